@@ -1,0 +1,119 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"time"
+)
+
+// batchTime bounds how long a batch goes on taking commands, and so how long its first one waits.
+const batchTime = 15 * time.Millisecond
+
+// batch is several commands in one transaction, each in a savepoint, sharing one write to disk.
+type batch struct {
+	store   *Store
+	jobs    []*job
+	answers []error
+	heads   map[string]head
+	events  []Event
+}
+
+// commitBatch runs first and whatever else is waiting, then answers them all. Nobody hears
+// anything before the commit, since even a refusal may rest on a neighbour's writes.
+func (s *Store) commitBatch(first *job, next func() *job) {
+	// No caller's context reaches the SQL: one cancelled statement would roll back its neighbours.
+	ctx := context.Background()
+	if s.db.batchTimeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, s.db.batchTimeout)
+		defer cancel()
+	}
+	b := batch{store: s, jobs: []*job{first}, heads: map[string]head{}}
+	err := s.db.transact(ctx, func(w Writer) error { return b.fill(w, next) })
+	if err == nil {
+		s.feed.publish(b.events)
+	}
+	for i, j := range b.jobs {
+		if err != nil {
+			j.done <- err
+		} else {
+			j.done <- b.answers[i]
+		}
+	}
+}
+
+func (b *batch) fill(w Writer, next func() *job) error {
+	started := time.Now()
+	for j := b.jobs[0]; ; b.jobs = append(b.jobs, j) {
+		if err := b.run(w, j); err != nil {
+			return err
+		}
+		if time.Since(started) > batchTime {
+			break
+		}
+		if j = next(); j == nil {
+			break
+		}
+	}
+	return b.saveHeads(w)
+}
+
+// run records the job's answer. An error that it returns fails the whole batch.
+func (b *batch) run(w Writer, j *job) error {
+	start, err := b.lockHead(w, j.Stream)
+	if err != nil {
+		return err
+	}
+	if err := w.Exec("SAVEPOINT command"); err != nil {
+		return err
+	}
+	tx := &Tx{Writer: w, schema: b.store.schema, stream: j.Stream, actor: j.Actor, now: b.store.Now(), head: start}
+	if tx.now.Before(start.at) {
+		tx.now = start.at
+	}
+	keep, answer := tx.run(j.Run)
+	b.answers = append(b.answers, answer)
+	if keep {
+		b.heads[j.Stream] = tx.head
+		for _, a := range tx.appended {
+			b.events = append(b.events, a.event)
+		}
+	} else if err := w.Exec("ROLLBACK TO command"); err != nil {
+		return fmt.Errorf("%w (%w, after %v)", errStorage, err, answer) //nolint:errorlint // the neighbours must not take this answer for theirs
+	}
+	return w.Exec("RELEASE command")
+}
+
+func (b *batch) lockHead(w Writer, stream string) (head, error) {
+	if known, ok := b.heads[stream]; ok {
+		return known, nil
+	}
+	locked, found, err := One(w, scanHead, selectHead+b.store.db.lockHead, stream)
+	if err != nil {
+		return head{}, err
+	}
+	if !found {
+		if err := w.Exec("INSERT INTO heads VALUES (?, 0, 0, ?) ON CONFLICT DO NOTHING", stream, []byte{}); err != nil {
+			return head{}, err
+		}
+		return b.lockHead(w, stream)
+	}
+	b.heads[stream] = locked
+	return locked, nil
+}
+
+func (b *batch) saveHeads(w Writer) error {
+	if len(b.events) == 0 {
+		return nil
+	}
+	for stream, h := range b.heads {
+		err := w.Exec("UPDATE heads SET seq = ?, at = ?, hash = ? WHERE stream = ? AND seq < ?", h.seq, h.at, []byte(h.hash), stream, h.seq)
+		if err != nil {
+			return err
+		}
+	}
+	if announce := b.store.db.announce; announce != "" {
+		return w.Exec(announce)
+	}
+	return nil
+}

@@ -1,0 +1,45 @@
+package store
+
+import (
+	"fmt"
+
+	"github.com/sluice-console/sluice/internal/ids"
+)
+
+// PutBody keeps content outside the log and returns the digest for an event to name.
+// Bodies belong to an owner, such as a review, so erasing one owner's never blanks another's.
+func (tx *Tx) PutBody(owner string, content []byte) (digest string, err error) {
+	digest = ids.Digest(content)
+	return digest, tx.Exec("INSERT INTO bodies VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING", tx.stream, owner, digest, content)
+}
+
+// Body returns what PutBody kept; found is false once it has been erased.
+// Content that no longer matches its digest is an error, never shown.
+func Body(r Reader, stream, owner, digest string) (content []byte, found bool, err error) {
+	content, found, err = One(r, Column[[]byte], "SELECT data FROM bodies WHERE stream = ? AND owner = ? AND digest = ?", stream, owner, digest)
+	if found {
+		err = checkBody(stream, owner, digest, content)
+	}
+	if err != nil {
+		return nil, false, err
+	}
+	return content, found, nil
+}
+
+func checkBody(stream, owner, digest string, content []byte) error {
+	if ids.Digest(content) != digest {
+		return fmt.Errorf("%w: body %s of %s in stream %s does not match its digest", ErrDamaged, digest, owner, stream)
+	}
+	return nil
+}
+
+func checkBodies(r Reader) error {
+	return r.Each(func(row Row) error {
+		var stream, owner, digest string
+		var content []byte
+		if err := row.Scan(&stream, &owner, &digest, &content); err != nil {
+			return err
+		}
+		return checkBody(stream, owner, digest, content)
+	}, "SELECT stream, owner, digest, data FROM bodies")
+}

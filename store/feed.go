@@ -1,0 +1,138 @@
+package store
+
+import (
+	"context"
+	"sync"
+	"time"
+)
+
+// maxCatchUp is the most events whose subjects are looked up; past it, every watcher of the stream wakes.
+const maxCatchUp = 5000
+
+type topic struct{ stream, subject string }
+
+// feed wakes watchers: at once for this process's commits, and from the heads table for the rest.
+type feed struct {
+	released chan struct{}
+	release  func()
+
+	mu       sync.Mutex
+	watchers map[topic]map[*Watcher]bool
+	seen     map[string]int64 // for each stream, the last event with no unannounced one before it
+}
+
+func newFeed(r Reader) (*feed, error) {
+	seen, err := lastSeqs(r)
+	f := &feed{released: make(chan struct{}), watchers: map[topic]map[*Watcher]bool{}, seen: seen}
+	f.release = sync.OnceFunc(func() { close(f.released) })
+	return f, err
+}
+
+func (f *feed) add(w *Watcher) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.watchers[w.topic] == nil {
+		f.watchers[w.topic] = map[*Watcher]bool{}
+	}
+	f.watchers[w.topic][w] = true
+}
+
+func (f *feed) remove(w *Watcher) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if delete(f.watchers[w.topic], w); len(f.watchers[w.topic]) == 0 {
+		delete(f.watchers, w.topic)
+	}
+}
+
+func (f *feed) publish(events []Event) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, e := range events {
+		f.wake(topic{e.Stream, e.Subject})
+		f.wake(topic{stream: e.Stream})
+		if f.seen[e.Stream] == e.Seq-1 {
+			f.seen[e.Stream] = e.Seq
+		}
+	}
+}
+
+func (f *feed) wake(t topic) {
+	for w := range f.watchers[t] {
+		signal(w.Changed)
+	}
+}
+
+// catchUp announces the events that other processes have committed.
+func (f *feed) catchUp(r Reader) error {
+	lasts, err := lastSeqs(r)
+	if err != nil {
+		return err
+	}
+	for stream, last := range lasts {
+		if err := f.catchUpStream(r, stream, last); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *feed) catchUpStream(r Reader, stream string, last int64) error {
+	f.mu.Lock()
+	seen := f.seen[stream]
+	f.mu.Unlock()
+	if last <= seen {
+		return nil
+	}
+	subjects, err := All(r, Column[string], "SELECT subject FROM events WHERE stream = ? AND seq > ? AND seq <= ? LIMIT ?", stream, seen, last, maxCatchUp)
+	if err != nil {
+		return err
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.seen[stream] = max(f.seen[stream], last)
+	for _, subject := range append(subjects, "") {
+		f.wake(topic{stream, subject})
+	}
+	if len(subjects) == maxCatchUp {
+		for t := range f.watchers {
+			if t.stream == stream {
+				f.wake(t)
+			}
+		}
+	}
+	return nil
+}
+
+// followOtherProcesses polls the heads table, sooner when PostgreSQL announces a commit.
+func (s *Store) followOtherProcesses(ctx context.Context) {
+	announced := make(chan struct{}, 1)
+	if s.db.listenForWake != nil {
+		s.background.Go(func() { s.keepListening(ctx, func() { signal(announced) }) })
+	}
+	poll := time.NewTicker(s.db.pollEvery)
+	defer poll.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-poll.C:
+		case <-announced:
+		}
+		if err := s.feed.catchUp(s.Read(ctx)); err != nil && ctx.Err() == nil {
+			s.log.Warn("could not follow the log", "error", err)
+		}
+	}
+}
+
+func (s *Store) keepListening(ctx context.Context, wake func()) {
+	for {
+		err := s.db.listenForWake(ctx, wake)
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(s.db.pollEvery):
+			s.log.Warn("lost the database's change notifications; polling until they are back", "error", err)
+		}
+	}
+}

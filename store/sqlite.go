@@ -1,0 +1,94 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"runtime"
+	"time"
+
+	_ "github.com/mattn/go-sqlite3" // the driver
+	"github.com/pressly/goose/v3"
+)
+
+const (
+	sqliteFile = "sluice.db"
+
+	sqliteCommon  = "_busy_timeout=10000&_stmt_cache_size=256"
+	sqliteWriter  = "_journal_mode=WAL&_synchronous=FULL&_cache_size=-16000"
+	sqliteReader  = "_query_only=true"
+	sqliteScratch = "_journal_mode=OFF&_synchronous=OFF&_cache_size=-32000"
+)
+
+func openSQLite(ctx context.Context, dir string) (*database, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, fmt.Errorf("create the data folder: %w", err)
+	}
+	path := filepath.Join(dir, sqliteFile)
+	d := newSQLite(sqlitePool(path, sqliteWriter, 1), sqlitePool(path, sqliteReader, max(4, runtime.GOMAXPROCS(0))))
+	if err := migrateSQLite(ctx, d.writers, path); err != nil {
+		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), d.close())
+	}
+	return d, nil
+}
+
+// openScratch makes a throwaway database in dir, with no durability.
+func openScratch(ctx context.Context, dir string) (*database, error) {
+	pool := sqlitePool(filepath.Join(dir, sqliteFile), sqliteScratch, 1)
+	if err := migrate(ctx, pool, goose.DialectSQLite3, "sqlite"); err != nil {
+		return nil, errors.Join(err, pool.Close())
+	}
+	return newSQLite(pool, pool), nil
+}
+
+func newSQLite(writers, readers *sql.DB) *database {
+	return &database{
+		writers:   writers,
+		readers:   readers,
+		rebind:    func(query string) string { return query },
+		begin:     "BEGIN IMMEDIATE",
+		pollEvery: 100 * time.Millisecond,
+	}
+}
+
+func sqlitePool(path, settings string, size int) *sql.DB {
+	name := "file:" + (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath() + "?" + sqliteCommon + "&" + settings
+	pool, _ := sql.Open("sqlite3", name) // fails only for an unknown driver
+	pool.SetMaxOpenConns(size)
+	pool.SetMaxIdleConns(size)
+	return pool
+}
+
+// migrateSQLite takes its lock on a second, empty database, which works on every system
+// and is released if the process dies.
+func migrateSQLite(ctx context.Context, db *sql.DB, path string) error {
+	lock := sqlitePool(path+".lock", "_txlock=exclusive", 1)
+	defer lock.Close()
+	held, err := lock.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = held.Rollback() }()
+
+	if err := createPrivate(path); err != nil {
+		return err
+	}
+	return migrate(ctx, db, goose.DialectSQLite3, "sqlite")
+}
+
+// createPrivate makes a new database file readable by its owner alone. It never opens an
+// existing one: closing any descriptor would drop this process's SQLite locks on it.
+func createPrivate(path string) error {
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
+	if errors.Is(err, os.ErrExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	return file.Close()
+}

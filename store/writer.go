@@ -1,0 +1,140 @@
+package store
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+)
+
+// Past these many waiting commands, more are refused. Telemetry is shed first.
+const (
+	maxWaiting          = 8192
+	maxWaitingTelemetry = 256
+)
+
+// Command is a change to one stream.
+type Command struct {
+	Stream string
+	Actor  string
+	// Telemetry marks bulk work, such as alerts, that waits behind everything else.
+	Telemetry bool
+	// Run reads state and appends events. It must do no other I/O, and must not call Do.
+	Run func(*Tx) error
+}
+
+// Do runs a command and returns once its outcome is durable. If ctx ends while the command
+// still waits for its turn, it never runs; once started, it is seen through.
+func (s *Store) Do(ctx context.Context, command Command) error {
+	job := &job{Command: command, done: make(chan error, 1)}
+	if err := s.writer.enqueue(job); err != nil {
+		return err
+	}
+	select {
+	case err := <-job.done:
+		return err
+	case <-ctx.Done():
+		if job.take() {
+			return ctx.Err()
+		}
+		return <-job.done
+	}
+}
+
+type job struct {
+	Command
+	taken atomic.Bool
+	done  chan error
+}
+
+// take settles whether the writer runs the job or its caller abandons it.
+func (j *job) take() bool { return j.taken.CompareAndSwap(false, true) }
+
+// writer queues commands in lanes: one for all of SQLite, one for each stream of PostgreSQL.
+// A lane has a goroutine for as long as it has work.
+type writer struct {
+	store   *Store
+	running sync.WaitGroup
+
+	mu     sync.Mutex
+	lanes  map[string]*lane
+	closed bool
+}
+
+type lane struct {
+	name            string
+	jobs, telemetry []*job
+}
+
+func newWriter(s *Store) *writer { return &writer{store: s, lanes: map[string]*lane{}} }
+
+func (w *writer) enqueue(j *job) error {
+	name := ""
+	if w.store.db.writerPerLog {
+		name = j.Stream
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.closed {
+		return errClosed
+	}
+	l := w.lanes[name]
+	if l == nil {
+		l = &lane{name: name}
+		w.lanes[name] = l
+		w.running.Go(func() { w.drain(l) })
+	}
+	return l.add(j)
+}
+
+func (l *lane) add(j *job) error {
+	switch {
+	case !j.Telemetry && len(l.jobs) < maxWaiting:
+		l.jobs = append(l.jobs, j)
+	case j.Telemetry && len(l.telemetry) < maxWaitingTelemetry:
+		l.telemetry = append(l.telemetry, j)
+	default:
+		return errOverloaded
+	}
+	return nil
+}
+
+func (w *writer) drain(l *lane) {
+	for !w.retireIfIdle(l) {
+		if first := w.next(l); first != nil {
+			w.store.commitBatch(first, func() *job { return w.next(l) })
+		}
+	}
+}
+
+func (w *writer) retireIfIdle(l *lane) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	idle := len(l.jobs)+len(l.telemetry) == 0
+	if idle {
+		delete(w.lanes, l.name)
+	}
+	return idle
+}
+
+// next takes the first job that its caller still waits for, or returns nil.
+func (w *writer) next(l *lane) *job {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, waiting := range []*[]*job{&l.jobs, &l.telemetry} {
+		for len(*waiting) > 0 {
+			j := (*waiting)[0]
+			(*waiting)[0], *waiting = nil, (*waiting)[1:]
+			if j.take() {
+				return j
+			}
+		}
+	}
+	return nil
+}
+
+func (w *writer) close() {
+	w.mu.Lock()
+	w.closed = true
+	w.mu.Unlock()
+	w.running.Wait()
+}
