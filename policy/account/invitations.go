@@ -1,0 +1,72 @@
+package account
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/sluice-console/sluice/internal/duration"
+	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/store"
+)
+
+// InvitationLifetime is how long a link for choosing a password works.
+const InvitationLifetime = 7 * duration.Day
+
+var errDeadLink = problem.New(problem.NotFound, "link_expired", "this link has been used, replaced or has expired; ask an admin for a new one")
+
+// Invite makes a new link with which a member chooses a password, for a lost invitation or
+// a forgotten password. Earlier links stop working; the old password works until the link is used.
+func (s *Service) Invite(ctx context.Context, actor policy.Actor, name string) (secret string, err error) {
+	err = s.changeMember(ctx, actor, name, func(tx *store.Tx, member Member) error {
+		if err := requireCharge(tx, actor, member.Name); err != nil {
+			return err
+		}
+		secret, err = invite(tx, member.Project, member.Name)
+		return err
+	})
+	return secret, err
+}
+
+func invite(tx *store.Tx, project, name string) (string, error) {
+	if err := tx.Exec("DELETE FROM secrets WHERE owner = ? AND purpose = ?", name, forInvitation); err != nil {
+		return "", err
+	}
+	if err := tx.Append(project, Invited{name, tx.Now().Add(InvitationLifetime)}); err != nil {
+		return "", err
+	}
+	return issue(tx, forInvitation, name, InvitationLifetime)
+}
+
+// Invitee names the person whom an invitation is for. It uses nothing up.
+func (s *Service) Invitee(ctx context.Context, secret string) (string, error) {
+	return s.linkOwner(ctx, forInvitation, secret)
+}
+
+// AcceptInvitation sets the person's password, uses up the link, and returns a new session.
+func (s *Service) AcceptInvitation(ctx context.Context, secret, password string) (session string, err error) {
+	name, err := s.Invitee(ctx, secret)
+	if err != nil {
+		return "", err
+	}
+	hash, err := hashNewPassword(password)
+	if err != nil {
+		return "", err
+	}
+	err = s.doAs(ctx, asPerson(name), func(tx *store.Tx) error {
+		if _, valid, err := ownerOf(tx, forInvitation, secret, tx.Now()); !valid {
+			return cmp.Or[error](err, errDeadLink)
+		}
+		session, err = joinWithPassword(tx, name, hash)
+		return err
+	})
+	return session, err
+}
+
+func (s *Service) linkOwner(ctx context.Context, use purpose, secret string) (string, error) {
+	owner, valid, err := ownerOf(s.store.Read(ctx), use, secret, s.store.Now())
+	if !valid {
+		return "", cmp.Or[error](err, errDeadLink)
+	}
+	return owner, nil
+}

@@ -1,0 +1,57 @@
+package account
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/store"
+)
+
+// Member is a person in one project.
+type Member struct {
+	Project  string        `json:"project"`
+	Name     string        `json:"name"`
+	Roles    []policy.Role `json:"roles"`
+	Joined   bool          `json:"joined"` // false while their invitation is open
+	Disabled bool          `json:"disabled"`
+}
+
+// Actor is the member, acting in their project.
+func (m Member) Actor() policy.Actor {
+	return policy.Actor{Kind: policy.Person, Name: m.Name, Project: m.Project, Roles: m.Roles}
+}
+
+const selectMembers = "SELECT project, person, roles, joined, disabled FROM memberships JOIN people ON name = person "
+
+func scanMember(row store.Row) (m Member, err error) {
+	err = row.Scan(&m.Project, &m.Name, store.JSON(&m.Roles), &m.Joined, &m.Disabled)
+	return m, err
+}
+
+func findMember(r store.Reader, project, name string) (Member, bool, error) {
+	return store.One(r, scanMember, selectMembers+"WHERE project = ? AND person = ?", project, name)
+}
+
+func membershipsOf(r store.Reader, name string) ([]Member, error) {
+	return store.All(r, scanMember, selectMembers+"WHERE person = ? ORDER BY project <> 'default', project", name)
+}
+
+// MembersOf lists a project's people by name.
+func MembersOf(r store.Reader, project string) ([]Member, error) {
+	return store.All(r, scanMember, selectMembers+"WHERE project = ? ORDER BY person", project)
+}
+
+// Members lists the people of the actor's project.
+func (s *Service) Members(ctx context.Context, actor policy.Actor) ([]Member, error) {
+	if err := actor.Need(policy.View); err != nil {
+		return nil, err
+	}
+	return MembersOf(s.store.Read(ctx), actor.Project)
+}
+
+func (m Member) isActiveAdmin() bool { return !m.Disabled && slices.Contains(m.Roles, policy.Admin) }
+
+// FoldName gives a person's name its one spelling, so that Dana and dana are the same person.
+func FoldName(name string) string { return strings.ToLower(strings.TrimSpace(name)) }

@@ -1,0 +1,76 @@
+package account
+
+import (
+	"crypto/rand"
+	"crypto/subtle"
+	"encoding/base64"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/crypto/argon2"
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/store"
+)
+
+// Bounds on a password's length, in characters.
+const (
+	MinPassword = 8
+	maxPassword = 1024
+)
+
+// argonCost is stored with each hash, so that it can rise without locking anybody out.
+type argonCost struct {
+	memoryKiB, passes uint32
+	lanes             uint8
+}
+
+const costFormat = "m=%d,t=%d,p=%d"
+
+var (
+	currentCost = argonCost{memoryKiB: 19 << 10, passes: 2, lanes: 1}
+	// hashing lets two hashes run at once, so a flood of sign-ins cannot take the memory.
+	hashing = make(chan struct{}, 2)
+	b64     = base64.RawStdEncoding
+)
+
+func (c argonCost) hash(password string, salt []byte) string {
+	hashing <- struct{}{}
+	defer func() { <-hashing }()
+	key := argon2.IDKey(norm.NFKC.Bytes([]byte(password)), salt, c.passes, c.memoryKiB, c.lanes, 32)
+	return fmt.Sprintf("$argon2id$v=%d$"+costFormat+"$%s$%s", argon2.Version, c.memoryKiB, c.passes, c.lanes, b64.EncodeToString(salt), b64.EncodeToString(key))
+}
+
+func hashNewPassword(password string) (string, error) {
+	if length := utf8.RuneCountInString(password); length < MinPassword || length > maxPassword {
+		return "", problem.Field("password", "must have between %d and %d characters", MinPassword, maxPassword)
+	}
+	return currentCost.hash(password, []byte(rand.Text())), nil
+}
+
+// passwordMatches takes as long with no stored hash as with one, so timing tells nobody which names exist.
+func passwordMatches(stored, password string) bool {
+	cost, salt := currentCost, []byte("nobody has this salt")
+	if parts := strings.Split(stored, "$"); len(parts) == 6 {
+		_, _ = fmt.Sscanf(parts[3], costFormat, &cost.memoryKiB, &cost.passes, &cost.lanes) // a damaged hash matches nothing
+		salt, _ = b64.DecodeString(parts[4])
+	}
+	return subtle.ConstantTimeCompare([]byte(cost.hash(password, salt)), []byte(stored)) == 1
+}
+
+func storedPassword(r store.Reader, name string) (string, error) {
+	return store.Value[string](r, "SELECT hash FROM passwords JOIN people ON name = person WHERE person = ? AND disabled = 0", name)
+}
+
+// setPassword also ends the person's sessions and open links.
+func setPassword(tx *store.Tx, name, hash string) error {
+	if err := forgetSecrets(tx, name); err != nil {
+		return err
+	}
+	if err := tx.Exec("INSERT INTO passwords VALUES (?, ?) ON CONFLICT (person) DO UPDATE SET hash = excluded.hash", name, hash); err != nil {
+		return err
+	}
+	return tx.Append(personSubject(name), PersonJoined{Person: name, Method: byPassword})
+}

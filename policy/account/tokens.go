@@ -1,0 +1,181 @@
+package account
+
+import (
+	"cmp"
+	"context"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sluice-console/sluice/internal/check"
+	"github.com/sluice-console/sluice/internal/ids"
+	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/store"
+)
+
+// tokenPrefix lets people and secret scanners recognise a token.
+const tokenPrefix = "sluice_"
+
+// Token is a credential for the API, in one project.
+type Token struct {
+	TokenCreated
+	CreatedBy string    `json:"created_by"`
+	CreatedAt time.Time `json:"created_at"`
+	revoked   bool
+}
+
+// NewToken describes a token: a machine's, with Role, or a personal one, with Person.
+type NewToken struct {
+	Name     string
+	Role     policy.Role
+	Person   string
+	Allow    []string
+	Lifetime time.Duration // zero for no expiry
+}
+
+const selectTokens = "SELECT id, project, name, kind, person, allow, created_by, created_at, tokens.expires_at, revoked_at <> 0 FROM tokens "
+
+func scanToken(row store.Row) (t Token, err error) {
+	err = row.Scan(&t.ID, &t.Project, &t.Name, &t.Kind, &t.Person, store.JSON(&t.Allow), &t.CreatedBy, &t.CreatedAt, &t.ExpiresAt, &t.revoked)
+	return t, err
+}
+
+// Expired reports whether the token's lifetime is over.
+func (t Token) Expired(now time.Time) bool { return !t.ExpiresAt.IsZero() && !now.Before(t.ExpiresAt) }
+
+func (t Token) usable(now time.Time) error {
+	switch {
+	case t.ID == "" || t.revoked:
+		return unauthenticated("the token is not known, or has been revoked")
+	case t.Expired(now):
+		return unauthenticated("the token %s expired at %s; create a new one", t.Name, t.ExpiresAt.Format(time.RFC3339))
+	default:
+		return nil
+	}
+}
+
+// Authenticate finds who presents a token.
+func (s *Service) Authenticate(ctx context.Context, presented string) (policy.Actor, error) {
+	r := s.store.Read(ctx)
+	token, _, err := store.One(r, scanToken, selectTokens+"JOIN secrets ON owner = id WHERE digest = ? AND purpose = ?",
+		digestOf(strings.TrimPrefix(presented, tokenPrefix)), forToken)
+	if err := cmp.Or(err, token.usable(s.store.Now())); err != nil {
+		return policy.Actor{}, err
+	}
+	actor := policy.Actor{Kind: token.Kind, Name: cmp.Or(token.Person, token.Name), Project: token.Project, Allow: token.Allow, TokenID: token.ID}
+	if actor.IsPerson() {
+		return withRoles(r, actor)
+	}
+	actor.Roles = []policy.Role{policy.Role(token.Kind)}
+	return actor, nil
+}
+
+// CreateToken returns the token, which is never shown again. Machine tokens take an admin.
+// In the console a personal token is only ever one's own, or an admin could vote twice.
+func (s *Service) CreateToken(ctx context.Context, actor policy.Actor, request NewToken) (token string, err error) {
+	request.Person = FoldName(request.Person)
+	err = s.do(ctx, actor, permissionOver(actor, request.Person), func(tx *store.Tx, actor policy.Actor) error {
+		if err := cmp.Or(request.validate(), request.checkHolder(tx, actor)); err != nil {
+			return err
+		}
+		if _, taken, err := findToken(tx, actor.Project, request.Name); err != nil || taken {
+			return cmp.Or[error](err, problem.New(problem.Conflict, "name_taken", "a token named %s exists; revoke it or choose another name", request.Name).At("name"))
+		}
+		created := TokenCreated{
+			ID: ids.New(), Project: actor.Project, Name: request.Name, Person: request.Person, Allow: request.Allow,
+			Kind: cmp.Or(policy.ActorKind(request.Role), policy.Person),
+		}
+		if request.Lifetime > 0 {
+			created.ExpiresAt = tx.Now().Add(request.Lifetime)
+		}
+		secret, err := issue(tx, forToken, created.ID, 0)
+		if err != nil {
+			return err
+		}
+		token = tokenPrefix + secret
+		return tx.Append(actor.Project, created)
+	})
+	if err != nil {
+		return "", err
+	}
+	return token, nil
+}
+
+// permissionOver is what it takes to manage a token that belongs to person, or to no person.
+func permissionOver(actor policy.Actor, person string) policy.Permission {
+	if actor.IsPerson() && person == actor.Name {
+		return policy.View
+	}
+	return policy.Administer
+}
+
+func (n NewToken) validate() error {
+	switch {
+	case (n.Role == "") == (n.Person == ""):
+		return problem.Field("role", "or a person is required, and not both")
+	case len(n.Allow) > 0 && n.Role != policy.Agent:
+		return problem.Field("allow", "applies only to agent tokens")
+	}
+	for _, pattern := range n.Allow {
+		if _, err := path.Match(pattern, ""); err != nil || check.Key("allow", pattern) != nil {
+			return problem.Field("allow", "must be action names with * for any part, such as render.*, not %.40q", pattern)
+		}
+	}
+	if n.Role != "" {
+		return cmp.Or(check.Name("name", n.Name), check.OneOf("role", n.Role, policy.MachineRoles...))
+	}
+	return check.Name("name", n.Name)
+}
+
+func (n NewToken) checkHolder(r store.Reader, actor policy.Actor) error {
+	if n.Person == "" {
+		return nil
+	}
+	if actor.IsPerson() && n.Person != actor.Name {
+		return problem.New(problem.Forbidden, "forbidden", "only %s can create a personal token for %s", n.Person, n.Person)
+	}
+	if _, found, err := findMember(r, actor.Project, n.Person); !found {
+		return cmp.Or[error](err, problem.Missing("person", n.Person))
+	}
+	return nil
+}
+
+// RevokeToken ends a token at once.
+func (s *Service) RevokeToken(ctx context.Context, actor policy.Actor, name string) error {
+	return s.do(ctx, actor, policy.View, func(tx *store.Tx, actor policy.Actor) error {
+		token, found, err := findToken(tx, actor.Project, name)
+		if err := cmp.Or(err, actor.Need(permissionOver(actor, token.Person))); err != nil || !found {
+			return cmp.Or[error](err, problem.Missing("token", name))
+		}
+		return revoke(tx, token)
+	})
+}
+
+func revoke(tx *store.Tx, token Token) error {
+	if err := tx.Exec("DELETE FROM secrets WHERE owner = ? AND purpose = ?", token.ID, forToken); err != nil {
+		return err
+	}
+	return tx.Append(token.Project, TokenRevoked{token.ID, token.Name})
+}
+
+func revokeTokensOf(tx *store.Tx, member Member) error {
+	tokens, err := store.All(tx, scanToken, selectTokens+"WHERE project = ? AND person = ? AND revoked_at = 0", member.Project, member.Name)
+	for _, token := range tokens {
+		if err == nil {
+			err = revoke(tx, token)
+		}
+	}
+	return err
+}
+
+func findToken(r store.Reader, project, name string) (Token, bool, error) {
+	return store.One(r, scanToken, selectTokens+"WHERE project = ? AND name = ? AND revoked_at = 0", project, name)
+}
+
+// Tokens lists the unrevoked tokens that the actor may manage: all for an admin, else their own.
+func (s *Service) Tokens(ctx context.Context, actor policy.Actor) ([]Token, error) {
+	tokens, err := store.All(s.store.Read(ctx), scanToken, selectTokens+"WHERE project = ? AND revoked_at = 0 ORDER BY name", actor.Project)
+	return slices.DeleteFunc(tokens, func(t Token) bool { return !actor.Can(permissionOver(actor, t.Person)) }), err
+}

@@ -1,0 +1,66 @@
+package policy
+
+import (
+	"cmp"
+	"regexp"
+
+	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/internal/yamlfile"
+)
+
+// MaxSource is the size limit of a policy file, in bytes.
+const MaxSource = 256 << 10
+
+// Document is a project's policy. What a file leaves out has its default.
+type Document struct {
+	Currency string   `json:"currency" doc:"The ISO 4217 code that amounts are shown in."`
+	Reviews  Reviews  `json:"reviews"`
+	Pressure Pressure `json:"pressure"`
+	Rules    []Rule   `json:"rules"`
+}
+
+// Policy is a checked document with its rules compiled. It is shared, and never changed.
+type Policy struct {
+	Document
+	rules []compiledRule
+}
+
+func defaults() Document {
+	return Document{
+		Currency: "USD",
+		Reviews:  defaultReviews(),
+		Pressure: defaultPressure(),
+		Rules:    []Rule{},
+	}
+}
+
+// Parse reads a policy in YAML or JSON. An error gives the line and the cause.
+func Parse(source []byte) (*Policy, error) {
+	if len(source) > MaxSource {
+		return nil, problem.New(problem.TooLarge, "too_large", "the policy has %d bytes; the most is %d", len(source), MaxSource)
+	}
+	p := &Policy{Document: defaults()}
+	lines, err := yamlfile.Decode(source, &p.Document)
+	if err != nil {
+		return nil, err
+	}
+	if err = p.validate(); err == nil {
+		p.rules, err = compileRules(p.Rules)
+	}
+	if err != nil {
+		return nil, lines.Locate(err)
+	}
+	return p, nil
+}
+
+var currencyCode = regexp.MustCompile(`^[A-Z]{3}$`)
+
+func (d Document) validate() error {
+	if !currencyCode.MatchString(d.Currency) {
+		return problem.Field("currency", "must be a three-letter code in capitals, such as USD or EUR")
+	}
+	return cmp.Or(
+		d.Reviews.validate(),
+		d.Pressure.validate(),
+	)
+}

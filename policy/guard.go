@@ -1,0 +1,134 @@
+package policy
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/internal/trace"
+	"github.com/sluice-console/sluice/store"
+)
+
+// Refresh returns an actor with the roles it has now, or an error if it has lost access.
+type Refresh func(r store.Reader, actor Actor, now time.Time) (Actor, error)
+
+// Guard is the door between an actor and the store: slices run their commands and queries through it.
+type Guard struct {
+	store   *store.Store
+	refresh Refresh
+}
+
+// NewGuard registers the denial event and returns a guard that asks refresh about every command's actor.
+func NewGuard(st *store.Store, refresh Refresh) *Guard {
+	store.Declare[Denied](st.Schema())
+	return &Guard{store: st, refresh: refresh}
+}
+
+// Store is the store behind the guard.
+func (g *Guard) Store() *store.Store { return g.store }
+
+// Do runs a command in the actor's project, if the actor has the permission inside that transaction.
+func (g *Guard) Do(ctx context.Context, actor Actor, permission Permission, run func(*store.Tx, Actor) error) error {
+	return g.Enter(ctx, actor, requiring(permission, run))
+}
+
+// DoTelemetry is Do for bulk intake, which waits behind other commands and is shed first.
+func (g *Guard) DoTelemetry(ctx context.Context, actor Actor, permission Permission, run func(*store.Tx, Actor) error) error {
+	command := g.command(actor, requiring(permission, run))
+	command.Telemetry = true
+	return g.store.Do(ctx, command)
+}
+
+// Enter is Do for a command that must read something before it knows which permission
+// it needs, or which trace a denial belongs to. That command calls Require itself.
+func (g *Guard) Enter(ctx context.Context, actor Actor, run func(*store.Tx, Actor) error) error {
+	return g.store.Do(ctx, g.command(actor, run))
+}
+
+func (g *Guard) command(actor Actor, run func(*store.Tx, Actor) error) store.Command {
+	return store.Command{Stream: actor.Project, Actor: actor.String(), Run: func(tx *store.Tx) error {
+		current, err := g.refresh(tx, actor, tx.Now())
+		if err != nil {
+			return err
+		}
+		return run(tx, current)
+	}}
+}
+
+func requiring(permission Permission, run func(*store.Tx, Actor) error) func(*store.Tx, Actor) error {
+	return func(tx *store.Tx, actor Actor) error {
+		if err := Require(tx, actor, permission, trace.Origin{}); err != nil {
+			return err
+		}
+		return run(tx, actor)
+	}
+}
+
+// Read runs a query for an actor who has the permission and was authenticated for this request.
+func (g *Guard) Read(ctx context.Context, actor Actor, permission Permission, read func(store.Reader) error) error {
+	if err := actor.Need(permission); err != nil {
+		return err
+	}
+	return read(g.store.Read(ctx))
+}
+
+// Await is store.Await for an actor, whose access is checked again before each later look.
+func (g *Guard) Await(ctx context.Context, actor Actor, permission Permission, subject string, wait time.Duration, done func(store.Reader) (bool, error)) error {
+	r, first := g.store.Read(ctx), true
+	return g.store.Await(ctx, actor.Project, subject, wait, func() (finished bool, err error) {
+		if !first {
+			if actor, err = g.refresh(r, actor, g.store.Now()); err != nil {
+				return false, err
+			}
+		}
+		first = false
+		if err := actor.Need(permission); err != nil {
+			return false, err
+		}
+		return done(r)
+	})
+}
+
+// Denied records that a machine tried something it may not, or that a rule denied an action.
+type Denied struct {
+	trace.Origin
+	Code   string `json:"code"`
+	Detail string `json:"detail"`
+}
+
+// EventType implements store.Payload.
+func (Denied) EventType() string { return "access.denied" }
+
+// Describe implements store.Payload.
+func (d Denied) Describe() string { return "was refused: " + d.Detail }
+
+// Require refuses an actor who lacks the permission. A machine's attempt is recorded on its trace.
+func Require(tx *store.Tx, actor Actor, permission Permission, origin trace.Origin) error {
+	refusal, refused := problem.As(actor.Need(permission))
+	switch {
+	case !refused:
+		return nil
+	case actor.IsMachine():
+		return Deny(tx, actor, origin, refusal)
+	default:
+		return refusal
+	}
+}
+
+// RequireScope refuses, and records, an action whose name the actor's token does not cover.
+func RequireScope(tx *store.Tx, actor Actor, action string, origin trace.Origin) error {
+	if actor.InScope(action) {
+		return nil
+	}
+	return Deny(tx, actor, origin, forbidden("the token %s is limited to %s, and may not ask for %s", actor.Name, strings.Join(actor.Allow, ", "), action))
+}
+
+// Deny records a refusal and returns it. Call it before the command has appended anything else.
+func Deny(tx *store.Tx, actor Actor, origin trace.Origin, refusal *problem.Error) error {
+	denied := Denied{Origin: origin.Normalized(actor.Trace), Code: refusal.Code, Detail: refusal.Detail}
+	if err := tx.Append(actor.String(), denied); err != nil {
+		return err
+	}
+	return store.Refuse(refusal)
+}

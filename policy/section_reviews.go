@@ -1,0 +1,56 @@
+package policy
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sluice-console/sluice/internal/duration"
+	"github.com/sluice-console/sluice/internal/problem"
+)
+
+// Reviews holds the defaults of the review queue.
+type Reviews struct {
+	ValidFor   duration.Duration `json:"valid_for" doc:"How long an approval may be used, unless the review says."`
+	ClaimFor   duration.Duration `json:"claim_for" doc:"How long an idle claim lasts."`
+	DueSoon    duration.Duration `json:"due_soon" doc:"How near a deadline counts as soon."`
+	MediaHosts []string          `json:"media_hosts" doc:"Hosts whose images, audio and video play in place."`
+}
+
+func defaultReviews() Reviews {
+	return Reviews{
+		ValidFor:   duration.Duration(24 * time.Hour),
+		ClaimFor:   duration.Duration(10 * time.Minute),
+		DueSoon:    duration.Duration(time.Hour),
+		MediaHosts: []string{},
+	}
+}
+
+// These go into a Content-Security-Policy header, so nothing but a host and port may pass.
+var hostAndPort = regexp.MustCompile(`^[a-z0-9]([a-z0-9.-]*[a-z0-9])?(:\d{1,5})?$`)
+
+func (r Reviews) validate() error {
+	for i, host := range r.MediaHosts {
+		if !hostAndPort.MatchString(host) {
+			return problem.Field(fmt.Sprintf("reviews.media_hosts[%d]", i), "must be a host in lower case, such as cdn.example.org, with no scheme or path")
+		}
+	}
+	return cmp.Or(positive("reviews.valid_for", r.ValidFor), positive("reviews.claim_for", r.ClaimFor), positive("reviews.due_soon", r.DueSoon))
+}
+
+// AllowsMedia reports whether a page may load the address by itself.
+func (r Reviews) AllowsMedia(address string) bool {
+	parsed, err := url.Parse(address)
+	return err == nil && slices.Contains(r.MediaHosts, strings.ToLower(parsed.Host))
+}
+
+func positive(field string, d duration.Duration) error {
+	if d <= 0 {
+		return problem.Field(field, "must be longer than zero")
+	}
+	return nil
+}
