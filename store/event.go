@@ -67,3 +67,11 @@ func chain(previous Hash, e Event) Hash {
 	sum := sha256.Sum256(message)
 	return sum[:]
 }
+
+// WithNote ends a description with someone's own words, if there are any.
+func WithNote(description, note string) string {
+	if note == "" {
+		return description
+	}
+	return description + ": “" + note + "”"
+}

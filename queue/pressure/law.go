@@ -1,0 +1,100 @@
+// Package pressure paces upstream fan-out to what reviewers can clear: the admission law and its grants.
+package pressure
+
+import (
+	"time"
+
+	"github.com/sluice-console/sluice/policy"
+)
+
+// Level is how freely upstream may start work.
+type Level string
+
+// The levels.
+const (
+	Open   Level = "open"   // not congested
+	Slowed Level = "slowed" // congested, with room
+	Paused Level = "paused" // congested with no room, or paused by hand
+)
+
+// Load describes the approvals that wait for people.
+type Load struct {
+	Pending    int
+	PendingAge time.Duration // median age of those pending
+	RecentWait time.Duration // median wait of those that left lately
+	Cleared    int           // decisions by people during Span
+	Span       time.Duration
+}
+
+// Wait is the figure that is held against the SLO. Counting the age of what is still
+// pending makes an unattended queue look congested instead of idle.
+func (l Load) Wait() time.Duration {
+	if l.Pending == 0 {
+		return 0
+	}
+	return max(l.PendingAge, l.RecentWait)
+}
+
+// Status is the law's reading of a load.
+type Status struct {
+	Level             Level   `json:"level" enum:"open,slowed,paused"`
+	MedianWaitSeconds float64 `json:"median_wait_seconds"`
+	SLOSeconds        float64 `json:"slo_seconds"`
+	Congested         bool    `json:"congested"`
+	Pending           int     `json:"pending"`
+	Admitted          int     `json:"admitted" doc:"Admissions that are granted and not yet used."`
+	Limit             int     `json:"limit" doc:"The most work that may be in flight: pending plus admitted."`
+	Room              int     `json:"room"`
+	PausedBy          string  `json:"paused_by,omitempty" doc:"Set while an operator has paused upstream."`
+	PauseReason       string  `json:"pause_reason,omitempty"`
+}
+
+// Wait is the median wait.
+func (s Status) Wait() time.Duration {
+	return time.Duration(s.MedianWaitSeconds * float64(time.Second))
+}
+
+// SLO is the target for the median wait.
+func (s Status) SLO() time.Duration { return time.Duration(s.SLOSeconds * float64(time.Second)) }
+
+// retryAfter is how long a caller who got nothing should wait: a small part of the SLO.
+func (s Status) retryAfter() time.Duration {
+	return min(max(s.SLO()/30, time.Second), 30*time.Second).Round(time.Second)
+}
+
+// state is what the law remembers between readings.
+type state struct {
+	level       Level
+	congested   bool
+	pausedBy    string
+	pauseReason string
+}
+
+// assess is the admission law. It paces all the time: by Little's law, holding what is in
+// flight to a share of one SLO's work holds the wait to that share of the SLO, whereas
+// throttling only after a breach lets in a backlog that takes many SLOs to clear.
+func assess(p policy.Pressure, before state, load Load, admitted int) Status {
+	wait, slo := load.Wait().Seconds(), p.SLO.Std().Seconds()
+	s := Status{
+		MedianWaitSeconds: wait, SLOSeconds: slo, Pending: load.Pending, Admitted: admitted,
+		Congested: wait > slo || (before.congested && wait >= p.ClearBelow*slo),
+		PausedBy:  before.pausedBy, PauseReason: before.pauseReason,
+	}
+	fill := p.Fill
+	if s.Congested {
+		fill = p.CongestedFill
+	}
+	perSLO := float64(load.Cleared) * slo / max(load.Span.Seconds(), 1e-3)
+	s.Limit = max(p.MinInFlight, int(min(perSLO*fill, float64(p.MaxInFlight))))
+	s.Room = max(0, s.Limit-s.Pending-s.Admitted)
+
+	switch {
+	case s.PausedBy != "" || (s.Congested && s.Room == 0):
+		s.Level, s.Room = Paused, 0
+	case s.Congested:
+		s.Level = Slowed
+	default:
+		s.Level = Open
+	}
+	return s
+}

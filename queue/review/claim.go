@@ -1,0 +1,57 @@
+package review
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/sluice-console/sluice/internal/check"
+	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/store"
+)
+
+// Claim tells colleagues that the actor is looking, in place of whoever was. Claiming again renews it.
+func (s *Service) Claim(ctx context.Context, actor policy.Actor, id string) (Detail, error) {
+	return s.change(ctx, actor, id, func(tx *store.Tx, actor policy.Actor, review Review) error {
+		if _, err := s.requireDecider(tx, actor, review); err != nil {
+			return err
+		}
+		if review.State != Pending {
+			return store.Refuse(review.tooLate())
+		}
+		return s.claim(tx, id)
+	})
+}
+
+// Unclaim ends the actor's own claim, if they have one.
+func (s *Service) Unclaim(ctx context.Context, actor policy.Actor, id string) (Detail, error) {
+	return s.change(ctx, actor, id, func(tx *store.Tx, actor policy.Actor, review Review) error {
+		if _, err := s.requireDecider(tx, actor, review); err != nil || review.ClaimedBy(tx.Now()) != actor.Name {
+			return err
+		}
+		return tx.Append(id, Claimed{})
+	})
+}
+
+// Comment adds a remark to a review's history, and renews its author's claim.
+func (s *Service) Comment(ctx context.Context, actor policy.Actor, id, text string) (Detail, error) {
+	return s.change(ctx, actor, id, func(tx *store.Tx, actor policy.Actor, review Review) error {
+		if err := requireSubmitter(tx, actor, review.Terms); err != nil {
+			return err
+		}
+		if err := cmp.Or(check.Required("text", text), check.Text("text", text, check.MaxNote)); err != nil {
+			return err
+		}
+		if err := tx.Append(id, Commented{text}); err != nil || !actor.IsPerson() || review.ClaimedBy(tx.Now()) != actor.Name {
+			return err
+		}
+		return s.claim(tx, id)
+	})
+}
+
+func (s *Service) claim(tx *store.Tx, id string) error {
+	rules, err := s.policies.Current(tx, tx.Stream())
+	if err != nil {
+		return err
+	}
+	return tx.Append(id, Claimed{Until: tx.Now().Add(rules.Reviews.ClaimFor.Std())})
+}

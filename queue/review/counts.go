@@ -1,0 +1,44 @@
+package review
+
+import (
+	"time"
+
+	"github.com/sluice-console/sluice/store"
+)
+
+// CountCap is where counts that no counter keeps stop, so that they stay cheap. Pages show it as "99+".
+const CountCap = 100
+
+// PendingByKind reads the kept counts of pending reviews.
+func PendingByKind(r store.Reader, project string) (map[KindName]int, error) {
+	counters, err := store.Counters(r, project, pendingCounter, len(KindNames))
+	counts := map[KindName]int{}
+	for kind, count := range counters {
+		counts[KindName(kind)] = int(count)
+	}
+	return counts, err
+}
+
+func pendingApprovals(r store.Reader, project string) (int, error) {
+	count, err := store.Counter(r, project, pendingCounter+string(Approval))
+	return int(count), err
+}
+
+// CountDueBy counts pending reviews with a deadline up to a time, as far as CountCap.
+func CountDueBy(r store.Reader, project string, by time.Time) (int, error) {
+	return countPending(r, "deadline > 0 AND deadline <= ?", project, by)
+}
+
+// CountOpenedBefore counts reviews that have been pending since before a time, as far as CountCap.
+func CountOpenedBefore(r store.Reader, project string, before time.Time) (int, error) {
+	return countPending(r, "opened_at < ?", project, before)
+}
+
+// CountClaimed counts the pending reviews that a person is looking at, as far as CountCap.
+func CountClaimed(r store.Reader, project, person string, now time.Time) (int, error) {
+	return countPending(r, "claimed_by <> '' AND claimed_by = ? AND claimed_until > ?", project, person, now)
+}
+
+func countPending(r store.Reader, condition string, args ...any) (int, error) {
+	return store.Value[int](r, "SELECT count(*) FROM (SELECT 1 FROM reviews WHERE project = ? AND state = 'pending' AND "+condition+" LIMIT ?) capped", append(args, CountCap)...)
+}

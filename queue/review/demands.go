@@ -1,0 +1,79 @@
+package review
+
+import (
+	"encoding/json"
+	"slices"
+
+	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/store"
+)
+
+// Facts is what the policy's rules see of a review.
+func (t Terms) Facts(agent string, args json.RawMessage) policy.Facts {
+	return policy.Facts{Action: t.Action, Args: args, Category: t.Category, Irreversibility: t.Stated, BudgetRisk: t.AtRisk(), Agent: agent}
+}
+
+func demandsOf(ruling policy.Ruling, policyVersion int) Demands {
+	return Demands{
+		Irreversibility: ruling.Irreversibility, Quorum: max(1, ruling.Quorum), Roles: ruling.Roles,
+		Individual: ruling.Individual, Rules: ruling.Matches, PolicyVersion: policyVersion,
+	}
+}
+
+// ruleAgain runs the rules on a review that exists. Its irreversibility never falls.
+func ruleAgain(rules policy.InForce, review Review, args json.RawMessage) (Demands, error) {
+	facts := review.Facts(policy.NameOf(review.SubmittedBy), args)
+	facts.Irreversibility = review.Irreversibility
+	ruling := rules.Evaluate(facts)
+	if denial := ruling.Denial(); denial != nil {
+		return Demands{}, denial
+	}
+	return demandsOf(ruling, rules.Version), nil
+}
+
+// tighten holds a pending approval to a policy that was applied after it was opened.
+// A newer policy can ask more of it, never less.
+func (s *Service) tighten(tx *store.Tx, review Review) (Review, error) {
+	rules, err := s.policies.Current(tx, tx.Stream())
+	if err != nil || review.Kind != Approval || rules.Version == review.PolicyVersion {
+		return review, err
+	}
+	content, err := requireContent(tx, review)
+	if err != nil {
+		return review, err
+	}
+	fresh, err := ruleAgain(rules, review, content.Args)
+	if err != nil {
+		return review, err
+	}
+	if both, stricter := review.Demands.with(fresh); stricter {
+		return observe(tx, review.ID, Tightened{both})
+	}
+	return review, nil
+}
+
+func (d Demands) effects() policy.Effects {
+	return policy.Effects{Irreversibility: d.Irreversibility, Quorum: d.Quorum, Roles: d.Roles, Individual: d.Individual}
+}
+
+// with merges newer demands in, and reports whether they added anything.
+func (d Demands) with(newer Demands) (both Demands, stricter bool) {
+	ruling := policy.Ruling{Effects: d.effects().Strictest(newer.effects()), Matches: newer.Rules}
+	for _, old := range d.Rules {
+		if !slices.ContainsFunc(newer.Rules, func(m policy.Match) bool { return m.Name == old.Name }) {
+			ruling.Matches = append(ruling.Matches, old)
+		}
+	}
+	both = demandsOf(ruling, newer.PolicyVersion)
+	return both, both.Irreversibility != d.Irreversibility || both.Quorum != d.Quorum || both.Individual != d.Individual || len(both.Roles) != len(d.Roles)
+}
+
+// requireContent refuses to go on with a review that nobody can read any more.
+func requireContent(r store.Reader, review Review) (Content, error) {
+	content, found, err := readContent(r, review, review.Body)
+	if err == nil && !found {
+		err = problem.New(problem.Conflict, "erased", "the content of this review was erased; submit it again under a new key")
+	}
+	return content, err
+}

@@ -1,0 +1,86 @@
+package review
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/sluice-console/sluice/internal/risk"
+	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/store"
+)
+
+// KindName says what sort of question a review is.
+type KindName string
+
+// The kinds. Other slices supply all but the first.
+const (
+	Approval KindName = "approval"
+	Budget   KindName = "budget"
+	Outcome  KindName = "outcome"
+	Plan     KindName = "plan"
+	Report   KindName = "report"
+)
+
+// KindNames lists them all.
+var KindNames = []KindName{Approval, Budget, Outcome, Plan, Report}
+
+// The two choices that have states of their own. Any other leaves a review Answered.
+const (
+	Approve = "approve"
+	Reject  = "reject"
+)
+
+// Kind is what a slice must say to put its questions in the queue.
+type Kind interface {
+	// Permission is what a person needs to decide one.
+	Permission() policy.Permission
+	// Options lists the choices that are open now.
+	Options(r store.Reader, review Review, now time.Time) ([]Option, error)
+	// Quorum says how many people must agree with vote for it to decide the review, or refuses the vote.
+	Quorum(tx *store.Tx, review Review, vote Vote) (int, error)
+	// Close does what people have decided, in the decision's own transaction.
+	Close(tx *store.Tx, decided Review) error
+}
+
+// Choice is an answer that an agent offers.
+type Choice struct {
+	ID    string `json:"id"`
+	Label string `json:"label,omitempty"`
+}
+
+// Option is a choice, with what it takes to make it.
+type Option struct {
+	Choice
+	Hint        string // what will follow, for the form
+	Grants      bool   // lets something go ahead, so whoever asked cannot choose it
+	NeedsNote   bool
+	NeedsAmount bool
+	TakesAmount bool // an amount is optional
+	NeedsCheck  bool // the console shows a check page first
+}
+
+type approvalKind struct{}
+
+func (approvalKind) Permission() policy.Permission { return policy.Approve }
+
+func (approvalKind) Options(_ store.Reader, review Review, _ time.Time) ([]Option, error) {
+	grave := review.Irreversibility == risk.Irreversible
+	options := []Option{
+		{Choice: Choice{Approve, "Approve"}, Grants: true, NeedsCheck: grave},
+		{Choice: Choice{Reject, "Reject"}, NeedsNote: true},
+	}
+	for _, choice := range review.Choices {
+		// Only the agent knows what its own choices lead to, so they are guarded like an approval.
+		options = append(options, Option{Choice: Choice{choice.ID, cmp.Or(choice.Label, choice.ID)}, Grants: true, NeedsCheck: grave})
+	}
+	return options, nil
+}
+
+func (approvalKind) Quorum(_ *store.Tx, review Review, vote Vote) (int, error) {
+	if vote.Choice == Reject {
+		return 1, nil
+	}
+	return review.Quorum, nil
+}
+
+func (approvalKind) Close(*store.Tx, Review) error { return nil }

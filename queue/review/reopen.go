@@ -1,0 +1,82 @@
+package review
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"time"
+
+	"github.com/sluice-console/sluice/internal/check"
+	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/store"
+)
+
+// Reopening says what is different as a review returns to the queue. All of it is optional.
+type Reopening struct {
+	Due
+	Inputs map[string]string `json:"inputs,omitempty" doc:"The versions that the work now stands on."`
+	Note   string            `json:"note,omitempty"`
+}
+
+// CanReopen says why the actor cannot put the review back in the queue, or nil.
+// An agent cannot wear people down by asking again what they have refused.
+func (r Review) CanReopen(actor policy.Actor, now time.Time) error {
+	switch {
+	case r.Kind != Approval || (r.State == Approved && !r.Lapsed(now)):
+		return problem.New(problem.Conflict, "already_decided", "this review is %s, and cannot be reopened", r.State).With("state", r.State)
+	case (r.State == Rejected || r.State == Answered) && !actor.IsPerson():
+		return problem.New(problem.Forbidden, "forbidden", "this review was %s, so only a person can reopen it", r.Ending())
+	default:
+		return actor.Need(policy.Submit)
+	}
+}
+
+// Reopen puts a closed approval back in the queue under its key, as a new revision with no votes.
+// A person decides it, whatever the rules would approve. Reopening a pending review changes nothing.
+func (s *Service) Reopen(ctx context.Context, actor policy.Actor, id string, reopening Reopening) (Detail, error) {
+	return s.change(ctx, actor, id, func(tx *store.Tx, actor policy.Actor, review Review) error {
+		if err := requireSubmitter(tx, actor, review.Terms); err != nil || review.State == Pending {
+			return err
+		}
+		if err := cmp.Or(review.CanReopen(actor, tx.Now()), check.Text("note", reopening.Note, check.MaxNote)); err != nil {
+			return err
+		}
+		reopened, err := s.reopened(tx, review, reopening)
+		if err != nil {
+			return err
+		}
+		return tx.Append(id, reopened)
+	})
+}
+
+func (s *Service) reopened(tx *store.Tx, review Review, reopening Reopening) (Reopened, error) {
+	event := Reopened{Inputs: map[string]string{}, Note: reopening.Note}
+	maps.Copy(event.Inputs, review.Inputs)
+	maps.Copy(event.Inputs, reopening.Inputs)
+	if err := cmp.Or(ValidateInputs(event.Inputs), RequireCurrentInputs(tx, tx.Stream(), reopening.Inputs)); err != nil {
+		return event, err
+	}
+	deadline, err := reopening.resolve(tx.Now(), review.OnDeadline)
+	if err != nil {
+		return event, err
+	}
+	event.Deadline = cmp.Or(deadline, review.renewedDeadline(tx.Now()))
+	content, err := requireContent(tx, review)
+	if err != nil {
+		return event, err
+	}
+	rules, err := s.policies.Current(tx, tx.Stream())
+	if err == nil {
+		event.Demands, err = ruleAgain(rules, review, content.Args)
+	}
+	return event, err
+}
+
+// renewedDeadline keeps a deadline that is still ahead, and otherwise allows as long again.
+func (r Review) renewedDeadline(now time.Time) time.Time {
+	if r.Deadline.IsZero() || r.Deadline.After(now) {
+		return r.Deadline
+	}
+	return now.Add(max(r.Deadline.Sub(r.OpenedAt), time.Minute))
+}

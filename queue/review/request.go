@@ -1,0 +1,143 @@
+package review
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/sluice-console/sluice/internal/check"
+	"github.com/sluice-console/sluice/internal/duration"
+	"github.com/sluice-console/sluice/internal/money"
+	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/internal/risk"
+	"github.com/sluice-console/sluice/internal/trace"
+)
+
+// MaxBlocks bounds the count of blocked tasks.
+const MaxBlocks = 1_000_000_000
+
+const (
+	maxChoices  = 20
+	maxCategory = 100
+)
+
+// Request asks people to approve one action.
+type Request struct {
+	Key             string            `json:"key,omitempty" doc:"Your stable name for this review. Required, here or as Idempotency-Key."`
+	Title           string            `json:"title"`
+	Summary         string            `json:"summary,omitempty" doc:"Markdown."`
+	Action          *Action           `json:"action,omitempty" doc:"Without one, the title is what is approved."`
+	Category        string            `json:"category,omitempty"`
+	Irreversibility risk.Level        `json:"irreversibility,omitempty" enum:"irreversible,costly,reversible" doc:"costly by default."`
+	OnDeadline      string            `json:"on_deadline,omitempty" enum:"expire,escalate" doc:"expire by default."`
+	Blocks          int               `json:"blocks,omitempty" doc:"How many downstream tasks wait for this."`
+	BudgetRisk      *money.Amount     `json:"budget_risk,omitempty" doc:"The money at risk. The gate allows no higher cost."`
+	RequestedBy     string            `json:"requested_by,omitempty" doc:"The person on whose behalf this is asked. They cannot approve it."`
+	Editable        bool              `json:"editable,omitempty" doc:"A reviewer may change the arguments."`
+	Choices         []Choice          `json:"choices,omitempty" doc:"Answers to offer besides approve and reject."`
+	Inputs          map[string]string `json:"inputs,omitempty" doc:"The version of each input that the work was made from."`
+	Admission       string            `json:"admission,omitempty" doc:"The key of an admission to take a place from."`
+	ValidFor        duration.Duration `json:"valid_for,omitempty" doc:"How long the approval may be used."`
+	Metadata        json.RawMessage   `json:"metadata,omitempty" doc:"Returned as sent."`
+	Evidence        []Evidence        `json:"evidence,omitempty"`
+	Due
+	trace.Origin
+}
+
+// Due is a deadline, given as a time or as a length.
+type Due struct {
+	Deadline time.Time         `json:"deadline,omitzero"`
+	Timeout  duration.Duration `json:"timeout,omitempty" doc:"Instead of deadline: how long from now."`
+}
+
+// resolve returns the deadline, or the zero time if there is none.
+func (d Due) resolve(now time.Time, onDeadline string) (time.Time, error) {
+	switch {
+	case d.Timeout > 0 && !d.Deadline.IsZero():
+		return time.Time{}, problem.Field("timeout", "cannot be given together with deadline; keep one")
+	case d.Timeout > 0:
+		return now.Add(d.Timeout.Std()).Truncate(time.Microsecond), nil
+	case d.Deadline.IsZero():
+		return time.Time{}, nil
+	case onDeadline != Escalate && !d.Deadline.After(now):
+		return time.Time{}, problem.Field("deadline", "has passed: it is now %s", now.Format(time.RFC3339))
+	default:
+		return d.Deadline.UTC().Truncate(time.Microsecond), ValidateDeadline(d.Deadline)
+	}
+}
+
+// ValidateDeadline accepts a time that the queue can put in order, or none.
+func ValidateDeadline(deadline time.Time) error {
+	if year := deadline.UTC().Year(); !deadline.IsZero() && (year < 2000 || year > 9999) {
+		return problem.Field("deadline", "must be between the years 2000 and 9999")
+	}
+	return nil
+}
+
+func (q Request) validate() error {
+	if q.Action != nil {
+		if err := q.Action.Validate(); err != nil {
+			return err
+		}
+	} else if q.Editable {
+		return problem.Field("editable", "needs an action whose arguments can be edited")
+	}
+	if q.BudgetRisk != nil && *q.BudgetRisk < 0 {
+		return problem.Field("budget_risk", "cannot be negative")
+	}
+	return cmp.Or(
+		check.Key("key", q.Key),
+		check.Required("title", q.Title),
+		check.Text("title", q.Title, check.MaxTitle),
+		check.Line("category", q.Category, maxCategory),
+		q.Irreversibility.Validate("irreversibility"),
+		check.OneOf("on_deadline", cmp.Or(q.OnDeadline, Expire), Expire, Escalate),
+		check.Between("blocks", q.Blocks, 0, MaxBlocks),
+		check.Line("requested_by", q.RequestedBy, check.MaxKey),
+		check.Line("admission", q.Admission, check.MaxKey),
+		validateChoices(q.Choices),
+		ValidateInputs(q.Inputs),
+		q.Origin.Validate(),
+	)
+}
+
+func validateChoices(choices []Choice) error {
+	if err := check.Count("choices", len(choices), maxChoices); err != nil {
+		return err
+	}
+	taken := []string{Approve, Reject}
+	for i, choice := range choices {
+		field := fmt.Sprintf("choices[%d]", i)
+		if slices.Contains(taken, choice.ID) {
+			return problem.Field(field+".id", "%q is taken; every review has approve and reject, and each other choice needs its own id", choice.ID)
+		}
+		if err := cmp.Or(check.Key(field+".id", choice.ID), check.Line(field+".label", choice.Label, check.MaxKey)); err != nil {
+			return err
+		}
+		taken = append(taken, choice.ID)
+	}
+	return nil
+}
+
+func (q Request) digest() (string, error) {
+	if q.Action == nil {
+		return digestOf(map[string]string{"title": q.Title})
+	}
+	return q.Action.Digest()
+}
+
+// split parts a request into what goes into the log and what stays outside it.
+func (q Request) split() (Terms, Content) {
+	terms := Terms{
+		Kind: Approval, Key: q.Key, Title: q.Title, Category: q.Category, Stated: cmp.Or(q.Irreversibility, risk.Costly),
+		OnDeadline: cmp.Or(q.OnDeadline, Expire), Blocks: q.Blocks, BudgetRisk: q.BudgetRisk, RequestedBy: q.RequestedBy,
+		Editable: q.Editable, Choices: q.Choices, Inputs: q.Inputs, Admission: q.Admission, ValidFor: q.ValidFor, Origin: q.Origin,
+	}
+	content := Content{Summary: q.Summary, Evidence: q.Evidence, Metadata: q.Metadata}
+	if q.Action != nil {
+		terms.Action, content.Args = q.Action.Name, q.Action.Args
+	}
+	return terms, content
+}

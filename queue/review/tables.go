@@ -1,0 +1,132 @@
+package review
+
+import (
+	"cmp"
+	"maps"
+	"strings"
+
+	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/store"
+)
+
+// Counters of pending reviews: by kind, and by the category that they fold under.
+const (
+	pendingCounter = "pending/"
+	foldCounter    = "fold/"
+)
+
+// movingColumns can change during a review's life, in the order of movingValues.
+const movingColumns = "state, position, fold, action_digest, deadline, overdue, opened_at, moved_seq, claimed_by, claimed_until, words, record"
+
+var (
+	insertReview = "INSERT INTO reviews (" + movingColumns + ", project, id, kind, key, category, run_id, trace_id, root_trace_id) VALUES (" + store.Placeholders(20) + ")"
+	updateReview = "UPDATE reviews SET (" + movingColumns + ") = (" + store.Placeholders(12) + ") WHERE project = ? AND id = ?"
+)
+
+func registerTables(schema *store.Schema) {
+	schema.Tables("reviews", "departures", "inputs", "review_inputs", "files")
+	store.Project(schema, func(w store.Writer, e store.Event, opened Opened) error {
+		r := opened.review(e)
+		if err := w.Exec(insertReview, append(r.movingValues(), r.Project, r.ID, r.Kind, r.Key, r.Category, r.RunID, r.TraceID, r.RootTraceID)...); err != nil {
+			return err
+		}
+		return follow(w, e, Review{}, r)
+	})
+	projectChange[Reopened](schema)
+	projectChange[Edited](schema)
+	projectChange[Revised](schema)
+	projectChange[Tightened](schema)
+	projectChange[Voted](schema)
+	projectChange[Decided](schema)
+	projectChange[TimedOut](schema)
+	projectChange[Escalated](schema)
+	projectChange[Withdrawn](schema)
+	projectChange[WentStale](schema)
+	projectChange[Claimed](schema)
+	projectChange[Used](schema)
+	projectChange[Lapsed](schema)
+	store.Declare[Commented](schema)
+	store.Declare[RunCancelled](schema)
+	store.Project(schema, applyInput)
+	store.Project(schema, applyFile)
+}
+
+func projectChange[T change](schema *store.Schema) {
+	store.Project(schema, func(w store.Writer, e store.Event, c T) error {
+		before, err := Find(w, e.Stream, e.Subject)
+		if err != nil {
+			return err
+		}
+		after := before
+		c.apply(&after, e)
+		if err := w.Exec(updateReview, append(after.movingValues(), after.Project, after.ID)...); err != nil {
+			return err
+		}
+		return follow(w, e, before, after)
+	})
+}
+
+func (r Review) movingValues() []any {
+	actionDigest := ""
+	if r.Action != "" && (r.State == Pending || r.State == Rejected) {
+		actionDigest = r.askedDigest() // only these can stand in an action's way at the gate
+	}
+	words := strings.ToLower(strings.Join([]string{r.Title, r.Key, r.Action, r.Category, r.RunID, policy.NameOf(r.SubmittedBy)}, "\n"))
+	return []any{r.State, r.Position(), r.fold(), actionDigest, r.Deadline, r.Overdue, r.OpenedAt, r.MovedSeq, r.Claim.By, r.Claim.Until, words, store.JSON(r)}
+}
+
+func (r Review) askedDigest() string { return cmp.Or(r.Asked.Digest, r.Digest) }
+
+// follow keeps the smaller tables in step with a review's row.
+func follow(w store.Writer, e store.Event, before, after Review) error {
+	wasPending, isPending := before.State == Pending, after.State == Pending
+	if wasPending != isPending || before.fold() != after.fold() {
+		if err := cmp.Or(before.count(w, -1), after.count(w, +1)); err != nil {
+			return err
+		}
+	}
+	if wasPending && !isPending && after.Kind == Approval && (after.Decision == nil || !after.Decision.Automatic) {
+		if err := recordDeparture(w, e, after); err != nil {
+			return err
+		}
+	}
+	if before.CanStillAct() == after.CanStillAct() && maps.Equal(before.Inputs, after.Inputs) {
+		return nil
+	}
+	return trackInputs(w, before, after)
+}
+
+func (r Review) count(w store.Writer, delta int64) error {
+	if r.State != Pending {
+		return nil
+	}
+	if err := store.Count(w, r.Project, pendingCounter+string(r.Kind), delta); err != nil || r.fold() == "" {
+		return err
+	}
+	return store.Count(w, r.Project, foldCounter+r.fold(), delta)
+}
+
+func scanReview(row store.Row) (r Review, err error) {
+	err = row.Scan(store.JSON(&r))
+	return r, err
+}
+
+// selectReviews reads the reviews of a project that meet a condition, which may end in ORDER BY and LIMIT.
+func selectReviews(r store.Reader, project, condition string, args ...any) ([]Review, error) {
+	return store.All(r, scanReview, "SELECT record FROM reviews WHERE project = ? AND "+condition, append([]any{project}, args...)...)
+}
+
+// Find reads a review by its ID. Another project's is not found.
+func Find(r store.Reader, project, id string) (Review, error) {
+	review, found, err := store.One(r, scanReview, "SELECT record FROM reviews WHERE project = ? AND id = ?", project, id)
+	if !found {
+		return Review{}, cmp.Or[error](err, problem.Missing("review", id))
+	}
+	return review, nil
+}
+
+// FindByKey reads a review by its key. Each kind has keys of its own.
+func FindByKey(r store.Reader, project string, kind KindName, key string) (Review, bool, error) {
+	return store.One(r, scanReview, "SELECT record FROM reviews WHERE project = ? AND kind = ? AND key = ?", project, kind, key)
+}
