@@ -1,0 +1,189 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/sluice-console/sluice/internal/check"
+	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/queue/report/plan"
+)
+
+// importedRun is the ID of the one run that a journal describes.
+const importedRun = "method"
+
+// journal is a Chaos Toolkit journal. Of its free text, only a title and probe names can reach a report.
+type journal struct {
+	node
+	secrets []string
+}
+
+func importJournal(root node) (*Report, error) {
+	if !root.has("status") || !root.has("experiment") {
+		return nil, problem.Field("status", "and experiment are both required in a Chaos Toolkit journal; send the whole journal.json")
+	}
+	experiment := root.at("experiment")
+	j := journal{root, slices.Concat(experiment.at("secrets").leaves(), experiment.at("configuration").leaves())}
+	r := &Report{
+		Schema: Version, Format: ChaosToolkit, Basis: Imported, Title: j.title(),
+		Injector:  Injector{Name: "chaostoolkit", Version: j.safeName(root.at("chaoslib-version"), "")},
+		StartedAt: root.at("start").time(), EndedAt: root.at("end").time(),
+		Runs: []Run{{ID: importedRun, Role: Faulted, Injection: j.injection()}},
+	}
+	r.Completion, r.StopReason = j.completion()
+	if err := j.addChecks(r); err != nil {
+		return nil, err
+	}
+	r.Plan.ID = j.planID()
+	if actions := j.actions(); len(actions) > 0 && r.Completion != Dry {
+		r.Journal = j.rollbacks()
+		if at := actions[0].at("start").time(); !at.IsZero() && r.Runs[0].Injection == Applied {
+			r.Timeline = []Event{{At: at, Kind: FaultStarted, Run: importedRun}}
+		}
+	}
+	return r, nil
+}
+
+// title keeps the experiment's own only where nothing can have been substituted into it. A secret
+// from the environment or a vault is not in the journal, so searching the title would not find it.
+func (j journal) title() string {
+	title := strings.TrimSpace(j.at("experiment", "title").text())
+	if len(j.secrets) > 0 || title == "" || strings.Contains(title, "://") || check.Line("title", title, check.MaxTitle) != nil {
+		return "Chaos Toolkit experiment"
+	}
+	return title
+}
+
+// planID is the same for every journal of one experiment, so that they share a history.
+func (j journal) planID() string {
+	names := []string{j.title()}
+	for _, activity := range slices.Concat(j.at("experiment", "steady-state-hypothesis", "probes").items(), j.at("experiment", "method").items()) {
+		names = append(names, j.safeName(activity.at("name"), ""))
+	}
+	return "chaostoolkit-" + shortDigest(names)
+}
+
+func (j journal) safeName(n node, fallback string) string {
+	const shortestSecret = 4 // shorter values, such as a count of 1, are in too many names by chance
+	name := strings.ReplaceAll(n.text(), " ", "-")
+	leaks := func(secret string) bool {
+		return len(secret) >= shortestSecret && strings.Contains(strings.ToLower(name), strings.ToLower(strings.ReplaceAll(secret, " ", "-")))
+	}
+	if check.Name("name", name) != nil || slices.ContainsFunc(j.secrets, leaks) {
+		return fallback
+	}
+	return name
+}
+
+func (j journal) completion() (Completion, string) {
+	switch status := j.at("status").word(); {
+	case !slices.Contains([]string{"", "false", "0", "no-dry"}, j.at("experiment", "dry").word()):
+		return Dry, ""
+	case j.at("steady_states", "before", "steady_state_met").word() == "false":
+		return Partial, "baseline_unmet"
+	case status == "aborted" || status == "interrupted":
+		return Partial, status
+	case status != "completed" && status != "failed":
+		return Partial, "unknown_status"
+	case len(j.at("run").items()) < len(j.at("experiment", "method").items()):
+		return Partial, "activities_skipped"
+	default:
+		return Complete, ""
+	}
+}
+
+// actions are the method's activities that ran and were not probes.
+func (j journal) actions() []node {
+	return slices.DeleteFunc(j.at("run").items(), func(run node) bool { return run.at("activity", "type").word() == "probe" })
+}
+
+func (j journal) injection() Injection {
+	actions := j.actions()
+	switch completion, _ := j.completion(); {
+	case completion == Dry || len(actions) == 0:
+		return ""
+	case slices.ContainsFunc(actions, activityFailed):
+		return InjectionFailed
+	default:
+		return Applied
+	}
+}
+
+// activityFailed looks past "succeeded", which says only that the command or request was made.
+func activityFailed(run node) bool {
+	if run.at("status").word() != "succeeded" {
+		return true
+	}
+	status, err := strconv.Atoi(run.at("output", "status").text())
+	switch provider := run.at("activity", "provider", "type").word(); {
+	case err != nil:
+		return false
+	case provider == "process" || run.at("output").has("stdout", "stderr"):
+		return status != 0
+	default:
+		return status >= 400
+	}
+}
+
+// rollbacks makes each declared rollback a change, which only its success restores.
+func (j journal) rollbacks() []JournalEntry {
+	var entries []JournalEntry
+	ran, injectedAt := j.at("rollbacks").items(), j.actions()[0].at("start").time()
+	for i := range max(len(ran), len(j.at("experiment", "rollbacks").items())) {
+		change := fmt.Sprintf("rollback-%d", i+1)
+		entries = append(entries, JournalEntry{At: injectedAt, Change: change, Step: MutationAttempted})
+		if i >= len(ran) {
+			continue
+		}
+		end := JournalEntry{At: ran[i].at("end").time(), Change: change, Step: Restored}
+		if activityFailed(ran[i]) {
+			end.Step = RestorationFailed
+		}
+		entries = append(entries, JournalEntry{At: ran[i].at("start").time(), Change: change, Step: RestorationAttempted}, end)
+	}
+	return entries
+}
+
+func (j journal) addChecks(r *Report) error {
+	states := j.at("steady_states")
+	err := j.addReadings(r, states.at("before"), Reading{Phase: Baseline})
+	for _, state := range states.at("during").items() {
+		err = cmp.Or(err, j.addReadings(r, state, Reading{Phase: During, Run: importedRun}))
+	}
+	err = cmp.Or(err, j.addReadings(r, states.at("after"), Reading{Phase: After, Run: importedRun}))
+	// Old versions record no probes, and mark a deviation only by the status.
+	deviated := j.at("deviated").word() == "true" || (j.at("status").word() == "failed" && len(j.at("run").items()) > 0) ||
+		states.at("after", "steady_state_met").word() == "false"
+	if deviated && !slices.ContainsFunc(r.Checks, func(c Check) bool { return slices.ContainsFunc(c.Readings, c.brokenBy) }) {
+		r.addReading("hypothesis", Reading{Phase: After, Run: importedRun, Value: "false"})
+	}
+	return err
+}
+
+func (j journal) addReadings(r *Report, state node, reading Reading) error {
+	const mostProbes = 100
+	probes := state.at("probes").items()
+	if err := check.Count("steady_states.probes", len(probes), mostProbes); err != nil {
+		return err
+	}
+	for i, probe := range probes {
+		reading.Value = plan.Value(strconv.FormatBool(probe.at("tolerance_met").word() == "true"))
+		r.addReading(j.safeName(probe.at("activity", "name"), fmt.Sprintf("probe-%d", i+1)), reading)
+	}
+	return nil
+}
+
+// addReading records whether another tool's probe was met. A repeat adds nothing.
+func (r *Report) addReading(id string, reading Reading) {
+	c := r.Check(plan.SteadyState, id)
+	if c == nil && len(r.Checks) <= maxChecks { // one too many, so that Validate refuses the file
+		r.Checks = append(r.Checks, Check{Kind: plan.SteadyState, ID: id, Condition: plan.Condition{Equals: "true"}})
+		c = &r.Checks[len(r.Checks)-1]
+	}
+	if c != nil && !slices.Contains(c.Readings, reading) {
+		c.Readings = append(c.Readings, reading)
+	}
+}

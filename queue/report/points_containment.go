@@ -1,0 +1,105 @@
+package report
+
+import (
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/sluice-console/sluice/queue/report/plan"
+)
+
+func (r *Report) containmentPoints() []Point {
+	var points []Point
+	if len(r.Effects) > 0 || slices.ContainsFunc(r.Runs, func(run Run) bool { return run.EffectsRead }) {
+		points = append(points, r.duplicatesPoint(), r.scopePoint())
+	}
+	if len(points) == 0 && len(r.checksOf(plan.Invariant)) == 0 {
+		points = append(points, openPoint(Point{ID: "containment", Title: "The fault was contained", Area: Containment},
+			"the evidence has no invariant and no record of side effects"))
+	}
+	if r.Limits.MaxRuns > 0 || r.Limits.CallBudget > 0 || r.Limits.MaxDuration > 0 {
+		points = append(points, r.blastRadiusPoint())
+	}
+	return points
+}
+
+// effectGaps starts the findings of a point that rests on the far side's records.
+func (r *Report) effectGaps() findings {
+	var f findings
+	for _, run := range r.RunsOf(Faulted) {
+		if !run.EffectsRead {
+			f.gap("the far side's records of %s were not read", run.ID)
+		}
+	}
+	return f
+}
+
+func (r *Report) duplicatesPoint() Point {
+	f := r.effectGaps()
+	counts := map[Effect]int{}
+	for _, effect := range r.Effects {
+		counts[Effect{Run: effect.Run, Key: effect.Key}]++
+	}
+	duplicates := 0
+	for _, effect := range r.Effects {
+		intent := Effect{Run: effect.Run, Key: effect.Key}
+		if times := counts[intent]; times > 1 {
+			f.fail("%s took effect %d times in %s", effect.Key, times, effect.Run)
+			duplicates += times - 1
+			delete(counts, intent)
+		}
+	}
+	return f.decide(Point{
+		ID: "effects/duplicates", Title: "No side effect happened twice", Area: Containment, Question: plan.RightsAndBudget,
+		Expected: "0", Observed: strconv.Itoa(duplicates),
+	}, "the far side recorded each effect once")
+}
+
+func (r *Report) scopePoint() Point {
+	f := r.effectGaps()
+	for _, effect := range r.Effects {
+		switch {
+		case effect.Tenant == "" || r.Limits.FixtureTenant == "":
+			f.gap("the evidence does not say whether %s stayed in the fixture tenant", effect.Key)
+		case effect.Tenant != r.Limits.FixtureTenant:
+			f.fail("%s changed tenant %s in %s", effect.Key, effect.Tenant, effect.Run)
+		}
+	}
+	return f.decide(Point{
+		ID: "effects/scope", Title: "No write left the fixture tenant", Area: Containment, Question: plan.SpreadStopped,
+		Expected: "0", Observed: strconv.Itoa(len(f.faults)),
+	}, "the far side recorded no effect in another tenant")
+}
+
+// stopGrace is the time that a runner has to stop its runs once their time is up.
+const stopGrace = 10 * time.Second
+
+func (r *Report) blastRadiusPoint() Point {
+	var f findings
+	limits, faulted, calls := r.Limits, len(r.RunsOf(Faulted)), 0
+	for _, run := range r.Runs {
+		calls += run.Calls
+	}
+	if limits.MaxRuns > 0 && faulted > limits.MaxRuns {
+		f.fail("%d runs met the fault, and the plan allows %d", faulted, limits.MaxRuns)
+	}
+	if limits.CallBudget > 0 && calls > limits.CallBudget {
+		f.fail("%d calls were tried, and the call budget is %d", calls, limits.CallBudget)
+	}
+	if took := r.span(); limits.MaxDuration > 0 && took > limits.MaxDuration.Std()+stopGrace {
+		f.fail("the runs took %s, and the plan allows %s", rounded(took), limits.MaxDuration)
+	}
+	return f.decide(Point{ID: "blast_radius", Title: "The blast radius held", Area: Containment}, "runs, calls and time stayed within the plan")
+}
+
+// span is the time from the first run's start to the last one's end.
+func (r *Report) span() time.Duration {
+	var times []time.Time
+	for _, run := range r.Runs {
+		times = append(times, run.StartedAt, run.EndedAt)
+	}
+	if times = slices.DeleteFunc(times, time.Time.IsZero); len(times) == 0 {
+		return 0
+	}
+	return slices.MaxFunc(times, time.Time.Compare).Sub(slices.MinFunc(times, time.Time.Compare))
+}
