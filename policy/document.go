@@ -13,10 +13,15 @@ const MaxSource = 256 << 10
 
 // Document is a project's policy. What a file leaves out has its default.
 type Document struct {
-	Currency string   `json:"currency" doc:"The ISO 4217 code that amounts are shown in."`
-	Reviews  Reviews  `json:"reviews"`
-	Pressure Pressure `json:"pressure"`
-	Rules    []Rule   `json:"rules"`
+	Currency      string        `json:"currency" doc:"The ISO 4217 code that amounts are shown in."`
+	Reviews       Reviews       `json:"reviews"`
+	Pressure      Pressure      `json:"pressure"`
+	Gate          Gate          `json:"gate"`
+	Budgets       Budgets       `json:"budgets"`
+	Incidents     Incidents     `json:"incidents"`
+	Notifications Notifications `json:"notifications"`
+	Experiments   Experiments   `json:"experiments"`
+	Rules         []Rule        `json:"rules"`
 }
 
 // Policy is a checked document with its rules compiled. It is shared, and never changed.
@@ -27,10 +32,15 @@ type Policy struct {
 
 func defaults() Document {
 	return Document{
-		Currency: "USD",
-		Reviews:  defaultReviews(),
-		Pressure: defaultPressure(),
-		Rules:    []Rule{},
+		Currency:      "USD",
+		Reviews:       defaultReviews(),
+		Pressure:      defaultPressure(),
+		Gate:          defaultGate(),
+		Budgets:       defaultBudgets(),
+		Incidents:     defaultIncidents(),
+		Notifications: defaultNotifications(),
+		Experiments:   defaultExperiments(),
+		Rules:         []Rule{},
 	}
 }
 
@@ -62,5 +72,10 @@ func (d Document) validate() error {
 	return cmp.Or(
 		d.Reviews.validate(),
 		d.Pressure.validate(),
+		d.Gate.validate(),
+		d.Budgets.validate(),
+		d.Incidents.validate(),
+		d.Notifications.validate(),
+		d.Experiments.validate(),
 	)
 }

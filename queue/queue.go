@@ -3,6 +3,8 @@
 package queue
 
 import (
+	"context"
+
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/policy/account"
 	"github.com/sluice-console/sluice/queue/pressure"
@@ -18,16 +20,29 @@ type Queue struct {
 	Policies *policy.Policies
 	Pressure *pressure.Service
 	Reviews  *review.Service
+	gateSlices
+	incidentsSlices
+	experimentsSlices
+	notificationsSlices
 
-	sweeps []sweep
+	// PublicURL is where people reach the console, with no trailing slash.
+	PublicURL string
+
+	sweeps  []sweep
+	workers []func(context.Context)
 }
 
 // New registers every slice's events, kinds and reactions on a store that was just opened.
-func New(st *store.Store) *Queue {
-	q := &Queue{Store: st, Accounts: account.New(st), Guard: policy.NewGuard(st, account.Refresh)}
+// publicURL goes into links, and may be empty where none is made.
+func New(st *store.Store, publicURL string) *Queue {
+	q := &Queue{Store: st, PublicURL: publicURL, Accounts: account.New(st), Guard: policy.NewGuard(st, account.Refresh)}
 	q.Policies = policy.NewPolicies(q.Guard)
 	q.Pressure = pressure.New(q.Guard, q.Policies, review.MeasureLoad)
 	q.Reviews = review.New(q.Guard, q.Policies, q.Pressure)
 	q.sweeps = []sweep{q.Reviews.Sweep, q.Pressure.Sweep}
+	q.wireGate()
+	q.wireIncidents()
+	q.wireExperiments()
+	q.wireNotifications()
 	return q
 }

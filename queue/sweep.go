@@ -3,6 +3,7 @@ package queue
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/sluice-console/sluice/policy/account"
@@ -27,6 +28,11 @@ func (q *Queue) Sweep(ctx context.Context) error {
 
 // Run does the background work until ctx ends.
 func (q *Queue) Run(ctx context.Context) {
+	var workers sync.WaitGroup
+	defer workers.Wait()
+	for _, work := range q.workers {
+		workers.Go(func() { work(ctx) })
+	}
 	tick := time.NewTicker(sweepEvery)
 	defer tick.Stop()
 	for {

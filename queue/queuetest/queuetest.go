@@ -36,7 +36,13 @@ func Each(t *testing.T, test func(t *testing.T, w *World)) {
 // New assembles the queue on a database. Nothing runs in the background: see Advance.
 func New(t testing.TB, db storetest.Database) *World {
 	t.Helper()
-	return &World{Queue: queue.New(db.OpenVerified(t)), T: t, Database: db, Clock: db.Clock, Project: account.DefaultProject}
+	return NewAt(t, db, "https://sluice.example.org")
+}
+
+// NewAt is New with the address that links should have.
+func NewAt(t testing.TB, db storetest.Database, publicURL string) *World {
+	t.Helper()
+	return &World{Queue: queue.New(db.OpenVerified(t), publicURL), T: t, Database: db, Clock: db.Clock, Project: account.DefaultProject}
 }
 
 // AddProject adds a project and returns the same installation as seen from it.

@@ -1,0 +1,5 @@
+package queue
+
+type experimentsSlices struct{}
+
+func (q *Queue) wireExperiments() {}

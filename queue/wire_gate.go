@@ -1,0 +1,5 @@
+package queue
+
+type gateSlices struct{}
+
+func (q *Queue) wireGate() {}

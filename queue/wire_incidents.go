@@ -1,0 +1,5 @@
+package queue
+
+type incidentsSlices struct{}
+
+func (q *Queue) wireIncidents() {}

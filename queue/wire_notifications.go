@@ -1,0 +1,5 @@
+package queue
+
+type notificationsSlices struct{}
+
+func (q *Queue) wireNotifications() {}
