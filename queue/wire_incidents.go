@@ -1,5 +1,12 @@
 package queue
 
-type incidentsSlices struct{}
+import "github.com/sluice-console/sluice/queue/incident"
 
-func (q *Queue) wireIncidents() {}
+type incidentsSlices struct {
+	Incidents *incident.Service
+}
+
+func (q *Queue) wireIncidents() {
+	q.Incidents = incident.New(q.Guard, q.Policies)
+	q.sweeps = append(q.sweeps, q.Incidents.Sweep)
+}

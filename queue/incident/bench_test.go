@@ -1,0 +1,49 @@
+package incident_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strconv"
+	"sync/atomic"
+	"testing"
+
+	"github.com/sluice-console/sluice/queue"
+	"github.com/sluice-console/sluice/queue/incident"
+	"github.com/sluice-console/sluice/queue/queuetest"
+	"github.com/sluice-console/sluice/store/storetest"
+)
+
+func eachDatabase(b *testing.B, run func(b *testing.B, d desk)) {
+	for name, create := range map[string]func(testing.TB) storetest.Database{"sqlite": storetest.SQLite, "postgres": storetest.Postgres} {
+		b.Run(name, func(b *testing.B) {
+			db := create(b)
+			run(b, newDesk(&queuetest.World{Queue: queue.New(db.Open(b), ""), T: b, Database: db, Clock: db.Clock, Project: "default"}))
+		})
+	}
+}
+
+func stormBatch(first int64, size, traces int) []incident.Notice {
+	batch := make([]incident.Notice, size)
+	for i := range batch {
+		batch[i] = labelled(firing("VendorTimeout", fmt.Sprintf("%032x", 1+rand.IntN(traces)), incident.Critical), "frame", strconv.FormatInt(first+int64(i), 10))
+		batch[i].Service, batch[i].Summary = "render", "The render vendor is timing out"
+	}
+	return batch
+}
+
+// BenchmarkReceive sends batches of 100 distinct alerts, spread at random over 1,000 traces, from several senders.
+func BenchmarkReceive(b *testing.B) {
+	eachDatabase(b, func(b *testing.B, d desk) {
+		var sent atomic.Int64
+		b.SetParallelism(4)
+		b.ResetTimer()
+		b.RunParallel(func(pb *testing.PB) {
+			for pb.Next() {
+				if _, err := d.Incidents.Receive(b.Context(), d.monitor, offers(stormBatch(sent.Add(100), 100, 1000)...)); err != nil {
+					b.Error(err)
+				}
+			}
+		})
+		b.ReportMetric(float64(sent.Load())/b.Elapsed().Seconds(), "alerts/s")
+	})
+}

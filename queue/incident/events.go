@@ -1,0 +1,137 @@
+package incident
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/sluice-console/sluice/store"
+)
+
+// Received records a batch of notices. Its subject is their incident, or "alerts" if they have several.
+type Received struct {
+	Alerts []Heard `json:"alerts"`
+}
+
+// Heard is a notice, with the alert and the incident that it is about.
+type Heard struct {
+	Notice
+	ID       string `json:"id"`
+	Incident string `json:"incident"`
+	Own      bool   `json:"own,omitempty"`
+	// Touches is the trace that suffered, where the incident is a vendor's and not that trace's.
+	Touches string `json:"touches,omitempty"`
+}
+
+// Linked records which traces belong under which.
+type Linked struct {
+	Links []Learnt `json:"links"`
+}
+
+// Learnt is a link, with the root that both its ends now have and the roots that they had before.
+type Learnt struct {
+	Link
+	Root   string   `json:"root"`
+	Former []string `json:"former,omitempty"`
+}
+
+// The subject of the remaining events is an incident's ID.
+
+// Recorded records an incident that was over when Sluice first heard of it. Nobody is called.
+type Recorded struct {
+	Headline
+}
+
+// Regraded records a change of severity that nobody needs to hear of.
+type Regraded struct {
+	Headline
+}
+
+// Resumed records that a snoozed incident reopened. The call waits for the end of the snooze.
+type Resumed struct {
+	Headline
+}
+
+// Rerooted records that the incident's root turned out to have a root of its own.
+type Rerooted struct {
+	RootTraceID string `json:"root_trace_id"`
+}
+
+// WentSilent records that firing alerts have not been heard from for longer than expected.
+type WentSilent struct {
+	Alerts []string `json:"alerts"`
+}
+
+// Assigned records who is to deal with the incident, or nobody.
+type Assigned struct {
+	To string `json:"to,omitempty"`
+}
+
+// Snoozed records that calls are held back until a time. With none, they no longer are.
+type Snoozed struct {
+	Until time.Time `json:"until,omitzero"`
+}
+
+// Commented records a note.
+type Commented struct {
+	Text string `json:"text"`
+}
+
+func (Received) EventType() string   { return "alerts.received" }
+func (WentSilent) EventType() string { return "alerts.silent" }
+func (Linked) EventType() string     { return "traces.linked" }
+func (Recorded) EventType() string   { return "incident.recorded" }
+func (Regraded) EventType() string   { return "incident.regraded" }
+func (Resumed) EventType() string    { return "incident.resumed" }
+func (Rerooted) EventType() string   { return "incident.rerooted" }
+func (Assigned) EventType() string   { return "incident.assigned" }
+func (Snoozed) EventType() string    { return "incident.snoozed" }
+func (Commented) EventType() string  { return "incident.commented" }
+
+func (e Received) Describe() string {
+	if len(e.Alerts) == 1 {
+		return fmt.Sprintf("reported %s as %s", e.Alerts[0].Name, e.Alerts[0].Status)
+	}
+	return "sent " + counted(len(e.Alerts), "alert")
+}
+
+func (e Linked) Describe() string {
+	if len(e.Links) == 1 {
+		return fmt.Sprintf("linked trace %s to the root %s", e.Links[0].Trace, e.Links[0].Root)
+	}
+	return fmt.Sprintf("linked %d traces to their roots", len(e.Links))
+}
+
+func (e WentSilent) Describe() string {
+	return "stopped hearing from " + counted(len(e.Alerts), "firing alert")
+}
+
+func (e Recorded) Describe() string {
+	return store.WithNote("recorded an incident that was already over", e.Title)
+}
+
+func (e Regraded) Describe() string  { return "changed the severity to " + string(e.Severity) }
+func (Resumed) Describe() string     { return "reopened the incident quietly, since it is snoozed" }
+func (e Rerooted) Describe() string  { return "learnt that the root trace is " + e.RootTraceID }
+func (e Commented) Describe() string { return store.WithNote("noted", e.Text) }
+
+func (e Assigned) Describe() string {
+	if e.To == "" {
+		return "left the incident unassigned"
+	}
+	return "assigned the incident to " + e.To
+}
+
+func (e Snoozed) Describe() string {
+	if e.Until.IsZero() {
+		return "ended the snooze"
+	}
+	return "snoozed the incident until " + e.Until.UTC().Format("2 Jan 15:04 MST")
+}
+
+// counted puts a number before a noun whose plural ends in s.
+func counted[N int | int64](n N, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

@@ -1,0 +1,122 @@
+package incident
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/sluice-console/sluice/store"
+)
+
+const (
+	alertColumns = "status, severity, episode, dated, since, heard_at, occurrences, own, about"
+	tallyColumns = "alerts, info, warning, critical, silent, occurrences, peak, heard_at, pulse"
+
+	selectAlerts  = "SELECT key, " + alertColumns + " FROM alerts WHERE project = ? AND "
+	selectTallies = "SELECT key, " + tallyColumns + " FROM alert_tallies WHERE project = ? AND "
+	keyInRange    = "key >= ? AND key < ?"
+)
+
+var (
+	replaceAlert = replacing("project, key", alertColumns)
+	replaceTally = replacing("project, key", tallyColumns)
+)
+
+// keyOf is the key of an alert or a kind in an incident. With neither it is the key of
+// the incident's whole tally, and the prefix of all the others.
+func keyOf(incident, part string) string { return incident + "/" + part }
+
+// tallyKeys names the two tallies that count an alert: its incident's and its kind's.
+func tallyKeys(alertKey string) [2]string {
+	start := strings.IndexByte(alertKey, '/') + 1
+	return [2]string{alertKey[:start], alertKey[:start+kindLength]}
+}
+
+func scanAlert(row store.Row) (key string, a Alert, err error) {
+	err = row.Scan(&key, (*string)(&a.Status), (*string)(&a.Severity), &a.episode, &a.dated, &a.Since, &a.HeardAt, &a.Occurrences, &a.Own, store.JSON(&a.About))
+	_, a.ID, _ = strings.Cut(key, "/")
+	return key, a, err
+}
+
+func scanTally(row store.Row) (key string, t Tally, err error) {
+	var stored []byte
+	err = row.Scan(&key, &t.Alerts, &t.unresolved[0], &t.unresolved[1], &t.unresolved[2], &t.Silent, &t.Occurrences, (*string)(&t.Peak), &t.HeardAt, &stored)
+	t.pulse = pulseOf(stored)
+	return key, t, err
+}
+
+// into collects keyed rows in a map.
+func into[T any](found map[string]T, scan func(store.Row) (string, T, error)) func(store.Row) error {
+	return func(row store.Row) error {
+		key, item, err := scan(row)
+		found[key] = item
+		return err
+	}
+}
+
+func readTallies(r store.Reader, project string, keys []string) (map[string]Tally, error) {
+	found := make(map[string]Tally, len(keys))
+	return found, eachIn(r, into(found, scanTally), selectTallies+"key IN", project, keys)
+}
+
+// ledger changes many alerts, and the tallies that count them, in a few statements.
+type ledger struct {
+	project string
+	alerts  map[string]Alert
+	tallies map[string]Tally
+}
+
+// openLedger reads the alerts with these keys, as far as they exist.
+func openLedger(r store.Reader, project string, alertKeys []string) (l ledger, err error) {
+	l = ledger{project: project, alerts: make(map[string]Alert, len(alertKeys))}
+	counting := make([]string, 0, 2*len(alertKeys))
+	for _, key := range alertKeys {
+		both := tallyKeys(key)
+		counting = append(counting, both[:]...)
+	}
+	if l.tallies, err = readTallies(r, project, distinct(counting)); err != nil {
+		return l, err
+	}
+	return l, eachIn(r, into(l.alerts, scanAlert), selectAlerts+"key IN", project, distinct(slices.Clone(alertKeys)))
+}
+
+// distinct sorts keys in place and drops the repeats.
+func distinct(keys []string) []string {
+	slices.Sort(keys)
+	return slices.Compact(keys)
+}
+
+// put replaces an alert, and moves the counts with it.
+func (l ledger) put(key string, after Alert) {
+	before := l.alerts[key]
+	l.alerts[key] = after
+	l.tally(key, func(t *Tally) {
+		t.count(before, -1)
+		t.count(after, +1)
+	})
+}
+
+func (l ledger) tally(alertKey string, change func(*Tally)) {
+	for _, key := range tallyKeys(alertKey) {
+		t := l.tallies[key]
+		change(&t)
+		l.tallies[key] = t
+	}
+}
+
+func (l ledger) save(w store.Writer) error {
+	rows := make([][]any, 0, len(l.alerts))
+	for _, key := range slices.Sorted(maps.Keys(l.alerts)) {
+		a := l.alerts[key]
+		rows = append(rows, []any{l.project, key, a.Status, a.Severity, a.episode, a.dated, a.Since, a.HeardAt, a.Occurrences, a.Own, store.JSON(a.About)})
+	}
+	if err := insertAll(w, "alerts", rows, replaceAlert); err != nil {
+		return err
+	}
+	rows = rows[:0]
+	for _, key := range slices.Sorted(maps.Keys(l.tallies)) {
+		t := l.tallies[key]
+		rows = append(rows, []any{l.project, key, t.Alerts, t.unresolved[0], t.unresolved[1], t.unresolved[2], t.Silent, t.Occurrences, t.Peak, t.HeardAt, t.pulse.bytes()})
+	}
+	return insertAll(w, "alert_tallies", rows, replaceTally)
+}

@@ -1,0 +1,128 @@
+package incident
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/sluice-console/sluice/internal/trace"
+	"github.com/sluice-console/sluice/store"
+)
+
+const linksSubject = "traces"
+
+// linkOf is the link that an origin teaches, if it has both IDs.
+func linkOf(origin trace.Origin) []Link {
+	if origin.TraceID == "" || origin.RootTraceID == "" {
+		return nil
+	}
+	return []Link{{Trace: origin.TraceID, Parent: origin.RootTraceID}}
+}
+
+// learn records the links that are news, and merges the incidents that they join.
+func (s *Service) learn(tx *store.Tx, links []Link) error {
+	var ends []string
+	for _, link := range links {
+		ends = append(ends, link.Trace, link.Parent)
+	}
+	known, err := readLineage(tx, tx.Stream(), ends)
+	if err != nil {
+		return err
+	}
+	var news []Link
+	listed := map[Link]bool{}
+	for _, link := range links {
+		if !known.knows(link) && !listed[link] {
+			news, listed[link] = append(news, link), true
+		}
+	}
+	rest, err := attachLeaves(tx, known, news)
+	for _, link := range rest {
+		if err == nil {
+			err = s.joinFamilies(tx, link)
+		}
+	}
+	return err
+}
+
+// attachLeaves records in one event the common sort of link, which adds an unheard-of trace
+// to a family and can change no root. It returns the others.
+func attachLeaves(tx *store.Tx, known lineage, links []Link) (rest []Link, err error) {
+	mentions := map[string]int{}
+	var scopes []string
+	for _, link := range links {
+		mentions[link.Trace]++
+		mentions[link.Parent]++
+		scopes = append(scopes, Scope{RootTraceID: link.Trace}.key())
+	}
+	troubled, err := readStandings(tx, tx.Stream(), scopes)
+	if err != nil {
+		return nil, err
+	}
+	var leaves []Learnt
+	for i, link := range links {
+		_, isMember := known[link.Trace]
+		_, hasIncident := troubled[scopes[i]]
+		if isMember || hasIncident || mentions[link.Trace] > 1 || known[link.Parent].place == onlyChild {
+			rest = append(rest, link)
+		} else {
+			leaves = append(leaves, Learnt{Link: link, Root: known.rootOf(link.Parent)})
+		}
+	}
+	if len(leaves) == 0 {
+		return rest, nil
+	}
+	return rest, tx.Append(linksSubject, Linked{leaves})
+}
+
+// joinFamilies records any link at all.
+func (s *Service) joinFamilies(tx *store.Tx, link Link) error {
+	known, err := readLineage(tx, tx.Stream(), []string{link.Trace, link.Parent})
+	if err != nil || known.knows(link) {
+		return err
+	}
+	roots := distinct([]string{known.rootOf(link.Trace), known.rootOf(link.Parent)})
+	for _, root := range roots { // the link may demote a family's first member, but not its second as well
+		if err := tx.Each(into(known, scanMember), selectMembers+"root_id = ? ORDER BY place, trace_id LIMIT 2", tx.Stream(), root); err != nil {
+			return err
+		}
+	}
+	known.see(link.Trace, onlyChild)
+	known.see(link.Parent, onlyParent)
+	root := slices.MinFunc(slices.Collect(maps.Values(known)), compareMembers).trace
+	former := slices.DeleteFunc(slices.Clone(roots), func(old string) bool { return old == root })
+	if err := tx.Append(linksSubject, Linked{[]Learnt{{Link: link, Root: root, Former: former}}}); err != nil {
+		return err
+	}
+	return s.gather(tx, roots, root)
+}
+
+// gather leaves the incidents of the former roots as one incident on the new root.
+func (s *Service) gather(tx *store.Tx, former []string, root string) error {
+	var incidents []Incident
+	for _, old := range former {
+		i, found, err := findByScope(tx, tx.Stream(), Scope{RootTraceID: old})
+		if err != nil {
+			return err
+		}
+		if found {
+			incidents = append(incidents, i)
+		}
+	}
+	found, err := summarize(tx, tx.Stream(), incidents)
+	if err != nil || len(found) == 0 {
+		return err
+	}
+	slices.SortFunc(found, compareSurvivors)
+	survivor := found[0]
+	for _, other := range found[1:] {
+		if err := observe(tx, other.ID, Merged{Headline: other.Headline, Into: survivor.ID}); err != nil {
+			return err
+		}
+	}
+	if survivor.RootTraceID != root {
+		if err := observe(tx, survivor.ID, Rerooted{root}); err != nil {
+			return err
+		}
+	}
+	return s.settleByID(tx, survivor.ID)
+}

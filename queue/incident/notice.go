@@ -1,0 +1,143 @@
+package incident
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sluice-console/sluice/internal/check"
+	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/internal/trace"
+)
+
+// Limits on one alert. Lengths are in characters.
+const (
+	MaxSummary    = 2000
+	MaxLabels     = 100
+	MaxLabelValue = 1000
+)
+
+// Status is where an alert stands.
+type Status string
+
+// The statuses. No sender says silent: it is a firing alert that is no longer heard from.
+const (
+	Firing Status = "firing"
+	Ended  Status = "resolved"
+	Silent Status = "silent"
+)
+
+// Notice is one sender's word on one alert.
+type Notice struct {
+	About
+	Status   Status    `json:"status,omitempty" enum:"firing,resolved" doc:"firing by default."`
+	Severity Severity  `json:"severity,omitempty" enum:"info,warning,critical" doc:"warning by default."`
+	StartsAt time.Time `json:"starts_at,omitzero" doc:"When this episode began. With it, duplicates and any order of arrival are harmless."`
+	Group    string    `json:"group,omitempty" doc:"Gathers alerts that have no trace."`
+}
+
+// About describes an alert. Its name, service and labels are what make it that alert.
+type About struct {
+	Name       string            `json:"name"`
+	Service    string            `json:"service,omitempty"`
+	Labels     map[string]string `json:"labels,omitempty"`
+	Summary    string            `json:"summary,omitempty"`
+	RunbookURL string            `json:"runbook_url,omitempty"`
+	trace.Origin
+}
+
+// Validate names the first fault of a notice.
+func (n Notice) Validate() error {
+	return cmp.Or(
+		check.Key("name", n.Name),
+		check.OneOf("status", cmp.Or(n.Status, Firing), Firing, Ended),
+		check.OneOf("severity", cmp.Or(n.Severity, Warning), Severities...),
+		check.Text("summary", n.Summary, MaxSummary),
+		check.Line("service", n.Service, check.MaxKey),
+		check.Line("group", n.Group, check.MaxKey),
+		n.Origin.Validate(),
+		n.validateStart(),
+		n.validateRunbook(),
+		n.validateLabels(),
+	)
+}
+
+func (n Notice) validateStart() error {
+	if year := n.StartsAt.UTC().Year(); !n.StartsAt.IsZero() && (year < 1970 || year > 9999) {
+		return problem.Field("starts_at", "must be between the years 1970 and 9999")
+	}
+	return nil
+}
+
+func (a About) validateRunbook() error {
+	if a.RunbookURL == "" {
+		return nil
+	}
+	return check.WebURL("runbook_url", a.RunbookURL)
+}
+
+func (a About) validateLabels() error {
+	for name, value := range a.Labels {
+		if err := check.Key("a label's name", name); err != nil {
+			return err
+		}
+		if err := check.Text("labels."+name, value, MaxLabelValue); err != nil {
+			return err
+		}
+	}
+	return check.Count("labels", len(a.Labels), MaxLabels)
+}
+
+// title is the line that stands for the alert.
+func (a About) title() string {
+	const longest = 200
+	return Clip(cmp.Or(strings.Join(strings.Fields(a.Summary), " "), a.Name), longest)
+}
+
+// Clip cuts text to at most limit characters, and marks the cut.
+func Clip(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	if characters := []rune(text); len(characters) > limit {
+		return string(characters[:limit-1]) + "…"
+	}
+	return text
+}
+
+// kindLength is how much of an alert's ID it shares with the others of its name and service.
+const kindLength = 12
+
+// id is the same for every notice of one alert. Sluice's own alerts have IDs apart,
+// so that no sender can resolve one.
+func (a About) id(own bool) string {
+	text := append(make([]byte, 0, 256), a.Name+"\x00"+a.Service...)
+	if own {
+		text = append(text, "\x00own"...)
+	}
+	kind := sha256.Sum256(text)
+	text = append(text[:0], kind[:]...)
+	for _, name := range slices.Sorted(maps.Keys(a.Labels)) {
+		text = append(text, name+"\x00"+a.Labels[name]+"\x00"...)
+	}
+	whole := sha256.Sum256(text)
+	return hex.EncodeToString(kind[:kindLength/2]) + hex.EncodeToString(whole[:10])
+}
+
+// scope is where the alert belongs as far as it knows itself: its trace may turn out to have a root.
+func (n Notice) scope() Scope {
+	switch root := cmp.Or(n.RootTraceID, n.TraceID); {
+	case root != "":
+		return Scope{RootTraceID: root}
+	case n.Group != "":
+		return Scope{Group: n.Group}
+	case n.Service != "":
+		return Scope{Group: n.Name + " on " + n.Service}
+	default:
+		return Scope{Group: n.Name}
+	}
+}

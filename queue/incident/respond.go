@@ -1,0 +1,128 @@
+package incident
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/sluice-console/sluice/internal/check"
+	"github.com/sluice-console/sluice/internal/duration"
+	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/policy/account"
+	"github.com/sluice-console/sluice/store"
+)
+
+// MaxSnooze is the longest that calls may be held back at a time.
+const MaxSnooze = 7 * duration.Day
+
+// respond runs an operator's command on one incident. decide returns the event to append,
+// or nil if there is nothing to do, which makes every response safe to repeat.
+func (s *Service) respond(ctx context.Context, actor policy.Actor, id string, decide func(*store.Tx, Summary) (store.Payload, error)) error {
+	return s.guard.Do(ctx, actor, policy.Operate, func(tx *store.Tx, _ policy.Actor) error {
+		i, err := ReadSummary(tx, tx.Stream(), id)
+		if err != nil {
+			return err
+		}
+		event, err := decide(tx, i)
+		if err != nil || event == nil {
+			return err
+		}
+		return tx.Append(i.ID, event)
+	})
+}
+
+func (i Incident) requireUnresolved() error {
+	if i.Unresolved() {
+		return nil
+	}
+	return problem.New(problem.Conflict, "already_resolved", "%s has resolved this incident; reopen it first", policy.NameOf(i.Resolved.By))
+}
+
+func checkNote(note string) error { return check.Text("note", note, check.MaxNote) }
+
+// Acknowledge stops the reminders, and assigns the incident to the actor if it has nobody.
+func (s *Service) Acknowledge(ctx context.Context, actor policy.Actor, id, note string) error {
+	return s.respond(ctx, actor, id, func(_ *store.Tx, i Summary) (store.Payload, error) {
+		if err := cmp.Or(checkNote(note), i.requireUnresolved()); err != nil || i.State == StateAcknowledged {
+			return nil, err
+		}
+		return Acknowledged{Headline: i.Headline, Note: note}, nil
+	})
+}
+
+// Resolve ends an incident, and the current episode of each of its alerts.
+// Unknown outcomes stay unknown, and wait for an operator as before.
+func (s *Service) Resolve(ctx context.Context, actor policy.Actor, id, note string) error {
+	return s.respond(ctx, actor, id, func(_ *store.Tx, i Summary) (store.Payload, error) {
+		if err := checkNote(note); err != nil || !i.Unresolved() {
+			return nil, err
+		}
+		i.Severity = i.Tally.Peak
+		return Resolved{Headline: i.Headline, Note: note}, nil
+	})
+}
+
+// Reopen calls people to a resolved incident, which then stays open until a person resolves it.
+func (s *Service) Reopen(ctx context.Context, actor policy.Actor, id, note string) error {
+	return s.respond(ctx, actor, id, func(tx *store.Tx, i Summary) (store.Payload, error) {
+		if err := checkNote(note); err != nil || i.Unresolved() {
+			return nil, err
+		}
+		timings, err := s.timings(tx, tx.Stream())
+		raised := raise(i.Headline, Reopened, timings, tx.Now())
+		raised.Note = note
+		return raised, err
+	})
+}
+
+// Assign hands an incident to an operator, or with no name to nobody.
+func (s *Service) Assign(ctx context.Context, actor policy.Actor, id, name string) error {
+	name = account.FoldName(name)
+	return s.respond(ctx, actor, id, func(tx *store.Tx, i Summary) (store.Payload, error) {
+		operators, err := Operators(tx, tx.Stream())
+		switch {
+		case err != nil || name == i.Assignee:
+			return nil, err
+		case name != "" && !slices.Contains(operators, name):
+			return nil, problem.Field("assignee", "must be an operator in this project, and %.64q is not", name)
+		default:
+			return Assigned{To: name}, nil
+		}
+	})
+}
+
+// Operators names the people who can act on the project's incidents.
+func Operators(r store.Reader, project string) (names []string, err error) {
+	members, err := account.MembersOf(r, project)
+	for _, member := range members {
+		if !member.Disabled && member.Actor().Can(policy.Operate) {
+			names = append(names, member.Name)
+		}
+	}
+	return names, err
+}
+
+// Snooze holds back calls for a while, unless the incident gets worse. Zero ends a snooze.
+func (s *Service) Snooze(ctx context.Context, actor policy.Actor, id string, length time.Duration) error {
+	return s.respond(ctx, actor, id, func(tx *store.Tx, i Summary) (store.Payload, error) {
+		switch {
+		case length < 0 || length > MaxSnooze:
+			return nil, problem.Field("duration", "must be at most %s", duration.Duration(MaxSnooze))
+		case length > 0:
+			return Snoozed{Until: tx.Now().Add(length).Truncate(time.Microsecond)}, i.requireUnresolved()
+		case i.IsSnoozed(tx.Now()):
+			return Snoozed{}, nil
+		default:
+			return nil, nil
+		}
+	})
+}
+
+// AddNote adds a remark to the timeline.
+func (s *Service) AddNote(ctx context.Context, actor policy.Actor, id, note string) error {
+	return s.respond(ctx, actor, id, func(*store.Tx, Summary) (store.Payload, error) {
+		return Commented{Text: note}, cmp.Or(check.Required("note", note), checkNote(note))
+	})
+}

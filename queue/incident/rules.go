@@ -1,0 +1,80 @@
+package incident
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/store"
+)
+
+// situation is what the rules need to know beside the incident itself.
+type situation struct {
+	tally   Tally
+	title   string // of the worst alert that is firing, if it is to replace the incident's
+	unknown bool   // one of its outcomes is
+	timings policy.Incidents
+	now     time.Time
+}
+
+// follow returns the event that brings an incident into line with its alerts, or nil.
+// An incident that is not yet recorded has no state.
+func (i Incident) follow(s situation) store.Payload {
+	level := s.tally.Level()
+	headline := Headline{Title: cmp.Or(s.title, i.Title), Severity: cmp.Or(level, s.tally.Peak), Scope: i.Scope}
+	muted := i.IsSnoozed(s.now) && level.Rank() <= i.Snooze.Severity.Rank()
+	switch {
+	case i.State == "" && level == "":
+		return Recorded{headline}
+	case i.State == "":
+		return raise(headline, Opened, s.timings, s.now)
+	case level == i.level(), level == "" && (s.unknown || i.Held):
+		return nil
+	case level == "":
+		return Resolved{Headline: headline, Automatic: true}
+	case !i.Unresolved() && muted:
+		return Resumed{headline}
+	case !i.Unresolved():
+		return raise(headline, Reopened, s.timings, s.now)
+	case level.Rank() > i.Severity.Rank() && !muted:
+		return raise(headline, SeverityRose, s.timings, s.now)
+	default:
+		return Regraded{headline}
+	}
+}
+
+func raise(headline Headline, why Why, timings policy.Incidents, now time.Time) Raised {
+	raised := Raised{Headline: headline, Why: why}
+	if headline.Severity == Critical {
+		raised.RemindAt = now.Add(timings.RemindAfter.Std())
+	}
+	return raised
+}
+
+// remind returns the call that has fallen due, or nil. Each reminder doubles the wait for
+// the next, up to a day, so an abandoned incident is neither forgotten nor a storm of its own.
+func (i Incident) remind(timings policy.Incidents, now time.Time) store.Payload {
+	switch due := i.dueAt(); {
+	case due.IsZero() || now.Before(due):
+		return nil
+	case i.CallOwed:
+		return raise(i.Headline, Reopened, timings, now)
+	}
+	wait := timings.RemindAfter.Std()
+	longest := max(wait, 24*time.Hour)
+	for doubled := 0; doubled <= i.Reminders && wait < longest; doubled++ {
+		wait *= 2
+	}
+	return Raised{Headline: i.Headline, Why: Unacknowledged, RemindAt: now.Add(min(wait, longest))}
+}
+
+// compareSurvivors sorts first the incident that should carry on after a merge: the one that
+// people already know to be worst, so that a merge calls nobody, and then the one dearest to move.
+func compareSurvivors(a, b Summary) int {
+	return cmp.Or(
+		cmp.Compare(b.level().Rank(), a.level().Rank()),
+		b.Acknowledged.At.Compare(a.Acknowledged.At),
+		cmp.Compare(b.Tally.Alerts, a.Tally.Alerts),
+		cmp.Compare(a.MovedSeq, b.MovedSeq),
+	)
+}

@@ -1,0 +1,90 @@
+package incident
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/sluice-console/sluice/internal/trace"
+	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/store"
+)
+
+// Span is the part of a trace's span that Sluice keeps.
+type Span struct {
+	TraceID    string            `json:"trace_id"`
+	SpanID     string            `json:"span_id"`
+	ParentID   string            `json:"parent_id,omitempty"`
+	Name       string            `json:"name"`
+	Service    string            `json:"service,omitempty"`
+	StartsAt   time.Time         `json:"starts_at"`
+	EndsAt     time.Time         `json:"ends_at"`
+	Failed     bool              `json:"failed,omitempty"`
+	Cause      string            `json:"cause,omitempty"` // a failure's type or code, never its message
+	RunID      string            `json:"run_id,omitempty"`
+	Attributes map[string]string `json:"attributes,omitempty"`
+
+	// StartedBy is the other trace that started this one's work, if the span tells.
+	StartedBy string `json:"-"`
+}
+
+// ReceiveSpans stores spans, learns the links between their traces, and raises an alert for each
+// that failed. A span that is already stored raises nothing, so an exporter may retry freely.
+func (s *Service) ReceiveSpans(ctx context.Context, actor policy.Actor, spans []Span) error {
+	if err := CheckBatch("spans", len(spans)); err != nil {
+		return err
+	}
+	return inCommands(ctx, s.guard, actor, spans, s.takeSpans)
+}
+
+func (s *Service) takeSpans(tx *store.Tx, spans []Span) error {
+	fresh, err := storeSpans(tx, spans)
+	if err != nil {
+		return err
+	}
+	var links []Link
+	var failures []arrival
+	for _, span := range spans {
+		links = append(links, linkOf(trace.Origin{TraceID: span.TraceID, RootTraceID: span.StartedBy})...)
+		if key := (spanKey{span.TraceID, span.SpanID}); span.Failed && fresh[key] {
+			failures, fresh[key] = append(failures, arrive(span.notice(), false)), false
+		}
+	}
+	if err := s.learn(tx, links); err != nil {
+		return err
+	}
+	return s.take(tx, failures)
+}
+
+type spanKey struct{ trace, span string }
+
+// storeSpans reports which of the spans were new.
+func storeSpans(tx *store.Tx, spans []Span) (fresh map[spanKey]bool, err error) {
+	rows := make([][]any, len(spans))
+	for i, span := range spans {
+		rows[i] = []any{tx.Stream(), span.TraceID, span.StartsAt, span.SpanID, tx.Now(), store.JSON(span)}
+	}
+	fresh = make(map[spanKey]bool, len(spans))
+	note := func(row store.Row) error {
+		var key spanKey
+		err := row.Scan(&key.trace, &key.span)
+		fresh[key] = true
+		return err
+	}
+	for piece := range pieces(rows) {
+		query, args := insertion("spans", piece)
+		if err := tx.Each(note, query+"ON CONFLICT DO NOTHING RETURNING trace_id, span_id", args...); err != nil {
+			return nil, err
+		}
+	}
+	return fresh, nil
+}
+
+func (s Span) notice() Notice {
+	name := cmp.Or(s.Name, "span")
+	about := About{Name: name, Service: s.Service, Summary: name + " failed", Origin: trace.Origin{RunID: s.RunID, TraceID: s.TraceID}}
+	if s.Cause != "" {
+		about.Labels, about.Summary = map[string]string{"error": s.Cause}, about.Summary+": "+s.Cause
+	}
+	return Notice{About: about, StartsAt: s.StartsAt}
+}

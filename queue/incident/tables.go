@@ -1,0 +1,110 @@
+package incident
+
+import (
+	"cmp"
+
+	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/store"
+)
+
+const unresolvedCounter = "incidents/unresolved"
+
+var saveIncident = "INSERT INTO incidents VALUES (" + store.Placeholders(10) + ") " +
+	replacing("project, id", "scope, state, level, position, assignee, merged_into, due_at, record")
+
+func registerTables(schema *store.Schema) {
+	schema.Tables("incidents", "alerts", "alert_tallies", "incident_ties", "trace_roots")
+	projectChange[Raised](schema)
+	projectChange[Recorded](schema)
+	projectChange[Resumed](schema)
+	projectChange[Regraded](schema)
+	projectChange[Acknowledged](schema)
+	projectChange[Resolved](schema)
+	projectChange[Merged](schema)
+	projectChange[Rerooted](schema)
+	projectChange[Assigned](schema)
+	projectChange[Snoozed](schema)
+	store.Declare[Commented](schema)
+	store.Project(schema, applyReceived)
+	store.Project(schema, applySilence)
+	store.Project(schema, endAlerts)
+	store.Project(schema, moveAlerts)
+	store.Project(schema, applyLinks)
+}
+
+func projectChange[T change](schema *store.Schema) {
+	store.Project(schema, func(w store.Writer, e store.Event, c T) error {
+		i, found, err := findExactly(w, e.Stream, e.Subject)
+		if err != nil {
+			return err
+		}
+		if !found {
+			i = Incident{ID: e.Subject, Project: e.Stream, CreatedAt: e.Time}
+		}
+		before := i.weight()
+		c.apply(&i, e)
+		err = w.Exec(saveIncident, i.Project, i.ID, i.key(), i.State, i.level(), i.position(), i.Assignee, i.MergedInto, i.dueAt(), store.JSON(i))
+		if err != nil {
+			return err
+		}
+		return store.Count(w, i.Project, unresolvedCounter, i.weight()-before)
+	})
+}
+
+// weight is what the incident adds to the count of unresolved ones.
+func (i Incident) weight() int64 {
+	if i.Unresolved() {
+		return 1
+	}
+	return 0
+}
+
+// CountUnresolved reads the kept count of open and acknowledged incidents.
+func CountUnresolved(r store.Reader, project string) (int64, error) {
+	return store.Counter(r, project, unresolvedCounter)
+}
+
+func scanIncident(row store.Row) (i Incident, err error) {
+	err = row.Scan(store.JSON(&i))
+	return i, err
+}
+
+func findExactly(r store.Reader, project, id string) (Incident, bool, error) {
+	return store.One(r, scanIncident, "SELECT record FROM incidents WHERE project = ? AND id = ?", project, id)
+}
+
+// Find reads an incident by its ID, or by that of one that was merged into it.
+func Find(r store.Reader, project, id string) (Incident, error) {
+	for {
+		i, found, err := findExactly(r, project, id)
+		if !found {
+			return Incident{}, cmp.Or[error](err, problem.Missing("incident", id))
+		}
+		if id = i.MergedInto; id == "" {
+			return i, nil
+		}
+	}
+}
+
+func findByScope(r store.Reader, project string, scope Scope) (Incident, bool, error) {
+	return store.One(r, scanIncident, "SELECT record FROM incidents WHERE project = ? AND state <> 'merged' AND scope = ?", project, scope.key())
+}
+
+// standing is as much of an incident as a batch of alerts needs, which is far cheaper to read.
+type standing struct {
+	id    string
+	level Severity
+}
+
+// readStandings finds the incidents of these scope keys.
+func readStandings(r store.Reader, project string, scopes []string) (map[string]standing, error) {
+	found := make(map[string]standing, len(scopes))
+	err := eachIn(r, func(row store.Row) error {
+		var scope string
+		var s standing
+		err := row.Scan(&scope, &s.id, (*string)(&s.level))
+		found[scope] = s
+		return err
+	}, "SELECT scope, id, level FROM incidents WHERE project = ? AND state <> 'merged' AND scope IN", project, scopes)
+	return found, err
+}
