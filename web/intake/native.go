@@ -1,0 +1,105 @@
+package intake
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/sluice-console/sluice/internal/exactjson"
+	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/queue/incident"
+)
+
+// ParseAlerts reads Sluice's own format. Each alert is read strictly and by itself,
+// so that one with a fault costs only its own place.
+func ParseAlerts(body []byte) ([]incident.Offer, error) {
+	items, err := splitAlerts(body, func(name string, _ *json.Decoder) error {
+		return problem.Field(incident.Clip(name, 80), `is not a known field; send {"alerts": [...]}`)
+	})
+	offers := make([]incident.Offer, len(items))
+	for i, item := range items {
+		offers[i].Fault = exactjson.Decode(item, &offers[i].Notice)
+	}
+	return offers, err
+}
+
+// splitAlerts takes the items of "alerts" out of a JSON object, unread.
+// other is given each further member, and must consume its value or fail.
+func splitAlerts(body []byte, other func(name string, value *json.Decoder) error) (items []json.RawMessage, err error) {
+	decoder := json.NewDecoder(bytes.NewReader(withoutByteOrderMark(body)))
+	if err := open(decoder, '{', "the body", `an object such as {"alerts": [...]}`); err != nil {
+		return nil, explain(err)
+	}
+	for decoder.More() && err == nil {
+		var token json.Token
+		token, err = decoder.Token()
+		switch name, _ := token.(string); {
+		case err != nil:
+		case name != "alerts":
+			err = other(name, decoder)
+		case items != nil:
+			err = problem.Field("alerts", "is a duplicate key; give it once")
+		default:
+			items, err = readItems(decoder)
+		}
+	}
+	if err == nil {
+		err = finish(decoder)
+	}
+	if err == nil && items == nil {
+		err = problem.Field("alerts", "is required")
+	}
+	if err != nil {
+		return nil, explain(err)
+	}
+	return items, nil
+}
+
+func readItems(decoder *json.Decoder) ([]json.RawMessage, error) {
+	if err := open(decoder, '[', "alerts", "a list"); err != nil {
+		return nil, err
+	}
+	items := []json.RawMessage{}
+	for decoder.More() {
+		var item json.RawMessage
+		if err := decoder.Decode(&item); err != nil {
+			return nil, err
+		}
+		items = append(items, item)
+		if err := incident.CheckBatch("alerts", len(items)); err != nil {
+			return nil, err
+		}
+	}
+	_, err := decoder.Token()
+	return items, err
+}
+
+func open(decoder *json.Decoder, bracket json.Delim, field, shape string) error {
+	token, err := decoder.Token()
+	if err == nil && token != bracket {
+		return problem.Field(field, "must be %s", shape)
+	}
+	return err
+}
+
+func finish(decoder *json.Decoder) error {
+	if _, err := decoder.Token(); err != nil {
+		return err
+	}
+	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
+		return malformed("the JSON goes on after its first value")
+	}
+	return nil
+}
+
+func explain(err error) error {
+	if _, explained := problem.As(err); explained {
+		return err
+	}
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return malformed("the JSON is empty or cut short")
+	}
+	return malformed("the body is not the expected JSON: %s", incident.Clip(strings.TrimPrefix(err.Error(), "json: "), 200))
+}

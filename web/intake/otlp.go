@@ -1,0 +1,146 @@
+package intake
+
+import (
+	"cmp"
+	"math"
+	"strconv"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/ptrace"
+
+	"github.com/sluice-console/sluice/internal/check"
+	"github.com/sluice-console/sluice/internal/trace"
+	"github.com/sluice-console/sluice/queue/incident"
+)
+
+// Encoding is one of OTLP's two wire formats, named by its media type.
+type Encoding string
+
+// The encodings.
+const (
+	Protobuf Encoding = "application/x-protobuf"
+	JSON     Encoding = "application/json"
+)
+
+// keptAttributes are the only ones stored. Prompts, tool arguments, URLs and error messages
+// live in attributes too, under names that nobody could list.
+var keptAttributes = []string{
+	"error.type", "http.request.method", "http.response.status_code", "http.route",
+	"rpc.system", "rpc.service", "rpc.method", "rpc.grpc.status_code", "db.system.name", "messaging.system",
+	"gen_ai.operation.name", "gen_ai.provider.name", "gen_ai.system", "gen_ai.request.model", "gen_ai.response.model",
+	"gen_ai.agent.name", "gen_ai.tool.name", "gen_ai.usage.input_tokens", "gen_ai.usage.output_tokens",
+}
+
+// Export is what an OTLP request held.
+type Export struct {
+	Spans    []incident.Span
+	Rejected int // spans with no trace ID or span ID, or an impossible time
+}
+
+// ParseTraces reads an OTLP export request.
+func ParseTraces(body []byte, encoding Encoding) (export Export, err error) {
+	traces, err := decodeTraces(body, encoding)
+	if err == nil {
+		err = incident.CheckBatch("spans", traces.SpanCount())
+	}
+	if err != nil {
+		return export, err
+	}
+	linked := linkedTraces{}
+	for _, resource := range traces.ResourceSpans().All() {
+		for _, scope := range resource.ScopeSpans().All() {
+			for _, span := range scope.Spans().All() {
+				if span.TraceID().IsEmpty() || span.SpanID().IsEmpty() || max(span.StartTimestamp(), span.EndTimestamp()) > math.MaxInt64 {
+					export.Rejected++
+					continue
+				}
+				export.Spans = append(export.Spans, keep(span, resource.Resource().Attributes()))
+				linked.note(span)
+			}
+		}
+	}
+	for i := range export.Spans {
+		span := &export.Spans[i]
+		span.StartedBy = cmp.Or(span.StartedBy, linked[span.TraceID])
+	}
+	return export, nil
+}
+
+func decodeTraces(body []byte, encoding Encoding) (traces ptrace.Traces, err error) {
+	var decoder ptrace.Unmarshaler = &ptrace.ProtoUnmarshaler{}
+	measure := measureProtobuf
+	if encoding == JSON {
+		decoder, measure, body = &ptrace.JSONUnmarshaler{}, measureJSON, withoutByteOrderMark(body)
+	}
+	if err := measure(body); err != nil {
+		return traces, err
+	}
+	if traces, err = decoder.UnmarshalTraces(body); err != nil {
+		return traces, malformed("the body is not an OTLP trace export in %s: %s", encoding, fitProse(err.Error(), 200))
+	}
+	return traces, nil
+}
+
+// linkedTraces holds, for each trace, the one other trace that its spans link to. Where they link
+// to several it holds "": that trace handles a batch, and belongs to none of them.
+type linkedTraces map[string]string
+
+func (l linkedTraces) note(span ptrace.Span) {
+	own := span.TraceID().String()
+	if span.DroppedLinksCount() > 0 {
+		l[own] = ""
+	}
+	for _, link := range span.Links().All() {
+		other := link.TraceID().String()
+		switch known, seen := l[own]; {
+		case other == "" || other == own:
+		case !seen:
+			l[own] = other
+		case known != other:
+			l[own] = ""
+		}
+	}
+}
+
+func keep(span ptrace.Span, resource pcommon.Map) incident.Span {
+	attributes := span.Attributes()
+	either := func(key string) string {
+		return cmp.Or(scalar(attributes, "sluice."+key), scalar(attributes, key), scalar(resource, "sluice."+key), scalar(resource, key))
+	}
+	kept := incident.Span{
+		TraceID: span.TraceID().String(), SpanID: span.SpanID().String(), ParentID: span.ParentSpanID().String(),
+		Name: fitLine(span.Name(), check.MaxKey), Service: scalar(resource, "service.name"),
+		StartsAt: span.StartTimestamp().AsTime(), EndsAt: max(span.StartTimestamp(), span.EndTimestamp()).AsTime(),
+		Failed: span.Status().Code() == ptrace.StatusCodeError,
+		RunID:  either("run_id"), StartedBy: trace.NormalizeID(either("root_trace_id")),
+		Attributes: map[string]string{},
+	}
+	for _, key := range keptAttributes {
+		if value := scalar(attributes, key); value != "" {
+			kept.Attributes[key] = value
+		}
+	}
+	if kept.Failed {
+		kept.Cause = cmp.Or(kept.Attributes["error.type"], exceptionType(span), kept.Attributes["http.response.status_code"])
+	}
+	return kept
+}
+
+func exceptionType(span ptrace.Span) (name string) {
+	for _, event := range span.Events().All() {
+		name = cmp.Or(scalar(event.Attributes(), "exception.type"), name)
+	}
+	return name
+}
+
+// scalar reads an attribute that is a string or a whole number, as one short line.
+func scalar(attributes pcommon.Map, key string) string {
+	switch value, found := attributes.Get(key); {
+	case found && value.Type() == pcommon.ValueTypeStr:
+		return fitLine(value.Str(), check.MaxKey)
+	case found && value.Type() == pcommon.ValueTypeInt:
+		return strconv.FormatInt(value.Int(), 10)
+	default:
+		return ""
+	}
+}
