@@ -1,5 +1,12 @@
 package queue
 
-type experimentsSlices struct{}
+import "github.com/sluice-console/sluice/queue/experiment"
 
-func (q *Queue) wireExperiments() {}
+type experimentsSlices struct {
+	Experiments *experiment.Service
+}
+
+func (q *Queue) wireExperiments() {
+	q.Experiments = experiment.New(q.Guard, q.Policies, q.Reviews)
+	q.sweeps = append(q.sweeps, q.Experiments.Sweep)
+}

@@ -1,0 +1,56 @@
+package experiment
+
+import (
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/queue/review"
+	"github.com/sluice-console/sluice/store"
+)
+
+// Category is the category of this slice's reviews.
+const Category = "experiment"
+
+// planKind is the review that approves one revision of a plan.
+type planKind struct{}
+
+func (planKind) Permission() policy.Permission { return policy.ReviewExperiments }
+
+func (planKind) Options(reader store.Reader, asked review.Review, now time.Time) ([]review.Option, error) {
+	revision, err := records{reader, asked.Project, now}.revisionUnder(asked)
+	return []review.Option{
+		{
+			Choice: review.Choice{ID: review.Approve, Label: "Approve the plan"}, Grants: true, NeedsCheck: revision.Weakenings > 0,
+			Hint: "From then on, only reports of this exact revision can qualify.",
+		},
+		{Choice: review.Choice{ID: review.Reject, Label: "Reject"}, NeedsNote: true},
+	}, err
+}
+
+func (planKind) Quorum(*store.Tx, review.Review, review.Vote) (int, error) { return 1, nil }
+
+func (planKind) Close(tx *store.Tx, decided review.Review) error {
+	revision, err := recordsIn(tx).revisionUnder(decided)
+	if err != nil {
+		return err
+	}
+	subject, note := PlanSubject(revision.PlanID), decided.Decision.Note
+	if decided.State != review.Approved {
+		return tx.Append(subject, RevisionRejected{Number: revision.Number, Note: note})
+	}
+	if err := tx.Append(subject, RevisionApproved{Number: revision.Number, Note: note}); err != nil {
+		return err
+	}
+	return fixByLatestRun(tx, revision.PlanID)
+}
+
+// revisionUnder finds the revision that a review decides. Its key is the plan's ID, a slash and the number.
+func (r records) revisionUnder(asked review.Review) (Revision, error) {
+	number, err := strconv.Atoi(strings.TrimPrefix(asked.Key, asked.About+"/"))
+	if err != nil {
+		return Revision{}, err
+	}
+	return r.revision(asked.About, number)
+}

@@ -1,0 +1,86 @@
+package experiment
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/store"
+)
+
+// FindingOpened records the first failure of a point. The finding's ID is the subject of this event and of those that follow.
+type FindingOpened struct {
+	PlanID string `json:"plan_id"`
+	Digest string `json:"digest,omitempty"`
+	Point  string `json:"point"`
+	Title  string `json:"title"`
+	Failure
+}
+
+// FindingRecurred records that the point failed in another report.
+type FindingRecurred struct {
+	Failure
+}
+
+// RiskAccepted records a decision to live with a finding, in place of any earlier one.
+type RiskAccepted struct {
+	Owner     string    `json:"owner"`
+	Reason    string    `json:"reason"`
+	ExpiresAt time.Time `json:"expires_at"`
+}
+
+// RiskExpired records that an acceptance ran out, so that the finding is open again.
+type RiskExpired struct{}
+
+// FindingFixed records the later run that passed.
+type FindingFixed struct {
+	ReportID string `json:"report_id"`
+}
+
+func (FindingOpened) EventType() string   { return "finding.opened" }
+func (FindingRecurred) EventType() string { return "finding.recurred" }
+func (RiskAccepted) EventType() string    { return "finding.accepted" }
+func (RiskExpired) EventType() string     { return "finding.reopened" }
+func (FindingFixed) EventType() string    { return "finding.fixed" }
+
+func (e FindingOpened) Describe() string {
+	return store.WithNote("opened a finding in plan "+e.PlanID, e.Title)
+}
+func (FindingRecurred) Describe() string { return "saw the point fail in another report" }
+func (RiskExpired) Describe() string     { return "reopened the finding as its accepted risk expired" }
+func (FindingFixed) Describe() string    { return "saw the finding fixed in a later run" }
+
+func (e RiskAccepted) Describe() string {
+	return store.WithNote(fmt.Sprintf("accepted the risk until %s, with %s as its owner", e.ExpiresAt.Format(minuteUTC), e.Owner), e.Reason)
+}
+
+const minuteUTC = "2006-01-02 15:04 UTC"
+
+// findingChange is an event that alters an existing finding. Its apply is pure.
+type findingChange interface {
+	store.Payload
+	apply(f *Finding, e store.Event)
+}
+
+func (c FindingOpened) finding(e store.Event) Finding {
+	return Finding{
+		ID: e.Subject, Seq: e.Seq, PlanID: c.PlanID, Point: c.Point, Title: c.Title,
+		State: Open, OpenedAt: e.Time, Digest: c.Digest, Failure: c.Failure, Failures: 1,
+	}
+}
+
+func (c FindingRecurred) apply(f *Finding, _ store.Event) {
+	f.Failure = f.with(c.Failure)
+	f.Failures++
+}
+
+func (c RiskAccepted) apply(f *Finding, e store.Event) {
+	f.State = Accepted
+	f.Risk = &Risk{Owner: c.Owner, Reason: c.Reason, ExpiresAt: c.ExpiresAt, AcceptedBy: policy.NameOf(e.Actor), AcceptedAt: e.Time}
+}
+
+func (RiskExpired) apply(f *Finding, _ store.Event) { f.State = Open }
+
+func (c FindingFixed) apply(f *Finding, e store.Event) {
+	f.State, f.FixedBy, f.FixedAt = Fixed, c.ReportID, e.Time
+}

@@ -1,0 +1,80 @@
+package experiment
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/sluice-console/sluice/internal/check"
+	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/store"
+)
+
+// AnyState lets a FindingFilter match every finding.
+const AnyState FindingState = "all"
+
+// FindingFilter picks findings. The zero value is those that are open.
+type FindingFilter struct {
+	State  FindingState
+	PlanID string
+	store.Paging
+}
+
+// Findings lists findings, newest first.
+func (s *Service) Findings(ctx context.Context, actor policy.Actor, filter FindingFilter) (store.Page[Finding], error) {
+	return query(ctx, s, actor, filter.read)
+}
+
+func (f FindingFilter) read(r records) (store.Page[Finding], error) {
+	state := cmp.Or(f.State, Open)
+	var where store.Where
+	if err := cmp.Or(check.OneOf("state", state, Open, Accepted, Fixed, AnyState), resumeBefore(&where, "seq", f.Cursor)); err != nil {
+		return store.Page[Finding]{}, err
+	}
+	lapsed, err := r.lapsed(1)
+	if err != nil {
+		return store.Page[Finding]{}, err
+	}
+	if state == Open && len(lapsed) > 0 { // slower, and needed only until the next sweep
+		where.And("(state = 'open' OR (state = 'accepted' AND expires_at <= ?))", r.now)
+	} else {
+		where.If(state != AnyState, "state = ?", state)
+	}
+	where.If(state == Accepted, "expires_at + 0 > ?", r.now) // + 0 keeps the planner on the index by state
+	where.If(f.PlanID != "", "plan_id = ?", f.PlanID)
+	found, err := r.findings(where.SQL()+" ORDER BY seq DESC LIMIT ?", append(where.Args(), f.Size()+1)...)
+	return store.PageOf(found, f.Paging, func(last Finding) string { return cursorAt(last.Seq) }), err
+}
+
+// FindingDetail is a finding with what it takes to accept it as a risk.
+type FindingDetail struct {
+	Finding
+	Owners       []string  // who could own the risk
+	LatestExpiry time.Time // how far the policy lets an acceptance reach
+}
+
+// Finding returns one finding.
+func (s *Service) Finding(ctx context.Context, actor policy.Actor, id string) (FindingDetail, error) {
+	return query(ctx, s, actor, func(r records) (d FindingDetail, err error) {
+		if d.Finding, err = r.finding(id); err != nil {
+			return d, err
+		}
+		if d.Owners, err = r.members(); err != nil {
+			return d, err
+		}
+		rules, err := s.rules(r)
+		d.LatestExpiry = r.now.Add(rules.MaxAcceptance.Std())
+		return d, err
+	})
+}
+
+// CountFindings gives the number of findings in each state, as of the last sweep.
+func CountFindings(r store.Reader, project string) (map[FindingState]int64, error) {
+	const states = 3
+	counters, err := store.Counters(r, project, findingCounter, states)
+	counts := map[FindingState]int64{}
+	for state, count := range counters {
+		counts[FindingState(state)] = count
+	}
+	return counts, err
+}

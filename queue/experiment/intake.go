@@ -1,0 +1,108 @@
+package experiment
+
+import (
+	"context"
+	"slices"
+
+	"github.com/sluice-console/sluice/internal/check"
+	"github.com/sluice-console/sluice/internal/exactjson"
+	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/queue/report"
+	"github.com/sluice-console/sluice/queue/report/dsse"
+)
+
+// ReadReport reads a report's file in any format, and says so if it holds a plan instead.
+func ReadReport(file []byte) (report.Document, error) {
+	document, err := report.Read(file)
+	if err == nil && document.Report == nil {
+		err = problem.New(problem.Invalid, "unknown_format", "the file is a plan; send it to /plans, or with sluice plan send")
+	}
+	return document, err
+}
+
+// NameRelease says which release a report speaks for, if it does not say so itself.
+// Evidence from one release is never relabelled for another.
+func NameRelease(document report.Document, release string) error {
+	switch r := document.Report; {
+	case release == "" || release == r.Release:
+		return nil
+	case r.Release != "":
+		return problem.Field("release", "is %.80q, but the report is of release %q; run the experiment again for the new one", release, r.Release)
+	case document.Envelope != nil:
+		return problem.Field("release", "cannot be added to a signed report; name the release before signing")
+	default:
+		r.Release = release
+		return check.Key("release", release)
+	}
+}
+
+// arrival is all that can be made of a file before the project's lock is taken.
+type arrival struct {
+	report.Document
+	digest     string
+	body       []byte // only the fields of the report format, never the file
+	assessment report.Assessment
+	signer     SigningKey // zero unless a registered key signed it
+}
+
+func (s *Service) prepare(ctx context.Context, actor policy.Actor, file []byte, release string) (a arrival, err error) {
+	if err := actor.Need(policy.SendReports); err != nil {
+		return a, err
+	}
+	if a.Document, err = ReadReport(file); err != nil {
+		return a, err
+	}
+	if err := NameRelease(a.Document, release); err != nil {
+		return a, err
+	}
+	if a.Envelope != nil {
+		if a.signer, err = signerOf(ctx, records{Reader: s.guard.Store().Read(ctx), project: actor.Project}, a.Envelope); err != nil {
+			return a, err
+		}
+	}
+	a.digest, a.assessment = a.Report.Digest(), report.Assess(a.Report)
+	a.body, err = exactjson.Marshal(a.Report)
+	return a, err
+}
+
+// signerOf finds the registered key that signed an envelope, if one did. An envelope that
+// claims such a key and does not verify has been tampered with, and is refused.
+func signerOf(ctx context.Context, r records, envelope *dsse.Envelope) (SigningKey, error) {
+	candidates, err := r.activeKeys()
+	if err != nil {
+		return SigningKey{}, err
+	}
+	claimed, err := r.keysClaimedBy(envelope)
+	if err != nil {
+		return SigningKey{}, err
+	}
+	for _, key := range slices.Concat(candidates, claimed) { // a revoked key counts only if no other signed
+		if _, err := envelope.Verify(key.PublicKey); err == nil || ctx.Err() != nil {
+			return key, ctx.Err()
+		}
+	}
+	if len(claimed) > 0 {
+		return SigningKey{}, problem.New(problem.Invalid, "bad_signature", "the signature by key %s does not match: the report was changed after it was signed", claimed[0].Name)
+	}
+	return SigningKey{}, nil
+}
+
+func (r records) keysClaimedBy(envelope *dsse.Envelope) (claimed []SigningKey, err error) {
+	for _, signature := range envelope.Signatures {
+		found, err := selectAll[SigningKey](r, "signing_keys", "id = ?", signature.KeyID)
+		if err != nil {
+			return nil, err
+		}
+		claimed = append(claimed, found...)
+	}
+	return claimed, nil
+}
+
+// assessmentFor takes in the judgements that people have made since the report first came.
+func (a arrival) assessmentFor(r Report) report.Assessment {
+	if len(r.Judgements) == 0 {
+		return a.assessment
+	}
+	return report.Assess(a.Report, r.Judgements...)
+}

@@ -1,0 +1,108 @@
+package experiment
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/queue/review"
+	"github.com/sluice-console/sluice/store"
+)
+
+// PlanStatus is where a plan stands. One that only reports or the policy have named has no revision.
+type PlanStatus struct {
+	ID       string
+	Title    string
+	Required bool
+	Approved *Revision
+	Last     *Revision // the one sent last, whatever became of it
+	LastRun  *Standing
+}
+
+// Plans lists the plans by ID.
+func (s *Service) Plans(ctx context.Context, actor policy.Actor, paging store.Paging) (store.Page[PlanStatus], error) {
+	return query(ctx, s, actor, func(r records) (store.Page[PlanStatus], error) {
+		rules, rulesErr := s.rules(r)
+		names, err := store.All(r, store.Column[string], "SELECT id FROM plans WHERE project = ? AND id > ? ORDER BY id LIMIT ?", r.project, paging.Cursor, paging.Size()+1)
+		if err := cmp.Or(rulesErr, err); err != nil {
+			return store.Page[PlanStatus]{}, err
+		}
+		for _, id := range rules.RequiredPlans {
+			if id > paging.Cursor {
+				names = append(names, id)
+			}
+		}
+		slices.Sort(names)
+		page := store.PageOf(slices.Compact(names), paging, func(id string) string { return id })
+		return mapPage(page, func(id string) (PlanStatus, error) { return r.planStatus(id, rules) })
+	})
+}
+
+// Plan returns where one plan stands.
+func (s *Service) Plan(ctx context.Context, actor policy.Actor, id string) (PlanStatus, error) {
+	return query(ctx, s, actor, func(r records) (PlanStatus, error) {
+		rules, err := s.rules(r)
+		if err != nil {
+			return PlanStatus{}, err
+		}
+		status, err := r.planStatus(id, rules)
+		if err == nil && !status.Required && status.Last == nil && status.LastRun == nil {
+			err = problem.Missing("plan", id)
+		}
+		return status, err
+	})
+}
+
+func (r records) planStatus(id string, rules policy.Experiments) (status PlanStatus, err error) {
+	status = PlanStatus{ID: id, Title: id, Required: slices.Contains(rules.RequiredPlans, id)}
+	if status.Approved, err = r.revisionIn(id, PlanApproved); err != nil {
+		return status, err
+	}
+	if status.Last, err = r.lastRevision(id); err != nil {
+		return status, err
+	}
+	status.LastRun, err = r.standingOf(r.latestRun(id))
+	if named := cmp.Or(status.Approved, status.Last); named != nil {
+		status.Title = named.Title
+	} else if status.LastRun != nil {
+		status.Title = status.LastRun.Title
+	}
+	return status, err
+}
+
+// Revisions lists a plan's revisions, newest first.
+func (s *Service) Revisions(ctx context.Context, actor policy.Actor, planID string, paging store.Paging) (store.Page[Revision], error) {
+	return query(ctx, s, actor, func(r records) (store.Page[Revision], error) {
+		var where store.Where
+		where.And("plan_id = ?", planID)
+		if err := resumeBefore(&where, "number", paging.Cursor); err != nil {
+			return store.Page[Revision]{}, err
+		}
+		revisions, err := selectAll[Revision](r, "plan_revisions", where.SQL()+" ORDER BY number DESC LIMIT ?", append(where.Args(), paging.Size()+1)...)
+		return store.PageOf(revisions, paging, func(last Revision) string { return cursorAt(int64(last.Number)) }), err
+	})
+}
+
+// Proposal returns one revision of a plan, by its digest or its number.
+func (s *Service) Proposal(ctx context.Context, actor policy.Actor, planID, digestOrNumber string) (Proposal, error) {
+	return query(ctx, s, actor, func(r records) (Proposal, error) {
+		revision, err := r.revisionNamed(planID, digestOrNumber)
+		if err != nil {
+			return Proposal{}, err
+		}
+		return r.proposal(revision)
+	})
+}
+
+// ProposalUnder returns the revision that a review of kind plan decides.
+func (s *Service) ProposalUnder(ctx context.Context, actor policy.Actor, asked review.Review) (Proposal, error) {
+	return query(ctx, s, actor, func(r records) (Proposal, error) {
+		revision, err := r.revisionUnder(asked)
+		if err != nil {
+			return Proposal{}, err
+		}
+		return r.proposal(revision)
+	})
+}

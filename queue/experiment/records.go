@@ -1,0 +1,116 @@
+package experiment
+
+import (
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/store"
+)
+
+// Act is who did something, when, and what they said of it.
+type Act struct {
+	By   string    `json:"by"`
+	At   time.Time `json:"at"`
+	Note string    `json:"note,omitempty"`
+}
+
+func actOf(e store.Event, note string) *Act {
+	return &Act{By: policy.NameOf(e.Actor), At: e.Time, Note: note}
+}
+
+// selectAll reads a table's records that meet a condition, which may end in ORDER BY and LIMIT.
+// Records are stored as JSON, so a new field must be omitted when empty, or old rows would no longer verify.
+func selectAll[T any](r records, table, condition string, args ...any) ([]T, error) {
+	return store.All(r, func(row store.Row) (record T, err error) {
+		err = row.Scan(store.JSON(&record))
+		return record, err
+	}, "SELECT record FROM "+table+" WHERE project = ? AND "+condition, append([]any{r.project}, args...)...)
+}
+
+// selectFirst is selectAll for the first record, which is nil if there is none.
+func selectFirst[T any](r records, table, condition string, args ...any) (*T, error) {
+	found, err := selectAll[T](r, table, condition+" LIMIT 1", args...)
+	if err != nil || len(found) == 0 {
+		return nil, err
+	}
+	return &found[0], nil
+}
+
+// selectByID reads a record that must be there. Another project's is not found.
+func selectByID[T any](r records, table, what, id string) (record T, err error) {
+	found, err := selectFirst[T](r, table, "id = ?", id)
+	switch {
+	case err != nil:
+		return record, err
+	case found == nil:
+		return record, problem.Missing(what, id)
+	default:
+		return *found, nil
+	}
+}
+
+func (r records) body(owner, digest string) ([]byte, error) {
+	data, found, err := store.Body(r, r.project, owner, digest)
+	if err == nil && !found {
+		err = problem.New(problem.Conflict, "erased", "the content of %s was erased", owner)
+	}
+	return data, err
+}
+
+func (r records) decodeBody(owner, digest string, into any) error {
+	data, err := r.body(owner, digest)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(data, into)
+}
+
+// resumeBefore continues a list that runs from high numbers to low.
+func resumeBefore(where *store.Where, column, cursor string) error {
+	if cursor == "" {
+		return nil
+	}
+	number, err := strconv.ParseInt(cursor, 10, 64)
+	if err != nil {
+		return errCursor
+	}
+	where.And(column+" < ?", number)
+	return nil
+}
+
+var errCursor = problem.Field("cursor", "must be the next of an earlier page of this list")
+
+func cursorAt(number int64) string { return strconv.FormatInt(number, 10) }
+
+// mapPage turns each item of a page into something else.
+func mapPage[T, U any](page store.Page[T], convert func(T) (U, error)) (store.Page[U], error) {
+	converted := store.Page[U]{Items: make([]U, len(page.Items)), Next: page.Next}
+	for i, item := range page.Items {
+		var err error
+		if converted.Items[i], err = convert(item); err != nil {
+			return store.Page[U]{}, err
+		}
+	}
+	return converted, nil
+}
+
+// brief bounds a list of sentences.
+func brief(sentences []string) []string {
+	const most = 20
+	if len(sentences) <= most {
+		return sentences
+	}
+	return append(sentences[:most:most], fmt.Sprintf("And %d more.", len(sentences)-most))
+}
+
+// counted gives "1 finding" or "2 findings".
+func counted(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

@@ -1,0 +1,104 @@
+package experiment
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sluice-console/sluice/queue/report"
+)
+
+// Result is how one required plan stands for one release.
+type Result string
+
+// The results. The first two let the release go ahead.
+const (
+	Qualified    Result = "qualified"
+	RiskTaken    Result = "accepted_risk" // it failed, and every failure is an accepted risk
+	Missing      Result = "missing"
+	Failed       Result = "failed"
+	NotQualified Result = "not_qualified" // it did not fail, but something else is lacking
+)
+
+// Evidence is what a release has to show for one required plan.
+type Evidence struct {
+	PlanID  string
+	Result  Result
+	Report  *Standing // the latest, if there is any
+	Reasons []string  // what is in the way
+	Risks   []Finding // the report's failures that are accepted
+}
+
+// Release is the answer to "may this ship?".
+type Release struct {
+	Name  string
+	Plans []Evidence
+	Open  []Finding // the project's newest open findings
+	Risks []Finding // its newest accepted risks, and those that the plans rest on
+}
+
+// weigh holds the latest report of a plan, with its findings, against what a release needs.
+func weigh(planID string, latest *Standing, findings []Finding, now time.Time) Evidence {
+	e := Evidence{PlanID: planID, Report: latest}
+	switch {
+	case latest == nil:
+		e.Result, e.Reasons = Missing, sentence("There is no report for this release.")
+	case latest.Verdict == report.Fail:
+		e.weighFailure(findings, now)
+	case latest.Qualifies():
+		e.Result = Qualified
+	default:
+		e.Result, e.Reasons = NotQualified, latest.Reasons()
+	}
+	return e
+}
+
+// weighFailure lets an accepted risk excuse its own point, and nothing else that the report lacks.
+func (e *Evidence) weighFailure(findings []Finding, now time.Time) {
+	var unexcused []string
+	for _, f := range findings {
+		if f.Covered(now) {
+			e.Risks = append(e.Risks, f)
+		} else {
+			unexcused = append(unexcused, f.failureIn(e.Report.ID))
+		}
+	}
+	e.Reasons = slices.Concat(brief(unexcused), e.Report.Doubts, e.Report.againstTrust())
+	if e.Result = Failed; len(e.Reasons) == 0 && len(e.Risks) > 0 {
+		e.Result = RiskTaken
+	}
+}
+
+func (f Finding) failureIn(reportID string) string {
+	failure := fmt.Sprintf("It failed on “%s” (%s), with no accepted risk in force", f.Title, f.Point)
+	if f.ReportID == reportID { // a finding keeps only its latest failure's reasons
+		failure += ": " + strings.Join(f.Reasons, "; ")
+	}
+	return failure + "."
+}
+
+// Passes reports whether this plan lets the release go ahead.
+func (e Evidence) Passes() bool { return e.Result == Qualified || e.Result == RiskTaken }
+
+// Qualified reports whether the release may ship.
+func (r Release) Qualified() bool {
+	return len(r.Plans) > 0 && len(r.Open) == 0 && !slices.ContainsFunc(r.Plans, func(e Evidence) bool { return !e.Passes() })
+}
+
+// Reasons says what is missing. It is empty for a qualified release.
+func (r Release) Reasons() []string {
+	reasons := []string{}
+	if len(r.Plans) == 0 {
+		reasons = append(reasons, "The policy requires no plan, so nothing has been shown. List some under experiments.required_plans.")
+	}
+	for _, e := range r.Plans {
+		for _, reason := range e.Reasons {
+			reasons = append(reasons, "Plan "+e.PlanID+": "+reason)
+		}
+	}
+	for _, f := range r.Open {
+		reasons = append(reasons, fmt.Sprintf("A finding is open in plan %s: “%s” (%s).", f.PlanID, f.Title, f.Point))
+	}
+	return reasons
+}

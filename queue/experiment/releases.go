@@ -1,0 +1,105 @@
+package experiment
+
+import (
+	"context"
+	"slices"
+
+	"github.com/sluice-console/sluice/internal/check"
+	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/store"
+)
+
+// Release says whether a release is qualified, and what it lacks. One that no report names lacks everything.
+func (s *Service) Release(ctx context.Context, actor policy.Actor, name string) (Release, error) {
+	return query(ctx, s, actor, func(r records) (Release, error) {
+		if err := check.Key("release", name); err != nil {
+			return Release{}, err
+		}
+		blank, err := s.blankRelease(r)
+		if err != nil {
+			return Release{}, err
+		}
+		return r.release(blank, name)
+	})
+}
+
+// mostReleases bounds a page, since each release reads a report for every required plan.
+const mostReleases = 20
+
+// Releases lists the releases that reports have named, the last to get one first.
+func (s *Service) Releases(ctx context.Context, actor policy.Actor, paging store.Paging) (store.Page[Release], error) {
+	paging.Limit = min(paging.Size(), mostReleases)
+	return query(ctx, s, actor, func(r records) (store.Page[Release], error) {
+		names, err := r.releaseNames(paging)
+		if err != nil {
+			return store.Page[Release]{}, err
+		}
+		blank, err := s.blankRelease(r)
+		if err != nil {
+			return store.Page[Release]{}, err
+		}
+		return mapPage(names, func(row releaseRow) (Release, error) { return r.release(blank, row.name) })
+	})
+}
+
+type releaseRow struct {
+	name string
+	seq  int64
+}
+
+func (r records) releaseNames(paging store.Paging) (store.Page[releaseRow], error) {
+	var where store.Where
+	where.And("project = ?", r.project)
+	if err := resumeBefore(&where, "seq", paging.Cursor); err != nil {
+		return store.Page[releaseRow]{}, err
+	}
+	rows, err := store.All(r, func(row store.Row) (release releaseRow, err error) {
+		err = row.Scan(&release.name, &release.seq)
+		return release, err
+	}, "SELECT name, seq FROM releases WHERE "+where.SQL()+" ORDER BY seq DESC LIMIT ?", append(where.Args(), paging.Size()+1)...)
+	return store.PageOf(rows, paging, func(last releaseRow) string { return cursorAt(last.seq) }), err
+}
+
+// blankRelease holds what is the same for every release: the required plans and the project's findings.
+func (s *Service) blankRelease(r records) (blank Release, err error) {
+	rules, err := s.rules(r)
+	if err != nil {
+		return blank, err
+	}
+	for _, id := range rules.RequiredPlans {
+		blank.Plans = append(blank.Plans, Evidence{PlanID: id})
+	}
+	open, err := FindingFilter{State: Open}.read(r)
+	if err != nil {
+		return blank, err
+	}
+	accepted, err := FindingFilter{State: Accepted}.read(r)
+	blank.Open, blank.Risks = open.Items, accepted.Items
+	return blank, err
+}
+
+func (r records) release(blank Release, name string) (Release, error) {
+	release := Release{Name: name, Open: blank.Open, Risks: slices.Clone(blank.Risks)}
+	for _, required := range blank.Plans {
+		evidence, err := r.evidenceFor(name, required.PlanID)
+		if err != nil {
+			return release, err
+		}
+		release.Plans = append(release.Plans, evidence)
+		for _, risk := range evidence.Risks {
+			if !slices.ContainsFunc(release.Risks, func(listed Finding) bool { return listed.ID == risk.ID }) {
+				release.Risks = append(release.Risks, risk)
+			}
+		}
+	}
+	return release, nil
+}
+
+func (r records) evidenceFor(release, planID string) (Evidence, error) {
+	latest, err := r.standingOf(r.latestRunFor(release, planID))
+	var findings []Finding
+	if err == nil && latest != nil && len(latest.Failures) > 0 {
+		findings, err = r.findingsOf(latest.ID)
+	}
+	return weigh(planID, latest, findings, r.now), err
+}

@@ -1,0 +1,138 @@
+package experiment
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/queue/report"
+	"github.com/sluice-console/sluice/store"
+)
+
+// Received records a new report. Its ID is the subject of this event and of those that follow.
+type Received struct {
+	Heading
+	Outcome
+}
+
+// Signature records that a report came in an envelope. With no KeyID, no registered key had signed it.
+type Signature struct {
+	KeyID    string `json:"key_id,omitempty"`
+	Owner    string `json:"owner,omitempty"`    // of the key
+	Envelope string `json:"envelope,omitempty"` // the digest of the stored envelope
+}
+
+// Comparison records where a report departs from the revision that it names, if anywhere.
+type Comparison struct {
+	Departures []string `json:"departures,omitempty"`
+}
+
+// Judged records a person's answer to an open point, and what the report then comes to.
+type Judged struct {
+	Point   string         `json:"point"`
+	Verdict report.Verdict `json:"verdict"`
+	Reason  string         `json:"reason"`
+	Outcome Outcome        `json:"outcome"`
+}
+
+// SignOffAsked records the review that decides a report. An earlier sign-off lapses.
+type SignOffAsked struct {
+	ReviewID string `json:"review_id"`
+}
+
+// SignedOff records that a person stands behind a report.
+type SignedOff struct {
+	Reproduced string `json:"reproduced"`
+}
+
+// ReportRejected records that a person would not.
+type ReportRejected struct {
+	Note string `json:"note"`
+}
+
+// ReportSuperseded records that a later run made a report's sign-off needless.
+type ReportSuperseded struct {
+	By string `json:"by"`
+}
+
+func (Received) EventType() string         { return "report.received" }
+func (Signature) EventType() string        { return "report.signed" }
+func (Comparison) EventType() string       { return "report.compared" }
+func (Judged) EventType() string           { return "report.judged" }
+func (SignOffAsked) EventType() string     { return "report.sign_off_asked" }
+func (SignedOff) EventType() string        { return "report.signed_off" }
+func (ReportRejected) EventType() string   { return "report.rejected" }
+func (ReportSuperseded) EventType() string { return "report.superseded" }
+
+func (SignOffAsked) Describe() string     { return "asked for a sign-off" }
+func (e SignedOff) Describe() string      { return store.WithNote("signed the report off", e.Reproduced) }
+func (e ReportRejected) Describe() string { return store.WithNote("rejected the report", e.Note) }
+func (ReportSuperseded) Describe() string { return "set the report aside for a later run" }
+
+func (e Received) Describe() string {
+	return fmt.Sprintf("sent a report of plan %s, with the verdict %s", e.Plan.ID, e.Verdict)
+}
+
+func (e Signature) Describe() string {
+	if e.KeyID == "" {
+		return "sent a signature by no registered key"
+	}
+	return "sent a signature by key " + e.KeyID
+}
+
+func (e Comparison) Describe() string {
+	if len(e.Departures) == 0 {
+		return "found that the report follows its plan"
+	}
+	return "found that the report departs from its plan"
+}
+
+func (e Judged) Describe() string {
+	return store.WithNote(fmt.Sprintf("judged %s to %s", e.Point, e.Verdict), e.Reason)
+}
+
+// reportChange is an event that alters an existing report. Its apply is pure.
+type reportChange interface {
+	store.Payload
+	apply(r *Report, e store.Event)
+}
+
+func (c Received) report(e store.Event) Report {
+	r := Report{Heading: c.Heading, Outcome: c.Outcome, ID: e.Subject, Seq: e.Seq, SentBy: policy.NameOf(e.Actor), ReceivedAt: e.Time, SignOff: SignOffPending}
+	r.addAuthor(c.Author)
+	r.addSender(e)
+	return r
+}
+
+func (r *Report) addSender(e store.Event) {
+	if sender := (policy.Actor{Kind: policy.Person, Name: policy.NameOf(e.Actor)}); sender.String() == e.Actor {
+		r.addAuthor(sender.Name)
+	}
+}
+
+func (c Signature) apply(r *Report, _ store.Event) {
+	r.Signature = &c
+	r.addAuthor(c.Owner)
+}
+
+func (c Comparison) apply(r *Report, _ store.Event) { r.Comparison = &c }
+
+func (c Judged) apply(r *Report, e store.Event) {
+	r.Judgements = slices.DeleteFunc(r.Judgements, func(j report.Judgement) bool { return j.Point == c.Point })
+	r.Judgements = append(r.Judgements, report.Judgement{Point: c.Point, Verdict: c.Verdict, Reason: c.Reason, By: policy.NameOf(e.Actor), At: e.Time})
+	r.Outcome = c.Outcome
+}
+
+func (c SignOffAsked) apply(r *Report, _ store.Event) {
+	r.ReviewID, r.SignOff, r.Decision = c.ReviewID, SignOffPending, nil
+}
+
+func (c SignedOff) apply(r *Report, e store.Event) {
+	r.SignOff, r.Decision = SignOffGiven, actOf(e, c.Reproduced)
+}
+
+func (c ReportRejected) apply(r *Report, e store.Event) {
+	r.SignOff, r.Decision = SignOffRejected, actOf(e, c.Note)
+}
+
+func (ReportSuperseded) apply(r *Report, _ store.Event) { r.SignOff = SignOffSuperseded }

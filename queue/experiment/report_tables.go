@@ -1,0 +1,68 @@
+package experiment
+
+import (
+	"github.com/sluice-console/sluice/queue/report"
+	"github.com/sluice-console/sluice/store"
+)
+
+func registerReports(schema *store.Schema) {
+	schema.Tables("reports", "releases")
+	store.Project(schema, applyReceived)
+	projectReport[Signature](schema)
+	projectReport[Comparison](schema)
+	projectReport[Judged](schema)
+	projectReport[SignOffAsked](schema)
+	projectReport[SignedOff](schema)
+	projectReport[ReportRejected](schema)
+	projectReport[ReportSuperseded](schema)
+}
+
+func applyReceived(w store.Writer, e store.Event, received Received) error {
+	r := received.report(e)
+	err := w.Exec("INSERT INTO reports VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", e.Stream, r.ID, r.Seq, r.Digest, r.Plan.ID, r.Plan.Digest, r.Release, r.RanAt, store.JSON(r))
+	if err == nil && r.Release != "" {
+		err = w.Exec("INSERT INTO releases VALUES (?, ?, ?) ON CONFLICT (project, name) DO UPDATE SET seq = excluded.seq", e.Stream, r.Release, r.Seq)
+	}
+	if err != nil {
+		return err
+	}
+	return notePlan(w, e.Stream, r.Plan.ID)
+}
+
+func projectReport[T reportChange](schema *store.Schema) {
+	store.Project(schema, func(w store.Writer, e store.Event, change T) error {
+		r, err := recordsAt(w, e).report(e.Subject)
+		if err != nil {
+			return err
+		}
+		change.apply(&r, e)
+		return w.Exec("UPDATE reports SET record = ? WHERE project = ? AND id = ?", store.JSON(r), e.Stream, r.ID)
+	})
+}
+
+func (r records) report(id string) (Report, error) {
+	return selectByID[Report](r, "reports", "report", id)
+}
+
+const latestFirst = " ORDER BY ran_at DESC, seq DESC"
+
+func (r records) latestRun(planID string) (*Report, error) {
+	return selectFirst[Report](r, "reports", "plan_id = ?"+latestFirst, planID)
+}
+
+func (r records) latestRunFor(release, planID string) (*Report, error) {
+	return selectFirst[Report](r, "reports", "release_name = ? AND plan_id = ?"+latestFirst, release, planID)
+}
+
+func (r records) evidence(of Report) (*report.Report, error) {
+	evidence := &report.Report{}
+	return evidence, r.decodeBody(of.ID, of.Body, evidence)
+}
+
+func (r records) assess(of Report) (report.Assessment, error) {
+	evidence, err := r.evidence(of)
+	if err != nil {
+		return report.Assessment{}, err
+	}
+	return report.Assess(evidence, of.Judgements...), nil
+}

@@ -1,0 +1,105 @@
+package experiment
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sluice-console/sluice/internal/check"
+	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/policy/account"
+	"github.com/sluice-console/sluice/store"
+)
+
+// Acceptance asks to live with a finding for a time.
+type Acceptance struct {
+	Owner     string    `json:"owner" doc:"The member of the project who answers for the risk."`
+	Reason    string    `json:"reason"`
+	ExpiresAt time.Time `json:"expires_at" doc:"When the finding opens again."`
+}
+
+// AcceptRisk keeps a finding from holding releases back, until an expiry. It may renew or shorten an earlier acceptance.
+func (s *Service) AcceptRisk(ctx context.Context, actor policy.Actor, findingID string, acceptance Acceptance) (f Finding, err error) {
+	accepted := RiskAccepted{account.FoldName(acceptance.Owner), strings.TrimSpace(acceptance.Reason), acceptance.ExpiresAt.UTC().Truncate(time.Microsecond)}
+	err = s.asReviewer(ctx, actor, func(tx *store.Tx, _ policy.Actor) error {
+		r := recordsIn(tx)
+		if f, err = r.finding(findingID); err != nil {
+			return err
+		}
+		if f.State == Fixed {
+			return problem.New(problem.Conflict, "already_fixed", "a later run has fixed this finding, so there is no risk to accept")
+		}
+		if err := s.validateRisk(r, accepted); err != nil || accepted.repeats(f) {
+			return err
+		}
+		if err := tx.Append(f.ID, accepted); err != nil {
+			return err
+		}
+		if err := fixByLatestRun(tx, f.PlanID); err != nil {
+			return err
+		}
+		f, err = r.finding(f.ID)
+		return err
+	})
+	return f, err
+}
+
+func (e RiskAccepted) repeats(f Finding) bool {
+	return f.Risk != nil && f.Risk.Owner == e.Owner && f.Risk.Reason == e.Reason && f.Risk.ExpiresAt.Equal(e.ExpiresAt)
+}
+
+func (s *Service) validateRisk(r records, risk RiskAccepted) error {
+	owner := cmp.Or(check.Required("owner", risk.Owner), r.requireMember("owner", risk.Owner))
+	if err := cmp.Or(owner, check.Required("reason", risk.Reason), check.Text("reason", risk.Reason, check.MaxNote)); err != nil {
+		return err
+	}
+	rules, err := s.rules(r)
+	switch latest := r.now.Add(rules.MaxAcceptance.Std()); {
+	case err != nil:
+		return err
+	case !risk.ExpiresAt.After(r.now):
+		return problem.Field("expires_at", "must be a time in the future: no risk is accepted for good")
+	case risk.ExpiresAt.After(latest):
+		return problem.Field("expires_at", "must be no later than %s: the policy accepts a risk for at most %s", latest.Format(minuteUTC), rules.MaxAcceptance)
+	default:
+		return nil
+	}
+}
+
+// members names the people who have access to the project.
+func (r records) members() (names []string, err error) {
+	members, err := account.MembersOf(r, r.project)
+	for _, member := range members {
+		if !member.Disabled {
+			names = append(names, member.Name)
+		}
+	}
+	return names, err
+}
+
+func (r records) requireMember(field, name string) error {
+	names, err := r.members()
+	if err == nil && !slices.Contains(names, name) {
+		return problem.Field(field, "must be a member of project %s, and %.80q is not", r.project, name)
+	}
+	return err
+}
+
+// Sweep reopens the findings whose accepted risks have expired.
+func (s *Service) Sweep(ctx context.Context, project string) error {
+	const batch = 200
+	st := s.guard.Store()
+	if due, err := (records{st.Read(ctx), project, st.Now()}).lapsed(1); err != nil || len(due) == 0 {
+		return err
+	}
+	return st.Do(ctx, store.Command{Stream: project, Actor: store.SystemActor, Run: func(tx *store.Tx) error {
+		due, err := recordsIn(tx).lapsed(batch)
+		for i := 0; i < len(due) && err == nil; i++ {
+			err = tx.Append(due[i].ID, RiskExpired{})
+		}
+		return err
+	}})
+}
