@@ -1,0 +1,82 @@
+package budget
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/sluice-console/sluice/internal/duration"
+	"github.com/sluice-console/sluice/internal/money"
+	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/queue/review"
+	"github.com/sluice-console/sluice/store"
+)
+
+// allows refuses a change that would leave a balance impossible.
+func (b Budget) allows(r store.Reader, c Change) error {
+	for _, scope := range b.touched(c.Month, c.RunID, c.delta()) {
+		before, err := b.BalanceOf(r, scope)
+		switch after := before.plus(c.delta()); {
+		case err != nil:
+			return err
+		case after.overflows():
+			return problem.Field("amount", "is too large: a balance %v", money.ErrTooLarge)
+		case c.Kind == Refund && after.Spent < 0:
+			return problem.Field("amount", "is more than the %s spent from %s", before.Spent, scope)
+		case c.Kind == Reduction && (after.Available() < 0 || after.Authorized < 0):
+			return problem.Field("amount", "is more than the %s available in %s", max(0, before.Available()), scope)
+		}
+	}
+	return nil
+}
+
+// NeedsSecondOwner reports whether amount, with what owners freed in the last 24 hours, passes the policy's limit.
+func (s *Service) NeedsSecondOwner(r store.Reader, b Budget, amount money.Amount, now time.Time) (bool, error) {
+	rules, err := s.policies.Current(r, b.Project)
+	if err != nil || rules.Budgets.TopUpLimit == nil {
+		return false, err
+	}
+	recent, err := b.entries(r, "by_hand = 1 AND at > ?", now.Add(-duration.Day))
+	for _, entry := range recent {
+		if (Change{Kind: entry.Kind}).frees() {
+			amount = min(amount+entry.Amount, money.Max+1)
+		}
+	}
+	return amount > *rules.Budgets.TopUpLimit, err
+}
+
+// authorize records a change, and closes the escalations that it answers.
+func (b Budget) authorize(tx *store.Tx, a Authorized) error {
+	var event store.Payload = Adjusted{a}
+	if a.Kind == TopUp {
+		event = ToppedUp{a}
+	}
+	if err := tx.Append(b.Name, event); err != nil || !a.frees() {
+		return err
+	}
+	for _, scope := range b.touched(a.Month, a.RunID, a.delta()) {
+		if err := b.answerEscalation(tx, scope, a); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// answerEscalation closes a ceiling's pending escalation after a top-up, or after a refund that makes room for its call.
+func (b Budget) answerEscalation(tx *store.Tx, scope Scope, a Authorized) error {
+	q, _, err := b.escalation(tx, scope, tx.Now())
+	if err != nil || !q.Pending {
+		return err
+	}
+	balance, err := b.BalanceOf(tx, scope)
+	if err != nil || (a.Kind != TopUp && balance.Unspent() < q.Amount) {
+		return err
+	}
+	if err := review.Settle(tx, q.ReviewID, AddBudget, fmt.Sprintf("%s recorded a %s of %s", a.By, a.Kind.Word(), a.Amount)); err != nil {
+		return err
+	}
+	return answer(tx, q, AddBudget)
+}
+
+func answer(tx *store.Tx, q Question, choice string) error {
+	return tx.Append(q.Scope.Budget, Answered{Origin: q.Payer.Origin, Scope: q.Scope, ReviewID: q.ReviewID, Escalation: q.IsEscalation(), Choice: choice})
+}

@@ -1,0 +1,105 @@
+// Package budget keeps ceilings, the money held and spent against them, and the record of who authorized what.
+package budget
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/sluice-console/sluice/internal/money"
+)
+
+// Period says how long a budget's ceiling lasts.
+type Period string
+
+// The periods.
+const (
+	Total   Period = "total"
+	Monthly Period = "month" // each calendar month in UTC starts afresh
+)
+
+const monthLayout = "2006-01"
+
+// Terms are a budget's ceilings. They never change: top-ups and adjustments are further records.
+type Terms struct {
+	Name       string       `json:"name"`
+	Ceiling    money.Amount `json:"ceiling"`
+	RunCeiling money.Amount `json:"run_ceiling,omitempty" doc:"The most that one run may use. Calls must then give a run_id."`
+	Period     Period       `json:"period,omitempty" enum:"total,month" doc:"total by default. With month, the ceiling starts afresh each calendar month (UTC)."`
+}
+
+// Budget is a named pot of money.
+type Budget struct {
+	Terms
+	Project   string
+	CreatedBy string
+	CreatedAt time.Time
+}
+
+// MonthOf names the month that a time counts in, or "" if the budget has no months.
+func (b Budget) MonthOf(at time.Time) string {
+	if b.Period != Monthly {
+		return ""
+	}
+	return at.UTC().Format(monthLayout)
+}
+
+// Scope names one ceiling: the budget's own, for good or for a month, or else that of one run.
+type Scope struct {
+	Budget string `json:"budget"`
+	Month  string `json:"month,omitempty"`
+	RunID  string `json:"run_id,omitempty"`
+}
+
+// String names the ceiling for a sentence.
+func (s Scope) String() string {
+	switch {
+	case s.RunID != "":
+		return fmt.Sprintf("run %s's share of budget %s", s.RunID, s.Budget)
+	case s.Month != "":
+		return fmt.Sprintf("budget %s for %s", s.Budget, s.Month)
+	default:
+		return "budget " + s.Budget
+	}
+}
+
+func (b Budget) own(month string) Scope { return Scope{Budget: b.Name, Month: month} }
+
+// scopes lists the ceilings that a cost counts against, the budget's own first.
+func (b Budget) scopes(month, runID string) []Scope {
+	if b.RunCeiling == 0 || runID == "" {
+		return []Scope{b.own(month)}
+	}
+	return []Scope{b.own(month), {Budget: b.Name, RunID: runID}}
+}
+
+// raised is the one ceiling that a top-up raises.
+func (b Budget) raised(month, runID string) Scope {
+	scopes := b.scopes(month, runID)
+	return scopes[len(scopes)-1]
+}
+
+func (b Budget) opening(scope Scope) Balance {
+	if scope.RunID != "" {
+		return Balance{Authorized: b.RunCeiling}
+	}
+	return Balance{Authorized: b.Ceiling}
+}
+
+// Balance is what stands against one ceiling, or a change to that.
+type Balance struct {
+	Authorized money.Amount `json:"authorized"`
+	Spent      money.Amount `json:"spent"`
+	Held       money.Amount `json:"held"`
+}
+
+// Available is what a new hold can take. It is negative only after a vendor charged more than was held.
+func (b Balance) Available() money.Amount { return b.Authorized - b.Spent - b.Held }
+
+// Unspent is what would be available if every hold were released.
+func (b Balance) Unspent() money.Amount { return b.Authorized - b.Spent }
+
+func (b Balance) plus(change Balance) Balance {
+	return Balance{Authorized: b.Authorized + change.Authorized, Spent: b.Spent + change.Spent, Held: b.Held + change.Held}
+}
+
+func (b Balance) overflows() bool { return max(b.Authorized, b.Spent, b.Held) > money.Max }

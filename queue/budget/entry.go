@@ -1,0 +1,71 @@
+package budget
+
+import (
+	"time"
+
+	"github.com/sluice-console/sluice/internal/money"
+)
+
+// Kind says what an entry of the ledger records.
+type Kind string
+
+// The kinds of entry. The gate writes the last three, and owners the others.
+const (
+	Ceiling   Kind = "ceiling"
+	TopUp     Kind = "top_up"
+	Reduction Kind = "reduction" // takes back part of an authorization
+	Refund    Kind = "refund"    // takes back part of the spend
+	Charge    Kind = "charge"    // spend that did not pass the gate
+	Hold      Kind = "hold"
+	Spend     Kind = "spend"
+	Release   Kind = "release"
+)
+
+// Change is a top-up or an adjustment. Its amount is above zero: the kind gives the direction.
+type Change struct {
+	Kind   Kind         `json:"kind"`
+	Key    string       `json:"key,omitempty"`
+	Amount money.Amount `json:"amount"`
+	Reason string       `json:"reason"`
+	Month  string       `json:"month,omitempty"`
+	RunID  string       `json:"run_id,omitempty"`
+}
+
+func (c Change) delta() Balance {
+	switch c.Kind {
+	case Reduction:
+		return Balance{Authorized: -c.Amount}
+	case Refund:
+		return Balance{Spent: -c.Amount}
+	case Charge:
+		return Balance{Spent: c.Amount}
+	default:
+		return Balance{Authorized: c.Amount}
+	}
+}
+
+// frees reports whether the change lets more be spent, and so counts towards the top-up limit.
+func (c Change) frees() bool { return c.Kind == TopUp || c.Kind == Refund }
+
+// Entry is one line of a budget's ledger. It is stored as JSON,
+// so a new field must be omitted when empty, or old rows would no longer verify.
+type Entry struct {
+	Seq      int64        `json:"seq"`
+	At       time.Time    `json:"at"`
+	Kind     Kind         `json:"kind"`
+	Amount   money.Amount `json:"amount"`
+	Month    string       `json:"month,omitempty"`
+	RunID    string       `json:"run_id,omitempty"`
+	By       string       `json:"by"`
+	Second   string       `json:"second_owner,omitempty"`
+	Reason   string       `json:"reason,omitempty"`
+	Key      string       `json:"key,omitempty" doc:"Of the top-up or adjustment, or of the action."`
+	ActionID string       `json:"action_id,omitempty"`
+	Action   string       `json:"action,omitempty"`
+	Vendor   string       `json:"vendor,omitempty"`
+	ReviewID string       `json:"review_id,omitempty"`
+	Change   Balance      `json:"change" doc:"To the budget's own balance. A top-up for one run leaves that as it is."`
+	Balance  Balance      `json:"balance" doc:"The budget's own balance afterwards, for the entry's month if it has months."`
+}
+
+func (e Entry) byHand() bool { return e.ActionID == "" }

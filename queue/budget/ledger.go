@@ -1,0 +1,117 @@
+package budget
+
+import (
+	"cmp"
+	"context"
+	"strconv"
+	"time"
+
+	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/store"
+)
+
+// Span picks part of a ledger. From is included and To is not; a zero time leaves that end open.
+type Span struct {
+	From, To    time.Time
+	NewestFirst bool
+	store.Paging
+}
+
+// Ledger is one page of a span's entries, with the balances at both ends of the whole span.
+// For a budget with months, each balance is that of the month in which its end falls.
+type Ledger struct {
+	Opening, Closing Balance
+	store.Page[Entry]
+}
+
+// Ledger reads a page of a budget's ledger.
+func (s *Service) Ledger(ctx context.Context, actor policy.Actor, name string, span Span) (ledger Ledger, err error) {
+	if err := actor.Need(policy.Read); err != nil {
+		return Ledger{}, err
+	}
+	if !span.To.IsZero() && span.To.Before(span.From) {
+		return Ledger{}, problem.Field("to", "is before from")
+	}
+	st := s.guard.Store()
+	err = st.Snapshot(ctx, func(r store.Reader) error {
+		b, err := Find(r, actor.Project, name)
+		if err != nil {
+			return err
+		}
+		if ledger.Page, err = b.page(r, span); err != nil {
+			return err
+		}
+		if ledger.Opening, err = b.balanceBefore(r, b.MonthOf(span.From), span.From); err != nil {
+			return err
+		}
+		if span.To.IsZero() {
+			ledger.Closing, err = b.BalanceOf(r, b.own(b.MonthOf(st.Now())))
+		} else {
+			ledger.Closing, err = b.balanceBefore(r, b.MonthOf(span.To.Add(-time.Microsecond)), span.To)
+		}
+		return err
+	})
+	return ledger, err
+}
+
+func (b Budget) page(r store.Reader, span Span) (store.Page[Entry], error) {
+	cursor, err := strconv.ParseInt(cmp.Or(span.Cursor, "0"), 10, 64)
+	if err != nil {
+		return store.Page[Entry]{}, problem.Field("cursor", "must be the next of an earlier page")
+	}
+	var where store.Where
+	for condition, at := range map[string]time.Time{"seq >= ?": span.From, "seq < ?": span.To} {
+		if at.IsZero() {
+			continue
+		}
+		seq, err := store.FirstSeqAt(r, b.Project, at)
+		if err != nil {
+			return store.Page[Entry]{}, err
+		}
+		where.And(condition, seq)
+	}
+	beyond, order := "seq > ?", " ORDER BY seq LIMIT ?"
+	if span.NewestFirst {
+		beyond, order = "seq < ?", " ORDER BY seq DESC LIMIT ?"
+	}
+	where.If(cursor > 0, beyond, cursor)
+	entries, err := b.entries(r, where.SQL()+order, append(where.Args(), span.Size()+1)...)
+	return store.PageOf(entries, span.Paging, func(e Entry) string { return strconv.FormatInt(e.Seq, 10) }), err
+}
+
+// balanceBefore reads a month's balance as it stood just before a time.
+func (b Budget) balanceBefore(r store.Reader, month string, at time.Time) (Balance, error) {
+	if !at.After(b.CreatedAt) {
+		return Balance{}, nil
+	}
+	last, err := b.entries(r, "month = ? AND at < ? ORDER BY at DESC, seq DESC LIMIT 1", month, at)
+	if len(last) == 0 {
+		return b.opening(b.own(month)), err
+	}
+	return last[0].Balance, err
+}
+
+// Point is a balance at one time.
+type Point struct {
+	At time.Time
+	Balance
+}
+
+// Burn samples the budget's own balance at even steps, from the start of its period until now.
+func (b Budget) Burn(r store.Reader, now time.Time, steps int) ([]Point, error) {
+	start, month := b.CreatedAt, b.MonthOf(now)
+	if first, err := time.Parse(monthLayout, month); err == nil && first.After(start) {
+		start = first
+	}
+	points := make([]Point, steps+1)
+	for i := range points {
+		at := now.Add(-max(0, now.Sub(start)) / time.Duration(steps) * time.Duration(steps-i))
+		balance, err := b.balanceBefore(r, month, at.Add(time.Microsecond))
+		if err != nil {
+			return nil, err
+		}
+		points[i] = Point{at, balance}
+	}
+	return points, nil
+}

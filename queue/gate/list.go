@@ -1,0 +1,92 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"strconv"
+
+	"github.com/sluice-console/sluice/internal/check"
+	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/store"
+)
+
+// Filter picks actions. The zero value is all of them, latest first.
+type Filter struct {
+	State       State
+	RunID       string
+	Vendor      string
+	Key         string
+	Budget      string
+	Trace       string // as its trace or its root
+	Compensates string
+	InDoubt     bool
+	Holding     bool
+	Oldest      bool // first
+	store.Paging
+}
+
+// List returns one page of actions.
+func (s *Service) List(ctx context.Context, actor policy.Actor, filter Filter) (page store.Page[Action], err error) {
+	err = s.guard.Read(ctx, actor, policy.Read, func(r store.Reader) error {
+		page, err = filter.Read(r, actor.Project)
+		return err
+	})
+	return page, err
+}
+
+// Read is List for a caller that has checked access itself.
+func (f Filter) Read(r store.Reader, project string) (store.Page[Action], error) {
+	cursor, err := strconv.ParseInt(cmp.Or(f.Cursor, "0"), 10, 64)
+	if err != nil {
+		return store.Page[Action]{}, problem.Field("cursor", "must be the next of an earlier page")
+	}
+	if err := check.OneOf("state", cmp.Or(f.State, Running), States...); err != nil {
+		return store.Page[Action]{}, err
+	}
+	where, beyond, order := f.where(), "seq < ?", " ORDER BY seq DESC LIMIT ?"
+	if f.Oldest {
+		beyond, order = "seq > ?", " ORDER BY seq LIMIT ?"
+	}
+	where.If(cursor > 0, beyond, cursor)
+	actions, err := selectActions(r, project, where.SQL()+order, append(where.Args(), f.Size()+1)...)
+	return store.PageOf(actions, f.Paging, Action.cursor), err
+}
+
+func (a Action) cursor() string { return strconv.FormatInt(a.Seq, 10) }
+
+func (f Filter) where() (where store.Where) {
+	where.If(f.State != "", "state = ?", f.State)
+	where.If(f.Key != "", "key = ?", f.Key)
+	where.If(f.RunID != "", "run_id <> '' AND run_id = ?", f.RunID)
+	where.If(f.Vendor != "", "vendor <> '' AND vendor = ?", f.Vendor)
+	where.If(f.Budget != "", "budget = ?", f.Budget)
+	where.If(f.Budget != "" && !f.Holding, "budget <> ''")
+	where.If(f.Trace != "", "((trace_id <> '' AND trace_id = ?) OR (root_trace_id <> '' AND root_trace_id = ?))", f.Trace, f.Trace)
+	where.If(f.Compensates != "", "compensates <> '' AND compensates = ?", f.Compensates)
+	where.If(f.InDoubt, "in_doubt = 1")
+	where.If(f.Holding, "held > 0")
+	return where
+}
+
+// maxPageContent ends a page early, so that 500 large actions are never in memory at once.
+const maxPageContent = 8 << 20
+
+// ListDetails is List with each action's bodies.
+func (s *Service) ListDetails(ctx context.Context, actor policy.Actor, filter Filter) (store.Page[Detail], error) {
+	page, err := s.List(ctx, actor, filter)
+	details, size := store.Page[Detail]{Next: page.Next}, 0
+	for i := 0; i < len(page.Items) && err == nil; i++ {
+		if size > maxPageContent {
+			details.Next = page.Items[i-1].cursor()
+			break
+		}
+		var detail Detail
+		detail, err = s.withContent(s.guard.Store().Read(ctx), page.Items[i])
+		details.Items, size = append(details.Items, detail), size+len(detail.Arguments)
+		for _, content := range detail.Contents {
+			size += len(content.Result) + len(content.Evidence)
+		}
+	}
+	return details, err
+}
