@@ -55,3 +55,15 @@ func (m Member) isActiveAdmin() bool { return !m.Disabled && slices.Contains(m.R
 
 // FoldName gives a person's name its one spelling, so that Dana and dana are the same person.
 func FoldName(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
+
+// Status is active, invited or disabled.
+func (m Member) Status() string {
+	switch {
+	case m.Disabled:
+		return "disabled"
+	case m.Joined:
+		return "active"
+	default:
+		return "invited"
+	}
+}

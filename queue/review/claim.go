@@ -1,10 +1,8 @@
 package review
 
 import (
-	"cmp"
 	"context"
 
-	"github.com/sluice-console/sluice/internal/check"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/store"
 )
@@ -29,22 +27,6 @@ func (s *Service) Unclaim(ctx context.Context, actor policy.Actor, id string) (D
 			return err
 		}
 		return tx.Append(id, Claimed{})
-	})
-}
-
-// Comment adds a remark to a review's history, and renews its author's claim.
-func (s *Service) Comment(ctx context.Context, actor policy.Actor, id, text string) (Detail, error) {
-	return s.change(ctx, actor, id, func(tx *store.Tx, actor policy.Actor, review Review) error {
-		if err := requireSubmitter(tx, actor, review.Terms); err != nil {
-			return err
-		}
-		if err := cmp.Or(check.Required("text", text), check.Text("text", text, check.MaxNote)); err != nil {
-			return err
-		}
-		if err := tx.Append(id, Commented{text}); err != nil || !actor.IsPerson() || review.ClaimedBy(tx.Now()) != actor.Name {
-			return err
-		}
-		return s.claim(tx, id)
 	})
 }
 

@@ -48,7 +48,7 @@ func (s *Service) Rows(ctx context.Context, actor policy.Actor, filter Filter) (
 		if len(folds) > 0 {
 			slices.SortFunc(rows, func(a, b Row) int { return cmp.Compare(a.Position(), b.Position()) })
 		}
-		page = store.PageOf(rows, filter.Paging, func(row Row) string { return filter.ordering().cursor(row.Review) })
+		page = store.PageOf(rows, filter.Paging, func(row Row) string { return filter.CursorAt(row.Review) })
 		return nil
 	})
 	return page, err

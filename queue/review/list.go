@@ -42,7 +42,7 @@ type Filter struct {
 func (s *Service) List(ctx context.Context, actor policy.Actor, filter Filter) (page store.Page[Review], err error) {
 	err = s.guard.Read(ctx, actor, policy.Read, func(r store.Reader) error {
 		reviews, err := filter.read(r, actor.Project, s.guard.Store().Now())
-		page = store.PageOf(reviews, filter.Paging, filter.ordering().cursor)
+		page = store.PageOf(reviews, filter.Paging, filter.CursorAt)
 		return err
 	})
 	return page, err
@@ -57,7 +57,7 @@ func (s *Service) ListDetails(ctx context.Context, actor policy.Actor, filter Fi
 	details, size := store.Page[Detail]{Next: page.Next}, 0
 	for i := 0; i < len(page.Items) && err == nil; i++ {
 		if size > maxPageContent {
-			details.Next = filter.ordering().cursor(page.Items[i-1])
+			details.Next = filter.CursorAt(page.Items[i-1])
 			break
 		}
 		var detail Detail

@@ -69,6 +69,9 @@ func resumeAt(where *store.Where, cursor, condition string, count int) error {
 	return nil
 }
 
+// CursorAt is the cursor from which this filter's list goes on after a review.
+func (f Filter) CursorAt(r Review) string { return f.ordering().cursor(r) }
+
 func (f Filter) ordering() ordering {
 	switch {
 	case f.state() == AnyState:

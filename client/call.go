@@ -1,0 +1,173 @@
+package client
+
+import (
+	"bytes"
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"maps"
+	"math/rand/v2"
+	"net/http"
+	"net/url"
+	"slices"
+	"time"
+)
+
+const (
+	// answerWithin bounds one attempt, on top of any wait that it asks for.
+	answerWithin = 30 * time.Second
+	// pollFor is short enough for the idle timeouts of most proxies.
+	pollFor      = 25 * time.Second
+	firstBackoff = 100 * time.Millisecond
+	maxBackoff   = 3 * time.Second
+	maxResponse  = 64 << 20
+)
+
+// request is one call to the API.
+type request struct {
+	method string
+	path   string // under /api/v1, escaped
+	query  url.Values
+	body   any // sent as JSON, or as it is if it is a []byte
+	wait   time.Duration
+	// waitOut lists codes of 429 that mean "not yet", which are waited out for as long as the context lasts.
+	waitOut []string
+}
+
+// call sends a request, retrying while that is worthwhile, and decodes the answer.
+func call[T any](ctx context.Context, c *Client, r request) (result T, err error) {
+	body, raw := r.body.([]byte)
+	if !raw && r.body != nil {
+		if body, err = json.Marshal(r.body); err != nil {
+			return result, fmt.Errorf("sluice: %w", err)
+		}
+	}
+	answer, err := c.sendWithRetries(ctx, r, body)
+	if err == nil {
+		if err = json.Unmarshal(answer, &result); err != nil {
+			err = fmt.Errorf("sluice: the answer from %s is not Sluice's: %w", c.url, err)
+		}
+	}
+	return result, err
+}
+
+func (c *Client) sendWithRetries(ctx context.Context, r request, body []byte) ([]byte, error) {
+	var failingSince time.Time
+	for backoff := firstBackoff; ; backoff = min(2*backoff, maxBackoff) {
+		answer, err := c.send(ctx, r, body)
+		if err == nil || ctx.Err() != nil {
+			return answer, err
+		}
+		if failingSince.IsZero() {
+			failingSince = time.Now()
+		}
+		delay := backoff/2 + rand.N(backoff/2)
+		refusal, refused := errors.AsType[*Error](err)
+		if refused {
+			delay += max(0, refusal.RetryAfter)
+		}
+		if refused && slices.Contains(r.waitOut, refusal.Code) {
+			failingSince = time.Time{}
+		} else if !isTransient(err) || time.Since(failingSince)+delay > c.patience {
+			return nil, err
+		}
+		if ended := sleep(ctx, delay); ended != nil {
+			return nil, fmt.Errorf("%w, after %w", ended, err)
+		}
+	}
+}
+
+// errUnreachable marks a call that got no whole answer.
+var errUnreachable = errors.New("sluice: no answer")
+
+func isTransient(err error) bool {
+	if refusal, ok := errors.AsType[*Error](err); ok {
+		busy := refusal.Status == http.StatusTooManyRequests && (refusal.Code == "rate_limited" || refusal.Body == nil)
+		return busy || slices.Contains([]int{http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout}, refusal.Status)
+	}
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	return errors.Is(err, errUnreachable) && !untrusted
+}
+
+func (c *Client) send(ctx context.Context, r request, body []byte) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, r.wait+answerWithin)
+	defer cancel()
+	out, err := http.NewRequestWithContext(ctx, r.method, c.url+"/api/v1"+r.path+r.queryString(), bytes.NewReader(body))
+	if err != nil || (out.URL.Scheme != "http" && out.URL.Scheme != "https") {
+		return nil, fmt.Errorf("sluice: %q is not an http or https URL", c.url)
+	}
+	out.Header.Set("Authorization", "Bearer "+c.token)
+	if _, raw := r.body.([]byte); !raw {
+		out.Header.Set("Content-Type", "application/json")
+	}
+	response, err := c.http.Do(out)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", errUnreachable, err)
+	}
+	defer response.Body.Close()
+	answer, err := io.ReadAll(io.LimitReader(response.Body, maxResponse))
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("%w: %w", errUnreachable, err)
+	case response.StatusCode/100 != 2:
+		return nil, refusalFrom(response, answer)
+	default:
+		return answer, nil
+	}
+}
+
+// queryString leaves out empty values, so callers can pass a filter's fields as they are.
+func (r request) queryString() string {
+	query := url.Values{}
+	for name := range r.query {
+		if value := r.query.Get(name); value != "" {
+			query.Set(name, value)
+		}
+	}
+	if r.wait > 0 {
+		query.Set("wait", r.wait.String())
+	}
+	if len(query) == 0 {
+		return ""
+	}
+	return "?" + query.Encode()
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
+}
+
+// pages yields every item of a list, fetching pages as they are needed.
+func pages[T any](ctx context.Context, c *Client, path string, query url.Values) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		r := request{method: http.MethodGet, path: path, query: url.Values{}}
+		maps.Copy(r.query, query)
+		for {
+			page, err := call[struct {
+				Items []T    `json:"items"`
+				Next  string `json:"next"`
+			}](ctx, c, r)
+			if err != nil {
+				yield(*new(T), err)
+				return
+			}
+			for _, item := range page.Items {
+				if !yield(item, nil) {
+					return
+				}
+			}
+			if r.query.Set("cursor", page.Next); page.Next == "" {
+				return
+			}
+		}
+	}
+}

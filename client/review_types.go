@@ -1,0 +1,129 @@
+package client
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// ReviewRequest asks people to approve one action. Only Key and Title are required.
+type ReviewRequest struct {
+	// Key is your stable name for this question. Asking again with it gives the same review.
+	Key             string            `json:"key"`
+	Title           string            `json:"title"`
+	Summary         string            `json:"summary,omitempty"` // Markdown
+	Action          *Action           `json:"action,omitempty"`
+	Category        string            `json:"category,omitempty"`
+	Irreversibility Irreversibility   `json:"irreversibility,omitempty"`
+	Deadline        time.Time         `json:"deadline,omitzero"`
+	Timeout         Duration          `json:"timeout,omitempty"`     // instead of Deadline
+	OnDeadline      string            `json:"on_deadline,omitempty"` // "expire" (the default) or "escalate"
+	Blocks          int               `json:"blocks,omitempty"`      // downstream tasks that wait for this
+	BudgetRisk      Money             `json:"budget_risk,omitempty"`
+	RequestedBy     string            `json:"requested_by,omitempty"` // a person, who then cannot approve it
+	Editable        bool              `json:"editable,omitempty"`
+	Choices         []Choice          `json:"choices,omitempty"` // besides approve and reject
+	Inputs          map[string]string `json:"inputs,omitempty"`
+	Admission       string            `json:"admission,omitempty"`
+	ValidFor        Duration          `json:"valid_for,omitempty"`
+	Metadata        any               `json:"metadata,omitempty"`
+	Evidence        []Evidence        `json:"evidence,omitempty"`
+	RunID           string            `json:"run_id,omitempty"`
+	TraceID         string            `json:"trace_id,omitempty"`
+	RootTraceID     string            `json:"root_trace_id,omitempty"`
+}
+
+// Choice is an answer to offer.
+type Choice struct {
+	ID    string `json:"id"`
+	Label string `json:"label,omitempty"`
+}
+
+// ReviewState is where a review stands.
+type ReviewState string
+
+// The states of a review.
+const (
+	Pending   ReviewState = "pending"
+	Approved  ReviewState = "approved"
+	Rejected  ReviewState = "rejected"
+	Answered  ReviewState = "answered" // with one of the request's own Choices
+	Expired   ReviewState = "expired"
+	Cancelled ReviewState = "cancelled"
+	Stale     ReviewState = "stale"
+)
+
+// Review is a question for people, and how far it has got.
+type Review struct {
+	ID              string          `json:"id"`
+	URL             string          `json:"url"`
+	Key             string          `json:"key"`
+	Kind            string          `json:"kind"`
+	State           ReviewState     `json:"state"`
+	Revision        int             `json:"revision"`
+	Digest          string          `json:"digest"`
+	Title           string          `json:"title"`
+	Summary         string          `json:"summary"`
+	Action          *ReviewedAction `json:"action"`
+	Category        string          `json:"category"`
+	Irreversibility Irreversibility `json:"irreversibility"`
+	Deadline        time.Time       `json:"deadline,omitzero"`
+	Overdue         bool            `json:"overdue"`
+	Blocks          int             `json:"blocks"`
+	BudgetRisk      Money           `json:"budget_risk"`
+	Editable        bool            `json:"editable"`
+	Choices         []Choice        `json:"choices"`
+	Metadata        json.RawMessage `json:"metadata"`
+	RunID           string          `json:"run_id"`
+	SubmittedBy     string          `json:"submitted_by"`
+	CreatedAt       time.Time       `json:"created_at"`
+	Quorum          int             `json:"quorum"`
+	Votes           []Vote          `json:"votes"`
+	Decision        *Decision       `json:"decision"`
+	Reason          string          `json:"reason"` // why it is cancelled or stale
+	ValidUntil      time.Time       `json:"valid_until,omitzero"`
+	ActionID        string          `json:"action_id"` // the action that used the approval
+}
+
+// ReviewedAction is the action as it now stands. A reviewer may have changed Args, so act on these.
+type ReviewedAction struct {
+	Name string          `json:"name"`
+	Args json.RawMessage `json:"args"`
+}
+
+// Approved reports whether the action may go ahead.
+func (r Review) Approved() bool { return r.State == Approved }
+
+// Vote is one person's choice.
+type Vote struct {
+	Choice string    `json:"choice"`
+	By     string    `json:"by"`
+	At     time.Time `json:"at"`
+	Note   string    `json:"note"`
+	Amount Money     `json:"amount"`
+}
+
+// Decision is the vote that closed a review.
+type Decision struct {
+	Vote
+	Automatic bool            `json:"automatic"`
+	Args      json.RawMessage `json:"args"` // set if a person changed them
+}
+
+// Ballot is a person's answer to the revision that they read.
+type Ballot struct {
+	Choice   string `json:"choice"`
+	Revision int    `json:"revision"`
+	Note     string `json:"note,omitempty"`
+	Args     any    `json:"args,omitempty"`
+	Amount   Money  `json:"amount,omitempty"`
+}
+
+// ReviewFilter picks reviews. The zero value is everything pending.
+type ReviewFilter struct {
+	State    ReviewState // also "closed" or "all"
+	Kind     string
+	Category string
+	RunID    string
+	Key      string
+	Words    string
+}

@@ -1,0 +1,5 @@
+package main
+
+import "context"
+
+var connectStory = story{run: func(context.Context, demo) error { return nil }}

@@ -1,0 +1,22 @@
+# The demo's policy. Its times are short, so that you can watch them pass.
+pressure:
+  slo: 45s
+  window: 90s
+  min_in_flight: 8
+
+rules:
+  - name: rights
+    when: category == "rights"
+    quorum: 2
+    reason: A licence binds the studio, so two people agree to it.
+
+  - name: releases
+    when: action.name == "episode.publish"
+    irreversibility: irreversible
+    require_approval: true
+    reason: Subscribers are notified the moment it is live.
+
+  - name: thumbnails
+    when: category == "thumbnail" && budget_risk < 1
+    auto_approve: true
+

@@ -1,0 +1,69 @@
+// Command sluice is the console where people stay in charge of AI-agent workflows:
+// the server, its administration, and the tools that talk to it.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+)
+
+type commands struct {
+	Serve   serveCommand   `cmd:"" group:"Server" help:"Run the console and the API."`
+	Project projectCommand `cmd:"" group:"Administration" help:"Add and list projects."`
+	User    userCommand    `cmd:"" group:"Administration" help:"Add people and set their roles."`
+	Token   tokenCommand   `cmd:"" group:"Administration" help:"Create and revoke API tokens."`
+	Verify  verifyCommand  `cmd:"" group:"Administration" help:"Check that the log's chain holds and that a replay equals the tables."`
+	Rebuild rebuildCommand `cmd:"" group:"Administration" help:"Drop the tables that come from the log and replay it, in one transaction."`
+	operationsCommands
+	connectCommands
+	Policy policyCommand `cmd:"" group:"Policy" help:"Check and apply a project's policy."`
+	experimentCommands
+	labCommands
+}
+
+// exitCode ends the program with a status of its own, once a command has said all there is to say.
+type exitCode int
+
+func (code exitCode) Error() string { return fmt.Sprintf("exit status %d", int(code)) }
+
+func main() { os.Exit(run()) }
+
+func run() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	parsed := kong.Parse(&commands{},
+		kong.Name("sluice"),
+		kong.Description("The console where people stay in charge of AI-agent workflows. Try: sluice serve --demo"),
+		kong.DefaultEnvars("SLUICE"),
+		kong.BindTo(ctx, (*context.Context)(nil)),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
+		kong.ShortUsageOnError(),
+		kong.Writers(helpOutput(), os.Stderr),
+	)
+	err := parsed.Run()
+	if code, ok := errors.AsType[exitCode](err); ok {
+		return int(code)
+	}
+	if err != nil {
+		say("sluice: %s", strings.TrimPrefix(err.Error(), "sluice: "))
+		return 1
+	}
+	return 0
+}
+
+// helpOutput keeps usage off stdout unless it was asked for, since scripts read results there.
+func helpOutput() io.Writer {
+	if slices.Contains(os.Args, "--help") || slices.Contains(os.Args, "-h") {
+		return os.Stdout
+	}
+	return os.Stderr
+}

@@ -1,0 +1,82 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/sluice-console/sluice/policy"
+)
+
+type policyCommand struct {
+	Check policyCheckCommand `cmd:"" help:"Check a policy file, with no server."`
+	Apply policyApplyCommand `cmd:"" help:"Make a file the project's policy. It takes an admin's personal token."`
+}
+
+type policyFile struct {
+	File string `arg:"" help:"YAML or JSON; - for standard input."`
+}
+
+func (f policyFile) read() (source []byte, parsed *policy.Policy, err error) {
+	if source, err = readInput(f.File, policy.MaxSource); err != nil {
+		return nil, nil, err
+	}
+	if parsed, err = policy.Parse(source); err != nil {
+		return nil, nil, fmt.Errorf("%s: %w", f.File, err)
+	}
+	return source, parsed, nil
+}
+
+// readInput reads a file, or standard input for "-", and refuses one past the limit without reading it all.
+func readInput(name string, limit int64) (content []byte, err error) {
+	file := os.Stdin
+	if name != "-" {
+		if file, err = os.Open(name); err != nil {
+			return nil, err
+		}
+		defer file.Close()
+	}
+	if content, err = io.ReadAll(io.LimitReader(file, limit+1)); int64(len(content)) > limit {
+		return nil, fmt.Errorf("%s is larger than %d KiB, which is the most", name, limit>>10)
+	}
+	return content, err
+}
+
+type policyCheckCommand struct {
+	policyFile
+	JSON bool `help:"Print the policy with every default filled in."`
+}
+
+func (c policyCheckCommand) Run() error {
+	_, parsed, err := c.read()
+	switch {
+	case err != nil:
+		return err
+	case c.JSON:
+		return printJSON(parsed.Document)
+	}
+	fmt.Printf("ok: the policy is valid; rules: %d\n", len(parsed.Rules))
+	return nil
+}
+
+type policyApplyCommand struct {
+	policyFile
+	serverFlags
+}
+
+func (c policyApplyCommand) Run(ctx context.Context) error {
+	source, _, err := c.read()
+	if err != nil {
+		return err
+	}
+	sluice, err := c.client()
+	if err != nil {
+		return err
+	}
+	if err := sluice.ApplyPolicy(ctx, source); err != nil {
+		return err
+	}
+	fmt.Println("ok: the policy is in force")
+	return nil
+}

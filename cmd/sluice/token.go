@@ -1,0 +1,70 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/sluice-console/sluice/internal/duration"
+	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/policy/account"
+	"github.com/sluice-console/sluice/queue"
+)
+
+type tokenCommand struct {
+	Create tokenCreateCommand `cmd:"" help:"Create a token and print it. It is never shown again."`
+	List   tokenListCommand   `cmd:"" help:"List a project's tokens."`
+	Revoke tokenRevokeCommand `cmd:"" help:"End a token at once."`
+}
+
+type tokenCreateCommand struct {
+	projectFlags
+	Name      string            `arg:""`
+	Role      policy.Role       `help:"For a machine: agent, monitor or lab."`
+	Allow     []string          `placeholder:"PATTERN" help:"Limit an agent to these action names, such as 'render.*'."`
+	User      string            `placeholder:"NAME" help:"For a person: the token has whatever roles they have."`
+	ExpiresIn duration.Duration `placeholder:"90d" help:"How long it works. By default, until it is revoked."`
+}
+
+func (c tokenCreateCommand) Run(ctx context.Context) error {
+	return c.administer(ctx, func(q *queue.Queue, admin policy.Actor) error {
+		token, err := q.Accounts.CreateToken(ctx, admin, account.NewToken{Name: c.Name, Role: c.Role, Person: c.User, Allow: c.Allow, Lifetime: c.ExpiresIn.Std()})
+		if err == nil {
+			fmt.Println(token)
+		}
+		return err
+	})
+}
+
+type tokenListCommand struct {
+	projectFlags
+	listing
+}
+
+func (c tokenListCommand) Run(ctx context.Context) error {
+	return c.administer(ctx, func(q *queue.Queue, admin policy.Actor) error {
+		tokens, err := q.Accounts.Tokens(ctx, admin)
+		if err != nil {
+			return err
+		}
+		rows := [][]string{{"NAME", "KIND", "LIMITED TO", "EXPIRES"}}
+		for _, token := range tokens {
+			expires := "never"
+			if !token.ExpiresAt.IsZero() {
+				expires = token.ExpiresAt.Format(time.RFC3339)
+			}
+			rows = append(rows, []string{token.Name, string(token.Kind) + " " + token.Person, strings.Join(token.Allow, ","), expires})
+		}
+		return c.print(tokens, rows)
+	})
+}
+
+type tokenRevokeCommand struct {
+	projectFlags
+	Name string `arg:""`
+}
+
+func (c tokenRevokeCommand) Run(ctx context.Context) error {
+	return c.administer(ctx, func(q *queue.Queue, admin policy.Actor) error { return q.Accounts.RevokeToken(ctx, admin, c.Name) })
+}

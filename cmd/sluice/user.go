@@ -1,0 +1,134 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/policy/account"
+	"github.com/sluice-console/sluice/queue"
+	"github.com/sluice-console/sluice/web"
+)
+
+type userCommand struct {
+	Add      userAddCommand      `cmd:"" help:"Add a person to a project. With no password, it prints an invitation link."`
+	List     userListCommand     `cmd:"" help:"List a project's people."`
+	SetRoles userSetRolesCommand `cmd:"" help:"Replace a person's roles in a project."`
+	Invite   userInviteCommand   `cmd:"" aliases:"reset-password" help:"Print a new link with which a person chooses a password."`
+	Remove   userRemoveCommand   `cmd:"" help:"Take a person out of a project."`
+	Disable  userDisableCommand  `cmd:"" help:"Shut a person out of every project."`
+	Enable   userEnableCommand   `cmd:"" help:"Let a disabled person in again."`
+}
+
+type personFlags struct {
+	projectFlags
+	Name string `arg:""`
+}
+
+type roleFlags struct {
+	Role []policy.Role `required:"" help:"Any of viewer, approver, operator, budget-owner, experiment-reviewer, admin."`
+}
+
+type linkFlags struct {
+	PublicURL string `default:"http://127.0.0.1:8080" placeholder:"URL" help:"Where people reach the console, for the link."`
+}
+
+func (f linkFlags) printInvitation(name, secret string) {
+	say("Send this link to %s. It works once, within 7 days:", name)
+	fmt.Println(strings.TrimRight(f.PublicURL, "/") + web.InvitationPath + secret)
+}
+
+type userAddCommand struct {
+	personFlags
+	roleFlags
+	linkFlags
+	PasswordStdin bool `help:"Read the password from the first line of standard input."`
+}
+
+func (c userAddCommand) Run(ctx context.Context) error {
+	member := account.NewMember{Name: c.Name, Roles: c.Role}
+	if c.PasswordStdin {
+		line, _ := bufio.NewReader(os.Stdin).ReadString('\n') // a last line needs no line break
+		if member.Password = strings.TrimRight(strings.TrimPrefix(line, "\ufeff"), "\r\n"); member.Password == "" {
+			return errors.New("--password-stdin was given, but standard input has no password")
+		}
+	}
+	return c.administer(ctx, func(q *queue.Queue, admin policy.Actor) error {
+		invitation, err := q.Accounts.AddMember(ctx, admin, member)
+		if err != nil {
+			return err
+		}
+		say("Added %s to project %s as %s.", c.Name, c.Project, policy.JoinRoles(c.Role))
+		if invitation != "" {
+			c.printInvitation(c.Name, invitation)
+		}
+		return nil
+	})
+}
+
+type userListCommand struct {
+	projectFlags
+	listing
+}
+
+func (c userListCommand) Run(ctx context.Context) error {
+	return c.administer(ctx, func(q *queue.Queue, admin policy.Actor) error {
+		members, err := q.Accounts.Members(ctx, admin)
+		if err != nil {
+			return err
+		}
+		rows := [][]string{{"NAME", "ROLES", "STATUS"}}
+		for _, member := range members {
+			rows = append(rows, []string{member.Name, policy.JoinRoles(member.Roles), member.Status()})
+		}
+		return c.print(members, rows)
+	})
+}
+
+type userSetRolesCommand struct {
+	personFlags
+	roleFlags
+}
+
+func (c userSetRolesCommand) Run(ctx context.Context) error {
+	return c.administer(ctx, func(q *queue.Queue, admin policy.Actor) error { return q.Accounts.SetRoles(ctx, admin, c.Name, c.Role) })
+}
+
+type userInviteCommand struct {
+	personFlags
+	linkFlags
+}
+
+func (c userInviteCommand) Run(ctx context.Context) error {
+	return c.administer(ctx, func(q *queue.Queue, admin policy.Actor) error {
+		secret, err := q.Accounts.Invite(ctx, admin, c.Name)
+		if err == nil {
+			c.printInvitation(c.Name, secret)
+		}
+		return err
+	})
+}
+
+type userRemoveCommand struct{ personFlags }
+
+func (c userRemoveCommand) Run(ctx context.Context) error {
+	return c.administer(ctx, func(q *queue.Queue, admin policy.Actor) error { return q.Accounts.RemoveMember(ctx, admin, c.Name) })
+}
+
+type userDisableCommand struct{ personFlags }
+
+func (c userDisableCommand) Run(ctx context.Context) error { return c.setDisabled(ctx, true) }
+
+type userEnableCommand struct{ personFlags }
+
+func (c userEnableCommand) Run(ctx context.Context) error { return c.setDisabled(ctx, false) }
+
+func (f personFlags) setDisabled(ctx context.Context, disabled bool) error {
+	return f.administer(ctx, func(q *queue.Queue, admin policy.Actor) error {
+		return q.Accounts.SetDisabled(ctx, admin, f.Name, disabled)
+	})
+}

@@ -1,0 +1,75 @@
+package queue
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/policy/account"
+	"github.com/sluice-console/sluice/queue/review"
+	"github.com/sluice-console/sluice/store"
+)
+
+// Entry is an event, put into words.
+type Entry struct {
+	store.Event
+	Description string
+}
+
+// FollowLog returns the project's events after seq, waiting for the first if there is none yet.
+func (q *Queue) FollowLog(ctx context.Context, actor policy.Actor, seq int64, limit int, wait time.Duration) (events []store.Event, err error) {
+	err = q.Guard.Await(ctx, actor, policy.Read, "", min(wait, review.MaxWait), func(r store.Reader) (bool, error) {
+		events, err = store.EventsAfter(r, actor.Project, seq, limit)
+		return len(events) > 0, err
+	})
+	return events, err
+}
+
+// History returns the latest events about a subject, oldest first.
+func (q *Queue) History(ctx context.Context, actor policy.Actor, subject string) (entries []Entry, err error) {
+	err = q.Guard.Read(ctx, actor, policy.View, func(r store.Reader) error {
+		events, err := store.History(r, actor.Project, subject, store.MaxLimit)
+		entries = q.describe(events)
+		return err
+	})
+	return entries, err
+}
+
+// SearchLog is store.SearchLog on the actor's project.
+func (q *Queue) SearchLog(ctx context.Context, actor policy.Actor, search store.Search) (entries []Entry, next int64, err error) {
+	err = q.Guard.Read(ctx, actor, policy.View, func(r store.Reader) (err error) {
+		var events []store.Event
+		events, next, err = store.SearchLog(r, actor.Project, search)
+		entries = q.describe(events)
+		return err
+	})
+	return entries, next, err
+}
+
+// SearchAccountLog is SearchLog on the accounts stream, cut down to the actor's project and its people.
+func (q *Queue) SearchAccountLog(ctx context.Context, actor policy.Actor, search store.Search) (entries []Entry, next int64, err error) {
+	err = q.Guard.Read(ctx, actor, policy.Administer, func(r store.Reader) error {
+		members, err := account.MembersOf(r, actor.Project)
+		if err != nil {
+			return err
+		}
+		ours := map[string]bool{actor.Project: true}
+		for _, member := range members {
+			ours[member.Actor().String()] = true
+		}
+		var events []store.Event
+		events, next, err = store.SearchLog(r, account.Stream, search)
+		entries = q.describe(slices.DeleteFunc(events, func(e store.Event) bool { return !ours[e.Subject] }))
+		return err
+	})
+	return entries, next, err
+}
+
+func (q *Queue) describe(events []store.Event) []Entry {
+	entries := make([]Entry, len(events))
+	for i, e := range events {
+		entries[i] = Entry{e, q.Store.Schema().Describe(e)}
+	}
+	return entries
+}

@@ -1,0 +1,52 @@
+package review
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/sluice-console/sluice/internal/check"
+	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/store"
+)
+
+// Comment is a remark on a review.
+type Comment struct {
+	By   string    `json:"by" doc:"Kind and name, such as person:dana or agent:render."`
+	At   time.Time `json:"at"`
+	Text string    `json:"text"`
+}
+
+// Comment adds a remark to a review's history, and renews its author's claim.
+func (s *Service) Comment(ctx context.Context, actor policy.Actor, id, text string) (Detail, error) {
+	return s.change(ctx, actor, id, func(tx *store.Tx, actor policy.Actor, review Review) error {
+		if err := requireSubmitter(tx, actor, review.Terms); err != nil {
+			return err
+		}
+		if err := cmp.Or(check.Required("text", text), check.Text("text", text, check.MaxNote)); err != nil {
+			return err
+		}
+		if err := tx.Append(id, Commented{text}); err != nil || !actor.IsPerson() || review.ClaimedBy(tx.Now()) != actor.Name {
+			return err
+		}
+		return s.claim(tx, id)
+	})
+}
+
+// Comments returns the remarks among a review's latest events, oldest first.
+func (s *Service) Comments(ctx context.Context, actor policy.Actor, id string) (comments []Comment, err error) {
+	err = s.guard.Read(ctx, actor, policy.Read, func(r store.Reader) error {
+		if _, err := Find(r, actor.Project, id); err != nil {
+			return err
+		}
+		events, err := store.History(r, actor.Project, id, store.MaxLimit)
+		for _, e := range events {
+			payload, _ := s.guard.Store().Schema().Decode(e) // what cannot be read is no comment
+			if commented, ok := payload.(Commented); ok {
+				comments = append(comments, Comment{By: e.Actor, At: e.Time, Text: commented.Text})
+			}
+		}
+		return err
+	})
+	return comments, err
+}

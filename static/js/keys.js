@@ -1,0 +1,76 @@
+// Keyboard shortcuts. No key decides anything: a and r only lead to the note,
+// from where Ctrl+Enter, or Tab and Enter, is a deliberate second step.
+const SETTING = "sluice.keys";
+
+const enabled = () => localStorage.getItem(SETTING) !== "off";
+const visible = (element) => element?.checkVisibility() ?? false;
+
+/** @param {number} step */
+function move(step) {
+  const links = [...document.querySelectorAll(".row-link")].filter(visible);
+  const focused = links.indexOf(document.activeElement);
+  const from = focused >= 0 ? focused : links.findIndex((link) => link.closest(".open"));
+  links[Math.min(Math.max(from + step, 0), links.length - 1)]?.focus();
+}
+
+/** Runs act on the open review, or first opens the row in focus if that is another. @param {() => void} act */
+function onOpenReview(act) {
+  const row = document.activeElement.closest("tr:has(.row-link)");
+  if (row && !(row.matches(".open") && visible(document.querySelector(".review")))) row.querySelector(".row-link").click();
+  else act();
+}
+
+/** @param {string} choice */
+function arm(choice) {
+  const button = document.querySelector(`.decide button[value="${choice}"]`);
+  if (!visible(button) || button.disabled) return;
+  disarm();
+  button.form.elements.note.focus();
+  button.classList.add("armed");
+  const hint = document.getElementById("armed-hint");
+  hint.textContent = `Ctrl+Enter: ${button.firstChild.textContent.trim()}`;
+}
+
+function disarm() {
+  document.querySelector(".armed")?.classList.remove("armed");
+  document.getElementById("armed-hint")?.replaceChildren();
+}
+
+const shortcuts = {
+  j: () => move(1),
+  k: () => move(-1),
+  a: () => onOpenReview(() => arm("approve")),
+  r: () => onOpenReview(() => arm("reject")),
+  c: () => onOpenReview(() => [document.getElementById("claim")].find(visible)?.click()),
+  "/": () => document.querySelector("input[type=search]")?.focus(),
+  "?": () => document.getElementById("key-help")?.showModal(),
+};
+
+document.addEventListener("keydown", (event) => {
+  const typing = event.target.matches("input:not([type=radio], [type=checkbox]), textarea, select");
+  if (event.repeat && !typing && event.key === "Enter") event.preventDefault(); // a held Enter must not press what takes focus next
+  if (event.repeat || event.isComposing || !enabled() || document.querySelector("dialog[open]")) return;
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) {
+    document.querySelector(".armed")?.click();
+  } else if (event.key === "Escape") {
+    if (typing) event.target.blur();
+    else [...document.querySelectorAll("a[data-back]")].find(visible)?.click();
+  } else if (!typing && !event.ctrlKey && !event.metaKey && !event.altKey && Object.hasOwn(shortcuts, event.key)) {
+    event.preventDefault();
+    shortcuts[event.key]();
+  }
+});
+
+document.addEventListener("focusout", disarm);
+
+const toggle = document.getElementById("keys-enabled");
+const showSetting = () => document.documentElement.classList.toggle("keys", enabled());
+if (toggle) {
+  toggle.checked = enabled();
+  toggle.addEventListener("change", () => {
+    localStorage.setItem(SETTING, toggle.checked ? "on" : "off");
+    showSetting();
+  });
+  document.getElementById("show-key-help").addEventListener("click", shortcuts["?"]);
+}
+showSetting();

@@ -1,0 +1,84 @@
+package views
+
+import (
+	"context"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/a-h/templ"
+)
+
+type formKey struct{}
+
+// form posts to action, and says which project and page it came from. If this very form
+// was just refused, the fields inside it show what was typed and point at the fault.
+func form(action, class string) templ.Component {
+	return templ.ComponentFunc(func(ctx context.Context, w io.Writer) error {
+		return formElement(action, class).Render(context.WithValue(ctx, formKey{}, action), w)
+	})
+}
+
+// refusalHere is the refusal of the form that is being rendered, or nil.
+func refusalHere(ctx context.Context) *Refusal {
+	if refusal := frameOf(ctx).Refusal; refusal != nil && refusal.Action == ctx.Value(formKey{}) {
+		return refusal
+	}
+	return nil
+}
+
+// typed is what a refused form held in a field, or otherwise initial.
+func typed(ctx context.Context, name, initial string) string {
+	if refusal := refusalHere(ctx); refusal != nil && refusal.Typed.Has(name) {
+		return refusal.Typed.Get(name)
+	}
+	return initial
+}
+
+// ticked is typed for a checkbox or a radio button.
+func ticked(ctx context.Context, name, value string, initial bool) bool {
+	if refusal := refusalHere(ctx); refusal != nil {
+		return slices.Contains(refusal.Typed[name], value)
+	}
+	return initial
+}
+
+// input describes a field. Its name is also the Field of the problems that belong to it.
+type input struct {
+	name, label string
+	value       string
+	hint        string
+	kind        string // the input's type; text by default
+	rows        int    // above 0, it is a textarea
+	options     []option
+	attributes  templ.Attributes
+}
+
+// option is one entry of a field that is a select.
+type option struct{ value, label string }
+
+func (in input) id(ctx context.Context) string {
+	action, _ := ctx.Value(formKey{}).(string)
+	return in.name + strings.ReplaceAll(action, "/", "-")
+}
+
+func (in input) fault(ctx context.Context) string {
+	refusal := refusalHere(ctx)
+	if refusal == nil || (refusal.Problem.Field != in.name && !strings.HasPrefix(refusal.Problem.Field, in.name+".")) {
+		return ""
+	}
+	return Sentence(refusal.Problem.Detail)
+}
+
+func (in input) allAttributes(ctx context.Context) templ.Attributes {
+	all := templ.Attributes{"id": in.id(ctx), "name": in.name}
+	maps.Copy(all, in.attributes)
+	if in.fault(ctx) != "" {
+		all["aria-invalid"], all["autofocus"] = "true", true
+	}
+	if in.hint != "" || in.fault(ctx) != "" {
+		all["aria-describedby"] = in.id(ctx) + "-about"
+	}
+	return all
+}

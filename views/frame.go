@@ -1,0 +1,101 @@
+// Package views is the console's pages: templ components over typed data, with no I/O.
+package views
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"time"
+
+	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/queue"
+)
+
+// Frame is what every page knows of its request. It travels in the render context,
+// so that a time, an amount or a form field needs no arguments to place itself.
+type Frame struct {
+	Actor     policy.Actor // the zero value before sign-in
+	Projects  []string
+	Policy    policy.Document
+	Counts    queue.Counts
+	Seq       int64 // the last event before the page's data was read
+	Now       time.Time
+	PublicURL string
+	Page      string // the address at which this page can be fetched again
+	Refresh   string // where its live regions are fetched, if not at Page
+	Flash     string
+	Refusal   *Refusal
+}
+
+// Refusal is a form that was sent and refused, to be shown again as it was typed.
+type Refusal struct {
+	Action  string
+	Typed   url.Values
+	Problem *problem.Error
+}
+
+type frameKey struct{}
+
+// WithFrame prepares a context for rendering.
+func WithFrame(ctx context.Context, frame Frame) context.Context {
+	return context.WithValue(ctx, frameKey{}, frame)
+}
+
+func frameOf(ctx context.Context) Frame {
+	frame, _ := ctx.Value(frameKey{}).(Frame)
+	return frame
+}
+
+func can(ctx context.Context, permission policy.Permission) bool {
+	return frameOf(ctx).Actor.Can(permission)
+}
+
+// section is a place in the rail.
+type section struct {
+	label, path string
+	count       string // its name in queue.Counts' JSON
+	tone        Tone
+}
+
+var (
+	queueSection       = section{"Queue", "/", "queue", Neutral}
+	incidentsSection   = section{"Incidents", "/incidents", "incidents", Red}
+	outcomesSection    = section{"Unknown outcomes", "/outcomes", "outcomes", Amber}
+	budgetsSection     = section{"Budgets", "/budgets", "budgets", Amber}
+	experimentsSection = section{"Experiments", "/experiments", "experiments", Neutral}
+	loadSection        = section{label: "Load", path: "/load"}
+	auditSection       = section{label: "Audit", path: "/audit"}
+	settingsSection    = section{label: "Settings", path: "/settings"}
+
+	sections = []section{queueSection, incidentsSection, outcomesSection, budgetsSection, experimentsSection, loadSection, auditSection, settingsSection}
+)
+
+func (s section) waiting(c queue.Counts) string {
+	counts := map[string]int{"queue": c.Queue, "incidents": c.Incidents, "outcomes": c.Outcomes, "budgets": c.Budgets, "experiments": c.Experiments}
+	return unlessZero(counts[s.count])
+}
+
+func (f Frame) title(page string) string {
+	if f.Counts.Queue > 0 {
+		return fmt.Sprintf("(%d) %s · Sluice", f.Counts.Queue, Visible(page))
+	}
+	return Visible(page) + " · Sluice"
+}
+
+// Link adds name and value pairs to a path as its query, leaving out empty values.
+func Link(path string, pairs ...string) string {
+	query := url.Values{}
+	for i := 0; i+1 < len(pairs); i += 2 {
+		if pairs[i+1] != "" {
+			query.Set(pairs[i], pairs[i+1])
+		}
+	}
+	if len(query) == 0 {
+		return path
+	}
+	return path + "?" + query.Encode()
+}
+
+// RunPath is the address of a run's page.
+func RunPath(runID string) string { return "/runs/" + url.PathEscape(runID) }

@@ -1,0 +1,151 @@
+package views
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/sluice-console/sluice/internal/risk"
+	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/queue/pressure"
+	"github.com/sluice-console/sluice/queue/review"
+	"github.com/sluice-console/sluice/store"
+)
+
+// The queue's tabs, as the address names them.
+const (
+	TabForYou  = "you"
+	TabAll     = "all"
+	TabMine    = "mine"
+	TabDueSoon = "due"
+	TabOldest  = "oldest"
+	TabDecided = "decided"
+)
+
+// Place is a view of the queue. Links carry it, so that opening a review does not lose the list.
+type Place struct {
+	Tab    string // empty for the person's default
+	Words  string
+	Cursor string
+}
+
+// Link is path as seen from this place.
+func (p Place) Link(path string) string {
+	return Link(path, "tab", p.Tab, "q", p.Words, "cursor", p.Cursor)
+}
+
+// Queue is the list, and the review beside it.
+type Queue struct {
+	Place    Place
+	Tab      string // Place.Tab, or the default
+	Counts   TabCounts
+	Rows     store.Page[review.Row]
+	Pressure pressure.Status
+	Open     *Review
+	Chosen   bool // the address names the open review, so a phone shows it instead of the list
+}
+
+// TabCounts is the number on each tab that the rail does not already have.
+type TabCounts struct {
+	ForYou                    int
+	OffersForYou              bool // the person can decide some kinds and not others
+	Mine, DueSoon, OverTarget int
+}
+
+func (q Queue) tabs(all int) []tab {
+	link := func(name, label, count string) tab {
+		return tab{label, Place{Tab: name, Words: q.Place.Words}.Link("/"), count, q.Tab == name}
+	}
+	capped := func(n int) string {
+		return pick(n >= review.CountCap, strconv.Itoa(review.CountCap-1)+"+", unlessZero(n))
+	}
+	list := []tab{
+		link(TabForYou, "For you", unlessZero(q.Counts.ForYou)),
+		link(TabAll, "All", unlessZero(all)),
+		link(TabMine, "Mine", capped(q.Counts.Mine)),
+		link(TabDueSoon, "Due soon", capped(q.Counts.DueSoon)),
+		link(TabOldest, "Waiting longest", capped(q.Counts.OverTarget)),
+		link(TabDecided, "Decided", ""),
+	}
+	return pick(q.Counts.OffersForYou, list, list[1:])
+}
+
+func (q Queue) orderNote() string {
+	switch q.Tab {
+	case TabMine:
+		return "What you have claimed"
+	case TabDueSoon:
+		return "Soonest deadline first"
+	case TabOldest:
+		return "Longest wait first; the count is those past the target"
+	case TabDecided:
+		return "Latest first"
+	default:
+		return "Ordered by irreversibility, deadline, work blocked, money at risk"
+	}
+}
+
+func (q Queue) isOpen(row review.Row) bool {
+	return q.Open != nil && (q.Open.ID == row.ID || (row.Folded > 0 && q.Open.BatchSize > 0 && q.Open.Category == row.Category))
+}
+
+func (q Queue) pages() (first, next string) {
+	return pick(q.Place.Cursor == "", "", Place{q.Place.Tab, q.Place.Words, ""}.Link("/")),
+		pick(q.Rows.Next == "", "", Place{q.Place.Tab, q.Place.Words, q.Rows.Next}.Link("/"))
+}
+
+// BatchPath is the address of a category's grid.
+func BatchPath(category string) string { return Link("/batch", "category", category) }
+
+// ReviewBadge is a pending review's irreversibility, or a closed one's state.
+func ReviewBadge(r review.Review) Badge {
+	switch r.State {
+	case review.Pending:
+		return Badge{capitalized(r.Irreversibility), pick(r.Irreversibility == risk.Irreversible, Red, Neutral)}
+	case review.Approved:
+		return Badge{capitalized(r.State), Green}
+	case review.Expired, review.Stale:
+		return Badge{capitalized(r.State), Amber}
+	default:
+		return Badge{capitalized(r.State), Neutral}
+	}
+}
+
+var kindLabels = map[review.KindName]string{
+	review.Budget: "Budget", review.Outcome: "Unknown outcome", review.Plan: "Experiment plan", review.Report: "Experiment report",
+}
+
+// ReviewLine is the small print under a review's title in a list.
+func ReviewLine(r review.Review, now time.Time) string {
+	switch {
+	case r.State == review.Expired:
+		return "nobody decided in time"
+	case r.State == review.Cancelled || r.State == review.Stale:
+		return Visible(cmp.Or(r.Reason, "no reason was given"))
+	case r.State != review.Pending && r.Decision.Automatic:
+		return "automatically: " + Visible(r.Decision.Note)
+	case r.State != review.Pending:
+		return "by " + r.Decision.By
+	}
+	looking := r.ClaimedBy(now)
+	return dotted(
+		cmp.Or(kindLabels[r.Kind], policy.NameOf(r.SubmittedBy)),
+		pick(r.Quorum > 1, fmt.Sprintf("%d of %d approvals", len(r.Votes), r.Quorum), ""),
+		pick(looking == "", "", looking+" is looking"),
+		pick(r.Irreversibility == risk.Reversible && r.Kind == review.Approval && r.WhySingle() != "", "decided on its own", ""),
+	)
+}
+
+func dueTone(frame Frame, r review.Review) Tone {
+	switch left := r.Deadline.Sub(frame.Now); {
+	case r.State != review.Pending || r.Deadline.IsZero():
+		return Neutral
+	case left <= 0:
+		return Red
+	default:
+		return pick(left <= frame.Policy.Reviews.DueSoon.Std(), Amber, Neutral)
+	}
+}
+
+const firstReview = `{"key": "hello", "title": "Send the welcome e-mail", "action": {"name": "email.send", "args": {"to": "team@example.org"}}}`

@@ -1,0 +1,124 @@
+package views
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/a-h/templ"
+
+	"github.com/sluice-console/sluice/internal/risk"
+	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/queue"
+	"github.com/sluice-console/sluice/queue/review"
+)
+
+// Review is one review, as one person sees it.
+type Review struct {
+	review.Detail
+	Standing   review.Standing
+	History    []queue.Entry
+	Files      Files
+	BatchSize  int64           // how many it could be compared with, itself included
+	StaleInput error           // set if an input has moved on
+	Panel      templ.Component // what another slice has to show about it, or nil
+}
+
+// Check is the second look before a decision that cannot be undone, or that changes the arguments.
+type Check struct {
+	Review
+	Option review.Option
+	Ballot review.Ballot
+	Place  Place
+}
+
+func undoBadge(level risk.Level) Badge {
+	switch level {
+	case risk.Irreversible:
+		return Badge{"Cannot be undone", Red}
+	case risk.Costly:
+		return Badge{"Costly to undo", Neutral}
+	default:
+		return Badge{"Can be undone", Neutral}
+	}
+}
+
+func (r Review) deadlineLabel(now time.Time) string {
+	switch {
+	case r.State == review.Pending && !r.Deadline.After(now):
+		return "Overdue, was due"
+	case r.State == review.Pending && r.OnDeadline == review.Expire:
+		return "Expires"
+	default:
+		return "Due"
+	}
+}
+
+// author says whose words the summary and evidence are.
+func (r Review) author() string {
+	switch kind, name, _ := strings.Cut(r.SubmittedBy, ":"); {
+	case r.Kind != review.Approval:
+		return "Evidence"
+	case kind == string(policy.Person):
+		return "Evidence, as written by " + name
+	default:
+		return "Evidence, as written by the agent"
+	}
+}
+
+func (r Review) path(verb string) string { return review.Path(r.ID) + verb }
+
+func (r Review) offers(has func(review.Option) bool) bool {
+	return slices.ContainsFunc(r.Standing.Options, has)
+}
+
+func (r Review) canApprove() bool {
+	return r.offers(func(o review.Option) bool { return o.ID == review.Approve })
+}
+
+func (r Review) notePlaceholder() string {
+	var labels []string
+	for _, option := range r.Standing.Options {
+		if option.NeedsNote {
+			labels = append(labels, strings.ToLower(option.Label))
+		}
+	}
+	switch len(labels) {
+	case 0:
+		return "Optional"
+	case len(r.Standing.Options):
+		return "Required"
+	default:
+		return "Needed to " + strings.Join(labels, " or ")
+	}
+}
+
+// ruleEffects puts what a rule asks for into words.
+func ruleEffects(e policy.Effects) string {
+	parts := slices.DeleteFunc([]string{
+		pick(e.Deny, "denies it", ""),
+		pick(e.Irreversibility != "", "treats it as at least "+string(e.Irreversibility), ""),
+		pick(e.Quorum > 1, fmt.Sprintf("asks for %d approvers", e.Quorum), pick(e.Quorum == 1, "asks for a person", "")),
+		pick(len(e.Roles) > 0, "asks for the role "+policy.JoinRoles(e.Roles), ""),
+		pick(e.Individual, "keeps it out of batches", ""),
+		pick(e.RequireApproval, "wants an approval at the gate", ""),
+		pick(e.RequireBudget, "wants a budget at the gate", ""),
+		pick(e.AutoApprove, "approves it if nothing stands against that", ""),
+	}, func(part string) bool { return part == "" })
+	return strings.Join(parts, " and ")
+}
+
+func (c Check) edits() bool { return len(c.Ballot.Args) > 0 }
+
+// act is the words on the button: what pressing it does.
+func (c Check) act() string {
+	switch {
+	case c.edits():
+		return "Approve " + c.Action + " with my changes"
+	case c.Option.ID == review.Approve && c.Action != "":
+		return "Approve " + c.Action
+	default:
+		return c.Option.Label + ": " + c.Title
+	}
+}

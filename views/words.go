@@ -1,0 +1,90 @@
+package views
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/sluice-console/sluice/internal/duration"
+	"github.com/sluice-console/sluice/internal/money"
+)
+
+// Tone is a colour with a meaning. Whatever has a tone also says it in words.
+type Tone string
+
+// The tones.
+const (
+	Neutral Tone = ""
+	Red     Tone = "red"   // irreversible, overdue or failed
+	Amber   Tone = "amber" // nearly due or unknown
+	Green   Tone = "green"
+)
+
+// Badge is a state in one word.
+type Badge struct {
+	Label string
+	Tone  Tone
+}
+
+// relative words a time as static/js/times.js does.
+func relative(at, now time.Time) string {
+	switch ahead := at.Sub(now); {
+	case ahead >= time.Minute:
+		return "in " + duration.Rough(ahead)
+	case ahead > 0:
+		return "in under 1 min"
+	case ahead > -time.Minute:
+		return "just now"
+	default:
+		return duration.Rough(ahead) + " ago"
+	}
+}
+
+func utc(at time.Time) string { return at.UTC().Format("2 Jan 2006, 15:04:05 UTC") }
+
+func amount(ctx context.Context, a money.Amount) string {
+	return a.Format(frameOf(ctx).Policy.Currency)
+}
+
+// plural counts a noun that takes an s.
+func plural[N int | int64](n N, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return strconv.FormatInt(int64(n), 10) + " " + noun + "s"
+}
+
+func unlessZero(n int) string {
+	if n == 0 {
+		return ""
+	}
+	return strconv.Itoa(n)
+}
+
+func capitalized[T ~string](text T) string {
+	first, size := utf8.DecodeRuneInString(string(text))
+	if size == 0 {
+		return ""
+	}
+	return string(unicode.ToUpper(first)) + string(text[size:])
+}
+
+// Sentence makes an error's detail fit for a page.
+func Sentence(detail string) string { return capitalized(strings.TrimSuffix(detail, ".")) + "." }
+
+// dotted joins the parts that are not empty.
+func dotted(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " · ")
+}
+
+// pick is the conditional expression that templates lack.
+func pick[T any](condition bool, yes, no T) T {
+	if condition {
+		return yes
+	}
+	return no
+}

@@ -1,0 +1,99 @@
+package web
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/sluice-console/sluice/internal/exactjson"
+	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/queue/review"
+	"github.com/sluice-console/sluice/views"
+)
+
+func (s *Server) decide(v *visit) error {
+	before, err := s.readReview(v, v.param("id"))
+	if err != nil {
+		return err
+	}
+	ballot, option, err := readBallot(v, before)
+	if err != nil {
+		return err
+	}
+	// A ballot that is bound to be refused goes straight to the command, which says why.
+	open := option.ID != "" && ballot.Revision == before.Revision
+	if open && (option.NeedsCheck || ballot.Args != nil) && v.field("checked") == "" {
+		v.frame.Page = v.place().Link(review.Path(before.ID))
+		return v.render(views.CheckPage(views.Check{Review: *before, Option: option, Ballot: ballot, Place: v.place()}))
+	}
+	after, err := s.q.Reviews.Decide(v.ctx, v.actor, before.ID, ballot)
+	if err != nil {
+		return err
+	}
+	flash := fmt.Sprintf("%s: %s", views.ReviewBadge(after.Review).Label, after.Title)
+	if after.State == review.Pending {
+		flash = fmt.Sprintf("Your vote is in, %d of %d: %s", len(after.Votes), after.Quorum, after.Title)
+	}
+	return v.redirect(s.nextAfter(v, before.Review), flash)
+}
+
+// readBallot returns the zero Option if the choice is not open to this person.
+func readBallot(v *visit, r *views.Review) (ballot review.Ballot, option review.Option, err error) {
+	ballot = review.Ballot{Choice: v.FormValue("choice"), Revision: v.number("revision"), Note: v.field("note")}
+	i := slices.IndexFunc(r.Standing.Options, func(o review.Option) bool { return o.ID == ballot.Choice })
+	if i >= 0 {
+		option = r.Standing.Options[i]
+	}
+	if i < 0 || option.NeedsAmount || option.TakesAmount {
+		if ballot.Amount, err = v.amount("amount"); err != nil {
+			return ballot, option, err
+		}
+	}
+	if ballot.Choice == review.Approve {
+		if ballot.Args, err = changedArgs(v.field("args"), r.Review); err != nil {
+			return ballot, option, err
+		}
+	}
+	if i >= 0 {
+		_, err = ballot.Option(r.Standing.Options)
+	}
+	return ballot, option, err
+}
+
+// changedArgs is nil unless the text says something other than the review does.
+func changedArgs(text string, r review.Review) (json.RawMessage, error) {
+	if text == "" {
+		return nil, nil
+	}
+	if err := exactjson.Check([]byte(text)); err != nil {
+		return nil, problem.Field("args", "could not be read: %v", err)
+	}
+	digest, err := review.Action{Name: r.Action, Args: json.RawMessage(text)}.Digest()
+	if err != nil || digest == r.Digest {
+		return nil, err
+	}
+	return json.RawMessage(text), nil
+}
+
+// nextAfter finds what to open after a decision: the next row that the person can act on,
+// or failing that the first, or the list. The decision stands whatever happens here.
+func (s *Server) nextAfter(v *visit, decided review.Review) string {
+	place := v.place()
+	_, filter := s.queueFilter(v, place)
+	for _, cursor := range []string{filter.CursorAt(decided), ""} {
+		filter.Cursor = cursor
+		rows, _ := s.q.Reviews.Rows(v.ctx, v.actor, filter)
+		for _, row := range rows.Items {
+			if row.ID != decided.ID && s.awaits(v, row.Review) {
+				return place.Link(review.Path(row.ID))
+			}
+		}
+		place.Cursor = ""
+	}
+	return place.Link("/")
+}
+
+func (s *Server) awaits(v *visit, r review.Review) bool {
+	voted := slices.ContainsFunc(r.Votes, func(vote review.Vote) bool { return vote.By == v.actor.Name })
+	return r.State == review.Pending && !voted && r.MayGrant(v.actor) == nil && slices.Contains(s.q.Reviews.KindsFor(v.actor), r.Kind)
+}

@@ -1,0 +1,36 @@
+package web
+
+import (
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/sluice-console/sluice/views"
+	"github.com/sluice-console/sluice/web/wire"
+)
+
+// forPrograms are the paths whose errors are problem documents instead of pages.
+var forPrograms = []string{"/api/", "/v1/", "/mcp", "/metrics", "/healthz", "/readyz"}
+
+func (s *Server) showError(err error, c echo.Context) {
+	if c.Response().Committed {
+		return
+	}
+	if routing, ok := errors.AsType[*echo.HTTPError](err); ok {
+		code := strings.ReplaceAll(strings.ToLower(http.StatusText(routing.Code)), " ", "_")
+		err = wire.NewProblem(routing.Code, code, "there is nothing to "+c.Request().Method+" at this address")
+	}
+	p := wire.ProblemFor(err, s.q.Store.Logger())
+	if slices.ContainsFunc(forPrograms, func(prefix string) bool { return strings.HasPrefix(c.Request().URL.Path, prefix) }) {
+		p.Write(c.Response())
+		return
+	}
+	v := s.newVisit(c)
+	v.status = p.Status
+	if err := v.render(views.Trouble(p.Title, p.Detail)); err != nil {
+		s.q.Store.Logger().Debug("could not show an error", "error", err)
+	}
+}

@@ -1,0 +1,129 @@
+// Package live pushes changes to open pages, over one WebSocket a tab.
+package live
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/sluice-console/sluice/queue"
+	"github.com/sluice-console/sluice/store"
+)
+
+const (
+	// pushEvery merges a burst of commits into one update. The first of a burst goes at once.
+	pushEvery = 25 * time.Millisecond
+	// backlog is how many updates a socket may fall behind before it is dropped.
+	backlog = 32
+)
+
+// Hub follows the log of each project that somebody is looking at, and builds each update once for all of them.
+type Hub struct {
+	q       *queue.Queue
+	closing context.Context
+	close   context.CancelFunc
+	running sync.WaitGroup
+
+	mu    sync.Mutex
+	rooms map[string]*room
+}
+
+// room is the sockets of one project. Its fields are guarded by the hub's lock.
+type room struct {
+	seq     int64 // the last event that its members were told of
+	members map[chan []byte]bool
+	stop    context.CancelFunc
+}
+
+// NewHub returns a hub that works until Close.
+func NewHub(q *queue.Queue) *Hub {
+	h := &Hub{q: q, rooms: map[string]*room{}}
+	h.closing, h.close = context.WithCancel(context.Background())
+	return h
+}
+
+// Close ends every socket, and waits for the hub's own goroutines.
+func (h *Hub) Close() {
+	h.mu.Lock()
+	h.close()
+	h.mu.Unlock()
+	h.running.Wait()
+}
+
+// join returns a channel of the updates after seq, which is closed if its reader falls behind.
+func (h *Hub) join(ctx context.Context, project string) (updates chan []byte, seq int64, err error) {
+	last, err := store.LastSeq(h.q.Store.Read(ctx), project)
+	if err != nil {
+		return nil, 0, err
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if err := h.closing.Err(); err != nil {
+		return nil, 0, err
+	}
+	r := h.rooms[project]
+	if r == nil {
+		following, stop := context.WithCancel(h.closing)
+		r = &room{seq: last, members: map[chan []byte]bool{}, stop: stop}
+		h.rooms[project] = r
+		h.running.Go(func() { h.follow(following, project, r, last) })
+	}
+	updates = make(chan []byte, backlog)
+	r.members[updates] = true
+	return updates, r.seq, nil
+}
+
+func (h *Hub) leave(project string, updates chan []byte) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if r := h.rooms[project]; r != nil {
+		if delete(r.members, updates); len(r.members) == 0 {
+			r.stop()
+			delete(h.rooms, project)
+		}
+	}
+}
+
+func (h *Hub) follow(ctx context.Context, project string, r *room, seq int64) {
+	watcher := h.q.Store.Watch(project, "")
+	defer watcher.Close()
+	for ctx.Err() == nil {
+		u, err := readUpdate(h.q.Store.Read(ctx), project, seq, h.q.Store.Now())
+		switch {
+		case err != nil:
+			h.broadcast(r, seq, nil) // the pages must not look live while the database is away
+			pause(ctx, time.Second)
+		case u.Seq > seq:
+			seq = u.Seq
+			h.broadcast(r, seq, u.encode())
+			pause(ctx, pushEvery)
+		default:
+			select {
+			case <-watcher.Changed:
+			case <-ctx.Done():
+			}
+		}
+	}
+}
+
+// broadcast never waits: a member with no room, or all of them if there is no message, is dropped.
+func (h *Hub) broadcast(r *room, seq int64, message []byte) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	r.seq = seq
+	for updates := range r.members {
+		if message != nil && len(updates) < cap(updates) {
+			updates <- message
+		} else {
+			close(updates)
+			delete(r.members, updates)
+		}
+	}
+}
+
+func pause(ctx context.Context, d time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+}

@@ -1,0 +1,137 @@
+package live
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/gorilla/websocket"
+
+	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/policy/account"
+	"github.com/sluice-console/sluice/queue"
+)
+
+const (
+	heartbeatEvery = 20 * time.Second
+	writeTimeout   = 10 * time.Second
+	// maxCatchUp is the most events that a reconnecting page is told of one by one.
+	maxCatchUp = 10 * eventsPerUpdate
+	// closeSignedOut tells the page not to reconnect.
+	closeSignedOut = 4401
+)
+
+// Viewer is who a socket is for.
+type Viewer struct {
+	Project string
+	After   int64 // the last event that the page has seen
+	// StillAllowed is asked whenever an account changes, and at each heartbeat.
+	StillAllowed func(context.Context) error
+}
+
+type socket struct {
+	Viewer
+	hub  *Hub
+	conn *websocket.Conn
+}
+
+// Serve upgrades an authenticated request and pushes to it until either side ends it.
+func (h *Hub) Serve(w http.ResponseWriter, r *http.Request, viewer Viewer) error {
+	updates, seq, err := h.join(r.Context(), viewer.Project)
+	if err != nil {
+		return err
+	}
+	defer h.leave(viewer.Project, updates)
+	upgrader := websocket.Upgrader{CheckOrigin: h.sameOrigin, ReadBufferSize: 256}
+	conn, err := upgrader.Upgrade(w, r, nil)
+	if err != nil {
+		return nil //nolint:nilerr // Upgrade has answered
+	}
+	ctx, hangUp := context.WithCancel(h.closing)
+	gone := make(chan struct{})
+	go func() {
+		defer close(gone)
+		defer hangUp()
+		discardInput(conn)
+	}()
+	s := socket{viewer, h, conn}
+	if problem.Is(s.push(ctx, updates, seq), problem.Unauthenticated) {
+		_ = s.write(websocket.CloseMessage, websocket.FormatCloseMessage(closeSignedOut, "")) // it is closed next, whatever happens
+	}
+	_ = conn.Close()
+	<-gone
+	return nil
+}
+
+func (h *Hub) sameOrigin(r *http.Request) bool {
+	origin := r.Header.Get("Origin")
+	parsed, err := url.Parse(origin)
+	return origin == "" || origin == h.q.PublicURL || (err == nil && strings.EqualFold(parsed.Host, r.Host))
+}
+
+// discardInput reads only to notice that the page has gone: pages act through forms.
+func discardInput(conn *websocket.Conn) {
+	conn.SetReadLimit(128)
+	alive := func(string) error { return conn.SetReadDeadline(time.Now().Add(3 * heartbeatEvery)) }
+	conn.SetPongHandler(alive)
+	for err := alive(""); err == nil; {
+		_, _, err = conn.ReadMessage()
+	}
+}
+
+func (s socket) push(ctx context.Context, updates <-chan []byte, joinedAt int64) error {
+	accounts := s.hub.q.Store.Watch(account.Stream, "")
+	defer accounts.Close()
+	heartbeat := time.NewTicker(heartbeatEvery)
+	defer heartbeat.Stop()
+	err := s.StillAllowed(ctx) // access may have ended before the watch began
+	if err == nil {
+		err = s.catchUp(ctx, joinedAt)
+	}
+	for err == nil {
+		select {
+		case <-ctx.Done():
+			return nil
+		case message, open := <-updates:
+			if !open {
+				return nil
+			}
+			err = s.write(websocket.TextMessage, message)
+		case <-accounts.Changed:
+			err = s.StillAllowed(ctx)
+		case <-heartbeat.C:
+			err = cmp.Or(s.StillAllowed(ctx), s.write(websocket.PingMessage, nil), s.write(websocket.TextMessage, []byte("{}")))
+		}
+	}
+	return err
+}
+
+// catchUp sends what happened between the page's rendering and its joining, and at least one message.
+func (s socket) catchUp(ctx context.Context, joinedAt int64) error {
+	st := s.hub.q.Store
+	for s.After < joinedAt && joinedAt-s.After <= maxCatchUp {
+		u, err := readUpdate(st.Read(ctx), s.Project, s.After, st.Now())
+		if err != nil || u.Seq == s.After {
+			return err
+		}
+		if err := s.write(websocket.TextMessage, u.encode()); err != nil {
+			return err
+		}
+		s.After = u.Seq
+	}
+	counts, err := queue.ReadCounts(st.Read(ctx), s.Project)
+	if err != nil {
+		return err
+	}
+	return s.write(websocket.TextMessage, update{Seq: max(s.After, joinedAt), Counts: counts, Behind: s.After < joinedAt}.encode())
+}
+
+func (s socket) write(kind int, message []byte) error {
+	if err := s.conn.SetWriteDeadline(time.Now().Add(writeTimeout)); err != nil {
+		return err
+	}
+	return s.conn.WriteMessage(kind, message)
+}

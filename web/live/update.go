@@ -1,0 +1,77 @@
+package live
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sluice-console/sluice/internal/risk"
+	"github.com/sluice-console/sluice/queue"
+	"github.com/sluice-console/sluice/queue/review"
+	"github.com/sluice-console/sluice/store"
+	"github.com/sluice-console/sluice/views"
+)
+
+const eventsPerUpdate = 500
+
+// update tells a page what has changed. Every member of a project may see all of it.
+type update struct {
+	Seq     int64        `json:"seq"`
+	Counts  queue.Counts `json:"counts"`
+	Topics  []string     `json:"topics"` // the subjects and types of the events
+	Reviews []reviewNews `json:"reviews"`
+	Behind  bool         `json:"behind,omitempty"` // too much was missed to list
+}
+
+// reviewNews is what a row of the queue needs to bring itself up to date.
+type reviewNews struct {
+	ID           string `json:"id"`
+	Title        string `json:"title"`
+	Revision     int    `json:"revision"`
+	Pending      bool   `json:"pending"`
+	Arrived      bool   `json:"arrived"`
+	Irreversible bool   `json:"irreversible"`
+	Label        string `json:"label"`
+	Tone         string `json:"tone"`
+	Line         string `json:"line"`
+}
+
+func readUpdate(r store.Reader, project string, after int64, now time.Time) (update, error) {
+	events, err := store.EventsAfter(r, project, after, eventsPerUpdate)
+	if err != nil || len(events) == 0 {
+		return update{Seq: after}, err
+	}
+	u := update{Seq: events[len(events)-1].Seq}
+	var changed []string
+	for _, e := range events {
+		u.Topics = append(u.Topics, e.Type, e.Subject)
+		if strings.HasPrefix(e.Type, "review.") && !slices.Contains(changed, e.Subject) {
+			changed = append(changed, e.Subject)
+		}
+	}
+	slices.Sort(u.Topics)
+	u.Topics = slices.Compact(u.Topics)
+	for _, id := range changed {
+		current, err := review.Find(r, project, id)
+		if err != nil {
+			return u, err
+		}
+		u.Reviews = append(u.Reviews, newsOf(current, after, now))
+	}
+	u.Counts, err = queue.ReadCounts(r, project)
+	return u, err
+}
+
+func newsOf(r review.Review, after int64, now time.Time) reviewNews {
+	badge, pending := views.ReviewBadge(r), r.State == review.Pending
+	return reviewNews{
+		ID: r.ID, Title: views.Visible(r.Title), Revision: r.Revision, Pending: pending, Arrived: pending && r.MovedSeq > after,
+		Irreversible: r.Irreversibility == risk.Irreversible, Label: badge.Label, Tone: string(badge.Tone), Line: views.ReviewLine(r, now),
+	}
+}
+
+func (u update) encode() []byte {
+	message, _ := json.Marshal(u) // plain data
+	return message
+}

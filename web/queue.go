@@ -1,0 +1,115 @@
+package web
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/sluice-console/sluice/queue/review"
+	"github.com/sluice-console/sluice/store"
+	"github.com/sluice-console/sluice/views"
+)
+
+func (s *Server) routeQueue() {
+	s.get("/", s.showQueue)
+	s.get("/reviews/:id", s.showReview)
+	s.post("/reviews/:id/decision", s.decide, s.showReview)
+	s.post("/reviews/:id/comments", s.comment, s.showReview)
+	s.post("/reviews/:id/claim", s.claim, s.showReview)
+	s.post("/reviews/:id/unclaim", s.unclaim, s.showReview)
+	s.post("/reviews/:id/cancel", s.cancel, s.showReview)
+	s.post("/reviews/:id/reopen", s.reopen, s.showReview)
+	s.get("/batch", s.showBatch)
+	s.post("/batch", s.decideBatch, s.showBatch)
+	s.echo.GET("/live", s.visiting(s.signedIn(s.serveSocket)))
+}
+
+func (v *visit) place() views.Place {
+	return views.Place{Tab: v.field("tab"), Words: v.field("q"), Cursor: v.field("cursor")}
+}
+
+func (s *Server) showQueue(v *visit) error {
+	page, err := s.readQueue(v)
+	if err != nil {
+		return err
+	}
+	if len(page.Rows.Items) > 0 {
+		// A refresh is for the review that is already open, whichever is first by now.
+		if page.Open, err = s.readReview(v, cmp.Or(v.field("open"), page.Rows.Items[0].ID)); err != nil {
+			return err
+		}
+		v.frame.Refresh = views.Link("/", "tab", page.Tab, "q", page.Place.Words, "cursor", page.Place.Cursor, "open", page.Open.ID)
+	}
+	return v.render(views.QueuePage(page))
+}
+
+func (s *Server) showReview(v *visit) error {
+	id := v.param("id")
+	err := v.inAnyProject(func(project string) error {
+		_, err := review.Find(v.read(), project, id)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	page, err := s.readQueue(v)
+	if err != nil {
+		return err
+	}
+	if page.Open, err = s.readReview(v, id); err != nil {
+		return err
+	}
+	page.Chosen, v.frame.Page = true, page.Place.Link(review.Path(id))
+	return v.render(views.QueuePage(page))
+}
+
+func (s *Server) readQueue(v *visit) (page views.Queue, err error) {
+	page = views.Queue{Place: v.place(), Pressure: s.q.Pressure.Latest(v.actor.Project)}
+	if page.Counts, err = s.tabCounts(v); err != nil {
+		return page, err
+	}
+	var filter review.Filter
+	page.Tab, filter = s.queueFilter(v, page.Place)
+	page.Rows, err = s.q.Reviews.Rows(v.ctx, v.actor, filter)
+	return page, err
+}
+
+// forYou counts the pending reviews that the person can decide, and reports whether others are mixed in with them.
+func (s *Server) forYou(v *visit) (count int, narrows bool) {
+	for _, kind := range s.q.Reviews.KindsFor(v.actor) {
+		count += v.frame.Counts.ByKind[kind]
+	}
+	return count, count > 0 && count < v.frame.Counts.Queue
+}
+
+func (s *Server) queueFilter(v *visit, place views.Place) (tab string, filter review.Filter) {
+	filter = review.Filter{Words: place.Words, Paging: store.Paging{Cursor: place.Cursor}}
+	_, narrows := s.forYou(v)
+	switch tab = place.Tab; {
+	case tab == views.TabMine:
+		filter.ClaimedBy = v.actor.Name
+	case tab == views.TabDueSoon:
+		filter.DueBy = v.frame.Now.Add(v.frame.Policy.Reviews.DueSoon.Std())
+	case tab == views.TabOldest:
+		filter.Oldest = true
+	case tab == views.TabDecided:
+		filter.State = review.AnyClosed
+	case narrows && slices.Contains([]string{"", views.TabForYou}, tab):
+		tab, filter.Kinds = views.TabForYou, s.q.Reviews.KindsFor(v.actor)
+	default:
+		tab = views.TabAll
+	}
+	return tab, filter
+}
+
+func (s *Server) tabCounts(v *visit) (counts views.TabCounts, err error) {
+	project, now, rules := v.actor.Project, v.frame.Now, v.frame.Policy
+	counts.ForYou, counts.OffersForYou = s.forYou(v)
+	if counts.Mine, err = review.CountClaimed(v.read(), project, v.actor.Name, now); err != nil {
+		return counts, err
+	}
+	if counts.DueSoon, err = review.CountDueBy(v.read(), project, now.Add(rules.Reviews.DueSoon.Std())); err != nil {
+		return counts, err
+	}
+	counts.OverTarget, err = review.CountOpenedBefore(v.read(), project, now.Add(-rules.Pressure.SLO.Std()))
+	return counts, err
+}

@@ -1,0 +1,80 @@
+package web
+
+import (
+	"github.com/a-h/templ"
+
+	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/queue/review"
+	"github.com/sluice-console/sluice/views"
+)
+
+// panel is what a later slice shows on the page of one kind of review. It may return nil.
+type panel func(v *visit, r review.Detail) (templ.Component, error)
+
+func (s *Server) readReview(v *visit, id string) (_ *views.Review, err error) {
+	r := &views.Review{Files: views.Files{}}
+	if r.Detail, err = s.q.Reviews.Get(v.ctx, v.actor, id, 0); err != nil {
+		return nil, err
+	}
+	if r.Standing, err = s.q.Reviews.Standing(v.ctx, v.actor, r.Review); err != nil {
+		return nil, err
+	}
+	if r.History, err = s.q.History(v.ctx, v.actor, id); err != nil {
+		return nil, err
+	}
+	if r.BatchSize, err = review.BatchSize(v.read(), r.Review); err != nil {
+		return nil, err
+	}
+	if err := review.RequireCurrentInputs(v.read(), r.Project, r.Inputs); problem.Is(err, problem.Conflict) && r.CanStillAct() {
+		r.StaleInput = err
+	}
+	if show := s.panels[r.Kind]; show != nil {
+		if r.Panel, err = show(v, r.Detail); err != nil {
+			return nil, err
+		}
+	}
+	return r, v.describeFiles(r.Files, r.Content.Evidence)
+}
+
+// describeFiles adds the uploads that evidence names to files.
+func (v *visit) describeFiles(files views.Files, evidence []review.Evidence) (err error) {
+	for _, e := range evidence {
+		if e.Type == review.Upload && err == nil {
+			files[e.Text()], _, err = review.FindFile(v.read(), v.actor.Project, e.Text())
+		}
+	}
+	return err
+}
+
+func (s *Server) comment(v *visit) error {
+	if v.field("note") == "" {
+		return problem.Field("note", "is empty; write your comment there")
+	}
+	return v.backToReview(s.q.Reviews.Comment(v.ctx, v.actor, v.param("id"), v.field("note")))
+}
+
+func (s *Server) claim(v *visit) error {
+	return v.backToReview(s.q.Reviews.Claim(v.ctx, v.actor, v.param("id")))
+}
+
+func (s *Server) unclaim(v *visit) error {
+	return v.backToReview(s.q.Reviews.Unclaim(v.ctx, v.actor, v.param("id")))
+}
+
+func (s *Server) cancel(v *visit) error {
+	return v.backToReview(s.q.Reviews.Cancel(v.ctx, v.actor, v.param("id"), "withdrawn by "+v.actor.Name))
+}
+
+func (s *Server) reopen(v *visit) error {
+	return v.backToReview(s.q.Reviews.Reopen(v.ctx, v.actor, v.param("id"), review.Reopening{}))
+}
+
+func (v *visit) backToReview(r review.Detail, err error) error {
+	if err != nil {
+		if v.Request().PostForm.Has("note") { // these buttons share the decision's form, which must get its text back
+			v.formAction = review.Path(v.param("id")) + "/decision"
+		}
+		return err
+	}
+	return v.redirect(v.place().Link(review.Path(r.ID)), "")
+}

@@ -1,0 +1,61 @@
+// Package web is the HTTP server: the console's pages, with the API and the other endpoints mounted beside them.
+// A handler parses, calls a command or a query, and then renders or redirects.
+package web
+
+import (
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/labstack/echo/v4"
+
+	"github.com/sluice-console/sluice/queue"
+	"github.com/sluice-console/sluice/queue/review"
+	"github.com/sluice-console/sluice/web/api"
+	"github.com/sluice-console/sluice/web/live"
+	"github.com/sluice-console/sluice/web/wire"
+)
+
+// Server is an http.Handler for all of Sluice.
+type Server struct {
+	q       *queue.Queue
+	echo    *echo.Echo
+	hub     *live.Hub
+	tokens  *wire.Tokens
+	openAPI *huma.OpenAPI
+	panels  map[review.KindName]panel
+}
+
+// New builds the server. Close it when it has stopped serving.
+func New(q *queue.Queue) *Server {
+	s := &Server{q: q, echo: echo.New(), hub: live.NewHub(q), tokens: wire.NewTokens(q.Accounts), panels: map[review.KindName]panel{}}
+	s.echo.IPExtractor = echo.ExtractIPDirect()
+	s.echo.HTTPErrorHandler = s.showError
+	s.echo.Use(s.protect)
+	s.openAPI = api.Mount(s.echo, q, s.tokens)
+	s.routeStatic()
+	s.routeHealth()
+	s.routeSignIn()
+	s.routeQueue()
+	s.routeLoad()
+	s.routeAudit()
+	s.routeSettings()
+	s.routeGate()
+	s.routeIncidents()
+	s.routeExperiments()
+	s.routeNotifications()
+	s.routeConnect()
+	return s
+}
+
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.echo.ServeHTTP(w, r) }
+
+// Routes lists every route, as "GET /reviews/:id".
+func (s *Server) Routes() (routes []string) {
+	for _, route := range s.echo.Routes() {
+		routes = append(routes, route.Method+" "+route.Path)
+	}
+	return routes
+}
+
+// Close ends the live sockets, which http.Server.Shutdown does not know of.
+func (s *Server) Close() { s.hub.Close() }

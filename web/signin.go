@@ -1,0 +1,99 @@
+package web
+
+import (
+	"github.com/sluice-console/sluice/internal/check"
+	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/policy/account"
+	"github.com/sluice-console/sluice/views"
+)
+
+// The paths that a link's secret is added to.
+const (
+	SetUpPath      = "/setup/"
+	InvitationPath = "/invitations/"
+	SignInLinkPath = "/enter/"
+)
+
+func (s *Server) routeSignIn() {
+	s.open("/login", s.signIn, s.showSignIn)
+	s.open(SetUpPath+":secret", s.setUp, s.showSetUp)
+	s.open(InvitationPath+":secret", s.acceptInvitation, s.showInvitation)
+	s.echo.GET(SignInLinkPath+":secret", s.visiting(s.signInByLink))
+	s.echo.POST("/logout", s.visiting(s.signedIn(s.signOut)))
+}
+
+func (s *Server) showSignIn(v *visit) error {
+	needsSetUp, err := account.NeedsSetUp(v.read())
+	if err != nil {
+		return err
+	}
+	next := localPath(v.FormValue("next"))
+	v.frame.Page = views.Link("/login", "next", next)
+	return v.render(views.SignInPage(views.SignIn{Next: next, NeedsSetUp: needsSetUp}))
+}
+
+func (s *Server) signIn(v *visit) error {
+	session, err := s.q.Accounts.SignIn(v.ctx, v.field("username"), v.FormValue("password"), v.RealIP())
+	return v.enter(session, err, localPath(v.FormValue("next")))
+}
+
+// enter gives the browser a session that was just started, and sends it on.
+func (v *visit) enter(session string, err error, next string) error {
+	if err != nil {
+		return err
+	}
+	v.setCookie(sessionCookie, session, account.SessionLifetime)
+	return v.redirect(next, "")
+}
+
+func (s *Server) signInByLink(v *visit) error {
+	session, err := s.q.Accounts.SignInByLink(v.ctx, v.param("secret"))
+	return v.enter(session, err, "/")
+}
+
+func (s *Server) signOut(v *visit) error {
+	if err := s.q.Accounts.SignOut(v.ctx, v.actor, v.cookie(sessionCookie)); err != nil {
+		return err
+	}
+	v.dropCookie(sessionCookie)
+	return v.redirect("/login", "")
+}
+
+func (s *Server) showSetUp(v *visit) error {
+	if err := s.q.Accounts.CheckSetUpLink(v.ctx, v.param("secret")); err != nil {
+		return err
+	}
+	return v.render(views.SetUpPage(v.Request().URL.EscapedPath()))
+}
+
+func (s *Server) setUp(v *visit) error {
+	name := account.FoldName(v.field("username"))
+	if err := check.Name("username", name); err != nil {
+		return err
+	}
+	session, err := s.q.Accounts.SetUp(v.ctx, v.param("secret"), name, v.FormValue("password"))
+	if err != nil || v.field("token") == "" {
+		return v.enter(session, err, "/")
+	}
+	v.setCookie(sessionCookie, session, account.SessionLifetime)
+	admin := account.Member{Project: account.DefaultProject, Name: name}.Actor()
+	token, err := s.q.Accounts.CreateToken(v.ctx, admin, account.NewToken{Name: "first-agent", Role: policy.Agent})
+	if err != nil {
+		return v.redirect("/settings/tokens", "You are the admin now. Create your agent’s token here.")
+	}
+	v.frame.Page = "/"
+	return v.render(views.FirstTokenPage(token))
+}
+
+func (s *Server) showInvitation(v *visit) error {
+	name, err := s.q.Accounts.Invitee(v.ctx, v.param("secret"))
+	if err != nil {
+		return err
+	}
+	return v.render(views.InvitationPage(v.Request().URL.EscapedPath(), name))
+}
+
+func (s *Server) acceptInvitation(v *visit) error {
+	session, err := s.q.Accounts.AcceptInvitation(v.ctx, v.param("secret"), v.FormValue("password"))
+	return v.enter(session, err, "/")
+}

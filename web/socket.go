@@ -1,0 +1,23 @@
+package web
+
+import (
+	"context"
+
+	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/web/live"
+)
+
+func (s *Server) serveSocket(v *visit) error {
+	secret, project := v.cookie(sessionCookie), v.actor.Project
+	return s.hub.Serve(v.Response(), v.Request(), live.Viewer{
+		Project: project,
+		After:   int64(v.number("after")),
+		StillAllowed: func(ctx context.Context) error {
+			session, err := s.q.Accounts.Session(ctx, secret)
+			if _, member := session.In(project); err == nil && !member {
+				return problem.New(problem.Unauthenticated, "unauthenticated", "no longer in the project")
+			}
+			return err
+		},
+	})
+}

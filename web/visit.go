@@ -1,0 +1,127 @@
+package web
+
+import (
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/a-h/templ"
+	"github.com/labstack/echo/v4"
+
+	"github.com/sluice-console/sluice/internal/money"
+	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/policy/account"
+	"github.com/sluice-console/sluice/store"
+	"github.com/sluice-console/sluice/views"
+)
+
+// visit is one request for a page.
+type visit struct {
+	echo.Context
+	server  *Server
+	ctx     context.Context
+	session account.Session
+	actor   policy.Actor
+	frame   views.Frame
+	status  int
+	// formAction is the form to show a refusal in, if a button sent it elsewhere than its action.
+	formAction string
+}
+
+func (s *Server) newVisit(c echo.Context) *visit {
+	frame := views.Frame{Now: s.q.Store.Now(), PublicURL: s.q.PublicURL}
+	return &visit{Context: c, server: s, ctx: c.Request().Context(), frame: frame, status: http.StatusOK}
+}
+
+// read is the database, for a slice's plain queries. Every member may view all of their project.
+func (v *visit) read() store.Reader { return v.server.q.Store.Read(v.ctx) }
+
+// param is a path parameter, unescaped.
+func (v *visit) param(name string) string {
+	if unescaped, err := url.PathUnescape(v.Param(name)); err == nil && v.Request().URL.RawPath != "" {
+		return unescaped // Echo matches on the raw path only when that differs from the plain one
+	}
+	return v.Param(name)
+}
+
+// field is a value from the form or the query, without the space around it or a browser's carriage returns.
+func (v *visit) field(name string) string {
+	return strings.TrimSpace(strings.ReplaceAll(v.FormValue(name), "\r\n", "\n"))
+}
+
+// number is a field that the page itself wrote, or 0.
+func (v *visit) number(name string) int {
+	n, _ := strconv.Atoi(v.field(name))
+	return n
+}
+
+// amount reads a field of money, which is nil if it was left empty.
+func (v *visit) amount(name string) (*money.Amount, error) {
+	if v.field(name) == "" {
+		return nil, nil
+	}
+	amount, err := money.Parse(v.field(name))
+	if err != nil {
+		return nil, problem.Field(name, "%v", err)
+	}
+	return &amount, nil
+}
+
+var compressors = sync.Pool{New: func() any {
+	compressor, _ := gzip.NewWriterLevel(nil, gzip.BestSpeed) // a valid level
+	return compressor
+}}
+
+// render builds the whole page before it sends any, so that a failure is never half a page.
+func (v *visit) render(page templ.Component) error {
+	var body bytes.Buffer
+	ctx := views.WithFrame(v.ctx, v.frame)
+	if !acceptsGzip(v) {
+		if err := page.Render(ctx, &body); err != nil {
+			return err
+		}
+		return v.HTMLBlob(v.status, body.Bytes())
+	}
+	compressor := compressors.Get().(*gzip.Writer)
+	defer compressors.Put(compressor)
+	compressor.Reset(&body)
+	if err := cmp.Or(page.Render(ctx, compressor), compressor.Close()); err != nil {
+		return err
+	}
+	v.Response().Header().Set("Content-Encoding", "gzip")
+	return v.HTMLBlob(v.status, body.Bytes())
+}
+
+func acceptsGzip(c echo.Context) bool {
+	c.Response().Header().Set("Vary", "Accept-Encoding")
+	return strings.Contains(c.Request().Header.Get("Accept-Encoding"), "gzip")
+}
+
+// redirect ends a form, with a message for the next page if there is one.
+func (v *visit) redirect(path, flash string) error {
+	if flash != "" {
+		v.setCookie(flashCookie, url.QueryEscape(fmt.Sprintf("%.250s", flash)), time.Minute)
+	}
+	return v.Redirect(http.StatusSeeOther, path)
+}
+
+// back is redirect to the page that the form was on.
+func (v *visit) back(flash string) error { return v.redirect(v.frame.Page, flash) }
+
+// localPath keeps an address that came from a request from leading to another site.
+func localPath(address string) string {
+	_, err := url.ParseRequestURI(address) // refuses control characters, which browsers would drop
+	if err != nil || !strings.HasPrefix(address, "/") || strings.HasPrefix(address, "//") || strings.Contains(address, `\`) {
+		return "/"
+	}
+	return address
+}

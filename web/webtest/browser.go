@@ -1,0 +1,178 @@
+package webtest
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	"github.com/sluice-console/sluice/internal/testenv"
+	"github.com/sluice-console/sluice/policy"
+)
+
+// Keys that Press takes besides letters.
+const (
+	Enter  = kb.Enter
+	Tab    = kb.Tab
+	Escape = kb.Escape
+)
+
+// patience only bounds a failure.
+const patience = 45 * time.Second
+
+// Browser is one person's Chromium. Selectors are CSS.
+type Browser struct {
+	t   testing.TB
+	ctx context.Context
+	url string
+}
+
+// NewBrowser starts Chromium for the server at url, until the test ends.
+func NewBrowser(t testing.TB, url string) *Browser {
+	t.Helper()
+	options := append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(testenv.Program(t, "chromium", "chromium-browser", "google-chrome")),
+		chromedp.DisableGPU, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.WSURLReadTimeout(patience),
+	)
+	if os.Geteuid() == 0 {
+		options = append(options, chromedp.NoSandbox) // Chromium will not start as root otherwise
+	}
+	allocator, stopAllocator := chromedp.NewExecAllocator(context.Background(), options...)
+	ctx, stop := chromedp.NewContext(allocator)
+	t.Cleanup(func() {
+		stop()
+		stopAllocator()
+	})
+	if err := chromedp.Do(ctx, chromedp.EmulateViewport(wideWidth, wideHeight), watchForErrors()); err != nil {
+		t.Fatal(err)
+	}
+	return &Browser{t: t, ctx: ctx, url: url}
+}
+
+// Browser starts Chromium with a member signed in, on the queue.
+func (s *Site) Browser(person policy.Actor) *Browser {
+	s.T.Helper()
+	b := NewBrowser(s.T, s.URL)
+	b.Open(s.SignInLink(person))
+	return b
+}
+
+func (b *Browser) do(what string, steps ...chromedp.Action[chromedp.Void]) {
+	b.t.Helper()
+	ctx, cancel := context.WithTimeout(b.ctx, patience)
+	defer cancel()
+	if err := chromedp.Do(ctx, steps...); err != nil {
+		b.t.Fatalf("%s: %v", what, err)
+	}
+}
+
+// Eval runs JavaScript in the page, and returns the result as text.
+func (b *Browser) Eval(script string) string {
+	b.t.Helper()
+	result, err := b.try(script)
+	if err != nil {
+		b.t.Fatalf("%.200s: %v", script, err)
+	}
+	return result
+}
+
+func (b *Browser) try(script string) (string, error) {
+	ctx, cancel := context.WithTimeout(b.ctx, patience)
+	defer cancel()
+	return chromedp.Run(ctx, chromedp.Evaluate[string]("(async () => String(await ("+script+")))()", chromedp.EvalAwaitPromise))
+}
+
+// Until waits for a JavaScript condition, across page loads.
+func (b *Browser) Until(condition string) {
+	b.t.Helper()
+	for deadline := time.Now().Add(patience); ; time.Sleep(25 * time.Millisecond) {
+		if result, _ := b.try("Boolean(" + condition + ")"); result == "true" {
+			return
+		}
+		if time.Now().After(deadline) {
+			text, _ := b.try("location.href + '\\n' + document.body.innerText")
+			b.t.Fatalf("never true: %s\n%.3000s", condition, text)
+		}
+	}
+}
+
+// Open loads a path or a URL, and waits until the page is ready and, if it has a socket, live.
+func (b *Browser) Open(address string) {
+	b.t.Helper()
+	if strings.HasPrefix(address, "/") {
+		address = b.url + address
+	}
+	b.Loads(func() { b.Eval(fmt.Sprintf("void setTimeout(() => location.assign(%q))", address)) })
+}
+
+// Loads runs act, and waits for the page that it leads to.
+func (b *Browser) Loads(act func()) {
+	b.t.Helper()
+	b.Eval("window.left = true")
+	act()
+	b.Until(`!window.left && document.readyState === "complete" && (document.getElementById("connection")?.classList.contains("live") ?? true)`)
+}
+
+// Sees waits until an element that matches holds the text.
+func (b *Browser) Sees(selector, text string) {
+	b.t.Helper()
+	b.Until(fmt.Sprintf("[...document.querySelectorAll(%q)].some(e => e.checkVisibility() && e.innerText.includes(%q))", selector, text))
+}
+
+// Text is what the first element that matches shows now.
+func (b *Browser) Text(selector string) string {
+	b.t.Helper()
+	return b.Eval(fmt.Sprintf("document.querySelector(%q).innerText", selector))
+}
+
+// Click presses the mouse on the first visible element that matches and holds the text.
+func (b *Browser) Click(selector, text string) {
+	b.t.Helper()
+	b.Sees(selector, text)
+	var x, y float64
+	centre := b.Eval(fmt.Sprintf(`(e => {
+		e.scrollIntoView({block: "center"});
+		const box = e.getClientRects()[0];
+		return (box.x + box.width / 2) + " " + (box.y + box.height / 2);
+	})([...document.querySelectorAll(%q)].find(e => e.checkVisibility() && e.innerText.includes(%q)))`, selector, text))
+	if _, err := fmt.Sscan(centre, &x, &y); err != nil {
+		b.t.Fatal(err)
+	}
+	b.do("click "+selector, chromedp.MouseClickXY(x, y))
+}
+
+// Follow clicks the link or button with the text, and waits for the next page.
+func (b *Browser) Follow(text string) {
+	b.t.Helper()
+	b.Loads(func() { b.Click("main a, main button", text) })
+}
+
+// Fill replaces the value of a field or a select.
+func (b *Browser) Fill(selector, value string) {
+	b.t.Helper()
+	b.Eval(fmt.Sprintf(`(e => { e.value = %q; e.dispatchEvent(new Event("input", {bubbles: true})); })(document.querySelector(%q))`, value, selector))
+}
+
+// Attach chooses a file for a file field.
+func (b *Browser) Attach(selector, path string) {
+	b.t.Helper()
+	b.do("attach "+path, chromedp.SetUploadFiles(chromedp.CSS(selector), []string{path}))
+}
+
+// Press types keys into whatever has focus.
+func (b *Browser) Press(keys string) {
+	b.t.Helper()
+	b.do("press keys", chromedp.KeyEvent(keys))
+}
+
+// PressCtrlEnter sends the decision that a or r began.
+func (b *Browser) PressCtrlEnter() {
+	b.t.Helper()
+	b.do("press Ctrl+Enter", chromedp.KeyEvent(kb.Enter, chromedp.KeyModifiers(kb.ModifierCtrl)))
+}

@@ -1,0 +1,116 @@
+package webtest
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/chromedp"
+
+	"github.com/sluice-console/sluice/internal/testenv"
+)
+
+const (
+	wideWidth, wideHeight   = 1440, 860
+	phoneWidth, phoneHeight = 390, 844
+)
+
+// Inspect holds the page in view to what every page owes: no script error, nothing that the content
+// policy blocks, no sideways scroll on a phone, and no axe-core violation, wide, dark or narrow.
+// If SLUICE_SCREENSHOTS names a folder, it saves NAME.png, NAME-dark.png and NAME-phone.png there.
+func (b *Browser) Inspect(name string) {
+	b.t.Helper()
+	if faults := b.Eval("window.faults"); faults != "" {
+		b.t.Errorf("%s: %s", name, faults)
+	}
+	b.look(name)
+	b.do("turn dark", colorScheme("dark"))
+	b.look(name + "-dark")
+	b.do("turn light", colorScheme("light"))
+	b.Phone()
+	if b.Eval("document.documentElement.scrollWidth > document.documentElement.clientWidth") == "true" {
+		b.t.Errorf("%s: the page scrolls sideways on a phone", name)
+	}
+	b.look(name + "-phone")
+	b.do("turn wide", chromedp.EmulateViewport(wideWidth, wideHeight))
+}
+
+// Phone narrows the window to 390 px.
+func (b *Browser) Phone() {
+	b.t.Helper()
+	b.do("turn narrow", chromedp.EmulateViewport(phoneWidth, phoneHeight))
+}
+
+func (b *Browser) look(name string) {
+	b.t.Helper()
+	if folder := os.Getenv("SLUICE_SCREENSHOTS"); folder != "" {
+		b.Screenshot(filepath.Join(folder, name+".png"))
+	}
+	test, ok := b.t.(*testing.T)
+	if !ok {
+		return
+	}
+	test.Run("axe "+name, func(t *testing.T) {
+		if violations := b.axe(t); violations != "" {
+			t.Errorf("axe-core finds:\n%s", violations)
+		}
+	})
+}
+
+func (b *Browser) axe(t *testing.T) string {
+	t.Helper()
+	source, err := os.ReadFile(testenv.Setting(t, "SLUICE_TEST_AXE", "the path of axe.min.js, from npm's axe-core"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if b.Eval("typeof axe") == "undefined" {
+		_, err = chromedp.Run(b.ctx, chromedp.Evaluate[string](string(source)+"\n;''"))
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	violations, err := b.try(`axe.run({preload: false, resultTypes: ["violations"], rules: {"target-size": {enabled: true}}})
+		.then(result => result.violations.map(v => v.id + ": " + v.nodes[0].html.slice(0, 200) + "\n" + v.nodes[0].failureSummary).join("\n"))`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return violations
+}
+
+// Screenshot saves the whole page as a PNG.
+func (b *Browser) Screenshot(path string) {
+	b.t.Helper()
+	image, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
+	if err == nil {
+		err = os.MkdirAll(filepath.Dir(path), 0o750)
+	}
+	if err == nil {
+		err = os.WriteFile(path, image, 0o600)
+	}
+	if err != nil {
+		b.t.Fatal(err)
+	}
+}
+
+func colorScheme(scheme string) chromedp.Action[chromedp.Void] {
+	return chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
+		_, err := chromedp.Call(ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
+			Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}},
+		})
+		return err
+	})
+}
+
+func watchForErrors() chromedp.Action[chromedp.Void] {
+	return chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
+		_, err := chromedp.Call(ctx, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: `
+			window.faults = [];
+			addEventListener("error", e => faults.push(e.message));
+			addEventListener("unhandledrejection", e => faults.push(e.reason));
+			addEventListener("securitypolicyviolation", e => faults.push("blocked by " + e.violatedDirective + ": " + e.blockedURI));`})
+		return err
+	})
+}
