@@ -39,7 +39,8 @@ type Worker struct {
 type Service struct {
 	Name string `json:"name"` // What steps and faults call it.
 	Process
-	Ready string `json:"ready,omitzero"` // The probe that succeeds once it is up.
+	Ready    string `json:"ready,omitzero"`    // The probe that succeeds once it is up.
+	Deferred bool   `json:"deferred,omitzero"` // Leave it to a step to start, so that it can use what the setup saves.
 }
 
 // Proxy stands on one boundary. The worker finds it at ${proxy.BOUNDARY}.

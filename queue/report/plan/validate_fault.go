@@ -44,11 +44,12 @@ func (f Fault) validateTrigger() error {
 
 func (p *Plan) validateFaultProxy() error {
 	fault := p.Fault
+	countsCalls := fault.Response.IsHTTP() || fault.Trigger.At.OnCall()
 	proxy, proxied := p.Lab.Proxy(fault.Boundary)
 	boundary, _ := p.Boundary(fault.Boundary)
 	fallback, fallbackProxied := p.Lab.Proxy(boundary.Fallback)
 	return cmp.Or(
-		need(!(fault.Response.IsHTTP() || fault.Trigger.At.OnCall()) || (proxied && !proxy.IsTCP()), "fault.boundary",
+		need(!countsCalls || (proxied && !proxy.IsTCP()), "fault.boundary",
 			"needs an HTTP proxy for this fault; add one to lab.proxies with an http upstream"),
 		need(!fault.Response.IsTCP() || (proxied && proxy.IsTCP()), "fault.boundary",
 			"needs a TCP proxy for this fault; add one to lab.proxies with a tcp:// upstream"),
