@@ -1,0 +1,74 @@
+package lab
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/sluice-console/sluice/lab/internal/journal"
+	"github.com/sluice-console/sluice/queue/report"
+	"github.com/sluice-console/sluice/queue/report/plan"
+)
+
+// conduct takes the experiment from its setup to its last run, and returns why it stopped early, if it did.
+func (x *experiment) conduct(outer context.Context) error {
+	limit := time.Duration(x.plan.BlastRadius.MaxDurationSeconds) * time.Second
+	ctx, cancel := context.WithDeadlineCause(outer, x.began.Add(limit), stopf("max_duration", "the experiment's %s are up", limit))
+	defer cancel()
+	ctx, halt := context.WithCancelCause(ctx)
+	defer halt(nil)
+	x.edit(func(*report.Report) { x.halt = halt })
+
+	stages := []func() error{
+		func() error { return because("setup_failed", x.setUp(ctx)) },
+		func() error { return because("baseline_unmet", x.takeBaseline(ctx)) },
+		func() error { return x.newTrial("control", report.Control, 0).conduct(ctx) },
+	}
+	for n := 1; n <= max(1, x.plan.Lab.FaultedRuns); n++ {
+		stages = append(stages, func() error { return x.newTrial(fmt.Sprintf("fault-%d", n), report.Faulted, n).conduct(ctx) })
+	}
+	err := inOrder(stages...)
+	if err != nil && outer.Err() != nil {
+		return stopf("interrupted", "it was interrupted")
+	}
+	return cmp.Or(context.Cause(ctx), err) // a step that was cut off says less than what cut it off
+}
+
+// conclude records how the experiment ended.
+func (x *experiment) conclude(err error) {
+	completion, reason := report.Complete, ""
+	if err != nil {
+		s, _ := errors.AsType[stop](err)
+		completion, reason = report.Partial, cmp.Or(s.code, "runner_error")
+		x.say("stopping: %v", err)
+	}
+	x.edit(func(r *report.Report) { r.Completion, r.StopReason = completion, reason })
+}
+
+func (x *experiment) setUp(ctx context.Context) error {
+	lab := x.plan.Lab
+	if len(lab.Setup)+len(lab.BeforeEach)+len(lab.Teardown) == 0 {
+		return nil
+	}
+	return x.mutate(ctx, mutation{
+		Change: journal.Change{Name: "fixture", Kind: journal.Fixture, Steps: true},
+		apply:  func(ctx context.Context) error { return x.takeSteps(ctx, "setup", "lab.setup", lab.Setup) },
+	})
+}
+
+// takeBaseline also reads the abort conditions: one that cannot be read could not stop anything.
+func (x *experiment) takeBaseline(ctx context.Context) error {
+	seen := x.observe(ctx, x.round("baseline"), plan.SteadyState, plan.Abort)
+	if err := context.Cause(ctx); err != nil {
+		return err
+	}
+	x.record(seen, report.Baseline, "")
+	if unmet := seen.unmet(); len(unmet) > 0 {
+		return fmt.Errorf("before any fault, %s", strings.Join(unmet, "; "))
+	}
+	x.say("baseline: the steady state holds")
+	return nil
+}

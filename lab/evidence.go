@@ -1,0 +1,161 @@
+package lab
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/sluice-console/sluice/internal/duration"
+	"github.com/sluice-console/sluice/lab/internal/probe"
+	"github.com/sluice-console/sluice/queue/report"
+)
+
+// maxItems bounds each list that a probe gives for one run.
+const maxItems = 1000
+
+// readEffects asks the far side what this run did to it.
+func (t *trial) readEffects(ctx context.Context, round *probe.Round) ([]report.Effect, error) {
+	source := t.plan.Lab.Evidence.Effects
+	if source.Probe == "" {
+		return nil, nil
+	}
+	records, err := round.List(ctx, source)
+	if len(records) > maxItems {
+		records, err = records[:maxItems], errors.New("there are more than 1000 records")
+	}
+	var effects []report.Effect
+	for _, record := range records {
+		effect := report.Effect{Run: t.name, Key: t.redact(probe.Field(record, "key")), ID: t.redact(probe.Field(record, "id")), Tenant: probe.Field(record, "tenant")}
+		if effect.Tenant != t.plan.BlastRadius.FixtureTenant {
+			effect.Tenant = t.redact(effect.Tenant)
+		}
+		if effect.Key == "" {
+			err = errors.New("a record has no key, which says what the effect was for")
+			continue
+		}
+		effects = append(effects, effect)
+	}
+	slices.SortFunc(effects, func(a, b report.Effect) int {
+		return cmp.Or(strings.Compare(a.Key, b.Key), strings.Compare(a.ID, b.ID))
+	})
+	return effects, err
+}
+
+// breaksRules reports whether sorted effects hold a duplicate, or a write outside the fixture tenant.
+func (t *trial) breaksRules(effects []report.Effect) bool {
+	for i, effect := range effects {
+		if (i > 0 && effect.Key == effects[i-1].Key) || (effect.Tenant != "" && effect.Tenant != t.plan.BlastRadius.FixtureTenant) {
+			return true
+		}
+	}
+	return false
+}
+
+func (t *trial) recordEffects(effects []report.Effect, err error) {
+	if err != nil {
+		t.say("%s: lab.evidence.effects: %v", t.name, err)
+	}
+	t.edit(func(r *report.Report) {
+		r.Effects = append(r.Effects, effects...)
+		t.run().EffectsRead = err == nil && t.plan.Lab.Evidence.Effects.Probe != ""
+	})
+}
+
+// The fields that are kept of a span and of an incident, each with the paths where it may be found.
+var (
+	spanFields = map[string][]string{
+		"trace_id": {"trace_id", "traceId"}, "span_id": {"span_id", "spanId"}, "parent_span_id": {"parent_span_id", "parentSpanId"},
+		"name": {"name"}, "status": {"status.code", "status"},
+		"start": {"start", "start_time", "startTimeUnixNano"}, "end": {"end", "end_time", "endTimeUnixNano"},
+	}
+	incidentFields = map[string][]string{
+		"id": {"id"}, "root_trace_id": {"root_trace_id"}, "state": {"state"}, "severity": {"severity"},
+		"alert_count": {"alert_count"}, "safe_state": {"safe_state.state"},
+	}
+)
+
+// collectExtras reads the evidence that is taken once, when a run is over.
+func (t *trial) collectExtras(ctx context.Context) {
+	evidence, round := t.plan.Lab.Evidence, t.round(t.name)
+	var spans, incidents []any
+	var spansErr, incidentsErr error
+	if evidence.Traces.Probe != "" {
+		var tree any
+		tree, spansErr = round.Read(ctx, evidence.Traces)
+		spans = findSpans(tree)
+	}
+	if evidence.Incidents.Probe != "" {
+		incidents, incidentsErr = round.List(ctx, evidence.Incidents)
+	}
+	t.trace.Spans, t.trace.Incidents = t.allowed(spans, spanFields), t.allowed(incidents, incidentFields)
+	if err := errors.Join(spansErr, incidentsErr, t.readDrill(ctx, round)); err != nil {
+		t.say("%s: lab.evidence: %v", t.name, err)
+	}
+}
+
+// findSpans takes a flat list, or OTLP's nested one.
+func findSpans(node any) []any {
+	if probe.Field(node, spanFields["span_id"]...) != "" {
+		return []any{node}
+	}
+	children, _ := node.([]any)
+	object, _ := node.(map[string]any)
+	for _, name := range slices.Sorted(maps.Keys(object)) {
+		children = append(children, object[name])
+	}
+	var spans []any
+	for _, child := range children {
+		spans = append(spans, findSpans(child)...)
+	}
+	return spans
+}
+
+func (x *experiment) allowed(records []any, fields map[string][]string) []map[string]string {
+	var kept []map[string]string
+	for _, record := range records[:min(len(records), maxItems)] {
+		values := map[string]string{}
+		for name, paths := range fields {
+			if text := probe.Field(record, paths...); text != "" {
+				values[name] = x.redact(text)
+			}
+		}
+		kept = append(kept, values)
+	}
+	return kept
+}
+
+// readDrill keeps the worst loss of all the faulted runs. If one cannot be read, the loss is unknown.
+func (t *trial) readDrill(ctx context.Context, round *probe.Round) error {
+	evidence := t.plan.Lab.Evidence
+	if t.plan.RecoveryPointSeconds == nil || evidence.DataLossSeconds.Probe == "" || t.role != report.Faulted || !t.judged {
+		return nil
+	}
+	text, err := round.Text(ctx, evidence.DataLossSeconds)
+	seconds, notNumber := strconv.ParseFloat(text, 64)
+	if err == nil && (notNumber != nil || !(seconds >= 0 && seconds < 1e8)) {
+		err = errors.New("data_loss_seconds is not a number of seconds")
+	}
+	var lost []string
+	if evidence.Unrecovered.Probe != "" {
+		items, listErr := round.List(ctx, evidence.Unrecovered)
+		for _, item := range items[:min(len(items), maxItems)] {
+			lost = append(lost, cmp.Or(t.redact(cmp.Or(probe.Text(item), probe.Field(item, "id"))), "unnamed"))
+		}
+		err = errors.Join(err, listErr)
+	}
+	loss := duration.Duration(time.Duration(seconds*1000+0.5) * time.Millisecond)
+	t.edit(func(r *report.Report) {
+		r.Drill.Unrecovered = append(r.Drill.Unrecovered, lost...)
+		if earlier := r.Drill.DataLoss; err != nil || (earlier == nil && t.index > 1) {
+			r.Drill.DataLoss = nil
+		} else if earlier == nil || loss > *earlier {
+			r.Drill.DataLoss = &loss
+		}
+	})
+	return err
+}

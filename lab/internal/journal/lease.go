@@ -1,0 +1,75 @@
+package journal
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/sluice-console/sluice/lab/internal/proc"
+)
+
+// Lease is the sole right to a fixture scope. It lapses when its holder dies, but keeps the holder's name.
+type Lease struct {
+	file *os.File
+	// Previous is the experiment that held the lease last, if any did.
+	Previous string
+}
+
+// TakeLease takes the lease kept in a file, or returns ErrBusy.
+func TakeLease(path string) (*Lease, error) {
+	file, err := openLocked(path)
+	if err != nil {
+		return nil, err
+	}
+	previous, err := io.ReadAll(file)
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return &Lease{file: file, Previous: string(previous)}, nil
+}
+
+// Sign records who holds the lease.
+func (l *Lease) Sign(experiment string) error {
+	err := l.file.Truncate(0)
+	if err == nil {
+		_, err = l.file.WriteString(experiment)
+	}
+	return errors.Join(err, l.file.Sync())
+}
+
+// Close gives the lease up.
+func (l *Lease) Close() error { return l.file.Close() }
+
+func openLocked(path string) (*os.File, error) {
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if locked, err := proc.TryLock(file); !locked {
+		return nil, errors.Join(cmp.Or(err, ErrBusy), file.Close())
+	}
+	return file, nil
+}
+
+// WriteFile replaces a private file so that a crash leaves the old content or the new, never a mix.
+func WriteFile(path string, data []byte) error {
+	file, err := os.CreateTemp(filepath.Dir(path), ".new-*")
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return errors.Join(err, os.Remove(file.Name()))
+	}
+	return errors.Join(os.Rename(file.Name(), path), syncDir(filepath.Dir(path)))
+}
+
+func syncDir(path string) error {
+	dir, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(dir.Sync(), dir.Close())
+}

@@ -1,0 +1,154 @@
+// Package probe makes the commands and HTTP requests that a plan names, within the plan's hosts.
+package probe
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"os/exec"
+	"strings"
+	"time"
+
+	"github.com/sluice-console/sluice/internal/duration"
+	"github.com/sluice-console/sluice/lab/internal/proc"
+	"github.com/sluice-console/sluice/queue/report/plan"
+)
+
+const (
+	defaultTimeout = duration.Duration(30 * time.Second)
+	maxOutput      = 4 << 20
+)
+
+var errTooLong = errors.New("its output is longer than 4 MiB")
+
+// Caller makes calls on behalf of one run.
+type Caller struct {
+	Dir       string
+	Hosts     Hosts
+	Variables *Variables
+	Own       map[string]string // the run's own variables
+}
+
+// Reply is what a call answered.
+type Reply struct {
+	Status int // the exit code or HTTP status
+	Output []byte
+	// Failure is set if the status is not one of success. It is for the terminal, never for evidence.
+	Failure error
+}
+
+// Call makes a call. An error means that there was no answer at all.
+func (c Caller) Call(ctx context.Context, call plan.Call) (Reply, error) {
+	ctx, cancel := context.WithTimeout(ctx, call.Timeout.Or(defaultTimeout))
+	defer cancel()
+	body, err := c.Expand(call.Body)
+	if err != nil {
+		return Reply{}, err
+	}
+	if call.URL != "" {
+		return c.request(ctx, call, body)
+	}
+	return c.command(ctx, call, body)
+}
+
+func (c Caller) command(ctx context.Context, call plan.Call, input string) (Reply, error) {
+	words, err := c.ExpandAll(call.Command)
+	env, envErr := c.Environment(call.Env)
+	if err := cmp.Or(err, envErr); err != nil {
+		return Reply{}, err
+	}
+	var output, complaints boundedBuffer
+	cmd := exec.CommandContext(ctx, words[0], words[1:]...)
+	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Dir, env, strings.NewReader(input), &output, &complaints
+	cmd.WaitDelay = time.Second // it may leave something running that holds its output open
+	proc.Confine(cmd)
+	if err := cmd.Run(); cmd.ProcessState == nil || !cmd.ProcessState.Exited() {
+		return Reply{}, fmt.Errorf("%s: %w", words[0], cmp.Or(ctx.Err(), err))
+	}
+	reply := Reply{Status: cmd.ProcessState.ExitCode(), Output: output.kept.Bytes()}
+	if reply.Status != 0 {
+		reply.Failure = fmt.Errorf("%s exited with %d%s", words[0], reply.Status, lastWords(complaints.kept.String()))
+	}
+	return reply, output.err
+}
+
+// lastWords quotes the last line of a command's complaints, if it made any.
+func lastWords(complaints string) string {
+	if complaints = strings.TrimSpace(complaints); complaints == "" {
+		return ""
+	}
+	return fmt.Sprintf(": %.200q", complaints[strings.LastIndexByte(complaints, '\n')+1:])
+}
+
+func (c Caller) request(ctx context.Context, call plan.Call, body string) (Reply, error) {
+	request, err := c.newRequest(ctx, call, body)
+	if err != nil {
+		return Reply{}, err
+	}
+	client := http.Client{Transport: c.Hosts.Transport(), CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	response, err := client.Do(request)
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		return Reply{}, failed.Err // without the address, which may hold a token
+	}
+	if err != nil {
+		return Reply{}, err
+	}
+	defer response.Body.Close()
+	reply := Reply{Status: response.StatusCode}
+	if reply.Status/100 != 2 {
+		reply.Failure = fmt.Errorf("the answer was HTTP %d", reply.Status)
+	}
+	if reply.Output, err = io.ReadAll(io.LimitReader(response.Body, maxOutput+1)); len(reply.Output) > maxOutput {
+		return Reply{}, errTooLong
+	}
+	return reply, err
+}
+
+func (c Caller) newRequest(ctx context.Context, call plan.Call, body string) (*http.Request, error) {
+	address, err := c.Expand(call.URL)
+	if err == nil {
+		_, err = c.Hosts.ParseURL(address, "http", "https")
+	}
+	if err != nil {
+		return nil, err
+	}
+	method := http.MethodGet
+	if body != "" {
+		method = http.MethodPost
+	}
+	request, err := http.NewRequestWithContext(ctx, strings.ToUpper(cmp.Or(call.Method, method)), address, strings.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	if json.Valid([]byte(body)) {
+		request.Header.Set("Content-Type", "application/json")
+	}
+	for name, value := range call.Headers {
+		if value, err = c.Expand(value); err != nil {
+			return nil, err
+		}
+		request.Header.Set(name, value)
+	}
+	return request, nil
+}
+
+// boundedBuffer keeps the start of an output, and lets the writer go on.
+type boundedBuffer struct {
+	kept bytes.Buffer
+	err  error
+}
+
+func (b *boundedBuffer) Write(data []byte) (int, error) {
+	room := maxOutput - b.kept.Len()
+	if len(data) > room {
+		b.err = errTooLong
+	}
+	b.kept.Write(data[:min(len(data), room)])
+	return len(data), nil
+}

@@ -1,0 +1,135 @@
+package lab
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	mathrand "math/rand/v2"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"strings"
+	"time"
+
+	"github.com/sluice-console/sluice/lab/internal/packet"
+	"github.com/sluice-console/sluice/lab/internal/proc"
+	"github.com/sluice-console/sluice/queue/report"
+	"github.com/sluice-console/sluice/queue/report/plan"
+)
+
+// prepare makes every check that needs no running process, and then claims the experiment's lease and folders.
+func prepare(ctx context.Context, options Options) (*experiment, error) {
+	source, p, err := options.readPlan()
+	if err := cmp.Or(proc.Supported, err); err != nil {
+		return nil, err
+	}
+	id := fmt.Sprintf("%.40s-%s-%s", p.ID, time.Now().UTC().Format("20060102-150405"), strings.ToLower(rand.Text()[:6]))
+	if err := options.fillIn(id); err != nil {
+		return nil, err
+	}
+	x := newExperiment(id, options)
+	x.adopt(p, source)
+	err = inOrder(
+		func() error { return x.bindVariables(ctx) }, x.checkPlan, x.beginReport,
+		func() error { return x.checkIdentities(ctx) },
+		x.takeLease, x.loadKey,
+		func() error { return packet.Claim(options.Out, source) },
+		x.createState,
+	)
+	if err != nil {
+		x.close()
+		return nil, err
+	}
+	x.say("experiment %s, plan %s, seed %d", id, p.Digest(), x.report.Seed)
+	return x, nil
+}
+
+// inOrder takes steps until one fails.
+func inOrder(steps ...func() error) error {
+	for _, step := range steps {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (o *Options) readPlan() (source []byte, p *plan.Plan, err error) {
+	source = o.Plan
+	if o.PlanFile != "" {
+		if source, err = readAtMost(o.PlanFile, plan.MaxSize+1); err != nil {
+			return nil, nil, err
+		}
+	}
+	if p, err = plan.Parse(source); err != nil {
+		return nil, nil, fmt.Errorf("%s: %w", cmp.Or(o.PlanFile, "the plan"), err)
+	}
+	if p.Lab == nil {
+		return nil, nil, errors.New("the plan has no lab section, so nothing says how to run it")
+	}
+	return source, p, nil
+}
+
+func readAtMost(path string, limit int64) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, limit))
+}
+
+// fillIn sets the defaults, and makes the folders absolute, since a recovery may start elsewhere.
+func (o *Options) fillIn(id string) (err error) {
+	o.Dir = cmp.Or(o.Dir, filepath.Dir(o.PlanFile))
+	o.Out = cmp.Or(o.Out, filepath.Join("lab-out", id))
+	o.Progress = cmp.Or(o.Progress, io.Discard)
+	o.Seed = cmp.Or(o.Seed, new(mathrand.Int64N(1<<31)))
+	if o.State == "" {
+		if o.State, err = DefaultState(); err != nil {
+			return err
+		}
+	}
+	for _, folder := range []*string{&o.Dir, &o.Out, &o.State} {
+		if *folder, err = filepath.Abs(*folder); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (x *experiment) beginReport() (err error) {
+	o, lab := x.options, x.plan.Lab
+	r := &report.Report{
+		ID: x.id, Basis: cmp.Or(o.Basis, report.Runtime), Release: o.Release, Author: o.Author, Seed: *o.Seed,
+		Injector: report.Injector{Name: "sluice-lab", Version: cmp.Or(o.Version, buildVersion())}, FixtureRevision: lab.FixtureRevision,
+		StartedAt: x.began.UTC(), Completion: report.Partial, StopReason: runnerLost,
+	}
+	r.Bind(x.plan)
+	x.report = r
+	if r.WorkerDigest, err = x.digestOf(lab.Worker.Process); err != nil {
+		return fmt.Errorf("lab.worker: %w", err)
+	}
+	var services []plan.Process
+	for _, service := range lab.Services {
+		services = append(services, service.Process)
+	}
+	fixture, err := x.digestOf(services...)
+	if err != nil {
+		return fmt.Errorf("lab.services: %w", err)
+	}
+	if len(services) > 0 {
+		r.FixtureRevision = cmp.Or(r.FixtureRevision, fixture)
+	}
+	return r.Validate()
+}
+
+func buildVersion() string {
+	if info, ok := debug.ReadBuildInfo(); ok && plan.IsCode(info.Main.Version) {
+		return info.Main.Version
+	}
+	return "devel"
+}

@@ -1,0 +1,81 @@
+package lab
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sluice-console/sluice/lab/internal/packet"
+	"github.com/sluice-console/sluice/queue/report"
+)
+
+const sendTimeout = 30 * time.Second
+
+// publish assesses the evidence, signs it, writes the output folder and sends the report. An interrupted
+// experiment's report is sent too: the latest word on a plan must not be an older, greener one.
+func (x *experiment) publish(ctx context.Context) (*Result, error) {
+	x.edit(func(*report.Report) { x.current = nil }) // no late call changes what is signed
+	r := x.report
+	slices.SortStableFunc(r.Timeline, func(a, b report.Event) int { return a.At.Compare(b.At) })
+	result := &Result{ID: x.id, Report: r, Assessment: report.Assess(r), Out: x.options.Out, Logs: x.path("logs")}
+	r.StatedVerdict = result.Assessment.Verdict
+	envelope := r.Sign(*x.options.Key)
+	err := errors.Join(r.Validate(), packet.Packet{
+		Plan: x.plan, Source: x.source, Report: r, Assessment: result.Assessment, Envelope: envelope, Signer: x.options.Key.Public(),
+		Traces: x.traces, WorkDir: x.options.Dir, Rerun: x.options.Rerun,
+	}.Write(x.options.Out))
+	if err != nil || result.Assessment.FaultMayRemain {
+		err = errors.Join(err, x.saveCheckpoint())
+	} else {
+		err = x.retire()
+	}
+	if x.options.Send != nil {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), sendTimeout)
+		defer cancel()
+		var sendErr error
+		if result.URL, sendErr = x.options.Send(ctx, envelope.JSON()); sendErr != nil {
+			err = errors.Join(err, fmt.Errorf("the report is in %s, but was not sent: %w", x.options.Out, sendErr))
+		}
+	}
+	return result, err
+}
+
+// Summary is the verdict for a terminal: what was found, why, and where the evidence is.
+func (r *Result) Summary() string {
+	a := r.Assessment
+	var out strings.Builder
+	row := func(label string, value any) { fmt.Fprintf(&out, "  %-30s%v\n", label, value) }
+	fmt.Fprintf(&out, "%s: %s\n\n", strings.ToUpper(string(a.Verdict)), r.Report.Title)
+	row("Fault", a.Activation)
+	row("Containment", a.Containment)
+	row("Recovery", a.Recovery)
+	row("Cleanup", a.Cleanup)
+	out.WriteString("\n")
+	for _, answer := range a.Answers {
+		row(answer.Title, answer.Verdict)
+	}
+	if reasons := r.mainReasons(); len(reasons) > 0 {
+		fmt.Fprintf(&out, "\nWhy:\n  - %s\n", strings.Join(reasons, "\n  - "))
+	}
+	if a.FaultMayRemain {
+		fmt.Fprintf(&out, "\nThe fault may still be in place. Run: sluice lab recover %s\n", r.ID)
+	}
+	fmt.Fprintf(&out, "\nEvidence: %s\nLogs:     %s\n", r.Out, r.Logs)
+	if r.URL != "" {
+		fmt.Fprintf(&out, "Report:   %s\n", r.URL)
+	}
+	return out.String()
+}
+
+// mainReasons leaves out what only follows from an experiment that tested nothing.
+func (r *Result) mainReasons() []string {
+	a := r.Assessment
+	untested := func(p report.Point) bool { return p.Verdict == report.Inconclusive && !p.Settleable }
+	if slices.ContainsFunc(a.Points, untested) {
+		a.Points = slices.DeleteFunc(slices.Clone(a.Points), func(p report.Point) bool { return p.Settleable })
+	}
+	return a.Reasons()
+}

@@ -1,0 +1,205 @@
+package lab_test
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/sluice-console/sluice/internal/testenv"
+	"github.com/sluice-console/sluice/lab"
+	"github.com/sluice-console/sluice/queue/report"
+)
+
+func TestItRefusesToStart(t *testing.T) {
+	approval := func(approved bool, err error) func(*rig) {
+		return func(r *rig) {
+			r.options.Approved = func(context.Context, string, string) (bool, error) { return approved, err }
+		}
+	}
+	editing := func(edits ...string) func(*rig) { return func(r *rig) { edit(r.t, r.options.PlanFile, edits...) } }
+	for why, arrange := range map[string]func(*rig){
+		"is not approved":              approval(false, nil),
+		"the server is down":           approval(true, errors.New("the server is down")),
+		`calls itself "production"`:    func(r *rig) { r.vendor.set("environment", "production") },
+		`and this is "production"`:     func(r *rig) { r.options.Environment = "production" },
+		"the plan wants sha256:0":      editing("restarts: 1", "digest: sha256:0"),
+		"executable file not found":    editing("python3", "no-such-program"),
+		"${scrach}, which is not":      editing("${scratch}", "${scrach}"),
+		"set SLUICE_TEST_UNSET":        editing("${scratch}", "${env.SLUICE_TEST_UNSET}"),
+		"line 11: fault.response must": editing("throttle", "explode"),
+		"it exited with 1":             editing("  worker:", "  services: [{name: db, command: [\"false\"], ready: outage}]\n  worker:"),
+		"already holds": func(r *rig) {
+			r.options.Out = copyOf(r.t, "testdata")
+			touch(r.t, filepath.Join(r.options.Out, "report.json"))
+		},
+	} {
+		t.Run(why, func(t *testing.T) {
+			t.Parallel()
+			r := newRig(t, "throttle", "http_429")
+			arrange(r)
+			r.expectRefusal(why)
+			r.vendor.look(func() {
+				if len(r.vendor.attempts) > 0 || exists(filepath.Join(r.options.Out, "chaos_plan.yaml")) {
+					t.Error("it did some work, or left output, before it refused")
+				}
+			})
+		})
+	}
+}
+
+func touch(t *testing.T, path string) {
+	t.Helper()
+	if err := os.WriteFile(path, nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// The address 0.0.0.0 leads to the test's own vendor without being loopback by name.
+func TestOnlyListedHostsAreReached(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "throttle", "http_429")
+	r.options.Variables["vendor"] = strings.Replace(r.options.Variables["vendor"], "127.0.0.1", "0.0.0.0", 1)
+	r.expectRefusal("list it in blast_radius.hosts")
+	r.vendor.look(func() {
+		if r.vendor.requests > 0 {
+			t.Error("an unlisted host was called")
+		}
+	})
+	edit(t, r.options.PlanFile, "max_runs: 3", "max_runs: 3, hosts: 0.0.0.0")
+	r.run(lab.ExitPass)
+}
+
+func TestIdentitiesAreCheckedAgainBeforeTheFault(t *testing.T) {
+	for reason, change := range map[string]func(r *rig){
+		"plan_changed":        func(r *rig) { edit(r.t, r.options.PlanFile, "at_most: 1", "at_most: 2") },
+		"worker_changed":      func(r *rig) { touch(r.t, filepath.Join(filepath.Dir(r.options.PlanFile), "worker.py")) },
+		"environment_changed": func(r *rig) { r.vendor.set("environment", "production") },
+		"not_approved":        func(*rig) {},
+	} {
+		t.Run(reason, func(t *testing.T) {
+			t.Parallel()
+			r, changed := newRig(t, outage, "any"), false
+			r.options.Approved = func(context.Context, string, string) (bool, error) { return !changed || reason != "not_approved", nil }
+			r.options.Progress = onLine(func(line string) {
+				if strings.Contains(line, "control: settled") {
+					change(r)
+					changed = true
+				}
+			})
+			result := r.run(lab.ExitInconclusive)
+			expectStop(t, result, reason)
+			if got := steps(result, "fault-1/fault"); !slices.Equal(got, []report.Step{report.Prepared}) {
+				t.Errorf("the fault went as far as %v", got)
+			}
+		})
+	}
+}
+
+type onLine func(string)
+
+func (see onLine) Write(line []byte) (int, error) {
+	see(string(line))
+	return len(line), nil
+}
+
+func steps(result *lab.Result, change string) []report.Step {
+	var steps []report.Step
+	for _, entry := range result.Report.Journal {
+		if entry.Change == change {
+			steps = append(steps, entry.Step)
+		}
+	}
+	return steps
+}
+
+func TestNoFaultIsMadeWhereItWouldShowNothing(t *testing.T) {
+	for reason, arrange := range map[string]func(*rig){
+		"baseline_unmet": func(r *rig) { r.vendor.set("status", "down") },
+		"control_failed": func(r *rig) { edit(r.t, r.options.PlanFile, "worker.py, pay", "worker.py, crash") },
+		"setup_failed": func(r *rig) {
+			edit(r.t, r.options.PlanFile, "  worker:", "  setup: [{command: [\"false\"]}]\n  worker:")
+		},
+	} {
+		t.Run(reason, func(t *testing.T) {
+			t.Parallel()
+			r := newRig(t, outage, "any")
+			arrange(r)
+			result := r.run(lab.ExitInconclusive)
+			expectStop(t, result, reason)
+			if got := steps(result, "fault-1/fault"); len(got) > 0 {
+				t.Errorf("the fault went as far as %v", got)
+			}
+		})
+	}
+}
+
+// In each case the outage would last for ever, and the worker would go on retrying.
+func TestTheRunnerStopsAndRollsBack(t *testing.T) {
+	for reason, c := range map[string]struct {
+		edits     []string
+		meanwhile func(r *rig, interrupt func())
+		failure   string
+	}{
+		"interrupted":     {meanwhile: func(_ *rig, interrupt func()) { interrupt() }},
+		"abort_condition": {meanwhile: func(r *rig, _ func()) { r.vendor.set("alarm", true) }, failure: "abort_if/alarm"},
+		"call_budget":     {edits: []string{"call_budget: 2000", "call_budget: 4"}, failure: "blast_radius"},
+		"max_duration":    {edits: []string{"max_duration_seconds: 120", "max_duration_seconds: 3"}},
+		"not_recovered":   {edits: []string{"minutes: 1", "minutes: 0.01"}, failure: "recovery/time"},
+	} {
+		t.Run(reason, func(t *testing.T) {
+			t.Parallel()
+			r := newRig(t, outage, "http_502", c.edits...)
+			ctx, interrupt := context.WithCancel(t.Context())
+			defer interrupt()
+			finish := r.start(ctx)
+			if c.meanwhile != nil {
+				testenv.Eventually(t, "the worker to meet the outage", r.vendor.sawTrouble)
+				c.meanwhile(r, interrupt)
+			}
+			result := finish(map[bool]int{true: lab.ExitFail, false: lab.ExitInconclusive}[c.failure != ""])
+			expectStop(t, result, reason)
+			if c.failure != "" {
+				expectFailure(t, result, c.failure)
+			}
+			if exists(r.vendor.outage) {
+				t.Error("the outage is still on")
+			}
+		})
+	}
+}
+
+func TestAWriteOutsideTheFixtureTenantFails(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, outage, "http_502")
+	finish := r.start(t.Context())
+	testenv.Eventually(t, "the worker to meet the outage", r.vendor.sawTrouble)
+	r.vendor.look(func() { r.vendor.tenant = "customer" })
+	if err := os.Remove(r.vendor.outage); err != nil {
+		t.Fatal(err)
+	}
+	expectFailure(t, finish(lab.ExitFail), "effects/scope")
+}
+
+func TestGoodReadingsThatKeepMovingAreNotARecovery(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "throttle", "http_429", "expected:", "expected:\n  - {id: busy, probe: state, field: requests, at_least: 0}", "minutes: 1", "minutes: 0.02")
+	expectFailure(t, r.run(lab.ExitFail), "recovery/time")
+}
+
+func TestSomebodyElsesFaultIsNotRestored(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, outage, "any")
+	r.options.Progress = onLine(func(line string) {
+		if strings.Contains(line, "control: settled") {
+			touch(t, r.vendor.outage)
+		}
+	})
+	expectStop(t, r.run(lab.ExitInconclusive), "injection_failed")
+	if !exists(r.vendor.outage) {
+		t.Error("the lab removed an outage that it did not make")
+	}
+}

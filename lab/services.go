@@ -1,0 +1,137 @@
+package lab
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sluice-console/sluice/lab/internal/journal"
+	"github.com/sluice-console/sluice/lab/internal/probe"
+	"github.com/sluice-console/sluice/lab/internal/proc"
+	"github.com/sluice-console/sluice/queue/report/plan"
+)
+
+const (
+	readyTimeout = time.Minute
+	readyPoll    = 25 * time.Millisecond
+)
+
+// launch starts a process as a change of its own, and returns that change's name.
+func (x *experiment) launch(ctx context.Context, change journal.Change, process plan.Process) (*proc.Process, string, error) {
+	caller := x.caller(cmp.Or(change.Run, "setup"))
+	command, err := caller.ExpandAll(process.Command)
+	env, envErr := caller.Environment(process.Env)
+	if err := cmp.Or(err, envErr); err != nil {
+		return nil, "", err
+	}
+	if change.Run != "" {
+		env = slices.Insert(env, 0, fmt.Sprintf("TRACEPARENT=00-%s-%s-01", x.traceID(change.Run), hexDigest(change.Name, x.id)[:16]))
+	}
+	p, err := proc.Prepare(command, env, x.options.Dir, x.logOf(change.Name))
+	if err != nil {
+		return nil, "", err
+	}
+	earlier := slices.DeleteFunc(x.journal.Changes(), func(c journal.Change) bool { return !strings.HasPrefix(c.Name, change.Name+"/") })
+	change.Name, change.Process = fmt.Sprintf("%s/%d", change.Name, len(earlier)+1), &p.Identity
+	err = x.mutate(ctx, mutation{change, func(context.Context) error { return p.Release() }, func(context.Context) error { return p.Stop() }})
+	if err != nil {
+		return nil, "", errors.Join(err, p.Stop())
+	}
+	return p, change.Name, nil
+}
+
+func (x *experiment) logOf(name string) string {
+	return x.path("logs", strings.ReplaceAll(name, "/", "-")+".log")
+}
+
+// service finds a service's latest start. The journal is the only list of processes, so a recovery sees the same one.
+func (x *experiment) service(name string) (journal.Change, bool) {
+	for _, change := range x.outstanding(journal.Service) {
+		if change.Service == name {
+			return change, true
+		}
+	}
+	return journal.Change{}, false
+}
+
+// startService does nothing if the service runs already.
+func (x *experiment) startService(ctx context.Context, name string) error {
+	if running, ok := x.service(name); ok && running.Process.Alive() {
+		return nil
+	}
+	if err := x.stopService(ctx, name); err != nil {
+		return err
+	}
+	service, _ := x.plan.Lab.Service(name)
+	p, _, err := x.launch(ctx, journal.Change{Name: "service/" + name, Kind: journal.Service, Service: name}, service.Process)
+	if err == nil {
+		err = x.awaitReady(ctx, service, p)
+	}
+	if err != nil {
+		return fmt.Errorf("start %s (its output is in %s): %w", name, x.logOf("service/"+name), err)
+	}
+	x.say("service %s is up", name)
+	return nil
+}
+
+func (x *experiment) awaitReady(ctx context.Context, service plan.Service, p *proc.Process) error {
+	if service.Ready == "" {
+		return nil
+	}
+	for deadline := time.Now().Add(readyTimeout); ; {
+		reply, err := x.caller("setup").Call(ctx, x.plan.Lab.Probes[service.Ready].Call)
+		switch err = cmp.Or(err, reply.Failure); {
+		case !p.Alive():
+			return fmt.Errorf("it exited with %d", p.Wait())
+		case err == nil:
+			return nil
+		case time.Now().After(deadline):
+			return fmt.Errorf("probe %s still fails after %s: %w", service.Ready, readyTimeout, err)
+		}
+		if err := pause(ctx, readyPoll); err != nil {
+			return err
+		}
+	}
+}
+
+func (x *experiment) stopService(ctx context.Context, name string) error {
+	if running, ok := x.service(name); ok {
+		return x.restore(ctx, running.Name)
+	}
+	return nil
+}
+
+// takeSteps takes a plan's steps in order, until one fails.
+func (x *experiment) takeSteps(ctx context.Context, run, field string, steps []plan.Step) error {
+	for i, step := range steps {
+		if err := x.takeStep(ctx, run, step); err != nil {
+			return fmt.Errorf("%s[%d]: %w", field, i, err)
+		}
+	}
+	return nil
+}
+
+func (x *experiment) takeStep(ctx context.Context, run string, step plan.Step) error {
+	switch {
+	case step.Stop != "":
+		return x.stopService(ctx, step.Stop)
+	case step.Start != "":
+		return x.startService(ctx, step.Start)
+	}
+	reply, err := x.caller(run).Call(ctx, step.Call)
+	if err = cmp.Or(err, reply.Failure); err != nil || step.SaveAs == "" {
+		return err
+	}
+	value := strings.TrimSpace(string(reply.Output))
+	if step.Field != "" {
+		if value = probe.Field(probe.Parse(reply.Output), step.Field); value == "" {
+			return fmt.Errorf("the output has no single value at %q", step.Field)
+		}
+	}
+	x.variables.Set("var."+step.SaveAs, value)
+	return x.saveCheckpoint()
+}
