@@ -8,5 +8,6 @@ type incidentsSlices struct {
 
 func (q *Queue) wireIncidents() {
 	q.Incidents = incident.New(q.Guard, q.Policies)
+	q.Gate.UseRoots(incident.Ancestors)
 	q.sweeps = append(q.sweeps, q.Incidents.Sweep)
 }

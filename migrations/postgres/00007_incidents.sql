@@ -68,6 +68,7 @@ CREATE TABLE trace_roots (
     trace_id TEXT COLLATE "C" NOT NULL,
     root_id  TEXT COLLATE "C" NOT NULL,
     place    BIGINT NOT NULL,
+    parent   TEXT COLLATE "C" NOT NULL,
     PRIMARY KEY (project, trace_id)
 );
 CREATE INDEX traces_by_root ON trace_roots (project, root_id, place, trace_id);

@@ -68,6 +68,7 @@ CREATE TABLE trace_roots (
     trace_id TEXT NOT NULL,
     root_id  TEXT NOT NULL,
     place    INTEGER NOT NULL,
+    parent   TEXT NOT NULL,
     PRIMARY KEY (project, trace_id)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX traces_by_root ON trace_roots (project, root_id, place, trace_id);

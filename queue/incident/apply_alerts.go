@@ -38,7 +38,9 @@ func applyReceived(w store.Writer, e store.Event, batch Received) error {
 			ties[tie{h.Incident, serviceTie, h.Service}] = true
 		}
 		ties[tie{h.Incident, runTie, h.RunID}] = true
-		ties[tie{h.Incident, traceTie, h.Touches}] = true
+		for _, trace := range h.Touches {
+			ties[tie{h.Incident, traceTie, trace}] = true
+		}
 		l.put(keys[i], l.alerts[keys[i]].hear(h, e.Time))
 		l.tally(keys[i], func(t *Tally) { t.hear(h, e.Time) })
 	}
@@ -46,6 +48,10 @@ func applyReceived(w store.Writer, e store.Event, batch Received) error {
 		return err
 	}
 	return l.save(w)
+}
+
+func applyObserved(w store.Writer, e store.Event, o Observed) error {
+	return saveTies(w, e.Stream, map[tie]bool{{strings.TrimSuffix(e.Subject, workSuffix), traceTie, o.Touches}: true})
 }
 
 func saveTies(w store.Writer, project string, ties map[tie]bool) error {

@@ -47,3 +47,20 @@ func BenchmarkReceive(b *testing.B) {
 		b.ReportMetric(float64(sent.Load())/b.Elapsed().Seconds(), "alerts/s")
 	})
 }
+
+// BenchmarkTell reads all that an incident's page shows, with few alerts and with many.
+func BenchmarkTell(b *testing.B) {
+	for _, alerts := range []int{1000, 100_000} {
+		b.Run(strconv.Itoa(alerts), func(b *testing.B) {
+			eachDatabase(b, func(b *testing.B, d desk) {
+				for sent := 0; sent < alerts; sent += 1000 {
+					d.send(stormBatch(int64(sent), 1000, 1)...)
+				}
+				id := d.only().ID
+				for b.Loop() {
+					d.story(id)
+				}
+			})
+		})
+	}
+}

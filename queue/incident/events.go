@@ -7,7 +7,7 @@ import (
 	"github.com/sluice-console/sluice/store"
 )
 
-// Received records a batch of notices. Its subject is their incident, or "alerts" if they have several.
+// Received records a batch of notices. Its subject is "alerts", so a storm never buries an incident's own history.
 type Received struct {
 	Alerts []Heard `json:"alerts"`
 }
@@ -18,8 +18,8 @@ type Heard struct {
 	ID       string `json:"id"`
 	Incident string `json:"incident"`
 	Own      bool   `json:"own,omitempty"`
-	// Touches is the trace that suffered, where the incident is a vendor's and not that trace's.
-	Touches string `json:"touches,omitempty"`
+	// Touches lists the traces that suffered, where the incident is a vendor's and not theirs.
+	Touches []string `json:"touches,omitempty"`
 }
 
 // Linked records which traces belong under which.

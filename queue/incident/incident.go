@@ -97,6 +97,18 @@ func (i Incident) position() string {
 	return fmt.Sprintf("%s%d%016x", statePrefixes[i.State], len(Severities)-i.level().Rank(), math.MaxInt64-i.MovedSeq)
 }
 
+// Phrase names the scope for a sentence.
+func (s Scope) Phrase() string {
+	switch {
+	case s.RootTraceID != "":
+		return "root trace " + s.RootTraceID
+	case s.Vendor != "":
+		return "vendor " + s.Vendor
+	default:
+		return "group " + s.Group
+	}
+}
+
 // key is the scope as one text, for an index.
 func (s Scope) key() string {
 	switch {

@@ -114,7 +114,9 @@ type target struct {
 	standing
 	scope Scope
 	isNew bool
-	lead  Heard // the worst of the batch's notices for it
+	lead  *Heard // the worst of the batch's notices for it
+	// stirred is false if the batch only adds alerts of the very level that the incident has.
+	stirred bool
 }
 
 // take records notices as one event, and then brings their incidents into line.
@@ -129,11 +131,7 @@ func (s *Service) take(tx *store.Tx, arrivals []arrival) error {
 	if err != nil {
 		return err
 	}
-	subject := batchSubject
-	if len(targets) == 1 {
-		subject = targets[0].id
-	}
-	if err := tx.Append(subject, batch); err != nil {
+	if err := tx.Append(batchSubject, batch); err != nil {
 		return err
 	}
 	return s.settleTargets(tx, targets)
@@ -171,17 +169,18 @@ func address(tx *store.Tx, arrivals []arrival) (batch Received, targets []*targe
 	for i, a := range arrivals {
 		t := byScope[scopes[i]]
 		if t == nil {
-			t = &target{standing: standings[scopes[i]], scope: a.scope, lead: a.Heard}
+			t = &target{standing: standings[scopes[i]], scope: a.scope, lead: &batch.Alerts[i]}
 			if t.isNew = t.id == ""; t.isNew {
 				t.id = ids.New()
 			}
 			byScope[scopes[i]], targets = t, append(targets, t)
 		}
-		if a.level().Rank() > t.lead.level().Rank() {
-			t.lead = a.Heard
-		}
 		batch.Alerts[i] = a.Heard
 		batch.Alerts[i].Incident = t.id
+		if a.level().Rank() > t.lead.level().Rank() {
+			t.lead = &batch.Alerts[i]
+		}
+		t.stirred = t.stirred || a.Status != Firing || a.Severity != t.level
 	}
 	return batch, targets, err
 }

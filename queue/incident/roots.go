@@ -2,6 +2,7 @@ package incident
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/sluice-console/sluice/store"
 )
@@ -79,21 +80,51 @@ func family(r store.Reader, project, root string, limit int) ([]string, error) {
 	return traces, err
 }
 
-const placeOnConflict = "ON CONFLICT (project, trace_id) DO UPDATE SET place = 1 WHERE trace_roots.place <> excluded.place" // between
+// Ancestors lists the traces that a trace descends from, and its root. Every root that it has
+// ever had is among them, so a halt on one still holds after a late link has changed the root.
+func Ancestors(r store.Reader, project, trace string) (above []string, err error) {
+	const deepest = 64
+	var root string
+	for trace != "" && len(above) < deepest && err == nil {
+		child := trace
+		trace = ""
+		err = r.Each(func(row store.Row) error { return row.Scan(&root, &trace) }, "SELECT root_id, parent FROM trace_roots WHERE project = ? AND trace_id = ?", project, child)
+		if trace == "" || slices.Contains(above, trace) {
+			break
+		}
+		above = append(above, trace)
+	}
+	if root != "" && !slices.Contains(above, root) {
+		above = append(above, root)
+	}
+	return above, err
+}
+
+// A trace that is seen at the other end of a link is then between. It keeps its first parent.
+const memberOnConflict = `ON CONFLICT (project, trace_id) DO UPDATE
+	SET place = 1, parent = coalesce(nullif(trace_roots.parent, ''), excluded.parent) WHERE trace_roots.place <> excluded.place`
 
 func applyLinks(w store.Writer, e store.Event, linked Linked) error {
 	var rows [][]any
 	listed := map[string]bool{}
 	for _, link := range linked.Links {
-		for _, former := range link.Former {
-			if err := w.Exec("UPDATE trace_roots SET root_id = ? WHERE project = ? AND root_id = ?", link.Root, e.Stream, former); err != nil {
-				return err
-			}
-		}
-		rows = append(rows, []any{e.Stream, link.Trace, link.Root, onlyChild})
+		rows = append(rows, []any{e.Stream, link.Trace, link.Root, onlyChild, link.Parent})
 		if !listed[link.Parent] {
-			rows, listed[link.Parent] = append(rows, []any{e.Stream, link.Parent, link.Root, onlyParent}), true
+			rows, listed[link.Parent] = append(rows, []any{e.Stream, link.Parent, link.Root, onlyParent, ""}), true
 		}
 	}
-	return insertAll(w, "trace_roots", rows, placeOnConflict)
+	err := insertAll(w, "trace_roots", rows, memberOnConflict)
+	for _, link := range linked.Links {
+		for _, former := range link.Former {
+			err = cmp.Or(err, reroot(w, e.Stream, former, link.Root))
+		}
+	}
+	return err
+}
+
+func reroot(w store.Writer, project, former, root string) error {
+	if err := w.Exec("UPDATE trace_roots SET root_id = ? WHERE project = ? AND root_id = ?", root, project, former); err != nil {
+		return err
+	}
+	return w.Exec("UPDATE trace_roots SET parent = ? WHERE project = ? AND trace_id = ? AND parent = ''", root, project, former)
 }

@@ -15,6 +15,7 @@ type Service struct {
 func New(guard *policy.Guard, policies *policy.Policies) *Service {
 	s := &Service{guard: guard, policies: policies}
 	registerTables(guard.Store().Schema())
+	s.registerReactions(guard.Store().Schema())
 	return s
 }
 

@@ -1,9 +1,14 @@
 package incident
 
-import "github.com/sluice-console/sluice/store"
+import (
+	"slices"
+
+	"github.com/sluice-console/sluice/store"
+)
 
 // settleTargets reads in full only the incidents whose level a batch has moved, which in a storm is none.
 func (s *Service) settleTargets(tx *store.Tx, targets []*target) error {
+	targets = slices.DeleteFunc(targets, func(t *target) bool { return !t.stirred })
 	keys := make([]string, len(targets))
 	for i, t := range targets {
 		keys[i] = keyOf(t.id, "")
@@ -47,5 +52,10 @@ func (s *Service) settle(tx *store.Tx, i Incident, tally Tally, title string) er
 		return err
 	}
 	now := situation{tally: tally, title: title, timings: timings, now: tx.Now()}
+	if i.Unresolved() && tally.Firing() == 0 {
+		if now.unknown, err = hasUnknown(tx, i); err != nil {
+			return err
+		}
+	}
 	return observe(tx, i.ID, i.follow(now))
 }

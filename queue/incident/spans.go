@@ -46,7 +46,7 @@ func (s *Service) takeSpans(tx *store.Tx, spans []Span) error {
 	var failures []arrival
 	for _, span := range spans {
 		links = append(links, linkOf(trace.Origin{TraceID: span.TraceID, RootTraceID: span.StartedBy})...)
-		if key := (spanKey{span.TraceID, span.SpanID}); span.Failed && fresh[key] {
+		if key := span.key(); span.Failed && fresh[key] {
 			failures, fresh[key] = append(failures, arrive(span.notice(), false)), false
 		}
 	}
@@ -57,6 +57,9 @@ func (s *Service) takeSpans(tx *store.Tx, spans []Span) error {
 }
 
 type spanKey struct{ trace, span string }
+
+func (s Span) key() spanKey    { return spanKey{s.TraceID, s.SpanID} }
+func (s Span) parent() spanKey { return spanKey{s.TraceID, s.ParentID} }
 
 // storeSpans reports which of the spans were new.
 func storeSpans(tx *store.Tx, spans []Span) (fresh map[spanKey]bool, err error) {

@@ -25,6 +25,7 @@ func registerTables(schema *store.Schema) {
 	projectChange[Assigned](schema)
 	projectChange[Snoozed](schema)
 	store.Declare[Commented](schema)
+	store.Project(schema, applyObserved)
 	store.Project(schema, applyReceived)
 	store.Project(schema, applySilence)
 	store.Project(schema, endAlerts)

@@ -1,0 +1,155 @@
+package incident
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/store"
+)
+
+// MostNamed is where the lists of an incident's runs, services and roots stop.
+const MostNamed = 1000
+
+// Detail is an incident with what it affects, whether it is contained, and what to do.
+type Detail struct {
+	Summary
+	Kinds     []Kind
+	MoreKinds bool
+	Runs      []string
+	Services  []string
+	Roots     []string // that a vendor's incident touches
+	Work      Work
+	SafeState SafeState
+	Next      []NextAction
+}
+
+// Story is a Detail with how it came about.
+type Story struct {
+	Detail
+	Timeline  []Entry
+	Waterfall Waterfall
+	TraceID   string // that the waterfall starts from
+	ViewerURL string // of that trace, in the team's own viewer
+	Currency  string
+	At        time.Time // when it was read
+}
+
+// Get reads an incident from one unchanging state of the database. The ID of a merged incident gives the one that took it in.
+func (s *Service) Get(ctx context.Context, actor policy.Actor, id string) (d Detail, err error) {
+	err = s.snapshot(ctx, actor, func(r store.Reader, rules policy.Document) error {
+		d, err = s.readDetail(r, rules, actor.Project, id)
+		return err
+	})
+	return d, err
+}
+
+// ListDetails is List with each incident in full.
+func (s *Service) ListDetails(ctx context.Context, actor policy.Actor, filter Filter, paging store.Paging) (page store.Page[Detail], err error) {
+	err = s.snapshot(ctx, actor, func(r store.Reader, rules policy.Document) error {
+		summaries, err := list(r, actor.Project, filter, paging)
+		page = store.Page[Detail]{Items: make([]Detail, len(summaries.Items)), Next: summaries.Next}
+		for n := 0; n < len(page.Items) && err == nil; n++ {
+			page.Items[n], err = s.detailOf(r, rules, summaries.Items[n])
+		}
+		return err
+	})
+	return page, err
+}
+
+// Tell is Get with the timeline and the trace.
+func (s *Service) Tell(ctx context.Context, actor policy.Actor, id string) (story Story, err error) {
+	err = s.snapshot(ctx, actor, func(r store.Reader, rules policy.Document) error {
+		story.Currency, story.At = rules.Currency, s.guard.Store().Now()
+		if story.Detail, err = s.readDetail(r, rules, actor.Project, id); err != nil {
+			return err
+		}
+		if story.Timeline, err = readTimeline(r, s.guard.Store().Schema(), story.Incident); err != nil {
+			return err
+		}
+		return story.addTrace(r, rules.Incidents)
+	})
+	return story, err
+}
+
+func (s *Service) snapshot(ctx context.Context, actor policy.Actor, read func(store.Reader, policy.Document) error) error {
+	if err := actor.Need(policy.Read); err != nil {
+		return err
+	}
+	return s.guard.Store().Snapshot(ctx, func(r store.Reader) error {
+		current, err := s.policies.Current(r, actor.Project)
+		if err != nil {
+			return err
+		}
+		return read(r, current.Document)
+	})
+}
+
+func (s *Service) readDetail(r store.Reader, rules policy.Document, project, id string) (Detail, error) {
+	summary, err := ReadSummary(r, project, id)
+	if err != nil {
+		return Detail{}, err
+	}
+	return s.detailOf(r, rules, summary)
+}
+
+func (s *Service) detailOf(r store.Reader, rules policy.Document, i Summary) (d Detail, err error) {
+	d.Summary = i
+	if d.Kinds, d.MoreKinds, err = readKinds(r, i.Project, i.ID); err != nil {
+		return d, err
+	}
+	if err := d.readTies(r); err != nil {
+		return d, err
+	}
+	if d.Work, err = readWork(r, d, rules, s.guard.Store().Now()); err != nil {
+		return d, err
+	}
+	d.Runs = distinct(slices.Concat(d.Runs, d.Work.Runs, d.Work.ReviewRuns))
+	d.Runs = d.Runs[:min(len(d.Runs), MostNamed)]
+	d.SafeState = assess(i.Incident, d.Work, rules)
+	d.Next = nextActions(d)
+	return d, nil
+}
+
+func (d *Detail) readTies(r store.Reader) (err error) {
+	for kind, names := range map[tieKind]*[]string{runTie: &d.Runs, serviceTie: &d.Services, traceTie: &d.Roots} {
+		if *names, err = readTies(r, d.Incident, kind); err != nil {
+			return err
+		}
+	}
+	known, err := readLineage(r, d.Project, slices.Clone(d.Roots))
+	for n, trace := range d.Roots {
+		d.Roots[n] = known.rootOf(trace)
+	}
+	d.Roots = distinct(d.Roots)
+	return err
+}
+
+func readTies(r store.Reader, i Incident, kind tieKind) ([]string, error) {
+	return store.All(r, store.Column[string], "SELECT name FROM incident_ties WHERE project = ? AND incident = ? AND kind = ? ORDER BY name LIMIT ?", i.Project, i.ID, kind, MostNamed)
+}
+
+// addTrace draws the incident's root or, for a vendor, one of those that it touches.
+func (s *Story) addTrace(r store.Reader, timings policy.Incidents) error {
+	if s.TraceID = s.RootTraceID; len(s.Roots) > 0 {
+		s.TraceID = s.Roots[0]
+	}
+	if s.TraceID == "" {
+		return nil
+	}
+	s.ViewerURL = timings.ViewerURL(s.TraceID)
+	traces := []string{s.TraceID}
+	for _, kind := range s.Kinds { // in a large family, the traces with alerts matter most
+		if id := kind.Example.TraceID; id != "" && s.RootTraceID != "" && !slices.Contains(traces, id) {
+			traces = append(traces, id)
+		}
+	}
+	others, err := family(r, s.Project, s.TraceID, tracesDrawn+1)
+	if err != nil {
+		return err
+	}
+	others = slices.DeleteFunc(others, func(id string) bool { return slices.Contains(traces, id) })
+	s.Waterfall, err = readWaterfall(r, s.Project, append(traces, others...))
+	return err
+}

@@ -1,0 +1,101 @@
+package incident
+
+import (
+	"fmt"
+	"net/url"
+	"slices"
+
+	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/queue/gate"
+)
+
+// Move is a sort of thing that somebody can do about an incident.
+type Move string
+
+// The moves, in the order that they are offered.
+const (
+	ResolveOutcomes Move = "resolve_outcomes"
+	HaltWork        Move = "halt"
+	TopUp           Move = "top_up"
+	OpenRunbook     Move = "runbook"
+	DecideReviews   Move = "decide_reviews"
+	CheckAccess     Move = "check_access"
+	LiftHalt        Move = "lift_halt"
+	Acknowledge     Move = "acknowledge"
+	Close           Move = "resolve"
+)
+
+// NextAction is one step, and the page on which to take it.
+type NextAction struct {
+	Move  Move
+	Label string
+	Link  string            // a path in the console, or a runbook's URL
+	Needs policy.Permission // what it takes, beyond reading
+}
+
+// Path is the address of an incident's page.
+func Path(id string) string { return "/incidents/" + id }
+
+const mostRunbooks = 3
+
+func nextActions(d Detail) []NextAction {
+	return slices.Concat(d.Work.containment(d.Incident), d.Work.money(), runbooks(d.Kinds), d.followUp())
+}
+
+func (w Work) containment(i Incident) (next []NextAction) {
+	if w.Unknown > 0 {
+		next = append(next, NextAction{ResolveOutcomes, "Find out whether " + counted(w.Unknown, "call") + " took effect", w.outcomesPath(i), policy.Operate})
+	}
+	if i.Unresolved() && w.Halt == nil && w.Stoppable != (gate.Target{}) {
+		next = append(next, NextAction{HaltWork, "Stop new actions for " + w.Stoppable.String(), Path(i.ID) + "/halt", policy.Operate})
+	}
+	return next
+}
+
+func (w Work) outcomesPath(i Incident) string {
+	switch {
+	case w.Unknown == 1 && w.OutcomeReview != "":
+		return "/reviews/" + w.OutcomeReview
+	case i.Vendor != "":
+		return "/outcomes?vendor=" + url.QueryEscape(i.Vendor)
+	default:
+		return "/outcomes"
+	}
+}
+
+func (w Work) money() (next []NextAction) {
+	for _, e := range w.Escalations {
+		next = append(next, NextAction{TopUp, fmt.Sprintf("Top up the budget %s, or change course", e.About), "/reviews/" + e.ID, policy.OwnBudgets})
+	}
+	return next
+}
+
+func runbooks(kinds []Kind) (next []NextAction) {
+	for _, kind := range kinds {
+		link := kind.Example.RunbookURL
+		if link != "" && len(next) < mostRunbooks && !slices.ContainsFunc(next, func(n NextAction) bool { return n.Link == link }) {
+			next = append(next, NextAction{OpenRunbook, "Runbook for " + kind.Example.Name, link, policy.Read})
+		}
+	}
+	return next
+}
+
+func (d Detail) followUp() (next []NextAction) {
+	w := d.Work
+	if w.FirstReview != "" {
+		next = append(next, NextAction{DecideReviews, "Decide " + counted(w.Approvals, "approval") + " that this work waits for", "/reviews/" + w.FirstReview, policy.Approve})
+	}
+	if slices.ContainsFunc(d.Kinds, func(k Kind) bool { return k.Example.Own && k.Example.Name == accessDenied && k.Tally.Firing() > 0 }) {
+		next = append(next, NextAction{CheckAccess, "See what was refused, and to which token", "/audit?type=access.denied", policy.Read})
+	}
+	if w.Halt != nil && w.Halt.Target != (gate.Target{}) && w.Unknown == 0 {
+		next = append(next, NextAction{LiftHalt, "Let new actions start again, once the cause is mended", Path(d.ID) + "/halt", policy.Operate})
+	}
+	switch d.State {
+	case StateOpen:
+		next = append(next, NextAction{Acknowledge, "Tell your team that you are on it", Path(d.ID), policy.Operate})
+	case StateAcknowledged:
+		next = append(next, NextAction{Close, "Resolve the incident, once it is over", Path(d.ID) + "/resolve", policy.Operate})
+	}
+	return next
+}

@@ -1,0 +1,140 @@
+package incident
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/sluice-console/sluice/internal/duration"
+	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/queue/gate"
+)
+
+// Safety is whether an incident can still do harm through the gate.
+type Safety string
+
+// The safe states.
+const (
+	Contained   Safety = "contained"
+	Uncontained Safety = "uncontained"
+	Unseen      Safety = "unknown" // Sluice sees none of its work
+)
+
+// SafeState is a verdict on an incident's work, with the reasons for it, gravest first.
+type SafeState struct {
+	State   Safety
+	Summary string
+	Reasons []Reason
+}
+
+// Reason is one fact behind a safe state.
+type Reason struct {
+	Text       string
+	Reassuring bool
+}
+
+func worry(format string, args ...any) Reason { return Reason{Text: fmt.Sprintf(format, args...)} }
+
+func relief(format string, args ...any) Reason {
+	return Reason{Text: fmt.Sprintf(format, args...), Reassuring: true}
+}
+
+// assess calls work contained only if none of it is running or unknown, and no more is starting.
+func assess(i Incident, w Work, rules policy.Document) SafeState {
+	if w.Actions == 0 && w.PendingReviews == 0 {
+		return unseen(i, w)
+	}
+	if i.Vendor != "" && !i.Unresolved() && w.Unknown == 0 && len(w.Breakers) == 0 {
+		// What runs at the vendor now is ordinary work, and no part of this incident.
+		return SafeState{State: Contained, Summary: "The outage is over.", Reasons: []Reason{w.doubt(rules.Currency), relief("The breaker for %s is closed.", i.Vendor)}}
+	}
+	flow := w.flow(i, rules.Incidents.QuietAfter.Std())
+	s := SafeState{State: Uncontained, Reasons: []Reason{w.doubt(rules.Currency), w.activity(), flow, w.finality()}}
+	for _, breaker := range w.Breakers {
+		if breaker.Vendor != i.Vendor {
+			s.Reasons = append(s.Reasons, breakerOpen(breaker.Vendor))
+		}
+	}
+	switch {
+	case w.Unknown > 0:
+		s.Summary = fmt.Sprintf("%s may or may not have taken effect.", counted(w.Unknown, "call"))
+	case w.Running > 0:
+		s.Summary = "Work is under way."
+	case !flow.Reassuring:
+		s.Summary = "New actions can still start."
+	default:
+		s.State, s.Summary = Contained, "Nothing is running, in doubt or about to start."
+	}
+	return s
+}
+
+func unseen(i Incident, w Work) SafeState {
+	s := SafeState{State: Unseen, Summary: "Sluice sees none of this work.", Reasons: []Reason{worry("No action or waiting review names this root trace.")}}
+	if i.RootTraceID == "" {
+		s.Reasons[0] = worry("The alerts name no trace, and no run that has been to the gate.")
+	}
+	if w.Halt != nil {
+		s.Reasons = append(s.Reasons, halted(*w.Halt))
+	}
+	return s
+}
+
+func (w Work) doubt(currency string) Reason {
+	switch {
+	case w.Unknown == 0:
+		return relief("Every outcome is known.")
+	case w.HeldUnknown == 0:
+		return worry("%s unknown.", are(w.Unknown, "outcome"))
+	default:
+		return worry("%s unknown, with %s held.", are(w.Unknown, "outcome"), w.HeldUnknown.Format(currency))
+	}
+}
+
+func (w Work) activity() Reason {
+	if w.Running == 0 {
+		return relief("No action is running.")
+	}
+	return worry("%s running.", are(w.Running, "action"))
+}
+
+// flow says whether further actions have stopped coming, and what stopped them.
+func (w Work) flow(i Incident, quietAfter time.Duration) Reason {
+	switch {
+	case w.Halt != nil:
+		return halted(*w.Halt)
+	case i.Vendor != "" && len(w.Breakers) > 0:
+		return breakerOpen(i.Vendor)
+	case w.Actions == 0:
+		return relief("No action has started.")
+	case !w.Busy:
+		return relief("No action has started in the last %s.", duration.Rough(quietAfter))
+	default:
+		return worry("Nothing is halted, and an action started within the last %s.", duration.Rough(quietAfter))
+	}
+}
+
+func (w Work) finality() Reason {
+	switch {
+	case w.Irreversible > 0:
+		return worry("%s ran, or may have.", counted(w.Irreversible, "irreversible action"))
+	case w.Partial:
+		return worry("There is more work than was counted, so the figures are lower bounds.")
+	default:
+		return relief("Nothing irreversible has run.")
+	}
+}
+
+func halted(h gate.Halt) Reason {
+	return relief("New actions for %s are halted, by %s.", h.Target, h.By)
+}
+
+func breakerOpen(vendor string) Reason {
+	return relief("The breaker for %s is open: only probes go out.", vendor)
+}
+
+// are is counted with its verb: "1 action is", "2 actions are".
+func are(n int, noun string) string {
+	if n == 1 {
+		return counted(n, noun) + " is"
+	}
+	return counted(n, noun) + " are"
+}

@@ -1,0 +1,115 @@
+package incident
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/store"
+)
+
+// Bounds on what one timeline reads.
+const (
+	eventsRead = 100
+	mergesRead = 10
+)
+
+// Entry is one line of a timeline. It may stand for a run of like events.
+type Entry struct {
+	At       time.Time `json:"at"`
+	By       string    `json:"by,omitempty" doc:"The person who acted. Empty for Sluice and for agents."`
+	Type     string    `json:"type"`
+	Text     string    `json:"text"`
+	Recovery bool      `json:"recovery,omitempty" doc:"Something that mended itself."`
+}
+
+// Observed records something that befell an incident's work at the gate.
+// Its subject is the incident's ID followed by "/work", so that a flood of these buries no note.
+type Observed struct {
+	What     string `json:"what"` // the type of the event that it stems from
+	Text     string `json:"text"`
+	By       string `json:"by,omitempty"`
+	Recovery bool   `json:"recovery,omitempty"`
+	Touches  string `json:"touches,omitempty"` // a trace that suffered, if the incident is a vendor's
+}
+
+// EventType implements store.Payload.
+func (Observed) EventType() string { return "incident.observed" }
+
+// Describe implements store.Payload.
+func (o Observed) Describe() string { return "added to an incident's timeline: " + o.Text }
+
+const workSuffix = "/work"
+
+// readTimeline tells the latest history of an incident and of those merged into it, newest first.
+func readTimeline(r store.Reader, schema *store.Schema, i Incident) ([]Entry, error) {
+	var events []store.Event
+	for ids, read := []string{i.ID}, 0; read < len(ids) && read <= mergesRead; read++ {
+		merged, err := store.All(r, store.Column[string], "SELECT id FROM incidents WHERE project = ? AND merged_into <> '' AND merged_into = ? LIMIT ?", i.Project, ids[read], mergesRead)
+		if err != nil {
+			return nil, err
+		}
+		ids = append(ids, merged...)
+		for _, subject := range []string{ids[read], ids[read] + workSuffix} {
+			history, err := store.History(r, i.Project, subject, eventsRead)
+			if err != nil {
+				return nil, err
+			}
+			events = append(events, history...)
+		}
+	}
+	slices.SortFunc(events, func(a, b store.Event) int { return cmp.Compare(b.Seq, a.Seq) })
+	entries := make([]Entry, len(events))
+	for n, e := range events {
+		payload, err := schema.Decode(e)
+		if err != nil {
+			return nil, err
+		}
+		entries[n] = entryOf(e, payload)
+	}
+	return fold(entries), nil
+}
+
+func entryOf(e store.Event, payload store.Payload) Entry {
+	if o, ok := payload.(Observed); ok {
+		return Entry{At: e.Time, By: o.By, Type: o.What, Text: o.Text, Recovery: o.Recovery}
+	}
+	resolved, _ := payload.(Resolved)
+	by := personIn(e.Actor)
+	return Entry{At: e.Time, By: by, Type: e.Type, Text: cmp.Or(by, "Sluice") + " " + payload.Describe(), Recovery: resolved.Automatic}
+}
+
+// personIn names a recorded actor who is a person, and no other.
+func personIn(actor string) string {
+	if name := policy.NameOf(actor); actor == (policy.Actor{Kind: policy.Person, Name: name}).String() {
+		return name
+	}
+	return ""
+}
+
+// fold turns each run of three or more like entries into one. What people did to the incident itself stays whole.
+func fold(entries []Entry) []Entry {
+	folded := []Entry{}
+	for len(entries) > 0 {
+		first := entries[0]
+		like := 1
+		for like < len(entries) && first.foldsWith(entries[like]) {
+			like++
+		}
+		if like < 3 {
+			like = 1
+		} else {
+			first.Text += fmt.Sprintf(" (and %d more like it)", like-1)
+		}
+		folded, entries = append(folded, first), entries[like:]
+	}
+	return folded
+}
+
+func (e Entry) foldsWith(other Entry) bool {
+	ownHistory := strings.HasPrefix(e.Type, "incident.")
+	return !ownHistory && e.Type == other.Type && e.By == other.By && e.Recovery == other.Recovery
+}

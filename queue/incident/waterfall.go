@@ -1,0 +1,105 @@
+package incident
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/sluice-console/sluice/store"
+)
+
+// Bounds on what one waterfall reads and shows.
+const (
+	tracesDrawn = 20
+	spansRead   = 1000
+	spansShown  = 60
+)
+
+// Waterfall is a family of traces, each span under its parent.
+type Waterfall struct {
+	Steps    []Step
+	From, To time.Time
+	More     bool // some spans are left out
+}
+
+// Step is a span and how deep it is nested.
+type Step struct {
+	Span
+	Depth int
+}
+
+func readWaterfall(r store.Reader, project string, traces []string) (Waterfall, error) {
+	var spans []Span
+	for _, id := range traces[:min(len(traces), tracesDrawn)] {
+		found, err := store.All(r, func(row store.Row) (s Span, err error) {
+			err = row.Scan(store.JSON(&s))
+			return s, err
+		}, "SELECT record FROM spans WHERE project = ? AND trace_id = ? ORDER BY starts_at, span_id LIMIT ?", project, id, spansRead-len(spans))
+		if err != nil {
+			return Waterfall{}, err
+		}
+		spans = append(spans, found...)
+	}
+	w := waterfallOf(spans)
+	w.More = w.More || (len(spans) > 0 && len(traces) > tracesDrawn)
+	return w, nil
+}
+
+func waterfallOf(spans []Span) Waterfall {
+	w := Waterfall{Steps: shorten(nest(spans)), More: len(spans) > spansShown}
+	for i, step := range w.Steps {
+		if i == 0 || step.StartsAt.Before(w.From) {
+			w.From = step.StartsAt
+		}
+		w.To = later(w.To, step.EndsAt)
+	}
+	return w
+}
+
+// nest orders spans depth first. One whose parent is missing, or whose parents make a loop, stands at the top.
+func nest(spans []Span) (steps []Step) {
+	slices.SortStableFunc(spans, func(a, b Span) int { return cmp.Or(a.StartsAt.Compare(b.StartsAt), b.EndsAt.Compare(a.EndsAt)) })
+	children, waiting := map[spanKey][]Span{}, map[spanKey]bool{}
+	for _, span := range spans {
+		children[span.parent()] = append(children[span.parent()], span)
+		waiting[span.key()] = true
+	}
+	var visit func(Span, int)
+	visit = func(span Span, depth int) {
+		if !waiting[span.key()] {
+			return
+		}
+		waiting[span.key()], steps = false, append(steps, Step{span, depth})
+		for _, child := range children[span.key()] {
+			visit(child, depth+1)
+		}
+	}
+	for _, span := range spans {
+		if _, hasParent := waiting[span.parent()]; !hasParent {
+			visit(span, 0)
+		}
+	}
+	for _, span := range spans {
+		visit(span, 0)
+	}
+	return steps
+}
+
+// shorten keeps the failures and the spans that they lie under, before any others.
+func shorten(steps []Step) (kept []Step) {
+	matters, room, above := make([]bool, len(steps)), spansShown, 0
+	for i, step := range slices.Backward(steps) {
+		if matters[i] = step.Failed || step.Depth < above; matters[i] {
+			above, room = step.Depth, room-1
+		}
+	}
+	for i, step := range steps {
+		if !matters[i] {
+			room--
+		}
+		if (matters[i] || room >= 0) && len(kept) < spansShown {
+			kept = append(kept, step)
+		}
+	}
+	return kept
+}
