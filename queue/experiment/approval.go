@@ -1,6 +1,7 @@
 package experiment
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 	"time"
@@ -20,11 +21,12 @@ func (planKind) Permission() policy.Permission { return policy.ReviewExperiments
 
 func (planKind) Options(reader store.Reader, asked review.Review, now time.Time) ([]review.Option, error) {
 	revision, err := records{reader, asked.Project, now}.revisionUnder(asked)
+	hint := "From then on, only reports of this exact revision can qualify."
+	if revision.Weakenings > 0 {
+		hint = fmt.Sprintf("It has %s against revision %d. %s", counted(revision.Weakenings, "weakening"), revision.Replaces, hint)
+	}
 	return []review.Option{
-		{
-			Choice: review.Choice{ID: review.Approve, Label: "Approve the plan"}, Grants: true, NeedsCheck: revision.Weakenings > 0,
-			Hint: "From then on, only reports of this exact revision can qualify.",
-		},
+		{Choice: review.Choice{ID: review.Approve, Label: "Approve the plan"}, Hint: hint, Grants: true, NeedsCheck: revision.Weakenings > 0},
 		{Choice: review.Choice{ID: review.Reject, Label: "Reject"}, NeedsNote: true},
 	}, err
 }

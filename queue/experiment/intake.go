@@ -106,3 +106,9 @@ func (a arrival) assessmentFor(r Report) report.Assessment {
 	}
 	return report.Assess(a.Report, r.Judgements...)
 }
+
+// HoldsPlan reports whether a file is a valid plan, for a caller that takes plans and reports alike.
+func HoldsPlan(file []byte) bool {
+	document, err := report.Read(file)
+	return err == nil && document.Plan != nil
+}
