@@ -1,0 +1,105 @@
+package views
+
+import (
+	"cmp"
+	"strconv"
+
+	"github.com/sluice-console/sluice/queue/experiment"
+	"github.com/sluice-console/sluice/queue/report"
+	"github.com/sluice-console/sluice/store"
+)
+
+// ExperimentList is what the four lists under /experiments share.
+type ExperimentList struct {
+	Cursor   string
+	Findings map[experiment.FindingState]int64
+}
+
+// PlanHistory is all that has happened to one plan.
+type PlanHistory struct {
+	experiment.PlanStatus
+	Revisions                   store.Page[experiment.Revision]
+	Runs                        store.Page[experiment.Standing]
+	Findings                    store.Page[experiment.Finding]
+	RevisionsCursor, RunsCursor string
+}
+
+// qualificationTopics are the events that can change whether a report or a release qualifies.
+const qualificationTopics = "report. plan. finding. signing_key. policy."
+
+func (l ExperimentList) tabs(current string) []tab {
+	all := []tab{
+		{label: "Reports", href: "/experiments"},
+		{label: "Plans", href: "/experiments/plans"},
+		{label: "Findings", href: "/experiments/findings", count: unlessZero(int(l.Findings[experiment.Open]))},
+		{label: "Releases", href: "/experiments/releases"},
+	}
+	for i := range all {
+		all[i].current = all[i].label == current
+	}
+	return all
+}
+
+func (l ExperimentList) findingTabs(filter experiment.FindingFilter) (all []tab) {
+	for _, state := range []experiment.FindingState{experiment.Open, experiment.Accepted, experiment.Fixed, experiment.AnyState} {
+		all = append(all, tab{
+			label: capitalized(state), href: Link("/experiments/findings", "state", string(state), "plan", filter.PlanID),
+			count: pick(filter.PlanID == "", unlessZero(int(l.Findings[state])), ""), current: state == filter.State,
+		})
+	}
+	return all
+}
+
+func verdictBadge(verdict report.Verdict) Badge {
+	return Badge{capitalized(verdict), map[report.Verdict]Tone{report.Pass: Green, report.Fail: Red, report.Inconclusive: Amber}[verdict]}
+}
+
+func activationBadge(activation report.Activation) Badge {
+	return map[report.Activation]Badge{
+		report.ActivationProven: {"Proven", Green}, report.ActivationReported: {"Only reported", Amber},
+		report.ActivationFailed: {"Failed to inject", Amber}, report.ActivationNone: {"Never fired", Amber},
+	}[activation]
+}
+
+func revisionBadge(state experiment.PlanState) Badge {
+	return Badge{capitalized(state), map[experiment.PlanState]Tone{experiment.PlanApproved: Green, experiment.PlanPending: Amber}[state]}
+}
+
+func findingStateBadge(state experiment.FindingState) Badge {
+	return map[experiment.FindingState]Badge{experiment.Open: {"Open", Red}, experiment.Accepted: {"Accepted risk", Amber}, experiment.Fixed: {"Fixed", Green}}[state]
+}
+
+func releaseBadge(release experiment.Release) Badge {
+	return pick(release.Qualified(), Badge{"Qualified", Green}, Badge{"Not qualified", Red})
+}
+
+func requiredPlanBadge(e experiment.Evidence) Badge {
+	return map[experiment.Result]Badge{
+		experiment.Qualified: {"Qualifies", Green}, experiment.RiskTaken: {"Accepted risk", Amber}, experiment.Missing: {"No report", Neutral},
+		experiment.Failed: {"Failed", Red}, experiment.NotQualified: {"Does not qualify", Amber},
+	}[e.Result]
+}
+
+// reportLacks names in a few words what keeps a report from qualifying.
+func reportLacks(s experiment.Standing) string {
+	words := map[string]string{"passes": "no pass", "runtime": "not runtime", "signed": "unsigned", "approved_plan": "no approved plan", "signed_off": "no sign-off"}
+	var unmet []string
+	for _, requirement := range s.Requirements() {
+		if !requirement.Met {
+			unmet = append(unmet, words[requirement.ID])
+		}
+	}
+	return dotted(unmet...)
+}
+
+func reportSource(s experiment.Standing) string {
+	imports := map[report.Format]string{report.ChaosToolkit: "Chaos Toolkit import", report.Litmus: "Litmus import"}
+	return cmp.Or(imports[s.Format], string(s.Basis))
+}
+
+func revisionLabel(number int) string { return "Revision " + strconv.Itoa(number) }
+
+// experimentPageLink is Link for a pager, whose links are empty where there is no such page.
+func experimentPageLink(exists bool, path string, pairs ...string) string {
+	return pick(exists, Link(path, pairs...), "")
+}

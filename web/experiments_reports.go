@@ -1,0 +1,61 @@
+package web
+
+import (
+	"net/http"
+
+	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/queue/experiment"
+	"github.com/sluice-console/sluice/queue/report"
+	"github.com/sluice-console/sluice/views"
+)
+
+func (s *Server) routeExperimentReports() {
+	s.get("/experiments/reports/:id", s.showReport)
+	s.get("/experiments/reports/:id/file", s.downloadReport)
+	s.post("/experiments/reports/:id/judgements", s.judgePoint, s.showReport)
+}
+
+func (s *Server) showReports(v *visit) error {
+	list, paging, err := v.experimentList()
+	if err != nil {
+		return err
+	}
+	release := v.QueryParam("release")
+	reports, err := s.q.Experiments.Reports(v.ctx, v.actor, experiment.ReportFilter{Release: release, Paging: paging})
+	if err != nil {
+		return err
+	}
+	return v.render(views.ReportsPage(list, release, reports))
+}
+
+func (s *Server) showReport(v *visit) error {
+	detail, err := readInAnyProject(v, func(actor policy.Actor) (experiment.Detail, error) {
+		return s.q.Experiments.Report(v.ctx, actor, v.param("id"))
+	})
+	if err != nil {
+		return err
+	}
+	history, err := s.q.History(v.ctx, v.actor, detail.ID)
+	if err != nil {
+		return err
+	}
+	return v.render(views.ReportPage(detail, history))
+}
+
+func (s *Server) downloadReport(v *visit) error {
+	id := v.param("id")
+	file, err := readInAnyProject(v, func(actor policy.Actor) ([]byte, error) { return s.q.Experiments.ReportFile(v.ctx, actor, id) })
+	if err != nil {
+		return err
+	}
+	v.attach("report-"+id+".json", "application/json")
+	return v.Blob(http.StatusOK, "application/json", file)
+}
+
+func (s *Server) judgePoint(v *visit) error {
+	judgement := experiment.Judgement{Point: v.field("point"), Verdict: report.Verdict(v.field("verdict")), Reason: v.field("reason")}
+	if err := s.q.Experiments.Judge(v.ctx, v.actor, v.param("id"), judgement); err != nil {
+		return err
+	}
+	return v.redirect(experiment.ReportPath(v.param("id")), "Recorded as your judgement.")
+}
