@@ -2,7 +2,7 @@
 pressure:
   slo: 45s
   window: 90s
-  min_in_flight: 8
+  min_in_flight: 14
 
 rules:
   - name: rights

@@ -4,10 +4,12 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
@@ -92,7 +94,7 @@ func (b *Browser) try(script string) (string, error) {
 func (b *Browser) Until(condition string) {
 	b.t.Helper()
 	for deadline := time.Now().Add(patience); ; time.Sleep(25 * time.Millisecond) {
-		if result, _ := b.try("Boolean(" + condition + ")"); result == "true" {
+		if result, _ := b.try("Boolean(await (" + condition + "))"); result == "true" {
 			return
 		}
 		if time.Now().After(deadline) {
@@ -168,7 +170,21 @@ func (b *Browser) Attach(selector, path string) {
 // Press types keys into whatever has focus.
 func (b *Browser) Press(keys string) {
 	b.t.Helper()
-	b.do("press keys", chromedp.KeyEvent(keys))
+	b.do("press keys", chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
+		for _, key := range keys {
+			events := kb.Encode(key)
+			if len(events) == 3 { // as from a real keyboard, the text rides on the key going down, where a page can cancel it
+				events[0].Text = events[1].Text
+				events = slices.Delete(events, 1, 2)
+			}
+			for _, event := range events {
+				if _, err := chromedp.Call(ctx, input.DispatchKeyEvent, *event); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	}))
 }
 
 // PressCtrlEnter sends the decision that a or r began.
