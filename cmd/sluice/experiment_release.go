@@ -1,0 +1,65 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/sluice-console/sluice/client"
+)
+
+type releaseCommand struct {
+	Check releaseCheckCommand `cmd:"" help:"Print what a release lacks. It exits 0 only if the release is qualified."`
+}
+
+type releaseCheckCommand struct {
+	Release string `arg:"" help:"As its reports name it."`
+	JSON    bool   `help:"Print JSON."`
+	serverFlags
+}
+
+func (c releaseCheckCommand) Run(ctx context.Context) error {
+	if strings.TrimSpace(c.Release) == "" {
+		return errors.New("the release's name is empty; is a variable unset?")
+	}
+	sluice, err := c.client()
+	if err != nil {
+		return err
+	}
+	check, err := sluice.CheckRelease(ctx, c.Release)
+	if err != nil {
+		return err
+	}
+	if c.JSON {
+		err = printJSON(check)
+	} else {
+		printReleaseCheck(check)
+	}
+	if err != nil || check.Qualified {
+		return err
+	}
+	return exitCode(1)
+}
+
+func printReleaseCheck(check client.ReleaseCheck) {
+	answer := "is not qualified"
+	if check.Qualified {
+		answer = "is qualified"
+	}
+	printResultLine(0, "Release %s %s: %s", check.Release, answer, check.URL)
+	for _, required := range check.Plans {
+		switch required.Result {
+		case "qualified":
+			printResultLine(1, "Plan %s: its latest report qualifies.", required.PlanID)
+		case "accepted_risk":
+			printResultLine(1, "Plan %s: it failed, and passes only under an accepted risk.", required.PlanID)
+		}
+	}
+	for _, reason := range check.Reasons {
+		printResultLine(1, "%s", reason)
+	}
+	for _, f := range check.AcceptedRisks {
+		printResultLine(1, "Accepted risk in plan %s: “%s” (%s), owned by %s until %s: %s",
+			f.PlanID, f.Title, f.Point, f.Risk.Owner, f.Risk.ExpiresAt.UTC().Format("2006-01-02 15:04 UTC"), f.Risk.Reason)
+	}
+}
