@@ -3,6 +3,7 @@ package views
 import (
 	"cmp"
 	"strconv"
+	"strings"
 
 	"github.com/sluice-console/sluice/queue/experiment"
 	"github.com/sluice-console/sluice/queue/report"
@@ -96,6 +97,9 @@ func reportSource(s experiment.Standing) string {
 	imports := map[report.Format]string{report.ChaosToolkit: "Chaos Toolkit import", report.Litmus: "Litmus import"}
 	return cmp.Or(imports[s.Format], string(s.Basis))
 }
+
+// fullStop is Sentence for text that may start with an ID, whose letter case matters.
+func fullStop(text string) string { return strings.TrimSuffix(text, ".") + "." }
 
 func revisionLabel(number int) string { return "Revision " + strconv.Itoa(number) }
 

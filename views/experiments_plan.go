@@ -47,5 +47,5 @@ func appendPlanFields(fields []planField, name string, data json.RawMessage) []p
 }
 
 func checkTerms(c plan.Check) string {
-	return dotted(c.Words(), pick(c.Probe == "", "", "from "+c.Probe+pick(c.Field == "", "", " "+c.Field)), pick(c.Answers == "", "", "answers “"+codeWords(c.Answers)+"”"))
+	return dotted(pick(c.Equals == "", "", "equals ")+c.Words(), pick(c.Probe == "", "", "from "+c.Probe+pick(c.Field == "", "", " "+c.Field)), pick(c.Answers == "", "", "answers “"+codeWords(c.Answers)+"”"))
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sluice-console/sluice/internal/duration"
 	"github.com/sluice-console/sluice/queue/experiment"
 	"github.com/sluice-console/sluice/queue/report"
 )
@@ -35,8 +36,9 @@ func pointsWhere(points []report.Point, keep func(report.Point) bool) []report.P
 	return slices.DeleteFunc(slices.Clone(points), func(p report.Point) bool { return !keep(p) })
 }
 
+// pointsIn leaves out the points that only stand for an unanswered question, which has its own line.
 func pointsIn(d experiment.Detail, area report.Area) []report.Point {
-	return pointsWhere(d.Assessment.Points, func(p report.Point) bool { return p.Area == area })
+	return pointsWhere(d.Assessment.Points, func(p report.Point) bool { return p.Area == area && !strings.HasPrefix(p.ID, "question/") })
 }
 
 func everyPoint(d experiment.Detail) []report.Point {
@@ -81,7 +83,9 @@ func runEffects(r *report.Report, run report.Run) string {
 	return pick(count == 0 && !run.EffectsRead, "not read", strconv.Itoa(count))
 }
 
-func preciseLength(d time.Duration) string { return d.Round(time.Millisecond).String() }
+func preciseLength(d time.Duration) string {
+	return duration.Duration(d.Round(time.Millisecond)).String()
+}
 
 // sinceStart places a record in its experiment, which may have taken less than a second.
 func sinceStart(r *report.Report, at time.Time) string {

@@ -77,7 +77,7 @@ func (e Signature) Describe() string {
 	if e.KeyID == "" {
 		return "sent a signature by no registered key"
 	}
-	return "sent a signature by key " + e.KeyID
+	return fmt.Sprintf("sent a signature by the registered key %.8s", e.KeyID)
 }
 
 func (e Comparison) Describe() string {
