@@ -44,5 +44,6 @@ func New(st *store.Store, publicURL string) *Queue {
 	q.wireIncidents()
 	q.wireExperiments()
 	q.wireNotifications()
+	q.wireRecovery()
 	return q
 }

@@ -17,6 +17,7 @@ import (
 // database holds the connections, and all that differs between SQLite and PostgreSQL.
 type database struct {
 	writers, readers *sql.DB
+	servers          presence
 
 	rebind        func(query string) string
 	begin         string        // starts a write transaction

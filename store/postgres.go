@@ -32,6 +32,7 @@ func openPostgres(ctx context.Context, url string) (*database, error) {
 	d := &database{
 		writers:       postgresPool(config),
 		readers:       postgresPool(config),
+		servers:       postgresPresence{config},
 		rebind:        numberPlaceholders,
 		begin:         "BEGIN ISOLATION LEVEL READ COMMITTED",
 		lockHead:      " FOR UPDATE",

@@ -19,7 +19,7 @@ const (
 	sqliteFile = "sluice.db"
 
 	sqliteCommon  = "_busy_timeout=10000&_stmt_cache_size=256"
-	sqliteWriter  = "_journal_mode=WAL&_synchronous=FULL&_cache_size=-16000"
+	sqliteWriter  = "_journal_mode=WAL&_synchronous=FULL&_cache_size=-16000&_secure_delete=true"
 	sqliteReader  = "_query_only=true"
 	sqliteScratch = "_journal_mode=OFF&_synchronous=OFF&_cache_size=-32000"
 )
@@ -30,6 +30,7 @@ func openSQLite(ctx context.Context, dir string) (*database, error) {
 	}
 	path := filepath.Join(dir, sqliteFile)
 	d := newSQLite(sqlitePool(path, sqliteWriter, 1), sqlitePool(path, sqliteReader, max(4, runtime.GOMAXPROCS(0))))
+	d.servers = filePresence{dir}
 	if err := migrateSQLite(ctx, d.writers, path); err != nil {
 		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), d.close())
 	}
