@@ -25,6 +25,11 @@ type Detail struct {
 	Next      []NextAction
 }
 
+// Partial reports whether some figure has reached its bound, and so is only a lower bound.
+func (d Detail) Partial() bool {
+	return d.Work.Partial || max(len(d.Runs), len(d.Services), len(d.Roots), d.Work.PendingReviews) >= MostNamed
+}
+
 // Story is a Detail with how it came about.
 type Story struct {
 	Detail

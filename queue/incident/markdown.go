@@ -11,6 +11,14 @@ import (
 	"github.com/sluice-console/sluice/internal/duration"
 )
 
+// MarkdownType is the media type of an export.
+const MarkdownType = "text/markdown; charset=utf-8"
+
+// Filename is what to save an export as.
+func (s Story) Filename() string {
+	return "incident-" + s.OpenedAt.Format(time.DateOnly) + "-" + s.ID + ".md"
+}
+
 // Markdown writes the story as the start of a post-mortem. Links lead to the console at publicURL.
 func (s Story) Markdown(publicURL string) []byte {
 	var out strings.Builder

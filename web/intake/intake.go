@@ -1,0 +1,15 @@
+// Package intake reads what monitoring systems send: Sluice's own alert format, Alertmanager's
+// and Grafana's webhooks, and OTLP/HTTP traces. Its parsers are pure functions of the body.
+package intake
+
+import (
+	"bytes"
+
+	"github.com/sluice-console/sluice/internal/problem"
+)
+
+func withoutByteOrderMark(body []byte) []byte { return bytes.TrimPrefix(body, []byte("\ufeff")) }
+
+func malformed(format string, args ...any) error {
+	return problem.New(problem.Malformed, "malformed", format, args...)
+}
