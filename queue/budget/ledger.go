@@ -60,17 +60,14 @@ func (b Budget) page(r store.Reader, span Span) (store.Page[Entry], error) {
 	if err != nil {
 		return store.Page[Entry]{}, problem.Field("cursor", "must be the next of an earlier page")
 	}
-	var where store.Where
-	for condition, at := range map[string]time.Time{"seq >= ?": span.From, "seq < ?": span.To} {
-		if at.IsZero() {
-			continue
-		}
-		seq, err := store.FirstSeqAt(r, b.Project, at)
-		if err != nil {
-			return store.Page[Entry]{}, err
-		}
-		where.And(condition, seq)
+	first, errFrom := store.FirstSeqAt(r, b.Project, span.From)
+	end, errTo := store.FirstSeqAt(r, b.Project, span.To)
+	if err := cmp.Or(errFrom, errTo); err != nil {
+		return store.Page[Entry]{}, err
 	}
+	var where store.Where
+	where.If(!span.From.IsZero(), "seq >= ?", first)
+	where.If(!span.To.IsZero(), "seq < ?", end)
 	beyond, order := "seq > ?", " ORDER BY seq LIMIT ?"
 	if span.NewestFirst {
 		beyond, order = "seq < ?", " ORDER BY seq DESC LIMIT ?"

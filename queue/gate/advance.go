@@ -110,16 +110,34 @@ func (t turn) followDoubt(before, a Action, source Source) (_ Action, err error)
 
 func (t turn) endDoubt(a Action, source Source) (Action, error) {
 	if a.Escalated {
-		choice := NotApplied
-		if a.State() == Succeeded {
-			choice = Applied
-		}
-		if err := review.Settle(t.Tx, a.OutcomeReviewID, choice, "settled by "+source.Phrase()); err != nil {
+		if err := t.closeQuestion(a, source); err != nil {
 			return a, err
 		}
 	}
-	return t.observe(a, Settled{Ref: a.Ref, State: a.State(), Source: source, Automatic: source != FromOperator && source != FromStatement})
+	return t.observe(a, Settled{Ref: a.Ref, State: a.State(), Source: source, Automatic: !source.isPerson()})
 }
+
+// closeQuestion ends the review of an outcome that is now known. A person's finding is their decision of it.
+func (t turn) closeQuestion(a Action, source Source) error {
+	choice := NotApplied
+	if a.State() == Succeeded {
+		choice = Applied
+	}
+	if !source.isPerson() {
+		return review.Settle(t.Tx, a.OutcomeReviewID, choice, "settled by "+source.Phrase())
+	}
+	asked, err := review.Find(t, t.Stream(), a.OutcomeReviewID)
+	if err != nil || asked.State != review.Pending {
+		return err
+	}
+	finding := a.Findings[len(a.Findings)-1]
+	if !finding.Applied {
+		choice = NotApplied
+	}
+	return t.Append(asked.ID, review.Decided{Voted: review.Voted{Choice: choice, Note: finding.Note, Amount: finding.Cost, Revision: asked.Revision, Quorum: 1}})
+}
+
+func (s Source) isPerson() bool { return s == FromOperator || s == FromStatement }
 
 // Why says how an attempt came to be unknown.
 func (t Attempt) Why() string {

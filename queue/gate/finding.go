@@ -44,7 +44,8 @@ func (s *Service) RecordFinding(ctx context.Context, actor policy.Actor, id stri
 		if err != nil || !news {
 			return refuse(err)
 		}
-		return t.discover(a, d, source)
+		_, err = t.discover(a, d, source)
+		return err
 	})
 }
 
@@ -57,7 +58,7 @@ func (a Action) admitFinding(d Discovery, source Source, rules policy.Gate, now 
 	case d.Applied:
 		// A second effect is an operator's to confirm: a lookup would only see the first again.
 		return state != Succeeded || (a.InDoubt() && source == FromOperator), nil
-	case state == Succeeded && !a.InDoubt():
+	case state == Succeeded && (!a.InDoubt() || source != FromOperator):
 		return false, a.refusal("already_applied", "%s has succeeded, and success is final; a budget owner can record a refund", a.Key)
 	case state == Failed:
 		return false, nil
@@ -65,27 +66,26 @@ func (a Action) admitFinding(d Discovery, source Source, rules policy.Gate, now 
 		return false, a.refusal("attempt_closed", "%s has had another attempt since that lookup; look again", a.Key)
 	case now.Before(settles):
 		return false, a.refusal("too_early", "a slow worker may still be in its call; look again after %s", settles.Format(time.RFC3339)).After(settles.Sub(now))
-	case source == FromLookup && (a.Recovery == NoRecovery || state == Succeeded):
+	case source == FromLookup && a.Recovery == NoRecovery:
 		return false, a.refusal("outcome_unknown", "only an operator can find %s not applied, since it was not begun with a recovery that allows a lookup", a.Key)
 	default:
 		return true, nil
 	}
 }
 
-func (t turn) discover(a Action, d Discovery, source Source) error {
+func (t turn) discover(a Action, d Discovery, source Source) (Action, error) {
 	body, err := t.putContent(a.ActionID, Content{Result: d.Result, Evidence: d.Evidence})
 	if err != nil {
-		return err
+		return a, err
 	}
 	return t.recordFinding(a, Found{Word: Word{Cost: d.Cost, RemoteID: d.RemoteID, Body: body}, Applied: d.Applied, Source: source, Note: d.Note})
 }
 
-func (t turn) recordFinding(a Action, found Found) error {
+func (t turn) recordFinding(a Action, found Found) (Action, error) {
 	e := effect{month: a.Last().Month}
 	if found.Applied {
 		e = a.weighApplied(found.Cost)
 	}
 	found.Ref, found.Charged, e.source = a.Ref, e.charge, found.Source
-	_, err := t.advance(a, found, e)
-	return err
+	return t.advance(a, found, e)
 }

@@ -43,7 +43,7 @@ func (a Action) Options(rules policy.Gate, now time.Time) []review.Option {
 	if !a.Last().running() && !now.Before(a.SettlesAt(rules.SettleTime)) {
 		options = append(options, option(NotApplied, "It was not applied", "The hold is released, and the agent may call again.", false))
 	}
-	if a.SafeToRetry(now, a.Last().Lease) {
+	if a.Escalated && a.SafeToRetry(now, a.Last().Lease) { // until then, the agent may retry unasked
 		options = append(options, option(Retry, "Retry with the same key", "The agent calls again. The vendor still knows the key, so it applies it once.", false))
 	}
 	return append(options, option(Compensate, "It was applied: undo it", "The hold becomes spend, and the agent is asked to undo it as a new action.", true))
@@ -60,13 +60,17 @@ func (k outcomeKind) Close(tx *store.Tx, decided review.Review) error {
 	if err != nil {
 		return err
 	}
-	vote := decided.Decision.Vote
+	return t.choose(a, decided.Decision.Vote)
+}
+
+func (t turn) choose(a Action, vote review.Vote) error {
 	if vote.Choice == Retry {
-		return tx.Append(a.ActionID, AttemptAllowed{Ref: a.Ref, Note: vote.Note, RecoverBy: after(tx.Now(), t.rules.Gate.RecoverWithin.Std())})
+		return t.Append(a.ActionID, AttemptAllowed{Ref: a.Ref, Note: vote.Note, RecoverBy: after(t.Now(), t.rules.Gate.RecoverWithin.Std())})
 	}
-	return t.recordFinding(a, Found{
+	_, err := t.recordFinding(a, Found{
 		Word: Word{Cost: vote.Amount}, Applied: vote.Choice != NotApplied, Source: FromOperator, Note: vote.Note, Compensate: vote.Choice == Compensate,
 	})
+	return err
 }
 
 // askOperator puts an unknown outcome in the queue, ranked as its action was.

@@ -59,6 +59,9 @@ func (s *Service) change(ctx context.Context, actor policy.Actor, permission pol
 		if err := requireCaller(tx, actor, permission, a.Name, a.Origin); err != nil {
 			return err
 		}
+		if err := a.requireConcerned(actor); err != nil {
+			return err
+		}
 		t, err := s.turn(tx)
 		if err != nil {
 			return err
@@ -80,6 +83,14 @@ func requireCaller(tx *store.Tx, actor policy.Actor, permission policy.Permissio
 		return err
 	}
 	return policy.RequireScope(tx, actor, name, origin)
+}
+
+// requireConcerned keeps a person who is no operator from speaking for somebody else's action.
+func (a Action) requireConcerned(actor policy.Actor) error {
+	if actor.IsMachine() || a.any(func(t Attempt) bool { return t.By == actor.String() }) {
+		return nil
+	}
+	return actor.Need(policy.Operate)
 }
 
 // refuse keeps what was observed on the way to a refusal: a lapsed lease, an escalation. A fault still rolls back.
