@@ -1,3 +1,71 @@
 package web_test
 
-var gateAccess = []accessRule{}
+import (
+	"github.com/sluice-console/sluice/internal/money"
+	"github.com/sluice-console/sluice/queue/budget"
+	"github.com/sluice-console/sluice/queue/gate"
+	"github.com/sluice-console/sluice/queue/review"
+)
+
+const (
+	gateOperators = "operator admin"
+	budgetOwners  = "budget-owner admin"
+	// actionWorkers may speak for an action that an agent began.
+	actionWorkers = gateOperators + " agent"
+)
+
+func (f *fixture) actionIn(state gate.State) gate.Detail {
+	key := f.name()
+	grant, err := f.Gate.Begin(f.T.Context(), f.agent, gate.Request{Key: key, AttemptID: "a", Action: review.Action{Name: key}, MaxAttempts: 1})
+	if f.OK(err); state == gate.Running {
+		return grant.Detail
+	}
+	detail, err := f.Gate.Report(f.T.Context(), f.agent, grant.ActionID, gate.Result{AttemptID: "a", Outcome: state})
+	f.OK(err)
+	return detail
+}
+
+func onAction(prefix, verb string, state gate.State, body any) func(*fixture) (string, any) {
+	return func(f *fixture) (string, any) { return prefix + gate.Path(f.actionIn(state).ActionID) + verb, body }
+}
+
+func onBudget(prefix, verb string, body any) func(*fixture) (string, any) {
+	return func(f *fixture) (string, any) {
+		b, _, err := f.Budgets.Create(f.T.Context(), f.owner, budget.Request{Name: f.name(), Ceiling: new(money.Unit)})
+		f.OK(err)
+		return prefix + budget.Path(b.Name) + verb, body
+	}
+}
+
+func onHalt(prefix, verb string) func(*fixture) (string, any) {
+	return func(f *fixture) (string, any) {
+		halt, _, err := f.Gate.Halt(f.T.Context(), f.owner, gate.HaltRequest{Target: gate.Target{RunID: f.name()}, Reason: "r"})
+		f.OK(err)
+		return prefix + "/halts/" + halt.ID + verb, nil
+	}
+}
+
+var gateAccess = []accessRule{
+	{"POST /api/v1/actions", submitters, func(f *fixture) (string, any) {
+		return "/api/v1/actions", gate.Request{Key: f.name(), Action: review.Action{Name: "a"}}
+	}},
+	{"GET /api/v1/actions", readers, nil},
+	{"GET /api/v1/actions/:id", readers, onAction("/api/v1", "", gate.Running, nil)},
+	{"POST /api/v1/actions/:id/result", actionWorkers, onAction("/api/v1", "/result", gate.Running, `{"outcome": "failed", "attempt_id": "a"}`)},
+	{"POST /api/v1/actions/:id/heartbeat", actionWorkers, onAction("/api/v1", "/heartbeat", gate.Running, `{"attempt_id": "a"}`)},
+	{"POST /api/v1/actions/:id/finding", actionWorkers, onAction("/api/v1", "/finding", gate.Unknown, `{"applied": true}`)},
+	{"POST /api/v1/actions/:id/allow-attempt", gateOperators, onAction("/api/v1", "/allow-attempt", gate.Failed, nil)},
+	{"POST /api/v1/statements/preview", gateOperators, at("/api/v1/statements/preview", "key,status\na,paid")},
+	{"POST /api/v1/statements", gateOperators, at("/api/v1/statements", `{"note": "n", "findings": [{"action_id": "x", "attempt_id": "a", "applied": true}]}`)},
+	{"POST /api/v1/halts", gateOperators, at("/api/v1/halts", `{"run_id": "halted-run", "reason": "r"}`)},
+	{"GET /api/v1/halts", readers, nil},
+	{"DELETE /api/v1/halts/:id", gateOperators, onHalt("/api/v1", "")},
+	{"GET /api/v1/breakers", readers, nil},
+	{"POST /api/v1/breakers/close", gateOperators, at("/api/v1/breakers/close", `{"vendor": "acme"}`)},
+	{"POST /api/v1/budgets", budgetOwners, at("/api/v1/budgets", `{"name": "by-api", "ceiling": 1}`)},
+	{"GET /api/v1/budgets", readers, nil},
+	{"GET /api/v1/budgets/:name", readers, onBudget("/api/v1", "", nil)},
+	{"POST /api/v1/budgets/:name/top-ups", submitters, onBudget("/api/v1", "/top-ups", `{"key": "k", "amount": 1, "reason": "r"}`)},
+	{"POST /api/v1/budgets/:name/adjustments", budgetOwners, onBudget("/api/v1", "/adjustments", `{"key": "k", "kind": "charge", "amount": 1, "reason": "r"}`)},
+	{"GET /api/v1/budgets/:name/ledger", readers, onBudget("/api/v1", "/ledger", nil)},
+}

@@ -23,8 +23,8 @@ const monthLayout = "2006-01"
 type Terms struct {
 	Name       string       `json:"name"`
 	Ceiling    money.Amount `json:"ceiling"`
-	RunCeiling money.Amount `json:"run_ceiling,omitempty" doc:"The most that one run may use. Calls must then give a run_id."`
-	Period     Period       `json:"period,omitempty" enum:"total,month" doc:"total by default. With month, the ceiling starts afresh each calendar month (UTC)."`
+	RunCeiling money.Amount `json:"run_ceiling,omitempty"`
+	Period     Period       `json:"period" enum:"total,month"`
 }
 
 // Budget is a named pot of money.

@@ -22,7 +22,7 @@ func each(t *testing.T, test func(t *testing.T, o office)) {
 	t.Helper()
 	queuetest.Each(t, func(t *testing.T, w *queuetest.World) {
 		o := office{w, w.Person("dana", policy.BudgetOwner), w.Person("omar", policy.BudgetOwner), w.Agent("renderer")}
-		_, _, err := w.Budgets.Create(t.Context(), o.dana, budget.Terms{Name: "render", Ceiling: 100 * money.Unit})
+		_, _, err := w.Budgets.Create(t.Context(), o.dana, budget.Request{Name: "render", Ceiling: new(100 * money.Unit)})
 		w.OK(err)
 		test(t, o)
 	})
@@ -63,14 +63,14 @@ func (o office) want(want string) {
 
 func TestOnlyAnOwnerCreatesABudgetAndNobodyEditsIt(t *testing.T) {
 	each(t, func(t *testing.T, o office) {
-		_, _, err := o.Budgets.Create(t.Context(), o.agent, budget.Terms{Name: "mine", Ceiling: money.Unit})
+		_, _, err := o.Budgets.Create(t.Context(), o.agent, budget.Request{Name: "mine", Ceiling: new(money.Unit)})
 		o.Refused(err, "forbidden")
 		if len(o.Events("access.denied")) != 1 {
 			t.Error("the agent's try was not recorded")
 		}
-		_, _, err = o.Budgets.Create(t.Context(), o.dana, budget.Terms{Name: "render", Ceiling: 200 * money.Unit})
+		_, _, err = o.Budgets.Create(t.Context(), o.dana, budget.Request{Name: "render", Ceiling: new(200 * money.Unit)})
 		o.Refused(err, "key_reused")
-		if _, created, err := o.Budgets.Create(t.Context(), o.omar, budget.Terms{Name: "render", Ceiling: 100 * money.Unit}); created || err != nil {
+		if _, created, err := o.Budgets.Create(t.Context(), o.omar, budget.Request{Name: "render", Ceiling: new(100 * money.Unit)}); created || err != nil {
 			t.Errorf("a repeat gave %v, %v", created, err)
 		}
 		_, err = o.Budgets.Get(t.Context(), o.AddProject("other").Agent("stranger"), "render")

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/sluice-console/sluice/internal/check"
+	"github.com/sluice-console/sluice/internal/money"
 	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/queue/review"
@@ -27,11 +28,19 @@ func New(guard *policy.Guard, policies *policy.Policies, reviews *review.Service
 	return s
 }
 
+// Request asks for a new budget.
+type Request struct {
+	Name       string        `json:"name"`
+	Ceiling    *money.Amount `json:"ceiling"`
+	RunCeiling *money.Amount `json:"run_ceiling,omitempty" doc:"The most that one run may use. Calls must then give a run_id."`
+	Period     Period        `json:"period,omitempty" enum:"total,month" doc:"total by default. With month, the ceiling starts afresh each calendar month (UTC)."`
+}
+
 // Create adds a budget. The same name and terms again is the same budget.
-func (s *Service) Create(ctx context.Context, actor policy.Actor, terms Terms) (detail Detail, created bool, err error) {
-	terms.Period = cmp.Or(terms.Period, Total)
+func (s *Service) Create(ctx context.Context, actor policy.Actor, request Request) (detail Detail, created bool, err error) {
 	err = s.guard.Do(ctx, actor, policy.OwnBudgets, func(tx *store.Tx, _ policy.Actor) error {
-		if err := terms.validate(); err != nil {
+		terms, err := request.terms()
+		if err != nil {
 			return err
 		}
 		earlier, err := Find(tx, tx.Stream(), terms.Name)
@@ -49,13 +58,18 @@ func (s *Service) Create(ctx context.Context, actor policy.Actor, terms Terms) (
 	return detail, created, err
 }
 
-func (t Terms) validate() error {
+func (q Request) terms() (Terms, error) {
 	switch {
-	case t.Ceiling < 0:
-		return problem.Field("ceiling", "cannot be negative")
-	case t.RunCeiling < 0:
-		return problem.Field("run_ceiling", "cannot be negative")
-	default:
-		return cmp.Or(check.Name("name", t.Name), check.OneOf("period", t.Period, Total, Monthly))
+	case q.Ceiling == nil:
+		return Terms{}, problem.Field("ceiling", "is required")
+	case *q.Ceiling < 0:
+		return Terms{}, problem.Field("ceiling", "cannot be negative")
+	case q.RunCeiling != nil && *q.RunCeiling <= 0:
+		return Terms{}, problem.Field("run_ceiling", "must be above zero; leave it out for none")
 	}
+	t := Terms{Name: q.Name, Ceiling: *q.Ceiling, Period: cmp.Or(q.Period, Total)}
+	if q.RunCeiling != nil {
+		t.RunCeiling = *q.RunCeiling
+	}
+	return t, cmp.Or(check.Name("name", t.Name), check.OneOf("period", t.Period, Total, Monthly))
 }

@@ -38,6 +38,7 @@ type Adjustment struct {
 type Receipt struct {
 	Entry    *Entry
 	ReviewID string // set if there is no entry
+	Pending  bool   // that review is not yet decided
 	Created  bool   // false for a repeat
 }
 
@@ -106,7 +107,7 @@ func (b Budget) receiptFor(r store.Reader, c Change) (receipt Receipt, err error
 	case err != nil || (!requested && len(entries) == 0):
 		return Receipt{}, err
 	case len(entries) == 0:
-		receipt.ReviewID = q.ReviewID
+		receipt.ReviewID, receipt.Pending = q.ReviewID, q.Pending
 	default:
 		if receipt.Entry = &entries[0]; !requested {
 			first = Change{Kind: entries[0].Kind, Amount: entries[0].Amount, RunID: entries[0].RunID, Month: entries[0].Month}

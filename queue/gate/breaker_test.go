@@ -91,6 +91,7 @@ func TestAFallbackRecordsWhatItStoodInFor(t *testing.T) {
 func TestAHaltStopsNewActionsAndTakesResults(t *testing.T) {
 	const root = "4bf92f3577b34da6a3ce929d0e0e4736"
 	each(t, func(t *testing.T, d desk) {
+		d.Policy("gate: {breaker: {failure_rate: 1}}")
 		for _, target := range []gate.Target{{}, {RootTraceID: strings.ToUpper(root)}, {RunID: "r1"}, {Vendor: "acme"}} {
 			key := target.String()
 			covered := func(q *gate.Request) { q.Vendor, q.Origin = "acme", trace.Origin{RunID: "r1", RootTraceID: root} }

@@ -28,7 +28,7 @@ func each(t *testing.T, test func(t *testing.T, d desk)) {
 
 func newDesk(w *queuetest.World) desk {
 	d := desk{World: w, agent: w.Agent("payer"), dana: w.Person("dana", policy.Admin)}
-	d.budget(budget.Terms{Name: "pay", Ceiling: *amount("100")})
+	d.budget(budget.Request{Name: "pay", Ceiling: amount("100")})
 	return d
 }
 
@@ -57,7 +57,7 @@ func attempt(id string) func(*gate.Request)        { return func(q *gate.Request
 func approvedIn(id string) func(*gate.Request)     { return func(q *gate.Request) { q.ReviewID = id } }
 func from(name string) func(*gate.Request)         { return func(q *gate.Request) { q.Budget = name } }
 
-func (d desk) budget(terms budget.Terms) {
+func (d desk) budget(terms budget.Request) {
 	d.T.Helper()
 	_, _, err := d.Budgets.Create(d.T.Context(), d.dana, terms)
 	d.OK(err)

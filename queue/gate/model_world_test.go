@@ -17,7 +17,7 @@ import (
 
 const (
 	price      = 9 * money.Unit // under the 10.00 that is held
-	ceiling    = 40 * money.Unit
+	ceiling    = 30 * money.Unit
 	settleTime = 30 * time.Second
 	keyLife    = 5 * time.Minute
 )
@@ -51,7 +51,7 @@ type model struct {
 
 func newModel(w *queuetest.World) *model {
 	m := &model{desk: newDesk(w)}
-	m.budget(budget.Terms{Name: "model", Ceiling: ceiling})
+	m.budget(budget.Request{Name: "model", Ceiling: new(ceiling)})
 	m.Policy(`rules: [{name: wires, when: 'action.name == "wire.send"', require_approval: true}]`)
 	for i, how := range []gate.Recovery{gate.NoRecovery, gate.Lookup, gate.Idempotent, gate.NoRecovery, gate.Lookup, gate.Idempotent, gate.NoRecovery, gate.NoRecovery} {
 		j := &job{request: pay(fmt.Sprint("job", i), recovery(how), from("model"), vendor("acme")), permitted: i < 6, keys: map[string]time.Time{}}
@@ -148,7 +148,13 @@ func (m *model) newWorker(j *job, key string) message {
 }
 
 func (m *model) start(s step) {
-	pick(m.jobs, s, func(j *job) { m.network = append(m.network, m.newWorker(j, j.request.Key)) })
+	pick(m.jobs, s, func(j *job) {
+		if begin := m.newWorker(j, j.request.Key); s.Luck%2 == 0 {
+			begin(true)
+		} else {
+			m.network = append(m.network, begin)
+		}
+	})
 }
 
 // rekey is an impatient agent that tries an unknown payment again under a new key.

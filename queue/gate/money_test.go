@@ -26,7 +26,7 @@ func (d desk) addBudget(owner policy.Actor, id, text string) review.Detail {
 
 func TestEightHoldsAtOnceCannotOverdraw(t *testing.T) {
 	each(t, func(t *testing.T, d desk) {
-		d.budget(budget.Terms{Name: "one", Ceiling: *amount("1.00")})
+		d.budget(budget.Request{Name: "one", Ceiling: amount("1.00")})
 		requests := make([]gate.Request, 8)
 		for i := range requests {
 			requests[i] = pay(fmt.Sprint(i), from("one"), cost("0.60"))
@@ -41,7 +41,7 @@ func TestEightHoldsAtOnceCannotOverdraw(t *testing.T) {
 
 func TestMoneyIsExact(t *testing.T) {
 	each(t, func(t *testing.T, d desk) {
-		d.budget(budget.Terms{Name: "exact", Ceiling: *amount("0.8")})
+		d.budget(budget.Request{Name: "exact", Ceiling: amount("0.8")})
 		for _, c := range []string{"0.1", "0.7"} {
 			d.report(d.begin(pay(c, from("exact"), cost(c))), gate.Succeeded)
 		}
@@ -66,7 +66,7 @@ func TestACostAboveItsHoldIsRecordedWithAnAlert(t *testing.T) {
 
 func TestAnExhaustedRunIsOneEscalationWithItsWorkSoFar(t *testing.T) {
 	each(t, func(t *testing.T, d desk) {
-		d.budget(budget.Terms{Name: "shots", Ceiling: *amount("40"), RunCeiling: *amount("15")})
+		d.budget(budget.Request{Name: "shots", Ceiling: amount("40"), RunCeiling: amount("15")})
 		shot := func(key, runID string) gate.Request { return pay(key, from("shots"), run(runID)) }
 		equal(t, "the field", d.refuses(shot("a", ""), "invalid").Field, "run_id")
 		first := d.begin(shot("take-1", "r1"))
@@ -120,7 +120,7 @@ func TestAnOwnersAnswerStandsUntilTheNextAuthorization(t *testing.T) {
 
 func TestACostBelongsToTheMonthOfItsGrant(t *testing.T) {
 	each(t, func(t *testing.T, d desk) {
-		d.budget(budget.Terms{Name: "monthly", Ceiling: *amount("10"), Period: budget.Monthly})
+		d.budget(budget.Request{Name: "monthly", Ceiling: amount("10"), Period: budget.Monthly})
 		d.Advance(time.Date(2027, 1, 31, 23, 59, 50, 0, time.UTC).Sub(d.Clock.Now()))
 		january := d.begin(pay("a", from("monthly")))
 		id := d.exhausts(pay("big", from("monthly"), cost("11")))
@@ -136,7 +136,7 @@ func TestACostBelongsToTheMonthOfItsGrant(t *testing.T) {
 
 func TestCancellingARunDropsItsEscalation(t *testing.T) {
 	each(t, func(t *testing.T, d desk) {
-		d.budget(budget.Terms{Name: "shots", Ceiling: *amount("40"), RunCeiling: *amount("5")})
+		d.budget(budget.Request{Name: "shots", Ceiling: amount("40"), RunCeiling: amount("5")})
 		id := d.exhausts(pay("a", from("shots"), run("r1")))
 		_, err := d.Reviews.CancelRun(t.Context(), d.agent, "r1", "")
 		d.OK(err)

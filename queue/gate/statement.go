@@ -36,18 +36,18 @@ type Settlement struct {
 // Proposal is what a statement would do to one action, or why it would do nothing.
 type Proposal struct {
 	Settlement
-	Line   int // 0 for an action that the statement leaves out
-	Key    string
-	Held   money.Amount
-	Remark string
+	Line   int          `json:"line,omitempty" doc:"Absent for an action that the statement leaves out."`
+	Key    string       `json:"key,omitempty"`
+	Held   money.Amount `json:"held,omitempty"`
+	Remark string       `json:"remark,omitempty"`
 }
 
 // Preview is a statement set against the actions. Making one changes nothing.
 type Preview struct {
-	Settle    []Proposal
-	Leave     []Proposal // these need a person's eye
-	Agreed    int        // rows that say what Sluice already knows
-	Unmatched int        // rows that name no action
+	Settle    []Proposal `json:"findings"`
+	Leave     []Proposal `json:"left" doc:"These need a person's eye. Each remark says why."`
+	Agreed    int        `json:"agreed" doc:"Actions of which it says what Sluice already knows."`
+	Unmatched int        `json:"unmatched" doc:"Rows that name no action."`
 }
 
 // PreviewStatement says what a statement would settle.
@@ -66,6 +66,7 @@ func (s *Service) PreviewStatement(ctx context.Context, actor policy.Actor, stat
 			return err
 		}
 		m := matcher{Statement: statement, reader: r, project: actor.Project, rules: rules.Gate, now: now, listed: map[string]entry{}, strays: map[string]bool{}}
+		m.Settle, m.Leave = []Proposal{}, []Proposal{}
 		err = m.match(entries)
 		preview = m.Preview
 		return err

@@ -1,0 +1,66 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"iter"
+	"net/http"
+	"net/url"
+	"time"
+)
+
+// Begin asks the gate once, and waits for nothing. Gate does the waiting, heartbeats and reporting for you.
+func (c *Client) Begin(ctx context.Context, r ActionRequest) (Grant, error) {
+	r.AttemptID = cmp.Or(r.AttemptID, rand.Text())
+	return c.lease(ctx, "/actions", r)
+}
+
+// Heartbeat renews a grant's lease.
+func (c *Client) Heartbeat(ctx context.Context, g Grant) (Grant, error) {
+	return c.lease(ctx, actionPath(g.ID)+"/heartbeat", map[string]string{"attempt_id": g.AttemptID})
+}
+
+func (c *Client) lease(ctx context.Context, path string, body any) (Grant, error) {
+	sent := time.Now()
+	grant, err := call[Grant](ctx, c, request{method: http.MethodPost, path: path, body: body})
+	grant.LeaseEnd = sent.Add(seconds(grant.LeaseSeconds))
+	return grant, err
+}
+
+func seconds(s float64) time.Duration { return time.Duration(s * float64(time.Second)) }
+
+// ReportResult says how a grant's attempt ended. Say Failed only if the effect surely did not happen.
+func (c *Client) ReportResult(ctx context.Context, g Grant, outcome ActionState, result Result) (ActionRecord, error) {
+	return c.changeAction(ctx, g.ID, "/result", struct {
+		Outcome   ActionState `json:"outcome"`
+		AttemptID string      `json:"attempt_id"`
+		Result
+	}{outcome, g.AttemptID, result})
+}
+
+// ReportFinding settles an unknown outcome with what the vendor says.
+func (c *Client) ReportFinding(ctx context.Context, actionID string, f Finding) (ActionRecord, error) {
+	return c.changeAction(ctx, actionID, "/finding", f)
+}
+
+// AllowAttempt lets a key that has failed all its attempts be tried once more. It takes an operator's token.
+func (c *Client) AllowAttempt(ctx context.Context, actionID, reason string) (ActionRecord, error) {
+	return c.changeAction(ctx, actionID, "/allow-attempt", map[string]string{"reason": reason})
+}
+
+func (c *Client) changeAction(ctx context.Context, id, verb string, body any) (ActionRecord, error) {
+	return call[ActionRecord](ctx, c, request{method: http.MethodPost, path: actionPath(id) + verb, body: body})
+}
+
+func actionPath(id string) string { return "/actions/" + url.PathEscape(id) }
+
+// Action reads an action as it is now.
+func (c *Client) Action(ctx context.Context, id string) (ActionRecord, error) {
+	return call[ActionRecord](ctx, c, request{method: http.MethodGet, path: actionPath(id)})
+}
+
+// Actions lists actions, latest first.
+func (c *Client) Actions(ctx context.Context, f ActionFilter) iter.Seq2[ActionRecord, error] {
+	return pages[ActionRecord](ctx, c, "/actions", url.Values{"state": {string(f.State)}, "run_id": {f.RunID}, "vendor": {f.Vendor}, "budget": {f.Budget}, "key": {f.Key}})
+}

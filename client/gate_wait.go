@@ -1,0 +1,108 @@
+package client
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"time"
+)
+
+// GateRefusal is what the gate's refusals add to an Error. Each has only the members that apply to it.
+type GateRefusal struct {
+	ActionID         string   `json:"action_id"`  // the action that is in the way
+	AttemptID        string   `json:"attempt_id"` // its latest attempt, with lookup_required
+	OutcomeReviewID  string   `json:"outcome_review_id"`
+	SettlesInSeconds float64  `json:"settles_in_seconds"`
+	Choice           string   `json:"choice"`    // with budget_exhausted, once an owner has answered: switch_approach, reduce_scope or cancel
+	Fallbacks        []string `json:"fallbacks"` // with vendor_open
+}
+
+// RefusalOf reads those members from the refusal in err's chain, if there is one.
+func RefusalOf(err error) (members GateRefusal) {
+	if refusal, ok := errors.AsType[*Error](err); ok {
+		_ = json.Unmarshal(refusal.Body, &members) // a proxy's answer has none
+	}
+	return members
+}
+
+// awaitGrant asks until the gate gives a grant that still has time, the stored result, or a refusal that waiting will not lift.
+func (c *Client) awaitGrant(ctx context.Context, r ActionRequest) (Grant, error) {
+	for r.AttemptID = rand.Text(); ; {
+		grant, err := c.Begin(ctx, r)
+		switch {
+		case err == nil && grant.Proceed && time.Until(grant.LeaseEnd) < seconds(grant.LeaseSeconds)/2:
+			// The answer was long in coming, so ask how much of the lease is really left.
+		case Code(err) == "attempt_closed":
+			// The grant's reply was lost until its lease had ended, so only this worker knows that it made no call.
+			unheard := Grant{ActionRecord: ActionRecord{ID: RefusalOf(err).ActionID}, AttemptID: r.AttemptID}
+			if _, err := c.ReportResult(ctx, unheard, Failed, Result{Evidence: "The grant came too late, and no call was made."}); err != nil {
+				return Grant{}, err
+			}
+			r.AttemptID = rand.Text()
+		case err == nil:
+			return grant, nil
+		default:
+			if err := c.waitOutRefusal(ctx, r, err); err != nil {
+				return Grant{}, err
+			}
+		}
+	}
+}
+
+// waitOutRefusal returns nil when it is worth asking again.
+func (c *Client) waitOutRefusal(ctx context.Context, r ActionRequest, err error) error {
+	refusal, refused := errors.AsType[*Error](err)
+	members := RefusalOf(err)
+	var poll string
+	switch {
+	case !refused:
+		return err
+	case refusal.Code == "lookup_required" && r.Lookup != nil:
+		return c.lookUp(ctx, r, members, err)
+	case r.NoWait:
+		return err
+	case refusal.Code == "budget_held":
+		return orEnded(sleep(ctx, max(refusal.RetryAfter, firstBackoff)), err)
+	case refusal.Code == "budget_exhausted" && members.Choice == "":
+		poll = reviewPath(refusal.ReviewID)
+	case refusal.Code == "outcome_unknown":
+		poll = reviewPath(members.OutcomeReviewID)
+	case refusal.Code == "in_flight", refusal.Code == "lookup_required":
+		poll = actionPath(members.ActionID)
+	default:
+		return err
+	}
+	if _, ended := call[struct{}](ctx, c, request{method: http.MethodGet, path: poll, wait: pollFor}); ended != nil {
+		return orEnded(ended, err)
+	}
+	return orEnded(sleep(ctx, firstBackoff), err) // a server that is shutting down answers at once
+}
+
+// orEnded keeps the refusal that a wait was for, if the wait was cut short.
+func orEnded(ended, refusal error) error {
+	if ended == nil {
+		return nil
+	}
+	return errors.Join(refusal, ended)
+}
+
+// lookUp believes "applied" at any time, and "not applied" only from a lookup that began after the settle time.
+func (c *Client) lookUp(ctx context.Context, r ActionRequest, members GateRefusal, refusal error) error {
+	finding, err := r.Lookup(ctx)
+	switch early := !finding.Applied && members.SettlesInSeconds > 0; {
+	case err != nil:
+		return errors.Join(refusal, err)
+	case early && r.NoWait:
+		return refusal
+	case early:
+		return orEnded(sleep(ctx, min(seconds(members.SettlesInSeconds), pollFor)), refusal)
+	}
+	finding.AttemptID = members.AttemptID
+	_, err = c.ReportFinding(ctx, members.ActionID, finding)
+	if overtaken, ok := errors.AsType[*Error](err); ok && overtaken.Status == http.StatusConflict {
+		return orEnded(sleep(ctx, firstBackoff), refusal)
+	}
+	return err
+}

@@ -1,0 +1,41 @@
+package client
+
+import (
+	"context"
+	"iter"
+	"net/http"
+	"net/url"
+	"time"
+)
+
+// HaltRequest names one root trace, run or vendor. With none, it is the whole project.
+type HaltRequest struct {
+	RootTraceID string `json:"root_trace_id,omitempty"`
+	RunID       string `json:"run_id,omitempty"`
+	Vendor      string `json:"vendor,omitempty"`
+	Reason      string `json:"reason"`
+}
+
+// Halt is an operator's stop.
+type Halt struct {
+	HaltRequest
+	ID string    `json:"id"`
+	By string    `json:"by"`
+	At time.Time `json:"at"`
+}
+
+// Halt stops all new actions for its target. Results are still accepted. It takes an operator's token.
+func (c *Client) Halt(ctx context.Context, r HaltRequest) (Halt, error) {
+	return call[Halt](ctx, c, request{method: http.MethodPost, path: "/halts", body: r})
+}
+
+// LiftHalt ends a halt. It takes an operator's token.
+func (c *Client) LiftHalt(ctx context.Context, id string) error {
+	_, err := call[struct{}](ctx, c, request{method: http.MethodDelete, path: "/halts/" + url.PathEscape(id)})
+	return err
+}
+
+// Halts lists the halts in force.
+func (c *Client) Halts(ctx context.Context) iter.Seq2[Halt, error] {
+	return pages[Halt](ctx, c, "/halts", nil)
+}

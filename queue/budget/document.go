@@ -1,0 +1,49 @@
+package budget
+
+import (
+	"net/url"
+	"time"
+
+	"github.com/sluice-console/sluice/internal/money"
+	"github.com/sluice-console/sluice/policy"
+)
+
+// Figures is a balance as programs see it.
+type Figures struct {
+	Balance
+	Available money.Amount `json:"available" doc:"authorized − spent − held."`
+}
+
+// Figures adds what is available.
+func (b Balance) Figures() Figures { return Figures{b, b.Available()} }
+
+// Document is a budget as programs see it.
+type Document struct {
+	Terms
+	Figures
+	URL            string    `json:"url"`
+	Month          string    `json:"month,omitempty" doc:"That the figures are for, if the budget has months."`
+	ReviewID       string    `json:"review_id,omitempty" doc:"The escalation, if the budget's own ceiling has been hit and not raised since."`
+	CreatedBy      string    `json:"created_by"`
+	CreatedAt      time.Time `json:"created_at"`
+	Authorizations []Entry   `json:"authorizations,omitempty" doc:"The ceiling, then the latest 200 top-ups and adjustments. Not in lists."`
+}
+
+// Path is the address of a budget's page.
+func Path(name string) string { return "/budgets/" + url.PathEscape(name) }
+
+// Document gives the budget its public shape.
+func (s Summary) Document(publicURL string) Document {
+	doc := Document{Terms: s.Terms, Figures: s.Figures(), URL: publicURL + Path(s.Name), Month: s.Month, CreatedBy: policy.NameOf(s.CreatedBy), CreatedAt: s.CreatedAt}
+	if s.Escalation != nil {
+		doc.ReviewID = s.Escalation.ReviewID
+	}
+	return doc
+}
+
+// Document adds the authorizations.
+func (d Detail) Document(publicURL string) Document {
+	doc := d.Summary.Document(publicURL)
+	doc.Authorizations = d.Authorizations
+	return doc
+}

@@ -1,0 +1,110 @@
+package api
+
+import (
+	"net/http"
+	"strings"
+
+	"github.com/sluice-console/sluice/queue/budget"
+	"github.com/sluice-console/sluice/queue/review"
+)
+
+func (a *API) routeBudgets() {
+	const tag = "Budgets"
+	recordsOrAsks := []int{http.StatusCreated, http.StatusAccepted}
+	route(a, op{route: "POST /budgets", id: "create-budget", tag: tag, summary: "Create a budget", statuses: creates,
+		detail: "The same name and ceilings again is the same budget (200). Ceilings are never edited."}, a.createBudget)
+	route(a, op{route: "GET /budgets", id: "list-budgets", tag: tag, summary: "List budgets"}, a.listBudgets)
+	route(a, op{route: "GET /budgets/{name}", id: "get-budget", tag: tag, summary: "Read a budget"}, a.getBudget)
+	route(a, op{route: "POST /budgets/{name}/top-ups", id: "top-up-budget", tag: tag, summary: "Authorize more money, or ask for it", statuses: recordsOrAsks,
+		detail: "From an owner it is an authorization (201). From anyone else, or past the policy's top_up_limit, it is a review in the queue (202)."}, a.topUpBudget)
+	route(a, op{route: "POST /budgets/{name}/adjustments", id: "adjust-budget", tag: tag, summary: "Record a refund, a charge or a reduction", statuses: recordsOrAsks,
+		detail: "A refund past the policy's top_up_limit waits for a second owner (202)."}, a.adjustBudget)
+	route(a, op{route: "GET /budgets/{name}/ledger", id: "read-ledger", tag: tag, summary: "Read the ledger, with opening and closing balances",
+		detail: "With format=csv or Accept: text/csv, the whole span comes as one file.", produces: []string{"application/json", "text/csv"}}, a.readLedger)
+}
+
+// ByBudget is the {name} of a budget's path.
+type ByBudget struct {
+	Name string `path:"name"`
+}
+
+func (a *API) createBudget(c *call, _ none, request budget.Request) (budget.Document, error) {
+	detail, created, err := a.q.Budgets.Create(c.ctx, c.actor, request)
+	c.createdIf(created)
+	return detail.Document(a.q.PublicURL), err
+}
+
+func (a *API) listBudgets(c *call, query Paged, _ none) (list[budget.Document], error) {
+	page, err := a.q.Budgets.List(c.ctx, c.actor, query.paging())
+	return listOf(page, func(s budget.Summary) budget.Document { return s.Document(a.q.PublicURL) }), err
+}
+
+func (a *API) getBudget(c *call, p ByBudget, _ none) (budget.Document, error) {
+	detail, err := a.q.Budgets.Get(c.ctx, c.actor, p.Name)
+	return detail.Document(a.q.PublicURL), err
+}
+
+type budgetReceipt struct {
+	State         string        `json:"state" enum:"authorized,pending,declined"`
+	Authorization *budget.Entry `json:"authorization,omitempty"`
+	ReviewID      string        `json:"review_id,omitempty" doc:"Where an owner decides, or did."`
+	URL           string        `json:"url" doc:"Of that review, or else of the budget."`
+}
+
+func (a *API) answerReceipt(c *call, name string, receipt budget.Receipt) budgetReceipt {
+	answer := budgetReceipt{State: "declined", ReviewID: receipt.ReviewID, URL: a.q.PublicURL + review.Path(receipt.ReviewID)}
+	switch {
+	case receipt.Entry != nil:
+		answer = budgetReceipt{State: "authorized", Authorization: receipt.Entry, ReviewID: receipt.Entry.ReviewID, URL: a.q.PublicURL + budget.Path(name)}
+		c.createdIf(receipt.Created)
+	case receipt.Pending:
+		answer.State, c.status = "pending", http.StatusAccepted
+	}
+	return answer
+}
+
+func (a *API) topUpBudget(c *call, p ByBudget, request budget.TopUpRequest) (budgetReceipt, error) {
+	if err := c.fillKey(&request.Key); err != nil {
+		return budgetReceipt{}, err
+	}
+	receipt, err := a.q.Budgets.TopUp(c.ctx, c.actor, p.Name, request)
+	return a.answerReceipt(c, p.Name, receipt), err
+}
+
+func (a *API) adjustBudget(c *call, p ByBudget, request budget.Adjustment) (budgetReceipt, error) {
+	if err := c.fillKey(&request.Key); err != nil {
+		return budgetReceipt{}, err
+	}
+	receipt, err := a.q.Budgets.Adjust(c.ctx, c.actor, p.Name, request)
+	return a.answerReceipt(c, p.Name, receipt), err
+}
+
+type ledgerQuery struct {
+	ByBudget
+	From   string `query:"from" doc:"A time, or a date in UTC."`
+	To     string `query:"to" doc:"A time, which is not included, or a date, which is."`
+	Format string `query:"format" enum:"json,csv"`
+	Paged
+}
+
+type ledgerPage struct {
+	Opening budget.Figures `json:"opening" doc:"Of the whole span, on every page."`
+	Closing budget.Figures `json:"closing"`
+	Items   []budget.Entry `json:"items"`
+	Next    *string        `json:"next" doc:"The cursor of the next page, or null on the last."`
+}
+
+func (a *API) readLedger(c *call, query ledgerQuery, _ none) (any, error) {
+	span, err := budget.ParseSpan(query.From, query.To)
+	if err != nil {
+		return nil, err
+	}
+	if query.Format == "csv" || (query.Format == "" && strings.Contains(c.request.Header.Get("Accept"), "text/csv")) {
+		file, err := a.q.Budgets.Export(c.ctx, c.actor, query.Name, span)
+		return download{mediaType: "text/csv; charset=utf-8", filename: query.Name + "-ledger.csv", content: file}, err
+	}
+	span.Paging = query.paging()
+	ledger, err := a.q.Budgets.Ledger(c.ctx, c.actor, query.Name, span)
+	page := listOf(ledger.Page, func(entry budget.Entry) budget.Entry { return entry })
+	return ledgerPage{ledger.Opening.Figures(), ledger.Closing.Figures(), page.Items, page.Next}, err
+}
