@@ -75,3 +75,5 @@ func WithNote(description, note string) string {
 	}
 	return description + ": “" + note + "”"
 }
+
+func (h Hash) String() string { return hex.EncodeToString(h) }

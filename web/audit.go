@@ -1,3 +1,55 @@
 package web
 
-func (s *Server) routeAudit() {}
+import (
+	"slices"
+	"time"
+
+	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/store"
+	"github.com/sluice-console/sluice/views"
+)
+
+func (s *Server) routeAudit() { s.get("/audit", s.showAudit) }
+
+func (s *Server) showAudit(v *visit) error {
+	filter, search, err := v.auditSearch()
+	if err != nil {
+		return err
+	}
+	page := views.Audit{Filter: filter, Before: int64(v.number("before"))}
+	search.Before, search.Limit = page.Before, store.DefaultLimit
+	read := s.q.SearchLog
+	if filter.Log == views.AccountsLog {
+		read = s.q.SearchAccountLog
+	}
+	if page.Entries, page.Next, err = read(v.ctx, v.actor, search); err != nil {
+		return err
+	}
+	for _, kind := range s.q.Store.Schema().Kinds() {
+		page.Types = append(page.Types, kind.Type)
+	}
+	page.Types = slices.Compact(page.Types)
+	return v.render(views.AuditPage(page))
+}
+
+// auditSearch reads the audit page's filter. Its last day is included.
+func (v *visit) auditSearch() (filter views.AuditFilter, search store.Search, err error) {
+	filter = views.AuditFilter{Log: v.field("log"), Type: v.field("type"), Actor: v.field("actor"), Subject: v.field("subject"), From: v.field("from"), Until: v.field("until")}
+	search = store.Search{TypePrefix: filter.Type, ActorName: filter.Actor, Subject: filter.Subject}
+	if search.From, err = v.day("from", 0); err == nil {
+		search.Until, err = v.day("until", 1)
+	}
+	return filter, search, err
+}
+
+// day reads a date field as the start of that day in UTC plus some days, or the zero time if it is empty.
+func (v *visit) day(name string, plus int) (time.Time, error) {
+	if v.field(name) == "" {
+		return time.Time{}, nil
+	}
+	day, err := time.Parse(time.DateOnly, v.field(name))
+	if err != nil {
+		return day, problem.Field(name, "must be a date such as 2027-01-05")
+	}
+	return day.AddDate(0, 0, plus), nil
+}

@@ -1,3 +1,57 @@
 package web
 
-func (s *Server) routeLoad() {}
+import (
+	"slices"
+	"time"
+
+	"github.com/sluice-console/sluice/internal/duration"
+	"github.com/sluice-console/sluice/queue/pressure"
+	"github.com/sluice-console/sluice/queue/review"
+	"github.com/sluice-console/sluice/views"
+)
+
+const loadSteps = 40
+
+func (s *Server) routeLoad() {
+	s.get("/load", s.showLoad)
+	s.post("/load/pause", s.pauseUpstream, s.showLoad)
+	s.post("/load/resume", s.resumeUpstream, s.showLoad)
+}
+
+func (s *Server) showLoad(v *visit) (err error) {
+	page := views.Load{Range: loadRange(v)}
+	if page.Status, err = s.q.Pressure.Status(v.ctx, v.actor); err != nil {
+		return err
+	}
+	period := review.LastPeriod(v.frame.Now, page.Range, loadSteps)
+	if page.Trends, err = review.ReadTrends(v.read(), v.actor.Project, period, v.frame.Now); err != nil {
+		return err
+	}
+	if page.Samples, err = pressure.Samples(v.read(), v.actor.Project, period.From, period.Step, period.Steps, page.Status); err != nil {
+		return err
+	}
+	return v.render(views.LoadPage(page))
+}
+
+// loadRange is the one asked for, or else the shortest that holds several SLOs.
+func loadRange(v *visit) time.Duration {
+	if asked, err := duration.Parse(v.field("range")); err == nil && slices.Contains(views.LoadRanges, asked.Std()) {
+		return asked.Std()
+	}
+	enough, _ := slices.BinarySearch(views.LoadRanges, 8*v.frame.Policy.Pressure.SLO.Std())
+	return views.LoadRanges[min(enough, len(views.LoadRanges)-1)]
+}
+
+func (s *Server) pauseUpstream(v *visit) error {
+	if _, err := s.q.Pressure.Pause(v.ctx, v.actor, v.field("reason")); err != nil {
+		return err
+	}
+	return v.back("")
+}
+
+func (s *Server) resumeUpstream(v *visit) error {
+	if _, err := s.q.Pressure.Resume(v.ctx, v.actor); err != nil {
+		return err
+	}
+	return v.back("The pause is over.")
+}

@@ -1,3 +1,54 @@
 package web
 
-func (s *Server) routeSettings() {}
+import (
+	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/policy/account"
+	"github.com/sluice-console/sluice/views"
+)
+
+func (s *Server) routeSettings() {
+	s.get("/settings", s.showPeople)
+	s.post("/settings/people", s.addPerson, s.showPeople)
+	s.get("/settings/people/:name", s.showPerson)
+	s.post("/settings/people/:name/roles", s.setRoles, s.showPerson)
+	s.post("/settings/people/:name/invitation", s.inviteAgain, s.showPerson)
+	s.post("/settings/people/:name/disable", s.setDisabled(true), s.showPerson)
+	s.post("/settings/people/:name/enable", s.setDisabled(false), s.showPerson)
+	s.post("/settings/people/:name/remove", s.removePerson, s.showPerson)
+
+	s.get("/settings/tokens", s.showTokens)
+	s.post("/settings/tokens", s.createToken, s.showTokens)
+	s.post("/settings/tokens/:name/revoke", s.revokeToken, s.showTokens)
+
+	s.get("/settings/policy", s.showPolicy)
+	s.post("/settings/policy/check", s.checkPolicy, s.showPolicy)
+	s.post("/settings/policy", s.applyPolicy, s.showPolicy)
+
+	s.get("/settings/projects", showProjects)
+	s.post("/settings/projects", s.addProject, showProjects)
+	s.get("/settings/account", showAccount)
+	s.post("/settings/account", s.changePassword, showAccount)
+}
+
+func showProjects(v *visit) error { return v.render(views.ProjectsPage(v.session.Memberships)) }
+
+func (s *Server) addProject(v *visit) error {
+	if err := s.q.Accounts.AddProject(v.ctx, v.actor, v.field("name")); err != nil {
+		return err
+	}
+	return v.redirect(views.Link("/settings", "project", v.field("name")), "You are now in the new project, "+v.field("name")+".")
+}
+
+func showAccount(v *visit) error { return v.render(views.AccountPage()) }
+
+func (s *Server) changePassword(v *visit) error {
+	session, err := s.q.Accounts.ChangePassword(v.ctx, v.actor, v.FormValue("current"), v.FormValue("password"), v.RealIP())
+	if problem.Is(err, problem.Unauthenticated) {
+		return problem.Field("current", "password is not right")
+	}
+	if err != nil {
+		return err
+	}
+	v.setCookie(sessionCookie, session, account.SessionLifetime)
+	return v.redirect("/settings/account", "Your password is changed.")
+}

@@ -1,0 +1,58 @@
+package review
+
+import (
+	"context"
+	"reflect"
+	"slices"
+
+	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/store"
+)
+
+// previewSize is how many of the latest approvals a new policy is tried on.
+const previewSize = 200
+
+// Preview is what a new policy would have done to recent reviews.
+type Preview struct {
+	Tried   int
+	Changes []Reruling
+}
+
+// Reruling is one review that two policies treat differently.
+type Reruling struct {
+	Review        Review
+	Before, After policy.Ruling
+}
+
+// Preview runs a candidate policy and the one in force over the latest approvals. It changes nothing.
+func (s *Service) Preview(ctx context.Context, actor policy.Actor, candidate *policy.Policy) (preview Preview, err error) {
+	err = s.guard.Read(ctx, actor, policy.Administer, func(r store.Reader) error {
+		current, err := s.policies.Current(r, actor.Project)
+		if err != nil {
+			return err
+		}
+		recent, err := selectReviews(r, actor.Project, "kind || '' = 'approval' ORDER BY id DESC LIMIT ?", previewSize)
+		for _, review := range recent {
+			content, found, err := readContent(r, review, review.Body)
+			if err != nil {
+				return err
+			}
+			if !found {
+				continue
+			}
+			preview.Tried++
+			facts := review.Facts(policy.NameOf(review.SubmittedBy), content.Args)
+			if before, after := current.Evaluate(facts), candidate.Evaluate(facts); !sameEffects(before.Effects, after.Effects) {
+				preview.Changes = append(preview.Changes, Reruling{review, before, after})
+			}
+		}
+		return err
+	})
+	return preview, err
+}
+
+func sameEffects(a, b policy.Effects) bool {
+	sameRoles := slices.Equal(a.Roles, b.Roles)
+	a.Roles, b.Roles = nil, nil
+	return sameRoles && reflect.DeepEqual(a, b)
+}

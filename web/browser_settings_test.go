@@ -1,0 +1,114 @@
+package web_test
+
+import (
+	"fmt"
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/sluice-console/sluice/client"
+	"github.com/sluice-console/sluice/internal/risk"
+	"github.com/sluice-console/sluice/internal/trace"
+	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/queue/review"
+	"github.com/sluice-console/sluice/web/webtest"
+)
+
+func TestAnAdminSetsUpATeam(t *testing.T) {
+	t.Parallel()
+	s := webtest.SQLite(t)
+	b := s.Browser(s.Person("dana", policy.Admin))
+
+	b.Open("/settings/tokens")
+	b.Fill("[name=name]", "release-agent")
+	b.Fill("[name=allow]", "episode.*, render.*")
+	b.Follow("Create the token")
+	b.Inspect("settings-tokens")
+	token := b.Text(".snippet pre")
+	submit(s, s.Client(token), release("ep4"))
+	b.Follow("Revoke")
+	s.WithToken(token).Get("/api/v1/me").Want(http.StatusUnauthorized)
+
+	b.Open("/settings/policy")
+	b.Fill("[name=source]", "rules:\n  - name: releases\n    when: category = 'release'\n    quorum: 2\n")
+	b.Follow("Check the change")
+	b.Sees(".error", "Line 3")
+	b.Inspect("settings-policy")
+	b.Fill("[name=source]", "rules:\n  - name: releases\n    when: category == 'release'\n    quorum: 2\n")
+	b.Follow("Check the change")
+	b.Sees(".added", "quorum: 2")
+	b.Sees(".steps", "Asks for 2 approvers")
+	b.Inspect("settings-policy-change")
+	b.Follow("Apply it as version 1")
+	b.Sees("[role=status]", "Version 1 of the policy is in force")
+
+	b.Open("/settings")
+	b.Fill("[name=name]", "Omar")
+	b.Follow("Invite")
+	b.Inspect("settings-people")
+	invitation := b.Text(".snippet pre")
+	b.Follow("dana")
+	b.Inspect("settings-person")
+	b.Follow("Remove")
+	b.Sees("[role=alert]", "is the only admin")
+
+	b.Open("/settings/projects")
+	b.Inspect("settings-projects")
+	b.Fill("[name=name]", "studio")
+	b.Follow("Add the project")
+	b.Sees(".project", "studio")
+	b.Open("/audit?log=accounts&project=default")
+	b.Click("summary", "revoked the token release-agent")
+	b.Inspect("audit")
+
+	b.Open(invitation)
+	b.Inspect("invitation")
+	b.Fill("[name=password]", "correct horse")
+	b.Follow("Save it and sign in")
+	b.Open("/settings/account")
+	b.Inspect("settings-account")
+	b.Fill("[name=current]", "correct horse")
+	b.Fill("[name=password]", "battery staple")
+	b.Follow("Change it")
+	b.Sees("[role=status]", "Your password is changed")
+	b.Open("/reviews/none")
+	b.Inspect("not-found")
+}
+
+func TestTheLoadPageShowsWhoWaitsAndWhoDecides(t *testing.T) {
+	t.Parallel()
+	s := webtest.SQLite(t)
+	agent, dana, omar := s.Agent("studio"), s.Person("dana", policy.Admin), s.Person("omar", policy.Approver)
+	var waiting []string
+	for turn := range 40 { // over four hours, with nobody at work for the third
+		for i := range 1 + turn%3 {
+			origin := trace.Origin{RunID: fmt.Sprint("ep00", turn/14+4)}
+			waiting = append(waiting, s.Submit(agent, review.Request{Key: fmt.Sprint(turn, "/", i), Category: []string{"take", "caption", "caption"}[i], Irreversibility: risk.Costly, Origin: origin}).ID)
+		}
+		s.Advance(3 * time.Minute)
+		for n := 0; (turn < 20 || turn >= 30) && n < 4 && len(waiting) > 0; n++ {
+			if s.Review(waiting[0]).Category == "caption" {
+				s.Decide(dana, waiting[0], review.Approve)
+			} else {
+				s.Decide(omar, waiting[0], []string{review.Approve, review.Reject}[turn%2])
+			}
+			waiting = waiting[1:]
+			s.Clock.Advance(2 * time.Second)
+		}
+		s.Advance(3 * time.Minute)
+	}
+
+	b := s.Browser(dana)
+	b.Open("/load")
+	b.Sees("tr", "ep005")
+	b.Until(`document.querySelector(".band")`)
+	b.Fill("[name=reason]", "Team offsite")
+	b.Follow("Pause upstream")
+	b.Sees(".notice", "dana paused it: “Team offsite”")
+	b.Inspect("load")
+	if grant, err := s.Client(s.MachineToken("shots", policy.Agent)).Admit(t.Context(), client.AdmissionRequest{Key: "k", Count: 1}); grant.Granted != 0 || grant.Level != "paused" {
+		t.Errorf("got %+v, %v", grant, err)
+	}
+	b.Follow("Resume upstream")
+	b.Sees("[role=status]", "The pause is over")
+}

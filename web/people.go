@@ -1,0 +1,91 @@
+package web
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/policy/account"
+	"github.com/sluice-console/sluice/views"
+)
+
+func (s *Server) showPeople(v *visit) error { return s.renderPeople(v, views.Invitation{}) }
+
+func (s *Server) renderPeople(v *visit, invitation views.Invitation) error {
+	members, err := s.q.Accounts.Members(v.ctx, v.actor)
+	if err != nil {
+		return err
+	}
+	return v.render(views.PeoplePage(members, invitation))
+}
+
+// addPerson answers with a page instead of a redirect, since the link must not be kept anywhere.
+func (s *Server) addPerson(v *visit) error {
+	name := account.FoldName(v.field("name"))
+	secret, err := s.q.Accounts.AddMember(v.ctx, v.actor, account.NewMember{Name: name, Roles: v.roles()})
+	switch {
+	case err != nil:
+		return err
+	case secret == "":
+		return v.redirect("/settings", name+" already has an account in another project, and is now in this one too.")
+	default:
+		return s.renderPeople(v, s.invitation(name, secret))
+	}
+}
+
+func (s *Server) invitation(name, secret string) views.Invitation {
+	return views.Invitation{Name: name, URL: s.q.PublicURL + InvitationPath + secret}
+}
+
+func (v *visit) roles() (roles []policy.Role) {
+	for _, role := range v.Request().PostForm["roles"] {
+		roles = append(roles, policy.Role(role))
+	}
+	return roles
+}
+
+func (s *Server) showPerson(v *visit) error { return s.renderPerson(v, views.Invitation{}) }
+
+func (s *Server) renderPerson(v *visit, invitation views.Invitation) error {
+	members, err := s.q.Accounts.Members(v.ctx, v.actor)
+	if err := cmp.Or(err, v.actor.Need(policy.Administer)); err != nil {
+		return err
+	}
+	i := slices.IndexFunc(members, func(m account.Member) bool { return m.Name == v.param("name") })
+	if i < 0 {
+		return problem.Missing("person", v.param("name"))
+	}
+	return v.render(views.PersonPage(members[i], invitation))
+}
+
+func (s *Server) setRoles(v *visit) error {
+	if err := s.q.Accounts.SetRoles(v.ctx, v.actor, v.param("name"), v.roles()); err != nil {
+		return err
+	}
+	return v.redirect("/settings", v.param("name")+" is now "+policy.JoinRoles(v.roles())+".")
+}
+
+func (s *Server) inviteAgain(v *visit) error {
+	secret, err := s.q.Accounts.Invite(v.ctx, v.actor, v.param("name"))
+	if err != nil {
+		return err
+	}
+	return s.renderPerson(v, s.invitation(v.param("name"), secret))
+}
+
+func (s *Server) setDisabled(disabled bool) handler {
+	return func(v *visit) error {
+		if err := s.q.Accounts.SetDisabled(v.ctx, v.actor, v.param("name"), disabled); err != nil {
+			return err
+		}
+		return v.redirect(views.PersonPath(v.param("name")), "")
+	}
+}
+
+func (s *Server) removePerson(v *visit) error {
+	if err := s.q.Accounts.RemoveMember(v.ctx, v.actor, v.param("name")); err != nil {
+		return err
+	}
+	return v.redirect("/settings", v.param("name")+" is no longer in this project.")
+}

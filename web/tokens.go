@@ -1,0 +1,48 @@
+package web
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/sluice-console/sluice/internal/duration"
+	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/policy/account"
+	"github.com/sluice-console/sluice/views"
+)
+
+func (s *Server) showTokens(v *visit) error { return s.renderTokens(v, views.Tokens{}) }
+
+func (s *Server) renderTokens(v *visit, page views.Tokens) (err error) {
+	if page.List, err = s.q.Accounts.Tokens(v.ctx, v.actor); err != nil {
+		return err
+	}
+	return v.render(views.TokensPage(page))
+}
+
+// createToken answers with a page instead of a redirect, since the secret must not be kept anywhere.
+func (s *Server) createToken(v *visit) error {
+	lifetime, err := duration.Parse(cmp.Or(v.field("expires_in"), "0s"))
+	if err != nil {
+		return problem.Field("expires_in", "%v", err)
+	}
+	request := account.NewToken{
+		Name: v.field("name"), Role: policy.Role(v.field("role")), Lifetime: lifetime.Std(),
+		Allow: strings.Fields(strings.ReplaceAll(v.field("allow"), ",", " ")),
+	}
+	if request.Role == "" {
+		request.Person = v.actor.Name
+	}
+	secret, err := s.q.Accounts.CreateToken(v.ctx, v.actor, request)
+	if err != nil {
+		return err
+	}
+	return s.renderTokens(v, views.Tokens{Secret: secret, SecretAsks: request.Role == policy.Agent && len(request.Allow) == 0})
+}
+
+func (s *Server) revokeToken(v *visit) error {
+	if err := s.q.Accounts.RevokeToken(v.ctx, v.actor, v.param("name")); err != nil {
+		return err
+	}
+	return v.redirect("/settings/tokens", "The token "+v.param("name")+" is revoked.")
+}
