@@ -1,11 +1,117 @@
 package web
 
 import (
+	"net/http"
+	"slices"
+	"strings"
+
 	"github.com/labstack/echo/v4"
 
+	"github.com/sluice-console/sluice/queue/incident"
+	"github.com/sluice-console/sluice/store"
+	"github.com/sluice-console/sluice/views"
 	"github.com/sluice-console/sluice/web/intake"
 )
 
 func (s *Server) routeIncidents() {
 	s.echo.POST(intake.TracesPath, echo.WrapHandler(intake.Receiver{Incidents: s.q.Incidents, Tokens: s.tokens, Log: s.q.Store.Logger()}))
+	s.get("/incidents", s.showIncidents)
+	s.post("/incidents", s.respondToIncidents, s.showIncidents)
+	s.get("/incidents/:id", s.showIncident)
+	s.get("/incidents/:id/alerts", s.showIncidentAlerts)
+	s.get("/incidents/:id/export", s.exportIncident)
+	s.get("/incidents/:id/resolve", s.showIncidentResolve)
+	s.get("/incidents/:id/halt", s.showIncidentHalt)
+	s.post("/incidents/:id/resolve", s.resolveIncident, s.showIncidentResolve)
+	s.post("/incidents/:id/halt", s.haltIncident, s.showIncidentHalt)
+	s.post("/incidents/:id/lift", s.liftIncidentHalt, s.showIncidentHalt)
+	s.post("/incidents/:id/acknowledge", s.acknowledgeIncident, s.showIncident)
+	s.post("/incidents/:id/reopen", s.reopenIncident, s.showIncident)
+	s.post("/incidents/:id/notes", s.noteIncident, s.showIncident)
+	s.post("/incidents/:id/assign", s.assignIncident, s.showIncident)
+	s.post("/incidents/:id/snooze", s.snoozeIncident, s.showIncident)
+}
+
+func (s *Server) showIncidents(v *visit) error {
+	page := views.IncidentList{Tab: v.field("tab"), Trace: v.field("trace"), Cursor: v.field("cursor"), Seq: v.frame.Seq}
+	listed, err := s.q.Incidents.List(v.ctx, v.actor, page.Filter(v.actor.Name), store.Paging{Cursor: page.Cursor})
+	if err != nil {
+		return err
+	}
+	page.Next = listed.Next
+	if v.isRefresh() {
+		err = v.keepIncidentRows(&page, listed.Items)
+	} else {
+		for _, i := range listed.Items {
+			page.Rows = append(page.Rows, views.IncidentRow{ListedAs: i.ID, Summary: i})
+		}
+	}
+	if err != nil {
+		return err
+	}
+	v.frame.Refresh = page.RefreshLink()
+	return v.render(views.IncidentsPage(page))
+}
+
+// keepIncidentRows brings up to date the rows that a page already shows, and sets aside what has arrived since.
+func (v *visit) keepIncidentRows(page *views.IncidentList, listed []incident.Summary) error {
+	shown := strings.Fields(v.field("shown"))
+	for _, id := range shown[:min(len(shown), store.DefaultLimit)] {
+		i, err := incident.ReadSummary(v.read(), v.actor.Project, id)
+		if err != nil {
+			return err
+		}
+		page.Rows = append(page.Rows, views.IncidentRow{ListedAs: id, Summary: i})
+	}
+	since := int64(v.number("since"))
+	page.Arrivals = slices.DeleteFunc(listed, func(i incident.Summary) bool { return i.MovedSeq <= since || slices.Contains(shown, i.ID) })
+	return nil
+}
+
+// incidentStory reads the incident in the path, from whichever of the person's projects has it.
+func (v *visit) incidentStory() (incident.Story, error) {
+	err := v.inAnyProject(func(project string) error {
+		_, err := incident.Find(v.read(), project, v.param("id"))
+		return err
+	})
+	if err != nil {
+		return incident.Story{}, err
+	}
+	return v.server.q.Incidents.Tell(v.ctx, v.actor, v.param("id"))
+}
+
+func (s *Server) showIncident(v *visit) (err error) {
+	var page views.Incident
+	if page.Story, err = v.incidentStory(); err != nil {
+		return err
+	}
+	if page.Operators, err = incident.Operators(v.read(), v.actor.Project); err != nil {
+		return err
+	}
+	if page.KindsShown = len(page.Kinds); v.isRefresh() {
+		page.KindsShown = v.number("kinds")
+	}
+	v.frame.Refresh = page.RefreshLink()
+	return v.render(views.IncidentPage(page))
+}
+
+func (s *Server) showIncidentAlerts(v *visit) error {
+	story, err := v.incidentStory()
+	if err != nil {
+		return err
+	}
+	page := views.IncidentAlerts{Summary: story.Summary, Kind: v.field("kind"), Cursor: v.field("cursor")}
+	if page.Alerts, err = s.q.Incidents.Alerts(v.ctx, v.actor, story.ID, page.Kind, store.Paging{Cursor: page.Cursor}); err != nil {
+		return err
+	}
+	return v.render(views.IncidentAlertsPage(page))
+}
+
+func (s *Server) exportIncident(v *visit) error {
+	story, err := v.incidentStory()
+	if err != nil {
+		return err
+	}
+	v.attach(story.Filename(), incident.MarkdownType)
+	return v.Blob(http.StatusOK, incident.MarkdownType, story.Markdown(s.q.PublicURL))
 }

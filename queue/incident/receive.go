@@ -54,6 +54,9 @@ type arrival struct {
 }
 
 func arrive(n Notice, own bool) arrival {
+	if n.Status == Ended && n.Severity == "" {
+		n.Severity = Info // which leaves the alert the severity that it had
+	}
 	n.Status, n.Severity, n.Origin = cmp.Or(n.Status, Firing), cmp.Or(n.Severity, Warning), n.Normalized("")
 	n.StartsAt = n.StartsAt.UTC().Truncate(time.Microsecond)
 	return arrival{Heard: Heard{Notice: n, ID: n.id(own), Own: own}, scope: n.scope()}

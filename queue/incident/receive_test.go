@@ -37,6 +37,15 @@ func TestAnAlertThatResolvedBeforeItWasHeardOfCallsNobody(t *testing.T) {
 	})
 }
 
+func TestResolvingWithNoSeverityLeavesAnAlertsOwn(t *testing.T) {
+	eachDesk(t, func(t *testing.T, d desk) {
+		d.send(firing("DiskFilling", "t1", incident.Info), ended(firing("DiskFilling", "t1", "")))
+		if got := d.only().Severity; got != incident.Info {
+			t.Errorf("got %s", got)
+		}
+	})
+}
+
 func TestAlertsWithNoStartTimeFollowTheirOrderOfArrival(t *testing.T) {
 	eachDesk(t, func(_ *testing.T, d desk) {
 		dated := firing("DiskFull", "t1", incident.Warning)

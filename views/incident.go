@@ -1,0 +1,130 @@
+package views
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/sluice-console/sluice/internal/duration"
+	"github.com/sluice-console/sluice/queue/incident"
+	"github.com/sluice-console/sluice/store"
+)
+
+// incidentWorkTopics are the events that can change an incident's impact, safe state or next actions.
+const incidentWorkTopics = incidentTopics + " traces. action. breaker. halt. review. budget."
+
+// Incident is the data of an incident's page.
+type Incident struct {
+	incident.Story
+	Operators  []string
+	KindsShown int // how many kinds of alert the page in view has rows for
+}
+
+// IncidentAlerts is a page of an incident's alerts.
+type IncidentAlerts struct {
+	incident.Summary
+	Kind, Cursor string
+	Alerts       store.Page[incident.Alert]
+}
+
+func (a IncidentAlerts) pages() (first, next string) {
+	link := func(cursor string) string {
+		return Link(incident.Path(a.ID)+"/alerts", "kind", a.Kind, "cursor", cursor)
+	}
+	return pick(a.Cursor != "", link(""), ""), pick(a.Alerts.Next != "", link(a.Alerts.Next), "")
+}
+
+// RefreshLink says how many rows the page has, so that a refresh can tell of more without adding them.
+func (i Incident) RefreshLink() string {
+	return Link(i.path(""), "kinds", strconv.Itoa(i.KindsShown))
+}
+
+func (i Incident) path(action string) string { return incident.Path(i.ID) + action }
+
+func (i Incident) standing() string {
+	lasted := pick(i.Unresolved(), "open for ", "was open for ") + duration.Rough(i.Lasted(i.At))
+	kinds := pick(i.MoreKinds, "more than ", "") + plural(len(i.Kinds), "kind")
+	return dotted(lasted, plural(i.Tally.Alerts, "alert")+" of "+kinds, pick(i.Assignee == "", "", "assigned to "+i.Assignee))
+}
+
+// pulseEnd keeps a resolved incident's sparklines on the minutes in which something happened.
+func (i Incident) pulseEnd() time.Time { return pick(i.Unresolved(), i.At, i.Tally.HeardAt) }
+
+// figure marks a count as a lower bound where some of the work was not counted.
+func (i Incident) figure(n int) string { return strconv.Itoa(n) + pick(i.Partial() && n > 0, "+", "") }
+
+func (i Incident) assignees() []option {
+	options := []option{{"", "Nobody"}}
+	for _, name := range i.Operators {
+		options = append(options, option{name, name})
+	}
+	return options
+}
+
+var snoozeOptions = []option{{"30m", "30 minutes"}, {"1h", "1 hour"}, {"4h", "4 hours"}, {"1d", "1 day"}}
+
+var safetyBadges = map[incident.Safety]Badge{
+	incident.Contained:   {"Contained", Green},
+	incident.Uncontained: {"Not contained", Amber},
+	incident.Unseen:      {"Unknown", Amber},
+}
+
+var moveButtons = map[incident.Move]string{
+	incident.ResolveOutcomes: "Resolve outcomes",
+	incident.HaltWork:        "Halt…",
+	incident.TopUp:           "Top up…",
+	incident.OpenRunbook:     "Open runbook",
+	incident.DecideReviews:   "Review",
+	incident.CheckAccess:     "Open audit",
+	incident.LiftHalt:        "Lift…",
+}
+
+// steps leaves out the moves that have their buttons at the top of the page.
+func (i Incident) steps() []incident.NextAction {
+	return slices.DeleteFunc(slices.Clone(i.Next), func(n incident.NextAction) bool { return moveButtons[n.Move] == "" })
+}
+
+func alertBadge(status incident.Status) Badge {
+	return Badge{capitalized(status), map[incident.Status]Tone{incident.Firing: Red, incident.Silent: Amber, incident.Ended: Green}[status]}
+}
+
+func labelLine(labels map[string]string) string {
+	var pairs []string
+	for _, name := range slices.Sorted(maps.Keys(labels)) {
+		pairs = append(pairs, name+"="+labels[name])
+	}
+	return strings.Join(pairs, ", ")
+}
+
+// The sparkline's drawing area.
+const pulseStep, pulseHeight = 10, 20
+
+// pulseBar is the height of one minute. A minute with nothing in it keeps a hairline.
+func pulseBar(count int64, all []int64) int64 {
+	if count == 0 {
+		return 1
+	}
+	return max(3, count*pulseHeight/slices.Max(all))
+}
+
+// spanOffset is how far across the waterfall a time falls.
+func spanOffset(w incident.Waterfall, at time.Time) float64 {
+	return 99.5 * at.Sub(w.From).Seconds() / cmp.Or(w.To.Sub(w.From).Seconds(), 1)
+}
+
+func spanPercent(share float64) string { return fmt.Sprintf("%.2f%%", share) }
+
+func spanLength(d time.Duration) string {
+	switch {
+	case d < time.Second:
+		return fmt.Sprintf("%d ms", d.Milliseconds())
+	case d < time.Minute:
+		return fmt.Sprintf("%.1f s", d.Seconds())
+	default:
+		return duration.Rough(d)
+	}
+}

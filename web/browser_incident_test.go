@@ -1,0 +1,170 @@
+package web_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/sluice-console/sluice/client"
+	"github.com/sluice-console/sluice/internal/money"
+	"github.com/sluice-console/sluice/internal/trace"
+	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/queue/budget"
+	"github.com/sluice-console/sluice/queue/gate"
+	"github.com/sluice-console/sluice/queue/incident"
+	"github.com/sluice-console/sluice/queue/review"
+	"github.com/sluice-console/sluice/web/webtest"
+)
+
+const outageRoot = "4bf92f3577b34da6a3ce929d0e0e4736"
+
+// outage is a site whose render vendor is in trouble.
+type outage struct {
+	*webtest.Site
+	dana, agent policy.Actor
+	monitor     *client.Client
+}
+
+func newOutage(t *testing.T) outage {
+	s := webtest.SQLite(t)
+	o := outage{s, s.Person("dana", policy.Admin), s.Agent("render-agent"), s.Client(s.MachineToken("prometheus", policy.Monitor))}
+	s.Policy("incidents: {trace_url: 'https://jaeger.example.org/trace/{trace_id}'}")
+	_, _, err := s.Budgets.Create(t.Context(), o.dana, budget.Terms{Name: "renders", Ceiling: 100 * money.Unit})
+	s.OK(err)
+	return o
+}
+
+func (o outage) alert(alerts ...client.Alert) { o.OK(o.monitor.SendAlerts(o.T.Context(), alerts...)) }
+
+func (o outage) storm() {
+	for minute, count := range []int{1, 2, 9, 16, 20, 18, 20, 12, 5, 2} {
+		for shot := range count {
+			o.alert(client.Alert{
+				Name: "VendorTimeout", Severity: client.SeverityCritical, Summary: "Render vendor is timing out", Service: "render", RootTraceID: outageRoot,
+				Labels: map[string]string{"shot": strconv.Itoa(shot)}, RunbookURL: "https://wiki.example.org/render",
+			})
+		}
+		if minute > 3 {
+			o.alert(client.Alert{Name: "RetryBacklog", Service: "editor", RootTraceID: outageRoot})
+		}
+		o.Advance(time.Minute)
+	}
+}
+
+func (o outage) render(shot int, outcome gate.State) (actionID string) {
+	key := fmt.Sprint("ep4/shot-", shot)
+	grant, err := o.Gate.Begin(o.T.Context(), o.agent, gate.Request{
+		Key: key, Action: review.Action{Name: "render.submit", Args: json.RawMessage(strconv.Itoa(shot))}, Vendor: "acme-render",
+		Budget: "renders", Cost: new(money.Unit * 5 / 4), Origin: trace.Origin{RunID: key, RootTraceID: outageRoot},
+	})
+	o.OK(err)
+	_, err = o.Gate.Report(o.T.Context(), o.agent, grant.ActionID, gate.Result{AttemptID: grant.AttemptID, Outcome: outcome})
+	o.OK(err)
+	return grant.ActionID
+}
+
+func (o outage) trace() {
+	span := func(name, parent string, from, to time.Duration, cause string) incident.Span {
+		at := o.Clock.Now().Add(-2 * time.Minute)
+		return incident.Span{
+			TraceID: outageRoot, SpanID: name + from.String(), ParentID: parent, Name: name, Service: "render",
+			StartsAt: at.Add(from * time.Second), EndsAt: at.Add(to * time.Second), Failed: cause != "", Cause: cause,
+		}
+	}
+	root := span("episode.produce", "", 0, 52, "")
+	o.OK(o.Incidents.ReceiveSpans(o.T.Context(), o.agent, []incident.Span{
+		root, span("shot.plan", root.SpanID, 1, 7, ""), span("render.submit", root.SpanID, 7, 26, "Timeout"),
+		span("render.submit", root.SpanID, 28, 47, "Timeout"), span("edit.assemble", root.SpanID, 47, 51, ""),
+	}))
+}
+
+func TestOnCallFollowsAnOutageFromItsAlertToItsEnd(t *testing.T) {
+	t.Parallel()
+	o := newOutage(t)
+	b := o.Browser(o.dana)
+	b.Open("/incidents")
+	b.Inspect("incidents-empty")
+
+	o.storm()
+	o.trace()
+	o.render(11, gate.Succeeded)
+	doubted := o.render(12, gate.Unknown)
+	o.alert(client.Alert{Name: "DiskFilling", Service: "archive", Severity: client.SeverityInfo, Summary: "The archive <b>disk</b>\u202e is 80% full"})
+	b.Sees("#incident-arrivals", "3 new: Calls to acme-render")
+	b.Follow("3 new")
+	b.Inspect("incidents")
+
+	rows := `[...document.querySelectorAll("tbody tr")].map(row => row.id)`
+	before := b.Eval(rows)
+	o.alert(client.Alert{Name: "DiskFilling", Service: "archive", Status: client.AlertResolved}, client.Alert{Name: "Late"})
+	b.Sees("tbody tr:last-child", "Resolved")
+	b.Sees("#incident-arrivals", "1 new: Late")
+	if after := b.Eval(rows); after != before {
+		t.Errorf("a push changed the rows from %s to %s", before, after)
+	}
+
+	b.Follow("Render vendor is timing out")
+	b.Sees("#incident-safety", "1 outcome is unknown, with $1.25 held.")
+	b.Inspect("incident")
+	b.Phone()
+	b.Follow("Acknowledge")
+	b.Follow("Halt…")
+	b.Inspect("incident-halt")
+	b.Fill("[name=reason]", "until the vendor is back")
+	b.Follow("Halt new actions")
+
+	b.Fill("textarea[name=note]", "half a thou")
+	_, err := o.Gate.RecordFinding(t.Context(), o.dana, doubted, gate.Discovery{Applied: true, Note: "on their dashboard"})
+	o.OK(err)
+	o.alert(client.Alert{Name: "QueueDeep", RootTraceID: outageRoot})
+	b.Sees("#incident-safety", "Contained")
+	b.Sees("#incident-impact", "$2.50")
+	b.Sees("#more-kinds", "1 new kind")
+	if got := b.Eval(`document.querySelector("textarea[name=note]").value`); got != "half a thou" {
+		t.Errorf("a push left the note as %q", got)
+	}
+
+	b.Follow("RetryBacklog")
+	b.Follow("Every kind")
+	b.Inspect("incident-alerts")
+	b.Follow("← Render vendor")
+	b.Follow("Lift…")
+	b.Follow("Lift the halt")
+	b.Follow("Resolve…")
+	b.Inspect("incident-resolve")
+	b.Follow("Resolve the incident")
+	b.Sees("#incident-timeline", "dana resolved the incident")
+}
+
+func TestIncidentFormsWorkWithoutScripts(t *testing.T) {
+	t.Parallel()
+	o := newOutage(t)
+	o.alert(client.Alert{Name: "Slow", TraceID: "shot"}, client.Alert{Name: "Down", TraceID: "episode", Severity: client.SeverityCritical})
+	listed := o.WithToken(o.PersonalToken(o.dana)).Get("/api/v1/incidents")
+	down, slow := listed.Field("items.0.id"), listed.Field("items.1.id")
+	dana, path := o.SignedIn(o.dana), incident.Path(slow)
+
+	dana.Post(path+"/snooze", url.Values{"duration": {"1h"}}).Want(http.StatusSeeOther)
+	dana.Post(path+"/assign", url.Values{"assignee": {"dana"}}).Want(http.StatusSeeOther)
+	dana.Post(path+"/notes", url.Values{"note": {"<script>x</script>"}}).Want(http.StatusSeeOther)
+	dana.Get(path).Want(http.StatusOK, "Snoozed", "End the snooze", "assigned to dana", "&lt;script&gt;x")
+	dana.Get("/incidents?tab=mine").Want(http.StatusOK, path)
+	dana.Post(path+"/halt", url.Values{"root_trace_id": {"shot"}}).Want(http.StatusUnprocessableEntity, "Reason is required", `aria-invalid="true"`)
+	dana.Post(path+"/halt", url.Values{"reason": {"no target is not the whole project"}}).Want(http.StatusUnprocessableEntity)
+	o.SignedIn(o.Person("vic", policy.Viewer)).Get(path).Want(http.StatusOK, "Takes the operator role")
+
+	dana.Post("/incidents", url.Values{"response": {"resolve"}}).Want(http.StatusUnprocessableEntity, "Tick between 1 and 50")
+	dana.Post("/incidents", url.Values{"response": {"resolve"}, "id": {down, slow}}).Want(http.StatusSeeOther)
+	dana.Get("/incidents").Want(http.StatusOK, "Resolved: 2 of 2.", "Nothing is on fire")
+
+	o.alert(client.Alert{Name: "Again", TraceID: "shot", RootTraceID: "episode"})
+	for _, id := range []string{down, slow} { // one was merged into the other
+		dana.Get(incident.Path(id)).Want(http.StatusOK, "Root trace episode", "3 alerts of 3 kinds")
+		dana.Get(incident.Path(id)+"/export").Want(http.StatusOK, `\<script\>x`)
+	}
+	o.SignedIn(o.AddProject("other").Person("sam", policy.Admin)).Get(path).Want(http.StatusNotFound)
+}

@@ -1,0 +1,108 @@
+package web
+
+import (
+	"fmt"
+
+	"github.com/sluice-console/sluice/internal/check"
+	"github.com/sluice-console/sluice/internal/duration"
+	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/queue/gate"
+	"github.com/sluice-console/sluice/queue/incident"
+	"github.com/sluice-console/sluice/store"
+	"github.com/sluice-console/sluice/views"
+)
+
+// backToIncident ends a form on the incident's page, unless its command failed.
+func (v *visit) backToIncident(flash string, err error) error {
+	if err != nil {
+		return err
+	}
+	return v.redirect(incident.Path(v.param("id")), flash)
+}
+
+func (s *Server) acknowledgeIncident(v *visit) error {
+	return v.backToIncident("Acknowledged. You will hear again if it gets worse.", s.q.Incidents.Acknowledge(v.ctx, v.actor, v.param("id"), ""))
+}
+
+func (s *Server) resolveIncident(v *visit) error {
+	return v.backToIncident("Resolved.", s.q.Incidents.Resolve(v.ctx, v.actor, v.param("id"), v.field("note")))
+}
+
+func (s *Server) reopenIncident(v *visit) error {
+	return v.backToIncident("Reopened. It stays open until somebody resolves it.", s.q.Incidents.Reopen(v.ctx, v.actor, v.param("id"), ""))
+}
+
+func (s *Server) noteIncident(v *visit) error {
+	return v.backToIncident("Your note is on the timeline.", s.q.Incidents.AddNote(v.ctx, v.actor, v.param("id"), v.field("note")))
+}
+
+func (s *Server) assignIncident(v *visit) error {
+	return v.backToIncident("", s.q.Incidents.Assign(v.ctx, v.actor, v.param("id"), v.field("assignee")))
+}
+
+func (s *Server) snoozeIncident(v *visit) error {
+	length, err := duration.Parse(v.field("duration"))
+	if err != nil {
+		return problem.Field("duration", "%v", err)
+	}
+	return v.backToIncident("", s.q.Incidents.Snooze(v.ctx, v.actor, v.param("id"), length.Std()))
+}
+
+func (s *Server) showIncidentResolve(v *visit) error {
+	story, err := v.incidentStory()
+	if err != nil {
+		return err
+	}
+	return v.render(views.IncidentResolvePage(story.Detail))
+}
+
+func (s *Server) showIncidentHalt(v *visit) error {
+	story, err := v.incidentStory()
+	if err != nil {
+		return err
+	}
+	return v.render(views.IncidentHaltPage(story.Detail))
+}
+
+// haltIncident stops what the page named, even if a link has given the incident a wider root since.
+func (s *Server) haltIncident(v *visit) error {
+	if err := v.actor.Need(policy.Operate); err != nil {
+		return err
+	}
+	target := gate.Target{RootTraceID: v.FormValue("root_trace_id"), RunID: v.FormValue("run_id"), Vendor: v.FormValue("vendor")}
+	if target == (gate.Target{}) { // which would be the whole project
+		return problem.New(problem.Invalid, "invalid", "the form names no trace, run or vendor to halt")
+	}
+	_, _, err := s.q.Gate.Halt(v.ctx, v.actor, gate.HaltRequest{Target: target, Reason: v.field("reason")})
+	return v.backToIncident("Halted. Results are still accepted.", err)
+}
+
+func (s *Server) liftIncidentHalt(v *visit) error {
+	_, err := s.q.Gate.Lift(v.ctx, v.actor, v.field("halt"))
+	return v.backToIncident("The halt is lifted.", err)
+}
+
+// respondToIncidents acknowledges or resolves the ticked rows of the list, each as its own record.
+func (s *Server) respondToIncidents(v *visit) error {
+	ids, respond, done := v.Request().PostForm["id"], s.q.Incidents.Acknowledge, "Acknowledged"
+	if v.field("response") == "resolve" {
+		respond, done = s.q.Incidents.Resolve, "Resolved"
+	}
+	if err := v.actor.Need(policy.Operate); err != nil {
+		return err
+	}
+	if check.Between("id", len(ids), 1, store.DefaultLimit) != nil {
+		return problem.New(problem.Invalid, "invalid", "tick between 1 and %d incidents first", store.DefaultLimit)
+	}
+	count := 0
+	for _, id := range ids {
+		switch err := respond(v.ctx, v.actor, id, ""); {
+		case err == nil:
+			count++
+		case problem.Code(err) != "already_resolved":
+			return err
+		}
+	}
+	return v.back(fmt.Sprintf("%s: %d of %d.", done, count, len(ids)))
+}
