@@ -627,7 +627,7 @@ func spanWaterfall(w incident.Waterfall) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = untrusted(step.Name).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = untrusted(step.Name+" ").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

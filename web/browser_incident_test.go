@@ -33,7 +33,7 @@ func newOutage(t *testing.T) outage {
 	s := webtest.SQLite(t)
 	o := outage{s, s.Person("dana", policy.Admin), s.Agent("render-agent"), s.Client(s.MachineToken("prometheus", policy.Monitor))}
 	s.Policy("incidents: {trace_url: 'https://jaeger.example.org/trace/{trace_id}'}")
-	_, _, err := s.Budgets.Create(t.Context(), o.dana, budget.Terms{Name: "renders", Ceiling: 100 * money.Unit})
+	_, _, err := s.Budgets.Create(t.Context(), o.dana, budget.Request{Name: "renders", Ceiling: new(100 * money.Unit)})
 	s.OK(err)
 	return o
 }
@@ -109,6 +109,7 @@ func TestOnCallFollowsAnOutageFromItsAlertToItsEnd(t *testing.T) {
 
 	b.Follow("Render vendor is timing out")
 	b.Sees("#incident-safety", "1 outcome is unknown, with $1.25 held.")
+	b.Sees("#incident-safety a", "Calls to acme-render")
 	b.Inspect("incident")
 	b.Phone()
 	b.Follow("Acknowledge")

@@ -33,6 +33,7 @@ func (d Detail) Partial() bool {
 // Story is a Detail with how it came about.
 type Story struct {
 	Detail
+	Related   []Incident // the unresolved incidents of vendors that touch its root
 	Timeline  []Entry
 	Waterfall Waterfall
 	TraceID   string // that the waterfall starts from
@@ -72,6 +73,12 @@ func (s *Service) Tell(ctx context.Context, actor policy.Actor, id string) (stor
 		}
 		if story.Timeline, err = readTimeline(r, s.guard.Store().Schema(), story.Incident); err != nil {
 			return err
+		}
+		if story.RootTraceID != "" {
+			if story.Related, err = touching(r, actor.Project, story.RootTraceID); err != nil {
+				return err
+			}
+			story.Related = slices.DeleteFunc(story.Related, func(i Incident) bool { return !i.Unresolved() })
 		}
 		return story.addTrace(r, rules.Incidents)
 	})

@@ -47,7 +47,11 @@ func (w Work) containment(i Incident) (next []NextAction) {
 		next = append(next, NextAction{ResolveOutcomes, "Find out whether " + counted(w.Unknown, "call") + " took effect", w.outcomesPath(i), policy.Operate})
 	}
 	if i.Unresolved() && w.Halt == nil && w.Stoppable != (gate.Target{}) {
-		next = append(next, NextAction{HaltWork, "Stop new actions for " + w.Stoppable.String(), Path(i.ID) + "/halt", policy.Operate})
+		what := "for " + w.Stoppable.String()
+		if i.RootTraceID != "" {
+			what = "on this trace"
+		}
+		next = append(next, NextAction{HaltWork, "Stop new actions " + what, Path(i.ID) + "/halt", policy.Operate})
 	}
 	return next
 }

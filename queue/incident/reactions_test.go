@@ -28,7 +28,7 @@ type studio struct {
 func eachStudio(t *testing.T, test func(t *testing.T, s studio)) {
 	t.Helper()
 	queuetest.Each(t, func(t *testing.T, w *queuetest.World) {
-		_, _, err := w.Budgets.Create(t.Context(), w.Person("olga", policy.BudgetOwner), budget.Terms{Name: "renders", Ceiling: 1000 * money.Unit})
+		_, _, err := w.Budgets.Create(t.Context(), w.Person("olga", policy.BudgetOwner), budget.Request{Name: "renders", Ceiling: new(1000 * money.Unit)})
 		w.OK(err)
 		test(t, studio{newDesk(w), w.Agent("render", "render.*")})
 	})

@@ -54,6 +54,7 @@ func assess(i Incident, w Work, rules policy.Document) SafeState {
 			s.Reasons = append(s.Reasons, breakerOpen(breaker.Vendor))
 		}
 	}
+	s.Reasons = worriesFirst(s.Reasons)
 	switch {
 	case w.Unknown > 0:
 		s.Summary = fmt.Sprintf("%s may or may not have taken effect.", counted(w.Unknown, "call"))
@@ -65,6 +66,18 @@ func assess(i Incident, w Work, rules policy.Document) SafeState {
 		s.State, s.Summary = Contained, "Nothing is running, in doubt or about to start."
 	}
 	return s
+}
+
+func worriesFirst(reasons []Reason) []Reason {
+	var worries, reliefs []Reason
+	for _, reason := range reasons {
+		if reason.Reassuring {
+			reliefs = append(reliefs, reason)
+		} else {
+			worries = append(worries, reason)
+		}
+	}
+	return append(worries, reliefs...)
 }
 
 func unseen(i Incident, w Work) SafeState {
