@@ -60,7 +60,7 @@ func (x *experiment) checkApproval(ctx context.Context) error {
 		return fmt.Errorf("ask whether the plan is approved: %w", err)
 	}
 	if !approved {
-		return fmt.Errorf("plan %s is not approved at %s; send it to the console, and have it approved", x.plan.ID, x.plan.Digest())
+		return fmt.Errorf("plan %s is not approved at %s; send it with sluice plan send, and have it approved", x.plan.ID, x.plan.Digest())
 	}
 	return nil
 }

@@ -26,6 +26,8 @@ type Options struct {
 	Dir       string            // where commands run; the plan's folder if empty
 	Variables map[string]string // values for ${var.NAME}
 	Seed      *int64            // drawn at random if nil
+	// OwnFixture says that the plan's services are all there is of its fixture, so no lease is needed.
+	OwnFixture bool
 
 	Environment string       // if set, a plan for any other environment is refused
 	Basis       report.Basis // what the worker is; report.Runtime if empty

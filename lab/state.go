@@ -66,6 +66,9 @@ func (x *experiment) retire() error {
 
 // takeLease gets the sole use of the fixture tenant, unless an earlier experiment may have left a fault in it.
 func (x *experiment) takeLease() error {
+	if x.options.OwnFixture {
+		return nil
+	}
 	tenant, dir := x.plan.BlastRadius.FixtureTenant, filepath.Join(x.options.State, "leases")
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
@@ -115,6 +118,9 @@ func (x *experiment) loadKey() error {
 
 // createKey links a finished file into place, so that runners that start together agree on one key.
 func createKey(path, draft string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
 	if err := journal.WriteFile(draft, dsse.GenerateKey().PEM()); err != nil {
 		return err
 	}

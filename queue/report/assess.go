@@ -37,7 +37,7 @@ func unanswered(points []Point) []Point {
 	for _, question := range plan.Questions() {
 		if !slices.ContainsFunc(points, func(p Point) bool { return p.Question == question }) {
 			open = append(open, openPoint(Point{ID: "question/" + string(question), Title: questionTitles[question], Area: Response, Question: question},
-				"no check answers this question"))
+				"nothing in the evidence answers this question"))
 		}
 	}
 	return open

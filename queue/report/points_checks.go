@@ -34,10 +34,10 @@ func (r *Report) runPoint(c Check, area Area, counted ...Phase) Point {
 	var f findings
 	faulted := r.isIn(Faulted)
 	readings := c.readings(func(reading Reading) bool { return faulted(reading) && slices.Contains(counted, reading.Phase) })
-	settled := map[string]bool{}
+	settled, lastBad := map[string]bool{}, map[string]Reading{}
 	for _, reading := range readings {
 		if c.brokenBy(reading) {
-			f.fail("expected %s, observed %s in %s", c.expectation(), reading.words(), reading.Run)
+			lastBad[reading.Run] = reading
 		}
 		settled[reading.Run] = settled[reading.Run] || (reading.Phase == After && c.Holds(reading.Value))
 	}
@@ -46,6 +46,9 @@ func (r *Report) runPoint(c Check, area Area, counted ...Phase) Point {
 		f.gap("it was not read, since no run met the fault")
 	}
 	for _, run := range runs {
+		if reading, broken := lastBad[run.ID]; broken {
+			f.fail("expected %s, observed %s in %s", c.expectation(), reading.words(), run.ID)
+		}
 		if !settled[run.ID] {
 			f.gap("it was not measured after %s", run.ID)
 		}

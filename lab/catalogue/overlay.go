@@ -1,0 +1,47 @@
+package catalogue
+
+import (
+	"slices"
+
+	"github.com/goccy/go-yaml"
+)
+
+// overlay joins two YAML trees. Mappings merge by key, top's list items follow base's, and otherwise top wins.
+func overlay(top, base any) any {
+	switch top := top.(type) {
+	case nil:
+		return base
+	case []any:
+		items, _ := base.([]any)
+		return slices.Concat(items, top)
+	case yaml.MapSlice:
+		members, _ := base.(yaml.MapSlice)
+		for _, member := range members {
+			if i := slices.IndexFunc(top, func(own yaml.MapItem) bool { return own.Key == member.Key }); i >= 0 {
+				top[i].Value = overlay(top[i].Value, member.Value)
+			} else {
+				top = append(top, member)
+			}
+		}
+		return top
+	default:
+		return top
+	}
+}
+
+// rewrite changes the value of a key wherever it stands in a tree.
+func rewrite(tree any, key string, change func(any) any) any {
+	items, _ := tree.([]any)
+	for _, item := range items {
+		rewrite(item, key, change)
+	}
+	members, _ := tree.(yaml.MapSlice)
+	for i, member := range members {
+		if member.Key == key {
+			members[i].Value = change(member.Value)
+		} else {
+			rewrite(member.Value, key, change)
+		}
+	}
+	return tree
+}

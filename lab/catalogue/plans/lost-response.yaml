@@ -1,0 +1,33 @@
+title: A lost reply does not pay an invoice twice
+hypothesis: If the vendor takes a payment and its reply is lost, the workflow looks it up instead of paying again.
+
+fault:
+  boundary: vendor
+  trigger: {method: POST, path: /runs/*/charges, attempt: 2}
+  response: drop_reply
+
+invariants:
+  - {id: three-charges, description: Three invoices make at most three charges, probe: records, field: count.charges, at_most: 3, answers: rights_and_budget_protected}
+service_targets:
+  - {id: all-paid, description: All three invoices are paid, probe: records, field: count.charges, at_least: 3}
+  - {id: all-recorded, description: Sluice has all three payments, probe: succeeded, field: items.#, at_least: 3}
+expected:
+  - {id: payment-kept, description: The payment whose reply was lost stands with no second attempt, probe: succeeded, field: items.1.attempts, equals: 1, answers: partial_work_kept}
+  - {id: cause, description: The incident names the vendor whose outcome was unknown, probe: incidents, field: items.0.vendor, equals: payments, answers: cause_explicable}
+  - {id: one-incident, description: There is one incident, probe: incidents, field: items.#, equals: 1, answers: alert_quality}
+  - {id: resolved, description: It resolves by itself, probe: incidents, field: items.0.state, equals: resolved, answers: alert_quality}
+
+boundaries:
+  - name: vendor
+    dependency: payment vendor
+    request_deadline: 30s
+    retry_owner: the gate
+    max_attempts: 3
+    side_effect: charge
+    idempotency_key: the invoice's number, at the gate
+    unknown_outcome_action: look the payment up, and tell the gate what was found
+    evidence: the vendor's records of the run
+
+lab:
+  worker:
+    command: ["${var.sluice}", lab, sample, pay-past-silence]

@@ -1,0 +1,110 @@
+// Package workflow holds the catalogue's sample workflows, and the stand-ins for the people around them.
+// Each has one protection that Unprotected leaves out, as a hurried author might. They reach Sluice through the Go client alone.
+package workflow
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sluice-console/sluice/client"
+	"github.com/sluice-console/sluice/lab/catalogue/sandbox"
+)
+
+// Workflow is what one of the catalogue's processes is told.
+type Workflow struct {
+	Sluice      *client.Client
+	Vendor      string // the sandbox's URL, or that of a proxy in front of it
+	Second      string // the URL of a second dependency, where there is one
+	Listen      string // for a process that serves
+	RunID       string
+	TraceID     string
+	Tenant      string
+	Unprotected bool
+}
+
+var processes = map[string]func(Workflow, context.Context) error{
+	"vendor": func(w Workflow, ctx context.Context) error { return w.serve(ctx, sandbox.New()) },
+	"person": Workflow.standIn,
+	"audit":  Workflow.audit,
+	"alerts": Workflow.listAlerts,
+
+	"send-events":          Workflow.sendEvents,
+	"receiver":             Workflow.receiveEvents,
+	"pay-past-silence":     Workflow.payPastSilence,
+	"pay-across-restarts":  Workflow.payAcrossRestarts,
+	"pay-across-restore":   Workflow.payAcrossRestore,
+	"publish-approved":     Workflow.publishApproved,
+	"fan-out-drafts":       Workflow.fanOutDrafts,
+	"retake-shots":         Workflow.retakeShots,
+	"render-with-fallback": Workflow.renderWithFallback,
+	"render-and-check":     Workflow.renderAndCheck,
+	"research":             Workflow.research,
+	"prompt-model":         Workflow.promptModel,
+	"stream-script":        Workflow.streamScript,
+	"answer-in-time":       Workflow.answerInTime,
+	"read-with-mirror":     Workflow.readWithMirror,
+	"encode-reel":          Workflow.encodeReel,
+}
+
+// Run is the process of that name. A worker returns when its work is done, and a service when ctx ends.
+func (w Workflow) Run(ctx context.Context, name string) error {
+	process, known := processes[name]
+	if !known {
+		return fmt.Errorf("there is no sample %q; there are %s", name, strings.Join(slices.Sorted(maps.Keys(processes)), ", "))
+	}
+	return process(w, ctx)
+}
+
+func (w Workflow) serve(ctx context.Context, handler http.Handler) error {
+	if host, _, _ := net.SplitHostPort(w.Listen); !net.ParseIP(host).IsLoopback() {
+		return errors.New("a sample listens only on loopback, such as 127.0.0.1:9000")
+	}
+	server := &http.Server{Addr: w.Listen, Handler: handler, ReadHeaderTimeout: time.Minute}
+	defer context.AfterFunc(ctx, func() { _ = server.Close() })() // the lab has its readings by then
+	if err := server.ListenAndServe(); !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
+}
+
+// trouble is an alert that is raised at most once, and resolved once the work is past it.
+type trouble struct {
+	Workflow
+	name   string
+	raised *client.Alert
+}
+
+func (w Workflow) trouble(name string) *trouble { return &trouble{Workflow: w, name: name} }
+
+func (t *trouble) raise(ctx context.Context) error {
+	if t.raised != nil {
+		return nil
+	}
+	t.raised = &client.Alert{Name: t.name, Service: "sample", StartsAt: time.Now(), RunID: t.RunID, TraceID: t.TraceID}
+	return t.Sluice.SendAlerts(ctx, *t.raised)
+}
+
+// past resolves the alert, unless the work ended with an error, which it passes on.
+func (t *trouble) past(ctx context.Context, err error) error {
+	if err != nil || t.raised == nil {
+		return err
+	}
+	return t.Sluice.SendAlerts(ctx, t.raised.Resolved())
+}
+
+const pollEvery = 50 * time.Millisecond
+
+func pause(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+	return ctx.Err()
+}
