@@ -4,6 +4,7 @@ import "github.com/sluice-console/sluice/store"
 
 func registerTables(schema *store.Schema) {
 	schema.Tables("projects", "people", "memberships", "tokens")
+	registerIdentities(schema)
 	store.Declare[Invited](schema)
 	store.Declare[SignedIn](schema)
 	store.Declare[SignedOut](schema)

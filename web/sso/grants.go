@@ -1,0 +1,48 @@
+package sso
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/sluice-console/sluice/internal/check"
+	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/policy/account"
+)
+
+// Grant gives the members of one of the provider's groups a role in a project.
+type Grant struct {
+	Group   string
+	Project string
+	Role    policy.Role
+}
+
+// ParseGrant reads GROUP=ROLE, for the default project, or GROUP=PROJECT:ROLE. A group's name may itself hold = and :.
+func ParseGrant(text string) (Grant, error) {
+	split := strings.LastIndex(text, "=")
+	group, target := strings.TrimSpace(text[:max(split, 0)]), strings.TrimSpace(text[split+1:])
+	project, role, named := strings.Cut(target, ":")
+	if !named {
+		project, role = account.DefaultProject, target
+	}
+	grant := Grant{Group: group, Project: project, Role: policy.Role(role)}
+	err := cmp.Or(check.Required("the group", group), check.Name("the project", project), check.OneOf("the role", grant.Role, policy.PersonRoles...))
+	if err != nil {
+		return Grant{}, fmt.Errorf("%q must be GROUP=ROLE or GROUP=PROJECT:ROLE: %w", text, err)
+	}
+	return grant, nil
+}
+
+// rolesOf has an entry for every project that a grant names, so that leaving a group takes its role away.
+func rolesOf(grants []Grant, groups []string) map[string][]policy.Role {
+	roles := map[string][]policy.Role{}
+	for _, grant := range grants {
+		held := roles[grant.Project]
+		if slices.Contains(groups, grant.Group) {
+			held = append(held, grant.Role)
+		}
+		roles[grant.Project] = held
+	}
+	return roles
+}
