@@ -45,7 +45,7 @@ type fixture struct {
 func (f *fixture) name() string { return fmt.Sprint("n", f.made.Add(1)) }
 
 func allAccessRules() []accessRule {
-	return slices.Concat(reviewAccess, consoleAccess, gateAccess, incidentAccess, experimentAccess, notificationAccess, connectAccess, operationsAccess)
+	return slices.Concat(reviewAccess, consoleAccess, gateAccess, incidentAccess, experimentAccess, notificationAccess, connectAccess, operationsAccess, servingAccess)
 }
 
 func TestEveryRouteHasAnAccessRule(t *testing.T) {

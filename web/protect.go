@@ -2,6 +2,7 @@ package web
 
 import (
 	"fmt"
+	"net/http"
 	"runtime/debug"
 	"strings"
 
@@ -24,17 +25,24 @@ var strictContentPolicy = contentPolicy(nil)
 func (s *Server) protect(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) (err error) {
 		defer func() {
-			if cause := recover(); cause != nil {
+			switch cause := recover(); cause {
+			case nil:
+			case http.ErrAbortHandler: // a handler's way to cut the connection
+				panic(cause)
+			default:
 				err = fmt.Errorf("a handler panicked: %v\n%s", cause, debug.Stack())
 			}
 		}()
 		header := c.Response().Header()
 		header.Set("Content-Security-Policy", strictContentPolicy)
 		header.Set("X-Content-Type-Options", "nosniff")
+		header.Set("X-Frame-Options", "DENY") // for responses that set a content policy of their own
+		header.Set("Cross-Origin-Resource-Policy", "same-origin")
 		header.Set("Referrer-Policy", "same-origin")
 		header.Set("Cache-Control", "no-store")
 		if s.isHTTPS() {
 			header.Set("Strict-Transport-Security", "max-age=31536000")
+			header.Set("Cross-Origin-Opener-Policy", "same-origin") // browsers complain of it over plain HTTP
 		}
 		return next(c)
 	}

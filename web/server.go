@@ -4,6 +4,7 @@ package web
 
 import (
 	"net/http"
+	"sync/atomic"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/labstack/echo/v4"
@@ -12,6 +13,8 @@ import (
 	"github.com/sluice-console/sluice/queue/review"
 	"github.com/sluice-console/sluice/web/api"
 	"github.com/sluice-console/sluice/web/live"
+	"github.com/sluice-console/sluice/web/metrics"
+	"github.com/sluice-console/sluice/web/sso"
 	"github.com/sluice-console/sluice/web/wire"
 )
 
@@ -23,18 +26,36 @@ type Server struct {
 	tokens  *wire.Tokens
 	openAPI *huma.OpenAPI
 	panels  map[review.KindName]panel
+
+	limits     wire.Limits
+	sockets    *wire.Slots
+	provider   *sso.Provider // nil without single sign-on
+	metrics    *metrics.Metrics
+	requestLog *requestLog
+	draining   atomic.Bool
 }
 
 // New builds the server. Close it when it has stopped serving.
-func New(q *queue.Queue) *Server {
-	s := &Server{q: q, echo: echo.New(), hub: live.NewHub(q), tokens: wire.NewTokens(q.Accounts), panels: map[review.KindName]panel{}}
+func New(q *queue.Queue, options ...Option) *Server {
+	s := &Server{q: q, echo: echo.New(), hub: live.NewHub(q), requestLog: newRequestLog(q.Store.Logger()), panels: map[review.KindName]panel{}}
 	s.echo.IPExtractor = echo.ExtractIPDirect()
+	for _, apply := range options {
+		apply(s)
+	}
+	s.tokens, s.sockets = wire.NewTokens(q.Accounts, q.Store, s.limits), wire.NewSlots(s.limits.Sockets)
+	s.metrics = metrics.New(q, s.tokens.Waits, s.sockets)
 	s.echo.HTTPErrorHandler = s.showError
-	s.echo.Use(s.protect)
-	s.openAPI = api.Mount(s.echo, q, s.tokens)
+	s.echo.Use(s.observe, s.protect)
+	s.route()
+	return s
+}
+
+func (s *Server) route() {
+	s.openAPI = api.Mount(s.echo, s.q, s.tokens)
 	s.routeStatic()
 	s.routeHealth()
 	s.routeSignIn()
+	s.routeProvider()
 	s.routeQueue()
 	s.routeLoad()
 	s.routeAudit()
@@ -44,7 +65,6 @@ func New(q *queue.Queue) *Server {
 	s.routeExperiments()
 	s.routeNotifications()
 	s.routeConnect()
-	return s
 }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.echo.ServeHTTP(w, r) }

@@ -1,6 +1,8 @@
 package web
 
 import (
+	"net/netip"
+
 	"github.com/sluice-console/sluice/internal/check"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/policy/account"
@@ -29,12 +31,21 @@ func (s *Server) showSignIn(v *visit) error {
 	}
 	next := localPath(v.FormValue("next"))
 	v.frame.Page = views.Link("/login", "next", next)
-	return v.render(views.SignInPage(views.SignIn{Next: next, NeedsSetUp: needsSetUp}))
+	return v.render(views.SignInPage(views.SignIn{Next: next, NeedsSetUp: needsSetUp && s.provider == nil, SingleSignOn: s.provider != nil}))
 }
 
 func (s *Server) signIn(v *visit) error {
-	session, err := s.q.Accounts.SignIn(v.ctx, v.field("username"), v.FormValue("password"), v.RealIP())
+	session, err := s.q.Accounts.SignIn(v.ctx, v.field("username"), v.FormValue("password"), v.network())
 	return v.enter(session, err, localPath(v.FormValue("next")))
+}
+
+// network is where a password guess comes from. One IPv6 subscriber has a whole /64 to guess from.
+func (v *visit) network() string {
+	address, err := netip.ParseAddr(v.RealIP())
+	if address = address.Unmap(); err != nil || address.Is4() {
+		return v.RealIP()
+	}
+	return netip.PrefixFrom(address, 64).Masked().String()
 }
 
 // enter gives the browser a session that was just started, and sends it on.

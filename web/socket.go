@@ -8,6 +8,10 @@ import (
 )
 
 func (s *Server) serveSocket(v *visit) error {
+	if !s.sockets.Take(v.actor) {
+		return problem.New(problem.Throttled, "rate_limited", "you have %d live pages open already; close some", s.limits.Sockets)
+	}
+	defer s.sockets.Release(v.actor)
 	secret, project := v.cookie(sessionCookie), v.actor.Project
 	return s.hub.Serve(v.Response(), v.Request(), live.Viewer{
 		Project: project,

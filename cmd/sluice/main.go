@@ -28,6 +28,7 @@ type commands struct {
 	Policy policyCommand `cmd:"" group:"Policy" help:"Check and apply a project's policy."`
 	experimentCommands
 	labCommands
+	servingCommands
 }
 
 // exitCode ends the program with a status of its own, once a command has said all there is to say.

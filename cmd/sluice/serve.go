@@ -2,19 +2,19 @@ package main
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
-	"net/url"
-	"strings"
 	"sync"
 	"time"
 
-	"github.com/sluice-console/sluice/internal/check"
+	"github.com/sluice-console/sluice/internal/build"
 	"github.com/sluice-console/sluice/queue"
 	"github.com/sluice-console/sluice/web"
+	"github.com/sluice-console/sluice/web/transport"
 )
 
 const (
@@ -23,22 +23,32 @@ const (
 	shutdownGrace = 10 * time.Second
 )
 
+// serveCommand's zero value turns every option off, which is how the demo leaves them out.
 type serveCommand struct {
 	databaseFlags
-	Listen    string `default:"127.0.0.1:8080" help:"The address to listen on."`
-	PublicURL string `placeholder:"URL" help:"Where people reach the console, for links. By default, the listening address."`
-	Demo      bool   `help:"Run sample workflows against a throwaway database, and print a link that signs you in."`
+	Listen    string        `default:"127.0.0.1:8080" help:"The address to listen on."`
+	PublicURL string        `placeholder:"URL" help:"Where people reach the console, for links. With https, cookies are secure. By default, the listening address."`
+	Demo      bool          `help:"Run sample workflows against a throwaway database, and print a link that signs you in."`
+	Drain     time.Duration `placeholder:"0s" help:"How long to go on serving after a signal to stop, with /readyz failing."`
+	logFlags
+	networkFlags
+	limitFlags
+	providerFlags
 }
+
+// besideServer is work that runs once the server is up. Its context ends before the server stops.
+type besideServer func(context.Context, *queue.Queue) error
 
 func (c serveCommand) Run(ctx context.Context) error {
 	if c.Demo {
 		return c.runDemo(ctx)
 	}
+	c.startLogging()
 	listener, err := listen(ctx, c.Listen)
 	if err != nil {
 		return err
 	}
-	return c.serve(ctx, listener, announceSetUp)
+	return c.serve(ctx, listener, c.announceSetUp)
 }
 
 func listen(ctx context.Context, address string) (net.Listener, error) {
@@ -49,76 +59,75 @@ func listen(ctx context.Context, address string) (net.Listener, error) {
 	return listener, nil
 }
 
-func announceSetUp(ctx context.Context, q *queue.Queue) error {
-	secret, err := q.Accounts.IssueSetUpLink(ctx)
-	if secret != "" {
-		say("Nobody has an account yet. Create the first admin with this link, which works once:\n\n  %s\n", q.PublicURL+web.SetUpPath+secret)
-	}
-	return err
-}
-
-// serve runs the server until ctx ends. beside runs once it is up, and its context ends before the server stops.
-func (c serveCommand) serve(ctx context.Context, listener net.Listener, beside func(context.Context, *queue.Queue) error) error {
+// serve runs the server until ctx ends.
+func (c serveCommand) serve(ctx context.Context, listener net.Listener, beside besideServer) error {
 	defer listener.Close()
-	publicURL, err := c.publicURL(listener.Addr())
-	if err != nil {
+	publicURL, urlErr := c.publicURL(c.PublicURL, listener.Addr())
+	secure, tlsErr := c.tlsConfig()
+	options, optionsErr := c.webOptions()
+	if err := errors.Join(urlErr, tlsErr, optionsErr); err != nil {
 		return err
 	}
+	if listener = transport.Listener(listener, transport.Defaults); secure != nil {
+		listener = tls.NewListener(listener, secure)
+	}
 	return c.withQueue(ctx, publicURL, func(q *queue.Queue) error {
-		handler := web.New(q)
-		server := &http.Server{
-			Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
-			ErrorLog: slog.NewLogLogger(q.Store.Logger().Handler(), slog.LevelWarn),
+		if err := c.checkProjects(q.Store.Read(ctx)); err != nil {
+			return err
 		}
-		running, fail := context.WithCancelCause(ctx)
-		defer fail(nil)
-		var serving, working sync.WaitGroup
-		serving.Go(func() { fail(server.Serve(listener)) })
-		say("Sluice is at %s", publicURL)
-		working.Go(func() { q.Run(running) })
-		working.Go(func() {
-			if err := beside(running, q); err != nil {
-				fail(err)
-			}
-		})
-		working.Wait()
-		shutDown(running, q, handler, server)
-		serving.Wait()
-		if ctx.Err() != nil {
-			return nil
-		}
-		return context.Cause(running)
+		warnIfExposed(publicURL, listener.Addr())
+		return c.serveQueue(ctx, q, web.New(q, options...), listener, beside)
 	})
 }
 
-// shutDown answers waiting agents first, so that they ask again instead of holding the server up.
+func (c serveCommand) serveQueue(ctx context.Context, q *queue.Queue, handler *web.Server, listener net.Listener, beside besideServer) error {
+	server := transport.NewServer(handler, transport.Defaults, q.Store.Logger())
+	running, stop := context.WithCancelCause(context.WithoutCancel(ctx))
+	defer stop(nil)
+	var serving, working sync.WaitGroup
+	serving.Go(func() { stop(server.Serve(listener)) })
+	c.announce(q.PublicURL, listener.Addr(), build.Read())
+	working.Go(func() { q.Run(running) })
+	working.Go(func() {
+		if err := beside(running, q); err != nil {
+			stop(err)
+		}
+	})
+	select {
+	case <-ctx.Done():
+		c.drain(running, handler, server)
+	case <-running.Done():
+	}
+	failure := context.Cause(running)
+	stop(nil)
+	working.Wait()
+	shutDown(running, q, handler, server)
+	serving.Wait()
+	return failure
+}
+
+// drain gives a load balancer time to see that readiness fails. Deadlines and notifications go on meanwhile.
+func (c serveCommand) drain(running context.Context, handler *web.Server, server *http.Server) {
+	handler.Drain()
+	if c.Drain == 0 {
+		return
+	}
+	server.SetKeepAlivesEnabled(false)
+	slog.Info("stopping after the drain", "drain", c.Drain.String())
+	select {
+	case <-time.After(c.Drain):
+	case <-running.Done():
+	}
+}
+
+// shutDown answers waiting agents once nothing new is accepted, so that they ask
+// another replica, or this one later, instead of holding the server up.
 func shutDown(ctx context.Context, q *queue.Queue, handler *web.Server, server *http.Server) {
-	q.Store.ReleaseWaiters()
+	server.RegisterOnShutdown(q.Store.ReleaseWaiters)
 	handler.Close()
 	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
 	defer cancel()
 	if err := server.Shutdown(grace); err != nil {
 		q.Store.Logger().Warn("some requests did not finish in time", "error", errors.Join(err, server.Close()))
 	}
-}
-
-func (c serveCommand) publicURL(bound net.Addr) (string, error) {
-	if c.PublicURL != "" {
-		return cleanPublicURL(c.PublicURL)
-	}
-	if address, ok := bound.(*net.TCPAddr); ok && address.IP.IsUnspecified() {
-		return fmt.Sprintf("http://localhost:%d", address.Port), nil
-	}
-	return "http://" + bound.String(), nil
-}
-
-func cleanPublicURL(address string) (string, error) {
-	address = strings.TrimRight(address, "/")
-	if err := check.WebURL("--public-url", address); err != nil {
-		return "", err
-	}
-	if parsed, _ := url.Parse(address); parsed.Path != "" || parsed.RawQuery != "" {
-		return "", errors.New("--public-url must have no path: Sluice is served at the root of its host")
-	}
-	return address, nil
 }

@@ -3,22 +3,37 @@ package wire
 import (
 	"net/http"
 	"strings"
+	"time"
 
+	"golang.org/x/time/rate"
+
+	"github.com/sluice-console/sluice/internal/clock"
 	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/internal/trace"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/policy/account"
 )
 
-// Tokens authenticates programs. Cookies count for nothing here, so no page elsewhere can forge a call.
+// Tokens authenticates programs and holds them to their limits.
+// Cookies count for nothing here, so no page elsewhere can forge a call.
 type Tokens struct {
+	// Waits counts the open long polls.
+	Waits *Slots
+
 	accounts *account.Service
+	clock    clock.Clock
+	pace     pacer
 }
 
 // NewTokens returns the one Tokens that a server's endpoints share.
-func NewTokens(accounts *account.Service) *Tokens { return &Tokens{accounts: accounts} }
+func NewTokens(accounts *account.Service, clock clock.Clock, limits Limits) *Tokens {
+	return &Tokens{
+		Waits: NewSlots(limits.Waits), accounts: accounts, clock: clock,
+		pace: pacer{perSecond: limits.RequestsPerSecond, buckets: map[holder]*rate.Limiter{}},
+	}
+}
 
-// Authenticate finds who made a request, from its bearer token.
+// Authenticate finds who made a request, from its bearer token, and counts the request against them.
 // Senders that know only basic authentication give the token as the password.
 func (t *Tokens) Authenticate(r *http.Request) (policy.Actor, error) {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
@@ -28,6 +43,51 @@ func (t *Tokens) Authenticate(r *http.Request) (policy.Actor, error) {
 		return policy.Actor{}, problem.New(problem.Unauthenticated, "unauthenticated", "send a token, as Authorization: Bearer TOKEN")
 	}
 	actor, err := t.accounts.Authenticate(r.Context(), strings.TrimSpace(token))
+	if err != nil {
+		return policy.Actor{}, err
+	}
 	actor.Trace = trace.FromTraceparent(r.Header.Values("Traceparent")...)
-	return actor, err
+	if err := t.admit(r, actor); err != nil {
+		return policy.Actor{}, err
+	}
+	return actor, nil
+}
+
+func (t *Tokens) admit(r *http.Request, actor policy.Actor) error {
+	exchange, served := r.Context().Value(exchangeKey{}).(*Exchange)
+	if !served || exchange.Actor.TokenID != "" { // a request counts once, however often it is authenticated
+		return nil
+	}
+	exchange.Actor = actor
+	if t.pace.perSecond > 0 && !reportsAnAttempt(r) && !t.pace.allow(actor, t.clock.Now()) {
+		return limited(r, "%s may make %d requests a second; slow down, or raise the server's --rate-limit", actor.Name, t.pace.perSecond)
+	}
+	if !mayWait(r) {
+		return nil
+	}
+	if exchange.Waits = t.Waits.Take(actor); !exchange.Waits {
+		return limited(r, "%s already has %d waits open; wait on /events for many at once, or raise the server's --max-waits", actor.Name, t.Waits.limit)
+	}
+	return nil
+}
+
+// limited answers senders of alerts and spans with 503, since Alertmanager drops what gets a 429.
+func limited(r *http.Request, format string, args ...any) error {
+	kind := problem.Throttled
+	if strings.HasPrefix(r.URL.Path, "/api/v1/alerts") || r.URL.Path == "/v1/traces" {
+		kind = problem.Unavailable
+	}
+	return problem.New(kind, "rate_limited", format, args...).After(time.Second)
+}
+
+// reportsAnAttempt is true of calls that are never turned away: without them a known outcome would become unknown.
+func reportsAnAttempt(r *http.Request) bool {
+	path := r.URL.Path
+	return r.Method == http.MethodPost && strings.HasPrefix(path, "/api/v1/actions/") &&
+		(strings.HasSuffix(path, "/result") || strings.HasSuffix(path, "/heartbeat"))
+}
+
+// mayWait counts every MCP call, since only its body says whether it waits.
+func mayWait(r *http.Request) bool {
+	return r.URL.Path == "/mcp" || (r.URL.RawQuery != "" && r.URL.Query().Has("wait"))
 }
