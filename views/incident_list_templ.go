@@ -283,7 +283,7 @@ func noIncidents(l IncidentList) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = empty(pick(l.Tab == "resolved", "No incident has been resolved yet", "Nothing is on fire")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var11), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = empty(pick(l.Tab == "resolved", "No incident has been resolved yet", "No incident is open")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var11), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

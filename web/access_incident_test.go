@@ -56,8 +56,8 @@ var incidentAccess = []accessRule{
 func incidentRule(route, allowed string, body any) accessRule {
 	return accessRule{route: route, allowed: allowed, request: func(f *fixture) (string, any) {
 		_, path, _ := strings.Cut(route, " ")
-		if strings.Contains(path, ":id") {
-			path = strings.Replace(path, ":id", f.openIncident(), 1)
+		if before, after, found := strings.Cut(path, ":id"); found {
+			path = before + f.openIncident() + after
 		}
 		return path, body
 	}}

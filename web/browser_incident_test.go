@@ -160,7 +160,7 @@ func TestIncidentFormsWorkWithoutScripts(t *testing.T) {
 
 	dana.Post("/incidents", url.Values{"response": {"resolve"}}).Want(http.StatusUnprocessableEntity, "Tick between 1 and 50")
 	dana.Post("/incidents", url.Values{"response": {"resolve"}, "id": {down, slow}}).Want(http.StatusSeeOther)
-	dana.Get("/incidents").Want(http.StatusOK, "Resolved: 2 of 2.", "Nothing is on fire")
+	dana.Get("/incidents").Want(http.StatusOK, "Resolved: 2 of 2.", "No incident is open")
 
 	o.alert(client.Alert{Name: "Again", TraceID: "shot", RootTraceID: "episode"})
 	for _, id := range []string{down, slow} { // one was merged into the other

@@ -130,6 +130,9 @@ func (d *Detail) readTies(r store.Reader) (err error) {
 			return err
 		}
 	}
+	if d.Vendor != "" { // its alerts are all Sluice's own, and name no service
+		d.Services = []string{d.Vendor}
+	}
 	known, err := readLineage(r, d.Project, slices.Clone(d.Roots))
 	for n, trace := range d.Roots {
 		d.Roots[n] = known.rootOf(trace)

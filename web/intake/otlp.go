@@ -8,7 +8,6 @@ import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
-	"github.com/sluice-console/sluice/internal/check"
 	"github.com/sluice-console/sluice/internal/trace"
 	"github.com/sluice-console/sluice/queue/incident"
 )
@@ -109,7 +108,7 @@ func keep(span ptrace.Span, resource pcommon.Map) incident.Span {
 	}
 	kept := incident.Span{
 		TraceID: span.TraceID().String(), SpanID: span.SpanID().String(), ParentID: span.ParentSpanID().String(),
-		Name: fitLine(span.Name(), check.MaxKey), Service: scalar(resource, "service.name"),
+		Name: fitLine(span.Name()), Service: scalar(resource, "service.name"),
 		StartsAt: span.StartTimestamp().AsTime(), EndsAt: max(span.StartTimestamp(), span.EndTimestamp()).AsTime(),
 		Failed: span.Status().Code() == ptrace.StatusCodeError,
 		RunID:  either("run_id"), StartedBy: trace.NormalizeID(either("root_trace_id")),
@@ -137,7 +136,7 @@ func exceptionType(span ptrace.Span) (name string) {
 func scalar(attributes pcommon.Map, key string) string {
 	switch value, found := attributes.Get(key); {
 	case found && value.Type() == pcommon.ValueTypeStr:
-		return fitLine(value.Str(), check.MaxKey)
+		return fitLine(value.Str())
 	case found && value.Type() == pcommon.ValueTypeInt:
 		return strconv.FormatInt(value.Int(), 10)
 	default:

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/sluice-console/sluice/internal/check"
 	"github.com/sluice-console/sluice/internal/ids"
 	"github.com/sluice-console/sluice/queue/incident"
 )
@@ -22,14 +23,14 @@ func fit(text string, limit int) string {
 	return incident.Clip(clean, limit-len(mark)) + mark
 }
 
-// fitLine is fit for what must be one line.
-func fitLine(text string, limit int) string {
+// fitLine is fit for a name or an ID, which must be one short line.
+func fitLine(text string) string {
 	return strings.TrimSpace(strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) {
 			return ' '
 		}
 		return r
-	}, fit(text, limit)))
+	}, fit(text, check.MaxKey)))
 }
 
 // fitProse is for text that identifies nothing.

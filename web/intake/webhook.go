@@ -54,7 +54,7 @@ func (w webhook) group() string {
 	for _, name := range slices.Sorted(maps.Keys(w.groupLabels)) {
 		pairs = append(pairs, name+"="+w.groupLabels[name])
 	}
-	return fitLine(cmp.Or(w.groupKey, strings.Join(pairs, ", ")), check.MaxKey)
+	return fitLine(cmp.Or(w.groupKey, strings.Join(pairs, ", ")))
 }
 
 func (w webhook) notice(item []byte, now time.Time) (n incident.Notice, err error) {
@@ -98,19 +98,19 @@ func parseTime(field, text string) (time.Time, error) {
 
 func (a webhookAlert) about(said hints) incident.About {
 	about := incident.About{
-		Name:    cmp.Or(fitLine(a.Labels["alertname"], check.MaxKey), "Unnamed alert"),
-		Service: fitLine(gather(a.Labels).first("service", "servicename", "app", "job"), check.MaxKey),
+		Name:    cmp.Or(fitLine(a.Labels["alertname"]), "Unnamed alert"),
+		Service: fitLine(gather(a.Labels).first("service", "servicename", "app", "job")),
 		Summary: fitProse(said.first("summary", "title", "description", "message"), incident.MaxSummary),
 		Labels:  map[string]string{},
 		Origin: trace.Origin{
-			RunID:       fitLine(said.first("runid"), check.MaxKey),
-			TraceID:     fitLine(cmp.Or(said.first("traceid"), trace.FromTraceparent(said.first("traceparent"))), check.MaxKey),
-			RootTraceID: fitLine(said.first("roottraceid"), check.MaxKey),
+			RunID:       fitLine(said.first("runid")),
+			TraceID:     fitLine(cmp.Or(said.first("traceid"), trace.FromTraceparent(said.first("traceparent")))),
+			RootTraceID: fitLine(said.first("roottraceid")),
 		},
 	}
 	for name, value := range a.Labels {
 		if name != "alertname" {
-			about.Labels[fitLine(name, check.MaxKey)] = fit(value, incident.MaxLabelValue)
+			about.Labels[fitLine(name)] = fit(value, incident.MaxLabelValue)
 		}
 	}
 	if runbook := said.first("runbookurl", "runbook"); check.WebURL("runbook_url", runbook) == nil {
