@@ -83,7 +83,7 @@ func requiredPlanBadge(e experiment.Evidence) Badge {
 
 // reportLacks names in a few words what keeps a report from qualifying.
 func reportLacks(s experiment.Standing) string {
-	words := map[string]string{"passes": "no pass", "runtime": "not runtime", "signed": "unsigned", "approved_plan": "no approved plan", "signed_off": "no sign-off"}
+	words := map[string]string{"passes": "no pass", "runtime": "not runtime", "signed": "no trusted signature", "approved_plan": "no approved plan", "signed_off": "no sign-off"}
 	var unmet []string
 	for _, requirement := range s.Requirements() {
 		if !requirement.Met {

@@ -89,7 +89,7 @@ func TestPlansAndReportsAreSentAsFiles(t *testing.T) {
 	lab.Post("/api/v1/reports", lab.Get("/api/v1/reports/"+id+"/file").Want(http.StatusOK).Body).Want(http.StatusOK, id)
 	lab.Post("/api/v1/reports", make([]byte, report.MaxSize+1)).Want(http.StatusRequestEntityTooLarge)
 	lab.Get("/api/v1/reports?cursor=nonsense").Want(http.StatusUnprocessableEntity, "cursor")
-	lab.Get("/api/v1/releases/unheard-of").Want(http.StatusOK, `"qualified":false`, `"plans":[]`)
+	lab.Get("/api/v1/releases/unheard-of").Want(http.StatusOK, `"qualified":false`, `"plans":[]`, "/unheard-of?project=default")
 	s.WithToken("").Get("/api/v1/schemas/plan.v1.json").Want(http.StatusOK, string(plan.Schema()))
 	s.WithToken("").Get("/api/v1/schemas/report.v1.json").Want(http.StatusOK, string(report.Schema()))
 }

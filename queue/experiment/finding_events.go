@@ -43,15 +43,15 @@ func (RiskAccepted) EventType() string    { return "finding.accepted" }
 func (RiskExpired) EventType() string     { return "finding.reopened" }
 func (FindingFixed) EventType() string    { return "finding.fixed" }
 
-func (e FindingOpened) Describe() string {
-	return store.WithNote("opened a finding in plan "+e.PlanID, e.Title)
+func (c FindingOpened) Describe() string {
+	return store.WithNote("opened a finding in plan "+c.PlanID, c.Title)
 }
 func (FindingRecurred) Describe() string { return "saw the point fail in another report" }
 func (RiskExpired) Describe() string     { return "reopened the finding as its accepted risk expired" }
 func (FindingFixed) Describe() string    { return "saw the finding fixed in a later run" }
 
-func (e RiskAccepted) Describe() string {
-	return store.WithNote(fmt.Sprintf("accepted the risk until %s, with %s as its owner", e.ExpiresAt.Format(minuteUTC), e.Owner), e.Reason)
+func (c RiskAccepted) Describe() string {
+	return store.WithNote(fmt.Sprintf("accepted the risk until %s, with %s as its owner", c.ExpiresAt.Format(minuteUTC), c.Owner), c.Reason)
 }
 
 const minuteUTC = "2006-01-02 15:04 UTC"

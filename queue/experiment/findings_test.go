@@ -55,7 +55,7 @@ func TestOnlyALaterRunWithEvidenceAsStrongFixesAFinding(t *testing.T) {
 }
 
 func TestAFailureThatIsSentLateIsAlreadyFixed(t *testing.T) {
-	each(t, func(t *testing.T, b *bench) {
+	each(t, func(_ *testing.T, b *bench) {
 		failed := b.failing()
 		passed := b.send(b.passing())
 		b.send(failed)
@@ -124,7 +124,7 @@ func TestAFailedPlanPassesOnlyUnderAnUnexpiredRisk(t *testing.T) {
 }
 
 func TestAnAcceptedRiskExcusesNothingElse(t *testing.T) {
-	each(t, func(t *testing.T, b *bench) {
+	each(t, func(_ *testing.T, b *bench) {
 		r := b.failing()
 		r.Check(plan.Expected, "cause").Readings = nil
 		b.signOff(b.send(r))

@@ -5,6 +5,14 @@ import (
 	"strconv"
 )
 
+// Console is where one project's pages are served.
+type Console struct{ URL, Project string }
+
+// link names the project, since another may have a plan or a release of the same name.
+func (c Console) link(path string) string {
+	return c.URL + path + "?project=" + url.QueryEscape(c.Project)
+}
+
 // PlanPath is the address of a plan's page.
 func PlanPath(id string) string { return "/experiments/plans/" + url.PathEscape(id) }
 

@@ -42,30 +42,30 @@ type PlanDocument struct {
 	LatestReport *ReportDocument   `json:"latest_report,omitempty"`
 }
 
-// Document gives the revision its public shape. baseURL is where the console is served.
-func (r Revision) Document(baseURL string) RevisionDocument {
+// Document gives the revision its public shape.
+func (r Revision) Document(console Console) RevisionDocument {
 	return RevisionDocument{
-		ID: r.PlanID, URL: baseURL + RevisionPath(r.PlanID, r.Number), Revision: r.Number, Digest: r.Digest, Title: r.Title, State: r.State,
+		ID: r.PlanID, URL: console.link(RevisionPath(r.PlanID, r.Number)), Revision: r.Number, Digest: r.Digest, Title: r.Title, State: r.State,
 		ReviewID: r.ReviewID, Replaces: r.Replaces, Weakenings: r.Weakenings, SentBy: r.SentBy, SentAt: r.SentAt, Decision: r.Decision,
 	}
 }
 
 // Document gives the proposal its public shape.
-func (p Proposal) Document(baseURL string) ProposalDocument {
-	return ProposalDocument{p.Revision.Document(baseURL), listed(p.Changes), listed(p.Plan.Warnings()), p.Plan.JSON()}
+func (p Proposal) Document(console Console) ProposalDocument {
+	return ProposalDocument{p.Revision.Document(console), listed(p.Changes), listed(p.Plan.Warnings()), p.Plan.JSON()}
 }
 
 // Document gives the plan its public shape.
-func (s PlanStatus) Document(baseURL string) PlanDocument {
-	doc := PlanDocument{ID: s.ID, URL: baseURL + PlanPath(s.ID), Title: s.Title, Required: s.Required}
+func (s PlanStatus) Document(console Console) PlanDocument {
+	doc := PlanDocument{ID: s.ID, URL: console.link(PlanPath(s.ID)), Title: s.Title, Required: s.Required}
 	if s.Approved != nil {
-		doc.Approved = new(s.Approved.Document(baseURL))
+		doc.Approved = new(s.Approved.Document(console))
 	}
 	if s.Last != nil {
-		doc.Latest = new(s.Last.Document(baseURL))
+		doc.Latest = new(s.Last.Document(console))
 	}
 	if s.LastRun != nil {
-		doc.LatestReport = new(s.LastRun.Document(baseURL))
+		doc.LatestReport = new(s.LastRun.Document(console))
 	}
 	return doc
 }

@@ -83,10 +83,10 @@ type EvidenceDocument struct {
 	Reasons  []string `json:"reasons"`
 }
 
-// Document gives the report its public shape. baseURL is where the console is served.
-func (s Standing) Document(baseURL string) ReportDocument {
+// Document gives the report its public shape.
+func (s Standing) Document(console Console) ReportDocument {
 	return ReportDocument{
-		ID: s.ID, URL: baseURL + ReportPath(s.ID), Title: s.Title, Format: s.Format, Basis: s.Basis, Digest: s.Digest,
+		ID: s.ID, URL: console.link(ReportPath(s.ID)), Title: s.Title, Format: s.Format, Basis: s.Basis, Digest: s.Digest,
 		PlanID: s.Plan.ID, PlanDigest: s.Plan.Digest, Release: s.Release,
 		Verdict: s.Verdict, Containment: s.Containment, Recovery: s.Recovery, Cleanup: s.Cleanup, Activation: s.Activation, FaultMayRemain: s.FaultMayRemain,
 		Qualifying: s.Qualifies(), Reasons: s.Reasons(), Requirements: s.Requirements(), ReviewID: s.ReviewID, SignOff: s.SignOff, Decision: s.Decision,
@@ -95,31 +95,31 @@ func (s Standing) Document(baseURL string) ReportDocument {
 }
 
 // Document gives the whole report its public shape.
-func (d Detail) Document(baseURL string) DetailDocument {
-	return DetailDocument{d.Standing.Document(baseURL), d.Assessment.Answers, d.Assessment.Points, d.Assessment.Runtime, findingDocuments(d.Findings, baseURL)}
+func (d Detail) Document(console Console) DetailDocument {
+	return DetailDocument{d.Standing.Document(console), d.Assessment.Answers, d.Assessment.Points, d.Assessment.Runtime, findingDocuments(d.Findings, console)}
 }
 
 // Document gives the finding its public shape.
-func (f Finding) Document(baseURL string) FindingDocument {
+func (f Finding) Document(console Console) FindingDocument {
 	return FindingDocument{
-		ID: f.ID, URL: baseURL + FindingPath(f.ID), PlanID: f.PlanID, Point: f.Point, Title: f.Title, State: f.State, Reasons: f.Reasons,
+		ID: f.ID, URL: console.link(FindingPath(f.ID)), PlanID: f.PlanID, Point: f.Point, Title: f.Title, State: f.State, Reasons: f.Reasons,
 		ReportID: f.ReportID, Failures: f.Failures, OpenedAt: f.OpenedAt, Risk: f.Risk, FixedBy: f.FixedBy, FixedAt: f.FixedAt,
 	}
 }
 
-func findingDocuments(findings []Finding, baseURL string) []FindingDocument {
+func findingDocuments(findings []Finding, console Console) []FindingDocument {
 	documents := make([]FindingDocument, len(findings))
 	for i, f := range findings {
-		documents[i] = f.Document(baseURL)
+		documents[i] = f.Document(console)
 	}
 	return documents
 }
 
 // Document gives the release its public shape.
-func (r Release) Document(baseURL string) ReleaseDocument {
+func (r Release) Document(console Console) ReleaseDocument {
 	doc := ReleaseDocument{
-		Release: r.Name, URL: baseURL + ReleasePath(r.Name), Qualified: r.Qualified(), Reasons: r.Reasons(), Plans: make([]EvidenceDocument, len(r.Plans)),
-		OpenFindings: findingDocuments(r.Open, baseURL), AcceptedRisks: findingDocuments(r.Risks, baseURL),
+		Release: r.Name, URL: console.link(ReleasePath(r.Name)), Qualified: r.Qualified(), Reasons: r.Reasons(), Plans: make([]EvidenceDocument, len(r.Plans)),
+		OpenFindings: findingDocuments(r.Open, console), AcceptedRisks: findingDocuments(r.Risks, console),
 	}
 	for i, e := range r.Plans {
 		if doc.Plans[i] = (EvidenceDocument{PlanID: e.PlanID, Result: e.Result, Reasons: listed(e.Reasons)}); e.Report != nil {

@@ -65,30 +65,30 @@ func (ReportRejected) EventType() string   { return "report.rejected" }
 func (ReportSuperseded) EventType() string { return "report.superseded" }
 
 func (SignOffAsked) Describe() string     { return "asked for a sign-off" }
-func (e SignedOff) Describe() string      { return store.WithNote("signed the report off", e.Reproduced) }
-func (e ReportRejected) Describe() string { return store.WithNote("rejected the report", e.Note) }
+func (c SignedOff) Describe() string      { return store.WithNote("signed the report off", c.Reproduced) }
+func (c ReportRejected) Describe() string { return store.WithNote("rejected the report", c.Note) }
 func (ReportSuperseded) Describe() string { return "set the report aside for a later run" }
 
-func (e Received) Describe() string {
-	return fmt.Sprintf("sent a report of plan %s, with the verdict %s", e.Plan.ID, e.Verdict)
+func (c Received) Describe() string {
+	return fmt.Sprintf("sent a report of plan %s, with the verdict %s", c.Plan.ID, c.Verdict)
 }
 
-func (e Signature) Describe() string {
-	if e.KeyID == "" {
+func (c Signature) Describe() string {
+	if c.KeyID == "" {
 		return "sent a signature by no registered key"
 	}
-	return fmt.Sprintf("sent a signature by the registered key %.8s", e.KeyID)
+	return fmt.Sprintf("sent a signature by the registered key %.8s", c.KeyID)
 }
 
-func (e Comparison) Describe() string {
-	if len(e.Departures) == 0 {
+func (c Comparison) Describe() string {
+	if len(c.Departures) == 0 {
 		return "found that the report follows its plan"
 	}
 	return "found that the report departs from its plan"
 }
 
-func (e Judged) Describe() string {
-	return store.WithNote(fmt.Sprintf("judged %s to %s", e.Point, e.Verdict), e.Reason)
+func (c Judged) Describe() string {
+	return store.WithNote(fmt.Sprintf("judged %s to %s", c.Point, c.Verdict), c.Reason)
 }
 
 // reportChange is an event that alters an existing report. Its apply is pure.

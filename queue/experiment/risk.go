@@ -47,8 +47,8 @@ func (s *Service) AcceptRisk(ctx context.Context, actor policy.Actor, findingID 
 	return f, err
 }
 
-func (e RiskAccepted) repeats(f Finding) bool {
-	return f.Risk != nil && f.Risk.Owner == e.Owner && f.Risk.Reason == e.Reason && f.Risk.ExpiresAt.Equal(e.ExpiresAt)
+func (c RiskAccepted) repeats(f Finding) bool {
+	return f.Risk != nil && f.Risk.Owner == c.Owner && f.Risk.Reason == c.Reason && f.Risk.ExpiresAt.Equal(c.ExpiresAt)
 }
 
 func (s *Service) validateRisk(r records, risk RiskAccepted) error {

@@ -3,6 +3,7 @@ package api
 import (
 	"net/url"
 
+	"github.com/sluice-console/sluice/queue/experiment"
 	"github.com/sluice-console/sluice/store"
 )
 
@@ -33,18 +34,22 @@ func (c *call) unescaped(param string) string {
 	return param
 }
 
-// documented is a thing whose public shape links to its page.
-type documented[D any] interface {
-	Document(baseURL string) D
+func (a *API) console(c *call) experiment.Console {
+	return experiment.Console{URL: a.q.PublicURL, Project: c.actor.Project}
 }
 
-func documentOf[D any](a *API, thing documented[D], err error) (document D, _ error) {
+// documented is a thing whose public shape links to its page.
+type documented[D any] interface {
+	Document(experiment.Console) D
+}
+
+func documentOf[D any](console experiment.Console, thing documented[D], err error) (document D, _ error) {
 	if err != nil {
 		return document, err
 	}
-	return thing.Document(a.q.PublicURL), nil
+	return thing.Document(console), nil
 }
 
-func documentsOf[D any, T documented[D]](a *API, page store.Page[T], err error) (list[D], error) {
-	return listOf(page, func(thing T) D { return thing.Document(a.q.PublicURL) }), err
+func documentsOf[D any, T documented[D]](console experiment.Console, page store.Page[T], err error) (list[D], error) {
+	return listOf(page, func(thing T) D { return thing.Document(console) }), err
 }

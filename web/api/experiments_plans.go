@@ -19,17 +19,17 @@ func (a *API) sendPlan(c *call, _ none, body rawBody) (experiment.ProposalDocume
 	}
 	proposal, created, err := a.q.Experiments.SendPlan(c.ctx, c.actor, file)
 	c.createdIf(created)
-	return documentOf(a, proposal, err)
+	return documentOf(a.console(c), proposal, err)
 }
 
 func (a *API) listPlans(c *call, p Paged, _ none) (list[experiment.PlanDocument], error) {
 	page, err := a.q.Experiments.Plans(c.ctx, c.actor, p.paging())
-	return documentsOf(a, page, err)
+	return documentsOf(a.console(c), page, err)
 }
 
 func (a *API) getPlan(c *call, p ByID, _ none) (experiment.PlanDocument, error) {
 	status, err := a.q.Experiments.Plan(c.ctx, c.actor, c.unescaped(p.ID))
-	return documentOf(a, status, err)
+	return documentOf(a.console(c), status, err)
 }
 
 type revisionsQuery struct {
@@ -39,7 +39,7 @@ type revisionsQuery struct {
 
 func (a *API) listRevisions(c *call, p revisionsQuery, _ none) (list[experiment.RevisionDocument], error) {
 	page, err := a.q.Experiments.Revisions(c.ctx, c.actor, c.unescaped(p.ID), p.paging())
-	return documentsOf(a, page, err)
+	return documentsOf(a.console(c), page, err)
 }
 
 type byRevision struct {
@@ -49,5 +49,5 @@ type byRevision struct {
 
 func (a *API) getRevision(c *call, p byRevision, _ none) (experiment.ProposalDocument, error) {
 	proposal, err := a.q.Experiments.Proposal(c.ctx, c.actor, c.unescaped(p.ID), c.unescaped(p.Revision))
-	return documentOf(a, proposal, err)
+	return documentOf(a.console(c), proposal, err)
 }

@@ -15,7 +15,7 @@ func (a *API) routeReleases() {
 
 func (a *API) listReleases(c *call, p Paged, _ none) (list[experiment.ReleaseDocument], error) {
 	page, err := a.q.Experiments.Releases(c.ctx, c.actor, p.paging())
-	return documentsOf(a, page, err)
+	return documentsOf(a.console(c), page, err)
 }
 
 type byRelease struct {
@@ -24,7 +24,7 @@ type byRelease struct {
 
 func (a *API) checkRelease(c *call, p byRelease, _ none) (experiment.ReleaseDocument, error) {
 	release, err := a.q.Experiments.Release(c.ctx, c.actor, c.unescaped(p.Release))
-	return documentOf(a, release, err)
+	return documentOf(a.console(c), release, err)
 }
 
 type findingsQuery struct {
@@ -35,15 +35,15 @@ type findingsQuery struct {
 
 func (a *API) listFindings(c *call, query findingsQuery, _ none) (list[experiment.FindingDocument], error) {
 	page, err := a.q.Experiments.Findings(c.ctx, c.actor, experiment.FindingFilter{State: query.State, PlanID: query.PlanID, Paging: query.paging()})
-	return documentsOf(a, page, err)
+	return documentsOf(a.console(c), page, err)
 }
 
 func (a *API) getFinding(c *call, p ByID, _ none) (experiment.FindingDocument, error) {
 	finding, err := a.q.Experiments.Finding(c.ctx, c.actor, p.ID)
-	return documentOf(a, finding, err)
+	return documentOf(a.console(c), finding, err)
 }
 
 func (a *API) acceptRisk(c *call, p ByID, acceptance experiment.Acceptance) (experiment.FindingDocument, error) {
 	finding, err := a.q.Experiments.AcceptRisk(c.ctx, c.actor, p.ID, acceptance)
-	return documentOf(a, finding, err)
+	return documentOf(a.console(c), finding, err)
 }

@@ -26,7 +26,7 @@ func (a *API) sendReport(c *call, query sendReportQuery, body rawBody) (experime
 	}
 	standing, created, err := a.q.Experiments.SendReport(c.ctx, c.actor, file, query.Release)
 	c.createdIf(created)
-	return documentOf(a, standing, err)
+	return documentOf(a.console(c), standing, err)
 }
 
 type reportsQuery struct {
@@ -37,12 +37,12 @@ type reportsQuery struct {
 
 func (a *API) listReports(c *call, query reportsQuery, _ none) (list[experiment.ReportDocument], error) {
 	page, err := a.q.Experiments.Reports(c.ctx, c.actor, experiment.ReportFilter{PlanID: query.PlanID, Release: query.Release, Paging: query.paging()})
-	return documentsOf(a, page, err)
+	return documentsOf(a.console(c), page, err)
 }
 
 func (a *API) getReport(c *call, p ByID, _ none) (experiment.DetailDocument, error) {
 	detail, err := a.q.Experiments.Report(c.ctx, c.actor, p.ID)
-	return documentOf(a, detail, err)
+	return documentOf(a.console(c), detail, err)
 }
 
 func (a *API) downloadReport(c *call, p ByID, _ none) (download, error) {
