@@ -51,6 +51,9 @@ func recordFailure(tx *store.Tx, s Standing, point report.Point) error {
 // fixByLatestRun looks at a plan's latest run again, after something that may let it count as a fix.
 func fixByLatestRun(tx *store.Tx, planID string) error {
 	r := recordsIn(tx)
+	if unfixed, err := r.unfixed(planID); err != nil || len(unfixed) == 0 {
+		return err // and no evidence need be read
+	}
 	latest, err := r.standingOf(r.latestRun(planID))
 	if err != nil || latest == nil || len(latest.Doubts) > 0 {
 		return err

@@ -20,16 +20,23 @@ type Judgement struct {
 // Judge settles an inconclusive point, in place of any earlier judgement of it. A fail opens a finding
 // like any other, and a report that was already signed off goes back to the queue.
 func (s *Service) Judge(ctx context.Context, actor policy.Actor, reportID string, judgement Judgement) error {
-	return s.asReviewer(ctx, actor, func(tx *store.Tx, actor policy.Actor) error {
+	j := report.Judgement{Point: judgement.Point, Verdict: judgement.Verdict, Reason: strings.TrimSpace(judgement.Reason), By: actor.Name}
+	var early *ruling
+	if actor.Can(policy.ReviewExperiments) { // a large report is slow to assess, so that is tried before the lock is taken
+		early, _ = records{Reader: s.guard.Store().Read(ctx), project: actor.Project}.rule(reportID, j) // the command meets any fault again
+	}
+	return s.asReviewer(ctx, actor, func(tx *store.Tx, _ policy.Actor) error {
 		r, err := recordsIn(tx).report(reportID)
-		if err != nil {
+		if err != nil || r.holds(j) {
 			return err
 		}
-		j := report.Judgement{Point: judgement.Point, Verdict: judgement.Verdict, Reason: strings.TrimSpace(judgement.Reason), By: actor.Name}
-		if r.holds(j) {
-			return nil
+		current := early
+		if current == nil || !slices.Equal(current.after, r.Judgements) {
+			if current, err = recordsIn(tx).rule(reportID, j); err != nil {
+				return err
+			}
 		}
-		return judge(tx, r, j)
+		return current.record(tx, reportID, j)
 	})
 }
 
@@ -41,17 +48,33 @@ func (r Report) holds(j report.Judgement) bool {
 	})
 }
 
-func judge(tx *store.Tx, r Report, j report.Judgement) error {
-	evidence, err := recordsIn(tx).evidence(r)
+// ruling is what a report comes to with one more judgement.
+type ruling struct {
+	after      []report.Judgement // those that were there before
+	assessment report.Assessment
+	refusal    error
+}
+
+func (r records) rule(reportID string, j report.Judgement) (*ruling, error) {
+	of, err := r.report(reportID)
+	if err != nil {
+		return nil, err
+	}
+	evidence, err := r.evidence(of)
+	if err != nil {
+		return nil, err
+	}
+	refusal := report.Assess(evidence, of.Judgements...).CheckJudgement(j)
+	return &ruling{of.Judgements, report.Assess(evidence, append(slices.Clip(of.Judgements), j)...), refusal}, nil
+}
+
+func (u ruling) record(tx *store.Tx, reportID string, j report.Judgement) error {
+	if u.refusal != nil {
+		return u.refusal
+	}
+	r, err := recordReport(tx, reportID, Judged{Point: j.Point, Verdict: j.Verdict, Reason: j.Reason, Outcome: outcomeOf(u.assessment)})
 	if err != nil {
 		return err
 	}
-	if err := report.Assess(evidence, r.Judgements...).CheckJudgement(j); err != nil {
-		return err
-	}
-	assessment := report.Assess(evidence, append(r.Judgements, j)...)
-	if r, err = recordReport(tx, r.ID, Judged{Point: j.Point, Verdict: j.Verdict, Reason: j.Reason, Outcome: outcomeOf(assessment)}); err != nil {
-		return err
-	}
-	return followFindings(tx, r, assessment)
+	return followFindings(tx, r, u.assessment)
 }
