@@ -1,0 +1,64 @@
+// Package mcp serves the Model Context Protocol over streamable HTTP.
+// Its tools ask, wait and read. None decides.
+package mcp
+
+import (
+	"context"
+	"net/http"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/queue"
+	"github.com/sluice-console/sluice/web/wire"
+)
+
+const instructions = `Sluice puts your questions to the people in charge of this work.
+Before anything costly or hard to undo, call request_approval, then wait_for_review until the state is no longer pending.
+Go ahead only if "approved" is true, and then with the action in the answer, since a person may have changed its arguments.
+Before you start many pieces of work that will each need an approval, call request_admission and start only as many as it grants.`
+
+// Handler is the MCP endpoint. It keeps no sessions, so any replica can answer and a restart loses nothing.
+type Handler struct {
+	q         *queue.Queue
+	tokens    *wire.Tokens
+	transport http.Handler
+}
+
+// New returns the endpoint of a queue.
+func New(q *queue.Queue, tokens *wire.Tokens) *Handler {
+	h := &Handler{q: q, tokens: tokens}
+	server := sdk.NewServer(&sdk.Implementation{Name: "sluice", Title: "Sluice", Version: "1"}, &sdk.ServerOptions{
+		Instructions: instructions,
+		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}}, // the list never changes, so no stream stays open for it
+	})
+	h.addTools(server)
+	h.transport = sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, &sdk.StreamableHTTPOptions{
+		Stateless: true, JSONResponse: true, MaxRequestBodyBytes: wire.MaxJSON,
+		// That check would refuse a reverse proxy on the same host, and a page that rebinds DNS has no token.
+		DisableLocalhostProtection: true,
+	})
+	return h
+}
+
+// call is one authenticated request. Its context ends when the caller hangs up, which the SDK's does not.
+type call struct {
+	ctx   context.Context
+	actor policy.Actor
+}
+
+type callKey struct{}
+
+func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	actor, err := h.tokens.Authenticate(r)
+	if err == nil && !actor.Holds(policy.Agent) {
+		// A person's token in a model's configuration could decide through the API.
+		err = problem.New(problem.Forbidden, "forbidden", "MCP takes an agent's token; create one with the role agent")
+	}
+	if err != nil {
+		wire.ProblemFor(err, h.q.Store.Logger()).Write(w)
+		return
+	}
+	h.transport.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), callKey{}, call{r.Context(), actor})))
+}
