@@ -42,7 +42,7 @@ type request struct {
 func call[T any](ctx context.Context, c *Client, r request) (result T, err error) {
 	body, raw := r.body.([]byte)
 	if !raw && r.body != nil {
-		if body, err = json.Marshal(r.body); err != nil {
+		if body, err = encodeBody(r.body); err != nil {
 			return result, fmt.Errorf("sluice: %w", err)
 		}
 	}
@@ -55,15 +55,26 @@ func call[T any](ctx context.Context, c *Client, r request) (result T, err error
 	return result, err
 }
 
+// encodeBody leaves <, > and & as they are, since people read the arguments as they were sent.
+func encodeBody(value any) ([]byte, error) {
+	var body bytes.Buffer
+	encoder := json.NewEncoder(&body)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return body.Bytes(), err
+}
+
 func (c *Client) sendWithRetries(ctx context.Context, r request, body []byte) ([]byte, error) {
 	var failingSince time.Time
 	for backoff := firstBackoff; ; backoff = min(2*backoff, maxBackoff) {
+		sent := time.Now()
 		answer, err := c.send(ctx, r, body)
 		if err == nil || ctx.Err() != nil {
 			return answer, err
 		}
+		// A hung server uses up patience, and a long poll that was cut short does not.
 		if failingSince.IsZero() {
-			failingSince = time.Now()
+			failingSince = time.Now().Add(-max(0, time.Since(sent)-r.wait))
 		}
 		delay := backoff/2 + rand.N(backoff/2)
 		refusal, refused := errors.AsType[*Error](err)

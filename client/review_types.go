@@ -54,40 +54,61 @@ const (
 
 // Review is a question for people, and how far it has got.
 type Review struct {
-	ID              string          `json:"id"`
-	URL             string          `json:"url"`
-	Key             string          `json:"key"`
-	Kind            string          `json:"kind"`
-	State           ReviewState     `json:"state"`
-	Revision        int             `json:"revision"`
-	Digest          string          `json:"digest"`
-	Title           string          `json:"title"`
-	Summary         string          `json:"summary"`
-	Action          *ReviewedAction `json:"action"`
-	Category        string          `json:"category"`
-	Irreversibility Irreversibility `json:"irreversibility"`
-	Deadline        time.Time       `json:"deadline,omitzero"`
-	Overdue         bool            `json:"overdue"`
-	Blocks          int             `json:"blocks"`
-	BudgetRisk      Money           `json:"budget_risk"`
-	Editable        bool            `json:"editable"`
-	Choices         []Choice        `json:"choices"`
-	Metadata        json.RawMessage `json:"metadata"`
-	RunID           string          `json:"run_id"`
-	SubmittedBy     string          `json:"submitted_by"`
-	CreatedAt       time.Time       `json:"created_at"`
-	Quorum          int             `json:"quorum"`
-	Votes           []Vote          `json:"votes"`
-	Decision        *Decision       `json:"decision"`
-	Reason          string          `json:"reason"` // why it is cancelled or stale
-	ValidUntil      time.Time       `json:"valid_until,omitzero"`
-	ActionID        string          `json:"action_id"` // the action that used the approval
+	ID              string             `json:"id"`
+	URL             string             `json:"url"`
+	Key             string             `json:"key"`
+	Kind            string             `json:"kind"`
+	State           ReviewState        `json:"state"`
+	Revision        int                `json:"revision"`
+	Digest          string             `json:"digest"`
+	Title           string             `json:"title"`
+	Summary         string             `json:"summary"`
+	Action          *ReviewedAction    `json:"action"`
+	Category        string             `json:"category"`
+	Irreversibility Irreversibility    `json:"irreversibility"`
+	Deadline        time.Time          `json:"deadline,omitzero"`
+	Overdue         bool               `json:"overdue"`
+	Blocks          int                `json:"blocks"`
+	BudgetRisk      Money              `json:"budget_risk"`
+	Editable        bool               `json:"editable"`
+	Choices         []Choice           `json:"choices"`
+	Metadata        json.RawMessage    `json:"metadata"`
+	Evidence        []ReviewedEvidence `json:"evidence"`
+	Inputs          map[string]string  `json:"inputs"`
+	About           string             `json:"about"` // for other kinds than approval: the budget, action, plan or report
+	RunID           string             `json:"run_id"`
+	TraceID         string             `json:"trace_id"`
+	RootTraceID     string             `json:"root_trace_id"`
+	RequestedBy     string             `json:"requested_by"`
+	SubmittedBy     string             `json:"submitted_by"`
+	CreatedAt       time.Time          `json:"created_at"`
+	ClosedAt        time.Time          `json:"closed_at,omitzero"`
+	Rules           []MatchedRule      `json:"rules"`
+	Quorum          int                `json:"quorum"`
+	Votes           []Vote             `json:"votes"`
+	Decision        *Decision          `json:"decision"`
+	Reason          string             `json:"reason"` // why it is cancelled or stale
+	ValidUntil      time.Time          `json:"valid_until,omitzero"`
+	ActionID        string             `json:"action_id"` // the action that used the approval
 }
 
 // ReviewedAction is the action as it now stands. A reviewer may have changed Args, so act on these.
 type ReviewedAction struct {
 	Name string          `json:"name"`
 	Args json.RawMessage `json:"args"`
+}
+
+// ReviewedEvidence is Evidence as it comes back, with every digit of its content.
+type ReviewedEvidence struct {
+	Label   string          `json:"label"`
+	Type    string          `json:"type"`
+	Content json.RawMessage `json:"content"`
+}
+
+// MatchedRule is a rule of the policy that shaped a review.
+type MatchedRule struct {
+	Name   string `json:"name"`
+	Reason string `json:"reason"`
 }
 
 // Approved reports whether the action may go ahead.
