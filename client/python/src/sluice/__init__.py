@@ -1,0 +1,30 @@
+"""The Python client of Sluice: ask a person, pass the gate, fan out, raise alerts.
+
+It is the one owner of retries, so do not wrap it in your own. Every call is safe to repeat;
+the client repeats it while the server is away or overloaded, and honours Retry-After.
+"""
+
+from ._async import AsyncSluice
+from ._attempt import Attempt, current_attempt
+from ._errors import NotApplied, NotApproved, Refused, SluiceError, Unreachable
+from ._fields import AlertFields, Evidence, GateFields, ReviewFields
+from ._review import Decision, Review
+from ._sync import Sluice
+
+__all__ = [
+    "AlertFields",
+    "AsyncSluice",
+    "Attempt",
+    "Decision",
+    "Evidence",
+    "GateFields",
+    "NotApplied",
+    "NotApproved",
+    "Refused",
+    "Review",
+    "ReviewFields",
+    "Sluice",
+    "SluiceError",
+    "Unreachable",
+    "current_attempt",
+]

@@ -1,0 +1,76 @@
+"""The optional fields of each call. They have the API's names, and its reference describes them."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime, timedelta
+from decimal import Decimal
+from typing import Any, Literal, Required, TypedDict
+
+Money = str | Decimal | int | float
+Duration = str | timedelta
+Irreversibility = Literal["irreversible", "costly", "reversible"]
+
+
+class Evidence(TypedDict, total=False):
+    """Something for a reviewer to look at. A file's content is an ID from `upload`."""
+
+    label: str
+    type: Literal["text", "markdown", "json", "diff", "link", "file", "media"]
+    content: Required[Any]
+
+
+class Origin(TypedDict, total=False):
+    run_id: str
+    trace_id: str
+    root_trace_id: str
+
+
+class Stakes(Origin, total=False):
+    irreversibility: Irreversibility
+    deadline: datetime | str
+    blocks: int
+    inputs: Mapping[str, str]
+
+
+class ReviewFields(Stakes, total=False):
+    """What a review can say besides its key, title and action."""
+
+    summary: str
+    category: str
+    timeout: Duration
+    on_deadline: Literal["expire", "escalate"]
+    budget_risk: Money
+    requested_by: str
+    editable: bool
+    choices: Sequence[Mapping[str, str]]
+    admission: str
+    valid_for: Duration
+    metadata: Any
+    evidence: Sequence[Evidence]
+
+
+class GateFields(Stakes, total=False):
+    """What a call to the gate can say besides its key and action."""
+
+    review_id: str
+    budget: str
+    cost: Money
+    vendor: str
+    fallback_for: str
+    compensates: str
+    recovery: Literal["none", "lookup", "idempotent"]
+    key_valid_for: Duration
+    max_attempts: int
+    lease: Duration
+
+
+class AlertFields(Origin, total=False):
+    """What an alert can say besides its name. Its name, service and labels make it that alert."""
+
+    status: Literal["firing", "resolved"]
+    severity: Literal["info", "warning", "critical"]
+    summary: str
+    service: str
+    labels: Mapping[str, str]
+    starts_at: datetime | str
+    runbook_url: str
+    group: str
