@@ -41,7 +41,7 @@ func main() { os.Exit(run()) }
 func run() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	parsed := kong.Parse(&commands{},
+	parser := kong.Must(&commands{},
 		kong.Name("sluice"),
 		kong.Description("The console where people stay in charge of AI-agent workflows. Try: sluice serve --demo"),
 		kong.DefaultEnvars("SLUICE"),
@@ -50,7 +50,15 @@ func run() int {
 		kong.ShortUsageOnError(),
 		kong.Writers(helpOutput(), os.Stderr),
 	)
-	err := parsed.Run()
+	parsed, err := parser.Parse(os.Args[1:])
+	switch {
+	case err == nil:
+		err = parsed.Run()
+	case meantAsHook(os.Args[1:]):
+		err = hookFailure(err).print()
+	default:
+		parser.FatalIfErrorf(err)
+	}
 	if code, ok := errors.AsType[exitCode](err); ok {
 		return int(code)
 	}

@@ -1,0 +1,139 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"github.com/sluice-console/sluice/client"
+	"github.com/sluice-console/sluice/internal/check"
+	"github.com/sluice-console/sluice/internal/duration"
+	"github.com/sluice-console/sluice/web/wire"
+)
+
+type askCommand struct {
+	serverFlags
+	Title           string                 `required:"" help:"The question."`
+	Key             string                 `help:"A stable name for it. Run again with the same key, it resumes the wait and never repeats a command that succeeded."`
+	Summary         string                 `help:"More for the reviewer, in Markdown."`
+	Evidence        []string               `placeholder:"FILE" sep:"none" help:"A file to show, such as a plan or a diff. May be repeated."`
+	Category        string                 `help:"For the policy's rules and the queue's filters."`
+	Irreversibility client.Irreversibility `default:"costly" enum:"irreversible,costly,reversible" help:"irreversible, costly or reversible."`
+	Timeout         duration.Duration      `placeholder:"2h" help:"Give up after this long. By default, never."`
+	RequestedBy     string                 `placeholder:"NAME" help:"The person behind the request, who then cannot approve it."`
+	RunID           string                 `help:"The run that this belongs to, such as a CI job."`
+	Reopen          bool                   `help:"Ask again if the key's review has expired, lapsed or been cancelled."`
+	JSON            bool                   `help:"Print the review as JSON once it has ended."`
+	gatedCommand
+}
+
+const (
+	// rideOut is how long a script that is already waiting bears with a server that is away.
+	rideOut = 30 * time.Minute
+	// expiryGrace lets the server's word that a review has expired arrive first.
+	expiryGrace = 2 * time.Second
+)
+
+func (c askCommand) Run(ctx context.Context) error {
+	if err := c.check(); err != nil {
+		return err
+	}
+	patient, err := c.client(client.WithPatience(rideOut))
+	if err != nil {
+		return err
+	}
+	review, err := c.decision(ctx, patient)
+	if err != nil {
+		return err
+	}
+	if c.JSON {
+		if err := printJSON(review); err != nil {
+			return err
+		}
+	}
+	switch {
+	case !review.Approved():
+		return fmt.Errorf("not approved: it was %s", describeEnding(review))
+	case approvalLapsed(review):
+		return fmt.Errorf("the approval lapsed at %s; ask again with --reopen", review.ValidUntil.Format(time.RFC3339))
+	}
+	if say("It was %s.", describeEnding(review)); len(c.Command) == 0 {
+		return nil
+	}
+	return c.runThroughGate(ctx, patient, review)
+}
+
+func approvalLapsed(review client.Review) bool {
+	return review.Approved() && review.ActionID == "" && time.Now().After(review.ValidUntil)
+}
+
+// decision asks, and waits. A review that nobody can come back for is cancelled if the wait is cut short.
+func (c askCommand) decision(ctx context.Context, patient *client.Client) (client.Review, error) {
+	if c.Timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, c.Timeout.Std()+expiryGrace)
+		defer cancel()
+	}
+	asked, err := c.submit(ctx)
+	if err != nil || asked.State != client.Pending {
+		return asked, err
+	}
+	say("Waiting for a person: %s", asked.URL)
+	decided, err := patient.Wait(ctx, asked.ID)
+	if err != nil && c.Key == "" {
+		withdraw(ctx, patient, asked.ID, "the script stopped waiting")
+	}
+	if err != nil && ctx.Err() != nil {
+		return asked, errors.New("not approved: the wait ended before anybody decided")
+	}
+	return decided, err
+}
+
+func (c askCommand) submit(ctx context.Context) (client.Review, error) {
+	sluice, err := c.client()
+	if err != nil {
+		return client.Review{}, err
+	}
+	request := client.ReviewRequest{
+		Key: cmp.Or(c.Key, "ask/"+rand.Text()), Title: c.Title, Summary: c.Summary, Category: c.Category, Irreversibility: c.Irreversibility,
+		Timeout: client.Duration(c.Timeout), RequestedBy: c.RequestedBy, RunID: c.RunID, BudgetRisk: c.Cost,
+	}
+	if len(c.Command) > 0 {
+		request.Action, request.Evidence = new(c.action()), whereItRuns()
+	}
+	for _, name := range c.Evidence {
+		evidence, err := fileEvidence(ctx, sluice, name)
+		if err != nil {
+			return client.Review{}, err
+		}
+		request.Evidence = append(request.Evidence, evidence)
+	}
+	review, err := sluice.Submit(ctx, request)
+	if err == nil && c.Reopen && (review.State == client.Expired || review.State == client.Cancelled || approvalLapsed(review)) {
+		return sluice.Reopen(ctx, review.ID, client.Reopening{Timeout: request.Timeout})
+	}
+	return review, err
+}
+
+// maxInlineEvidence keeps a few files well inside the limit of one request.
+const maxInlineEvidence = 100 << 10
+
+var evidenceTypes = map[string]string{".diff": "diff", ".patch": "diff", ".md": "markdown"}
+
+// fileEvidence shows a short text in the page, and uploads anything else.
+func fileEvidence(ctx context.Context, sluice *client.Client, name string) (client.Evidence, error) {
+	content, err := readInput(name, wire.MaxFile)
+	if err != nil {
+		return client.Evidence{}, err
+	}
+	label := filepath.Base(name)
+	if len(content) <= maxInlineEvidence && check.Storable(string(content)) && filepath.Ext(name) != ".svg" {
+		return client.Evidence{Label: label, Type: evidenceTypes[filepath.Ext(name)], Content: string(content)}, nil
+	}
+	id, err := sluice.Upload(ctx, label, content)
+	return client.Evidence{Label: label, Type: "file", Content: id}, err
+}

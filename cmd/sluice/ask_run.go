@@ -1,0 +1,108 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/sluice-console/sluice/client"
+	"github.com/sluice-console/sluice/internal/check"
+)
+
+// gatedCommand is the command that sluice ask runs once it is approved.
+type gatedCommand struct {
+	Action       string       `default:"shell.run" help:"The command's action name, for rules and for tokens that are limited."`
+	Budget       string       `help:"The budget that pays for the command."`
+	Cost         client.Money `placeholder:"12.50" help:"The money at risk, which the budget holds while the command runs."`
+	CleanFailure bool         `help:"If the command fails it has changed nothing, so it may be run again with no operator's word."`
+	Command      []string     `arg:"" optional:"" help:"After --, a command to run if it is approved."`
+}
+
+// stopWithin is how long an interrupted command has to end by itself.
+const stopWithin = 10 * time.Second
+
+// check finds what would go wrong after the approval, before anybody is asked for one.
+func (c gatedCommand) check() error {
+	switch {
+	case len(c.Command) == 0:
+		return nil
+	case !check.Storable(shellQuote(c.Command)):
+		return errors.New("the command is not UTF-8 text, so it cannot be shown as it would run")
+	case c.Cost != "" && c.Budget == "":
+		return errors.New("--cost needs --budget, the budget that pays for the command")
+	}
+	_, err := exec.LookPath(c.Command[0])
+	return err
+}
+
+func (c gatedCommand) action() client.Action {
+	return client.Action{Name: c.Action, Args: map[string]string{"command": shellQuote(c.Command)}}
+}
+
+// whereItRuns is evidence and not an argument, since a job that is run again may be on another machine.
+func whereItRuns() []client.Evidence {
+	host, hostErr := os.Hostname()
+	dir, dirErr := os.Getwd()
+	if hostErr != nil || dirErr != nil {
+		return nil
+	}
+	return []client.Evidence{{Label: "Asked from", Content: host + ":" + dir}}
+}
+
+// runThroughGate ends with the command's own exit status, if it ran.
+func (c gatedCommand) runThroughGate(ctx context.Context, sluice *client.Client, approval client.Review) error {
+	var ended *os.ProcessState
+	// It ignores the lease's context: stopping a deployment halfway because Sluice is away would do more harm than a late result.
+	work := func(context.Context) (result client.Result, err error) {
+		ended, err = c.execute(ctx)
+		return result, err
+	}
+	request := client.ActionRequest{Key: approval.Key, Action: c.action(), ReviewID: approval.ID, RunID: approval.RunID, Budget: c.Budget, Cost: c.Cost, NoWait: true}
+	record, err := sluice.Gate(ctx, request, work)
+	if slices.Contains([]string{"in_flight", "budget_held", "budget_exhausted"}, client.Code(err)) && client.RefusalOf(err).Choice == "" {
+		say("Waiting: %v", err)
+		request.NoWait = false
+		record, err = sluice.Gate(ctx, request, work)
+	}
+	switch {
+	case ended == nil && err != nil:
+		return fmt.Errorf("the command was not run: %w", err)
+	case ended == nil:
+		say("The command has already succeeded under this key, and was not run again: %s", record.URL)
+		return nil
+	case record.State == client.Running:
+		say("Sluice could not be told how the command ended, so an operator will be asked: %s", record.URL)
+	case record.State == client.Unknown:
+		say("The command failed and may have done part of its work. An operator settles that before it can run again: %s", record.URL)
+	}
+	return statusOf(ended)
+}
+
+// execute returns no state if the command did not start.
+func (c gatedCommand) execute(ctx context.Context) (*os.ProcessState, error) {
+	process := exec.CommandContext(ctx, c.Command[0], c.Command[1:]...)
+	process.Stdin, process.Stdout, process.Stderr = os.Stdin, os.Stdout, os.Stderr
+	process.Cancel, process.WaitDelay = func() error { return process.Process.Signal(syscall.SIGTERM) }, stopWithin
+	if err := process.Start(); err != nil {
+		return nil, client.NotApplied(err)
+	}
+	err := process.Wait()
+	if err != nil && c.CleanFailure && process.ProcessState.Exited() && ctx.Err() == nil {
+		err = client.NotApplied(err)
+	}
+	return process.ProcessState, err
+}
+
+// statusOf gives the exit status that a shell would.
+func statusOf(ended *os.ProcessState) error {
+	const signalled = 128
+	if status, ok := ended.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		return exitCode(signalled + int(status.Signal()))
+	}
+	return exitCode(ended.ExitCode())
+}

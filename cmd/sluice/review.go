@@ -1,0 +1,128 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/sluice-console/sluice/client"
+	"github.com/sluice-console/sluice/internal/duration"
+	"github.com/sluice-console/sluice/internal/exactjson"
+	"github.com/sluice-console/sluice/views"
+)
+
+type reviewCommand struct {
+	List    reviewListCommand    `cmd:"" help:"List what is waiting, in queue order."`
+	Show    reviewShowCommand    `cmd:"" help:"Print a review whole: its action, evidence and votes."`
+	Approve reviewApproveCommand `cmd:"" help:"Approve a review. It takes a personal token."`
+	Reject  reviewRejectCommand  `cmd:"" help:"Reject a review, with a note. It takes a personal token."`
+	Decide  reviewDecideCommand  `cmd:"" help:"Give any choice, such as add_budget or not_applied. It takes a personal token."`
+}
+
+type reviewListCommand struct {
+	serverFlags
+	listing
+	State    client.ReviewState `placeholder:"pending" help:"A state, closed, or all."`
+	Kind     string             `help:"approval, budget, outcome, plan or report."`
+	Category string             `help:"Only this category."`
+	RunID    string             `help:"Only this run."`
+	Search   string             `placeholder:"WORDS" help:"Words in the title, key, action name, category, run or submitter."`
+	Limit    int                `default:"50" help:"The most to list; 0 for all."`
+}
+
+func (c reviewListCommand) Run(ctx context.Context) error {
+	sluice, err := c.client()
+	if err != nil {
+		return err
+	}
+	reviews, rows := []client.Review{}, [][]string{{"ID", "REVISION", "STATE", "KIND", "IRREVERSIBILITY", "DUE", "TITLE"}}
+	for review, err := range sluice.Reviews(ctx, client.ReviewFilter{State: c.State, Kind: c.Kind, Category: c.Category, RunID: c.RunID, Words: c.Search}) {
+		if err != nil {
+			return err
+		}
+		if c.Limit > 0 && len(reviews) == c.Limit {
+			say("These are the first %d; --limit 0 lists all.", c.Limit)
+			break
+		}
+		reviews = append(reviews, review)
+		rows = append(rows, []string{review.ID, strconv.Itoa(review.Revision), string(review.State), review.Kind, string(review.Irreversibility), reviewDue(review), review.Title})
+	}
+	return c.print(reviews, rows)
+}
+
+func reviewDue(review client.Review) string {
+	switch left := time.Until(review.Deadline); {
+	case review.Deadline.IsZero() || review.State != client.Pending:
+		return "-"
+	case review.Overdue || left < 0:
+		return "overdue"
+	default:
+		return "in " + duration.Rough(left)
+	}
+}
+
+// ballotFlags are what every decision has.
+type ballotFlags struct {
+	serverFlags
+	ID string `arg:""`
+	// The latest revision would be the wrong default: it may say something that the person has not read.
+	Revision int    `default:"1" help:"The revision that you read. If the review has changed since, nothing is decided."`
+	Note     string `help:"Why. The agent sees it."`
+	JSON     bool   `help:"Print the review as JSON."`
+}
+
+func (f ballotFlags) cast(ctx context.Context, ballot client.Ballot) error {
+	sluice, err := f.client()
+	if err != nil {
+		return err
+	}
+	ballot.Revision, ballot.Note = f.Revision, f.Note
+	review, err := sluice.Decide(ctx, f.ID, ballot)
+	switch {
+	case client.Code(err) == "revision_changed":
+		return fmt.Errorf("%w\nRead it with sluice review show %s, and give its revision to --revision", err, f.ID)
+	case err != nil:
+		return err
+	case f.JSON:
+		return printJSON(review)
+	case review.State == client.Pending:
+		fmt.Println(views.Visible("voted, and still pending until enough people agree: " + review.Title))
+	default:
+		fmt.Println(views.Visible(string(review.State) + ": " + review.Title))
+	}
+	return nil
+}
+
+type reviewApproveCommand struct {
+	ballotFlags
+	Args *string `placeholder:"JSON" help:"Approve with these arguments instead, if the review is editable."`
+}
+
+func (c reviewApproveCommand) Run(ctx context.Context) error {
+	ballot := client.Ballot{Choice: "approve"}
+	if c.Args != nil { // an empty one is refused, since it would approve what the person meant to change
+		if err := exactjson.Check([]byte(*c.Args)); err != nil {
+			return fmt.Errorf("--args: %w", err)
+		}
+		ballot.Args = json.RawMessage(*c.Args)
+	}
+	return c.cast(ctx, ballot)
+}
+
+type reviewRejectCommand struct{ ballotFlags }
+
+func (c reviewRejectCommand) Run(ctx context.Context) error {
+	return c.cast(ctx, client.Ballot{Choice: "reject"})
+}
+
+type reviewDecideCommand struct {
+	ballotFlags
+	Choice string       `arg:""`
+	Amount client.Money `placeholder:"12.50" help:"For a choice that takes one."`
+}
+
+func (c reviewDecideCommand) Run(ctx context.Context) error {
+	return c.cast(ctx, client.Ballot{Choice: c.Choice, Amount: c.Amount})
+}

@@ -1,0 +1,94 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/sluice-console/sluice/client"
+	"github.com/sluice-console/sluice/internal/exactjson"
+	"github.com/sluice-console/sluice/views"
+)
+
+type reviewShowCommand struct {
+	serverFlags
+	ID   string `arg:""`
+	JSON bool   `help:"Print JSON."`
+}
+
+func (c reviewShowCommand) Run(ctx context.Context) error {
+	sluice, err := c.client()
+	if err != nil {
+		return err
+	}
+	review, err := sluice.Review(ctx, c.ID)
+	if err != nil {
+		return err
+	}
+	if c.JSON {
+		return printJSON(review)
+	}
+	if err := (listing{}).print(nil, reviewFacts(review)); err != nil {
+		return err
+	}
+	if review.Action != nil {
+		printQuoted("Action: "+review.Action.Name, exactjson.Indent(review.Action.Args))
+	}
+	if review.Summary != "" {
+		printQuoted("Summary, in the sender's words", review.Summary)
+	}
+	for _, evidence := range review.Evidence {
+		var text string
+		if json.Unmarshal(evidence.Content, &text) != nil {
+			text = exactjson.Indent(evidence.Content)
+		}
+		printQuoted("Evidence: "+cmp.Or(evidence.Label, evidence.Type, "text"), text)
+	}
+	return nil
+}
+
+func reviewFacts(review client.Review) (rows [][]string) {
+	add := func(label, value string) {
+		if value != "" {
+			rows = append(rows, []string{label, value})
+		}
+	}
+	add("Title", review.Title)
+	add("State", describeEnding(review))
+	add("Revision", strconv.Itoa(review.Revision))
+	add("Kind", review.Kind)
+	add("Irreversibility", string(review.Irreversibility))
+	add("At risk", string(review.BudgetRisk))
+	if !review.Deadline.IsZero() {
+		add("Deadline", review.Deadline.Format(time.RFC3339))
+	}
+	add("Asked by", review.SubmittedBy)
+	add("On behalf of", review.RequestedBy)
+	add("Run", review.RunID)
+	if review.Quorum > 1 {
+		add("Needs", fmt.Sprintf("%d people", review.Quorum))
+	}
+	for _, rule := range review.Rules {
+		add("Rule", rule.Name+" "+rule.Reason)
+	}
+	for _, choice := range review.Choices {
+		add("Choice", choice.ID+" "+choice.Label)
+	}
+	for _, vote := range review.Votes {
+		add("Vote", fmt.Sprintf("%s by %s %s", vote.Choice, vote.By, vote.Note))
+	}
+	add("Page", review.URL)
+	return rows
+}
+
+// printQuoted marks every line of somebody else's text, so that none can pass for one of Sluice's.
+func printQuoted(heading, text string) {
+	fmt.Println("\n" + views.Visible(heading))
+	for line := range strings.Lines(text) {
+		fmt.Println("  | " + views.Visible(strings.TrimSuffix(line, "\n")))
+	}
+}
