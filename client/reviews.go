@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"fmt"
 	"iter"
 	"net/http"
 	"net/url"
@@ -24,7 +25,11 @@ func (c *Client) Ask(ctx context.Context, r ReviewRequest) (Review, error) {
 // Submit puts a review in the queue. While reviewers are behind, a reversible one
 // with no admission waits here until it is let in.
 func (c *Client) Submit(ctx context.Context, r ReviewRequest) (Review, error) {
-	return call[Review](ctx, c, request{method: http.MethodPost, path: "/reviews", body: r, waitOut: []string{"paused"}})
+	review, err := call[Review](ctx, c, request{method: http.MethodPost, path: "/reviews", body: r, waitOut: []string{"paused"}})
+	if err == nil && review.ID == "" {
+		err = fmt.Errorf("sluice: the answer from %s is not Sluice's", c.url)
+	}
+	return review, err
 }
 
 // Wait returns a review as soon as it is no longer pending.

@@ -55,20 +55,13 @@ func (c askCommand) Run(ctx context.Context) error {
 			return err
 		}
 	}
-	switch {
-	case !review.Approved():
+	if !review.Approved() {
 		return fmt.Errorf("not approved: it was %s", describeEnding(review))
-	case approvalLapsed(review):
-		return fmt.Errorf("the approval lapsed at %s; ask again with --reopen", review.ValidUntil.Format(time.RFC3339))
 	}
 	if say("It was %s.", describeEnding(review)); len(c.Command) == 0 {
 		return nil
 	}
 	return c.runThroughGate(ctx, patient, review)
-}
-
-func approvalLapsed(review client.Review) bool {
-	return review.Approved() && review.ActionID == "" && time.Now().After(review.ValidUntil)
 }
 
 // decision asks, and waits. A review that nobody can come back for is cancelled if the wait is cut short.
@@ -113,10 +106,26 @@ func (c askCommand) submit(ctx context.Context) (client.Review, error) {
 		request.Evidence = append(request.Evidence, evidence)
 	}
 	review, err := sluice.Submit(ctx, request)
-	if err == nil && c.Reopen && (review.State == client.Expired || review.State == client.Cancelled || approvalLapsed(review)) {
-		return sluice.Reopen(ctx, review.ID, client.Reopening{Timeout: request.Timeout})
+	if err != nil || c.Key == "" {
+		return review, err
 	}
-	return review, err
+	return c.resume(ctx, sluice, review)
+}
+
+// resume deals with what an earlier run may have left under the key.
+func (c askCommand) resume(ctx context.Context, sluice *client.Client, review client.Review) (client.Review, error) {
+	switch {
+	case c.Reopen && (review.State == client.Expired || review.State == client.Cancelled || review.Approved()):
+		reopened, err := sluice.Reopen(ctx, review.ID, client.Reopening{Timeout: client.Duration(c.Timeout)})
+		if client.Code(err) == "already_decided" { // the approval still stands
+			return sluice.Review(ctx, review.ID)
+		}
+		return reopened, err
+	case review.Approved() && len(c.Command) == 0 && time.Now().After(review.ValidUntil): // for a command, the gate sees to this
+		return review, fmt.Errorf("the approval lapsed at %s; ask again with --reopen", review.ValidUntil.Format(time.RFC3339))
+	default:
+		return review, nil
+	}
 }
 
 // maxInlineEvidence keeps a few files well inside the limit of one request.

@@ -52,6 +52,19 @@ func TestAskSucceedsOnlyIfApproved(t *testing.T) {
 	ask.says("Waiting")
 	d.Decide(d.dana, id, review.Approve)
 	ask.endsSaying(0)
+	d.agentRuns(append(again, "--reopen")...).endsSaying(0, "approved by dana")
+}
+
+func TestAskDoesNotGoByALapsedApproval(t *testing.T) {
+	t.Parallel()
+	db := installation{"--data", t.TempDir()}
+	token, admin := db.run(t, "token", "create", "ci", "--role", "agent"), db.person(t, "dana", "admin")
+	_, url := db.serve(t)
+	against(t, url, admin, "{reviews: {valid_for: 1ms}, rules: [{name: all, when: 'true', auto_approve: true}]}", "policy", "apply", "-").endsSaying(0)
+	ask := []string{"ask", "--title", "Deploy", "--key", "k"}
+	against(t, url, token, "", ask...).exitCode()
+	against(t, url, token, "", ask...).endsSaying(1, "lapsed", "--reopen")
+	against(t, url, token, "", append(ask, "--reopen")...).says("Waiting for a person")
 }
 
 func TestAskRunsAnApprovedCommandOnce(t *testing.T) {
