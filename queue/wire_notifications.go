@@ -1,5 +1,13 @@
 package queue
 
-type notificationsSlices struct{}
+import "github.com/sluice-console/sluice/queue/notify"
 
-func (q *Queue) wireNotifications() {}
+type notificationsSlices struct {
+	Notifications *notify.Service
+}
+
+func (q *Queue) wireNotifications() {
+	q.Notifications = notify.New(q.Guard, q.Policies, q.PublicURL)
+	q.sweeps = append(q.sweeps, q.Notifications.Sweep)
+	q.workers = append(q.workers, q.Notifications.Run)
+}

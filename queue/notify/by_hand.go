@@ -1,0 +1,80 @@
+package notify
+
+import (
+	"context"
+	"time"
+
+	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/queue/notify/outbound"
+	"github.com/sluice-console/sluice/store"
+)
+
+// testPageLasts is long enough for a phone to ring.
+const testPageLasts = time.Minute
+
+// SendTest sends a message past the routes and the queue, once, and returns how it went.
+// If it arrives, what was waiting to be tried again goes at once.
+func (s *Service) SendTest(ctx context.Context, actor policy.Actor, name string) (Delivery, error) {
+	var a attempt
+	err := s.administer(ctx, actor, name, func(tx *store.Tx, c Channel) (err error) {
+		a = attempt{Delivery: c.testDelivery(actor, tx.Now()), channel: c}
+		if a.to, err = c.destination(tx); err != nil {
+			return err
+		}
+		return tx.Append(Subject(name), Tested{Name: name})
+	})
+	if err != nil {
+		return Delivery{}, err
+	}
+	result := s.send(ctx, a)
+	a.State, a.Result = Failed, result.Detail
+	if result.Outcome == outbound.Accepted {
+		a.State = Delivered
+	}
+	return a.Delivery, s.do(context.WithoutCancel(ctx), actor.Project, a.recordTest)
+}
+
+func (c Channel) testDelivery(actor policy.Actor, now time.Time) Delivery {
+	d := newDelivery(outbound.Message{Item: outbound.Item{
+		Type: TestType, Headline: "Test", Title: actor.Name + " is trying the channel " + c.Name + ". Nothing needs you.", Path: "/",
+	}}, now)
+	d.Channel, d.Attempts = c.Name, 1
+	if c.Kind == outbound.PagerDuty {
+		d.Message.Page = outbound.Page{Action: outbound.Trigger, Key: "sluice/" + c.Project + "/test/" + d.ID}
+	}
+	return d
+}
+
+func (a attempt) recordTest(tx *store.Tx) error {
+	if err := a.channel.enqueue(tx, a.Delivery); err != nil || a.State != Delivered {
+		return err
+	}
+	if err := a.channel.hurry(tx); err != nil || a.to.Kind != outbound.PagerDuty {
+		return err
+	}
+	end := newDelivery(a.Message, tx.Now())
+	end.Message.Page.Action, end.DueAt = outbound.Resolve, tx.Now().Add(testPageLasts)
+	return a.channel.enqueue(tx, end)
+}
+
+// Resend queues a failed or expired delivery again, under the same ID.
+func (s *Service) Resend(ctx context.Context, actor policy.Actor, id string) error {
+	defer s.wake()
+	return s.guard.Do(ctx, actor, policy.Administer, func(tx *store.Tx, _ policy.Actor) error {
+		d, err := findDelivery(tx, tx.Stream(), id)
+		if err != nil {
+			return err
+		}
+		switch c, err := findChannel(tx, tx.Stream(), d.Channel); {
+		case err != nil:
+			return err
+		case !d.CanResend():
+			return problem.New(problem.Conflict, "not_failed", "only a notification that failed or expired can be sent again")
+		case c.Disabled:
+			return problem.New(problem.Conflict, "channel_disabled", "the channel %s is off; turn it on first", c.Name)
+		}
+		d.State, d.Attempts, d.QueuedAt, d.DueAt = Pending, 0, tx.Now(), tx.Now()
+		return d.save(tx)
+	})
+}

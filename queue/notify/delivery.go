@@ -1,0 +1,114 @@
+package notify
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/sluice-console/sluice/internal/ids"
+	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/queue/incident"
+	"github.com/sluice-console/sluice/queue/notify/outbound"
+	"github.com/sluice-console/sluice/store"
+)
+
+// State is where a delivery stands.
+type State string
+
+// The states.
+const (
+	Pending   State = "pending"
+	Delivered State = "delivered"
+	Failed    State = "failed"  // refused for good
+	Expired   State = "expired" // not accepted within the policy's retry_for
+	Skipped   State = "skipped" // no longer wanted by the time its turn came
+)
+
+// States lists them all.
+var States = []State{Pending, Delivered, Failed, Expired, Skipped}
+
+// Delivery is one message on its way to one channel.
+type Delivery struct {
+	ID       string
+	Channel  string
+	Message  outbound.Message
+	State    State
+	Attempts int
+	QueuedAt time.Time
+	DueAt    time.Time // of the next attempt; zero is ahead of everything else
+	Result   string    // of the last attempt
+
+	topic string // deliveries on one topic go in the order of their events
+	seq   int64  // of its event, or 0
+}
+
+// CanResend reports whether an admin may queue it again.
+func (d Delivery) CanResend() bool {
+	return (d.State == Failed || d.State == Expired) && d.Message.Type != TestType
+}
+
+func newDelivery(message outbound.Message, now time.Time) Delivery {
+	id := ids.New()
+	return Delivery{ID: id, Message: message, State: Pending, QueuedAt: now, DueAt: now, topic: id}
+}
+
+func (n notice) delivery(now time.Time, page outbound.Page) Delivery {
+	d := newDelivery(n.message, now)
+	d.Message.Page, d.topic, d.seq = page, n.topic, n.seq
+	if n.Severity == string(incident.Critical) {
+		d.DueAt = time.Time{} // it does not wait behind a flood of reviews
+	}
+	return d
+}
+
+const deliveryColumns = "id, channel, topic, seq, message, state, attempts, queued_at, due_at, result"
+
+func (c Channel) enqueue(w store.Writer, d Delivery) error {
+	return w.Exec("INSERT INTO deliveries (project, "+deliveryColumns+") VALUES ("+store.Placeholders(11)+")",
+		c.Project, d.ID, c.Name, d.topic, d.seq, store.JSON(d.Message), d.State, d.Attempts, d.QueuedAt, d.DueAt, d.Result)
+}
+
+func (d Delivery) save(tx *store.Tx) error {
+	return tx.Exec("UPDATE deliveries SET state = ?, attempts = ?, queued_at = ?, due_at = ?, result = ? WHERE project = ? AND id = ?",
+		d.State, d.Attempts, d.QueuedAt, d.DueAt, d.Result, tx.Stream(), d.ID)
+}
+
+func scanDelivery(row store.Row) (d Delivery, err error) {
+	err = row.Scan(&d.ID, &d.Channel, &d.topic, &d.seq, store.JSON(&d.Message), &d.State, &d.Attempts, &d.QueuedAt, &d.DueAt, &d.Result)
+	return d, err
+}
+
+func findDelivery(r store.Reader, project, id string) (Delivery, error) {
+	d, found, err := store.One(r, scanDelivery, "SELECT "+deliveryColumns+" FROM deliveries WHERE project = ? AND id = ?", project, id)
+	if !found {
+		return Delivery{}, cmp.Or[error](err, problem.Missing("delivery", id))
+	}
+	return d, nil
+}
+
+// Filter picks deliveries. Empty fields match everything.
+type Filter struct {
+	Channel string
+	State   State
+	store.Paging
+}
+
+func (f Filter) read(r store.Reader, project string) ([]Delivery, error) {
+	var where store.Where
+	where.And("project = ?", project)
+	where.If(f.Channel != "", "channel = ?", f.Channel)
+	where.If(f.State != "", "state = ?", f.State)
+	where.If(f.Cursor != "", "id < ?", f.Cursor)
+	return store.All(r, scanDelivery, "SELECT "+deliveryColumns+" FROM deliveries WHERE "+where.SQL()+" ORDER BY id DESC LIMIT ?", append(where.Args(), f.Size()+1)...)
+}
+
+// Deliveries reads the delivery log, newest first.
+func (s *Service) Deliveries(ctx context.Context, actor policy.Actor, filter Filter) (page store.Page[Delivery], err error) {
+	err = s.guard.Read(ctx, actor, policy.Administer, func(r store.Reader) error {
+		deliveries, err := filter.read(r, actor.Project)
+		page = store.PageOf(deliveries, filter.Paging, func(d Delivery) string { return d.ID })
+		return err
+	})
+	return page, err
+}

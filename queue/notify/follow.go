@@ -1,0 +1,105 @@
+package notify
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/store"
+)
+
+const (
+	followPage = 200
+	// mostPages leaves a long backlog to later sweeps, so that other slices' get their turn.
+	mostPages = 50
+)
+
+// Sweep routes a project's new events, closes the digests that are due, and expires old deliveries. It sends nothing.
+func (s *Service) Sweep(ctx context.Context, project string) error {
+	r := s.store.Read(ctx)
+	rules, err := s.policies.Current(r, project)
+	if err != nil {
+		return err
+	}
+	if err := s.expire(ctx, project, rules.Notifications); err != nil {
+		return err
+	}
+	channels, err := enabledChannels(r, project)
+	if err != nil || len(channels) == 0 {
+		return err
+	}
+	defer s.wake()
+	for range mostPages {
+		if more, err := s.follow(ctx, project, channels, rules.Currency); err != nil {
+			return err
+		} else if !more {
+			break
+		}
+	}
+	return s.closeDigests(ctx, channels, rules.Notifications)
+}
+
+// follow routes one page of the log. Its deliveries and the cursor commit together,
+// so an event is routed exactly once, whichever process gets there first.
+func (s *Service) follow(ctx context.Context, project string, channels []Channel, currency string) (more bool, err error) {
+	r := s.store.Read(ctx)
+	cursor, err := readCursor(r, project)
+	if err != nil {
+		return false, err
+	}
+	oldest := slices.MinFunc(channels, func(a, b Channel) int { return cmp.Compare(a.since, b.since) })
+	events, err := store.EventsAfter(r, project, max(cursor, oldest.since), followPage)
+	if err != nil || len(events) == 0 {
+		return false, err
+	}
+	notices := make([]notice, len(events)) // made outside the command, so that nobody waits for it
+	for i, e := range events {
+		if notices[i], err = noticeOf(r, s.store.Schema(), e, currency); err != nil {
+			return false, err
+		}
+	}
+	return len(events) == followPage, s.do(ctx, project, func(tx *store.Tx) error {
+		if current, err := readCursor(tx, project); err != nil || current != cursor {
+			return err
+		}
+		if err := s.routeAll(tx, notices); err != nil {
+			return err
+		}
+		return tx.Exec("INSERT INTO notify_cursors VALUES (?, ?) ON CONFLICT (project) DO UPDATE SET seq = excluded.seq", project, events[len(events)-1].Seq)
+	})
+}
+
+func readCursor(r store.Reader, project string) (int64, error) {
+	return store.Value[int64](r, "SELECT seq FROM notify_cursors WHERE project = ?", project)
+}
+
+func (s *Service) routeAll(tx *store.Tx, notices []notice) error {
+	rules, err := s.policies.Current(tx, tx.Stream())
+	if err != nil {
+		return err
+	}
+	channels, err := enabledChannels(tx, tx.Stream())
+	if err != nil {
+		return err
+	}
+	for _, c := range channels {
+		if err := c.routeAll(tx, rules.Notifications, notices); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c Channel) routeAll(tx *store.Tx, rules policy.Notifications, notices []notice) error {
+	routes, own := rules.RoutesFor(c.Name)
+	for _, n := range notices {
+		if n.seq <= c.since {
+			continue
+		}
+		if err := c.route(tx, n, c.timingOf(n, routes, own)); err != nil {
+			return err
+		}
+	}
+	return nil
+}

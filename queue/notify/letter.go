@@ -1,0 +1,90 @@
+package notify
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/sluice-console/sluice/queue/notify/outbound"
+	"github.com/sluice-console/sluice/queue/review"
+	"github.com/sluice-console/sluice/store"
+)
+
+// unwanted is the outcome of an attempt that was not worth making.
+const unwanted outbound.Outcome = -1
+
+// send makes the attempt. A fault of Sluice's own is one more reason to try again.
+func (s *Service) send(ctx context.Context, a attempt) outbound.Result {
+	r := s.store.Read(ctx)
+	over, err := a.callIsOver(r)
+	if over {
+		return outbound.Result{Outcome: unwanted, Detail: "it had been dealt with by then"}
+	}
+	letter, letterErr := s.letter(r, a)
+	if err := cmp.Or(err, letterErr); err != nil {
+		s.store.Logger().Warn("could not write a notification", "project", a.channel.Project, "delivery", a.ID, "error", err)
+		return outbound.Result{Outcome: outbound.TryAgain, Detail: "Sluice could not read what it was to send"}
+	}
+	return s.sender.Send(ctx, a.to, letter)
+}
+
+// callIsOver reports whether a delivery that was held up would now call people for nothing.
+func (a attempt) callIsOver(r store.Reader) (bool, error) {
+	switch m := a.Message; {
+	case effects[m.Type] != calls || a.to.Kind == outbound.Webhook:
+		return false, nil
+	case a.to.Kind == outbound.PagerDuty:
+		open, err := a.channel.openPage(r, a.topic)
+		return err == nil && m.Page.Action == outbound.Trigger && m.Page.Key != open, err
+	case m.Path == review.Path(a.topic):
+		asked, err := review.Find(r, a.channel.Project, a.topic)
+		return err == nil && asked.State != review.Pending, err
+	default:
+		return false, nil
+	}
+}
+
+func (s *Service) letter(r store.Reader, a attempt) (outbound.Letter, error) {
+	l := outbound.Letter{Message: a.Message, ID: a.ID, Project: a.channel.Project, BaseURL: s.baseURL, At: a.QueuedAt}
+	switch {
+	case a.to.Kind != outbound.Webhook:
+		return l, nil
+	case a.seq == 0:
+		l.Event.Data = listOf(l)
+		return l, nil
+	}
+	events, err := store.EventsAfter(r, l.Project, a.seq-1, 1)
+	if len(events) == 0 {
+		return l, cmp.Or(err, fmt.Errorf("there is no event %d", a.seq))
+	}
+	e := events[0]
+	l.At, l.Event = e.Time, outbound.Event{Seq: e.Seq, Actor: e.Actor, Subject: e.Subject, Data: e.Data}
+	if strings.HasPrefix(e.Type, "review.") {
+		// Read for each attempt: no copy outlives an erasure, and a late retry never shows a cancelled approval as good.
+		detail, err := review.ReadDetail(r, l.Project, e.Subject)
+		l.Event.Data = detail.Document(s.baseURL, s.store.Now())
+		return l, err
+	}
+	return l, err
+}
+
+// itemList is a digest as a webhook carries it.
+type itemList struct {
+	Count int          `json:"count"`
+	Items []listedItem `json:"items"`
+}
+
+type listedItem struct {
+	Type  string `json:"type"`
+	Title string `json:"title"`
+	URL   string `json:"url"`
+}
+
+func listOf(l outbound.Letter) itemList {
+	list := itemList{Count: len(l.Items) + l.More, Items: make([]listedItem, len(l.Items))}
+	for i, item := range l.Items {
+		list.Items[i] = listedItem{Type: item.Type, Title: item.Title, URL: l.Link(item.Path)}
+	}
+	return list
+}

@@ -1,0 +1,90 @@
+package notify
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/queue/notify/outbound"
+	"github.com/sluice-console/sluice/store"
+)
+
+// Status is a channel as an admin sees it.
+type Status struct {
+	Channel
+	Destination outbound.Destination // without its secrets
+	Routes      []policy.Route
+	OwnRoutes   bool     // some route names it
+	Last        Delivery // the latest that was tried, if one was lately
+}
+
+// Overview is a project's channels, and what in its routes can have no effect.
+type Overview struct {
+	Channels []Status
+	Warnings []string
+}
+
+// Overview reads every channel.
+func (s *Service) Overview(ctx context.Context, actor policy.Actor) (overview Overview, err error) {
+	err = s.guard.Read(ctx, actor, policy.Administer, func(r store.Reader) error {
+		rules, err := s.policies.Current(r, actor.Project)
+		if err != nil {
+			return err
+		}
+		channels, err := allChannels(r, actor.Project)
+		overview = Overview{Channels: make([]Status, len(channels)), Warnings: deadEnds(rules.Notifications.Routes, channels, s.store.Schema().Kinds())}
+		for i := 0; i < len(channels) && err == nil; i++ {
+			overview.Channels[i], err = channels[i].status(r, rules.Notifications)
+		}
+		return err
+	})
+	return overview, err
+}
+
+// Get reads one channel.
+func (s *Service) Get(ctx context.Context, actor policy.Actor, name string) (status Status, err error) {
+	err = s.guard.Read(ctx, actor, policy.Administer, func(r store.Reader) error {
+		rules, err := s.policies.Current(r, actor.Project)
+		if err != nil {
+			return err
+		}
+		c, err := findChannel(r, actor.Project, name)
+		if err == nil {
+			status, err = c.status(r, rules.Notifications)
+		}
+		return err
+	})
+	return status, err
+}
+
+func (c Channel) status(r store.Reader, rules policy.Notifications) (Status, error) {
+	to, err := c.destination(r)
+	if err != nil {
+		return Status{}, err
+	}
+	status := Status{Channel: c, Destination: to.Public()}
+	status.Routes, status.OwnRoutes = rules.RoutesFor(c.Name)
+	latest, err := Filter{Channel: c.Name}.read(r, c.Project)
+	if i := slices.IndexFunc(latest, func(d Delivery) bool { return d.Result != "" && d.State != Skipped }); i >= 0 {
+		status.Last = latest[i]
+	}
+	return status, err
+}
+
+// deadEnds finds the typing mistakes that a policy cannot be refused for, since it may come before its channels.
+func deadEnds(routes []policy.Route, channels []Channel, known []store.EventKind) (warnings []string) {
+	for i, route := range routes {
+		for _, name := range route.Channels {
+			if !slices.ContainsFunc(channels, func(c Channel) bool { return c.Name == name }) {
+				warnings = append(warnings, fmt.Sprintf("Route %d sends to %s, and there is no such channel.", i+1, name))
+			}
+		}
+		for _, pattern := range route.Events {
+			if !slices.ContainsFunc(known, func(kind store.EventKind) bool { return policy.MatchesEvent(pattern, kind.Type) }) {
+				warnings = append(warnings, fmt.Sprintf("Route %d waits for %s, and there is no such event.", i+1, pattern))
+			}
+		}
+	}
+	return warnings
+}

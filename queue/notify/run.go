@@ -1,0 +1,88 @@
+package notify
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/sluice-console/sluice/store"
+)
+
+const (
+	// pollEvery finds the retries that have fallen due, and what other replicas have queued.
+	pollEvery = 500 * time.Millisecond
+	// stopGrace lets an attempt finish during a shutdown, so that a restart seldom repeats a message.
+	stopGrace = 2 * time.Second
+)
+
+// Run sends deliveries until ctx ends. Each channel has a goroutine while it has work,
+// so one that hangs holds up no other.
+func (s *Service) Run(ctx context.Context) {
+	defer s.sender.Close()
+	var senders sync.WaitGroup
+	defer senders.Wait()
+	var busy sync.Map
+	poll := time.NewTicker(pollEvery)
+	defer poll.Stop()
+	for {
+		channels, err := everyChannel(s.store.Read(ctx))
+		s.warn(ctx, err)
+		for _, c := range channels {
+			if _, taken := busy.LoadOrStore(c, true); !taken {
+				senders.Go(func() {
+					defer busy.Delete(c)
+					s.warn(ctx, s.drain(ctx, c))
+				})
+			}
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-poll.C:
+		case <-s.queued:
+		}
+	}
+}
+
+// Deliver is one turn of Run, a channel at a time: it returns once nothing is due.
+func (s *Service) Deliver(ctx context.Context) error {
+	channels, err := everyChannel(s.store.Read(ctx))
+	for _, c := range channels {
+		err = errors.Join(err, s.drain(ctx, c))
+	}
+	return err
+}
+
+func everyChannel(r store.Reader) ([]Channel, error) {
+	return store.All(r, scanChannel, selectChannels+"disabled = 0 ORDER BY project, name")
+}
+
+func (s *Service) drain(ctx context.Context, c Channel) error {
+	for ctx.Err() == nil {
+		a, claimed, err := s.claim(ctx, c)
+		if !claimed {
+			return err
+		}
+		if err := s.try(ctx, a); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Service) try(ctx context.Context, a attempt) error {
+	lasting := context.WithoutCancel(ctx)
+	sending, cancel := context.WithCancel(lasting)
+	defer cancel()
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(stopGrace, cancel) })
+	defer stop()
+	result := s.send(sending, a)
+	return s.do(lasting, a.channel.Project, func(tx *store.Tx) error { return a.settle(tx, result) })
+}
+
+func (s *Service) warn(ctx context.Context, err error) {
+	if err != nil && ctx.Err() == nil {
+		s.store.Logger().Warn("could not send notifications, and will try again", "error", err)
+	}
+}

@@ -1,0 +1,84 @@
+package notify
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/sluice-console/sluice/internal/risk"
+	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/queue/incident"
+	"github.com/sluice-console/sluice/queue/review"
+)
+
+// maxText bounds what is kept of somebody's note, in characters.
+const maxText = 500
+
+var typeSeparators = strings.NewReplacer(".", " ", "_", " ")
+
+// headlineOf reads "breaker.opened" as "Breaker opened".
+func headlineOf(eventType string) string { return capitalized(typeSeparators.Replace(eventType)) }
+
+func capitalized(ascii string) string {
+	first := min(1, len(ascii))
+	return strings.ToUpper(ascii[:first]) + ascii[first:]
+}
+
+var reviewHeadlines = map[review.KindName]string{
+	review.Approval: "Approval needed",
+	review.Budget:   "Budget decision needed",
+	review.Outcome:  "Unknown outcome",
+	review.Plan:     "Experiment plan to approve",
+	review.Report:   "Experiment report to sign off",
+}
+
+func reviewHeadline(eventType string, r review.Review) string {
+	switch {
+	case eventType == review.Escalated{}.EventType():
+		return "Review overdue"
+	case !strings.HasPrefix(eventType, "review."):
+		return headlineOf(eventType)
+	case r.Kind == review.Approval && r.Irreversibility == risk.Irreversible:
+		return "Irreversible action to approve"
+	default:
+		return reviewHeadlines[r.Kind]
+	}
+}
+
+// reviewFacts leaves out the summary, arguments and evidence, which can be erased here and not in an inbox.
+func reviewFacts(r review.Review, currency string) []string {
+	facts := []string{"Asked by " + policy.NameOf(r.SubmittedBy), string(r.Irreversibility)}
+	if !r.Deadline.IsZero() {
+		facts = append(facts, "due "+r.Deadline.UTC().Format("2 Jan 15:04 MST"))
+	}
+	if r.AtRisk() > 0 {
+		facts = append(facts, r.AtRisk().Format(currency)+" at risk")
+	}
+	if r.Blocks > 0 {
+		facts = append(facts, "blocks "+counted(r.Blocks, "task"))
+	}
+	if r.Action != "" {
+		facts = append(facts, "action "+r.Action)
+	}
+	return facts
+}
+
+func incidentHeadline(raised incident.Raised) string {
+	severity := string(raised.Severity)
+	switch raised.Why {
+	case incident.SeverityRose:
+		return "Incident is now " + severity
+	case incident.Reopened:
+		return "Incident reopened as " + severity
+	case incident.Unacknowledged:
+		return "Critical incident still unacknowledged"
+	default:
+		return capitalized(severity) + " incident"
+	}
+}
+
+func counted(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
