@@ -1,0 +1,144 @@
+package views
+
+import (
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/a-h/templ"
+
+	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/queue/notify"
+	"github.com/sluice-console/sluice/queue/notify/outbound"
+)
+
+// NotificationsPath is the address of the channels and the delivery log.
+const NotificationsPath = "/settings/notifications"
+
+// ChannelPath is the address of a channel's page.
+func ChannelPath(name string) string { return NotificationsPath + "/channels/" + url.PathEscape(name) }
+
+const pagerDutyEvents = "https://events.pagerduty.com/v2/enqueue"
+
+var channelKinds = map[outbound.Kind]string{outbound.Slack: "Slack", outbound.PagerDuty: "PagerDuty", outbound.Email: "E-mail", outbound.Webhook: "Webhook"}
+
+func channelKindTabs(current outbound.Kind) (all []tab) {
+	for _, kind := range outbound.Kinds {
+		all = append(all, tab{label: channelKinds[kind], href: Link(NotificationsPath+"/new", "kind", string(kind)), current: kind == current})
+	}
+	return all
+}
+
+func channelBadge(c notify.Status) Badge {
+	switch {
+	case c.Disabled:
+		return Badge{"Off", pick(c.Reason == "", Neutral, Red)}
+	case c.Last.ID == "":
+		return Badge{"On", Neutral}
+	case c.Last.State == notify.Delivered:
+		return Badge{"Working", Green}
+	default:
+		return Badge{"Failing", Red}
+	}
+}
+
+func deliveryBadge(d notify.Delivery) Badge {
+	switch {
+	case d.State == notify.Delivered:
+		return Badge{"Delivered", Green}
+	case d.State == notify.Failed, d.State == notify.Expired:
+		return Badge{capitalized(d.State), Red}
+	case isRetrying(d):
+		return Badge{"Retrying", Amber}
+	default:
+		return Badge{capitalized(d.State), Neutral}
+	}
+}
+
+func isRetrying(d notify.Delivery) bool { return d.State == notify.Pending && d.Result != "" }
+
+func deliveryLogLink(f notify.Filter) string {
+	return Link(NotificationsPath, "channel", f.Channel, "state", string(f.State), "cursor", f.Cursor)
+}
+
+func deliveryTabs(f notify.Filter) (all []tab) {
+	for _, state := range slices.Concat([]notify.State{""}, notify.States) {
+		label := pick(state == "", "All", capitalized(state))
+		all = append(all, tab{label: label, href: deliveryLogLink(notify.Filter{Channel: f.Channel, State: state}), current: state == f.State})
+	}
+	return all
+}
+
+// deliveryPage is the address of the page at cursor, or none if it is not wanted.
+func deliveryPage(f notify.Filter, cursor string, wanted bool) string {
+	f.Cursor = cursor
+	return pick(wanted, deliveryLogLink(f), "")
+}
+
+func channelRouteExample(c notify.Status) string {
+	events := pick(c.Kind == outbound.Webhook, "[review.decided, review.expired]", "[incident.raised]\n      severity: [critical]")
+	return "notifications:\n  routes:\n    - channels: [" + strconv.Quote(c.Name) + "]\n      events: " + events
+}
+
+func channelRouteConditions(r policy.Route) string {
+	levels := make([]string, len(r.Irreversibility))
+	for i, level := range r.Irreversibility {
+		levels[i] = string(level)
+	}
+	return dotted(strings.Join(levels, ", "), strings.Join(r.Kinds, ", "), strings.Join(r.Severity, ", "))
+}
+
+func channelRouteTiming(r policy.Route, kind outbound.Kind) string {
+	switch {
+	case r.Timing() == policy.SendNow:
+		return "At once"
+	case r.Timing() == policy.SendDigest && kind != outbound.PagerDuty:
+		return "In the digest"
+	default:
+		return "Not sent"
+	}
+}
+
+// destinationInputs are the fields of one kind of destination. Once it is saved, a secret left empty is kept.
+func destinationInputs(to outbound.Destination, saved bool) []input {
+	const kept = "Leave it empty to keep the present one."
+	address := func(label, value, hint string) input {
+		return input{
+			name: "url", label: label, kind: "url", value: pick(saved, "", value), hint: pick(saved, "It is at "+to.URL+". "+kept, hint),
+			attributes: templ.Attributes{"required": !saved, "autocomplete": "off"},
+		}
+	}
+	secret := func(label, hint string) input {
+		return input{name: "secret", label: label, kind: "password", hint: pick(saved, kept, hint), attributes: templ.Attributes{"autocomplete": "new-password"}}
+	}
+	switch to.Kind {
+	case outbound.Slack:
+		return []input{address("Incoming webhook URL", "", "From your Slack app, under Incoming Webhooks. It is a secret, and is not shown again.")}
+	case outbound.PagerDuty:
+		return []input{
+			secret("Routing key", "The key of a service's Events API v2 integration."),
+			address("Events API URL", pagerDutyEvents, "In the EU service region, the host is events.eu.pagerduty.com."),
+		}
+	case outbound.Email:
+		return append(mailInputs(to), secret("Password", "Only with a username."))
+	default:
+		return []input{
+			address("URL", "", "Sluice posts signed JSON here, and follows no redirect."),
+			secret("Signing secret", "Leave it empty, and Sluice makes one and shows it once."),
+		}
+	}
+}
+
+func mailInputs(to outbound.Destination) []input {
+	required := templ.Attributes{"required": true}
+	return []input{
+		{name: "to", label: "To", value: to.To, hint: "Addresses, separated by commas.", attributes: required},
+		{name: "from", label: "From", value: to.From, hint: "Such as Sluice <sluice@example.org>.", attributes: required},
+		{name: "server", label: "SMTP server", value: to.Server, hint: "A host and a port, such as smtp.example.org:587.", attributes: required},
+		{name: "security", label: "Encryption", value: to.Security, options: []option{
+			{outbound.StartTLS, "STARTTLS, usually on port 587"}, {outbound.ImplicitTLS, "TLS, usually on port 465"}, {outbound.NoTLS, "None, for a relay nearby"},
+		}},
+		{name: "username", label: "Username", value: to.Username, hint: "If the server asks for one.", attributes: templ.Attributes{"autocomplete": "off"}},
+	}
+}
