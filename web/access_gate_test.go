@@ -1,7 +1,11 @@
 package web_test
 
 import (
+	"net/url"
+	"strconv"
+
 	"github.com/sluice-console/sluice/internal/money"
+	"github.com/sluice-console/sluice/internal/trace"
 	"github.com/sluice-console/sluice/queue/budget"
 	"github.com/sluice-console/sluice/queue/gate"
 	"github.com/sluice-console/sluice/queue/review"
@@ -68,4 +72,29 @@ var gateAccess = []accessRule{
 	{"POST /api/v1/budgets/:name/top-ups", submitters, onBudget("/api/v1", "/top-ups", `{"key": "k", "amount": 1, "reason": "r"}`)},
 	{"POST /api/v1/budgets/:name/adjustments", budgetOwners, onBudget("/api/v1", "/adjustments", `{"key": "k", "kind": "charge", "amount": 1, "reason": "r"}`)},
 	{"GET /api/v1/budgets/:name/ledger", readers, onBudget("/api/v1", "/ledger", nil)},
+
+	{"GET /budgets", people, nil},
+	{"POST /budgets", budgetOwners, at("/budgets", url.Values{"name": {"by-form"}, "ceiling": {"1"}})},
+	{"GET /budgets/:name", people, onBudget("", "", nil)},
+	{"POST /budgets/:name/top-ups", contributors, onBudget("", "/top-ups", url.Values{"key": {"k"}, "amount": {"1"}, "reason": {"r"}})},
+	{"POST /budgets/:name/adjustments", budgetOwners, onBudget("", "/adjustments", url.Values{"key": {"k"}, "kind": {"charge"}, "amount": {"1"}, "reason": {"r"}})},
+	{"GET /budgets/:name/ledger", people, onBudget("", "/ledger", nil)},
+	{"GET /budgets/:name/ledger.csv", people, onBudget("", "/ledger.csv", nil)},
+	{"GET /outcomes", people, nil},
+	{"GET /outcomes/statement", people, nil},
+	{"POST /outcomes/statement", gateOperators, nil},
+	{"POST /outcomes/statement/confirm", gateOperators, at("/outcomes/statement/confirm", url.Values{"note": {"n"}, "findings": {`[{"action_id": "x", "attempt_id": "a"}]`}})},
+	{"GET /actions/:id", people, onAction("", "", gate.Unknown, nil)},
+	{"POST /actions/:id/resolve", gateOperators, func(f *fixture) (string, any) {
+		a := f.actionIn(gate.Unknown)
+		return gate.Path(a.ActionID) + "/resolve", url.Values{"choice": {gate.Applied}, "revision": {strconv.Itoa(a.Revision())}, "note": {"n"}}
+	}},
+	{"POST /actions/:id/allow-attempt", gateOperators, onAction("", "/allow-attempt", gate.Failed, nil)},
+	{"GET /runs/:id", people, func(f *fixture) (string, any) {
+		return "/runs/" + f.Submit(f.agent, review.Request{Key: f.name(), Origin: trace.Origin{RunID: f.name()}}).RunID, nil
+	}},
+	{"GET /halts", people, nil},
+	{"POST /halts", gateOperators, at("/halts", url.Values{"scope": {"run"}, "target": {"halted-run"}, "reason": {"r"}})},
+	{"POST /halts/:id/lift", gateOperators, onHalt("", "/lift")},
+	{"POST /breakers/close", gateOperators, at("/breakers/close", url.Values{"vendor": {"acme"}})},
 }

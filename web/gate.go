@@ -1,3 +1,31 @@
 package web
 
-func (s *Server) routeGate() {}
+import "github.com/sluice-console/sluice/queue/review"
+
+func (s *Server) routeGate() {
+	s.get("/budgets", s.showBudgets)
+	s.post("/budgets", s.createBudget, s.showBudgets)
+	s.get("/budgets/:name", s.showBudget)
+	s.post("/budgets/:name/top-ups", s.topUpBudget, s.showBudget)
+	s.post("/budgets/:name/adjustments", s.adjustBudget, s.showBudget)
+	s.get("/budgets/:name/ledger", s.showLedger)
+	s.get("/budgets/:name/ledger.csv", s.exportLedger)
+
+	s.get("/outcomes", s.showOutcomes)
+	s.get("/outcomes/statement", s.showStatement)
+	s.post("/outcomes/statement", s.previewStatement, s.showStatement)
+	s.post("/outcomes/statement/confirm", s.confirmStatement, s.showStatementAgain)
+	s.get("/actions/:id", s.showAction)
+	s.post("/actions/:id/resolve", s.resolveAction, s.showAction)
+	s.post("/actions/:id/allow-attempt", s.allowAttempt, s.showAction)
+	s.get("/runs/:id", s.showRun)
+
+	s.get("/halts", s.showHalts)
+	s.post("/halts", s.setHalt, s.showHalts)
+	s.post("/halts/:id/lift", s.liftHalt, s.showHalts)
+	s.post("/breakers/close", s.closeBreaker, s.showHalts)
+
+	s.panels[review.Approval] = s.approvalPanel
+	s.panels[review.Budget] = s.budgetPanel
+	s.panels[review.Outcome] = s.outcomePanel
+}

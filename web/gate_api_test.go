@@ -3,6 +3,8 @@ package web_test
 import (
 	"encoding/json"
 	"net/http"
+	"net/url"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -53,4 +55,26 @@ func TestAStatementsPreviewCanBeSentBackAsItIs(t *testing.T) {
 	answer := dana.Post("/api/v1/statements/preview?vendor=acme&complete_until=2027-01-05T09:02:00Z", "key;status\na;paid").Want(http.StatusOK)
 	s.OK(json.Unmarshal([]byte(answer.Body), &preview))
 	dana.Post("/api/v1/statements", map[string]any{"note": "January", "findings": preview.Findings}).Want(http.StatusOK, `"key":"a","state":"succeeded"`, `"key":"b","state":"failed"`)
+}
+
+func TestATopUpFormSentTwiceIsOneAuthorization(t *testing.T) {
+	webtest.Each(t, func(t *testing.T, s *webtest.Site) {
+		dana := s.SignedIn(s.Person("dana", policy.BudgetOwner))
+		dana.Post("/budgets", url.Values{"name": {"render"}, "ceiling": {"10"}}).Want(http.StatusSeeOther)
+		key := regexp.MustCompile(`name="key" value="([^"]+)"`).FindStringSubmatch(dana.Get("/budgets/render").Body)[1]
+		form := url.Values{"key": {key}, "amount": {"5,00"}, "reason": {"<b>=SUM(A1)"}}
+		dana.Post("/budgets/render/top-ups", form).Want(http.StatusUnprocessableEntity, "decimal amount", `value="`+key+`"`)
+		form.Set("amount", "5")
+		for range 2 {
+			dana.Post("/budgets/render/top-ups", form).Want(http.StatusSeeOther)
+		}
+		dana.Get("/budgets/render").Want(http.StatusOK, "$15.00", "&lt;b&gt;=SUM(A1)")
+		form.Set("amount", "6")
+		if again := dana.Post("/budgets/render/top-ups", form).Want(http.StatusConflict); strings.Contains(again.Body, key) {
+			t.Error("the form can never be sent again")
+		}
+		if count := len(s.Events("budget.topped_up")); count != 1 {
+			t.Errorf("%d authorizations", count)
+		}
+	})
 }

@@ -32,6 +32,7 @@ CREATE TABLE ledger (
     seq     BIGINT NOT NULL,
     at      BIGINT NOT NULL,
     month   TEXT COLLATE "C" NOT NULL,
+    run_id  TEXT COLLATE "C" NOT NULL,
     key     TEXT COLLATE "C" NOT NULL,
     by_hand BIGINT NOT NULL,
     record  TEXT COLLATE "C" NOT NULL,
@@ -39,6 +40,7 @@ CREATE TABLE ledger (
 );
 CREATE INDEX ledger_by_month ON ledger (project, budget, month, at, seq);
 CREATE INDEX ledger_by_hand ON ledger (project, budget, at, seq) WHERE by_hand = 1;
+CREATE INDEX ledger_by_run ON ledger (project, budget, run_id, seq) WHERE by_hand = 1;
 CREATE UNIQUE INDEX one_entry_for_a_key ON ledger (project, budget, key) WHERE key <> '';
 
 -- What each review of kind budget asks. An escalation stands from when a ceiling is hit until it is raised.

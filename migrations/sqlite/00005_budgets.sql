@@ -32,6 +32,7 @@ CREATE TABLE ledger (
     seq     INTEGER NOT NULL,
     at      INTEGER NOT NULL,
     month   TEXT NOT NULL,
+    run_id  TEXT NOT NULL,
     key     TEXT NOT NULL,
     by_hand INTEGER NOT NULL,
     record  TEXT NOT NULL,
@@ -39,6 +40,7 @@ CREATE TABLE ledger (
 ) STRICT;
 CREATE INDEX ledger_by_month ON ledger (project, budget, month, at, seq);
 CREATE INDEX ledger_by_hand ON ledger (project, budget, at, seq) WHERE by_hand = 1;
+CREATE INDEX ledger_by_run ON ledger (project, budget, run_id, seq) WHERE by_hand = 1;
 CREATE UNIQUE INDEX one_entry_for_a_key ON ledger (project, budget, key) WHERE key <> '';
 
 -- What each review of kind budget asks. An escalation stands from when a ceiling is hit until it is raised.

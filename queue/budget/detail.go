@@ -83,12 +83,18 @@ func (s *Service) List(ctx context.Context, actor policy.Actor, paging store.Pag
 type Share struct {
 	Budget string
 	Balance
+	Changes []Entry // its latest top-ups and adjustments, latest first
 }
 
 // SharesOf reads a run's standing in each budget that has a ceiling for runs and that it has used.
 func SharesOf(r store.Reader, project, runID string) ([]Share, error) {
-	return store.All(r, func(row store.Row) (s Share, err error) {
+	shares, err := store.All(r, func(row store.Row) (s Share, err error) {
 		err = row.Scan(&s.Budget, &s.Authorized, &s.Spent, &s.Held)
 		return s, err
-	}, "SELECT budget, authorized, spent, held FROM balances WHERE project = ? AND run_id <> '' AND run_id = ? ORDER BY budget || '' LIMIT ?", project, runID, store.MaxLimit)
+	}, "SELECT budget, authorized, spent, held FROM balances WHERE project = ? AND run_id <> '' AND run_id = ? ORDER BY budget || '' LIMIT ?", project, runID, store.DefaultLimit)
+	for i := 0; i < len(shares) && err == nil; i++ {
+		b := Budget{Terms: Terms{Name: shares[i].Budget}, Project: project}
+		shares[i].Changes, err = b.entries(r, "by_hand = 1 AND run_id = ? ORDER BY seq DESC LIMIT ?", runID, store.DefaultLimit)
+	}
+	return shares, err
 }

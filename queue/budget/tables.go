@@ -100,7 +100,7 @@ func insertEntry(w store.Writer, e store.Event, entry Entry) error {
 	if entry.byHand() {
 		key = entry.Key
 	}
-	return w.Exec("INSERT INTO ledger VALUES (?, ?, ?, ?, ?, ?, ?, ?)", e.Stream, e.Subject, e.Seq, e.Time, entry.Month, key, entry.byHand(), store.JSON(entry))
+	return w.Exec("INSERT INTO ledger VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", e.Stream, e.Subject, e.Seq, e.Time, entry.Month, entry.RunID, key, entry.byHand(), store.JSON(entry))
 }
 
 const selectBudgets = "SELECT project, name, ceiling, run_ceiling, period, created_by, created_at FROM budgets WHERE project = ? AND "

@@ -90,6 +90,9 @@ type Word struct {
 	Body     string        `json:"body,omitempty"`
 }
 
+// CostOr is the cost that was named, or otherwise.
+func (w Word) CostOr(otherwise money.Amount) money.Amount { return costOr(w.Cost, otherwise) }
+
 // Attempt is one grant, and what is known of it.
 type Attempt struct {
 	Grant
@@ -198,6 +201,14 @@ func (a Action) Held() money.Amount {
 		return a.Cost
 	}
 	return 0
+}
+
+// HeldSince is when the hold was taken: at the first attempt that is still open.
+func (a Action) HeldSince() time.Time {
+	if i := slices.IndexFunc(a.Attempts, Attempt.unknown); i >= 0 {
+		return a.Attempts[i].GrantedAt
+	}
+	return a.Last().GrantedAt
 }
 
 // AttemptsLeft reports whether the key may be granted again.

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/sluice-console/sluice/internal/check"
 	"github.com/sluice-console/sluice/queue/budget"
@@ -69,7 +68,7 @@ func (o Output) evidence(key string) review.Evidence {
 func (a Action) attemptLog(currency string) string {
 	lines := make([]string, len(a.Attempts))
 	for i, t := range a.Attempts {
-		lines[i] = fmt.Sprintf("%s  %s, attempt %d: %s", t.GrantedAt.Format(time.RFC3339), a.Key, i+1, t.Ending())
+		lines[i] = fmt.Sprintf("%s, attempt %d: %s", a.Key, i+1, t.Ending())
 		if t.Cost != nil {
 			lines[i] += ", " + t.Cost.Format(currency)
 		}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/sluice-console/sluice/internal/ids"
+	"github.com/sluice-console/sluice/internal/risk"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/queue/review"
 	"github.com/sluice-console/sluice/store"
@@ -37,16 +38,17 @@ func (k outcomeKind) Options(r store.Reader, asked review.Review, now time.Time)
 // Options lists the choices that are safe now for an action in doubt.
 func (a Action) Options(rules policy.Gate, now time.Time) []review.Option {
 	option := func(id, label, hint string, costs bool) review.Option {
-		return review.Option{Choice: review.Choice{ID: id, Label: label}, Hint: hint, NeedsNote: true, TakesAmount: costs && a.Budget != ""}
+		grave := a.Irreversibility == risk.Irreversible && (id == NotApplied || id == Compensate)
+		return review.Option{Choice: review.Choice{ID: id, Label: label}, Hint: hint, NeedsNote: true, TakesAmount: costs && a.Budget != "", NeedsCheck: grave}
 	}
 	options := []review.Option{option(Applied, "It was applied", "The hold becomes spend, and the agent does not call again.", true)}
 	if !a.Last().running() && !now.Before(a.SettlesAt(rules.SettleTime)) {
-		options = append(options, option(NotApplied, "It was not applied", "The hold is released, and the agent may call again.", false))
+		options = append(options, option(NotApplied, "It was not applied", "The hold is released, and the agent may call again. If it was applied after all, it happens twice.", false))
 	}
 	if a.Escalated && a.SafeToRetry(now, a.Last().Lease) { // until then, the agent may retry unasked
 		options = append(options, option(Retry, "Retry with the same key", "The agent calls again. The vendor still knows the key, so it applies it once.", false))
 	}
-	return append(options, option(Compensate, "It was applied: undo it", "The hold becomes spend, and the agent is asked to undo it as a new action.", true))
+	return append(options, option(Compensate, "Applied, but undo it", "The hold becomes spend, and the agent is asked to undo it as a new action.", true))
 }
 
 func (outcomeKind) Quorum(*store.Tx, review.Review, review.Vote) (int, error) { return 1, nil }
@@ -73,7 +75,7 @@ func (t turn) choose(a Action, vote review.Vote) error {
 	return err
 }
 
-// askOperator puts an unknown outcome in the queue, ranked as its action was.
+// askOperator puts an unknown outcome in the queue, ranked as its action was. The evidence stays with the action.
 func (t turn) askOperator(a Action) (Action, error) {
 	terms := review.Terms{
 		Kind: review.Outcome, Key: a.ActionID + "/" + ids.New(), Title: a.Question(), About: a.ActionID,
@@ -82,7 +84,7 @@ func (t turn) askOperator(a Action) (Action, error) {
 	if a.Cost > 0 {
 		terms.BudgetRisk = &a.Cost
 	}
-	asked, err := review.Ask(t.Tx, terms, t.question(a))
+	asked, err := review.Ask(t.Tx, terms, review.Content{})
 	if err != nil {
 		return a, err
 	}
@@ -91,7 +93,7 @@ func (t turn) askOperator(a Action) (Action, error) {
 
 // revise makes an operator read again before deciding, since there is news.
 func (t turn) revise(a Action) error {
-	return review.Revise(t.Tx, a.OutcomeReviewID, a.Question(), t.question(a))
+	return review.Revise(t.Tx, a.OutcomeReviewID, a.Question(), review.Content{})
 }
 
 // Question is what an operator is asked about an action in doubt.
@@ -100,9 +102,4 @@ func (a Action) Question() string {
 		return fmt.Sprintf("Did %.200s go through?", a.Key)
 	}
 	return fmt.Sprintf("Did %.200s go through at %.200s?", a.Key, a.Vendor)
-}
-
-// question is the review's own copy of the attempt log, for those who read it away from the console.
-func (t turn) question(a Action) review.Content {
-	return review.Content{Evidence: []review.Evidence{review.NewEvidence("Attempts", review.Text, a.attemptLog(t.rules.Currency))}}
 }

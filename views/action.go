@@ -1,0 +1,77 @@
+package views
+
+import (
+	"time"
+
+	"github.com/sluice-console/sluice/queue"
+	"github.com/sluice-console/sluice/queue/gate"
+	"github.com/sluice-console/sluice/queue/review"
+)
+
+// Action is one action, with all that an operator needs to judge it.
+type Action struct {
+	gate.Detail
+	Evidence      map[string][]review.Evidence // by the Body of an attempt or a finding
+	Files         Files
+	Compensations []gate.Action
+	Halts         []gate.Halt
+	History       []queue.Entry
+}
+
+// ActionBadge is an action's state in a word.
+func ActionBadge(a gate.Action) Badge {
+	switch state := a.State(); {
+	case a.InDoubt() && state == gate.Running:
+		return Badge{"Retrying", Amber}
+	case a.InDoubt():
+		return Badge{"Unknown", Amber}
+	default:
+		return actionStateBadge(state)
+	}
+}
+
+func actionStateBadge(state gate.State) Badge {
+	return Badge{capitalized(state), map[gate.State]Tone{gate.Succeeded: Green, gate.Failed: Red, gate.Unknown: Amber}[state]}
+}
+
+// actionStanding says where an action stands, and who acts next.
+func actionStanding(a gate.Action) string {
+	switch state := a.State(); {
+	case a.InDoubt() && state == gate.Succeeded:
+		return "It succeeded once, and a second attempt may have applied it again."
+	case a.InDoubt() && state == gate.Running:
+		return "An earlier attempt is unknown, and its agent is retrying with the same key."
+	case a.Escalated:
+		return "It may or may not have been applied. Its agent waits for an operator."
+	case a.InDoubt():
+		return "It may or may not have been applied. Its agent can still " + pick(a.Recovery == gate.Lookup, "look it up.", "retry with the same key.")
+	case state == gate.Running:
+		return "It has passed the gate, and its worker has not reported yet."
+	case state == gate.Succeeded:
+		return "It was applied, and its key will not be granted again."
+	case a.AttemptsLeft():
+		return "It was not applied. Its agent may try again."
+	default:
+		return "It was not applied, and has had all its attempts."
+	}
+}
+
+func (a Action) title() string { return pick(a.InDoubt(), a.Question(), a.Key) }
+
+func (a Action) path(verb string) string { return gate.Path(a.ActionID) + verb }
+
+// withheld says why a choice that an operator might look for is not offered, or "".
+func (a Action) withheld(choice string, now time.Time) string {
+	switch {
+	case choice == gate.NotApplied && a.Last().State == gate.Running:
+		return "“It was not applied” is not offered while an attempt is running."
+	case choice == gate.NotApplied && now.Before(a.Settles):
+		return "“It was not applied” is not offered yet, because a slow worker may still be in its call."
+	case choice == gate.Retry && a.Recovery != gate.Idempotent:
+		return "A retry is not offered, because the vendor is not known to apply one key only once."
+	case choice == gate.Retry && a.State() == gate.Unknown && !a.SafeToRetry(now, a.Last().Lease):
+		return "A retry is no longer offered, because the vendor would have forgotten the key."
+	default:
+		return ""
+	}
+}

@@ -1,0 +1,117 @@
+package views
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/a-h/templ"
+
+	"github.com/sluice-console/sluice/internal/ids"
+	"github.com/sluice-console/sluice/internal/money"
+	"github.com/sluice-console/sluice/queue/budget"
+	"github.com/sluice-console/sluice/queue/gate"
+	"github.com/sluice-console/sluice/queue/review"
+	"github.com/sluice-console/sluice/store"
+)
+
+// Budgets is the list of budgets.
+type Budgets struct {
+	store.Page[budget.Summary]
+	Cursor  string
+	Waiting store.Page[review.Review] // for an owner
+}
+
+// Budget is one budget's page.
+type Budget struct {
+	budget.Detail
+	Burn        []budget.Point
+	Holds       store.Page[gate.Action] // oldest first
+	HoldsCursor string
+	Latest      []budget.Entry
+	Waiting     []review.Review
+}
+
+// Ledger is a page of a budget's ledger.
+type Ledger struct {
+	budget.Ledger
+	Name, From, To, Cursor string
+}
+
+// BudgetQuestion is what a review of kind budget is about.
+type BudgetQuestion struct {
+	budget.Question
+	Balance     budget.Balance  // of the ceiling in question, now
+	Own         *budget.Balance // the budget's own, if that ceiling is a run's
+	SecondOwner bool            // the amount in question would pass the top-up limit
+}
+
+var moneyInput = templ.Attributes{"inputmode": "decimal", "autocomplete": "off"}
+
+func moneyField(ctx context.Context, name, label, hint string) input {
+	return input{name: name, label: label + " in " + frameOf(ctx).Policy.Currency, hint: hint, attributes: moneyInput}
+}
+
+// ledgerKey names the record that a form will make, so that sending it twice makes one.
+func ledgerKey(ctx context.Context) string {
+	if refusal := refusalHere(ctx); refusal != nil && refusal.Problem.Field != "key" {
+		return cmp.Or(refusal.Typed.Get("key"), ids.New())
+	}
+	return ids.New()
+}
+
+func wasRefused(ctx context.Context, action string) bool {
+	return frameOf(ctx).Refusal != nil && frameOf(ctx).Refusal.Action == action
+}
+
+// budgetShare is a width on a balance's bar.
+func budgetShare(b budget.Balance, part money.Amount) string {
+	return fmt.Sprintf("%.2f%%", 100*float64(max(part, 0))/float64(max(b.Authorized, b.Spent+b.Held, 1)))
+}
+
+func budgetTerms(ctx context.Context, s budget.Summary) string {
+	return dotted(
+		amount(ctx, s.Ceiling)+pick(s.Period == budget.Monthly, " each month", " in all"),
+		pick(s.RunCeiling > 0, amount(ctx, s.RunCeiling)+" for each run", ""),
+		pick(s.Month != "", "figures for "+s.Month, ""),
+	)
+}
+
+func budgetBadge(s budget.Summary) Badge {
+	switch {
+	case s.Unspent() < 0:
+		return Badge{"Overspent", Red}
+	case s.Unspent() == 0:
+		return Badge{"Used up", Red}
+	case s.Escalation != nil:
+		return Badge{"Too little left", Amber}
+	default:
+		return Badge{}
+	}
+}
+
+func (b Budget) burnChart(ctx context.Context) chart {
+	units := func(a money.Amount) float64 { return float64(a) / float64(money.Unit) }
+	spent, committed := series{name: "Spent"}, series{name: "Spent and held", tone: Amber}
+	for _, point := range b.Burn {
+		spent.values, committed.values = append(spent.values, units(point.Spent)), append(committed.values, units(point.Spent+point.Held))
+	}
+	return chart{
+		title: "Burn", from: b.Burn[0].At, step: b.Burn[1].At.Sub(b.Burn[0].At), series: []series{committed, spent},
+		limit: units(b.Authorized), limitLabel: "Authorized: " + amount(ctx, b.Authorized),
+		format: func(value float64) string {
+			return strings.TrimSuffix(amount(ctx, money.Amount(math.Round(value*float64(money.Unit)))), ".00")
+		},
+	}
+}
+
+func ledgerAuthors(e budget.Entry) string { return e.By + pick(e.Second != "", " and "+e.Second, "") }
+
+func (l Ledger) link(file, cursor string) string {
+	return Link(budget.Path(l.Name)+"/ledger"+file, "from", l.From, "to", l.To, "cursor", cursor)
+}
+
+// shortfall is the least that lets the call through.
+func (q BudgetQuestion) shortfall() money.Amount { return q.Amount - q.Balance.Unspent() }
