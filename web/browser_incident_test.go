@@ -3,9 +3,12 @@ package web_test
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -168,4 +171,31 @@ func TestIncidentFormsWorkWithoutScripts(t *testing.T) {
 		dana.Get(incident.Path(id)+"/export").Want(http.StatusOK, `\<script\>x`)
 	}
 	o.SignedIn(o.AddProject("other").Person("sam", policy.Admin)).Get(path).Want(http.StatusNotFound)
+}
+
+func TestEveryNextActionLeadsToAPage(t *testing.T) {
+	t.Parallel()
+	o := newOutage(t)
+	origin := trace.Origin{RootTraceID: outageRoot}
+	o.alert(client.Alert{Name: "Slow", RootTraceID: outageRoot})
+	o.render(1, gate.Unknown)
+	o.render(2, gate.Unknown)
+	o.Submit(o.agent, review.Request{Key: "cut", Origin: origin})
+	dear := gate.Request{Key: "dear", Action: review.Action{Name: "render.all"}, Budget: "renders", Cost: new(500 * money.Unit), Origin: origin}
+	_, err := o.Gate.Begin(t.Context(), o.agent, dear)
+	o.Refused(err, "budget_exhausted")
+	_, err = o.Gate.Begin(t.Context(), o.Agent("narrow", "mail.*"), dear)
+	o.Refused(err, "forbidden")
+
+	dana, seen := o.SignedIn(o.dana), map[string]bool{}
+	for i, err := range o.Client(o.PersonalToken(o.dana)).Incidents(t.Context(), client.IncidentFilter{}) {
+		o.OK(err)
+		for _, next := range i.NextActions {
+			dana.Get(strings.TrimPrefix(next.URL, o.URL)).Want(http.StatusOK)
+			seen[next.Type] = true
+		}
+	}
+	if got := fmt.Sprint(slices.Sorted(maps.Keys(seen))); got != "[acknowledge check_access decide_reviews halt resolve_outcomes top_up]" {
+		t.Errorf("the next actions are %s", got)
+	}
 }

@@ -96,7 +96,10 @@ func TestOneVendorOutageOverManyTracesIsOneIncidentAndOneCall(t *testing.T) {
 		for i := range grants {
 			grants[i] = s.begin(render("shot-"+strconv.Itoa(i), fmt.Sprintf("%032x", i+1), "acme"))
 		}
-		s.Advance(time.Minute) // every lease lapses
+		for _, grant := range grants[:270] {
+			s.report(grant, gate.Unknown)
+		}
+		s.Advance(time.Minute) // the other workers are never heard from
 		id := s.expect(incident.StateOpen, 301, 301, 301).ID
 		story := s.expectSafety(id, incident.Uncontained, incident.ResolveOutcomes, incident.HaltWork, incident.Acknowledge)
 		if w := story.Work; story.Vendor != "acme" || len(story.Roots) != 300 || len(story.Runs) != 300 || w.Unknown != 300 || w.Held != 600*money.Unit {
