@@ -141,4 +141,9 @@ func TestAnAdminSetsUpChannelsAndReadsTheDeliveryLogInABrowser(t *testing.T) {
 	b.Click("summary", "Remove this channel")
 	b.Follow("Remove studio")
 	b.Sees("main", "Removed studio")
+
+	b.Follow("render-agent")
+	b.Click("label", "Make a new signing secret")
+	b.Follow("Save")
+	b.Inspect("notifications-secret")
 }

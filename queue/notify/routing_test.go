@@ -3,6 +3,8 @@ package notify_test
 import (
 	"encoding/json"
 	"fmt"
+	"io"
+	"mime/quotedprintable"
 	"strings"
 	"testing"
 	"time"
@@ -18,6 +20,7 @@ import (
 	"github.com/sluice-console/sluice/queue/gate"
 	"github.com/sluice-console/sluice/queue/incident"
 	"github.com/sluice-console/sluice/queue/notify"
+	"github.com/sluice-console/sluice/queue/notify/notifytest"
 	"github.com/sluice-console/sluice/queue/notify/outbound"
 	"github.com/sluice-console/sluice/queue/review"
 )
@@ -45,6 +48,25 @@ func TestByDefaultWhatIsGraveGoesAtOnceAndTheRestAsADigest(t *testing.T) {
 		var digest struct{ Items []struct{ Title string } }
 		o.OK(json.Unmarshal(wantTexts(t, team, "Irreversible action to approve: publish", "Digest: 3 items in default")[1].Data, &digest))
 		equal(t, "the digest", fmt.Sprint(digest.Items), "[{SlowDisk} {render} {crop}]")
+	})
+}
+
+func TestAReviewAndADigestArriveByMail(t *testing.T) {
+	each(t, func(t *testing.T, o office) {
+		server := notifytest.NewMailServer(t, outbound.NoTLS)
+		_, err := o.Notifications.Add(t.Context(), o.dana, "team", server.Destination)
+		o.OK(err)
+		publish := o.Submit(o.agent, review.Request{Key: "publish", Irreversibility: risk.Irreversible, Blocks: 12, BudgetRisk: new(420 * money.Unit)})
+		crop := o.ask("crop", risk.Reversible)
+		o.pass(0)
+		o.pass(digestAfter)
+		o.wantLog(notify.Delivered, notify.Delivered)
+		for _, want := range [][]string{{"> publish", "420.00 at risk", "blocks 12 tasks", review.Path(publish.ID)}, {"Digest", "> crop", review.Path(crop)}} {
+			_, encoded, _ := strings.Cut((<-server.Inbox).Data, "\r\n\r\n")
+			body, err := io.ReadAll(quotedprintable.NewReader(strings.NewReader(encoded)))
+			o.OK(err)
+			contains(t, string(body), want...)
+		}
 	})
 }
 

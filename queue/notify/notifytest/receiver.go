@@ -1,4 +1,4 @@
-// Package notifytest gives tests a server on loopback that stands where a webhook's receiver, Slack or PagerDuty would.
+// Package notifytest gives tests servers on loopback: one for mail, and one that stands where a webhook's receiver, Slack or PagerDuty would.
 package notifytest
 
 import (

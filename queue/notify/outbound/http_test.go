@@ -55,7 +55,7 @@ func TestEveryKindConnectsOnlyThroughTheAddressCheck(t *testing.T) {
 	address := strings.TrimPrefix(receiver.URL, "http://")
 	for _, to := range []outbound.Destination{
 		receiver.As(outbound.Webhook), receiver.As(outbound.Slack), receiver.As(outbound.PagerDuty),
-		mailTo(address, outbound.StartTLS), mailTo(address, outbound.ImplicitTLS),
+		notifytest.MailTo(address, outbound.StartTLS), notifytest.MailTo(address, outbound.ImplicitTLS),
 	} {
 		checked = ""
 		if result := sender.Send(t.Context(), to, letter("t")); checked != address || !strings.Contains(result.Detail, "never connects") {
