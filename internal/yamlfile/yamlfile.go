@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"regexp"
 	"strings"
 
 	"github.com/goccy/go-yaml"
@@ -55,11 +54,11 @@ func (l Lines) Locate(err error) error {
 	return err
 }
 
-// Text pasted from a web page or a chat is often indented with no-break spaces.
-var indentation = regexp.MustCompile(`(?m)^[ \x{a0}-]+`)
-
 func parse(text string) (ast.Node, error) {
-	text = indentation.ReplaceAllStringFunc(text, func(s string) string { return strings.ReplaceAll(s, "\u00a0", " ") })
+	text, err := undoPasting(text)
+	if err != nil {
+		return nil, err
+	}
 	if err := checkNesting(text); err != nil {
 		return nil, err
 	}

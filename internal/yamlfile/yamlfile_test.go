@@ -36,6 +36,8 @@ func TestSavedAnyWayReadsTheSame(t *testing.T) {
 		"clean": clean, "UTF-16": utf16, "Windows-1252": windows,
 		"BOM and CRLF":    "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
 		"no-break spaces": strings.ReplaceAll(clean, "  ", "\u00a0\u00a0"),
+		"after keys too":  strings.ReplaceAll(strings.ReplaceAll(clean, "rules:", "rules: "), " ", "\u00a0"),
+		"a fence":         "\n```yaml\n" + clean + "```\n",
 		"markers":         "# a comment\n---\n" + clean + "...\n",
 		"JSON":            `{"release": "1.10", "limit": 0.1, "wait": "2h", "rules": [{"name": "caf\u00e9", "deny": true}]}`,
 	} {
@@ -54,11 +56,22 @@ func TestErrorsGiveTheLine(t *testing.T) {
 		"rules:\n\t- name: a\n":                            "line 2: this line is indented with a tab",
 		"count: 1\n---\ncount: 2\n":                        "line 3: a second YAML document",
 		"release: !x y\n":                                  "line 1: release starts with !",
+		"Here it is:\n```yaml\ncount: 1\n```\n":            "line 2: this is a Markdown fence",
+		"count: 1\n```\n":                                  "line 2: this is a Markdown fence",
+		"```\ncount: 1\nwait:\u00a015\n```":                "line 3: wait must be a duration",
 		"rules: &a [*a]\n":                                 "nested more than 64 deep",
 		"rules: " + strings.Repeat("[", 100_000):           "nested more than 64 deep",
 	} {
 		if _, err := Decode([]byte(text), &sample{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.40q: got %v, want %q", text, err, want)
 		}
+	}
+}
+
+func TestABlockOfTextKeepsItsFencesAndNoBreakSpaces(t *testing.T) {
+	var got sample
+	_, err := Decode([]byte("rules:\n  - name: |\n      Note:\u00a0this\n\n      ```\n      Also:\u00a0this\n    deny:\u00a0yes\n"), &got)
+	if want := []rule{{"Note:\u00a0this\n\n```\nAlso:\u00a0this\n", true}}; err != nil || !reflect.DeepEqual(got.Rules, want) {
+		t.Errorf("got %+v, %v", got.Rules, err)
 	}
 }
