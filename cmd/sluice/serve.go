@@ -84,10 +84,12 @@ func (c serveCommand) serveQueue(ctx context.Context, q *queue.Queue, handler *w
 	server := transport.NewServer(handler, transport.Defaults, q.Store.Logger())
 	running, stop := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer stop(nil)
+	// The queue's own work outlasts the last request, since it includes showing a restore that a server runs.
+	background, stopBackground := context.WithCancel(context.WithoutCancel(ctx))
 	var serving, working sync.WaitGroup
 	serving.Go(func() { stop(server.Serve(listener)) })
 	c.announce(q.PublicURL, listener.Addr(), build.Read())
-	working.Go(func() { q.Run(running) })
+	serving.Go(func() { q.Run(background) })
 	working.Go(func() {
 		if err := beside(running, q); err != nil {
 			stop(err)
@@ -102,6 +104,7 @@ func (c serveCommand) serveQueue(ctx context.Context, q *queue.Queue, handler *w
 	stop(nil)
 	working.Wait()
 	shutDown(running, q, handler, server)
+	stopBackground()
 	serving.Wait()
 	return failure
 }
