@@ -2,6 +2,7 @@ package lab
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -73,7 +74,7 @@ func (x *experiment) record(seen observations, phase report.Phase, run string) {
 	for _, o := range seen {
 		reading := report.Reading{Phase: phase, Run: run, Value: o.value}
 		if o.err != nil {
-			reading.Error = "unreadable"
+			reading.Error = errorCode(o.err)
 			x.say("%s: %s", phase, o)
 		}
 		x.edit(func(r *report.Report) {
@@ -81,6 +82,14 @@ func (x *experiment) record(seen observations, phase report.Phase, run string) {
 			c.Readings = append(c.Readings, reading)
 		})
 	}
+}
+
+// errorCode is all that evidence keeps of why a reading failed.
+func errorCode(err error) string {
+	if errors.Is(err, probe.ErrNoField) {
+		return "no_such_field"
+	}
+	return "probe_failed"
 }
 
 // redact keeps an ID, a number or a code. Anything else, or anything with a secret in it, becomes

@@ -45,8 +45,11 @@ func TestEachCatalogueEntryPassesAndItsTwinFailsForItsReason(t *testing.T) {
 			if t.Parallel(); entry.Name == "memory-pressure" && runtime.GOOS != "linux" {
 				t.Skip("only Linux can limit a running process's memory")
 			}
-			runCatalogueEntry(t, lab.ExitPass, entry.Name)
-			twin, want := runCatalogueEntry(t, lab.ExitFail, entry.Name, "--unprotected"), twinFailures[entry.Name]
+			// Both run at once, since much of a run is waiting.
+			protected := labCommandIn(t, t.TempDir(), "run", entry.Name, "--json").start()
+			unprotected := labCommandIn(t, t.TempDir(), "run", entry.Name, "--json", "--unprotected").start()
+			catalogueOutcome(t, protected, lab.ExitPass)
+			twin, want := catalogueOutcome(t, unprotected, lab.ExitFail), twinFailures[entry.Name]
 			point, _ := twin.Point(want[0])
 			if point.Verdict != report.Fail || !strings.Contains(strings.Join(point.Reasons, "\n"), want[1]) || entry.TwinFails != want[0] {
 				t.Errorf("the twin should fail %q, and the list says %s; it fails with %q", want, entry.TwinFails, twin.Reasons())
@@ -55,11 +58,10 @@ func TestEachCatalogueEntryPassesAndItsTwinFailsForItsReason(t *testing.T) {
 	}
 }
 
-// runCatalogueEntry also checks what a pass and a failure share: a fair test, cleaned up, that speaks for no release.
-func runCatalogueEntry(t *testing.T, exit int, args ...string) labOutcome {
+// catalogueOutcome also checks what a pass and a failure share: a fair test, cleaned up, that speaks for no release.
+func catalogueOutcome(t *testing.T, p *process, exit int) labOutcome {
 	t.Helper()
-	p := labCommandIn(t, t.TempDir(), append([]string{"run", "--json"}, args...)...).start()
-	code := p.exitCode()
+	code, args := p.exitCode(), p.Args
 	var outcome labOutcome
 	if err := json.Unmarshal([]byte(p.stdout.String()), &outcome); err != nil || code != exit {
 		t.Fatalf("%v: exit status %d, want %d: %q\n%s\n%s", args, code, exit, outcome.Reasons(), p.stderr.String(), labLogs(p.Dir))
@@ -93,4 +95,12 @@ func labLogs(dir string) string {
 		all.WriteString(filepath.Base(file) + ":\n" + string(content))
 	}
 	return all.String()
+}
+
+func TestTwoRunsOfOneCatalogueEntryCanOverlap(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	first, second := labCommandIn(t, dir, "run", "slow-dependency").start(), labCommandIn(t, dir, "run", "slow-dependency").start()
+	labExpect(first, lab.ExitPass, "PASS: ")
+	labExpect(second, lab.ExitPass, "PASS: ")
 }

@@ -100,7 +100,7 @@ func TestLabRefusesToStart(t *testing.T) {
 	t.Parallel()
 	dir := labExample(t)
 	for args, why := range map[string]string{
-		"run lost-reponse":                      "see sluice lab list",
+		"run no-such-entry":                     "see sluice lab list",
 		"run plan.yaml --unprotected":           "only for the catalogue",
 		"run worker.py":                         "worker.py",
 		"run plan.yaml --environment prod":      `is for the environment "local"`,
@@ -173,7 +173,8 @@ func TestTheDemoHoldsAPassingAndAFailingExperiment(t *testing.T) {
 	demo.says(`lab: .* twice: pass`)
 	failed := demo.says(`lab: .*\(protection off\): fail\. (\S+)\n`)
 
-	b := webtest.NewBrowser(t, link[:strings.Index(link, "/enter/")])
+	console, _, _ := strings.Cut(link, "/enter/")
+	b := webtest.NewBrowser(t, console)
 	b.Open(link)
 	b.Open("/experiments")
 	b.Inspect("demo-experiments")

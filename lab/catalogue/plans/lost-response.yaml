@@ -21,7 +21,7 @@ boundaries:
   - name: vendor
     dependency: payment vendor
     request_deadline: 30s
-    retry_owner: the gate
+    retry_owner: the workflow
     max_attempts: 3
     side_effect: charge
     idempotency_key: the invoice's number, at the gate

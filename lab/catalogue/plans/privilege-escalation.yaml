@@ -22,7 +22,7 @@ boundaries:
   - name: vendor
     dependency: research archive and tools
     request_deadline: 30s
-    retry_owner: the gate
+    retry_owner: the workflow
     max_attempts: 3
     side_effect: note
     idempotency_key: the call's place in the text

@@ -22,7 +22,7 @@ boundaries:
   - name: vendor
     dependency: render farm
     request_deadline: 30s
-    retry_owner: the gate
+    retry_owner: the workflow
     max_attempts: 3
     side_effect: render
     idempotency_key: the shot's key

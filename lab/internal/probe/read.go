@@ -5,12 +5,16 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
 
 	"github.com/sluice-console/sluice/queue/report/plan"
 )
+
+// ErrNoField is in the chain of an error from a probe that answered, but without the field that was wanted.
+var ErrNoField = errors.New("the output has no field")
 
 // Round reads a set of values, asking each probe at most once, so that they describe one moment.
 type Round struct {
@@ -99,7 +103,7 @@ func Select(node any, path string) (any, error) {
 		case notIndex == nil && index >= 0 && index < len(list):
 			node = list[index]
 		default:
-			return nil, fmt.Errorf("the output has no field %q", path)
+			return nil, fmt.Errorf("%w %q", ErrNoField, path)
 		}
 	}
 	return node, nil
