@@ -10,10 +10,10 @@ import (
 	mathrand "math/rand/v2"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"strings"
 	"time"
 
+	"github.com/sluice-console/sluice/internal/build"
 	"github.com/sluice-console/sluice/lab/internal/packet"
 	"github.com/sluice-console/sluice/lab/internal/proc"
 	"github.com/sluice-console/sluice/queue/report"
@@ -128,8 +128,8 @@ func (x *experiment) beginReport() (err error) {
 }
 
 func buildVersion() string {
-	if info, ok := debug.ReadBuildInfo(); ok && plan.IsCode(info.Main.Version) {
-		return info.Main.Version
+	if version := build.Read().Version; plan.IsCode(version) {
+		return version
 	}
 	return "devel"
 }

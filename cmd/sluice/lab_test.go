@@ -75,9 +75,13 @@ func TestTheDocsExampleGoesFromAPlanToAReportInTheConsole(t *testing.T) {
 	labMust(t, json.Unmarshal([]byte(labExpect(run(), lab.ExitPass, "")), &outcome))
 	approveTheOnly("report", "I ran regression_tests/run.sh.")
 
-	sent, err := reviewer.Report(t.Context(), filepath.Base(outcome.URL))
-	if labMust(t, err); sent.Verdict != "pass" || sent.Activation != "proven" || sent.Release != "v1" || !sent.Qualifying {
-		t.Errorf("the console has %+v", sent)
+	var sent client.Report
+	for latest, err := range reviewer.Reports(t.Context(), client.ReportFilter{PlanID: "invoice-lost-reply", Release: "v1"}) {
+		labMust(t, err)
+		sent = latest
+	}
+	if sent.URL != outcome.URL || sent.Verdict != "pass" || sent.Activation != "proven" || !sent.Qualifying {
+		t.Errorf("the lab printed %s, and the console has %+v", outcome.URL, sent)
 	}
 
 	again := exec.Command(filepath.Join(outcome.Out, "regression_tests", "run.sh"), "--json")
