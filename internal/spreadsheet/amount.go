@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strings"
 
+	"golang.org/x/text/width"
+
 	"github.com/sluice-console/sluice/internal/money"
 )
 
@@ -29,7 +31,7 @@ type Amounts struct {
 func (t Table) Amounts(column int, currency string) Amounts {
 	seen := map[string]bool{}
 	for _, row := range t.Rows {
-		if parts := withCurrency.FindStringSubmatch(spacing.Replace(row.Cell(column))); parts != nil {
+		if parts := withCurrency.FindStringSubmatch(tidy(row.Cell(column))); parts != nil {
 			if marks := marksOf(parts[3]); len(marks) == 1 {
 				seen[marks[0]] = true
 			}
@@ -45,6 +47,8 @@ func (t Table) Amounts(column int, currency string) Amounts {
 	}
 }
 
+func tidy(cell string) string { return spacing.Replace(width.Fold.String(cell)) }
+
 func marksOf(number string) (marks []string) {
 	for _, mark := range []string{".", ","} {
 		if notations[mark].MatchString(number) {
@@ -56,7 +60,7 @@ func marksOf(number string) (marks []string) {
 
 // Parse reads one cell. Its error continues a sentence that starts with the cell's name.
 func (a Amounts) Parse(cell string) (money.Amount, error) {
-	parts := withCurrency.FindStringSubmatch(spacing.Replace(cell))
+	parts := withCurrency.FindStringSubmatch(tidy(cell))
 	if parts == nil || len(marksOf(parts[3])) == 0 {
 		return 0, fmt.Errorf("%.40q is not an amount", cell)
 	}

@@ -29,6 +29,7 @@ func TestSavedAnyWayReadsTheSame(t *testing.T) {
 		"decimal commas":  "Key;Amount\ncafé;1.250,50\nb;0,25",
 		"declared":        "sep=|\nkey|amount\ncafé|1 250,50 $\nb|USD 0,25",
 		"title rows":      "Acme \"Pay\" statement,,\nKey,\n\nKEY , Amount,\ncafé,\"$1,250.50\",\n,,\nKEY , Amount,\n b ,2.5E-1,\n",
+		"full width":      "ｋｅｙ,amount\ncafé,１２５０．５\nb,０.２５",
 		"text formulas":   "key,amount\n\"=\"\"café\"\"\",1250.5\nb,.25\n",
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -20,10 +20,9 @@ CREATE TABLE balances (
     authorized BIGINT NOT NULL,
     spent      BIGINT NOT NULL,
     held       BIGINT NOT NULL,
-    PRIMARY KEY (project, budget, month, run_id),
+    PRIMARY KEY (project, run_id, budget, month),
     CONSTRAINT no_negative_balance CHECK (authorized >= 0 AND held >= 0)
 );
-CREATE INDEX balances_by_run ON balances (project, run_id) WHERE run_id <> '';
 
 -- record is the whole entry as JSON. by_hand marks what owners wrote, as against the gate.
 CREATE TABLE ledger (
@@ -59,4 +58,4 @@ CREATE TABLE budget_questions (
 CREATE UNIQUE INDEX one_escalation_for_a_ceiling ON budget_questions (project, budget, month, run_id) WHERE stands = 1;
 CREATE UNIQUE INDEX one_request_for_a_key ON budget_questions (project, budget, key) WHERE key <> '';
 CREATE INDEX budget_questions_by_month ON budget_questions (project, month) WHERE pending = 1;
-CREATE INDEX budget_questions_by_run ON budget_questions (project, run_id) WHERE pending = 1;
+CREATE INDEX budget_questions_by_run ON budget_questions (project, run_id, review_id) WHERE pending = 1;

@@ -32,7 +32,7 @@ CREATE INDEX actions_by_root ON actions (project, root_trace_id, seq) WHERE root
 CREATE INDEX actions_by_vendor ON actions (project, vendor, seq) WHERE vendor <> '';
 CREATE INDEX actions_by_budget ON actions (project, budget, seq) WHERE budget <> '';
 CREATE INDEX actions_standing_in ON actions (project, stands_for) WHERE stands_for <> '';
-CREATE INDEX actions_compensating ON actions (project, compensates) WHERE compensates <> '';
+CREATE INDEX actions_compensating ON actions (project, compensates, seq) WHERE compensates <> '';
 CREATE INDEX actions_by_lease ON actions (project, lease_until) WHERE lease_until > 0;
 CREATE INDEX actions_in_doubt ON actions (project, seq) WHERE in_doubt = 1;
 CREATE INDEX actions_holding ON actions (project, budget, seq) WHERE held > 0;
@@ -59,7 +59,7 @@ CREATE TABLE vendor_calls (
     bad     INTEGER NOT NULL,
     PRIMARY KEY (project, vendor, at, seq)
 ) STRICT, WITHOUT ROWID;
-CREATE INDEX bad_vendor_calls ON vendor_calls (project, vendor, at) WHERE bad = 1;
+CREATE INDEX bad_vendor_calls ON vendor_calls (project, vendor, bad, at) WHERE bad = 1;
 
 CREATE TABLE breakers (
     project TEXT NOT NULL,
@@ -77,4 +77,5 @@ CREATE TABLE halts (
     record  TEXT NOT NULL,
     PRIMARY KEY (project, id)
 ) STRICT;
+CREATE INDEX halts_in_force ON halts (project, active, id) WHERE active = 1;
 CREATE UNIQUE INDEX one_halt_for_a_scope ON halts (project, scope) WHERE active = 1;

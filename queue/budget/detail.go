@@ -91,7 +91,7 @@ func SharesOf(r store.Reader, project, runID string) ([]Share, error) {
 	shares, err := store.All(r, func(row store.Row) (s Share, err error) {
 		err = row.Scan(&s.Budget, &s.Authorized, &s.Spent, &s.Held)
 		return s, err
-	}, "SELECT budget, authorized, spent, held FROM balances WHERE project = ? AND run_id <> '' AND run_id = ? ORDER BY budget || '' LIMIT ?", project, runID, store.DefaultLimit)
+	}, "SELECT budget, authorized, spent, held FROM balances WHERE project = ? AND run_id = ? ORDER BY budget LIMIT ?", project, runID, store.DefaultLimit)
 	for i := 0; i < len(shares) && err == nil; i++ {
 		b := Budget{Terms: Terms{Name: shares[i].Budget}, Project: project}
 		shares[i].Changes, err = b.entries(r, "by_hand = 1 AND run_id = ? ORDER BY seq DESC LIMIT ?", runID, store.DefaultLimit)

@@ -89,7 +89,7 @@ func (b Budget) move(w store.Writer, scope Scope, change Balance) error {
 		return err
 	}
 	after := before.plus(change)
-	return w.Exec(`INSERT INTO balances VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (project, budget, month, run_id)
+	return w.Exec(`INSERT INTO balances VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (project, run_id, budget, month)
 		DO UPDATE SET authorized = excluded.authorized, spent = excluded.spent, held = excluded.held`,
 		b.Project, b.Name, scope.Month, scope.RunID, after.Authorized, after.Spent, after.Held)
 }

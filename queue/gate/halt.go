@@ -108,7 +108,7 @@ func (s *Service) Lift(ctx context.Context, actor policy.Actor, id string) (halt
 // Halts lists the halts in force, latest first.
 func (s *Service) Halts(ctx context.Context, actor policy.Actor, paging store.Paging) (page store.Page[Halt], err error) {
 	err = s.guard.Read(ctx, actor, policy.Read, func(r store.Reader) error {
-		halts, err := store.All(r, scanHalt, selectHalts+"active = 1 AND id < ? ORDER BY id || '' DESC LIMIT ?", actor.Project, cmp.Or(paging.Cursor, store.PrefixEnd("")), paging.Size()+1)
+		halts, err := store.All(r, scanHalt, selectHalts+"active = 1 AND id < ? ORDER BY id DESC LIMIT ?", actor.Project, cmp.Or(paging.Cursor, store.PrefixEnd("")), paging.Size()+1)
 		page = store.PageOf(halts, paging, func(h Halt) string { return h.ID })
 		return err
 	})

@@ -44,7 +44,7 @@ func (f Filter) Read(r store.Reader, project string) (store.Page[Action], error)
 	if err := check.OneOf("state", cmp.Or(f.State, Running), States...); err != nil {
 		return store.Page[Action]{}, err
 	}
-	where, beyond, order := f.where(), "seq < ?", " ORDER BY seq DESC LIMIT ?"
+	where, beyond, order := f.where(project), "seq < ?", " ORDER BY seq DESC LIMIT ?"
 	if f.Oldest {
 		beyond, order = "seq > ?", " ORDER BY seq LIMIT ?"
 	}
@@ -55,14 +55,18 @@ func (f Filter) Read(r store.Reader, project string) (store.Page[Action], error)
 
 func (a Action) cursor() string { return strconv.FormatInt(a.Seq, 10) }
 
-func (f Filter) where() (where store.Where) {
+// where spells out the conditions of the one partial index that each filter should use.
+func (f Filter) where(project string) (where store.Where) {
 	where.If(f.State != "", "state = ?", f.State)
 	where.If(f.Key != "", "key = ?", f.Key)
 	where.If(f.RunID != "", "run_id <> '' AND run_id = ?", f.RunID)
-	where.If(f.Vendor != "", "vendor <> '' AND vendor = ?", f.Vendor)
+	where.If(f.Vendor != "", "vendor = ?", f.Vendor)
+	where.If(f.Vendor != "" && !f.InDoubt, "vendor <> ''")
+	where.If(f.Vendor != "" && f.InDoubt, "unsettled = 1")
 	where.If(f.Budget != "", "budget = ?", f.Budget)
 	where.If(f.Budget != "" && !f.Holding, "budget <> ''")
-	where.If(f.Trace != "", "((trace_id <> '' AND trace_id = ?) OR (root_trace_id <> '' AND root_trace_id = ?))", f.Trace, f.Trace)
+	where.If(f.Trace != "", `seq IN (SELECT seq FROM actions WHERE project = ? AND trace_id <> '' AND trace_id = ?
+		UNION ALL SELECT seq FROM actions WHERE project = ? AND root_trace_id <> '' AND root_trace_id = ?)`, project, f.Trace, project, f.Trace)
 	where.If(f.Compensates != "", "compensates <> '' AND compensates = ?", f.Compensates)
 	where.If(f.InDoubt, "in_doubt = 1")
 	where.If(f.Holding, "held > 0")

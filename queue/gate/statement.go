@@ -2,9 +2,13 @@ package gate
 
 import (
 	"context"
+	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/sluice-console/sluice/internal/money"
 	"github.com/sluice-console/sluice/internal/problem"
@@ -14,6 +18,8 @@ import (
 
 // MaxSettlements bounds what one statement settles. The same file again settles the rest.
 const MaxSettlements = 2000
+
+const straysNamed = 10
 
 // Statement is a vendor's own list of what it did, as CSV.
 type Statement struct {
@@ -48,6 +54,8 @@ type Preview struct {
 	Leave     []Proposal `json:"left" doc:"These need a person's eye. Each remark says why."`
 	Agreed    int        `json:"agreed" doc:"Actions of which it says what Sluice already knows."`
 	Unmatched int        `json:"unmatched" doc:"Rows that name no action."`
+
+	UnmatchedKeys []string `json:"unmatched_keys,omitempty" doc:"The keys of the first few of those."`
 }
 
 // PreviewStatement says what a statement would settle.
@@ -99,12 +107,12 @@ type matcher struct {
 func (m *matcher) match(entries []entry) error {
 	var actions []Action
 	for _, e := range entries {
-		a, found, err := findNamed(m.reader, m.project, e.key)
+		a, found, err := m.find(e.key)
 		switch earlier, again := m.listed[a.ActionID]; {
 		case err != nil:
 			return err
 		case !found:
-			m.Unmatched, m.strays[looseKey(e.key)] = m.Unmatched+1, true
+			m.stray(e.key)
 		case again:
 			m.listed[a.ActionID] = earlier.merge(e)
 		default:
@@ -120,9 +128,30 @@ func (m *matcher) match(entries []entry) error {
 	return m.proposeAbsent()
 }
 
-// looseKey undoes what a spreadsheet does to a key, so that a mangled row is not taken for a missing one.
+// find takes a key as it is written, or else in the Unicode form that an editor may have changed it from.
+func (m *matcher) find(key string) (a Action, found bool, err error) {
+	for _, spelling := range slices.Compact([]string{key, norm.NFC.String(key), norm.NFKC.String(key)}) {
+		if a, found, err = findNamed(m.reader, m.project, spelling); found || err != nil {
+			break
+		}
+	}
+	return a, found, err
+}
+
+func (m *matcher) stray(key string) {
+	if m.Unmatched++; key == "" {
+		return
+	}
+	if m.strays[looseKey(key)] = true; len(m.UnmatchedKeys) < straysNamed {
+		m.UnmatchedKeys = append(m.UnmatchedKeys, fmt.Sprintf("%.80s", key))
+	}
+}
+
+var unreliable = regexp.MustCompile(`[^a-z0-9]+`)
+
+// looseKey keeps what survives any spreadsheet and encoding, so that a mangled row is not taken for a missing one.
 func looseKey(key string) string {
-	return strings.ToLower(strings.TrimLeft(strings.TrimSpace(key), "'+0"))
+	return strings.TrimLeft(unreliable.ReplaceAllString(strings.ToLower(norm.NFKC.String(key)), ""), "0")
 }
 
 func (m *matcher) proposeAbsent() error {
@@ -133,7 +162,7 @@ func (m *matcher) proposeAbsent() error {
 	for _, a := range slices.DeleteFunc(open, func(a Action) bool { return m.listed[a.ActionID].line > 0 }) {
 		var e entry
 		if m.strays[looseKey(a.Key)] {
-			e.unclear = "a row's key differs from it only in case or leading zeros"
+			e.unclear = "a row's key differs from it only in case, accents, punctuation or leading zeros"
 		} else if a.SettlesAt(m.rules.SettleTime).After(m.CompleteUntil) {
 			e.unclear = "it is not listed, but may have been applied after the statement ends"
 		}

@@ -60,9 +60,9 @@ func TestAStatementLeavesWhatItCannotBeSureOf(t *testing.T) {
 		d.Policy("gate: {breaker: {failure_rate: 1}}")
 		want := map[string]string{
 			"pending": "neither applied nor not applied", "twice": "charges it again", "refund": "negative", "euros": "not in USD",
-			"007": "leading zeros", "recent": "after the statement ends", "slow": "slow worker", "nova": "not sent to acme",
+			"007": "leading zeros", "müller": "accents", "recent": "after the statement ends", "slow": "slow worker", "nova": "not sent to acme",
 		}
-		for _, key := range strings.Fields("pending twice refund euros 007 retried") {
+		for _, key := range strings.Fields("pending twice refund euros 007 müller café") {
 			d.begin(pay(key, vendor("acme")))
 		}
 		d.begin(pay("nova", vendor("nova")))
@@ -77,10 +77,11 @@ twice,paid,10,c
 refund,paid,-10,d
 euros,paid,€10,e
 7,paid,10,f
+m?ller,paid,10,k
 slow,failed,,g
 nova,paid,10,h
-retried,declined,10,i
-retried,paid,10,j`)})
+café,declined,10,i
+` + "cafe\u0301,paid,10,j")})
 		equal(t, "what is left", len(preview.Leave), len(want))
 		for _, left := range preview.Leave {
 			equal(t, left.Key+": "+left.Remark, strings.Contains(left.Remark, want[left.Key]), true)
