@@ -1,0 +1,155 @@
+package views
+
+// ConnectGuide is how to connect from one kind of program.
+type ConnectGuide struct {
+	ID, Label string
+	Steps     []ConnectStep
+}
+
+// ConnectStep is a snippet to copy, and what it is for.
+type ConnectStep struct {
+	Title, Why, Snippet string
+}
+
+// ExampleURL stands for the server's address in the snippets.
+const ExampleURL = "http://127.0.0.1:8080"
+
+// ConnectGuides is the Connect page. Each snippet is also in docs/integrations.md, whose snippets the tests run.
+var ConnectGuides = []ConnectGuide{
+	{"shell", "Shell and CI", []ConnectStep{
+		{"Wait for a person", "The exit status is 0 only if somebody approves.", shellAskSnippet},
+		{"Run a command through the gate", "The reviewer sees the whole command. Under one key it succeeds at most once, however often the job is run.", shellRunSnippet},
+		{"Decide from a terminal", "This takes a personal token, not an agent’s.", shellReviewSnippet},
+	}},
+	{"python", "Python", []ConnectStep{
+		{"Install the client", "From a clone of Sluice. It needs Python 3.11 and nothing else.", pythonInstallSnippet},
+		{"Ask and wait", "After a crash, asking again with the same key resumes the wait. AsyncSluice has the same methods.", pythonAskSnippet},
+		{"Pay once", "If the worker dies after the bank has paid, the next run looks the payment up instead of making it again.", pythonGateSnippet},
+	}},
+	{"langchain", "LangChain", []ConnectStep{
+		{"Install the client", "From a clone of Sluice, beside your LangChain.", pythonInstallSnippet},
+		{"Send interrupts to the queue", "Each tool call becomes a review. The agent resumes with what people approved, edited or rejected.", langChainSnippet},
+	}},
+	{"mcp", "MCP", []ConnectStep{
+		{"Add the server to your client", "Its tools ask, wait, cancel, request an admission and read a budget. None decides. A model may choose not to call them: to enforce a rule, use the hook or the gate.", mcpSnippet},
+	}},
+	{"hook", "Coding agents", []ConnectStep{
+		{"Print the hook’s settings", "Merge the output into the agent’s settings, such as .claude/settings.json, and start the agent with SLUICE_TOKEN set.", hookConfigSnippet},
+		{"Let read-only tools through", "This takes an admin’s personal token and replaces the whole policy. If the project has one, add these rules to it instead.", hookPolicySnippet},
+		{"Try it", "Commands are shown whole and file edits as diffs. If anything goes wrong, the answer is deny.", hookTrialSnippet},
+	}},
+	{"go", "Go", []ConnectStep{
+		{"Ask, then pass the gate", "The client owns retries, and rides out a restart of the server.", goSnippet},
+	}},
+	{"http", "HTTP", []ConnectStep{
+		{"Ask", "The same key and action is the same review, so the call is safe to repeat.", curlAskSnippet},
+		{"Wait", "With the id from that answer. Repeat the call while the state is pending.", curlWaitSnippet},
+	}},
+}
+
+const shellAskSnippet = `sluice ask --title "Deploy release 4.2?" --timeout 2h && echo "approved"`
+
+const shellRunSnippet = `sluice ask --title "Migrate the database" --key migrate/4.2 -- echo "migrating"`
+
+const shellReviewSnippet = `export SLUICE_TOKEN=$PERSONAL_TOKEN
+sluice review list
+sluice review show "$ID"
+sluice review approve "$ID" --note "checked the plan"`
+
+const pythonInstallSnippet = `pip install ./client/python`
+
+const pythonAskSnippet = `from sluice import Sluice
+
+sluice = Sluice()  # reads SLUICE_URL and SLUICE_TOKEN
+review = sluice.ask(
+    "ep4/publish", "Publish episode 4",
+    action="episode.publish", args={"episode": 4}, editable=True,
+)
+if review.approved:
+    print("publishing", review.args)  # a person may have changed them
+else:
+    print(review.ending)`
+
+const pythonGateSnippet = `from myapp import bank  # yours
+from sluice import Sluice
+
+sluice = Sluice()
+
+@sluice.gated(
+    "invoice.pay", key="{invoice}/pay", vendor="bank",
+    ask="Pay {amount} for {invoice}", lookup=bank.find,
+)
+def pay(invoice: str, amount: str) -> dict[str, str]:
+    return bank.pay(invoice, amount)
+
+print(pay("inv-1042", "12.50"))`
+
+const langChainSnippet = `from langchain.agents import create_agent
+from langchain.agents.middleware import HumanInTheLoopMiddleware
+from langgraph.checkpoint.memory import InMemorySaver
+from myapp import chat_model, refund  # yours
+from sluice import Sluice
+from sluice.langchain import invoke
+
+agent = create_agent(
+    chat_model(), [refund],
+    middleware=[HumanInTheLoopMiddleware({"refund": True})],
+    checkpointer=InMemorySaver(),
+)
+state = {"messages": [("user", "Refund order 7")]}
+config = {"configurable": {"thread_id": "ticket-7"}}
+print(invoke(Sluice(), agent, state, config)["messages"][-1].text)`
+
+const mcpSnippet = `{
+  "mcpServers": {
+    "sluice": {
+      "type": "http",
+      "url": "http://127.0.0.1:8080/mcp",
+      "headers": {"Authorization": "Bearer ${SLUICE_TOKEN}"}
+    }
+  }
+}`
+
+const hookConfigSnippet = `sluice hook config`
+
+const hookPolicySnippet = `sluice hook policy > coding-agents.yaml
+SLUICE_TOKEN=$PERSONAL_TOKEN sluice policy apply coding-agents.yaml`
+
+const hookTrialSnippet = `echo '{"tool_name": "Bash", "tool_input": {"command": "git push"}}' | sluice hook`
+
+const goSnippet = `package main
+
+import (
+	"context"
+	"log"
+
+	"github.com/sluice-console/sluice/client"
+)
+
+func main() {
+	ctx := context.Background()
+	sluice, err := client.FromEnv()
+	if err != nil {
+		log.Fatal(err)
+	}
+	action := client.Action{Name: "episode.render", Args: map[string]int{"episode": 4}}
+	review, err := sluice.Ask(ctx, client.ReviewRequest{Key: "ep4/render", Title: "Render episode 4", Action: &action})
+	if err != nil {
+		log.Fatal(err)
+	}
+	request := client.ActionRequest{Key: "ep4/render", Action: action, ReviewID: review.ID}
+	_, err = sluice.Gate(ctx, request, func(context.Context) (client.Result, error) {
+		log.Print("rendering") // only if approved, and only once
+		return client.Result{}, nil
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+}`
+
+const curlAskSnippet = `curl --fail-with-body http://127.0.0.1:8080/api/v1/reviews \
+  -H "Authorization: Bearer $SLUICE_TOKEN" \
+  -d '{"key": "ep5/publish", "title": "Publish episode 5"}'`
+
+const curlWaitSnippet = `curl --fail-with-body "http://127.0.0.1:8080/api/v1/reviews/$ID?wait=30s" \
+  -H "Authorization: Bearer $SLUICE_TOKEN"`
