@@ -51,12 +51,14 @@ func (c completeCommand) Run(parsed *kong.Context) error {
 		return nil
 	}
 	typed, current := c.Words[:len(c.Words)-1], c.Words[len(c.Words)-1]
+	var offered strings.Builder
 	for _, word := range nextWords(parsed.Model.Node, typed, strings.HasPrefix(current, "-")) {
 		if word != "" && strings.HasPrefix(word, current) {
-			fmt.Println(word)
+			fmt.Fprintln(&offered, word)
 		}
 	}
-	return nil
+	_, err := fmt.Print(offered.String())
+	return err
 }
 
 func nextWords(node *kong.Node, typed []string, wantFlag bool) (words []string) {

@@ -57,8 +57,8 @@ func (a demoCodingAgent) mayUse(ctx context.Context, tool string, input map[stri
 	call, _ := exactjson.Marshal(map[string]any{"session_id": "fix-uploads", "cwd": a.dir, "tool_name": tool, "tool_input": input}) // plain data
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	a.say("the agent wants to use %s, and its hook waits for you", tool)
-	answer := answerToolCall(ctx, a.sluice, call, patience)
+	a.say("the agent wants to use %s", tool)
+	answer := answerToolCall(ctx, a.sluice, call, patience, a.say)
 	if ctx.Err() == nil {
 		a.say("%s. %s", answer.Decision, answer.Reason)
 	}

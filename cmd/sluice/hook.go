@@ -62,7 +62,7 @@ func (c hookRunCommand) answer(ctx context.Context) (answer hookAnswer) {
 	if err != nil {
 		return hookFailure(err)
 	}
-	return answerToolCall(ctx, sluice, input, timeout)
+	return answerToolCall(ctx, sluice, input, timeout, say)
 }
 
 // readHookInput gives up on an input that never ends. The reader is then left to the exit that follows.
@@ -86,7 +86,7 @@ func readHookInput(ctx context.Context) ([]byte, error) {
 }
 
 // answerToolCall asks people about one tool call, and waits until ctx ends, which is expected after timeout.
-func answerToolCall(ctx context.Context, sluice *client.Client, input []byte, timeout time.Duration) hookAnswer {
+func answerToolCall(ctx context.Context, sluice *client.Client, input []byte, timeout time.Duration, tell func(string, ...any)) hookAnswer {
 	call, err := parseToolCall(input)
 	if err != nil {
 		return hookFailure(err)
@@ -102,7 +102,7 @@ func answerToolCall(ctx context.Context, sluice *client.Client, input []byte, ti
 	if asked.State != client.Pending {
 		return hookVerdict(asked)
 	}
-	say("Waiting for a person: %s", asked.URL)
+	tell("Waiting for a person: %s", asked.URL)
 	decided, err := sluice.Wait(ctx, asked.ID)
 	if err == nil {
 		return hookVerdict(decided)

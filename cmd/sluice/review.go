@@ -24,7 +24,7 @@ type reviewCommand struct {
 type reviewListCommand struct {
 	serverFlags
 	listing
-	State    client.ReviewState `placeholder:"pending" help:"A state, closed, or all."`
+	State    client.ReviewState `placeholder:"pending" env:"SLUICE_REVIEW_STATE" help:"A state, closed, or all."`
 	Kind     string             `help:"approval, budget, outcome, plan or report."`
 	Category string             `help:"Only this category."`
 	RunID    string             `help:"Only this run."`

@@ -11,9 +11,8 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"golang.org/x/oauth2"
 
-	"github.com/sluice-console/sluice/internal/money"
+	"github.com/sluice-console/sluice/client"
 	"github.com/sluice-console/sluice/policy"
-	"github.com/sluice-console/sluice/queue/budget"
 	"github.com/sluice-console/sluice/queue/review"
 	"github.com/sluice-console/sluice/web/webtest"
 )
@@ -93,7 +92,7 @@ func TestAdmissionsBudgetsAndRefusals(t *testing.T) {
 	t.Parallel()
 	s := webtest.SQLite(t)
 	a := connect(t, s, s.MachineToken("agent", policy.Agent, "render.*"))
-	_, _, err := s.Budgets.Create(t.Context(), s.Person("olu", policy.Admin), budget.Terms{Name: "render", Ceiling: 40 * money.Unit})
+	_, err := s.Client(s.PersonalToken(s.Person("olu", policy.Admin))).CreateBudget(t.Context(), client.BudgetRequest{Name: "render", Ceiling: "40"})
 	s.OK(err)
 	other := s.AddProject("other")
 	foreign := other.Submit(other.Agent("stranger"), review.Request{Key: "k"})
