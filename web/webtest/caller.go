@@ -141,3 +141,9 @@ func (r Response) Field(path string) string {
 	}
 	return fmt.Sprint(value)
 }
+
+// At is the same caller, with the same cookies, at another server on this host.
+func (c Caller) At(url string) *Caller {
+	c.url = url
+	return &c
+}

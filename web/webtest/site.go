@@ -10,7 +10,9 @@ import (
 	"github.com/sluice-console/sluice/client"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/policy/account"
+	"github.com/sluice-console/sluice/queue"
 	"github.com/sluice-console/sluice/queue/queuetest"
+	"github.com/sluice-console/sluice/store"
 	"github.com/sluice-console/sluice/store/storetest"
 	"github.com/sluice-console/sluice/web"
 )
@@ -72,4 +74,15 @@ func (s *Site) SignInLink(person policy.Actor) string {
 	secret, err := s.Accounts.IssueSignInLink(s.T.Context(), person.Project, person.Name, time.Hour)
 	s.OK(err)
 	return s.URL + web.SignInLinkPath + secret
+}
+
+// Unplugged serves the same installation from a process that has lost its database, and returns its URL.
+func Unplugged(t testing.TB, s *Site) string {
+	t.Helper()
+	st, err := store.Open(t.Context(), s.Database.Options)
+	s.OK(err)
+	server := httptest.NewServer(web.New(queue.New(st, "")))
+	t.Cleanup(server.Close)
+	s.OK(st.Close())
+	return server.URL
 }
