@@ -18,26 +18,26 @@ func TestBadInputNamesItsFieldAndChangesNothing(t *testing.T) {
 		agent := s.WithToken(s.MachineToken("agent", policy.Agent))
 		with := func(members string) string { return `{"key": "k", "title": "t", ` + members + `}` }
 		for body, field := range map[string]string{
-			``:                                    "key",
-			`{"key": "k"}`:                        "title",
-			`{"key": "k", "title": "a\u0000"}`:    "title",
-			with(`"title": "again"`):              "title",
-			with(`"tilte": "t"`):                  "tilte",
-			with(`"blocks": -1`):                  "blocks",
-			with(`"blocks": "12"`):                "blocks",
-			with(`"budget_risk": "-1"`):           "budget_risk",
-			with(`"budget_risk": 1e99`):           "budget_risk",
-			with(`"irreversibility": "maybe"`):    "irreversibility",
-			with(`"timeout": 90`):                 "timeout",
-			with(`"deadline": "2027-01-05"`):      "deadline",
-			with(`"deadline": "2020-01-05T09:00:00Z"`):                     "deadline",
-			with(`"deadline": "2028-01-05T09:00:00Z", "timeout": "1h"`):    "timeout",
-			with(`"action": {"args": {}}`):                                 "action.name",
-			with(`"action": {"name": "a", "args": {"to": 1, "to": 2}}`):    "action.args.to",
-			with(`"choices": [{"id": "approve"}]`):                         "choices[0].id",
-			with(`"evidence": [{"type": "html", "content": "x"}]`):         "evidence[0].type",
+			``:                                         "key",
+			`{"key": "k"}`:                             "title",
+			`{"key": "k", "title": "a\u0000"}`:         "title",
+			with(`"title": "again"`):                   "title",
+			with(`"tilte": "t"`):                       "tilte",
+			with(`"blocks": -1`):                       "blocks",
+			with(`"blocks": "12"`):                     "blocks",
+			with(`"budget_risk": "-1"`):                "budget_risk",
+			with(`"budget_risk": 1e99`):                "budget_risk",
+			with(`"irreversibility": "maybe"`):         "irreversibility",
+			with(`"timeout": 90`):                      "timeout",
+			with(`"deadline": "2027-01-05"`):           "deadline",
+			with(`"deadline": "2020-01-05T09:00:00Z"`): "deadline",
+			with(`"deadline": "2028-01-05T09:00:00Z", "timeout": "1h"`):              "timeout",
+			with(`"action": {"args": {}}`):                                           "action.name",
+			with(`"action": {"name": "a", "args": {"to": 1, "to": 2}}`):              "action.args.to",
+			with(`"choices": [{"id": "approve"}]`):                                   "choices[0].id",
+			with(`"evidence": [{"type": "html", "content": "x"}]`):                   "evidence[0].type",
 			with(`"evidence": [{"type": "link", "content": "javascript:alert(1)"}]`): "evidence[0].content",
-			with(`"evidence": [{"type": "file", "content": "none"}]`):      "evidence[0].content",
+			with(`"evidence": [{"type": "file", "content": "none"}]`):                "evidence[0].content",
 		} {
 			answer := agent.Post("/api/v1/reviews", body).Want(http.StatusUnprocessableEntity)
 			if answer.Field("field") != field || !strings.Contains(answer.Field("detail"), field) || answer.Header.Get("Content-Type") != "application/problem+json" {
@@ -82,7 +82,7 @@ func TestAReviewComesBackAsItWasSent(t *testing.T) {
 		agent.Post("/api/v1/reviews", body).Want(http.StatusOK, first.Body)
 		agent.Get("/api/v1/reviews/"+first.Field("id")+"?wait=1ms").Want(http.StatusOK, first.Body)
 		agent.Get("/api/v1/reviews?key=ep4/publish").Want(http.StatusOK, strings.TrimSpace(first.Body), `"next":null`)
-		agent.Get("/api/v1/events?after=0").Want(http.StatusOK, `"type":"review.opened"`, `"next":"1"`)
+		agent.Get("/api/v1/events?after=0&limit=1").Want(http.StatusOK, `"type":"review.opened"`, `"next":"1"`)
 		agent.Post("/api/v1/reviews", `{"key": "other", "title": "t"}`).Want(http.StatusUnprocessableEntity, "Idempotency-Key")
 	})
 }

@@ -1,0 +1,51 @@
+# The outside programs that .ci/run uses. Pinned tools are kept in the user's cache folder.
+GOLANGCI_LINT=v2.15.0
+AXE_CORE=4.14.1
+PYTHON_PACKAGES="python=3.12 pip setuptools pytest ruff mypy langchain=1.2.13 langgraph=1.1.3"
+
+tools="${XDG_CACHE_HOME:-$HOME/.cache}/sluice-ci"
+
+as_root() { if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi; }
+
+install_tools() {
+  local missing=()
+  for package in postgresql chromium prometheus-alertmanager fonts-inter; do
+    [ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] || missing+=("$package")
+  done
+  if [ ${#missing[@]} -gt 0 ]; then
+    as_root apt-get update -qq
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+  fi
+
+  local lint="$tools/golangci-lint-$GOLANGCI_LINT" axe="$tools/axe-$AXE_CORE"
+  python_env="$tools/python-$(cksum <<<"$PYTHON_PACKAGES" | cut -d' ' -f1)"
+  [ -x "$lint/golangci-lint" ] || GOBIN="$lint" go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$GOLANGCI_LINT"
+  [ -d "$axe/node_modules/axe-core" ] || npm install --silent --no-audit --no-fund --prefix "$axe" "axe-core@$AXE_CORE"
+  # shellcheck disable=SC2086 # a list of words
+  [ -x "$python_env/bin/mypy" ] || micromamba create -q -y -p "$python_env" -c conda-forge $PYTHON_PACKAGES
+
+  export PATH="$lint:$PATH"
+  export SLUICE_TEST_AXE="$axe/node_modules/axe-core/axe.min.js"
+  export SLUICE_TEST_PYTHON="$python_env/bin/python"
+}
+
+# PostgreSQL refuses to run as root.
+as_postgres() { if [ "$(id -u)" = 0 ]; then (cd / && runuser -u postgres -- "$@"); else "$@"; fi; }
+
+start_postgres() {
+  local port
+  port=$("$SLUICE_TEST_PYTHON" -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])')
+  postgres_bin=$(printf '%s\n' /usr/lib/postgresql/*/bin | sort -V | tail -n 1)
+  postgres_dir=$(as_postgres mktemp -d /tmp/sluice-postgres.XXXXXX)
+  trap 'as_postgres "$postgres_bin/pg_ctl" -s -D "$postgres_dir" -m immediate stop; rm -rf "$postgres_dir"' EXIT
+  as_postgres "$postgres_bin/initdb" -A trust -U postgres -E UTF8 --no-locale --no-sync -D "$postgres_dir" >/dev/null
+  # This server is never crashed, so it need not sync. The tests that crash one start their own.
+  as_postgres "$postgres_bin/pg_ctl" -s -D "$postgres_dir" -l "$postgres_dir/log" \
+    -o "-p $port -k $postgres_dir -c listen_addresses=127.0.0.1 -c max_connections=400 -c max_locks_per_transaction=512 -c fsync=off" start
+  export SLUICE_TEST_POSTGRES="postgres://postgres@127.0.0.1:$port/postgres"
+}
+
+check_python() {
+  "$python_env/bin/ruff" check client/python docs/examples
+  "$python_env/bin/mypy" --strict docs/examples/lab
+}

@@ -1,0 +1,96 @@
+// Command sluice-bench measures the real sluice binary over loopback, with sign-in and full
+// durability on, beside a bare floor and Alertmanager. Run it from the root of the repository.
+// Every load is bounded in time or count. docs/performance.md explains the figures.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/alecthomas/kong"
+)
+
+// bench is one run, with its flags.
+type bench struct {
+	Only     []string      `enum:"writes,alerts,queue,pages,waiters,sockets,postgres" default:"writes,alerts,queue,pages,waiters,sockets,postgres" help:"Which parts to run."`
+	Postgres string        `placeholder:"URL" help:"A PostgreSQL server on loopback, on which a database is made and dropped."`
+	For      time.Duration `default:"3s" help:"The length of one round of load. A rate is the median of three."`
+	Large    int           `default:"100000" help:"The large size, to compare with 1,000."`
+	Soak     time.Duration `help:"How long to keep the large queue under steady load, watching its memory."`
+	Binary   string        `type:"existingfile" help:"A sluice to measure, instead of building one."`
+	Floor    string        `hidden:"" help:"Be the floor server, at this address."`
+
+	ctx     context.Context
+	dir     string
+	cleanUp []func()
+}
+
+func main() {
+	b := &bench{}
+	parsed := kong.Parse(b)
+	var stop context.CancelFunc
+	b.ctx, stop = signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := b.run()
+	stop()
+	parsed.FatalIfErrorf(err)
+}
+
+func (b *bench) run() (err error) {
+	if b.Floor != "" {
+		return serveFloor(b.ctx, b.Floor)
+	}
+	if b.dir, err = os.MkdirTemp("", "sluice-bench-"); err != nil {
+		return err
+	}
+	defer os.RemoveAll(b.dir)
+	if b.Binary == "" {
+		b.Binary = filepath.Join(b.dir, "sluice")
+		if out, err := exec.CommandContext(b.ctx, "go", "build", "-o", b.Binary, "./cmd/sluice").CombinedOutput(); err != nil {
+			return fmt.Errorf("build sluice: %w\n%s", err, out)
+		}
+	}
+	for _, part := range []struct {
+		name string
+		run  func() error
+	}{
+		{"writes", b.writes}, {"alerts", b.alerts}, {"waiters", b.waiters}, {"sockets", b.sockets},
+		{"postgres", b.postgres}, {"queue", b.queueAtScale}, {"pages", b.pagesAtScale},
+	} {
+		if slices.Contains(b.Only, part.name) && b.ctx.Err() == nil {
+			err = errors.Join(err, part.run())
+			b.stopAll()
+		}
+	}
+	return err
+}
+
+func (b *bench) stopAll() {
+	for _, stop := range slices.Backward(b.cleanUp) {
+		stop()
+	}
+	b.cleanUp = nil
+}
+
+// report prints one figure, and whether it meets its target.
+func report(what, figure, target string, met bool) {
+	verdict := "met"
+	if !met {
+		verdict = "MISSED"
+	}
+	fmt.Printf("%-34s %-58s %s: %s\n", what, figure, target, verdict)
+}
+
+// mention prints a figure that has no target.
+func mention(what, format string, args ...any) {
+	fmt.Printf("%-34s %s\n", what, fmt.Sprintf(format, args...))
+}
+
+func ms(d time.Duration) string { return fmt.Sprintf("%.2f ms", d.Seconds()*1000) }
