@@ -54,6 +54,7 @@ func NewPolicies(guard *Guard) *Policies {
 	schema := guard.store.Schema()
 	schema.Tables("policies")
 	store.Project(schema, func(w store.Writer, e store.Event, a Applied) error {
+		store.Forget(w, policyKey(e.Stream))
 		return w.Exec("INSERT INTO policies VALUES (?, ?, ?, ?, ?, ?)", e.Stream, a.Version, ids.Digest([]byte(a.Source)), e.Actor, e.Time, a.Source)
 	})
 	return &Policies{guard: guard}
@@ -61,6 +62,12 @@ func NewPolicies(guard *Guard) *Policies {
 
 // Current returns the policy in force. Only the compiled form is cached, by its digest.
 func (p *Policies) Current(r store.Reader, project string) (InForce, error) {
+	return store.Recall(r, policyKey(project), func() (InForce, error) { return p.read(r, project) })
+}
+
+type policyKey string
+
+func (p *Policies) read(r store.Reader, project string) (InForce, error) {
 	var number int
 	var digest string
 	err := r.Each(func(row store.Row) error { return row.Scan(&number, &digest) },

@@ -16,6 +16,7 @@ type batch struct {
 	answers []error
 	heads   map[string]head
 	events  []Event
+	stream  string // of the last command
 }
 
 // commitBatch runs first and whatever else is waiting, then answers them all. Nobody hears
@@ -64,6 +65,10 @@ func (b *batch) run(w Writer, j *job) error {
 	if err != nil {
 		return err
 	}
+	if j.Stream != b.stream {
+		clear(w.memo())
+		b.stream = j.Stream
+	}
 	if err := w.Exec("SAVEPOINT command"); err != nil {
 		return err
 	}
@@ -78,7 +83,10 @@ func (b *batch) run(w Writer, j *job) error {
 		for _, a := range tx.appended {
 			b.events = append(b.events, a.event)
 		}
-	} else if err := w.Exec("ROLLBACK TO command"); err != nil {
+		return w.Exec("RELEASE command")
+	}
+	clear(w.memo())
+	if err := w.Exec("ROLLBACK TO command"); err != nil {
 		return fmt.Errorf("%w (%w, after %v)", errStorage, err, answer) //nolint:errorlint // the neighbours must not take this answer for theirs
 	}
 	return w.Exec("RELEASE command")

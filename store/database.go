@@ -52,6 +52,7 @@ func (d *database) transact(ctx context.Context, write func(Writer) error) error
 	}
 	defer conn.Close()
 	w := d.on(ctx, conn)
+	w.known = memo{}
 	if err = w.Exec(d.begin); err == nil {
 		err = write(w)
 	}

@@ -2,10 +2,11 @@ package store
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
+
+	json "github.com/go-json-experiment/json/v1"
 )
 
 // Schema knows every event type, and what follows from each. It is filled in once, at start-up.

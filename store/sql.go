@@ -3,11 +3,12 @@ package store
 import (
 	"context"
 	"database/sql"
-	"encoding/json"
 	"fmt"
 	"reflect"
 	"strings"
 	"time"
+
+	json "github.com/go-json-experiment/json/v1" // encoding/json's rules, and faster at decoding
 
 	"github.com/sluice-console/sluice/internal/check"
 	"github.com/sluice-console/sluice/internal/exactjson"
@@ -19,6 +20,8 @@ import (
 type Reader interface {
 	// Each calls visit for every row. visit must not run another query on the same Reader.
 	Each(visit func(Row) error, query string, args ...any) error
+	// memo is nil outside a write transaction.
+	memo() memo
 }
 
 // Writer also changes rows. Only projections, and tables kept outside the log, need it.
@@ -117,7 +120,10 @@ type session struct {
 	ctx    context.Context
 	target executor
 	rebind func(string) string
+	known  memo
 }
+
+func (s session) memo() memo { return s.known }
 
 func (s session) Each(visit func(Row) error, query string, args ...any) error {
 	bound, err := bindAll(args)

@@ -281,3 +281,21 @@ func TestANewerDatabaseIsRefused(t *testing.T) {
 		}
 	})
 }
+
+func TestWhatARolledBackCommandRememberedIsForgotten(t *testing.T) {
+	type key struct{}
+	st := storetest.SQLite(t).Open(t)
+	var both sync.WaitGroup
+	for range 50 { // so that many share a batch
+		both.Go(func() {
+			_ = do(t, st, func(tx *store.Tx) error {
+				if value, _ := store.Recall(tx, key{}, func() (string, error) { return "stored", nil }); value != "stored" {
+					t.Errorf("recalled %q", value)
+				}
+				store.Remember(tx, key{}, "never committed")
+				return errors.New("no")
+			})
+		})
+	}
+	both.Wait()
+}

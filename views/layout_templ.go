@@ -427,7 +427,7 @@ func messages(frame Frame) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = untrusted(Sentence(frame.Refusal.Problem.Detail)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = untrusted(" "+Sentence(frame.Refusal.Problem.Detail)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -77,6 +77,13 @@ func (r Review) canApprove() bool {
 	return r.offers(func(o review.Option) bool { return o.ID == review.Approve })
 }
 
+func (r Review) amountHint() string {
+	if i := slices.IndexFunc(r.Standing.Options, func(o review.Option) bool { return o.NeedsAmount }); i >= 0 {
+		return "Needed for “" + r.Standing.Options[i].Label + "”."
+	}
+	return "Only if it cost something other than what is held."
+}
+
 func (r Review) notePlaceholder() string {
 	var labels []string
 	for _, option := range r.Standing.Options {

@@ -31,8 +31,7 @@ CREATE INDEX reviews_by_kind ON reviews (project, kind, position) WHERE state = 
 CREATE INDEX reviews_by_deadline ON reviews (project, deadline, moved_seq) WHERE state = 'pending' AND deadline > 0;
 CREATE INDEX reviews_by_claim ON reviews (project, claimed_by, position) WHERE state = 'pending' AND claimed_by <> '';
 CREATE INDEX reviews_closed ON reviews (project, moved_seq) WHERE state <> 'pending';
-CREATE INDEX reviews_by_action ON reviews (project, action_digest, run_id) WHERE action_digest <> '';
-CREATE INDEX reviews_by_run ON reviews (project, run_id) WHERE run_id <> '';
+CREATE INDEX reviews_by_run ON reviews (project, run_id, action_digest);
 CREATE INDEX reviews_by_trace ON reviews (project, trace_id) WHERE state = 'pending' AND trace_id <> '';
 CREATE INDEX reviews_by_root ON reviews (project, root_trace_id) WHERE state = 'pending' AND root_trace_id <> '';
 

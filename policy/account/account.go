@@ -32,7 +32,7 @@ func Refresh(r store.Reader, actor policy.Actor, now time.Time) (policy.Actor, e
 		return actor, requireProject(r, actor.Project)
 	}
 	if actor.TokenID != "" {
-		token, _, err := store.One(r, scanToken, selectTokens+"WHERE id = ?", actor.TokenID)
+		token, err := tokenByID(r, actor.TokenID)
 		if err != nil {
 			return actor, err
 		}

@@ -26,6 +26,7 @@ func registerTables(schema *store.Schema) {
 			t.ID, t.Project, t.Name, t.Kind, t.Person, store.JSON(t.Allow), e.Actor, e.Time, t.ExpiresAt)
 	})
 	store.Project(schema, func(w store.Writer, e store.Event, t TokenRevoked) error {
+		store.Forget(w, tokenKey(t.ID))
 		return w.Exec("UPDATE tokens SET revoked_at = ? WHERE id = ?", e.Time, t.ID)
 	})
 }

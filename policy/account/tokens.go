@@ -170,6 +170,17 @@ func revokeTokensOf(tx *store.Tx, member Member) error {
 	return err
 }
 
+type tokenKey string
+
+// tokenByID returns the zero Token if there is none. On PostgreSQL a revocation can commit during a project's
+// batch and go unseen by it, but only for requests that were authenticated before the revocation was answered.
+func tokenByID(r store.Reader, id string) (Token, error) {
+	return store.Recall(r, tokenKey(id), func() (Token, error) {
+		token, _, err := store.One(r, scanToken, selectTokens+"WHERE id = ?", id)
+		return token, err
+	})
+}
+
 func findToken(r store.Reader, project, name string) (Token, bool, error) {
 	return store.One(r, scanToken, selectTokens+"WHERE project = ? AND name = ? AND revoked_at = 0", project, name)
 }

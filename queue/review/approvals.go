@@ -5,10 +5,10 @@ import "github.com/sluice-console/sluice/store"
 // Use binds an unused approval to the one action that it is good for.
 func Use(tx *store.Tx, id, actionID string) error { return tx.Append(id, Used{actionID}) }
 
-// Objection finds a review of this very action in the run that is pending or was rejected.
+// Objection finds a review of this very action in the run that is pending, was rejected, or was approved only with changes.
 // Such an action must not pass the gate just because no rule asks for an approval.
 func Objection(r store.Reader, project, runID, digest string) (Review, bool, error) {
-	reviews, err := selectReviews(r, project, "action_digest <> '' AND action_digest = ? AND run_id = ? LIMIT 1", digest, runID)
+	reviews, err := selectReviews(r, project, "run_id = ? AND action_digest = ? LIMIT 1", runID, digest)
 	if len(reviews) == 0 {
 		return Review{}, false, err
 	}

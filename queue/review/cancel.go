@@ -49,7 +49,7 @@ func (s *Service) CancelRun(ctx context.Context, actor policy.Actor, runID, reas
 		if err := policy.Require(tx, actor, policy.Submit, trace.Origin{RunID: runID}); err != nil {
 			return err
 		}
-		reviews, err := selectReviews(tx, tx.Stream(), "run_id <> '' AND run_id = ? AND state IN ('pending', 'approved') ORDER BY id", runID)
+		reviews, err := selectReviews(tx, tx.Stream(), "run_id = ? AND state IN ('pending', 'approved') ORDER BY id", runID)
 		if err != nil {
 			return err
 		}

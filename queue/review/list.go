@@ -95,7 +95,7 @@ func (f Filter) narrow(where *store.Where, now time.Time) error {
 	where.If(f.state() != Pending && f.state() != AnyState, "state <> 'pending'")
 	where.If(slices.Contains(States[1:], f.State), "state = ?", f.State)
 	where.If(f.Category != "", "category = ?", f.Category)
-	where.If(f.RunID != "", "run_id <> '' AND run_id = ?", f.RunID)
+	where.If(f.RunID != "", "run_id = ?", f.RunID)
 	where.If(f.Key != "", "kind IN ('approval', 'budget', 'outcome', 'plan', 'report') AND key = ?", f.Key)
 	where.If(f.ClaimedBy != "", "claimed_by <> '' AND claimed_by = ? AND claimed_until > ?", f.ClaimedBy, now)
 	where.If(f.Fold != "" || f.unfolded, "fold = ?", f.Fold)

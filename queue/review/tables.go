@@ -69,7 +69,7 @@ func projectChange[T change](schema *store.Schema) {
 
 func (r Review) movingValues() []any {
 	actionDigest := ""
-	if r.Action != "" && (r.State == Pending || r.State == Rejected) {
+	if r.Action != "" && (r.State == Pending || r.State == Rejected || r.Edited()) {
 		actionDigest = r.askedDigest() // only these can stand in an action's way at the gate
 	}
 	words := strings.ToLower(strings.Join([]string{r.Title, r.Key, r.Action, r.Category, r.RunID, policy.NameOf(r.SubmittedBy)}, "\n"))
@@ -78,8 +78,9 @@ func (r Review) movingValues() []any {
 
 func (r Review) askedDigest() string { return cmp.Or(r.Asked.Digest, r.Digest) }
 
-// follow keeps the smaller tables in step with a review's row.
+// follow keeps the memo and the smaller tables in step with a review's row.
 func follow(w store.Writer, e store.Event, before, after Review) error {
+	store.Remember(w, rowKey{after.Project, after.ID}, after)
 	wasPending, isPending := before.State == Pending, after.State == Pending
 	if wasPending != isPending || before.fold() != after.fold() {
 		if err := cmp.Or(before.count(w, -1), after.count(w, +1)); err != nil {
@@ -119,12 +120,16 @@ func selectReviews(r store.Reader, project, condition string, args ...any) ([]Re
 
 // Find reads a review by its ID. Another project's is not found.
 func Find(r store.Reader, project, id string) (Review, error) {
-	review, found, err := store.One(r, scanReview, "SELECT record FROM reviews WHERE project = ? AND id = ?", project, id)
-	if !found {
-		return Review{}, cmp.Or[error](err, problem.Missing("review", id))
-	}
-	return review, nil
+	return store.Recall(r, rowKey{project, id}, func() (Review, error) {
+		review, found, err := store.One(r, scanReview, "SELECT record FROM reviews WHERE project = ? AND id = ?", project, id)
+		if !found {
+			return Review{}, cmp.Or[error](err, problem.Missing("review", id))
+		}
+		return review, nil
+	})
 }
+
+type rowKey struct{ project, id string }
 
 // FindByKey reads a review by its key. Each kind has keys of its own.
 func FindByKey(r store.Reader, project string, kind KindName, key string) (Review, bool, error) {
