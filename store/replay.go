@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,7 +14,7 @@ var ErrDamaged = errors.New("the data does not verify")
 // Progress hears how many events a replay has applied, and how many there are. It may be nil.
 type Progress func(done, total int64)
 
-const replayPage = 1000
+const replayPage = 250
 
 // Rebuild empties the projections and replays the log, in one transaction that other writers
 // wait for. It changes nothing if the chain is broken. It returns the number of events.
@@ -29,35 +30,61 @@ func (s *Store) Rebuild(ctx context.Context, progress Progress) (events int64, e
 				return err
 			}
 		}
-		events, err = s.replay(w, w, progress)
+		events, err = s.replay(ctx, s.Read(ctx), w, progress) // the log stands still while the lock is held
 		return err
 	})
 	return events, err
 }
 
 // replay checks every stream's chain in from, and applies its events to the empty projections of to.
-func (s *Store) replay(from Reader, to Writer, progress Progress) (done int64, err error) {
-	streams, err := All(from, Column[string], "SELECT stream FROM heads UNION SELECT stream FROM events WHERE seq = 1 ORDER BY 1")
+// It reads, hashes and decodes on a goroutine of its own, so from and to must be different connections.
+func (s *Store) replay(ctx context.Context, from Reader, to Writer, progress Progress) (done int64, err error) {
+	total, err := Value[int64](from, "SELECT CAST(coalesce(sum(seq), 0) AS BIGINT) FROM heads")
 	if err != nil {
 		return 0, err
 	}
-	total, err := Value[int64](from, "SELECT CAST(coalesce(sum(seq), 0) AS BIGINT) FROM heads")
-	for _, stream := range streams {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	pages := make(chan []decoded, 1)
+	var readErr error
+	go func() {
+		defer close(pages)
+		readErr = s.readLog(ctx, from, pages)
+	}()
+	for page := range pages { // to its end even after an error, so that the reader has stopped
 		if err != nil {
-			break
+			continue
 		}
-		err = s.replayStream(from, to, stream, func(applied int) {
-			if done += int64(applied); progress != nil {
-				progress(done, total)
-			}
-		})
+		if err = s.applyPage(to, page); err != nil {
+			stop()
+		} else if done += int64(len(page)); progress != nil {
+			progress(done, total)
+		}
 	}
-	return done, err
+	return done, cmp.Or(err, readErr)
 }
 
-func (s *Store) replayStream(from Reader, to Writer, stream string, applied func(int)) error {
-	var at head
-	for {
+func (s *Store) applyPage(to Writer, page []decoded) error {
+	for _, d := range page {
+		if err := s.schema.apply(to, d); err != nil {
+			return atEvent(d.event, err)
+		}
+	}
+	return nil
+}
+
+func (s *Store) readLog(ctx context.Context, from Reader, pages chan<- []decoded) error {
+	streams, err := All(from, Column[string], "SELECT stream FROM heads UNION SELECT stream FROM events WHERE seq = 1 ORDER BY 1")
+	for _, stream := range streams {
+		if err == nil {
+			err = s.readStream(ctx, from, stream, pages)
+		}
+	}
+	return err
+}
+
+func (s *Store) readStream(ctx context.Context, from Reader, stream string, pages chan<- []decoded) error {
+	for at := (head{}); ctx.Err() == nil; {
 		events, err := EventsAfter(from, stream, at.seq, replayPage)
 		if err != nil {
 			return err
@@ -65,17 +92,24 @@ func (s *Store) replayStream(from Reader, to Writer, stream string, applied func
 		if len(events) == 0 {
 			return checkEnd(from, stream, at)
 		}
-		for _, e := range events {
+		page := make([]decoded, len(events))
+		for i, e := range events {
 			if err := checkLink(at, e); err != nil {
 				return err
 			}
-			if _, err := s.schema.project(to, e); err != nil {
-				return fmt.Errorf("event %d of stream %s: %w", e.Seq, stream, err)
+			payload, err := s.schema.Decode(e)
+			if err != nil {
+				return atEvent(e, err)
 			}
-			at = head{e.Seq, e.Time, e.Hash}
+			page[i], at = decoded{e, payload}, head{e.Seq, e.Time, e.Hash}
 		}
-		applied(len(events))
+		pages <- page
 	}
+	return ctx.Err()
+}
+
+func atEvent(e Event, err error) error {
+	return fmt.Errorf("event %d of stream %s: %w", e.Seq, e.Stream, err)
 }
 
 func checkLink(previous head, e Event) error {

@@ -96,10 +96,20 @@ func (s *Schema) project(w Writer, e Event) (Payload, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, apply := range s.types[EventKind{e.Type, e.Version}].projections {
-		if err := apply(w, e, payload); err != nil {
-			return nil, fmt.Errorf("apply %s: %w", e.Type, err)
+	return payload, s.apply(w, decoded{e, payload})
+}
+
+// decoded is an event with its data.
+type decoded struct {
+	event   Event
+	payload Payload
+}
+
+func (s *Schema) apply(w Writer, d decoded) error {
+	for _, apply := range s.types[EventKind{d.event.Type, d.event.Version}].projections {
+		if err := apply(w, d.event, d.payload); err != nil {
+			return fmt.Errorf("apply %s: %w", d.event.Type, err)
 		}
 	}
-	return payload, nil
+	return nil
 }

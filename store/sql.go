@@ -166,6 +166,10 @@ func bindAll(args []any) (bound []any, err error) {
 // conversions (of a Stringer, say) can make the databases differ.
 func bind(arg any) (any, error) {
 	switch value := arg.(type) {
+	case string:
+		if check.Storable(value) {
+			return arg, nil // the commonest case, with no allocation
+		}
 	case time.Time:
 		return Micros(value), nil
 	case jsonColumn:

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"fmt"
 	"net/url"
@@ -11,14 +12,14 @@ import (
 	"runtime"
 	"time"
 
-	_ "github.com/mattn/go-sqlite3" // the driver
+	"github.com/mattn/go-sqlite3"
 	"github.com/pressly/goose/v3"
 )
 
 const (
 	sqliteFile = "sluice.db"
 
-	sqliteCommon  = "_busy_timeout=10000&_stmt_cache_size=256"
+	sqliteCommon  = "_busy_timeout=10000&_stmt_cache_size=256&_mutex=no" // database/sql never shares a connection
 	sqliteWriter  = "_journal_mode=WAL&_synchronous=FULL&_cache_size=-16000&_secure_delete=true"
 	sqliteReader  = "_query_only=true"
 	sqliteScratch = "_journal_mode=OFF&_synchronous=OFF&_cache_size=-32000"
@@ -58,11 +59,26 @@ func newSQLite(writers, readers *sql.DB) *database {
 
 func sqlitePool(path, settings string, size int) *sql.DB {
 	name := "file:" + (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath() + "?" + sqliteCommon + "&" + settings
-	pool, _ := sql.Open("sqlite3", name) // fails only for an unknown driver
+	pool := sql.OpenDB(sqliteConnector(name))
 	pool.SetMaxOpenConns(size)
 	pool.SetMaxIdleConns(size)
 	return pool
 }
+
+// sqliteDriver sets the pragmas that a connection string cannot. Savepoint journals stay in memory,
+// and checkpoints come every 32 MB instead of 4, so a page that many commits touch is copied less often.
+var sqliteDriver = &sqlite3.SQLiteDriver{ConnectHook: func(conn *sqlite3.SQLiteConn) error {
+	_, err := conn.Exec("PRAGMA temp_store = MEMORY; PRAGMA wal_autocheckpoint = 8000; PRAGMA journal_size_limit = 67108864", nil)
+	return err
+}}
+
+type sqliteConnector string
+
+func (name sqliteConnector) Connect(context.Context) (driver.Conn, error) {
+	return sqliteDriver.Open(string(name))
+}
+
+func (sqliteConnector) Driver() driver.Driver { return sqliteDriver }
 
 // migrateSQLite takes its lock on a second, empty database, which works on every system
 // and is released if the process dies.

@@ -21,12 +21,7 @@ type Tx struct {
 	actor    string
 	now      time.Time
 	head     head
-	appended []appended
-}
-
-type appended struct {
-	event   Event
-	payload Payload
+	appended []decoded
 }
 
 // Stream is the log that the command writes to: a project's name, or the accounts stream.
@@ -58,7 +53,7 @@ func (tx *Tx) AppendAs(actor, subject string, payload Payload) error {
 		return err
 	}
 	tx.head = head{e.Seq, e.Time, e.Hash}
-	tx.appended = append(tx.appended, appended{e, payload})
+	tx.appended = append(tx.appended, decoded{e, payload})
 	return nil
 }
 

@@ -28,7 +28,7 @@ func (s *Store) Verify(ctx context.Context, progress Progress) (events int64, er
 
 	err = s.Snapshot(ctx, func(stored Reader) error {
 		return scratch.transact(ctx, func(replayed Writer) (err error) {
-			if events, err = s.replay(stored, replayed, progress); err != nil {
+			if events, err = s.replay(ctx, stored, replayed, progress); err != nil {
 				return err
 			}
 			for _, table := range s.schema.tables {

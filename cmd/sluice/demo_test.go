@@ -26,15 +26,15 @@ func TestTheDemoGoesOnWhenYouDecide(t *testing.T) {
 	b.Inspect("demo")
 
 	// Previs is drawn only as fast as it is looked at.
-	demo.says("drawing previs 6 of")
-	if strings.Contains(demo.stderr.String(), "drawing previs 24 of") {
-		t.Error("previs ran ahead of its reviewers")
-	}
-	drawn := strings.Count(demo.stderr.String(), "drawing previs")
 	openWhenListed(b, "previs reviews")
+	if drawn, _ := strconv.Atoi(b.Eval(`document.querySelectorAll(".candidate").length`)); drawn >= 24 {
+		t.Errorf("previs ran ahead of its reviewers, with all %d shots drawn", drawn)
+	}
+	b.Inspect("demo-batch")
+	waves := strings.Count(demo.stderr.String(), "drawing more previs")
 	b.Fill("[name=rest]", "approve")
 	b.Follow("Record the decisions")
-	demo.says(`(?s)(drawing previs.*){` + strconv.Itoa(drawn+1) + `}`)
+	demo.says(`(?s)(drawing more previs.*){` + strconv.Itoa(waves+1) + `}`)
 
 	if code := demo.signal(syscall.SIGINT); code != 0 || strings.Contains(demo.stderr.String(), "stopped:") {
 		t.Errorf("exit status %d\n%s", code, demo.stderr.String())

@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -48,9 +49,12 @@ func (e episode) run() string { return fmt.Sprintf("ep%03d", e) }
 
 func (s Studio) previs(ctx context.Context, e episode) error {
 	e += 2 // previs runs ahead of the edit
-	var started, kept atomic.Int64
+	var kept atomic.Int64
+	var admissions sync.Map
 	err := s.Shots.FanOut(ctx, client.AdmissionRequest{Key: e.run() + "/previs", Count: shotsPerEpisode}, func(ctx context.Context, index int, admission string) error {
-		s.Say("drawing previs %d of %d for episode %d", started.Add(1), shotsPerEpisode, e)
+		if _, known := admissions.LoadOrStore(admission, true); !known {
+			s.Say("the reviewers have room, so I am drawing more previs for episode %d", e)
+		}
 		review, err := s.askAboutShot(ctx, e, index+1, admission)
 		if review.Approved() {
 			kept.Add(1)
