@@ -85,7 +85,7 @@ func compile(condition string) (cel.Program, error) {
 func (r compiledRule) holds(variables map[string]any) (bool, error) {
 	result, _, err := r.program.Eval(variables)
 	if err != nil {
-		return false, fmt.Errorf("%.200q", err) // it may quote the agent's text
+		return false, fmt.Errorf("%.200q", err.Error()) // it may quote the agent's text
 	}
 	holds, ok := result.Value().(bool)
 	if !ok {

@@ -54,6 +54,12 @@ func Parse(source []byte) (*Policy, error) {
 	if err != nil {
 		return nil, err
 	}
+	if _, stated := lines["pressure.min_in_flight"]; !stated {
+		p.Pressure.MinInFlight = max(1, min(p.Pressure.MinInFlight, p.Pressure.MaxInFlight))
+	}
+	if _, stated := lines["pressure.max_in_flight"]; !stated {
+		p.Pressure.MaxInFlight = max(p.Pressure.MinInFlight, p.Pressure.MaxInFlight)
+	}
 	if err = p.validate(); err == nil {
 		p.rules, err = compileRules(p.Rules)
 	}

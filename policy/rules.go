@@ -39,6 +39,7 @@ type Facts struct {
 	Args            json.RawMessage
 	Category        string
 	Irreversibility risk.Level
+	Raised          risk.Level   // what it has since been raised to, if anything
 	BudgetRisk      money.Amount // at the gate, the real cost
 	Agent           string
 	Vendor          string // known only at the gate
@@ -81,7 +82,7 @@ func (e Effects) Strictest(other Effects) Effects {
 // Evaluate applies the rules. If they raise the irreversibility they run again on the new level,
 // so that a rule about irreversible work also holds for what another rule made so.
 func (p *Policy) Evaluate(facts Facts) Ruling {
-	ruling := Ruling{Effects: Effects{Irreversibility: facts.Irreversibility}}
+	ruling := Ruling{Effects: Effects{Irreversibility: facts.Irreversibility.AtLeast(facts.Raised)}}
 	for len(p.rules) > 0 {
 		variables := facts.variables()
 		for _, rule := range p.rules {

@@ -44,6 +44,11 @@ func (s *Store) commitBatch(first *job, next func() *job) {
 }
 
 func (b *batch) fill(w Writer, next func() *job) error {
+	if bound := b.store.db.boundIdle; bound != "" {
+		if err := w.Exec(bound); err != nil {
+			return err
+		}
+	}
 	started := time.Now()
 	for j := b.jobs[0]; ; b.jobs = append(b.jobs, j) {
 		if err := b.run(w, j); err != nil {

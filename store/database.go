@@ -23,6 +23,7 @@ type database struct {
 	begin         string        // starts a write transaction
 	lockHead      string        // suffix that locks a stream's head row
 	lockAllHeads  string        // statement that shuts out every other writer, if begin does not
+	boundIdle     string        // statement that frees the locks of a process that freezes mid-batch, if one is needed
 	announce      string        // statement that wakes other processes at commit, if there is one
 	writerPerLog  bool          // streams can be written in parallel
 	batchTimeout  time.Duration // gives up on a server that has stopped answering

@@ -14,6 +14,8 @@ import (
 	"syscall"
 
 	"github.com/alecthomas/kong"
+
+	"github.com/sluice-console/sluice/lab"
 )
 
 type commands struct {
@@ -56,6 +58,9 @@ func run() int {
 		err = parsed.Run()
 	case meantAsHook(os.Args[1:]):
 		err = hookFailure(err).print()
+	case slices.Equal(os.Args[1:min(3, len(os.Args))], []string{"lab", "run"}):
+		say("sluice: %v", err)
+		err = exitCode(lab.ExitRefused)
 	default:
 		parser.FatalIfErrorf(err)
 	}

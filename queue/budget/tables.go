@@ -89,6 +89,7 @@ func (b Budget) move(w store.Writer, scope Scope, change Balance) error {
 		return err
 	}
 	after := before.plus(change)
+	store.Remember(w, b.balanceKey(scope), after)
 	return w.Exec(`INSERT INTO balances VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (project, run_id, budget, month)
 		DO UPDATE SET authorized = excluded.authorized, spent = excluded.spent, held = excluded.held`,
 		b.Project, b.Name, scope.Month, scope.RunID, after.Authorized, after.Spent, after.Held)
@@ -112,19 +113,35 @@ func scanBudget(row store.Row) (b Budget, err error) {
 
 // Find reads a budget by its name. Another project's is not found.
 func Find(r store.Reader, project, name string) (Budget, error) {
-	b, found, err := store.One(r, scanBudget, selectBudgets+"name = ?", project, name)
-	if !found {
-		return Budget{}, cmp.Or[error](err, problem.Missing("budget", name))
+	return store.Recall(r, budgetKey{project, name}, func() (Budget, error) { // its row never changes
+		b, found, err := store.One(r, scanBudget, selectBudgets+"name = ?", project, name)
+		if !found {
+			return Budget{}, cmp.Or[error](err, problem.Missing("budget", name))
+		}
+		return b, nil
+	})
+}
+
+type (
+	budgetKey  struct{ project, name string }
+	balanceKey struct {
+		budgetKey
+		month, runID string
 	}
-	return b, nil
+)
+
+func (b Budget) balanceKey(scope Scope) balanceKey {
+	return balanceKey{budgetKey{b.Project, b.Name}, scope.Month, scope.RunID}
 }
 
 // BalanceOf reads what stands against one of the budget's ceilings.
 func (b Budget) BalanceOf(r store.Reader, scope Scope) (Balance, error) {
-	balance := b.opening(scope)
-	err := r.Each(func(row store.Row) error { return row.Scan(&balance.Authorized, &balance.Spent, &balance.Held) },
-		"SELECT authorized, spent, held FROM balances WHERE project = ? AND budget = ? AND month = ? AND run_id = ?", b.Project, b.Name, scope.Month, scope.RunID)
-	return balance, err
+	return store.Recall(r, b.balanceKey(scope), func() (Balance, error) {
+		balance := b.opening(scope)
+		err := r.Each(func(row store.Row) error { return row.Scan(&balance.Authorized, &balance.Spent, &balance.Held) },
+			"SELECT authorized, spent, held FROM balances WHERE project = ? AND budget = ? AND month = ? AND run_id = ?", b.Project, b.Name, scope.Month, scope.RunID)
+		return balance, err
+	})
 }
 
 func (b Budget) entries(r store.Reader, condition string, args ...any) ([]Entry, error) {

@@ -27,11 +27,19 @@ func (c *call) checkUnapproved() error {
 	if rule := c.ruleThat(func(e policy.Effects) bool { return e.RequireApproval || e.WantsPerson() }); rule != "" {
 		return conflict("approval_required", "rule %s wants an approval for %s; ask for a review, and send its id as review_id", rule, c.terms.Name).With("rule", rule)
 	}
+	return c.checkObjection()
+}
+
+func (c *call) checkObjection() error {
 	objection, found, err := review.Objection(c, c.Stream(), c.terms.RunID, c.terms.Digest)
 	if !found {
 		return err
 	}
-	return conflict("approval_required", "this run asked about this very action, and that review is %s", objection.State).With("review_id", objection.ID)
+	state := string(objection.State)
+	if objection.State == review.Approved {
+		state += " only with other arguments"
+	}
+	return conflict("approval_required", "this run asked about this very action, and that review is %s", state).With("review_id", objection.ID)
 }
 
 // fits says why a review does not let an action go ahead, or nil.
@@ -66,7 +74,7 @@ func (c *call) checkAutomatic() error {
 	asked := c.facts
 	asked.Agent = policy.NameOf(c.approval.SubmittedBy) // who may differ from the worker
 	if !c.ruling.WantsPerson() && c.rules.Evaluate(asked).AutoApprove {
-		return nil
+		return c.checkObjection() // a rule does not overrule a person
 	}
 	return c.tooWeak("a rule gave that approval, and no rule approves the call as it really is; ask again under a new key, with budget_risk set to the cost")
 }

@@ -111,7 +111,7 @@ func TestAHeartbeatRenewsALeaseAndRevivesNone(t *testing.T) {
 
 func TestAHeartbeatCannotCarryARetryPastTheVendorsKey(t *testing.T) {
 	each(t, func(t *testing.T, d desk) {
-		request := pay("a", recovery(gate.Idempotent), func(q *gate.Request) { q.KeyValidFor = duration.Duration(90 * time.Second) })
+		request := pay("a", recovery(gate.Idempotent), func(q *gate.Request) { q.KeyValidFor = new(duration.Duration(90 * time.Second)) })
 		d.report(d.begin(request), gate.Unknown)
 		retry := d.begin(request)
 		d.Advance(45 * time.Second)

@@ -117,7 +117,7 @@ func (c *call) checkRules() error {
 			return err
 		}
 		c.approval, c.facts.Category = &approval, approval.Category
-		c.facts.Irreversibility = c.facts.Irreversibility.AtLeast(approval.Irreversibility)
+		c.facts.Irreversibility, c.facts.Raised = c.facts.Irreversibility.AtLeast(approval.Stated), approval.Irreversibility
 	}
 	c.facts.Irreversibility = cmp.Or(c.facts.Irreversibility, risk.Costly)
 	c.ruling = c.rules.Evaluate(c.facts)

@@ -11,6 +11,7 @@ import (
 	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/internal/trace"
 	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/queue/review"
 	"github.com/sluice-console/sluice/store"
 )
 
@@ -38,7 +39,7 @@ func (t Target) String() string {
 // HaltRequest asks to stop all new actions for a target.
 type HaltRequest struct {
 	Target
-	Reason string `json:"reason"`
+	Reason string `json:"reason,omitempty"`
 }
 
 // Halt is an operator's stop. Results are still accepted. It is stored as JSON, so a new field must be omitted when empty.
@@ -58,13 +59,14 @@ func (q HaltRequest) validate() error {
 	}
 	return cmp.Or(
 		check.Line("root_trace_id", q.RootTraceID, check.MaxKey), check.Line("run_id", q.RunID, check.MaxKey), check.Line("vendor", q.Vendor, check.MaxKey),
-		check.Required("reason", q.Reason), check.Text("reason", q.Reason, check.MaxNote),
+		check.Text("reason", q.Reason, check.MaxNote),
 	)
 }
 
 // Halt stops all new actions for a target. If it is already halted, that halt is returned.
 func (s *Service) Halt(ctx context.Context, actor policy.Actor, request HaltRequest) (halt Halt, created bool, err error) {
 	request.RootTraceID = cmp.Or(trace.NormalizeID(request.RootTraceID), request.RootTraceID) // never to none, which is everything
+	request.Reason = cmp.Or(request.Reason, "no reason was given")                            // stopping must never wait on a form
 	err = s.guard.Do(ctx, actor, policy.Operate, func(tx *store.Tx, _ policy.Actor) error {
 		if err := request.validate(); err != nil {
 			return err
@@ -115,10 +117,18 @@ func (s *Service) Halts(ctx context.Context, actor policy.Actor, paging store.Pa
 	return page, err
 }
 
-// checkHalts looks at the origin of the key's first grant as well as that of this call, so that leaving one out dodges nothing.
+// checkHalts looks at the origin of the key's first grant and of the approval as well as that of this call, so that leaving one out dodges nothing.
 func (c *call) checkHalts() error {
 	targets := []Target{{}, {Vendor: c.terms.Vendor}}
-	for _, origin := range slices.Compact([]trace.Origin{c.terms.Origin, c.request.Origin}) {
+	origins := []trace.Origin{c.terms.Origin, c.request.Origin}
+	if c.grant.ReviewID != "" {
+		approval, err := review.Find(c, c.Stream(), c.grant.ReviewID)
+		if err != nil {
+			return err
+		}
+		origins = append(origins, approval.Origin)
+	}
+	for _, origin := range slices.Compact(origins) {
 		targets = append(targets, Target{RunID: origin.RunID})
 		for _, id := range slices.Compact([]string{origin.TraceID, origin.RootTraceID}) {
 			if id == "" {

@@ -55,7 +55,7 @@ func newModel(w *queuetest.World) *model {
 	m.Policy(`rules: [{name: wires, when: 'action.name == "wire.send"', require_approval: true}]`)
 	for i, how := range []gate.Recovery{gate.NoRecovery, gate.Lookup, gate.Idempotent, gate.NoRecovery, gate.Lookup, gate.Idempotent, gate.NoRecovery, gate.NoRecovery} {
 		j := &job{request: pay(fmt.Sprint("job", i), recovery(how), from("model"), vendor("acme")), permitted: i < 6, keys: map[string]time.Time{}}
-		j.request.KeyValidFor = duration.Duration(keyLife)
+		j.request.KeyValidFor = new(duration.Duration(keyLife))
 		if i >= 3 {
 			j.request.Action.Name = "wire.send"
 			j.request.ReviewID = m.Submit(m.agent, review.Request{Key: j.request.Key, Action: &j.request.Action}).ID

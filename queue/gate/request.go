@@ -16,23 +16,23 @@ import (
 
 // Request asks to go ahead with one side effect.
 type Request struct {
-	Key             string            `json:"key,omitempty" doc:"Your stable name for this side effect. Required, here or as Idempotency-Key."`
-	AttemptID       string            `json:"attempt_id,omitempty" doc:"Random for each try, and never stored. Send it again only to repeat this very request."`
-	Action          review.Action     `json:"action"`
-	ReviewID        string            `json:"review_id,omitempty" doc:"The approval of this action."`
-	Budget          string            `json:"budget,omitempty"`
-	Cost            *money.Amount     `json:"cost,omitempty" doc:"How much to hold."`
-	Vendor          string            `json:"vendor,omitempty" doc:"Who is called. Each vendor has a breaker."`
-	FallbackFor     string            `json:"fallback_for,omitempty" doc:"The ID or key of the action that this stands in for."`
-	Compensates     string            `json:"compensates,omitempty" doc:"The ID or key of the action that this undoes."`
-	Inputs          map[string]string `json:"inputs,omitempty" doc:"The version of each input that the work was made from."`
-	Irreversibility risk.Level        `json:"irreversibility,omitempty" enum:"irreversible,costly,reversible" doc:"That of the approval, or else costly."`
-	Deadline        time.Time         `json:"deadline,omitzero" doc:"Ranks any review that this action leads to."`
-	Blocks          int               `json:"blocks,omitempty" doc:"How many downstream tasks wait for this."`
-	Recovery        Recovery          `json:"recovery,omitempty" enum:"none,lookup,idempotent" doc:"How you can get past an unknown outcome. none by default."`
-	KeyValidFor     duration.Duration `json:"key_valid_for,omitempty" doc:"How long the vendor remembers an idempotent key."`
-	MaxAttempts     int               `json:"max_attempts,omitempty"`
-	Lease           duration.Duration `json:"lease,omitempty" doc:"How long the grant lasts with no heartbeat."`
+	Key             string             `json:"key,omitempty" doc:"Your stable name for this side effect. Required, here or as Idempotency-Key."`
+	AttemptID       string             `json:"attempt_id,omitempty" doc:"Random for each try, and never stored. Send it again only to repeat this very request."`
+	Action          review.Action      `json:"action"`
+	ReviewID        string             `json:"review_id,omitempty" doc:"The approval of this action."`
+	Budget          string             `json:"budget,omitempty"`
+	Cost            *money.Amount      `json:"cost,omitempty" doc:"How much to hold."`
+	Vendor          string             `json:"vendor,omitempty" doc:"Who is called. Each vendor has a breaker."`
+	FallbackFor     string             `json:"fallback_for,omitempty" doc:"The ID or key of the action that this stands in for."`
+	Compensates     string             `json:"compensates,omitempty" doc:"The ID or key of the action that this undoes."`
+	Inputs          map[string]string  `json:"inputs,omitempty" doc:"The version of each input that the work was made from."`
+	Irreversibility risk.Level         `json:"irreversibility,omitempty" enum:"irreversible,costly,reversible" doc:"That of the approval, or else costly."`
+	Deadline        time.Time          `json:"deadline,omitzero" doc:"Ranks any review that this action leads to."`
+	Blocks          int                `json:"blocks,omitempty" doc:"How many downstream tasks wait for this."`
+	Recovery        Recovery           `json:"recovery,omitempty" enum:"none,lookup,idempotent" doc:"How you can get past an unknown outcome. none by default."`
+	KeyValidFor     *duration.Duration `json:"key_valid_for,omitempty" doc:"How long the vendor remembers an idempotent key."`
+	MaxAttempts     int                `json:"max_attempts,omitempty"`
+	Lease           duration.Duration  `json:"lease,omitempty" doc:"How long the grant lasts with no heartbeat."`
 	trace.Origin
 }
 
@@ -82,7 +82,7 @@ func (q Request) terms(id, digest string, rules policy.Gate, now time.Time) Term
 		Deadline: q.Deadline.UTC().Truncate(time.Microsecond), Blocks: q.Blocks,
 	}
 	if q.Recovery == Idempotent {
-		terms.KeyUntil = after(now, q.KeyValidFor.Or(rules.KeyValidFor))
+		terms.KeyUntil = after(now, cmp.Or(q.KeyValidFor, &rules.KeyValidFor).Std())
 	}
 	return terms
 }

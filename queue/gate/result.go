@@ -66,10 +66,13 @@ func (s *Service) Report(ctx context.Context, actor policy.Actor, id string, res
 	if err := result.validate(); err != nil {
 		return Detail{}, err
 	}
-	return s.change(ctx, actor, policy.Submit, id, func(t turn, _ policy.Actor, a Action) error {
+	return s.change(ctx, actor, policy.Submit, id, func(t turn, actor policy.Actor, a Action) error {
 		attempt, err := a.attempt(result.AttemptID)
 		if err != nil {
 			return refuse(err)
+		}
+		if result.Outcome == Failed && actor.IsMachine() && attempt.By != actor.String() { // a failure frees the key for another call
+			return policy.Deny(t.Tx, actor, a.Origin, problem.New(problem.Forbidden, "forbidden", "only %s, whose attempt it is, can say that it failed", policy.NameOf(attempt.By)))
 		}
 		if attempt.State == Succeeded && result.Outcome == Failed {
 			return refuse(a.refusal("attempt_closed", "that attempt at %s has succeeded, and success is final", a.Key))

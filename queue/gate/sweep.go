@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	sweepPage = 100
+	sweepPage = 20
 	// longestPause bounds how long an open breaker can keep an unknown outcome from an operator.
 	longestPause = duration.Day
 )

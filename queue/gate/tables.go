@@ -42,14 +42,16 @@ func registerTables(schema *store.Schema) {
 
 func projectChange[T change](schema *store.Schema) {
 	store.Project(schema, func(w store.Writer, e store.Event, c T) error {
-		before, exists, err := selectAction(w, e.Stream, "id = ?", e.Subject)
-		if err != nil {
+		before, err := Find(w, e.Stream, e.Subject)
+		exists := err == nil
+		if !exists && !problem.Is(err, problem.NotFound) {
 			return err
 		}
 		a := before
-		a.Attempts = slices.Clone(a.Attempts)
+		a.Attempts, a.Findings = slices.Clone(a.Attempts), slices.Clone(a.Findings)
 		c.apply(&a, e)
 		a.UpdatedAt = e.Time
+		store.Remember(w, rowKey{e.Stream, e.Subject}, a)
 		if !exists {
 			return w.Exec(insertAction, append(a.movingValues(), a.Project, a.ActionID, a.Seq, a.Key, a.Digest, a.RunID, a.TraceID, a.RootTraceID,
 				a.Vendor, a.Budget, a.Fallback.FirstKey, a.Compensates, a.Irreversibility == risk.Irreversible)...)
@@ -98,12 +100,16 @@ func selectAction(r store.Reader, project, condition string, args ...any) (Actio
 
 // Find reads an action by its ID. Another project's is not found.
 func Find(r store.Reader, project, id string) (Action, error) {
-	a, found, err := selectAction(r, project, "id = ?", id)
-	if !found {
-		return Action{}, cmp.Or[error](err, problem.Missing("action", id))
-	}
-	return a, nil
+	return store.Recall(r, rowKey{project, id}, func() (Action, error) {
+		a, found, err := selectAction(r, project, "id = ?", id)
+		if !found {
+			return Action{}, cmp.Or[error](err, problem.Missing("action", id))
+		}
+		return a, nil
+	})
 }
+
+type rowKey struct{ project, id string }
 
 // FindByKey reads an action by its key.
 func FindByKey(r store.Reader, project, key string) (Action, bool, error) {

@@ -81,7 +81,7 @@ func TestAnIdempotentRetrySharesTheHoldAndItsFailureClearsNothing(t *testing.T) 
 
 func TestRetryIsOfferedOnlyWhileTheVendorKnowsTheKey(t *testing.T) {
 	each(t, func(t *testing.T, d desk) {
-		request := pay("a", recovery(gate.Idempotent), func(q *gate.Request) { q.MaxAttempts, q.KeyValidFor = 1, duration.Duration(time.Hour) })
+		request := pay("a", recovery(gate.Idempotent), func(q *gate.Request) { q.MaxAttempts, q.KeyValidFor = 1, new(duration.Duration(time.Hour)) })
 		id := d.report(d.begin(request), gate.Unknown).ActionID
 		d.refuses(request, "outcome_unknown")
 		d.choose(id, gate.Retry)

@@ -62,6 +62,9 @@ func (s *Service) CancelRun(ctx context.Context, actor policy.Actor, runID, reas
 			}
 			cancelled++
 		}
+		if len(actor.Allow) > 0 {
+			return nil // a limited token speaks for its own actions, not for the whole run
+		}
 		return tx.Append(runID, RunCancelled{reason})
 	})
 	return cancelled, err

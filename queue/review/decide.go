@@ -2,9 +2,11 @@ package review
 
 import (
 	"context"
+	"slices"
 
 	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/policy/account"
 	"github.com/sluice-console/sluice/store"
 )
 
@@ -112,7 +114,11 @@ func tally(tx *store.Tx, kind Kind, actor policy.Actor, review Review, ballot Ba
 		return err
 	}
 	voted := Voted{Choice: vote.Choice, Note: vote.Note, Amount: vote.Amount, Revision: vote.Revision, Quorum: quorum}
-	if support(review.Votes, vote) < quorum {
+	standing, err := standingVotes(tx, kind, review.Votes)
+	if err != nil {
+		return err
+	}
+	if support(standing, vote) < quorum {
 		return tx.Append(review.ID, voted)
 	}
 	decided := Decided{Voted: voted}
@@ -123,4 +129,15 @@ func tally(tx *store.Tx, kind Kind, actor policy.Actor, review Review, ballot Ba
 		return err
 	}
 	return kind.Close(tx, review)
+}
+
+// standingVotes leaves out the votes of people who could not cast them now.
+func standingVotes(tx *store.Tx, kind Kind, votes []Vote) ([]Vote, error) {
+	if len(votes) == 0 {
+		return nil, nil
+	}
+	members, err := account.MembersOf(tx, tx.Stream())
+	return slices.DeleteFunc(slices.Clone(votes), func(v Vote) bool {
+		return !slices.ContainsFunc(members, func(m account.Member) bool { return m.Name == v.By && !m.Disabled && m.Actor().Can(kind.Permission()) })
+	}), err
 }

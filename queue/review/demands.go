@@ -21,10 +21,11 @@ func demandsOf(ruling policy.Ruling, policyVersion int) Demands {
 	}
 }
 
-// ruleAgain runs the rules on a review that exists. Its irreversibility never falls.
+// ruleAgain runs the rules on a review that exists. Its irreversibility never falls, and the rules
+// about the level that it was submitted at hold as well as those about the level that it has now.
 func ruleAgain(rules policy.InForce, review Review, args json.RawMessage) (Demands, error) {
 	facts := review.Facts(policy.NameOf(review.SubmittedBy), args)
-	facts.Irreversibility = review.Irreversibility
+	facts.Raised = review.Irreversibility
 	ruling := rules.Evaluate(facts)
 	if denial := ruling.Denial(); denial != nil {
 		return Demands{}, denial

@@ -69,8 +69,8 @@ func projectChange[T change](schema *store.Schema) {
 
 func (r Review) movingValues() []any {
 	actionDigest := ""
-	if r.Action != "" && (r.State == Pending || r.State == Rejected || r.Edited()) {
-		actionDigest = r.askedDigest() // only these can stand in an action's way at the gate
+	if r.Action != "" && r.objects() {
+		actionDigest = r.askedDigest()
 	}
 	words := strings.ToLower(strings.Join([]string{r.Title, r.Key, r.Action, r.Category, r.RunID, policy.NameOf(r.SubmittedBy)}, "\n"))
 	return []any{r.State, r.Position(), r.fold(), actionDigest, r.Deadline, r.Overdue, r.OpenedAt, r.MovedSeq, r.Claim.By, r.Claim.Until, words, store.JSON(r)}
