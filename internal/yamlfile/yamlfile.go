@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"regexp"
 	"strings"
 
 	"github.com/goccy/go-yaml"
@@ -79,8 +80,16 @@ func parse(text string) (ast.Node, error) {
 	return root, nil
 }
 
-// checkNesting refuses runaway brackets before the parser, whose cost grows with their square.
+var runawayLists = regexp.MustCompile(fmt.Sprintf(`(?m)^[ \t]*([-?:][ \t]+){%d}`, exactjson.MaxDepth+1))
+
+// checkNesting refuses runaway nesting before the parser, whose cost grows with its square.
 func checkNesting(text string) error {
+	if exactjson.Check([]byte(text)) == nil { // it knows which brackets are only text
+		return nil
+	}
+	if at := runawayLists.FindStringIndex(text); at != nil {
+		return atLine(1+strings.Count(text[:at[0]], "\n"), "nested more than %d deep", exactjson.MaxDepth)
+	}
 	const most = 16 * exactjson.MaxDepth // generous, since brackets in strings count too
 	depth, line := 0, 1
 	for _, char := range text {

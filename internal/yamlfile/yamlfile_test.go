@@ -59,6 +59,7 @@ func TestErrorsGiveTheLine(t *testing.T) {
 		"Here it is:\n```yaml\ncount: 1\n```\n":            "line 2: this is a Markdown fence",
 		"count: 1\n```\n":                                  "line 2: this is a Markdown fence",
 		"```\ncount: 1\nwait:\u00a015\n```":                "line 3: wait must be a duration",
+		"rules:\n" + strings.Repeat("- ", 100_000):         "line 2: nested more than 64 deep",
 		"rules: &a [*a]\n":                                 "nested more than 64 deep",
 		"rules: " + strings.Repeat("[", 100_000):           "nested more than 64 deep",
 	} {
