@@ -30,7 +30,7 @@ func (c versionCommand) Run() error {
 type versionFlag bool
 
 // BeforeReset runs before kong asks for a command.
-func (versionFlag) BeforeReset(app *kong.Kong) error {
+func (versionFlag) BeforeReset(app *kong.Kong) error { //nolint:unparam // kong requires the result
 	fmt.Println(build.Read())
 	app.Exit(0)
 	return nil
