@@ -35,7 +35,7 @@ func (s *Server) setHalt(v *visit) error {
 	if err != nil {
 		return err
 	}
-	return v.redirect("/halts", "New actions are halted for "+halt.Target.String()+".")
+	return v.redirect("/halts", "New actions are halted for "+halt.String()+".")
 }
 
 func (s *Server) liftHalt(v *visit) error {
@@ -43,7 +43,7 @@ func (s *Server) liftHalt(v *visit) error {
 	if err != nil {
 		return err
 	}
-	return v.redirect("/halts", "The halt on "+halt.Target.String()+" is lifted.")
+	return v.redirect("/halts", "The halt on "+halt.String()+" is lifted.")
 }
 
 func (s *Server) closeBreaker(v *visit) error {

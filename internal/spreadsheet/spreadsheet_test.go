@@ -55,7 +55,7 @@ func TestSavedAnyWayReadsTheSame(t *testing.T) {
 
 func TestWhatCannotBeReadIsNamed(t *testing.T) {
 	for text, cause := range map[string]string{
-		" \n":                          "empty",
+		"\r\n":                         "empty",
 		"PK\x03\x04sheet":              "save the sheet as CSV",
 		"name,amount\na,1":             "column named key",
 		"title\nkey,amount\na,1,50":    "line 3 has 3 cells",

@@ -45,6 +45,7 @@ func TestALostGrantIsGivenAgainToItsOwnTokenOnly(t *testing.T) {
 		d.Refused(err, "in_flight")
 		d.report(again, gate.Failed)
 		d.refuses(pay("a", attempt("one")), "attempt_closed")
+		d.begin(pay("a", attempt("two")))
 	})
 }
 

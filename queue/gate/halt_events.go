@@ -23,13 +23,13 @@ type Lifted struct {
 
 func (Halted) EventType() string  { return "halt.set" }
 func (Lifted) EventType() string  { return "halt.lifted" }
-func (e Halted) Describe() string { return store.WithNote("halted "+e.Target.String(), e.Reason) }
-func (e Lifted) Describe() string { return "lifted the halt on " + e.Target.String() }
+func (e Halted) Describe() string { return store.WithNote("halted "+e.String(), e.Reason) }
+func (e Lifted) Describe() string { return "lifted the halt on " + e.String() }
 
 func registerHalts(schema *store.Schema) {
 	store.Project(schema, func(w store.Writer, e store.Event, c Halted) error {
 		halt := Halt{ID: c.HaltID, HaltRequest: c.HaltRequest, By: policy.NameOf(e.Actor), At: e.Time}
-		return w.Exec("INSERT INTO halts VALUES (?, ?, ?, 1, ?)", e.Stream, halt.ID, halt.Target.String(), store.JSON(halt))
+		return w.Exec("INSERT INTO halts VALUES (?, ?, ?, 1, ?)", e.Stream, halt.ID, halt.String(), store.JSON(halt))
 	})
 	store.Project(schema, func(w store.Writer, e store.Event, c Lifted) error {
 		halt, err := findHalt(w, e.Stream, c.HaltID)

@@ -72,12 +72,12 @@ func (d desk) begin(request gate.Request) gate.Answer {
 	return answer
 }
 
-func (d desk) refuses(request gate.Request, code string) *problem.Error {
+func (d desk) refuses(request gate.Request, code string) problem.Error {
 	d.T.Helper()
 	_, err := d.Gate.Begin(d.T.Context(), d.agent, request)
 	d.Refused(err, code)
 	refusal, _ := problem.As(err)
-	return refusal
+	return *refusal
 }
 
 func (d desk) report(grant gate.Answer, outcome gate.State, cost ...*money.Amount) gate.Detail {

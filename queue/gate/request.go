@@ -63,7 +63,7 @@ func (q Request) validate() error {
 		check.Between("blocks", q.Blocks, 0, review.MaxBlocks),
 		check.OneOf("recovery", q.Recovery, NoRecovery, Lookup, Idempotent),
 		check.Between("max_attempts", cmp.Or(q.MaxAttempts, 1), 1, policy.MostAttempts),
-		q.Origin.Validate(),
+		q.Validate(),
 	)
 }
 

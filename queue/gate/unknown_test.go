@@ -98,7 +98,7 @@ func TestRetryIsOfferedOnlyWhileTheVendorKnowsTheKey(t *testing.T) {
 }
 
 func TestALookupSettlesOnlyOnceNoWorkerCanBeInItsCall(t *testing.T) {
-	each(t, func(t *testing.T, d desk) {
+	each(t, func(_ *testing.T, d desk) {
 		request := pay("a", recovery(gate.Lookup))
 		first := d.begin(request)
 		d.report(first, gate.Unknown)
