@@ -41,6 +41,8 @@ type Restoration struct {
 	Replaced string `json:"replaced,omitempty"`
 	// Repeated lists the withdrawals of access and the erasures that followed the backup, and were made again.
 	Repeated []string `json:"repeated"`
+	// StillToErase lists the reviews that were erased after the backup, and that in it somebody still has to read.
+	StillToErase []string `json:"still_to_erase,omitempty"`
 }
 
 // RestoredProject is what a restore did to one project, which is now halted.
@@ -92,7 +94,10 @@ func (r Restore) swap(ctx context.Context, staged, target *Queue, done *Restorat
 	if err != nil {
 		return err
 	}
-	if done.Repeated, err = staged.repeatWithdrawals(ctx, replaced); err != nil {
+	if done.Repeated, err = staged.Accounts.AfterRestore(ctx, replaced); err != nil {
+		return err
+	}
+	if err := staged.repeatErasures(ctx, replaced, done); err != nil {
 		return err
 	}
 	if done.Projects, err = staged.makeSafe(ctx, done.Backup, replaced); err != nil {

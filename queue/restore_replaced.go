@@ -3,7 +3,11 @@ package queue
 import (
 	"context"
 
+	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/policy/account"
 	"github.com/sluice-console/sluice/queue/gate"
+	"github.com/sluice-console/sluice/queue/review"
 	"github.com/sluice-console/sluice/store"
 )
 
@@ -29,7 +33,36 @@ func forgottenActions(restored, replaced store.Reader, project string) ([]Forgot
 	return forgotten, err
 }
 
-// repeatWithdrawals takes away again what the replaced data shows was taken away after the backup.
-func (q *Queue) repeatWithdrawals(ctx context.Context, replaced store.Reader) ([]string, error) {
-	return q.Accounts.AfterRestore(ctx, replaced)
+// repeatErasures erases again what the replaced data shows was erased after the backup.
+func (q *Queue) repeatErasures(ctx context.Context, replaced store.Reader, done *Restoration) error {
+	projects, err := account.Projects(q.Store.Read(ctx))
+	if err != nil {
+		return err
+	}
+	for _, project := range projects {
+		for e, err := range store.ScanLog(replaced, project, store.Search{TypePrefix: review.Erased{}.EventType()}) {
+			if err == nil {
+				err = q.repeatErasure(ctx, project, e.Subject, done)
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (q *Queue) repeatErasure(ctx context.Context, project, id string, done *Restoration) error {
+	detail, err := review.ReadDetail(q.Store.Read(ctx), project, id)
+	if problem.Is(err, problem.NotFound) || detail.Erased {
+		return nil
+	}
+	switch _, err = q.Erase(ctx, policy.LocalActor(project), id, "it was erased after the backup that was restored"); {
+	case problem.Is(err, problem.Conflict):
+		done.StillToErase = append(done.StillToErase, id)
+		return nil
+	case err == nil:
+		done.Repeated = append(done.Repeated, "erased review "+id)
+	}
+	return err
 }

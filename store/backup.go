@@ -158,9 +158,12 @@ func UnpackBackup(ctx context.Context, path, dir string) (backup Backup, err err
 func copyFile(from, to string) error {
 	source, err := os.Open(from)
 	if err != nil {
-		return err
+		return errors.Unwrap(err) // the caller names the file
 	}
 	defer source.Close()
+	if info, err := source.Stat(); err != nil || info.IsDir() {
+		return errors.Join(err, errors.New("it is a folder; name a file that sluice backup wrote"))
+	}
 	target, err := os.OpenFile(to, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
 	if err != nil {
 		return err

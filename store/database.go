@@ -29,6 +29,7 @@ type database struct {
 	batchTimeout  time.Duration // gives up on a server that has stopped answering
 	pollEvery     time.Duration
 	listenForWake func(ctx context.Context, wake func()) error
+	purge         func(ctx context.Context) error // takes deleted content out of the files, where that can be done
 }
 
 func openDatabase(ctx context.Context, options Options) (*database, error) {

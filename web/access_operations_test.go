@@ -1,3 +1,8 @@
 package web_test
 
-var operationsAccess = []accessRule{}
+import "net/url"
+
+var operationsAccess = []accessRule{
+	{"POST /api/v1/reviews/:id/erase", "admin", onReview("/api/v1", "/erase", `{"reason": "a secret"}`)},
+	{"POST /reviews/:id/erase", "admin", onReview("", "/erase", url.Values{"reason": {"a secret"}, "understood": {"yes"}})},
+}

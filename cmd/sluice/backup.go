@@ -104,6 +104,9 @@ func explainRestore(done queue.Restoration) {
 	for _, repeated := range done.Repeated {
 		say("Done again, as after the backup: %s", repeated)
 	}
+	for _, id := range done.StillToErase {
+		say("Review %s was erased after the backup, but in it is not yet settled. Settle it, then erase it again.", id)
+	}
 	say("Everyone is signed out. Check tokens, people and what agents did since the backup, then lift each halt.")
 }
 

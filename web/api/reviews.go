@@ -24,6 +24,7 @@ func (a *API) routeReviews() {
 	route(a, op{route: "DELETE /reviews/{id}/claim", id: "unclaim-review", tag: reviewsTag, summary: "End your claim"}, a.unclaimReview)
 	route(a, op{route: "POST /reviews/{id}/comments", id: "comment-on-review", tag: reviewsTag, summary: "Add a comment"}, a.commentOnReview)
 	route(a, op{route: "GET /reviews/{id}/comments", id: "list-comments", tag: reviewsTag, summary: "Read the latest comments"}, a.listComments)
+	a.routeErase()
 	route(a, op{route: "POST /runs/cancel", id: "cancel-run", tag: reviewsTag, summary: "Cancel a run's pending reviews and unused approvals"}, a.cancelRun)
 	route(a, op{route: "PUT /inputs", id: "set-input", tag: reviewsTag, summary: "Make a version of an input current",
 		detail: "Pending reviews and unused approvals that named another version become stale. A version that was already superseded is 409 superseded."}, a.setInput)

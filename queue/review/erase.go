@@ -1,0 +1,85 @@
+package review
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/sluice-console/sluice/internal/check"
+	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/store"
+)
+
+// Erased records that a review's content is gone. The log keeps its digests, so the chain still holds.
+type Erased struct {
+	Reason string   `json:"reason"`
+	Files  []string `json:"files,omitempty"` // that no other review named, and so went with it
+}
+
+func (Erased) EventType() string  { return "review.erased" }
+func (e Erased) Describe() string { return store.WithNote("erased the review's content", e.Reason) }
+
+// RegisterErasure registers the event. Call it at start-up.
+func RegisterErasure(schema *store.Schema) {
+	store.Project(schema, func(w store.Writer, e store.Event, erased Erased) error {
+		for _, id := range erased.Files {
+			if err := w.Exec("DELETE FROM files WHERE project = ? AND id = ?", e.Stream, id); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// Erase deletes every version of a review's content, and the files that only it names. An approval that could
+// still lead to its action is cancelled, since nobody can see any more what it is for. eraseCopies does the same
+// for a later slice, and may refuse. A repeat changes nothing, and finishes a purge that had to wait.
+func (s *Service) Erase(ctx context.Context, actor policy.Actor, id, reason string, eraseCopies func(*store.Tx, Review) error) (Detail, error) {
+	var files ownFiles
+	if actor.Can(policy.Administer) {
+		if err := files.survey(s.guard.Store().Read(ctx), actor.Project, id); err != nil {
+			return Detail{}, err
+		}
+	}
+	detail, err := s.change(ctx, actor, id, func(tx *store.Tx, actor policy.Actor, review Review) error {
+		if err := policy.Require(tx, actor, policy.Administer, review.Origin); err != nil {
+			return err
+		}
+		if err := cmp.Or(check.Required("reason", reason), check.Text("reason", reason, check.MaxNote), review.CanErase()); err != nil {
+			return err
+		}
+		if _, kept, err := readContent(tx, review, review.Body); !kept {
+			return err
+		}
+		if err := cmp.Or(eraseCopies(tx, review), files.catchUp(tx, review.Project, id)); err != nil {
+			return err
+		}
+		return erase(tx, review, Erased{Reason: reason, Files: files.ids})
+	})
+	if err != nil {
+		return Detail{}, err
+	}
+	return detail, s.guard.Store().Purge(ctx)
+}
+
+// CanErase says why the review's content must stay for now, or nil.
+func (r Review) CanErase() error {
+	if r.State == Pending && r.Kind != Approval {
+		return problem.New(problem.Conflict, "still_needed", "a review of kind %s ends only with a decision, which needs its content; decide it first", r.Kind)
+	}
+	return nil
+}
+
+func erase(tx *store.Tx, review Review, erased Erased) error {
+	if review.CanStillAct() {
+		if err := tx.Append(review.ID, Withdrawn{"its content was erased"}); err != nil {
+			return err
+		}
+	}
+	for _, owner := range append([]string{review.ID}, erased.Files...) {
+		if err := tx.EraseBodies(owner); err != nil {
+			return err
+		}
+	}
+	return tx.Append(review.ID, erased)
+}
