@@ -65,7 +65,7 @@ func eraseReview(r Review) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = form(r.path("/erase"), "stack tight").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = form(r.path("/erase"), "stack tight erase").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

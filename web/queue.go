@@ -19,6 +19,7 @@ func (s *Server) routeQueue() {
 	s.post("/reviews/:id/cancel", s.cancel, s.showReview)
 	s.post("/reviews/:id/reopen", s.reopen, s.showReview)
 	s.post("/reviews/:id/erase", s.erase, s.showReview)
+	s.get("/audit/export", s.exportAudit)
 	s.get("/batch", s.showBatch)
 	s.post("/batch", s.decideBatch, s.showBatch)
 	s.echo.GET("/live", s.visiting(s.signedIn(s.serveSocket)))
