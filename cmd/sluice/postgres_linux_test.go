@@ -1,0 +1,168 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"os/user"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	toxiproxy "github.com/Shopify/toxiproxy/v2"
+	"github.com/jackc/pgx/v5"
+	"github.com/rs/zerolog"
+
+	"github.com/sluice-console/sluice/internal/testenv"
+)
+
+// ownPostgres is a server that belongs to one test, which may therefore crash it.
+type ownPostgres struct {
+	t                 *testing.T
+	bin, dir, address string
+	owner             *syscall.Credential
+	running           *process
+}
+
+func startPostgres(t *testing.T) *ownPostgres {
+	t.Helper()
+	pg := &ownPostgres{t: t, bin: postgresPrograms(t), address: freeAddress(t)}
+	var err error
+	if pg.dir, err = os.MkdirTemp("", "sluice-postgres-"); err != nil { // another user could not enter t.TempDir
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = os.RemoveAll(pg.dir) })
+	if os.Geteuid() == 0 {
+		pg.handToNobody()
+	}
+	if initdb := pg.run("initdb", "--no-sync", "--auth=trust", "--username=postgres", "--encoding=UTF8", "--no-locale"); initdb.exitCode() != 0 {
+		t.Fatal(initdb.stderr.String())
+	}
+	pg.start()
+	return pg
+}
+
+func postgresPrograms(t *testing.T) (folder string) {
+	t.Helper()
+	var candidates []string
+	if path, err := exec.LookPath("postgres"); err == nil {
+		path, _ = filepath.EvalSymlinks(path)
+		candidates = append(candidates, filepath.Dir(path))
+	}
+	if named, err := exec.CommandContext(t.Context(), "pg_config", "--bindir").Output(); err == nil {
+		candidates = append(candidates, strings.TrimSpace(string(named)))
+	}
+	debian, _ := filepath.Glob("/usr/lib/postgresql/*/bin")
+	for _, folder := range append(candidates, debian...) {
+		if _, err := os.Stat(filepath.Join(folder, "initdb")); err == nil {
+			return folder
+		}
+	}
+	testenv.Missing(t, "PostgreSQL's server programs")
+	return ""
+}
+
+func freeAddress(t *testing.T) string {
+	t.Helper()
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	return listener.Addr().String()
+}
+
+// handToNobody is needed because PostgreSQL does not run as root.
+func (pg *ownPostgres) handToNobody() {
+	nobody, err := user.Lookup("nobody")
+	if err != nil {
+		pg.t.Fatal(err)
+	}
+	uid, _ := strconv.Atoi(nobody.Uid)
+	gid, _ := strconv.Atoi(nobody.Gid)
+	if err := os.Chown(pg.dir, uid, gid); err != nil {
+		pg.t.Fatal(err)
+	}
+	pg.owner = &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}
+}
+
+func (pg *ownPostgres) run(program string, args ...string) *process {
+	p := &process{Cmd: exec.Command(filepath.Join(pg.bin, program), append(args, "-D", pg.dir)...), t: pg.t, ended: make(chan struct{})}
+	p.Dir, p.Env, p.Stdout, p.Stderr = pg.dir, []string{"LC_ALL=C"}, &p.stdout, &p.stderr
+	p.SysProcAttr = &syscall.SysProcAttr{Credential: pg.owner, Pdeathsig: syscall.SIGQUIT}
+	p.start()
+	pg.t.Cleanup(func() { p.signal(syscall.SIGQUIT) }) // on SIGTERM it would wait for its clients
+	return p
+}
+
+func (pg *ownPostgres) start() {
+	pg.t.Helper()
+	host, port, _ := net.SplitHostPort(pg.address)
+	pg.running = pg.run("postgres", "-h", host, "-p", port, "-c", "unix_socket_directories=", "-c", "shared_buffers=16MB")
+	pg.running.says("ready to accept connections")
+}
+
+// restart stops the server with a signal, SIGINT for a clean stop or SIGQUIT for a crash, and starts it again.
+func (pg *ownPostgres) restart(signal syscall.Signal) {
+	pg.t.Helper()
+	pg.running.signal(signal)
+	pg.start()
+}
+
+// sessionsMarked counts the servers that have marked themselves as running.
+func (pg *ownPostgres) sessionsMarked() (count int) {
+	conn, err := pgx.Connect(pg.t.Context(), postgresAt(pg.address)[1])
+	if err == nil {
+		defer conn.Close(pg.t.Context())
+		_ = conn.QueryRow(pg.t.Context(), "SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND mode = 'ShareLock' AND granted").Scan(&count)
+	}
+	return count
+}
+
+func postgresAt(address string) installation {
+	return installation{"--database", "postgres://postgres@" + address + "/sluice?sslmode=disable"}
+}
+
+// cable is one replica's way to the database, through Toxiproxy.
+type cable struct {
+	*toxiproxy.Proxy
+	t *testing.T
+}
+
+func (pg *ownPostgres) cable() cable {
+	api := toxiproxy.NewServer(toxiproxy.NewMetricsContainer(nil), zerolog.Nop())
+	c := cable{toxiproxy.NewProxy(api, "postgres", "127.0.0.1:0", pg.address), pg.t}
+	c.plugIn()
+	pg.t.Cleanup(c.Stop)
+	return c
+}
+
+// installation has the setting that docs/recovery.md asks of replicas, shortened.
+func (c cable) installation() installation {
+	here := postgresAt(c.Listen)
+	here[1] += "&idle_in_transaction_session_timeout=2s"
+	return here
+}
+
+func (c cable) plugIn() {
+	testenv.Eventually(c.t, "the proxy to listen", func() bool { return c.Start() == nil })
+}
+
+// fray ends each connection once it has brought so many bytes back: a statement, even a COMMIT, is run and its answer lost.
+func (c cable) fray(bytes int) (mend func()) {
+	toxic := fmt.Sprintf(`{"name": "fray", "type": "limit_data", "stream": "downstream", "attributes": {"bytes": %d}}`, bytes)
+	c.Stop() // toxics are changed with no connection open, since that can otherwise hang
+	if _, err := c.Toxics.AddToxicJson(strings.NewReader(toxic)); err != nil {
+		c.t.Fatal(err)
+	}
+	c.plugIn()
+	return func() {
+		c.Stop()
+		c.Toxics.ResetToxics(context.Background())
+		c.plugIn()
+	}
+}
