@@ -264,3 +264,20 @@ func TestCopyIntoPostgresChangesNothingForAgents(t *testing.T) {
 	_, err = copied.Gate.Begin(t.Context(), agent, payment("next"))
 	w.OK(err)
 }
+
+func TestRestoreLinksNoIdentityAgain(t *testing.T) {
+	queuetest.Each(t, func(t *testing.T, w *queuetest.World) {
+		for _, name := range []string{"stays", "unlinked"} {
+			_, err := w.Accounts.SignInByProvider(t.Context(), account.Identity{
+				Issuer: "https://id.example.org", Subject: name, Name: name, Roles: map[string][]policy.Role{w.Project: {policy.Viewer}},
+			})
+			w.OK(err)
+		}
+		file := backUp(w)
+		w.OK(w.Accounts.Unlink(t.Context(), "unlinked"))
+		restore(w, file)
+		if !must(account.HasIdentity(w.Read(), "stays")) || must(account.HasIdentity(w.Read(), "unlinked")) {
+			t.Error("the links are not as they were before the restore")
+		}
+	})
+}

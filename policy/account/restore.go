@@ -20,7 +20,7 @@ func (s *Service) AfterRestore(ctx context.Context, replaced store.Reader) (repe
 		if newer, err := store.Continues(replaced, tx, Stream); err != nil {
 			return err
 		} else if newer {
-			steps = append(steps, w.members, w.passwords)
+			steps = append(steps, w.members, w.passwords, w.identities)
 		}
 		for _, step := range steps {
 			if err := step(); err != nil {
@@ -115,4 +115,21 @@ func (w *withdrawal) password(name string) error {
 		w.note("changed the password of %s", name)
 		return setPassword(w.Tx, name, is)
 	}
+}
+
+// identities unlinks each one that no longer signs its person in.
+func (w *withdrawal) identities() error {
+	bindings, err := store.All(w, func(row store.Row) (b IdentityBound, err error) {
+		err = row.Scan(&b.Issuer, &b.Subject, &b.Person)
+		return b, err
+	}, "SELECT issuer, subject, person FROM identities ORDER BY person")
+	for i := 0; i < len(bindings) && err == nil; i++ {
+		b, stands := bindings[i], false
+		stands, err = store.Value[bool](w.replaced, "SELECT 1 FROM identities WHERE issuer = ? AND subject = ? AND person = ?", b.Issuer, b.Subject, b.Person)
+		if !stands && err == nil {
+			w.note("unlinked %s from single sign-on", b.Person)
+			err = w.Append(personSubject(b.Person), IdentityUnbound{b.Person})
+		}
+	}
+	return err
 }
