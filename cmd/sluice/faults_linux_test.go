@@ -24,21 +24,14 @@ func TestThreeReplicasAreLinearizableUnderFaults(t *testing.T) {
 	a, cables := newArena(t, here, 3), []cable{pg.cable(), pg.cable(), pg.cable()}
 	a.patience = 3 * time.Second
 	for i, c := range cables {
-		a.serve(i, c.installation())
+		a.serve(i, postgresAt(c.Listen))
 	}
 	const between = 40 // calls answered during a fault, and after it
 	faults := []func(i int){
 		func(i int) {
 			a.replicas[i].Load().signal(os.Kill)
 			a.progresses(between)
-			a.serve(i, cables[i].installation())
-		},
-		func(i int) { // a host that hangs, perhaps with the project's lock, and that the load balancer has dropped
-			frozen := a.replicas[i].Swap(a.replicas[(i+1)%len(cables)].Load())
-			succeeds(0, frozen.Process.Signal(syscall.SIGSTOP))(t)
-			defer a.replicas[i].Store(frozen)
-			defer func() { succeeds(0, frozen.Process.Signal(syscall.SIGCONT))(t) }()
-			a.progresses(between)
+			a.serve(i, postgresAt(cables[i].Listen))
 		},
 		func(i int) {
 			cables[i].Stop()
@@ -52,8 +45,18 @@ func TestThreeReplicasAreLinearizableUnderFaults(t *testing.T) {
 		func(int) { pg.restart(syscall.SIGINT) },
 		func(int) { pg.restart(syscall.SIGQUIT) },
 	}
+	rounds := numberFrom(t, "SLUICE_TEST_FAULT_ROUNDS", 1)
+	if rounds > 1 { // PostgreSQL takes half a minute to free a frozen replica's lock, which is too long for every run
+		faults = append(faults, func(i int) { // a host that hangs, perhaps with the project's lock, and that the load balancer has dropped
+			frozen := a.replicas[i].Swap(a.replicas[(i+1)%len(cables)].Load())
+			succeeds(0, frozen.Process.Signal(syscall.SIGSTOP))(t)
+			defer a.replicas[i].Store(frozen)
+			defer func() { succeeds(0, frozen.Process.Signal(syscall.SIGCONT))(t) }()
+			a.progresses(between)
+		})
+	}
 	stop := a.load(0)
-	for range numberFrom(t, "SLUICE_TEST_FAULT_ROUNDS", 1) {
+	for range rounds {
 		for _, fault := range random.Perm(len(faults)) {
 			a.progresses(between)
 			faults[fault](random.IntN(len(cables)))

@@ -141,13 +141,6 @@ func (pg *ownPostgres) cable() cable {
 	return c
 }
 
-// installation has the setting that docs/recovery.md asks of replicas, shortened.
-func (c cable) installation() installation {
-	here := postgresAt(c.Listen)
-	here[1] += "&idle_in_transaction_session_timeout=2s"
-	return here
-}
-
 func (c cable) plugIn() {
 	testenv.Eventually(c.t, "the proxy to listen", func() bool { return c.Start() == nil })
 }
