@@ -32,7 +32,7 @@ func startPostgres(t *testing.T) *ownPostgres {
 	t.Helper()
 	pg := &ownPostgres{t: t, bin: postgresPrograms(t), address: freeAddress(t)}
 	var err error
-	if pg.dir, err = os.MkdirTemp("", "sluice-postgres-"); err != nil { // another user could not enter t.TempDir
+	if pg.dir, err = os.MkdirTemp("", "sluice-postgres-"); err != nil { //nolint:usetesting // another user could not enter t.TempDir
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = os.RemoveAll(pg.dir) })
