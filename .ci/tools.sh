@@ -47,5 +47,5 @@ start_postgres() {
 
 check_python() {
   "$python_env/bin/ruff" check client/python docs/examples
-  "$python_env/bin/mypy" --strict docs/examples/lab
+  "$python_env/bin/mypy" --config-file client/python/pyproject.toml client/python/src docs/examples/lab
 }

@@ -3,6 +3,8 @@ package queue
 import (
 	"cmp"
 
+	"github.com/sluice-console/sluice/queue/gate"
+	"github.com/sluice-console/sluice/queue/incident"
 	"github.com/sluice-console/sluice/queue/review"
 	"github.com/sluice-console/sluice/store"
 )
@@ -21,8 +23,8 @@ type Counts struct {
 // ReadCounts reads a project's kept counters.
 func ReadCounts(r store.Reader, project string) (Counts, error) {
 	pending, pendingErr := review.PendingByKind(r, project)
-	incidents, incidentsErr := store.Counter(r, project, "incidents/unresolved")
-	unknown, unknownErr := store.Counter(r, project, "actions/unknown")
+	incidents, incidentsErr := incident.Unresolved(r, project)
+	unknown, unknownErr := store.Counter(r, project, gate.UnknownCounter)
 	counts := Counts{
 		Incidents: int(incidents), Outcomes: int(unknown), Budgets: pending[review.Budget],
 		Experiments: pending[review.Plan] + pending[review.Report], ByKind: pending,

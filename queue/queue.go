@@ -7,6 +7,11 @@ import (
 
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/policy/account"
+	"github.com/sluice-console/sluice/queue/budget"
+	"github.com/sluice-console/sluice/queue/experiment"
+	"github.com/sluice-console/sluice/queue/gate"
+	"github.com/sluice-console/sluice/queue/incident"
+	"github.com/sluice-console/sluice/queue/notify"
 	"github.com/sluice-console/sluice/queue/pressure"
 	"github.com/sluice-console/sluice/queue/review"
 	"github.com/sluice-console/sluice/store"
@@ -14,16 +19,17 @@ import (
 
 // Queue is every slice, wired together.
 type Queue struct {
-	Store    *store.Store
-	Guard    *policy.Guard
-	Accounts *account.Service
-	Policies *policy.Policies
-	Pressure *pressure.Service
-	Reviews  *review.Service
-	gateSlices
-	incidentsSlices
-	experimentsSlices
-	notificationsSlices
+	Store         *store.Store
+	Guard         *policy.Guard
+	Accounts      *account.Service
+	Policies      *policy.Policies
+	Pressure      *pressure.Service
+	Reviews       *review.Service
+	Budgets       *budget.Service
+	Gate          *gate.Service
+	Incidents     *incident.Service
+	Experiments   *experiment.Service
+	Notifications *notify.Service
 
 	// PublicURL is where people reach the console, with no trailing slash.
 	PublicURL string
@@ -39,11 +45,15 @@ func New(st *store.Store, publicURL string) *Queue {
 	q.Policies = policy.NewPolicies(q.Guard)
 	q.Pressure = pressure.New(q.Guard, q.Policies, review.MeasureLoad)
 	q.Reviews = review.New(q.Guard, q.Policies, q.Pressure)
-	q.sweeps = []sweep{q.Reviews.Sweep, q.Pressure.Sweep}
-	q.wireGate()
-	q.wireIncidents()
-	q.wireExperiments()
-	q.wireNotifications()
-	q.wireRecovery()
+	q.Budgets = budget.New(q.Guard, q.Policies, q.Reviews)
+	q.Gate = gate.New(q.Guard, q.Policies, q.Reviews)
+	q.Incidents = incident.New(q.Guard, q.Policies)
+	q.Experiments = experiment.New(q.Guard, q.Policies, q.Reviews)
+	q.Notifications = notify.New(q.Guard, q.Policies, publicURL)
+	q.Gate.UseRoots(incident.Ancestors)
+	store.Declare[Restored](st.Schema())
+
+	q.sweeps = []sweep{q.Reviews.Sweep, q.Pressure.Sweep, q.Budgets.Sweep, q.Gate.Sweep, q.Incidents.Sweep, q.Experiments.Sweep, q.Notifications.Sweep}
+	q.workers = []func(context.Context){q.Notifications.Run, st.MarkServing}
 	return q
 }

@@ -21,6 +21,15 @@ import (
 //go:embed demo_policy.yaml
 var demoPolicy string
 
+const demoTour = `Five minutes are enough for all of it:
+
+  1. Queue: approve the render, then publish the episode. Its agent goes on, below.
+  2. Compare the previs as a batch. Leave the next lot for a minute, and Load shows upstream held back.
+  3. Budgets: top up the run that ran out. Unknown outcomes: say whether a payment went through.
+  4. Incidents: follow the vendor's outage until it is contained and resolved.
+  5. Experiments: read why one run passed and its twin failed.
+`
+
 // demo is the real server with sample workflows beside it. Only people and tokens are made
 // directly: everything that the pages show comes through the public API.
 type demo struct {
@@ -90,6 +99,7 @@ func (d demo) run(ctx context.Context) error {
 	}
 	say("\nThis is a demo: its data goes when you press Ctrl-C. Sign in with this link:\n\n  %s\n", you)
 	say("Where two people must agree, be the second in a private window:\n\n  %s\n", colleague)
+	say(demoTour)
 
 	var running sync.WaitGroup
 	for _, s := range stories {
