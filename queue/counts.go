@@ -23,7 +23,7 @@ type Counts struct {
 // ReadCounts reads a project's kept counters.
 func ReadCounts(r store.Reader, project string) (Counts, error) {
 	pending, pendingErr := review.PendingByKind(r, project)
-	incidents, incidentsErr := incident.Unresolved(r, project)
+	incidents, incidentsErr := incident.CountUnresolved(r, project)
 	unknown, unknownErr := store.Counter(r, project, gate.UnknownCounter)
 	counts := Counts{
 		Incidents: int(incidents), Outcomes: int(unknown), Budgets: pending[review.Budget],
