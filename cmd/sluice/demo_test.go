@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"strconv"
 	"strings"
@@ -16,14 +17,20 @@ func TestTheDemoGoesOnWhenYouDecide(t *testing.T) {
 	demo := command(t, "serve", "--demo", "--listen", "127.0.0.1:0")
 	demo.Dir, demo.Env = scratch, append(demo.Env, "TMPDIR="+scratch, "SLUICE_DATABASE=postgres://never-opened.invalid/")
 	link := demo.start().says(`(http\S+/enter/\w+)`)
-	b := webtest.NewBrowser(t, link[:strings.Index(link, "/enter/")])
+	url, _, _ := strings.Cut(link, "/enter/")
+	b := webtest.NewBrowser(t, url)
 	b.Open(link)
 
 	openWhenListed(b, "Render the final cut of episode 4")
 	b.Follow("Approve")
 	demo.says("Rendered. Next I will ask to publish it")
+	untilListed(b, "/experiments", "Fail")
+	untilListed(b, "/incidents", "/incidents/0")
 	openWhenListed(b, "Publish episode 4")
-	b.Inspect("demo")
+	b.Inspect("demo-queue")
+	b.Open("/incidents")
+	b.Loads(func() { b.Click("main a[href^='/incidents/']", "") })
+	b.Inspect("demo-incident")
 
 	// Previs is drawn only as fast as it is looked at.
 	openWhenListed(b, "previs reviews")
@@ -44,9 +51,13 @@ func TestTheDemoGoesOnWhenYouDecide(t *testing.T) {
 	}
 }
 
-// openWhenListed opens a row of the queue, loading the list again until the row is there.
+// untilListed loads a page again and again until it holds the text.
+func untilListed(b *webtest.Browser, path, text string) {
+	b.Until(fmt.Sprintf(`new Promise(go => setTimeout(go, 200)).then(() => fetch(%q)).then(r => r.text()).then(page => page.includes(%q))`, path, text))
+}
+
 func openWhenListed(b *webtest.Browser, title string) {
-	b.Until(`fetch("/").then(r => r.text()).then(page => page.includes(` + strconv.Quote(title) + `))`)
+	untilListed(b, "/", title)
 	b.Open("/")
 	b.Follow(title)
 }

@@ -25,7 +25,7 @@ const (
 )
 
 // patience only bounds a failure.
-const patience = 45 * time.Second
+const patience = 2 * time.Minute
 
 // Browser is one person's Chromium. Selectors are CSS.
 type Browser struct {

@@ -20,12 +20,14 @@ const (
 
 // Inspect holds the page in view to what every page owes: no script error, nothing that the content
 // policy blocks, no sideways scroll on a phone, and no axe-core violation, wide, dark or narrow.
-// If SLUICE_SCREENSHOTS names a folder, it saves NAME.png, NAME-dark.png and NAME-phone.png there.
+// If SLUICE_SCREENSHOTS names a folder, it saves NAME.png, NAME-dark.png and NAME-phone.png there,
+// and NAME-window.png with only what the window shows.
 func (b *Browser) Inspect(name string) {
 	b.t.Helper()
 	if faults := b.Eval("window.faults"); faults != "" {
 		b.t.Errorf("%s: %s", name, faults)
 	}
+	b.save(name+"-window", chromedp.CaptureScreenshot())
 	b.look(name)
 	b.do("turn dark", colorScheme("dark"))
 	b.look(name + "-dark")
@@ -46,9 +48,7 @@ func (b *Browser) Phone() {
 
 func (b *Browser) look(name string) {
 	b.t.Helper()
-	if folder := os.Getenv("SLUICE_SCREENSHOTS"); folder != "" {
-		b.Screenshot(filepath.Join(folder, name+".png"))
-	}
+	b.save(name, chromedp.FullScreenshot(100))
 	test, ok := b.t.(*testing.T)
 	if !ok {
 		return
@@ -80,15 +80,18 @@ func (b *Browser) axe(t *testing.T) string {
 	return violations
 }
 
-// Screenshot saves the whole page as a PNG.
-func (b *Browser) Screenshot(path string) {
+func (b *Browser) save(name string, screenshot chromedp.Action[[]byte]) {
 	b.t.Helper()
-	image, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
+	folder := os.Getenv("SLUICE_SCREENSHOTS")
+	if folder == "" {
+		return
+	}
+	image, err := chromedp.Run(b.ctx, screenshot)
 	if err == nil {
-		err = os.MkdirAll(filepath.Dir(path), 0o750)
+		err = os.MkdirAll(folder, 0o750)
 	}
 	if err == nil {
-		err = os.WriteFile(path, image, 0o600)
+		err = os.WriteFile(filepath.Join(folder, name+".png"), image, 0o600)
 	}
 	if err != nil {
 		b.t.Fatal(err)
