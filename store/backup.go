@@ -152,7 +152,21 @@ func UnpackBackup(ctx context.Context, path, dir string) (backup Backup, err err
 		}
 		return nil
 	})
-	return backup, err
+	if err != nil {
+		return backup, err
+	}
+	pool := sqlitePool(unpacked, sqliteScratch, 1)
+	_, err = pool.ExecContext(ctx, "DROP TABLE backup")
+	return backup, errors.Join(err, pool.Close())
+}
+
+// refuseBackup stops a backup that was copied into place from being served, which would skip the restore rule.
+func refuseBackup(r Reader) error {
+	labelled, err := Value[bool](r, "SELECT 1 FROM sqlite_schema WHERE name = 'backup'")
+	if labelled {
+		return errors.New("this is a backup, and serving it as it is could repeat payments; move it out of the data folder and use sluice restore")
+	}
+	return err
 }
 
 func copyFile(from, to string) error {

@@ -33,7 +33,11 @@ func openSQLite(ctx context.Context, dir string) (*database, error) {
 	d := newSQLite(sqlitePool(path, sqliteWriter, 1), sqlitePool(path, sqliteReader, max(4, runtime.GOMAXPROCS(0))))
 	d.servers = filePresence{dir}
 	d.purge = func(ctx context.Context) error { return emptyWAL(ctx, path) }
-	if err := migrateSQLite(ctx, d.writers, path); err != nil {
+	err := migrateSQLite(ctx, d.writers, path)
+	if err == nil {
+		err = refuseBackup(d.on(ctx, d.writers))
+	}
+	if err != nil {
 		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), d.close())
 	}
 	return d, nil

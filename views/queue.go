@@ -8,6 +8,7 @@ import (
 
 	"github.com/sluice-console/sluice/internal/risk"
 	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/queue/gate"
 	"github.com/sluice-console/sluice/queue/pressure"
 	"github.com/sluice-console/sluice/queue/review"
 	"github.com/sluice-console/sluice/store"
@@ -42,6 +43,7 @@ type Queue struct {
 	Counts   TabCounts
 	Rows     store.Page[review.Row]
 	Pressure pressure.Status
+	Halts    []gate.Halt // on the whole project
 	Open     *Review
 	Chosen   bool // the address names the open review, so a phone shows it instead of the list
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/sluice-console/sluice/queue/gate"
 	"github.com/sluice-console/sluice/queue/review"
 	"github.com/sluice-console/sluice/store"
 	"github.com/sluice-console/sluice/views"
@@ -67,6 +68,9 @@ func (s *Server) showReview(v *visit) error {
 func (s *Server) readQueue(v *visit) (page views.Queue, err error) {
 	page = views.Queue{Place: v.place(), Pressure: s.q.Pressure.Latest(v.actor.Project)}
 	if page.Counts, err = s.tabCounts(v); err != nil {
+		return page, err
+	}
+	if page.Halts, err = gate.HaltsOn(v.read(), v.actor.Project, gate.Target{}); err != nil {
 		return page, err
 	}
 	var filter review.Filter

@@ -3,7 +3,6 @@ package money
 
 import (
 	"errors"
-	"fmt"
 	"math/big"
 	"regexp"
 	"strconv"
@@ -31,6 +30,9 @@ var decimal = regexp.MustCompile(`^[+-]?(\d{1,40}(\.\d{0,80})?|\.\d{1,80})([eE][
 // nearest millionth (halves away from zero), but a non-zero amount never to zero.
 func Parse(text string) (Amount, error) {
 	text = strings.TrimSpace(text)
+	if amount, ok := parsePlain(text); ok {
+		return amount, nil
+	}
 	if !decimal.MatchString(text) {
 		return 0, errSyntax
 	}
@@ -47,6 +49,17 @@ func Parse(text string) (Amount, error) {
 	return sign * max(Amount(rounded.Int64()), 1), nil
 }
 
+// parsePlain reads what needs no rounding and cannot overflow, which is all that Sluice itself stores.
+func parsePlain(text string) (Amount, bool) {
+	const zeros = "000000"
+	whole, fraction, _ := strings.Cut(text, ".")
+	if whole == "" || len(whole) > 12 || len(fraction) > len(zeros) {
+		return 0, false
+	}
+	millionths, err := strconv.ParseUint(whole+fraction+zeros[len(fraction):], 10, 63)
+	return Amount(millionths), err == nil
+}
+
 // Add returns a+b, or ErrTooLarge.
 func (a Amount) Add(b Amount) (Amount, error) {
 	if sum := a + b; -Max <= sum && sum <= Max {
@@ -60,7 +73,7 @@ func (a Amount) String() string {
 	if a < 0 {
 		return "-" + (-a).String()
 	}
-	fraction := fmt.Sprintf("%06d", a%Unit)
+	fraction := strconv.FormatInt(int64(Unit+a%Unit), 10)[1:] // with its leading zeros
 	return strconv.FormatInt(int64(a/Unit), 10) + "." + fraction[:2] + strings.TrimRight(fraction[2:], "0")
 }
 

@@ -19,8 +19,8 @@ type Erased struct {
 func (Erased) EventType() string  { return "review.erased" }
 func (e Erased) Describe() string { return store.WithNote("erased the review's content", e.Reason) }
 
-// RegisterErasure registers the event. Call it at start-up.
-func RegisterErasure(schema *store.Schema) {
+// registerErasure registers the event. Call it at start-up.
+func registerErasure(schema *store.Schema) {
 	store.Project(schema, func(w store.Writer, e store.Event, erased Erased) error {
 		for _, id := range erased.Files {
 			if err := w.Exec("DELETE FROM files WHERE project = ? AND id = ?", e.Stream, id); err != nil {

@@ -50,6 +50,7 @@ func registerTables(schema *store.Schema) {
 	store.Declare[RunCancelled](schema)
 	store.Project(schema, applyInput)
 	store.Project(schema, applyFile)
+	registerErasure(schema)
 }
 
 func projectChange[T change](schema *store.Schema) {
