@@ -9,7 +9,7 @@ as_root() { if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi; }
 
 install_tools() {
   local missing=()
-  for package in postgresql chromium prometheus-alertmanager fonts-inter; do
+  for package in postgresql chromium prometheus-alertmanager fonts-inter curl jq; do
     [ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] || missing+=("$package")
   done
   if [ ${#missing[@]} -gt 0 ]; then
