@@ -50,17 +50,13 @@ func (q *Queue) SearchLog(ctx context.Context, actor policy.Actor, search store.
 // SearchAccountLog is SearchLog on the accounts stream, cut down to the actor's project and its people.
 func (q *Queue) SearchAccountLog(ctx context.Context, actor policy.Actor, search store.Search) (entries []Entry, next int64, err error) {
 	err = q.Guard.Read(ctx, actor, policy.Administer, func(r store.Reader) error {
-		members, err := account.MembersOf(r, actor.Project)
+		ours, err := aboutProject(r, actor.Project)
 		if err != nil {
 			return err
 		}
-		ours := map[string]bool{actor.Project: true}
-		for _, member := range members {
-			ours[member.Actor().String()] = true
-		}
 		var events []store.Event
 		events, next, err = store.SearchLog(r, account.Stream, search)
-		entries = q.describe(slices.DeleteFunc(events, func(e store.Event) bool { return !ours[e.Subject] }))
+		entries = q.describe(slices.DeleteFunc(events, func(e store.Event) bool { return !ours(e) }))
 		return err
 	})
 	return entries, next, err

@@ -75,7 +75,7 @@ func (b *bench) replay(s sluice, holding string) error {
 			return fmt.Errorf("sluice %s: %w", verb, errors.Join(err, scanErr))
 		}
 		rate := events / took.Seconds()
-		report(verb+", "+holding, fmt.Sprintf("%.0f events/s over %.0f, in %.0f MB", rate, events, peakMegabytes(command)), "at least 30,000", rate >= 30_000)
+		report(verb+", "+holding, fmt.Sprintf("%.0f events/s over %.0f, in at most %.0f MB", rate, events, peakMegabytes(command)), "at least 30,000", rate >= 30_000)
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -38,11 +39,17 @@ type exitCode int
 
 func (code exitCode) Error() string { return fmt.Sprintf("exit status %d", int(code)) }
 
+// gcPercent trades a few megabytes for time: the live heap is so small that by default the collector takes a tenth of it.
+const gcPercent = 250
+
 func main() { os.Exit(run()) }
 
 func run() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
 	parser := kong.Must(&commands{},
 		kong.Name("sluice"),
 		kong.Description("The console where people stay in charge of AI-agent workflows. Try: sluice serve --demo"),

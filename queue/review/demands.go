@@ -48,7 +48,7 @@ func (s *Service) tighten(tx *store.Tx, review Review) (Review, error) {
 	if err != nil {
 		return review, err
 	}
-	if both, stricter := review.Demands.with(fresh); stricter {
+	if both, stricter := review.with(fresh); stricter {
 		return observe(tx, review.ID, Tightened{both})
 	}
 	return review, nil

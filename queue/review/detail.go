@@ -66,7 +66,7 @@ func (s *Service) Standing(ctx context.Context, actor policy.Actor, review Revie
 		return Standing{}, err
 	}
 	if limit := actor.Need(kind.Permission()); limit != nil {
-		return Standing{Limit: limit}, nil
+		return Standing{Limit: limit}, nil //nolint:nilerr // the refusal is the answer
 	}
 	st := s.guard.Store()
 	options, err := kind.Options(st.Read(ctx), review, st.Now())

@@ -99,7 +99,7 @@ func (q Request) validate() error {
 		check.Line("admission", q.Admission, check.MaxKey),
 		validateChoices(q.Choices),
 		ValidateInputs(q.Inputs),
-		q.Origin.Validate(),
+		q.Validate(), // of its Origin
 	)
 }
 
