@@ -1,5 +1,6 @@
 # The outside programs that .ci/run uses. Pinned tools are kept in the user's cache folder.
 GOLANGCI_LINT=v2.15.0
+OASDIFF=v1.39.0
 AXE_CORE=4.14.1
 PYTHON_PACKAGES="python=3.12 pip setuptools pytest ruff mypy langchain=1.2.13 langgraph=1.1.3"
 
@@ -17,14 +18,15 @@ install_tools() {
     as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
   fi
 
-  local lint="$tools/golangci-lint-$GOLANGCI_LINT" axe="$tools/axe-$AXE_CORE"
+  local lint="$tools/golangci-lint-$GOLANGCI_LINT" oasdiff="$tools/oasdiff-$OASDIFF" axe="$tools/axe-$AXE_CORE"
   python_env="$tools/python-$(cksum <<<"$PYTHON_PACKAGES" | cut -d' ' -f1)"
   [ -x "$lint/golangci-lint" ] || GOBIN="$lint" go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$GOLANGCI_LINT"
+  [ -x "$oasdiff/oasdiff" ] || GOBIN="$oasdiff" go install "github.com/oasdiff/oasdiff@$OASDIFF"
   [ -d "$axe/node_modules/axe-core" ] || npm install --silent --no-audit --no-fund --prefix "$axe" "axe-core@$AXE_CORE"
   # shellcheck disable=SC2086 # a list of words
   [ -x "$python_env/bin/mypy" ] || micromamba create -q -y -p "$python_env" -c conda-forge $PYTHON_PACKAGES
 
-  export PATH="$lint:$PATH"
+  export PATH="$lint:$oasdiff:$PATH"
   export SLUICE_TEST_AXE="$axe/node_modules/axe-core/axe.min.js"
   export SLUICE_TEST_PYTHON="$python_env/bin/python"
 }

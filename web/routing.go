@@ -73,13 +73,14 @@ func (s *Server) visiting(next handler) echo.HandlerFunc {
 	}
 }
 
-// parseForm allows a large body only with a session cookie: a file, or 1 MiB of JSON after form encoding.
+// parseForm allows a large body only from somebody who is signed in: a file, or 1 MiB of JSON after form encoding.
 func (v *visit) parseForm() error {
-	limit := int64(wire.MaxJSON)
-	if v.cookie(sessionCookie) != "" {
-		limit = wire.MaxFile
+	r, limit := v.Request(), int64(wire.MaxJSON)
+	if r.ContentLength > limit || r.ContentLength < 0 {
+		if _, err := v.server.q.Accounts.Session(v.ctx, v.cookie(sessionCookie)); err == nil {
+			limit = wire.MaxFile
+		}
 	}
-	r := v.Request()
 	r.Body = http.MaxBytesReader(v.Response(), r.Body, limit)
 	if err := cmp.Or(r.ParseForm(), r.ParseMultipartForm(limit)); err != nil && !errors.Is(err, http.ErrNotMultipart) {
 		return wire.Unreadable(err)

@@ -42,7 +42,7 @@ func (s *Server) addProject(v *visit) error {
 func showAccount(v *visit) error { return v.render(views.AccountPage()) }
 
 func (s *Server) changePassword(v *visit) error {
-	session, err := s.q.Accounts.ChangePassword(v.ctx, v.actor, v.FormValue("current"), v.FormValue("password"), v.RealIP())
+	session, err := s.q.Accounts.ChangePassword(v.ctx, v.actor, v.FormValue("current"), v.FormValue("password"), v.network())
 	if problem.Is(err, problem.Unauthenticated) {
 		return problem.Field("current", "password is not right")
 	}
