@@ -20,12 +20,12 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// unpack writes a stored database as sluice.db in a folder. Each is a backup, and so a database as well.
+// unpack writes a stored database into a folder. Each is a backup.
 func unpack(t *testing.T, stored, dir string) (path string) {
 	t.Helper()
 	packed := must(os.Open(stored))
 	defer packed.Close()
-	path = filepath.Join(dir, "sluice.db")
+	path = filepath.Join(dir, "stored.backup")
 	if err := os.WriteFile(path, must(io.ReadAll(must(gzip.NewReader(packed)))), 0o600); err != nil {
 		t.Fatal(err)
 	}
@@ -35,7 +35,7 @@ func unpack(t *testing.T, stored, dir string) (path string) {
 func openStored(t *testing.T, stored string) *queuetest.World {
 	t.Helper()
 	db := storetest.SQLite(t)
-	unpack(t, stored, db.Options.Dir)
+	must(store.UnpackBackup(t.Context(), unpack(t, stored, t.TempDir()), db.Options.Dir)) // with no restore rule, so it opens as it was stored
 	return queuetest.New(t, db)
 }
 
