@@ -25,6 +25,7 @@ type database struct {
 	lockAllHeads  string        // statement that shuts out every other writer, if begin does not
 	boundIdle     string        // statement that frees the locks of a process that freezes mid-batch, if one is needed
 	announce      string        // statement that wakes other processes at commit, if there is one
+	inProcess     bool          // a statement cannot hang, and watching it for cancellation would take a goroutine each time
 	writerPerLog  bool          // streams can be written in parallel
 	batchTimeout  time.Duration // gives up on a server that has stopped answering
 	pollEvery     time.Duration
@@ -40,7 +41,11 @@ func openDatabase(ctx context.Context, options Options) (*database, error) {
 }
 
 func (d *database) on(ctx context.Context, target executor) session {
-	return session{ctx: ctx, target: target, rebind: d.rebind}
+	s := session{ctx: ctx, during: ctx, target: target, rebind: d.rebind}
+	if d.inProcess {
+		s.during = context.Background()
+	}
+	return s
 }
 
 func (d *database) close() error { return errors.Join(d.readers.Close(), d.writers.Close()) }

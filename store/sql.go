@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
@@ -117,7 +118,8 @@ type executor interface {
 
 // session is a Writer over a pool, a connection or a transaction, for the life of one context.
 type session struct {
-	ctx    context.Context
+	ctx    context.Context // is checked before each statement
+	during context.Context // can interrupt one
 	target executor
 	rebind func(string) string
 	known  memo
@@ -127,10 +129,10 @@ func (s session) memo() memo { return s.known }
 
 func (s session) Each(visit func(Row) error, query string, args ...any) error {
 	bound, err := bindAll(args)
-	if err != nil {
+	if err := cmp.Or(err, storageFault(s.ctx.Err())); err != nil {
 		return err
 	}
-	rows, err := s.target.QueryContext(s.ctx, s.rebind(query), bound...)
+	rows, err := s.target.QueryContext(s.during, s.rebind(query), bound...)
 	if err != nil {
 		return storageFault(err)
 	}
@@ -145,10 +147,10 @@ func (s session) Each(visit func(Row) error, query string, args ...any) error {
 
 func (s session) Exec(query string, args ...any) error {
 	bound, err := bindAll(args)
-	if err != nil {
+	if err := cmp.Or(err, storageFault(s.ctx.Err())); err != nil {
 		return err
 	}
-	_, err = s.target.ExecContext(s.ctx, s.rebind(query), bound...)
+	_, err = s.target.ExecContext(s.during, s.rebind(query), bound...)
 	return storageFault(err)
 }
 

@@ -57,6 +57,7 @@ func newSQLite(writers, readers *sql.DB) *database {
 		writers:   writers,
 		readers:   readers,
 		rebind:    func(query string) string { return query },
+		inProcess: true,
 		begin:     "BEGIN IMMEDIATE",
 		pollEvery: 100 * time.Millisecond,
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -21,6 +22,9 @@ type policyFile struct {
 func (f policyFile) read() (source []byte, parsed *policy.Policy, err error) {
 	if source, err = readInput(f.File, policy.MaxSource); err != nil {
 		return nil, nil, err
+	}
+	if len(bytes.TrimSpace(source)) == 0 { // more likely a failed export than a wish to drop every rule
+		return nil, nil, fmt.Errorf("%s is empty; for the defaults, write {}", f.File)
 	}
 	if parsed, err = policy.Parse(source); err != nil {
 		return nil, nil, fmt.Errorf("%s: %w", f.File, err)
