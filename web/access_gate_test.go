@@ -55,7 +55,7 @@ var gateAccess = []accessRule{
 	}},
 	{"GET /api/v1/actions", readers, nil},
 	{"GET /api/v1/actions/:id", readers, onAction("/api/v1", "", gate.Running, nil)},
-	{"POST /api/v1/actions/:id/result", actionWorkers, onAction("/api/v1", "/result", gate.Running, `{"outcome": "failed", "attempt_id": "a"}`)},
+	{"POST /api/v1/actions/:id/result", actionWorkers, onAction("/api/v1", "/result", gate.Running, `{"outcome": "succeeded", "attempt_id": "a"}`)},
 	{"POST /api/v1/actions/:id/heartbeat", actionWorkers, onAction("/api/v1", "/heartbeat", gate.Running, `{"attempt_id": "a"}`)},
 	{"POST /api/v1/actions/:id/finding", actionWorkers, onAction("/api/v1", "/finding", gate.Unknown, `{"applied": true}`)},
 	{"POST /api/v1/actions/:id/allow-attempt", gateOperators, onAction("/api/v1", "/allow-attempt", gate.Failed, nil)},

@@ -69,7 +69,7 @@ func TestBadInputNamesItsFieldAndChangesNothing(t *testing.T) {
 }
 
 func TestAReviewComesBackAsItWasSent(t *testing.T) {
-	webtest.Each(t, func(t *testing.T, s *webtest.Site) {
+	webtest.Each(t, func(_ *testing.T, s *webtest.Site) {
 		agent := s.WithToken(s.MachineToken("agent", policy.Agent))
 		agent.Header.Set("Content-Type", "application/x-www-form-urlencoded") // as from a bare curl -d
 		agent.Header.Set("Idempotency-Key", "ep4/publish")
@@ -134,7 +134,7 @@ func TestEveryDigitSurvivesDisplayAndAnEdit(t *testing.T) {
 }
 
 func TestThePolicyIsReplacedWholeOrNotAtAll(t *testing.T) {
-	webtest.Each(t, func(t *testing.T, s *webtest.Site) {
+	webtest.Each(t, func(_ *testing.T, s *webtest.Site) {
 		admin := s.WithToken(s.PersonalToken(s.Person("dana", policy.Admin)))
 		const written = "# ours\npressure: {slo: 2m}\n"
 		admin.Do(http.MethodPut, "/api/v1/policy", written).Want(http.StatusOK, `"slo":"2m","min_in_flight":5`)

@@ -59,14 +59,13 @@ func (q HaltRequest) validate() error {
 	}
 	return cmp.Or(
 		check.Line("root_trace_id", q.RootTraceID, check.MaxKey), check.Line("run_id", q.RunID, check.MaxKey), check.Line("vendor", q.Vendor, check.MaxKey),
-		check.Text("reason", q.Reason, check.MaxNote),
+		check.Required("reason", q.Reason), check.Text("reason", q.Reason, check.MaxNote),
 	)
 }
 
 // Halt stops all new actions for a target. If it is already halted, that halt is returned.
 func (s *Service) Halt(ctx context.Context, actor policy.Actor, request HaltRequest) (halt Halt, created bool, err error) {
 	request.RootTraceID = cmp.Or(trace.NormalizeID(request.RootTraceID), request.RootTraceID) // never to none, which is everything
-	request.Reason = cmp.Or(request.Reason, "no reason was given")                            // stopping must never wait on a form
 	err = s.guard.Do(ctx, actor, policy.Operate, func(tx *store.Tx, _ policy.Actor) error {
 		if err := request.validate(); err != nil {
 			return err

@@ -43,7 +43,7 @@ func TestARuleDoesNotOverruleARejection(t *testing.T) {
 func TestAHaltReachesACallThroughItsApproval(t *testing.T) {
 	each(t, func(t *testing.T, d desk) {
 		approved := d.approve(pay("a", run("r1")))
-		_, _, err := d.Gate.Halt(t.Context(), d.dana, gate.HaltRequest{Target: gate.Target{RunID: "r1"}})
+		_, _, err := d.Gate.Halt(t.Context(), d.dana, gate.HaltRequest{Target: gate.Target{RunID: "r1"}, Reason: "looking"})
 		d.OK(err)
 		d.refuses(pay("a", approvedIn(approved.ReviewID)), "halted")
 	})
@@ -59,7 +59,7 @@ func TestAnotherAgentCannotFreeARunningKey(t *testing.T) {
 }
 
 func TestAVendorThatRemembersNoKeyGetsNoRetry(t *testing.T) {
-	each(t, func(t *testing.T, d desk) {
+	each(t, func(_ *testing.T, d desk) {
 		request := pay("a", recovery(gate.Idempotent), func(q *gate.Request) { q.KeyValidFor = new(duration.Duration(0)) })
 		d.report(d.begin(request), gate.Unknown)
 		d.refuses(request, "outcome_unknown")

@@ -157,7 +157,7 @@ func TestAnEditRunsTheRulesAgainAndEarlierVotesLapse(t *testing.T) {
 }
 
 func TestANewerPolicyTightensWhatIsPendingAndNeverLoosensIt(t *testing.T) {
-	queuetest.Each(t, func(t *testing.T, w *queuetest.World) {
+	queuetest.Each(t, func(_ *testing.T, w *queuetest.World) {
 		agent, dana := w.Agent("studio"), w.Person("dana", policy.Approver)
 		submitIn := func(category string) string {
 			return w.Submit(agent, review.Request{Key: category, Category: category}).ID

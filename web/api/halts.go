@@ -12,6 +12,9 @@ func (a *API) routeHalts() {
 }
 
 func (a *API) halt(c *call, _ none, request gate.HaltRequest) (gate.Halt, error) {
+	if request.Reason == "" { // a script that is stopping something must not fail for want of words
+		request.Reason = "no reason was given"
+	}
 	halt, created, err := a.q.Gate.Halt(c.ctx, c.actor, request)
 	c.createdIf(created)
 	return halt, err

@@ -48,7 +48,7 @@ func (h *Hub) Serve(w http.ResponseWriter, r *http.Request, viewer Viewer) error
 	upgrader := websocket.Upgrader{CheckOrigin: h.sameOrigin, ReadBufferSize: 256}
 	conn, err := upgrader.Upgrade(w, r, nil)
 	if err != nil {
-		return nil //nolint:nilerr // Upgrade has answered
+		return nil // Upgrade has answered
 	}
 	ctx, hangUp := context.WithCancel(h.closing)
 	gone := make(chan struct{})
