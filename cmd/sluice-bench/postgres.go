@@ -26,7 +26,7 @@ func (b *bench) postgres() error {
 	}
 	replica, replicaErr := b.serve(s.database)
 	inProjects, projectsErr := b.acrossProjects(s, 8)
-	if err := errors.Join(replicaErr, projectsErr); err != nil {
+	if err := errors.Join(replicaErr, projectsErr, s.fill(small, submitAs(s.agent)), b.analyze(database)); err != nil {
 		return err
 	}
 	one := []server{s.server}
@@ -38,6 +38,16 @@ func (b *bench) postgres() error {
 	mention("PostgreSQL, two replicas", "%.0f submissions/s", rates[1])
 	mention("PostgreSQL, eight projects", "%.0f submissions/s", rates[2])
 	return nil
+}
+
+// analyze does now what autovacuum does within a new database's first minute. Until then, plans that were made for empty tables scan.
+func (b *bench) analyze(database string) error {
+	conn, err := pgx.Connect(b.ctx, database)
+	if err != nil {
+		return err
+	}
+	_, err = conn.Exec(b.ctx, "ANALYZE")
+	return errors.Join(err, conn.Close(b.ctx))
 }
 
 // scratchDatabase names a database for sluice to create, and drops it when the part ends.
