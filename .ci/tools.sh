@@ -48,8 +48,7 @@ start_postgres() {
 }
 
 check_python() {
-  "$python_env/bin/ruff" check --config client/python/pyproject.toml client/python docs/examples/connect
-  "$python_env/bin/ruff" check docs/examples/lab
+  "$python_env/bin/ruff" check client/python docs/examples
   "$python_env/bin/ruff" format --check client/python
   "$python_env/bin/mypy" --config-file client/python/pyproject.toml client/python/src docs/examples/lab
 }
