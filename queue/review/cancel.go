@@ -41,6 +41,7 @@ func (RunCancelled) EventType() string  { return "run.cancelled" }
 func (e RunCancelled) Describe() string { return store.WithNote("cancelled the run", e.Reason) }
 
 // CancelRun cancels a run's pending and unused approvals, as far as the actor's token reaches, and counts them.
+// The run's own budget questions go too, even with a vote on them: left open, they could only fund work that was called off.
 func (s *Service) CancelRun(ctx context.Context, actor policy.Actor, runID, reason string) (cancelled int, err error) {
 	if err := cmp.Or(check.Key("run_id", runID), check.Text("reason", reason, check.MaxNote)); err != nil {
 		return 0, err

@@ -55,7 +55,8 @@ type Document struct {
 	Votes       []Vote            `json:"votes"`
 	Decision    *DecisionDocument `json:"decision,omitempty" doc:"Go by state: a decision stays here if its approval is later cancelled or goes stale."`
 	Reason      string            `json:"reason,omitempty" doc:"Why it is cancelled or stale."`
-	ValidUntil  time.Time         `json:"valid_until,omitzero"`
+	ValidUntil  time.Time         `json:"valid_until,omitzero" doc:"When an unused approval lapses."`
+	Lapsed      bool              `json:"lapsed" doc:"The approval was not used by valid_until. The state stays approved, but do not go ahead: reopen it."`
 	ActionID    string            `json:"action_id,omitempty" doc:"The action that used the approval."`
 }
 
@@ -78,7 +79,7 @@ func (d Detail) Document(baseURL string, now time.Time) Document {
 		ValidFor: d.ValidFor, Metadata: d.Content.Metadata, Evidence: d.Content.Evidence, Erased: d.Erased, Origin: d.Origin,
 		SubmittedBy: d.SubmittedBy, CreatedAt: d.CreatedAt, ClosedAt: d.ClosedAt, Overdue: d.Overdue, Quorum: d.Quorum, Roles: d.Roles,
 		Rules: d.Rules, Batchable: d.WhySingle() == "", ClaimedBy: d.ClaimedBy(now), Votes: append([]Vote{}, d.Votes...),
-		Reason: d.Reason, ValidUntil: d.ValidUntil, ActionID: d.UsedBy,
+		Reason: d.Reason, ValidUntil: d.ValidUntil, Lapsed: d.Lapsed(now), ActionID: d.UsedBy,
 	}
 	if d.Action != "" {
 		doc.Action = &Action{Name: d.Action, Args: d.Content.Args}

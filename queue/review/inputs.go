@@ -8,11 +8,16 @@ import (
 
 	"github.com/sluice-console/sluice/internal/check"
 	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/internal/trace"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/store"
 )
 
 const maxInputs = 100
+
+// setInputScope is what a limited token's patterns must cover for it to set inputs. An input belongs to
+// no one action: its version can end any approval in the project, or let outdated work through the gate.
+const setInputScope = "input.set"
 
 // Input names the version of something that work is made from. Versions are opaque: they have no order.
 type Input struct {
@@ -33,7 +38,10 @@ func (e InputSet) Describe() string { return "made " + e.Version + " the current
 // SetInput makes a version current, and counts the pending reviews and unused approvals that went stale.
 // A late message about an old version is refused, so it cannot undo a newer one.
 func (s *Service) SetInput(ctx context.Context, actor policy.Actor, input Input) (stale int, err error) {
-	err = s.guard.Do(ctx, actor, policy.Submit, func(tx *store.Tx, _ policy.Actor) error {
+	err = s.guard.Do(ctx, actor, policy.Submit, func(tx *store.Tx, actor policy.Actor) error {
+		if err := policy.RequireScope(tx, actor, setInputScope, trace.Origin{}); err != nil {
+			return err
+		}
 		if err := cmp.Or(check.Key("name", input.Name), check.Key("version", input.Version)); err != nil {
 			return err
 		}

@@ -5,8 +5,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sluice-console/sluice/internal/money"
 	"github.com/sluice-console/sluice/internal/trace"
 	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/queue/budget"
 	"github.com/sluice-console/sluice/queue/queuetest"
 	"github.com/sluice-console/sluice/queue/review"
 	"github.com/sluice-console/sluice/store"
@@ -78,6 +80,28 @@ func TestACancelledRunLeavesTheQueueAndTheLoad(t *testing.T) {
 	})
 }
 
+func TestACancelledRunIsNotFundedByAHalfGivenTopUp(t *testing.T) {
+	queuetest.Each(t, func(t *testing.T, w *queuetest.World) {
+		agent, dana, omar := w.Agent("studio"), w.Person("dana", policy.BudgetOwner), w.Person("omar", policy.BudgetOwner)
+		w.Policy("budgets: {top_up_limit: 1}")
+		ten := money.Amount(10_000_000)
+		_, _, err := w.Budgets.Create(t.Context(), dana, budget.Request{Name: "shots", Ceiling: &ten, RunCeiling: &ten})
+		w.OK(err)
+		asked, err := w.Budgets.TopUp(t.Context(), agent, "shots", budget.TopUpRequest{Key: "more", Amount: ten, Reason: "retakes", RunID: "ep4"})
+		w.OK(err)
+		add := review.Ballot{Choice: budget.AddBudget, Revision: 1, Amount: &ten}
+		w.OK(cast(w, dana, asked.ReviewID, add))
+
+		w.OK(second(w.Reviews.CancelRun(t.Context(), w.Agent("limited", "render.*"), "ep4", "")))
+		wantState(w, asked.ReviewID, review.Pending)
+		w.OK(second(w.Reviews.CancelRun(t.Context(), agent, "ep4", "")))
+		w.Refused(cast(w, omar, asked.ReviewID, add), "already_decided")
+		if got := w.Review(asked.ReviewID); got.State != review.Cancelled || len(got.Votes) != 1 || len(w.Events("budget.topped_up")) != 0 {
+			t.Errorf("got %+v", got.Review)
+		}
+	})
+}
+
 func TestWhoMayReopenWhat(t *testing.T) {
 	queuetest.Each(t, func(t *testing.T, w *queuetest.World) {
 		agent, dana := w.Agent("studio"), w.Person("dana", policy.Approver)
@@ -100,7 +124,11 @@ func TestWhoMayReopenWhat(t *testing.T) {
 
 		w.Decide(dana, id, review.Approve)
 		w.Refused(reopen(agent, id), "already_decided")
+		fresh := w.Review(id).Document("", w.Clock.Now())
 		w.Advance(24 * time.Hour)
+		if old := w.Review(id).Document("", w.Clock.Now()); fresh.Lapsed || !old.Lapsed {
+			t.Errorf("lapsed is %t at first, and %t after a day", fresh.Lapsed, old.Lapsed)
+		}
 		w.OK(reopen(agent, id)) // the approval has lapsed
 		w.Decide(dana, id, review.Approve)
 		w.OK(w.Store.Do(t.Context(), store.Command{Stream: w.Project, Actor: agent.String(), Run: func(tx *store.Tx) error { return review.Use(tx, id, "action") }}))
@@ -121,7 +149,9 @@ func TestASupersededInputMakesWorkStale(t *testing.T) {
 		w.Decide(dana, approved.ID, review.Approve)
 		w.Decide(dana, rejected.ID, review.Reject)
 
-		w.OK(set("v4", false))
+		w.Refused(second(w.Reviews.SetInput(t.Context(), w.Agent("renderer", "render.*"), review.Input{Name: "mara", Version: "v4"})), "forbidden")
+		wantState(w, approved.ID, review.Approved)
+		w.OK(second(w.Reviews.SetInput(t.Context(), w.Agent("designer", "draw.*", "input.set"), review.Input{Name: "mara", Version: "v4"})))
 		w.OK(set("v4", false))
 		for id, want := range map[string]review.State{pending.ID: review.Stale, approved.ID: review.Stale, rejected.ID: review.Rejected, fresh.ID: review.Pending} {
 			wantState(w, id, want)
