@@ -50,6 +50,11 @@ func (t turn) follow(before, a Action, e effect) (_ Action, err error) {
 	if err := t.settleMoney(before, a, e); err != nil {
 		return a, err
 	}
+	if e.charge > 0 && e.cost > a.Cost { // with no budget nothing was held, so any cost is too much
+		if err := t.AppendAs(store.SystemActor, a.ActionID, Overran{Ref: a.Ref, Held: a.Cost, Cost: e.cost}); err != nil {
+			return a, err
+		}
+	}
 	if e.contradiction != "" {
 		if a, err = t.observe(a, Contradicted{Ref: a.Ref, SecondSuccess: e.secondSuccess, Detail: e.contradiction}); err != nil {
 			return a, err
@@ -78,10 +83,7 @@ func (t turn) settleMoney(before, a Action, e effect) error {
 			err = b.Settle(t.Tx, settled)
 		}
 	}
-	if err != nil || e.charge <= 0 || e.cost <= a.Cost {
-		return err
-	}
-	return t.AppendAs(store.SystemActor, a.ActionID, Overran{Ref: a.Ref, Held: a.Cost, Cost: e.cost})
+	return err
 }
 
 // followDoubt announces a doubt that begins or ends, and keeps its review in step.

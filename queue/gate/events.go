@@ -84,7 +84,7 @@ type Settled struct {
 	Automatic bool   `json:"automatic,omitempty"` // it recovered with no person
 }
 
-// Overran records a real cost above its hold.
+// Overran records a real cost above its hold, or any cost of an action that has no budget.
 type Overran struct {
 	Ref
 	Held money.Amount `json:"held"`
@@ -152,6 +152,9 @@ func (e Settled) Describe() string {
 }
 
 func (e Overran) Describe() string {
+	if e.Budget == "" {
+		return fmt.Sprintf("recorded a cost of %s for %s, which has no budget", e.Cost, e.Key)
+	}
 	return fmt.Sprintf("recorded a cost of %s for %s, which held only %s", e.Cost, e.Key, e.Held)
 }
 

@@ -55,6 +55,8 @@ func (a Action) admitFinding(d Discovery, source Source, rules policy.Gate, now 
 	switch {
 	case state == Running && !a.InDoubt() && d.Applied:
 		return false, a.refusal("in_flight", "%s is still running; its worker reports the result", a.Key)
+	case d.Applied && state == Unknown && source == FromLookup && a.Recovery == NoRecovery:
+		return false, a.operatorOnly()
 	case d.Applied:
 		// A second effect is an operator's to confirm: a lookup would only see the first again.
 		return state != Succeeded || (a.InDoubt() && source == FromOperator), nil
@@ -65,12 +67,20 @@ func (a Action) admitFinding(d Discovery, source Source, rules policy.Gate, now 
 	case d.AttemptID != "" && d.AttemptID != a.Last().AttemptID:
 		return false, a.refusal("attempt_closed", "%s has had another attempt since that lookup; look again", a.Key)
 	case now.Before(settles):
-		return false, a.refusal("too_early", "a slow worker may still be in its call; look again after %s", settles.Format(time.RFC3339)).After(settles.Sub(now))
+		return false, a.tooEarly(settles, now)
 	case source == FromLookup && a.Recovery == NoRecovery:
-		return false, a.refusal("outcome_unknown", "only an operator can find %s not applied, since it was not begun with a recovery that allows a lookup", a.Key)
+		return false, a.operatorOnly()
 	default:
 		return true, nil
 	}
+}
+
+func (a Action) tooEarly(settles, now time.Time) error {
+	return a.refusal("too_early", "a slow worker may still be in its call; look again after %s", settles.Format(time.RFC3339)).After(settles.Sub(now))
+}
+
+func (a Action) operatorOnly() error {
+	return a.refusal("outcome_unknown", "only an operator can settle %s with a finding, since it was begun with no recovery; its worker can still report its result", a.Key)
 }
 
 func (t turn) discover(a Action, d Discovery, source Source) (Action, error) {

@@ -51,6 +51,14 @@ func (a Action) Options(rules policy.Gate, now time.Time) []review.Option {
 	return append(options, option(Compensate, "Applied, but undo it", "The hold becomes spend, and the agent is asked to undo it as a new action.", true))
 }
 
+// withheld refuses a choice that is not among the Options only because its time has not come.
+func (a Action) withheld(choice string, rules policy.Gate, now time.Time) error {
+	if settles := a.SettlesAt(rules.SettleTime); choice == NotApplied && now.Before(settles) {
+		return a.tooEarly(settles, now)
+	}
+	return nil
+}
+
 func (outcomeKind) Quorum(*store.Tx, review.Review, review.Vote) (int, error) { return 1, nil }
 
 func (k outcomeKind) Close(tx *store.Tx, decided review.Review) error {

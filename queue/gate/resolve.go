@@ -35,7 +35,11 @@ func (s *Service) Resolve(ctx context.Context, actor policy.Actor, id string, ba
 			return refuse(a.refusal("already_decided", "%s is no longer in doubt: it has %s", a.Key, a.State()))
 		case ballot.Revision != a.Revision():
 			return refuse(a.refusal("revision_changed", "there is news of %s since you read it; read it again, then decide", a.Key))
-		case !a.Escalated:
+		}
+		if err := a.withheld(ballot.Choice, t.rules.Gate, t.Now()); err != nil {
+			return refuse(err)
+		}
+		if !a.Escalated {
 			return t.resolveUnasked(actor, a, ballot)
 		}
 		asked, err := review.FindCurrent(t.Tx, a.OutcomeReviewID)

@@ -205,7 +205,7 @@ func remark(a Action, e entry) string {
 		return "not in the statement"
 	case !a.InDoubt():
 		return "it was taken to have failed, so this raises an alert"
-	case a.Budget != "" && costOr(e.cost, 0) > a.Cost:
+	case costOr(e.cost, 0) > a.Cost:
 		return "more than was held, so this raises an alert"
 	default:
 		return ""

@@ -54,6 +54,8 @@ func TestADeadWorkersHoldIsShownAndCanBeResolved(t *testing.T) {
 		d.Refused(err, "not_cancellable")
 
 		equal(t, "the choices", d.choices(grant.ActionID), "applied compensate")
+		_, err = d.Gate.Resolve(t.Context(), d.dana, grant.ActionID, review.Ballot{Choice: gate.NotApplied, Revision: hold.Revision(), Note: "not there"})
+		d.Refused(err, "too_early")
 		d.Advance(30 * time.Second)
 		equal(t, "the choices", d.choices(grant.ActionID), "applied not_applied compensate")
 		d.choose(grant.ActionID, gate.NotApplied)
@@ -121,11 +123,13 @@ func TestALookupSettlesOnlyOnceNoWorkerCanBeInItsCall(t *testing.T) {
 	})
 }
 
-func TestWithNoRecoveryOnlyAnOperatorFindsNotApplied(t *testing.T) {
+func TestWithNoRecoveryOnlyAnOperatorsFindingCounts(t *testing.T) {
 	each(t, func(t *testing.T, d desk) {
 		id := d.begin(pay("a")).ActionID
 		d.Advance(2 * time.Minute)
 		d.Refused(d.find(d.agent, id, gate.Discovery{}), "outcome_unknown")
+		d.Refused(d.find(d.agent, id, gate.Discovery{Applied: true, Cost: amount("0")}), "outcome_unknown")
+		d.wantMoney("0", "10")
 		d.Refused(d.find(d.Person("omar", policy.Approver), id, gate.Discovery{Applied: true}), "forbidden")
 		d.OK(d.find(d.dana, id, gate.Discovery{Note: "not on the statement"}))
 		equal(t, "who decided the review", d.Review(d.action(id).OutcomeReviewID).Decision.By, "dana")

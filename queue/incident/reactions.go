@@ -84,7 +84,14 @@ func (s *Service) onDenied(tx *store.Tx, e store.Event, c policy.Denied) error {
 }
 
 func (s *Service) onOverran(tx *store.Tx, e store.Event, c gate.Overran) error {
-	summary := fmt.Sprintf("%s cost %s, and only %s was held for it", c.Key, c.Cost, c.Held)
+	rules, err := s.policies.Current(tx, tx.Stream())
+	if err != nil {
+		return err
+	}
+	summary := fmt.Sprintf("%s cost %s, and only %s was held for it", c.Key, c.Cost.Format(rules.Currency), c.Held.Format(rules.Currency))
+	if c.Budget == "" {
+		summary = fmt.Sprintf("%s cost %s, and no budget pays for it", c.Key, c.Cost.Format(rules.Currency))
+	}
 	return s.sound(tx, own(costOverrun, summary, Warning, c.Origin, map[string]string{"key": c.Key, "budget": c.Budget}), sighting(e, c))
 }
 

@@ -282,3 +282,16 @@ func TestAVeryLargeFamilyHidesNoRunningAction(t *testing.T) {
 		s.expectSafety(s.only().ID, incident.Uncontained, incident.HaltWork, incident.Acknowledge)
 	})
 }
+
+func TestACostThatNoBudgetPaysForRaisesAnAlert(t *testing.T) {
+	eachStudio(t, func(t *testing.T, s studio) {
+		for _, cost := range []money.Amount{0, 3 * money.Unit} {
+			grant := s.begin(gate.Request{Key: "shot at " + cost.String(), Action: review.Action{Name: "render.submit"}})
+			_, err := s.Gate.Report(t.Context(), s.agent, grant.ActionID, gate.Result{AttemptID: grant.AttemptID, Outcome: gate.Succeeded, Cost: &cost})
+			s.OK(err)
+		}
+		if got := s.expect(incident.StateOpen, 1, 1, 1).Title; got != "shot at 3.00 cost $3.00, and no budget pays for it" {
+			t.Errorf("the incident is %q", got)
+		}
+	})
+}
