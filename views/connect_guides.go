@@ -34,8 +34,8 @@ var ConnectGuides = []ConnectGuide{
 		{"Add the server to your client", "Its tools ask, wait, cancel, request an admission and read a budget. None decides. A model may choose not to call them: to enforce a rule, use the hook or the gate.", mcpSnippet},
 	}},
 	{"hook", "Coding agents", []ConnectStep{
-		{"Print the hook’s settings", "Merge the output into the agent’s settings, such as .claude/settings.json, and start the agent with SLUICE_TOKEN set.", hookConfigSnippet},
-		{"Let read-only tools through", "This takes an admin’s personal token and replaces the whole policy. If the project has one, add these rules to it instead.", hookPolicySnippet},
+		{"Add the hook to the agent’s settings", "Run this in your project, and start the agent from the same shell. The file keeps all else that it holds. Without --into, the settings are printed.", hookConfigSnippet},
+		{"Let read-only tools through", "Add the rules that this prints under Settings, Policy. Until then, every tool call waits for you.", hookPolicySnippet},
 		{"Try it", "Commands are shown whole and file edits as diffs. If anything goes wrong, the answer is deny.", hookTrialSnippet},
 	}},
 	{"go", "Go", []ConnectStep{
@@ -110,10 +110,9 @@ const mcpSnippet = `{
   }
 }`
 
-const hookConfigSnippet = `sluice hook config`
+const hookConfigSnippet = `sluice hook config --into .claude/settings.local.json`
 
-const hookPolicySnippet = `sluice hook policy > coding-agents.yaml
-SLUICE_TOKEN=$PERSONAL_TOKEN sluice policy apply coding-agents.yaml`
+const hookPolicySnippet = `sluice hook policy`
 
 const hookTrialSnippet = `echo '{"tool_name": "Bash", "tool_input": {"command": "git push"}}' | sluice hook`
 

@@ -23,7 +23,7 @@ import (
 
 type hookCommand struct {
 	Run    hookRunCommand    `cmd:"" default:"withargs" help:"Ask about the tool call on stdin. This is what plain sluice hook does."`
-	Config hookConfigCommand `cmd:"" help:"Print the settings that make a coding agent call the hook."`
+	Config hookConfigCommand `cmd:"" help:"Print the settings that make a coding agent call the hook, or put them in its settings file."`
 	Policy hookPolicyCommand `cmd:"" help:"Print a starter policy that lets read-only tools through."`
 }
 

@@ -95,7 +95,9 @@ func (c toolCall) key() string {
 
 func (c toolCall) title(input toolInput) string {
 	const longest = 100
-	subject := []rune(strings.Join(strings.Fields(cmp.Or(input.Command, shortPath(c.Dir, input.Path), input.URL, input.Pattern)), " "))
+	text := strings.TrimSpace(cmp.Or(input.Command, shortPath(c.Dir, input.Path), input.URL, input.Pattern))
+	text = strings.ReplaceAll(text, "\n", " ↵ ") // as a space, it would make a second command read as arguments of the first
+	subject := []rune(strings.Join(strings.Fields(text), " "))
 	switch {
 	case len(subject) == 0:
 		return c.Tool

@@ -13,6 +13,7 @@ type hookConfigCommand struct {
 	URL string `default:"http://127.0.0.1:8080" help:"Where Sluice is served."`
 	hookTimeout
 	Matcher string `default:"*" help:"The tools to ask about, such as 'Bash|Edit|Write'."`
+	Into    string `placeholder:"FILE" help:"Put the hook in this settings file, such as .claude/settings.local.json, and keep all else that it holds."`
 }
 
 // hookMargin is how much longer than the hook the agent is told to wait.
@@ -28,7 +29,15 @@ func (c hookConfigCommand) Run() error {
 	line := shellQuote([]string{program, "hook", "--url", c.URL, "--timeout", c.Timeout.String()}) + " || exit 2"
 	type object = map[string]any
 	hook := object{"type": "command", "command": line, "timeout": int((c.Timeout.Std() + hookMargin).Seconds())}
-	return printJSON(object{"hooks": object{hookEvent: []object{{"matcher": c.Matcher, "hooks": []object{hook}}}}})
+	entry := object{"matcher": c.Matcher, "hooks": []object{hook}}
+	if c.Into == "" {
+		return printJSON(object{"hooks": object{hookEvent: []object{entry}}})
+	}
+	if err := installHook(c.Into, entry); err != nil {
+		return fmt.Errorf("%s is as it was: %w", c.Into, err)
+	}
+	say("The hook is in %s. Start the agent with SLUICE_TOKEN set to an agent's token.", c.Into)
+	return nil
 }
 
 //go:embed hook_policy.yaml

@@ -186,3 +186,36 @@ func TestThePrintedConfigurationRunsTheHookAndBlocksWithoutIt(t *testing.T) {
 	run(line).answers("allow", "read-only-tools")
 	run(strings.Replace(line, "sluice hook", "uninstalled hook", 1)).endsSaying(2)
 }
+
+func TestPuttingTheHookInASettingsFileLosesNothing(t *testing.T) {
+	t.Parallel()
+	path := filepath.Join(t.TempDir(), "settings.json")
+	install := func(before string, code int) string {
+		if err := os.WriteFile(path, []byte(before), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		command(t, "hook", "config", "--into", path).start().endsSaying(code)
+		after, _ := os.ReadFile(path)
+		return string(after)
+	}
+	once := install(`{"n": 9007199254740993, "hooks": {"Stop": [], "PreToolUse": [{"hooks": [{"command": "lint && check"}]}]}}`, 0)
+	for _, kept := range []string{"9007199254740993", `"Stop"`, "lint && check", " hook --url "} {
+		if strings.Count(once, kept) != 1 {
+			t.Errorf("%s is not there once:\n%s", kept, once)
+		}
+	}
+	if twice := install(once, 0); twice != once {
+		t.Errorf("a second run made:\n%s", twice)
+	}
+	for _, odd := range []string{`{"a": 1, // why`, `[]`, `{"hooks": {"PreToolUse": {}}}`, `{"a": 1, "a": 2}`} {
+		if after := install(odd, 1); after != odd {
+			t.Errorf("%s became %s", odd, after)
+		}
+	}
+}
+
+func TestATitleDoesNotRunTwoCommandsTogether(t *testing.T) {
+	if got := (toolCall{Tool: "Bash"}).title(toolInput{Command: "echo ok\nrm -r build\n"}); got != "Bash: echo ok ↵ rm -r build" {
+		t.Error(got)
+	}
+}

@@ -64,7 +64,7 @@ func TestTheSnippetsOfTheIntegrationsPageRun(t *testing.T) {
 	}
 	for _, want := range []string{
 		"approved\n", "migrating\n", "approved: For the terminal", "publishing {'episode': 4}", "'paid': '12.50'", "That is dealt with.",
-		`"PreToolUse": [`, "the policy is in force", `"permissionDecision": "allow"`, "request_approval", "rendering", `"key":"ep5/publish"`,
+		"The hook is in .claude/settings.local.json", "read-only-tools", "the policy is in force", `"permissionDecision": "allow"`, "request_approval", "rendering", `"key":"ep5/publish"`,
 	} {
 		if !strings.Contains(printed, want) {
 			t.Errorf("no snippet printed %q:\n%s", want, printed)
