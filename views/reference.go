@@ -16,7 +16,7 @@ type ReferenceCall struct {
 	Parameters       []ReferenceField
 	Body             TypeName // with no name if there is no body
 	BodyFields       []ReferenceField
-	Statuses         string // of success
+	Statuses         string // of success; empty where another protocol says what the answer is
 	Result           TypeName
 }
 

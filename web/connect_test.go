@@ -40,7 +40,8 @@ func TestTheReferenceHasEveryCallAndNoDeadLink(t *testing.T) {
 	parameter := regexp.MustCompile(`:(\w+)`)
 	for _, route := range s.Server.Routes() {
 		method, path, _ := strings.Cut(parameter.ReplaceAllString(route, "{$1}"), " ")
-		if strings.HasPrefix(path, "/api/") && path != "/api/v1/openapi.json" && !strings.Contains(all, "<b>"+method+"</b> "+path+"</code>") {
+		probe := path == "/mcp" && method != http.MethodPost
+		if isForPrograms(route) && path != "/api/v1/openapi.json" && !probe && !strings.Contains(all, "<b>"+method+"</b> "+path+"</code>") {
 			t.Errorf("the reference lacks %s", route)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"net/http"
 	"path"
 	"slices"
 	"strings"
@@ -11,18 +12,37 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/sluice-console/sluice/views"
+	"github.com/sluice-console/sluice/web/intake"
 )
 
-const firstTopic = "Reviews"
+const (
+	firstTopic = "Reviews"
+	lastTopic  = "Other protocols"
+)
+
+// otherProtocols are served beside the API. They have specifications of their own, so the OpenAPI document leaves them out.
+var otherProtocols = []views.ReferenceCall{
+	{ID: "mcp", Method: http.MethodPost, Path: "/mcp", Summary: "Ask from an MCP client",
+		Detail: "Streamable HTTP, with an agent’s token. The tools are request_approval, wait_for_review, cancel_review, request_admission and read_budget. None decides."},
+	{ID: "traces", Method: http.MethodPost, Path: intake.TracesPath, Summary: "Send OpenTelemetry spans",
+		Detail: "OTLP/HTTP, as protobuf or JSON, with a monitor’s or an agent’s token. Give an exporter this server’s address as its endpoint. A failed span raises an alert on its root trace."},
+	{ID: "metrics", Method: http.MethodGet, Path: "/metrics", Summary: "Scrape with Prometheus", Detail: "It takes a monitor’s token, or an operator’s or admin’s personal one."},
+	{ID: "healthz", Method: http.MethodGet, Path: "/healthz", Summary: "See whether the process is up", Detail: "It needs no token."},
+	{ID: "readyz", Method: http.MethodGet, Path: "/readyz", Summary: "See whether it can serve", Detail: "It needs no token, and fails while the database is away or the server is stopping."},
+}
 
 // referenceOf reads one topic out of the OpenAPI document, or the first if there is none of that name.
 func referenceOf(document *huma.OpenAPI, topic string) views.Reference {
 	byTopic := operationsByTopic(document)
-	if byTopic[topic] == nil {
+	if byTopic[topic] == nil && topic != lastTopic {
 		topic = firstTopic
 	}
 	others := slices.DeleteFunc(slices.Sorted(maps.Keys(byTopic)), func(name string) bool { return name == firstTopic })
-	page := views.Reference{Introduction: document.Info.Description, Topic: topic, Topics: append([]string{firstTopic}, others...)}
+	page := views.Reference{Introduction: document.Info.Description, Topic: topic, Topics: slices.Concat([]string{firstTopic}, others, []string{lastTopic})}
+	if topic == lastTopic {
+		page.Calls = otherProtocols
+		return page
+	}
 	reader := schemaReader{registry: document.Components.Schemas}
 	for _, operation := range byTopic[topic] {
 		page.Calls = append(page.Calls, reader.call(operation))
