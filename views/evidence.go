@@ -19,6 +19,9 @@ type Files map[string]review.File
 // argument is one top-level argument of an action, laid out for reading.
 type argument struct{ name, value string }
 
+// isLong reports whether the value needs the whole width, as a command or a piece of code does.
+func (a argument) isLong() bool { return len(a.value) > 32 || strings.Contains(a.value, "\n") }
+
 // arguments splits an object into its members, in the order sent. A string keeps its own line
 // breaks and quotes, so that a command reads as it will run. ok is false for any other JSON.
 func arguments(args json.RawMessage) (list []argument, ok bool) {

@@ -93,11 +93,11 @@ func (r Review) notePlaceholder() string {
 	}
 	switch len(labels) {
 	case 0:
-		return "Optional"
+		return "Note (optional)"
 	case len(r.Standing.Options):
-		return "Required"
+		return "Note (required)"
 	default:
-		return "Needed to " + strings.Join(labels, " or ")
+		return "Note (needed to " + strings.Join(labels, " or ") + ")"
 	}
 }
 
@@ -105,7 +105,7 @@ func (r Review) notePlaceholder() string {
 func ruleEffects(e policy.Effects) string {
 	parts := slices.DeleteFunc([]string{
 		pick(e.Deny, "denies it", ""),
-		pick(e.Irreversibility != "", "treats it as at least "+string(e.Irreversibility), ""),
+		pick(e.Irreversibility != "", "treats it as "+pick(e.Irreversibility == risk.Irreversible, "", "at least ")+string(e.Irreversibility), ""),
 		pick(e.Quorum > 1, fmt.Sprintf("asks for %d approvers", e.Quorum), pick(e.Quorum == 1, "asks for a person", "")),
 		pick(len(e.Roles) > 0, "asks for the role "+policy.JoinRoles(e.Roles), ""),
 		pick(e.Individual, "keeps it out of batches", ""),

@@ -54,6 +54,7 @@ func (s *Server) decideBatch(v *visit) error {
 	}
 	summary, refusal := summarize(results)
 	if refusal != nil {
+		v.Request().PostForm.Del("rest") // it was said of the page just sent, and the next has other candidates
 		v.frame.Flash = summary
 		return refusal
 	}

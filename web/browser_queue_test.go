@@ -33,9 +33,14 @@ func TestAReviewArrivesLiveAndIsApprovedByKeyboard(t *testing.T) {
 		b.Loads(func() { b.Press("dana" + webtest.Tab + "correct horse" + webtest.Enter) })
 		b.Sees("main", "Nothing is waiting")
 
+		b.Eval(`window.Notification = class { static permission = "granted"; static requestPermission = async () => "granted"; constructor(title) { window.told = title } }`)
+		b.Eval(`document.hasFocus = () => false`)
+		b.Click("#notify", "")
+		b.Sees("#notify", "Stop notifying me")
+
 		answer := ask(t, s.Client(s.MachineToken("render-agent", policy.Agent)), client.ReviewRequest{Key: "k", Title: "Re-render scene 3"})
 		b.Sees("tr", "Re-render scene 3")
-		b.Until(`document.title.startsWith("(1) ")`)
+		b.Until(`document.title.startsWith("(1) ") && window.told === "Re-render scene 3"`)
 		b.Loads(func() { b.Press("j" + webtest.Enter) })
 		b.Press("alooks right")
 		b.Loads(b.PressCtrlEnter)
@@ -119,19 +124,96 @@ func TestFortyCandidatesAreSettledInOneBatch(t *testing.T) {
 	b := s.Browser(s.Person("dana", policy.Approver))
 	b.Follow("40 previs reviews")
 	b.Until(`document.querySelector(".candidate img").naturalWidth > 0`)
-	for _, n := range []int{2, 7, 30} {
+	b.Press("jjarkuj") // approves the second, and rejects the third only to unmark it
+	b.Sees("#record", "Approve 1")
+	b.Phone()
+	b.Until(`(([a, b]) => a.offsetTop === b.offsetTop)(document.querySelectorAll(".candidate"))`)
+	for _, n := range []int{7, 30} {
 		b.Click(fmt.Sprintf(".candidate:nth-child(%d) label", n), "Approve")
 	}
+	b.Fill("[name=rest]", "approve")
+	b.Sees("#record", "Approve 40")
+	submit(s, agent, release("urgent"))
+	b.Sees("#arrivals", "1 irreversible: Publish episode 4")
+
+	b.Loads(func() { b.Eval("void setTimeout(() => location.reload())") })
+	if got := b.Text("#record"); got != "Approve 3" {
+		t.Errorf("a reload must keep the marks, and drop what was said of the others; the button says %q", got)
+	}
 	b.Fill("[name=rest]", "reject")
-	b.Follow("Record the decisions")
+	b.Follow("Approve 3, reject 37")
 	b.Sees("[role=alert]", "Note is required to reject")
 	b.Inspect("batch")
 
 	late := submit(s, agent, client.ReviewRequest{Key: "late", Title: "Never shown", Category: "previs", Irreversibility: client.Reversible})
 	b.Fill("[name=note]", "Too bright")
-	b.Follow("Record the decisions")
+	b.Loads(b.PressCtrlEnter)
 	b.Sees("[role=status]", "3 approved and 37 rejected")
 	if decisions := len(s.Events("review.decided")); decisions != 40 || s.Review(late.ID).State != "pending" {
 		t.Errorf("%d decisions, and the late one is %s", decisions, s.Review(late.ID).State)
 	}
+}
+
+func TestEveryFormOfTheQueueWorksByKeyboardWithNoScript(t *testing.T) {
+	t.Parallel()
+	s := webtest.SQLite(t)
+	agent := s.Client(s.MachineToken("agent", policy.Agent))
+	request := release("ep4")
+	request.Editable = true
+	asked := submit(s, agent, request)
+	submitPrevis(s, agent, 3)
+	b := s.Browser(s.Person("dana", policy.Admin))
+	b.WithoutScripts()
+	b.Open("/")
+	write := func(label, text string) {
+		b.TabTo(label)
+		b.Press(text)
+	}
+
+	b.Loads(func() { write("Search the queue", "publish"+webtest.Enter) })
+	b.FollowByKeys("Publish episode 4")
+	b.FollowByKeys("Claim")
+	b.FollowByKeys("Let go")
+	write("Note", "Is the score final?")
+	b.FollowByKeys("Add as a comment")
+	b.Sees(".timeline", "Is the score final?")
+	b.FollowByKeys("Reject")
+	b.Press("Not yet") // the refusal has put the cursor in the note
+	b.FollowByKeys("Reject")
+	b.FollowByKeys("Decided")
+	b.FollowByKeys("Publish episode 4")
+	b.FollowByKeys("Put it back in the queue")
+
+	b.Open(asked.URL)
+	write("Change the arguments", webtest.Enter)
+	b.Fill("[name=args]", `{"episode": 5}`)
+	b.FollowByKeys("Approve…")
+	b.FollowByKeys("with my changes")
+
+	b.Sees("h1", "Compare 3 previs reviews") // what comes next is a batch, so it opens as one
+	write("Unmark", webtest.Down)
+	write("Unmarked, of these 3", webtest.Down)
+	write("Note", "Too dark"+webtest.Enter) // which must not send the form
+	b.FollowByKeys("Record the decisions")
+	b.Sees("[role=status]", "1 approved and 2 rejected")
+
+	b.Open(asked.URL)
+	b.Sees(".action", "5")
+	b.FollowByKeys("Withdraw the approval")
+	write("Key, digest and inputs", webtest.Enter)
+	write("Why", "A leak")
+	write("I understand", " ")
+	b.FollowByKeys("Erase for good")
+	b.Sees(".notice", "were erased")
+
+	b.FollowByKeys("Load")
+	b.Loads(func() { write("Reason", "Lunch"+webtest.Enter) })
+	b.FollowByKeys("Resume upstream")
+	b.FollowByKeys("Audit")
+	b.Loads(func() { write("About (an ID)", asked.ID+webtest.Enter) })
+	for _, done := range []string{"Not yet", "reopened the review", "changed the arguments", "withdrawn by dana"} {
+		b.Sees(".events", done)
+	}
+	b.FollowByKeys("Sign out")
+	b.Sees("h1", "Sign in")
 }

@@ -56,6 +56,12 @@ func TestAnAgentsTextIsShownWholeAndStaysText(t *testing.T) {
 	}
 }
 
+// doubleTapOnApprove taps the page and then the button at the same spot, as a browser that counts no taps would.
+const doubleTapOnApprove = `[document.body, document.querySelector("button[value=approve]")].map(target => {
+	target.dispatchEvent(new PointerEvent("pointerdown", {bubbles: true, pointerType: "touch"}));
+	return target.dispatchEvent(new MouseEvent("click", {bubbles: true, cancelable: true, detail: 1}));
+})[1]`
+
 func TestAPushNeverMovesTheListOrTakesAKeystroke(t *testing.T) {
 	t.Parallel()
 	s := webtest.SQLite(t)
@@ -71,6 +77,9 @@ func TestAPushNeverMovesTheListOrTakesAKeystroke(t *testing.T) {
 
 	second := submit(s, agent, client.ReviewRequest{Key: "2", Title: "Second"})
 	b.Open(first.URL)
+	if b.Eval(doubleTapOnApprove) != "false" {
+		t.Error("the second half of a double tap pressed Approve")
+	}
 	b.Press(typing + "half a note")
 	submit(s, agent, release("urgent"))
 	b.Sees("#arrivals", "1 new, 1 irreversible: Publish episode 4")

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gorilla/websocket"
 
+	"github.com/sluice-console/sluice/internal/risk"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/policy/account"
 	"github.com/sluice-console/sluice/queue/review"
@@ -64,6 +65,20 @@ func TestALinkFindsItsProjectAndAFormStaysInIts(t *testing.T) {
 	if len(s.Events("pressure.paused")) != 1 || len(studio.Events("pressure.")) != 0 {
 		t.Error("the wrong project was paused")
 	}
+}
+
+func TestApproveTheRestIsNotCarriedToCandidatesThatNobodyHasSeen(t *testing.T) {
+	t.Parallel()
+	s := webtest.SQLite(t)
+	agent := s.Agent("agent")
+	candidate := func(key string) string {
+		return s.Submit(agent, review.Request{Key: key, Category: "previs", Irreversibility: risk.Reversible}).ID
+	}
+	gone := candidate("gone")
+	s.Decide(s.Person("omar", policy.Approver), gone, review.Reject)
+	candidate("unseen")
+	form := url.Values{"category": {"previs"}, "review": {gone}, "revision-" + gone: {"1"}, "rest": {"approve"}}
+	s.SignedIn(s.Person("dana", policy.Approver)).Post("/batch", form).Want(http.StatusConflict, "unseen", `<option value="" selected>`)
 }
 
 func TestAnOutageIsNeverAnEmptyList(t *testing.T) {

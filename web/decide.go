@@ -84,7 +84,11 @@ func (s *Server) nextAfter(v *visit, decided review.Review) string {
 		filter.Cursor = cursor
 		rows, _ := s.q.Reviews.Rows(v.ctx, v.actor, filter)
 		for _, row := range rows.Items {
-			if row.ID != decided.ID && s.awaits(v, row.Review) {
+			switch {
+			case row.ID == decided.ID || !s.awaits(v, row.Review):
+			case row.Folded > 0 && row.Category != decided.Category: // somebody who takes a batch singly goes on so
+				return views.BatchPath(row.Category)
+			default:
 				return place.Link(review.Path(row.ID))
 			}
 		}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"crypto/rand"
 	_ "embed"
 	"errors"
 	"fmt"
@@ -20,15 +21,6 @@ import (
 
 //go:embed demo_policy.yaml
 var demoPolicy string
-
-const demoTour = `Five minutes are enough for all of it:
-
-  1. Queue: approve the render, then publish the episode. Its agent goes on, below.
-  2. Compare the previs as a batch. Leave the next lot for a minute, and Load shows upstream held back.
-  3. Budgets: top up the run that ran out. Unknown outcomes: say whether a payment went through.
-  4. Incidents: follow the vendor's outage until it is contained and resolved.
-  5. Experiments: read why one run passed and its twin failed.
-`
 
 // demo is the real server with sample workflows beside it. Only people and tokens are made
 // directly: everything that the pages show comes through the public API.
@@ -67,7 +59,9 @@ func (c serveCommand) runDemo(ctx context.Context) error {
 	defer os.RemoveAll(dir)
 	// Whatever the flags and the environment say, the demo touches no real database and makes no public link.
 	throwaway := serveCommand{databaseFlags: databaseFlags{Data: dir}}
-	return throwaway.serve(ctx, listener, func(ctx context.Context, q *queue.Queue) error { return demo{q: q, dir: dir}.run(ctx) })
+	guide := new(demoGuide)
+	run := func(ctx context.Context, q *queue.Queue) error { return demo{q: q, dir: dir}.run(ctx, guide) }
+	return throwaway.serve(ctx, listener, run, web.WithTour(guide.stops()))
 }
 
 func listenOnLoopback(ctx context.Context, address string) (net.Listener, error) {
@@ -81,7 +75,7 @@ func listenOnLoopback(ctx context.Context, address string) (net.Listener, error)
 	return listener, err
 }
 
-func (d demo) run(ctx context.Context) error {
+func (d demo) run(ctx context.Context, guide *demoGuide) error {
 	you, youErr := d.person(ctx, "you")
 	colleague, colleagueErr := d.person(ctx, "colleague")
 	_, setUpErr := d.person(ctx, "set-up")
@@ -90,6 +84,7 @@ func (d demo) run(ctx context.Context) error {
 		return err
 	}
 	d.admin = client.New(d.q.PublicURL, token)
+	guide.sluice.Store(d.admin)
 	source := demoPolicy
 	for _, s := range stories {
 		source += s.policy
@@ -99,7 +94,7 @@ func (d demo) run(ctx context.Context) error {
 	}
 	say("\nThis is a demo: its data goes when you press Ctrl-C. Sign in with this link:\n\n  %s\n", you)
 	say("Where two people must agree, be the second in a private window:\n\n  %s\n", colleague)
-	say(demoTour)
+	say("A tour in the console shows all of it in five minutes. The agents say here what they do.\n")
 
 	var running sync.WaitGroup
 	for _, s := range stories {
@@ -115,9 +110,9 @@ func (d demo) run(ctx context.Context) error {
 
 func (demo) local() policy.Actor { return policy.LocalActor(account.DefaultProject) }
 
-// person adds an admin, and returns a link that signs them in.
+// person adds an admin, and returns a link that signs them in. Nobody learns their password: it only spares them an invitation.
 func (d demo) person(ctx context.Context, name string) (string, error) {
-	if _, err := d.q.Accounts.AddMember(ctx, d.local(), account.NewMember{Name: name, Roles: []policy.Role{policy.Admin}}); err != nil {
+	if _, err := d.q.Accounts.AddMember(ctx, d.local(), account.NewMember{Name: name, Roles: []policy.Role{policy.Admin}, Password: rand.Text()}); err != nil {
 		return "", err
 	}
 	secret, err := d.q.Accounts.IssueSignInLink(ctx, account.DefaultProject, name, duration.Day)

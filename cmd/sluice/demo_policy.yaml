@@ -8,7 +8,7 @@ rules:
   - name: rights
     when: category == "rights"
     quorum: 2
-    reason: A licence binds the studio, so two people agree to it.
+    reason: A licence binds the studio, so two people agree to it. To be the second, open the terminal’s other link in a private window.
 
   - name: releases
     when: action.name == "episode.publish"

@@ -21,11 +21,28 @@ func TestTheDemoGoesOnWhenYouDecide(t *testing.T) {
 	b := webtest.NewBrowser(t, url)
 	b.Open(link)
 
-	openWhenListed(b, "Render the final cut of episode 4")
+	untilListed(b, "/", "Render the final cut of episode 4")
+	b.Follow("Start the tour")
+	b.Sees(".review h2", "Render the final cut of episode 4")
+	b.Inspect("demo-tour")
 	b.Follow("Approve")
 	demo.says("Rendered. Next I will ask to publish it")
 	untilListed(b, "/experiments", "Fail")
-	untilListed(b, "/incidents", "/incidents/0")
+	untilListed(b, "/incidents", "Renders of the trailer")
+	for _, title := range []string{"Publish episode 4", "inv-1042/pay", "out of budget", "previs reviews"} {
+		untilListed(b, "/", title)
+	}
+	for _, heading := range []string{"Publish episode 4", "Load", "previs reviews", "inv-1042/pay", "out of budget", "Renders of the trailer", "Experiments", "Settings"} {
+		b.Follow("Next:")
+		b.Sees("h1, .review h2", heading)
+	}
+	b.Follow("Hide")
+	b.Follow("People")
+	if strings.Contains(b.Text("tbody"), "Invited") {
+		t.Error("the demo's people look as if they had not joined")
+	}
+	b.Open("/?tab=decided&q=render+final")
+	b.Sees(".review", "At the gate: Succeeded")
 	openWhenListed(b, "Publish episode 4")
 	b.Inspect("demo-queue")
 	b.Open("/incidents")
@@ -40,7 +57,7 @@ func TestTheDemoGoesOnWhenYouDecide(t *testing.T) {
 	b.Inspect("demo-batch")
 	waves := strings.Count(demo.stderr.String(), "drawing more previs")
 	b.Fill("[name=rest]", "approve")
-	b.Follow("Record the decisions")
+	b.Loads(func() { b.Click("#record", "Approve") })
 	demo.says(`(?s)(drawing more previs.*){` + strconv.Itoa(waves+1) + `}`)
 
 	if code := demo.signal(syscall.SIGINT); code != 0 || strings.Contains(demo.stderr.String(), "stopped:") {

@@ -60,7 +60,7 @@ func listen(ctx context.Context, address string) (net.Listener, error) {
 }
 
 // serve runs the server until ctx ends.
-func (c serveCommand) serve(ctx context.Context, listener net.Listener, beside besideServer) error {
+func (c serveCommand) serve(ctx context.Context, listener net.Listener, beside besideServer, more ...web.Option) error {
 	defer listener.Close()
 	publicURL, urlErr := c.publicURL(c.PublicURL, listener.Addr())
 	secure, tlsErr := c.tlsConfig()
@@ -76,7 +76,7 @@ func (c serveCommand) serve(ctx context.Context, listener net.Listener, beside b
 			return err
 		}
 		warnIfExposed(publicURL, listener.Addr())
-		return c.serveQueue(ctx, q, web.New(q, options...), listener, beside)
+		return c.serveQueue(ctx, q, web.New(q, append(options, more...)...), listener, beside)
 	})
 }
 

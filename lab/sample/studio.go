@@ -51,11 +51,20 @@ func (s Studio) previs(ctx context.Context, e episode) error {
 	e += 2 // previs runs ahead of the edit
 	var kept atomic.Int64
 	var admissions sync.Map
+	turns := make([]chan struct{}, shotsPerEpisode+1) // shots are asked about in order, so that they are compared in order
+	for i := range turns {
+		turns[i] = make(chan struct{})
+	}
+	close(turns[0])
 	err := s.Shots.FanOut(ctx, client.AdmissionRequest{Key: e.run() + "/previs", Count: shotsPerEpisode}, func(ctx context.Context, index int, admission string) error {
 		if _, known := admissions.LoadOrStore(admission, true); !known {
 			s.Say("the reviewers have room, so I am drawing more previs for episode %d", e)
 		}
-		review, err := s.askAboutShot(ctx, e, index+1, admission)
+		<-turns[index]
+		review, err := s.submitShot(ctx, e, index+1, admission)
+		if close(turns[index+1]); err == nil {
+			review, err = s.Shots.Wait(ctx, review.ID)
+		}
 		if review.Approved() {
 			kept.Add(1)
 		}
@@ -67,13 +76,13 @@ func (s Studio) previs(ctx context.Context, e episode) error {
 	return err
 }
 
-func (s Studio) askAboutShot(ctx context.Context, e episode, shot int, admission string) (client.Review, error) {
+func (s Studio) submitShot(ctx context.Context, e episode, shot int, admission string) (client.Review, error) {
 	light, picture := drawShot(int(e), shot)
 	file, err := s.Shots.Upload(ctx, fmt.Sprintf("%s-shot%02d.svg", e.run(), shot), picture)
 	if err != nil {
 		return client.Review{}, err
 	}
-	return s.Shots.Ask(ctx, client.ReviewRequest{
+	return s.Shots.Submit(ctx, client.ReviewRequest{
 		Key: fmt.Sprintf("%s/shot/%d", e.run(), shot), RunID: e.run(), Admission: admission,
 		Title:    fmt.Sprintf("Episode %d, shot %d: the ferry at %s", e, shot, light),
 		Action:   &client.Action{Name: "shot.keep", Args: map[string]any{"shot": shot}},
@@ -94,7 +103,8 @@ func (s Studio) license(ctx context.Context, e episode) error {
 	if err != nil {
 		return err
 	}
-	return s.report(ctx, review, "The licence is signed, and the trailer is being scored.", "The trailer goes on without this track.")
+	_, err = s.act(ctx, review, "The licence is signed, and the trailer is being scored.", "The trailer goes on without this track.")
+	return err
 }
 
 // release asks for a render, and only then to publish what was rendered.
@@ -108,7 +118,7 @@ func (s Studio) release(ctx context.Context, e episode) error {
 	if err != nil {
 		return err
 	}
-	if err := s.report(ctx, render, "Rendered. Next I will ask to publish it.", "The episode is shelved."); err != nil || !render.Approved() {
+	if rendered, err := s.act(ctx, render, "Rendered. Next I will ask to publish it.", "The episode is shelved."); err != nil || !rendered {
 		return err
 	}
 	return s.publish(ctx, e, render.Action.Args)
@@ -127,16 +137,23 @@ func (s Studio) publish(ctx context.Context, e episode, rendered json.RawMessage
 	if err != nil {
 		return err
 	}
-	return s.report(ctx, review, "The episode is live. On to the next one.", "The episode stays unpublished.")
+	_, err = s.act(ctx, review, "The episode is live. On to the next one.", "The episode stays unpublished.")
+	return err
 }
 
-// report says what the workflow does next, on the terminal and in the review's history.
-func (s Studio) report(ctx context.Context, review client.Review, ifApproved, otherwise string) error {
+// act takes an approved action through the gate. It says what the workflow does next, on the terminal and in the review's history.
+func (s Studio) act(ctx context.Context, review client.Review, ifDone, otherwise string) (done bool, err error) {
 	next := otherwise
 	if review.Approved() {
-		next = ifApproved
+		request := client.ActionRequest{
+			Key: review.Key, RunID: review.RunID, ReviewID: review.ID, Action: client.Action{Name: review.Action.Name, Args: review.Action.Args},
+		}
+		_, err := s.Release.Gate(ctx, request, func(context.Context) (client.Result, error) { return client.Result{}, nil })
+		if next, done = ifDone, err == nil; !done { // a halt, or an approval that was withdrawn in time
+			next = fmt.Sprintf("The gate did not let it through (%v). %s", err, otherwise)
+		}
 	}
 	s.Say("%s: %s. %s", review.Title, review.State, next)
-	_, err := s.Release.Comment(ctx, review.ID, next)
-	return err
+	_, err = s.Release.Comment(ctx, review.ID, next)
+	return done, err
 }

@@ -1,4 +1,4 @@
-// Keeps half-written notes for the life of the tab, and makes buttons safe from double clicks.
+// Keeps half-written notes for the life of the tab, and makes buttons safe from double clicks and taps.
 for (const field of document.querySelectorAll("[data-draft]")) {
   const key = `sluice.draft.${field.dataset.draft}`;
   field.value ||= sessionStorage.getItem(key) ?? "";
@@ -9,9 +9,22 @@ for (const field of document.querySelectorAll("[data-draft]")) {
   });
 }
 
+const DOUBLE_TAP = { ms: 500, px: 30 };
+let touched = false;
+document.addEventListener("pointerdown", ({ pointerType }) => (touched = pointerType === "touch"));
+
+/** Browsers count a mouse's clicks across pages, but not all count taps. @param {MouseEvent} event */
+function isSecondTap({ screenX: x, screenY: y, detail }) {
+  if (!touched || detail === 0) return false;
+  const last = JSON.parse(sessionStorage.getItem("sluice.tap"));
+  sessionStorage.setItem("sluice.tap", JSON.stringify({ x, y, at: Date.now() }));
+  return last !== null && Date.now() - last.at < DOUBLE_TAP.ms && Math.hypot(x - last.x, y - last.y) < DOUBLE_TAP.px;
+}
+
 document.addEventListener("click", async (event) => {
   // The second half of a double click can land on the next page, where the same spot approves something else.
-  if (event.detail > 1 && event.target.closest("form[method=post] button")) event.preventDefault();
+  const second = isSecondTap(event) || event.detail > 1;
+  if (second && event.target.closest("form[method=post] button")) event.preventDefault();
 
   const copy = event.target.closest("[data-copy]");
   if (!copy) return;

@@ -1,5 +1,7 @@
-// Keyboard shortcuts. No key decides anything: a and r only lead to the note,
-// from where Ctrl+Enter, or Tab and Enter, is a deliberate second step.
+// Keyboard shortcuts. No key decides anything: a and r only lead to the note or mark a candidate,
+// after which Ctrl+Enter, or Tab and Enter, is a deliberate second step.
+import { batchKeys } from "./batch.js";
+
 const SETTING = "sluice.keys";
 
 const enabled = () => localStorage.getItem(SETTING) !== "off";
@@ -44,6 +46,7 @@ const shortcuts = {
   c: () => onOpenReview(() => [document.getElementById("claim")].find(visible)?.click()),
   "/": () => document.querySelector("input[type=search]")?.focus(),
   "?": () => document.getElementById("key-help")?.showModal(),
+  ...batchKeys,
 };
 
 document.addEventListener("keydown", (event) => {
@@ -51,7 +54,7 @@ document.addEventListener("keydown", (event) => {
   if (event.repeat && !typing && event.key === "Enter") event.preventDefault(); // a held Enter must not press what takes focus next
   if (event.repeat || event.isComposing || !enabled() || document.querySelector("dialog[open]")) return;
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) {
-    document.querySelector(".armed")?.click();
+    document.querySelector(".armed, #record")?.click();
   } else if (event.key === "Escape") {
     if (typing) event.target.blur();
     else [...document.querySelectorAll("a[data-back]")].find(visible)?.click();

@@ -2,6 +2,7 @@
 import "./forms.js";
 import "./keys.js";
 import "./live.js";
+import "./notify.js";
 import "./queue.js";
 import "./regions.js";
 import "./times.js";

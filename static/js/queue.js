@@ -34,15 +34,16 @@ function updateCandidate(news) {
   if (!card || (news.pending && news.revision === Number(card.dataset.revision))) return;
   card.querySelector(".status").textContent = news.pending ? "Changed since you opened this page" : `${news.label}: ${news.line}`;
   card.querySelector("fieldset")?.setAttribute("disabled", "");
+  document.dispatchEvent(new CustomEvent("sluice:candidates"));
 }
 
 function showArrivals() {
   const button = document.getElementById("arrivals");
   if (!button) return;
-  const waiting = [...arrivals.values()].filter((news) => !rowOf(news));
+  const waiting = [...arrivals.values()].filter((news) => !rowOf(news) && (news.irreversible || !button.hasAttribute("data-urgent-only")));
   const urgent = waiting.filter((news) => news.irreversible);
   const named = urgent.length > 0 ? `, ${urgent.length} irreversible: ${urgent.slice(0, 2).map((news) => news.title).join("; ")}` : "";
-  button.hidden = waiting.length === 0 || document.getElementById("rows").dataset.live !== "";
+  button.hidden = waiting.length === 0 || Boolean(document.getElementById("rows")?.dataset.live); // an empty list fills itself
   button.querySelector("span").textContent = `↑ ${waiting.length} new${named}`;
 }
 

@@ -22,6 +22,7 @@ const (
 	Enter  = kb.Enter
 	Tab    = kb.Tab
 	Escape = kb.Escape
+	Down   = kb.ArrowDown
 )
 
 // patience only bounds a failure.
@@ -32,6 +33,8 @@ type Browser struct {
 	t   testing.TB
 	ctx context.Context
 	url string
+
+	scriptless bool
 }
 
 // NewBrowser starts Chromium for the server at url, until the test ends.
@@ -118,7 +121,11 @@ func (b *Browser) Loads(act func()) {
 	b.t.Helper()
 	b.Eval("window.left = true")
 	act()
-	b.Until(`!window.left && document.readyState === "complete" && (document.getElementById("connection")?.classList.contains("live") ?? true)`)
+	live := `document.getElementById("connection")?.classList.contains("live") ?? true`
+	if b.scriptless {
+		live = `!document.documentElement.classList.contains("scripted")`
+	}
+	b.Until(`!window.left && document.readyState === "complete" && (` + live + `)`)
 }
 
 // Sees waits until an element that matches holds the text.

@@ -1,0 +1,58 @@
+// The batch grid: its button says what it will record, and marks outlast a look at one candidate.
+const form = document.querySelector("form.batch");
+const record = document.getElementById("record");
+const cards = [...document.querySelectorAll(".candidate:has(fieldset)")];
+
+/** A mark is for the revision that was on show. @param {HTMLElement} card */
+const storageKey = (card) => `sluice.mark.${card.dataset.candidate}.${card.dataset.revision}`;
+/** @param {HTMLElement} card @param {string} choice */
+const radio = (card, choice) => card.querySelector(`[type=radio][value="${choice}"]`);
+/** @param {HTMLElement} card */
+const markOf = (card) => card.querySelector(":checked")?.value ?? "";
+const undecided = () => cards.filter((card) => !card.querySelector("fieldset").disabled);
+
+function showTally() {
+  const choices = undecided().map((card) => markOf(card) || form.elements.rest.value);
+  const counted = ["approve", "reject"].map((choice) => [choice, choices.filter((made) => made === choice).length]);
+  const tally = counted.filter(([, count]) => count > 0).map((pair) => pair.join(" ")).join(", ");
+  record.textContent = tally ? tally[0].toUpperCase() + tally.slice(1) : "Record the decisions";
+}
+
+/** @param {number} step */
+function move(step) {
+  const open = undecided();
+  const from = open.indexOf(document.activeElement.closest(".candidate"));
+  const card = open[Math.min(Math.max(from + step, 0), open.length - 1)];
+  if (!card) return;
+  radio(card, markOf(card)).focus({ preventScroll: true });
+  card.scrollIntoView({ block: "nearest" });
+}
+
+/** Marks the candidate in focus and goes on, or with none in focus goes to the first. @param {string} choice */
+function mark(choice) {
+  const card = document.activeElement.closest(".candidate");
+  if (card) radio(card, choice)?.click();
+  move(1);
+}
+
+/** What the keys do here in place of what they do in the queue, or null on any other page. */
+export const batchKeys = record && {
+  j: () => move(1),
+  k: () => move(-1),
+  a: () => mark("approve"),
+  r: () => mark("reject"),
+  u: () => mark(""),
+};
+
+if (record) {
+  for (const card of cards) {
+    const kept = radio(card, markOf(card) || (sessionStorage.getItem(storageKey(card)) ?? ""));
+    if (kept) kept.checked = true;
+    card.addEventListener("change", () => sessionStorage.setItem(storageKey(card), markOf(card)));
+  }
+  form.addEventListener("input", showTally);
+  form.addEventListener("submit", () => cards.forEach((card) => sessionStorage.removeItem(storageKey(card)))); // if it is refused, the server sends them back
+  document.addEventListener("sluice:candidates", showTally);
+  addEventListener("pageshow", showTally);
+  showTally();
+}
