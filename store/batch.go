@@ -2,14 +2,13 @@ package store
 
 import (
 	"context"
-	"fmt"
 	"time"
 )
 
 // batchTime bounds how long a batch goes on taking commands, and so how long its first one waits.
 const batchTime = 15 * time.Millisecond
 
-// batch is several commands in one transaction, each in a savepoint, sharing one write to disk.
+// batch is several commands in one transaction, sharing one write to disk.
 type batch struct {
 	store   *Store
 	jobs    []*job
@@ -21,7 +20,7 @@ type batch struct {
 
 // commitBatch runs first and whatever else is waiting, then answers them all. Nobody hears
 // anything before the commit, since even a refusal may rest on a neighbour's writes.
-func (s *Store) commitBatch(first *job, next func() *job) {
+func (s *Store) commitBatch(first *job, next func(orTelemetry bool) *job) {
 	// No caller's context reaches the SQL: one cancelled statement would roll back its neighbours.
 	ctx := context.Background()
 	if s.db.batchTimeout > 0 {
@@ -43,7 +42,7 @@ func (s *Store) commitBatch(first *job, next func() *job) {
 	}
 }
 
-func (b *batch) fill(w Writer, next func() *job) error {
+func (b *batch) fill(w Writer, next func(orTelemetry bool) *job) error {
 	if bound := b.store.db.boundIdle; bound != "" {
 		if err := w.Exec(bound); err != nil {
 			return err
@@ -57,7 +56,7 @@ func (b *batch) fill(w Writer, next func() *job) error {
 		if time.Since(started) > batchTime {
 			break
 		}
-		if j = next(); j == nil {
+		if j = next(j.Telemetry); j == nil { // no other command waits for telemetry that came after it
 			break
 		}
 	}
@@ -71,30 +70,24 @@ func (b *batch) run(w Writer, j *job) error {
 		return err
 	}
 	if j.Stream != b.stream {
-		clear(w.memo())
+		clear(memoOf(w))
 		b.stream = j.Stream
-	}
-	if err := w.Exec("SAVEPOINT command"); err != nil {
-		return err
 	}
 	tx := &Tx{Writer: w, schema: b.store.schema, stream: j.Stream, actor: j.Actor, now: b.store.Now(), head: start}
 	if tx.now.Before(start.at) {
 		tx.now = start.at
 	}
-	keep, answer := tx.run(j.Run)
-	b.answers = append(b.answers, answer)
-	if keep {
+	return w.transaction().command(func() bool {
+		keep, answer := tx.run(j.Run)
+		if b.answers = append(b.answers, answer); !keep {
+			return false
+		}
 		b.heads[j.Stream] = tx.head
 		for _, a := range tx.appended {
 			b.events = append(b.events, a.event)
 		}
-		return w.Exec("RELEASE command")
-	}
-	clear(w.memo())
-	if err := w.Exec("ROLLBACK TO command"); err != nil {
-		return fmt.Errorf("%w (%w, after %v)", errStorage, err, answer) //nolint:errorlint // the neighbours must not take this answer for theirs
-	}
-	return w.Exec("RELEASE command")
+		return true
+	})
 }
 
 func (b *batch) lockHead(w Writer, stream string) (head, error) {

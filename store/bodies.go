@@ -6,16 +6,25 @@ import (
 	"github.com/sluice-console/sluice/internal/ids"
 )
 
+var bodyTable = NewTable("bodies", "stream, owner, digest, data").IgnoringRepeats()
+
 // PutBody keeps content outside the log and returns the digest for an event to name.
 // Bodies belong to an owner, such as a review, so erasing one owner's never blanks another's.
 func (tx *Tx) PutBody(owner string, content []byte) (digest string, err error) {
 	digest = ids.Digest(content)
-	return digest, tx.Exec("INSERT INTO bodies VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING", tx.stream, owner, digest, content)
+	return digest, bodyTable.Put(tx, tx.stream, owner, digest, content)
 }
 
 // Body returns what PutBody kept; found is false once it has been erased.
 // Content that no longer matches its digest is an error, never shown.
 func Body(r Reader, stream, owner, digest string) (content []byte, found bool, err error) {
+	if tx := r.transaction(); tx != nil {
+		row, held := tx.findHeld(bodyTable, func(row []any) bool { return row[1] == owner && row[2] == digest && row[0] == stream })
+		if held {
+			return row[3].([]byte), true, nil
+		}
+		r = sparing{tx, bodyTable}
+	}
 	content, found, err = One(r, Column[[]byte], "SELECT data FROM bodies WHERE stream = ? AND owner = ? AND digest = ?", stream, owner, digest)
 	if found {
 		err = checkBody(stream, owner, digest, content)

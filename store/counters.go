@@ -2,23 +2,32 @@ package store
 
 import "unicode/utf8"
 
+var counterTable = NewTable("counters", "stream, name, value").Replacing(2, "value")
+
+type counterKey struct{ stream, name string }
+
 // Count moves a kept counter, from a projection. A page reads counters instead of counting
 // rows, so that it costs the same however many there are. One that falls to zero is removed.
 func Count(w Writer, stream, name string, delta int64) error {
 	if delta == 0 {
 		return nil
 	}
-	err := w.Exec(`INSERT INTO counters VALUES (?, ?, ?)
-		ON CONFLICT (stream, name) DO UPDATE SET value = counters.value + excluded.value`, stream, name, delta)
-	if err != nil || delta > 0 {
+	value, err := Counter(w, stream, name)
+	if err != nil {
 		return err
 	}
-	return w.Exec("DELETE FROM counters WHERE stream = ? AND name = ? AND value = 0", stream, name)
+	value += delta
+	if Remember(w, counterKey{stream, name}, value); value == 0 {
+		return w.Exec("DELETE FROM counters WHERE stream = ? AND name = ?", stream, name)
+	}
+	return counterTable.Put(w, stream, name, value)
 }
 
 // Counter reads one counter.
 func Counter(r Reader, stream, name string) (int64, error) {
-	return Value[int64](r, "SELECT value FROM counters WHERE stream = ? AND name = ?", stream, name)
+	return Recall(r, counterKey{stream, name}, func() (int64, error) {
+		return Value[int64](counterTable.Only(r, "name", name), "SELECT value FROM counters WHERE stream = ? AND name = ?", stream, name)
+	})
 }
 
 // Counters reads the counters whose names start with prefix, keyed by the rest of the name.

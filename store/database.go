@@ -26,6 +26,7 @@ type database struct {
 	boundIdle     string        // statement that frees the locks of a process that freezes mid-batch, if one is needed
 	announce      string        // statement that wakes other processes at commit, if there is one
 	inProcess     bool          // a statement cannot hang, and watching it for cancellation would take a goroutine each time
+	failureAborts bool          // after any failed statement, a transaction takes nothing but a rollback
 	writerPerLog  bool          // streams can be written in parallel
 	batchTimeout  time.Duration // gives up on a server that has stopped answering
 	pollEvery     time.Duration
@@ -58,15 +59,14 @@ func (d *database) transact(ctx context.Context, write func(Writer) error) error
 		return storageFault(err)
 	}
 	defer conn.Close()
-	w := d.on(ctx, conn)
-	w.known = memo{}
-	if err = w.Exec(d.begin); err == nil {
-		err = write(w)
+	tx := &transaction{conn: d.on(ctx, conn), guardReads: d.failureAborts, known: memo{}}
+	if err = tx.conn.Exec(d.begin); err == nil {
+		err = write(tx)
 	}
 	if err == nil {
-		err = w.Exec("COMMIT")
+		err = tx.commit()
 	}
-	if err != nil && w.Exec("ROLLBACK") != nil {
+	if err != nil && tx.conn.Exec("ROLLBACK") != nil {
 		_ = conn.Raw(func(any) error { return driver.ErrBadConn }) // its state is unknown: keep it out of the pool
 	}
 	return err

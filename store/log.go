@@ -8,9 +8,10 @@ const (
 	selectHead   = "SELECT seq, at, hash FROM heads WHERE stream = ?"
 )
 
+var eventTable = NewTable("events", eventColumns)
+
 func insertEvent(w Writer, e Event) error {
-	return w.Exec("INSERT INTO events ("+eventColumns+") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-		e.Stream, e.Seq, e.Time, e.Type, e.Version, e.Actor, e.Subject, string(e.Data), []byte(e.Hash))
+	return eventTable.Put(w, e.Stream, e.Seq, e.Time, e.Type, e.Version, e.Actor, e.Subject, string(e.Data), []byte(e.Hash))
 }
 
 func scanEvent(row Row) (e Event, err error) {

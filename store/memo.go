@@ -11,7 +11,7 @@ type memo map[any]any
 // the caller's own. Whatever changes that row must call Remember or Forget, and nobody may change
 // the value's slices or maps in place.
 func Recall[T any](r Reader, key any, load func() (T, error)) (T, error) {
-	if known, ok := r.memo()[key]; ok {
+	if known, ok := memoOf(r)[key]; ok {
 		return known.(T), nil
 	}
 	value, err := load()
@@ -23,7 +23,7 @@ func Recall[T any](r Reader, key any, load func() (T, error)) (T, error) {
 
 // Remember gives later calls of Recall the row that was just written.
 func Remember(r Reader, key, value any) {
-	m := r.memo()
+	m := memoOf(r)
 	if len(m) >= maxMemo {
 		clear(m)
 	}
@@ -33,4 +33,11 @@ func Remember(r Reader, key, value any) {
 }
 
 // Forget makes the next Recall of a key read the row again.
-func Forget(r Reader, key any) { delete(r.memo(), key) }
+func Forget(r Reader, key any) { delete(memoOf(r), key) }
+
+func memoOf(r Reader) memo {
+	if tx := r.transaction(); tx != nil {
+		return tx.known
+	}
+	return nil
+}

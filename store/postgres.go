@@ -39,6 +39,7 @@ func openPostgres(ctx context.Context, url string) (*database, error) {
 		lockAllHeads:  "LOCK TABLE heads IN EXCLUSIVE MODE",
 		boundIdle:     "SET LOCAL idle_in_transaction_session_timeout = '30s'",
 		announce:      "NOTIFY " + wakeChannel,
+		failureAborts: true,
 		writerPerLog:  true,
 		batchTimeout:  20 * time.Second,
 		pollEvery:     time.Second,

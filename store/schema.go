@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	json "github.com/go-json-experiment/json/v1"
+	"github.com/sluice-console/sluice/internal/exactjson"
 )
 
 // Schema knows every event type, and what follows from each. It is filled in once, at start-up.
@@ -58,7 +58,7 @@ func typeOf[T Payload](s *Schema) *eventType {
 	if s.types[kind] == nil {
 		s.types[kind] = &eventType{decode: func(data []byte) (Payload, error) {
 			var payload T
-			err := json.Unmarshal(data, &payload)
+			err := exactjson.Unmarshal(data, &payload)
 			return payload, err
 		}}
 	}

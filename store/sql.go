@@ -9,8 +9,6 @@ import (
 	"strings"
 	"time"
 
-	json "github.com/go-json-experiment/json/v1" // encoding/json's rules, and faster at decoding
-
 	"github.com/sluice-console/sluice/internal/check"
 	"github.com/sluice-console/sluice/internal/exactjson"
 )
@@ -21,8 +19,8 @@ import (
 type Reader interface {
 	// Each calls visit for every row. visit must not run another query on the same Reader.
 	Each(visit func(Row) error, query string, args ...any) error
-	// memo is nil outside a write transaction.
-	memo() memo
+	// transaction is nil outside a write transaction.
+	transaction() *transaction
 }
 
 // Writer also changes rows. Only projections, and tables kept outside the log, need it.
@@ -90,7 +88,7 @@ func (c jsonColumn) Scan(stored any) error {
 	if !ok {
 		return fmt.Errorf("a JSON column holds %T", stored)
 	}
-	return json.Unmarshal([]byte(text), c.v)
+	return exactjson.Unmarshal([]byte(text), c.v)
 }
 
 type timeColumn struct{ at *time.Time }
@@ -116,21 +114,27 @@ type executor interface {
 	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
 }
 
-// session is a Writer over a pool, a connection or a transaction, for the life of one context.
+// session runs statements on a pool, a connection or a snapshot, for the life of one context.
 type session struct {
 	ctx    context.Context // is checked before each statement
 	during context.Context // can interrupt one
 	target executor
 	rebind func(string) string
-	known  memo
 }
 
-func (s session) memo() memo { return s.known }
+func (session) transaction() *transaction { return nil }
 
 func (s session) Each(visit func(Row) error, query string, args ...any) error {
 	bound, err := bindAll(args)
-	if err := cmp.Or(err, storageFault(s.ctx.Err())); err != nil {
+	if err != nil {
 		return err
+	}
+	return s.eachBound(visit, query, bound)
+}
+
+func (s session) eachBound(visit func(Row) error, query string, bound []any) error {
+	if err := s.ctx.Err(); err != nil {
+		return storageFault(err)
 	}
 	rows, err := s.target.QueryContext(s.during, s.rebind(query), bound...)
 	if err != nil {
@@ -152,6 +156,16 @@ func (s session) Exec(query string, args ...any) error {
 	}
 	_, err = s.target.ExecContext(s.during, s.rebind(query), bound...)
 	return storageFault(err)
+}
+
+// insert runs a statement with many values that are bound already. As a query it takes SQLite's driver one call
+// to C instead of one a value, but the driver then keeps a buffer of that size.
+func (s session) insert(query string, bound []any) error {
+	const largestBuffer = 256 << 10
+	if sizeOf(bound) > largestBuffer {
+		return s.Exec(query, bound...)
+	}
+	return s.eachBound(nil, query, bound)
 }
 
 func bindAll(args []any) (bound []any, err error) {

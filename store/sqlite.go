@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"time"
 
 	"github.com/mattn/go-sqlite3"
@@ -56,11 +57,20 @@ func newSQLite(writers, readers *sql.DB) *database {
 	return &database{
 		writers:   writers,
 		readers:   readers,
-		rebind:    func(query string) string { return query },
+		rebind:    hidePlaceholders,
 		inProcess: true,
 		begin:     "BEGIN IMMEDIATE",
 		pollEvery: 100 * time.Millisecond,
 	}
+}
+
+// hidePlaceholders keeps SQLite from planning by the values that are bound, as it does for LIMIT ? and
+// for most "column = ?". It would then compile such a statement again on every use.
+func hidePlaceholders(query string) string {
+	if strings.HasPrefix(query, "INSERT") {
+		return query
+	}
+	return strings.ReplaceAll(query, "?", "+?")
 }
 
 func sqlitePool(path, settings string, size int) *sql.DB {

@@ -11,6 +11,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/singleflight"
+
 	"github.com/sluice-console/sluice/internal/clock"
 )
 
@@ -30,6 +32,7 @@ type Store struct {
 	log    *slog.Logger
 	writer *writer
 	feed   *feed
+	shared singleflight.Group
 
 	stop       context.CancelFunc
 	background sync.WaitGroup

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -298,4 +299,44 @@ func TestWhatARolledBackCommandRememberedIsForgotten(t *testing.T) {
 		})
 	}
 	both.Wait()
+}
+
+func TestASharedReadNeverGivesWhatWasReadBeforeItWasAskedFor(t *testing.T) {
+	st := withSum(storetest.SQLite(t).Open(t))
+	sum := func(r store.Reader) (int64, error) { return store.Counter(r, "p", "sum") }
+	hasRead, mayEnd := make(chan struct{}), make(chan struct{})
+	var early sync.WaitGroup
+	early.Go(func() {
+		_, _ = store.Shared(t.Context(), st, "sum", func(r store.Reader) (int64, error) {
+			defer func() { close(hasRead); <-mayEnd }()
+			return sum(r)
+		})
+	})
+	<-hasRead
+	add(t, st, "x", 1)
+	if got, err := store.Shared(t.Context(), st, "sum", sum); got != 1 || err != nil {
+		t.Errorf("the sum is %d (%v), want 1", got, err)
+	}
+	close(mayEnd)
+	early.Wait()
+}
+
+func TestACommandIsAnsweredBeforeTheTelemetryBehindItRuns(t *testing.T) {
+	st := withSum(storetest.SQLite(t).Open(t))
+	var both sync.WaitGroup
+	err := do(t, st, func(tx *store.Tx) error {
+		both.Go(func() {
+			_ = st.Do(t.Context(), store.Command{Stream: "p", Telemetry: true, Run: func(*store.Tx) error {
+				wantSum(t, st, 1) // as another connection sees it
+				return nil
+			}})
+		})
+		for st.WaitingTelemetry() == 0 {
+			runtime.Gosched()
+		}
+		return tx.Append("x", added{1})
+	})
+	if both.Wait(); err != nil {
+		t.Error(err)
+	}
 }

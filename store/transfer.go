@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"iter"
 	"os"
+	"slices"
 	"strings"
 )
 
@@ -78,8 +79,8 @@ func (l layout) insert(w Writer, values []any) error {
 	if len(values) == 0 {
 		return nil
 	}
-	rows := strings.Repeat(", ("+Placeholders(len(l.columns))+")", len(values)/len(l.columns))
-	return w.Exec("INSERT INTO "+l.table+" ("+strings.Join(l.columns, ", ")+") VALUES"+rows[1:], values...)
+	query, _ := Insertion(l.table+" ("+strings.Join(l.columns, ", ")+")", slices.Collect(slices.Chunk(values, len(l.columns))))
+	return w.Exec(query, values...)
 }
 
 func sizeOf(row []any) (size int) {

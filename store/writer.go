@@ -100,8 +100,8 @@ func (l *lane) add(j *job) error {
 
 func (w *writer) drain(l *lane) {
 	for !w.retireIfIdle(l) {
-		if first := w.next(l); first != nil {
-			w.store.commitBatch(first, func() *job { return w.next(l) })
+		if first := w.next(l, true); first != nil {
+			w.store.commitBatch(first, func(orTelemetry bool) *job { return w.next(l, orTelemetry) })
 		}
 	}
 }
@@ -117,11 +117,11 @@ func (w *writer) retireIfIdle(l *lane) bool {
 }
 
 // next takes the first job that its caller still waits for, or returns nil.
-func (w *writer) next(l *lane) *job {
+func (w *writer) next(l *lane, orTelemetry bool) *job {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, waiting := range []*[]*job{&l.jobs, &l.telemetry} {
-		for len(*waiting) > 0 {
+		for len(*waiting) > 0 && (orTelemetry || waiting == &l.jobs) {
 			j := (*waiting)[0]
 			(*waiting)[0], *waiting = nil, (*waiting)[1:]
 			if j.take() {

@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"slices"
 
+	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 )
 
 // Canonical rewrites a value as RFC 8785 does (keys sorted, no white space, one spelling
@@ -24,6 +26,12 @@ func Marshal(v any) ([]byte, error) {
 	err := encoder.Encode(v)
 	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), err
 }
+
+// ownRules are encoding/json's, without its first pass over the whole text.
+var ownRules = jsonv2.JoinOptions(jsonv1.DefaultOptionsV1(), jsonv1.ReportErrorsWithLegacySemantics(false))
+
+// Unmarshal reads what Marshal wrote. For anybody else's JSON, use Decode.
+func Unmarshal(data []byte, v any) error { return jsonv2.Unmarshal(data, v, ownRules) }
 
 // Indent lays a value out for reading, and keeps its key order and digits.
 // What is not JSON comes back unchanged.

@@ -58,15 +58,17 @@ func (t Token) usable(now time.Time) error {
 
 // Authenticate finds who presents a token.
 func (s *Service) Authenticate(ctx context.Context, presented string) (policy.Actor, error) {
-	r := s.store.Read(ctx)
-	token, _, err := store.One(r, scanToken, selectTokens+"JOIN secrets ON owner = id WHERE digest = ? AND purpose = ?",
-		digestOf(strings.TrimPrefix(presented, tokenPrefix)), forToken)
+	digest := digestOf(strings.TrimPrefix(presented, tokenPrefix))
+	token, err := store.Shared(ctx, s.store, "token/"+digest, func(r store.Reader) (Token, error) {
+		token, _, err := store.One(r, scanToken, selectTokens+"JOIN secrets ON owner = id WHERE digest = ? AND purpose = ?", digest, forToken)
+		return token, err
+	})
 	if err := cmp.Or(err, token.usable(s.store.Now())); err != nil {
 		return policy.Actor{}, err
 	}
 	actor := policy.Actor{Kind: token.Kind, Name: cmp.Or(token.Person, token.Name), Project: token.Project, Allow: token.Allow, TokenID: token.ID}
 	if actor.IsPerson() {
-		return withRoles(r, actor)
+		return withRoles(s.store.Read(ctx), actor)
 	}
 	actor.Roles = []policy.Role{policy.Role(token.Kind)}
 	return actor, nil

@@ -8,6 +8,11 @@ import (
 	"github.com/sluice-console/sluice/store"
 )
 
+var (
+	balanceTable = store.NewTable("balances", "project, run_id, budget, month, authorized, spent, held").Replacing(4, "authorized")
+	ledgerTable  = store.NewTable("ledger", "project, budget, seq, at, month, run_id, key, by_hand, record")
+)
+
 func registerTables(schema *store.Schema) {
 	schema.Tables("budgets", "balances", "ledger", "budget_questions")
 	store.Project(schema, applyCreated)
@@ -90,9 +95,7 @@ func (b Budget) move(w store.Writer, scope Scope, change Balance) error {
 	}
 	after := before.plus(change)
 	store.Remember(w, b.balanceKey(scope), after)
-	return w.Exec(`INSERT INTO balances VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (project, run_id, budget, month)
-		DO UPDATE SET authorized = excluded.authorized, spent = excluded.spent, held = excluded.held`,
-		b.Project, b.Name, scope.Month, scope.RunID, after.Authorized, after.Spent, after.Held)
+	return balanceTable.Put(w, b.Project, scope.RunID, b.Name, scope.Month, after.Authorized, after.Spent, after.Held)
 }
 
 func insertEntry(w store.Writer, e store.Event, entry Entry) error {
@@ -101,7 +104,7 @@ func insertEntry(w store.Writer, e store.Event, entry Entry) error {
 	if entry.byHand() {
 		key = entry.Key
 	}
-	return w.Exec("INSERT INTO ledger VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", e.Stream, e.Subject, e.Seq, e.Time, entry.Month, entry.RunID, key, entry.byHand(), store.JSON(entry))
+	return ledgerTable.Put(w, e.Stream, e.Subject, e.Seq, e.Time, entry.Month, entry.RunID, key, entry.byHand(), store.JSON(entry))
 }
 
 const selectBudgets = "SELECT project, name, ceiling, run_ceiling, period, created_by, created_at FROM budgets WHERE project = ? AND "
@@ -138,7 +141,7 @@ func (b Budget) balanceKey(scope Scope) balanceKey {
 func (b Budget) BalanceOf(r store.Reader, scope Scope) (Balance, error) {
 	return store.Recall(r, b.balanceKey(scope), func() (Balance, error) {
 		balance := b.opening(scope)
-		err := r.Each(func(row store.Row) error { return row.Scan(&balance.Authorized, &balance.Spent, &balance.Held) },
+		err := balanceTable.Only(r, "run_id", scope.RunID).Each(func(row store.Row) error { return row.Scan(&balance.Authorized, &balance.Spent, &balance.Held) },
 			"SELECT authorized, spent, held FROM balances WHERE project = ? AND budget = ? AND month = ? AND run_id = ?", b.Project, b.Name, scope.Month, scope.RunID)
 		return balance, err
 	})

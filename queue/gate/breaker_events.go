@@ -86,7 +86,7 @@ func recordCall(w store.Writer, e store.Event, before, after Action) error {
 	if !callEnded(before, after) || after.Last().Lapse == Restored {
 		return nil
 	}
-	return w.Exec("INSERT INTO vendor_calls VALUES (?, ?, ?, ?, ?)", e.Stream, after.Vendor, e.Time, e.Seq, after.Last().State != Succeeded)
+	return callTable.Put(w, e.Stream, after.Vendor, e.Time, e.Seq, after.Last().State != Succeeded)
 }
 
 func scanBreaker(row store.Row) (b Breaker, err error) {

@@ -9,6 +9,7 @@ import (
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/queue/budget"
 	"github.com/sluice-console/sluice/queue/review"
+	"github.com/sluice-console/sluice/store"
 )
 
 // precondition is one reason to refuse a call. It may record what it observes, and nothing of the grant.
@@ -73,11 +74,10 @@ func (c *call) checkTwins() error {
 	if c.recovering() {
 		return nil
 	}
-	const same = "unsettled = 1 AND digest = ? AND run_id = ? AND "
-	twin, found, err := selectAction(c, c.Stream(), same+"in_doubt = 1 LIMIT 1", c.terms.Digest, c.terms.RunID)
-	if err == nil && !found {
-		twin, found, err = selectAction(c, c.Stream(), same+"in_doubt = 0 AND lease_until <= ? LIMIT 1", c.terms.Digest, c.terms.RunID, c.Now())
-	}
+	const same = selectRecords + "unsettled = 1 AND digest = ? AND run_id = ? AND "
+	twin, found, err := store.One(actionTable.Only(c, "digest", c.terms.Digest), scanAction,
+		same+"in_doubt = 1 UNION ALL "+same+"in_doubt = 0 AND lease_until <= ? LIMIT 1",
+		c.Stream(), c.terms.Digest, c.terms.RunID, c.Stream(), c.terms.Digest, c.terms.RunID, c.Now())
 	if err != nil || !found || twin.ActionID == c.terms.ActionID {
 		return err
 	}

@@ -53,7 +53,7 @@ func (c *call) resolveFallback(named string) (Fallback, error) {
 
 func (c *call) checkRelatives() error {
 	first := cmp.Or(c.terms.Fallback.FirstKey, c.terms.Key)
-	relatives, err := selectActions(c, c.Stream(), "stands_for <> '' AND stands_for = ? AND state || '' <> 'failed'", first)
+	relatives, err := selectActions(actionTable.Only(c, "stands_for", first), c.Stream(), "stands_for <> '' AND stands_for = ? AND state || '' <> 'failed'", first)
 	if err != nil {
 		return err
 	}

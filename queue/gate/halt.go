@@ -118,6 +118,9 @@ func (s *Service) Halts(ctx context.Context, actor policy.Actor, paging store.Pa
 
 // checkHalts looks at the origin of the key's first grant and of the approval as well as that of this call, so that leaving one out dodges nothing.
 func (c *call) checkHalts() error {
+	if halted, err := anyHalt(c, c.Stream()); !halted {
+		return err
+	}
 	targets := []Target{{}, {Vendor: c.terms.Vendor}}
 	origins := []trace.Origin{c.terms.Origin, c.request.Origin}
 	if c.grant.ReviewID != "" {

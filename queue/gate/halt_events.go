@@ -29,6 +29,7 @@ func (e Lifted) Describe() string { return "lifted the halt on " + e.String() }
 func registerHalts(schema *store.Schema) {
 	store.Project(schema, func(w store.Writer, e store.Event, c Halted) error {
 		halt := Halt{ID: c.HaltID, HaltRequest: c.HaltRequest, By: policy.NameOf(e.Actor), At: e.Time}
+		store.Forget(w, haltedKey(e.Stream))
 		return w.Exec("INSERT INTO halts VALUES (?, ?, ?, 1, ?)", e.Stream, halt.ID, halt.String(), store.JSON(halt))
 	})
 	store.Project(schema, func(w store.Writer, e store.Event, c Lifted) error {
@@ -37,6 +38,7 @@ func registerHalts(schema *store.Schema) {
 			return err
 		}
 		halt.LiftedBy, halt.LiftedAt = policy.NameOf(e.Actor), e.Time
+		store.Forget(w, haltedKey(e.Stream))
 		return w.Exec("UPDATE halts SET active = 0, record = ? WHERE project = ? AND id = ?", store.JSON(halt), e.Stream, halt.ID)
 	})
 }
@@ -54,6 +56,15 @@ func findHalt(r store.Reader, project, id string) (Halt, error) {
 		return Halt{}, cmp.Or[error](err, problem.Missing("halt", id))
 	}
 	return halt, nil
+}
+
+type haltedKey string
+
+// anyHalt spares a batch of calls the search for their halts, in a project that has none.
+func anyHalt(r store.Reader, project string) (bool, error) {
+	return store.Recall(r, haltedKey(project), func() (bool, error) {
+		return store.Value[bool](r, "SELECT 1 FROM halts WHERE project = ? AND active = 1 LIMIT 1", project)
+	})
 }
 
 // HaltsOn lists the halts in force on exactly these targets. The zero Target is the whole project.

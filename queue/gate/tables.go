@@ -13,12 +13,10 @@ import (
 // UnknownCounter counts the actions that are in doubt.
 const UnknownCounter = "actions/unknown"
 
-// movingColumns can change during an action's life, in the order of movingValues.
-const movingColumns = "state, unsettled, in_doubt, lease_until, held, spent, record"
-
 var (
-	insertAction = "INSERT INTO actions (" + movingColumns + ", project, id, seq, key, digest, run_id, trace_id, root_trace_id, vendor, budget, stands_for, compensates, irreversible) VALUES (" + store.Placeholders(20) + ")"
-	updateAction = "UPDATE actions SET (" + movingColumns + ") = (" + store.Placeholders(7) + ") WHERE project = ? AND id = ?"
+	actionTable = store.NewTable("actions", "project, id, seq, key, digest, run_id, trace_id, root_trace_id, vendor, budget, stands_for, compensates, irreversible, "+
+		"state, unsettled, in_doubt, lease_until, held, spent, record").Replacing(2, "state")
+	callTable = store.NewTable("vendor_calls", "project, vendor, at, seq, bad")
 )
 
 func registerTables(schema *store.Schema) {
@@ -42,9 +40,8 @@ func registerTables(schema *store.Schema) {
 
 func projectChange[T change](schema *store.Schema) {
 	store.Project(schema, func(w store.Writer, e store.Event, c T) error {
-		before, err := Find(w, e.Stream, e.Subject)
-		exists := err == nil
-		if !exists && !problem.Is(err, problem.NotFound) {
+		before, exists, err := findBefore(w, e, c)
+		if err != nil {
 			return err
 		}
 		a := before
@@ -52,23 +49,28 @@ func projectChange[T change](schema *store.Schema) {
 		c.apply(&a, e)
 		a.UpdatedAt = e.Time
 		store.Remember(w, rowKey{e.Stream, e.Subject}, a)
-		if !exists {
-			return w.Exec(insertAction, append(a.movingValues(), a.Project, a.ActionID, a.Seq, a.Key, a.Digest, a.RunID, a.TraceID, a.RootTraceID,
-				a.Vendor, a.Budget, a.Fallback.FirstKey, a.Compensates, a.Irreversibility == risk.Irreversible)...)
-		}
-		if err := w.Exec(updateAction, append(a.movingValues(), a.Project, a.ActionID)...); err != nil {
+		if err := a.put(w); err != nil || !exists {
 			return err
 		}
 		return cmp.Or(countDoubt(w, before, a), recordCall(w, e, before, a))
 	})
 }
 
-func (a Action) movingValues() []any {
+func findBefore(r store.Reader, e store.Event, c change) (before Action, exists bool, err error) {
+	if granted, ok := c.(Granted); ok && granted.Attempt == 1 {
+		return Action{}, false, nil
+	}
+	before, err = Find(r, e.Stream, e.Subject)
+	return before, true, err
+}
+
+func (a Action) put(w store.Writer) error {
 	var leaseUntil time.Time
 	if last := a.Last(); last.running() {
 		leaseUntil = last.LeaseUntil
 	}
-	return []any{a.State(), a.unsettled(), a.InDoubt(), leaseUntil, a.Held(), a.Spent, store.JSON(a)}
+	return actionTable.Put(w, a.Project, a.ActionID, a.Seq, a.Key, a.Digest, a.RunID, a.TraceID, a.RootTraceID, a.Vendor, a.Budget, a.Fallback.FirstKey,
+		a.Compensates, a.Irreversibility == risk.Irreversible, a.State(), a.unsettled(), a.InDoubt(), leaseUntil, a.Held(), a.Spent, store.JSON(a))
 }
 
 func countDoubt(w store.Writer, before, after Action) error {
@@ -101,7 +103,7 @@ func selectAction(r store.Reader, project, condition string, args ...any) (Actio
 // Find reads an action by its ID. Another project's is not found.
 func Find(r store.Reader, project, id string) (Action, error) {
 	return store.Recall(r, rowKey{project, id}, func() (Action, error) {
-		a, found, err := selectAction(r, project, "id = ?", id)
+		a, found, err := selectAction(actionTable.Only(r, "id", id), project, "id = ?", id)
 		if !found {
 			return Action{}, cmp.Or[error](err, problem.Missing("action", id))
 		}
@@ -113,7 +115,7 @@ type rowKey struct{ project, id string }
 
 // FindByKey reads an action by its key.
 func FindByKey(r store.Reader, project, key string) (Action, bool, error) {
-	return selectAction(r, project, "key = ?", key)
+	return selectAction(actionTable.Only(r, "key", key), project, "key = ?", key)
 }
 
 // findNamed reads the action that a caller names by its ID or by its key.

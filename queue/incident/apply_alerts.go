@@ -17,6 +17,8 @@ const (
 	traceTie   tieKind = "trace"
 )
 
+var tieTable = store.NewTable("incident_ties", "project, incident, kind, name").IgnoringRepeats()
+
 type tie struct {
 	incident string
 	kind     tieKind
@@ -55,13 +57,15 @@ func applyObserved(w store.Writer, e store.Event, o Observed) error {
 }
 
 func saveTies(w store.Writer, project string, ties map[tie]bool) error {
-	var rows [][]any
 	for t := range ties {
-		if t.name != "" {
-			rows = append(rows, []any{project, t.incident, t.kind, t.name})
+		if t.name == "" {
+			continue
+		}
+		if err := tieTable.Put(w, project, t.incident, t.kind, t.name); err != nil {
+			return err
 		}
 	}
-	return insertAll(w, "incident_ties", rows, "ON CONFLICT DO NOTHING")
+	return nil
 }
 
 func applySilence(w store.Writer, e store.Event, silence WentSilent) error {

@@ -18,8 +18,8 @@ const (
 )
 
 var (
-	replaceAlert = replacing("project, key", alertColumns)
-	replaceTally = replacing("project, key", tallyColumns)
+	alertTable = store.NewTable("alerts", "project, key, "+alertColumns).Replacing(2, "status")
+	tallyTable = store.NewTable("alert_tallies", "project, key, "+tallyColumns).Replacing(2, "alerts")
 )
 
 // keyOf is the key of an alert or a kind in an incident. With neither it is the key of
@@ -105,18 +105,19 @@ func (l ledger) tally(alertKey string, change func(*Tally)) {
 }
 
 func (l ledger) save(w store.Writer) error {
-	rows := make([][]any, 0, len(l.alerts))
 	for _, key := range slices.Sorted(maps.Keys(l.alerts)) {
 		a := l.alerts[key]
-		rows = append(rows, []any{l.project, key, a.Status, a.Severity, a.episode, a.dated, a.Since, a.HeardAt, a.Occurrences, a.Own, store.JSON(a.About)})
+		err := alertTable.Put(w, l.project, key, a.Status, a.Severity, a.episode, a.dated, a.Since, a.HeardAt, a.Occurrences, a.Own, store.JSON(a.About))
+		if err != nil {
+			return err
+		}
 	}
-	if err := insertAll(w, "alerts", rows, replaceAlert); err != nil {
-		return err
-	}
-	rows = rows[:0]
 	for _, key := range slices.Sorted(maps.Keys(l.tallies)) {
 		t := l.tallies[key]
-		rows = append(rows, []any{l.project, key, t.Alerts, t.unresolved[0], t.unresolved[1], t.unresolved[2], t.Silent, t.Occurrences, t.Peak, t.HeardAt, t.pulse.bytes()})
+		err := tallyTable.Put(w, l.project, key, t.Alerts, t.unresolved[0], t.unresolved[1], t.unresolved[2], t.Silent, t.Occurrences, t.Peak, t.HeardAt, t.pulse.bytes())
+		if err != nil {
+			return err
+		}
 	}
-	return insertAll(w, "alert_tallies", rows, replaceTally)
+	return nil
 }

@@ -101,7 +101,7 @@ func Ancestors(r store.Reader, project, trace string) (above []string, err error
 }
 
 // A trace that is seen at the other end of a link is then between. It keeps its first parent.
-const memberOnConflict = `ON CONFLICT (project, trace_id) DO UPDATE
+const memberOnConflict = ` ON CONFLICT (project, trace_id) DO UPDATE
 	SET place = 1, parent = coalesce(nullif(trace_roots.parent, ''), excluded.parent) WHERE trace_roots.place <> excluded.place`
 
 func applyLinks(w store.Writer, e store.Event, linked Linked) error {
@@ -113,7 +113,11 @@ func applyLinks(w store.Writer, e store.Event, linked Linked) error {
 			rows, listed[link.Parent] = append(rows, []any{e.Stream, link.Parent, link.Root, onlyParent, ""}), true
 		}
 	}
-	err := insertAll(w, "trace_roots", rows, memberOnConflict)
+	var err error
+	for piece := range store.Pieces(rows) {
+		query, args := store.Insertion("trace_roots", piece)
+		err = cmp.Or(err, w.Exec(query+memberOnConflict, args...))
+	}
 	for _, link := range linked.Links {
 		for _, former := range link.Former {
 			err = cmp.Or(err, reroot(w, e.Stream, former, link.Root))

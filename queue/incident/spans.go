@@ -74,9 +74,9 @@ func storeSpans(tx *store.Tx, spans []Span) (fresh map[spanKey]bool, err error) 
 		fresh[key] = true
 		return err
 	}
-	for piece := range pieces(rows) {
-		query, args := insertion("spans", piece)
-		if err := tx.Each(note, query+"ON CONFLICT DO NOTHING RETURNING trace_id, span_id", args...); err != nil {
+	for piece := range store.Pieces(rows) {
+		query, args := store.Insertion("spans", piece)
+		if err := tx.Each(note, query+" ON CONFLICT DO NOTHING RETURNING trace_id, span_id", args...); err != nil {
 			return nil, err
 		}
 	}

@@ -9,8 +9,9 @@ import (
 
 const unresolvedCounter = "incidents/unresolved"
 
-var saveIncident = "INSERT INTO incidents VALUES (" + store.Placeholders(10) + ") " +
-	replacing("project, id", "scope, state, level, position, assignee, merged_into, due_at, record")
+const saveIncident = `INSERT INTO incidents VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (project, id) DO UPDATE
+	SET (scope, state, level, position, assignee, merged_into, due_at, record) = (excluded.scope, excluded.state,
+		excluded.level, excluded.position, excluded.assignee, excluded.merged_into, excluded.due_at, excluded.record)`
 
 func registerTables(schema *store.Schema) {
 	schema.Tables("incidents", "alerts", "alert_tallies", "incident_ties", "trace_roots")

@@ -30,17 +30,22 @@ func registerTables(schema *store.Schema) {
 }
 
 func changeState(w store.Writer, e store.Event, assignments string, args ...any) error {
+	store.Forget(w, stateKey(e.Stream))
 	if err := w.Exec("INSERT INTO pressure VALUES (?, ?, 0, '', '') ON CONFLICT DO NOTHING", e.Stream, Open); err != nil {
 		return err
 	}
 	return w.Exec("UPDATE pressure SET "+assignments+" WHERE project = ?", append(args, e.Stream)...)
 }
 
+type stateKey string
+
 func readState(r store.Reader, project string) (state, error) {
-	s := state{level: Open}
-	err := r.Each(func(row store.Row) error { return row.Scan(&s.level, &s.congested, &s.pausedBy, &s.pauseReason) },
-		"SELECT level, congested, paused_by, pause_reason FROM pressure WHERE project = ?", project)
-	return s, err
+	return store.Recall(r, stateKey(project), func() (state, error) {
+		s := state{level: Open}
+		err := r.Each(func(row store.Row) error { return row.Scan(&s.level, &s.congested, &s.pausedBy, &s.pauseReason) },
+			"SELECT level, congested, paused_by, pause_reason FROM pressure WHERE project = ?", project)
+		return s, err
+	})
 }
 
 type admission struct {

@@ -33,7 +33,7 @@ func recordDeparture(w store.Writer, e store.Event, r Review) error {
 	for i, vote := range r.Votes {
 		voters[i] = vote.By
 	}
-	return w.Exec("INSERT INTO departures VALUES (?, ?, ?, ?, ?, ?, ?, ?)", r.Project, r.ClosedAt, e.Seq, r.OpenedAt, r.State, r.Category, r.RunID, store.JSON(voters))
+	return departureTable.Put(w, r.Project, r.ClosedAt, e.Seq, r.OpenedAt, r.State, r.Category, r.RunID, store.JSON(voters))
 }
 
 // MeasureLoad implements pressure.Gauge. Only approvals count, and a cancelled one leaves no mark.

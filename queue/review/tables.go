@@ -16,22 +16,16 @@ const (
 	foldCounter    = "fold/"
 )
 
-// movingColumns can change during a review's life, in the order of movingValues.
-const movingColumns = "state, position, fold, action_digest, deadline, overdue, opened_at, moved_seq, claimed_by, claimed_until, words, record"
-
 var (
-	insertReview = "INSERT INTO reviews (" + movingColumns + ", project, id, kind, key, category, run_id, trace_id, root_trace_id) VALUES (" + store.Placeholders(20) + ")"
-	updateReview = "UPDATE reviews SET (" + movingColumns + ") = (" + store.Placeholders(12) + ") WHERE project = ? AND id = ?"
+	reviewTable = store.NewTable("reviews", "project, id, kind, key, category, run_id, trace_id, root_trace_id, "+
+		"state, position, fold, action_digest, deadline, overdue, opened_at, moved_seq, claimed_by, claimed_until, words, record").Replacing(2, "state")
+	departureTable = store.NewTable("departures", "project, at, seq, opened_at, state, category, run_id, voters")
 )
 
 func registerTables(schema *store.Schema) {
 	schema.Tables("reviews", "departures", "inputs", "review_inputs", "files")
 	store.Project(schema, func(w store.Writer, e store.Event, opened Opened) error {
-		r := opened.review(e)
-		if err := w.Exec(insertReview, append(r.movingValues(), r.Project, r.ID, r.Kind, r.Key, r.Category, r.RunID, r.TraceID, r.RootTraceID)...); err != nil {
-			return err
-		}
-		return follow(w, e, Review{}, r)
+		return save(w, e, Review{}, opened.review(e))
 	})
 	projectChange[Reopened](schema)
 	projectChange[Edited](schema)
@@ -61,26 +55,27 @@ func projectChange[T change](schema *store.Schema) {
 		}
 		after := before
 		c.apply(&after, e)
-		if err := w.Exec(updateReview, append(after.movingValues(), after.Project, after.ID)...); err != nil {
-			return err
-		}
-		return follow(w, e, before, after)
+		return save(w, e, before, after)
 	})
 }
 
-func (r Review) movingValues() []any {
+func (r Review) put(w store.Writer) error {
 	actionDigest := ""
 	if r.Action != "" && r.objects() {
 		actionDigest = r.askedDigest()
 	}
 	words := strings.ToLower(strings.Join([]string{r.Title, r.Key, r.Action, r.Category, r.RunID, policy.NameOf(r.SubmittedBy)}, "\n"))
-	return []any{r.State, r.Position(), r.fold(), actionDigest, r.Deadline, r.Overdue, r.OpenedAt, r.MovedSeq, r.Claim.By, r.Claim.Until, words, store.JSON(r)}
+	return reviewTable.Put(w, r.Project, r.ID, r.Kind, r.Key, r.Category, r.RunID, r.TraceID, r.RootTraceID,
+		r.State, r.Position(), r.fold(), actionDigest, r.Deadline, r.Overdue, r.OpenedAt, r.MovedSeq, r.Claim.By, r.Claim.Until, words, store.JSON(r))
 }
 
 func (r Review) askedDigest() string { return cmp.Or(r.Asked.Digest, r.Digest) }
 
-// follow keeps the memo and the smaller tables in step with a review's row.
-func follow(w store.Writer, e store.Event, before, after Review) error {
+// save writes a review's row, and keeps the memo and the smaller tables in step with it.
+func save(w store.Writer, e store.Event, before, after Review) error {
+	if err := after.put(w); err != nil {
+		return err
+	}
 	store.Remember(w, rowKey{after.Project, after.ID}, after)
 	wasPending, isPending := before.State == Pending, after.State == Pending
 	if wasPending != isPending || before.fold() != after.fold() {
@@ -122,7 +117,7 @@ func selectReviews(r store.Reader, project, condition string, args ...any) ([]Re
 // Find reads a review by its ID. Another project's is not found.
 func Find(r store.Reader, project, id string) (Review, error) {
 	return store.Recall(r, rowKey{project, id}, func() (Review, error) {
-		review, found, err := store.One(r, scanReview, "SELECT record FROM reviews WHERE project = ? AND id = ?", project, id)
+		review, found, err := store.One(reviewTable.Only(r, "id", id), scanReview, "SELECT record FROM reviews WHERE project = ? AND id = ?", project, id)
 		if !found {
 			return Review{}, cmp.Or[error](err, problem.Missing("review", id))
 		}
@@ -134,5 +129,5 @@ type rowKey struct{ project, id string }
 
 // FindByKey reads a review by its key. Each kind has keys of its own.
 func FindByKey(r store.Reader, project string, kind KindName, key string) (Review, bool, error) {
-	return store.One(r, scanReview, "SELECT record FROM reviews WHERE project = ? AND kind = ? AND key = ?", project, kind, key)
+	return store.One(reviewTable.Only(r, "key", key), scanReview, "SELECT record FROM reviews WHERE project = ? AND kind = ? AND key = ?", project, kind, key)
 }
