@@ -6,7 +6,6 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/sluice-console/sluice/policy/account"
@@ -69,19 +68,36 @@ func (b *bench) replay(s sluice, holding string) error {
 		var out strings.Builder
 		command := b.command(b.Binary, append([]string{verb}, s.database...)...)
 		command.Stdout = &out
-		took, err := timed(command.Run)
+		var peak float64
+		took, err := timed(func() (err error) {
+			peak, err = runWatchingMemory(command)
+			return err
+		})
 		var events float64
 		if _, scanErr := fmt.Sscan(strings.TrimLeft(out.String(), "abcdefghijklmnopqrstuvwxyz: "), &events); errors.Join(err, scanErr) != nil {
 			return fmt.Errorf("sluice %s: %w", verb, errors.Join(err, scanErr))
 		}
 		rate := events / took.Seconds()
-		report(verb+", "+holding, fmt.Sprintf("%.0f events/s over %.0f, in at most %.0f MB", rate, events, peakMegabytes(command)), "at least 30,000", rate >= 30_000)
+		report(verb+", "+holding, fmt.Sprintf("%.0f events/s over %.0f, in at most %.0f MB", rate, events, peak), "at least 30,000", rate >= 30_000)
 	}
 	return nil
 }
 
-func peakMegabytes(command *exec.Cmd) float64 {
-	return float64(command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1000 // Linux counts kilobytes
+// runWatchingMemory samples, since the peak that the system reports for a child includes its parent's.
+func runWatchingMemory(command *exec.Cmd) (peakMegabytes float64, err error) {
+	if err := command.Start(); err != nil {
+		return 0, err
+	}
+	ended := make(chan error, 1)
+	go func() { ended <- command.Wait() }()
+	for tick := time.Tick(20 * time.Millisecond); ; {
+		select {
+		case err := <-ended:
+			return peakMegabytes, err
+		case <-tick:
+			peakMegabytes = max(peakMegabytes, server{pid: command.Process.Pid}.megabytes())
+		}
+	}
 }
 
 func firstLoad(s sluice) error {
