@@ -20,7 +20,7 @@ type batch struct {
 
 // commitBatch runs first and whatever else is waiting, then answers them all. Nobody hears
 // anything before the commit, since even a refusal may rest on a neighbour's writes.
-func (s *Store) commitBatch(first *job, next func(orTelemetry bool) *job) {
+func (s *Store) commitBatch(first *job, next func(last *job) *job) {
 	// No caller's context reaches the SQL: one cancelled statement would roll back its neighbours.
 	ctx := context.Background()
 	if s.db.batchTimeout > 0 {
@@ -42,7 +42,7 @@ func (s *Store) commitBatch(first *job, next func(orTelemetry bool) *job) {
 	}
 }
 
-func (b *batch) fill(w Writer, next func(orTelemetry bool) *job) error {
+func (b *batch) fill(w Writer, next func(last *job) *job) error {
 	if bound := b.store.db.boundIdle; bound != "" {
 		if err := w.Exec(bound); err != nil {
 			return err
@@ -56,7 +56,7 @@ func (b *batch) fill(w Writer, next func(orTelemetry bool) *job) error {
 		if time.Since(started) > batchTime {
 			break
 		}
-		if j = next(j.Telemetry); j == nil { // no other command waits for telemetry that came after it
+		if j = next(j); j == nil {
 			break
 		}
 	}

@@ -1,8 +1,9 @@
 package store
 
-// WaitingTelemetry counts the telemetry commands in SQLite's one lane, which must be at work.
-func (s *Store) WaitingTelemetry() int {
+// Waiting counts the commands in SQLite's one lane, which must be at work.
+func (s *Store) Waiting() int {
 	s.writer.mu.Lock()
 	defer s.writer.mu.Unlock()
-	return len(s.writer.lanes[""].telemetry)
+	l := s.writer.lanes[""]
+	return len(l.jobs) + len(l.telemetry)
 }

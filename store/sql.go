@@ -1,15 +1,11 @@
 package store
 
 import (
-	"cmp"
-	"context"
 	"database/sql"
 	"fmt"
-	"reflect"
 	"strings"
 	"time"
 
-	"github.com/sluice-console/sluice/internal/check"
 	"github.com/sluice-console/sluice/internal/exactjson"
 )
 
@@ -107,104 +103,4 @@ func Micros(at time.Time) int64 {
 		return 0
 	}
 	return at.UnixMicro()
-}
-
-type executor interface {
-	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
-	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
-}
-
-// session runs statements on a pool, a connection or a snapshot, for the life of one context.
-type session struct {
-	ctx    context.Context // is checked before each statement
-	during context.Context // can interrupt one
-	target executor
-	rebind func(string) string
-}
-
-func (session) transaction() *transaction { return nil }
-
-func (s session) Each(visit func(Row) error, query string, args ...any) error {
-	bound, err := bindAll(args)
-	if err != nil {
-		return err
-	}
-	return s.eachBound(visit, query, bound)
-}
-
-func (s session) eachBound(visit func(Row) error, query string, bound []any) error {
-	if err := s.ctx.Err(); err != nil {
-		return storageFault(err)
-	}
-	rows, err := s.target.QueryContext(s.during, s.rebind(query), bound...)
-	if err != nil {
-		return storageFault(err)
-	}
-	defer rows.Close()
-	for rows.Next() {
-		if err := visit(Row{rows}); err != nil {
-			return err
-		}
-	}
-	return storageFault(rows.Err())
-}
-
-func (s session) Exec(query string, args ...any) error {
-	bound, err := bindAll(args)
-	if err := cmp.Or(err, storageFault(s.ctx.Err())); err != nil {
-		return err
-	}
-	_, err = s.target.ExecContext(s.during, s.rebind(query), bound...)
-	return storageFault(err)
-}
-
-// insert runs a statement with many values that are bound already. As a query it takes SQLite's driver one call
-// to C instead of one a value, but the driver then keeps a buffer of that size.
-func (s session) insert(query string, bound []any) error {
-	const largestBuffer = 256 << 10
-	if sizeOf(bound) > largestBuffer {
-		return s.Exec(query, bound...)
-	}
-	return s.eachBound(nil, query, bound)
-}
-
-func bindAll(args []any) (bound []any, err error) {
-	bound = make([]any, len(args))
-	for i, arg := range args {
-		if bound[i], err = bind(arg); err != nil {
-			return nil, err
-		}
-	}
-	return bound, nil
-}
-
-// bind reduces an argument to int64, string or bytes, so that neither driver's own
-// conversions (of a Stringer, say) can make the databases differ.
-func bind(arg any) (any, error) {
-	switch value := arg.(type) {
-	case string:
-		if check.Storable(value) {
-			return arg, nil // the commonest case, with no allocation
-		}
-	case time.Time:
-		return Micros(value), nil
-	case jsonColumn:
-		data, err := exactjson.Marshal(value.v)
-		return string(data), err
-	case bool:
-		if value {
-			return int64(1), nil
-		}
-		return int64(0), nil
-	}
-	switch value := reflect.ValueOf(arg); {
-	case value.CanInt():
-		return value.Int(), nil
-	case value.Kind() != reflect.String:
-		return arg, nil
-	case check.Storable(value.String()):
-		return value.String(), nil
-	default:
-		return nil, errUnstorable
-	}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -319,24 +318,4 @@ func TestASharedReadNeverGivesWhatWasReadBeforeItWasAskedFor(t *testing.T) {
 	}
 	close(mayEnd)
 	early.Wait()
-}
-
-func TestACommandIsAnsweredBeforeTheTelemetryBehindItRuns(t *testing.T) {
-	st := withSum(storetest.SQLite(t).Open(t))
-	var both sync.WaitGroup
-	err := do(t, st, func(tx *store.Tx) error {
-		both.Go(func() {
-			_ = st.Do(t.Context(), store.Command{Stream: "p", Telemetry: true, Run: func(*store.Tx) error {
-				wantSum(t, st, 1) // as another connection sees it
-				return nil
-			}})
-		})
-		for st.WaitingTelemetry() == 0 {
-			runtime.Gosched()
-		}
-		return tx.Append("x", added{1})
-	})
-	if both.Wait(); err != nil {
-		t.Error(err)
-	}
 }

@@ -35,7 +35,7 @@ func (t *Table) IgnoringRepeats() *Table {
 }
 
 // Replacing makes Put overwrite the row with the same primary key, which is the first keySize columns.
-// Only the columns from firstMoving on can change.
+// Callers must never change the columns before firstMoving.
 func (t *Table) Replacing(keySize int, firstMoving string) *Table {
 	var assignments []string
 	for _, column := range t.columns[t.place(firstMoving):] {

@@ -48,9 +48,10 @@ func (tx *transaction) Exec(query string, args ...any) error {
 	return tx.noting(tx.conn.Exec(query, args...))
 }
 
-// noting gives the transaction up after a fault of the storage, since SQLite may have rolled it back by itself.
+// noting gives the transaction up after a fault of the storage, unless a savepoint guards every statement:
+// SQLite may have rolled it back by itself.
 func (tx *transaction) noting(err error) error {
-	if errors.Is(err, errStorage) {
+	if !tx.guardReads && errors.Is(err, errStorage) {
 		tx.broken = err
 	}
 	return err

@@ -82,15 +82,3 @@ func (l layout) insert(w Writer, values []any) error {
 	query, _ := Insertion(l.table+" ("+strings.Join(l.columns, ", ")+")", slices.Collect(slices.Chunk(values, len(l.columns))))
 	return w.Exec(query, values...)
 }
-
-func sizeOf(row []any) (size int) {
-	for _, value := range row {
-		switch value := value.(type) {
-		case string:
-			size += len(value)
-		case []byte:
-			size += len(value)
-		}
-	}
-	return size
-}

@@ -16,7 +16,7 @@ const (
 type Command struct {
 	Stream string
 	Actor  string
-	// Telemetry marks bulk work, such as alerts, that waits behind everything else.
+	// Telemetry marks bulk work, such as alerts, that gives way to other commands and is refused first.
 	Telemetry bool
 	// Run reads state and appends events. It must do no other I/O, and must not call Do.
 	Run func(*Tx) error
@@ -98,12 +98,29 @@ func (l *lane) add(j *job) error {
 	return nil
 }
 
+// drain starts every other batch with telemetry, if any waits, so that it is slowed but never starved.
 func (w *writer) drain(l *lane) {
-	for !w.retireIfIdle(l) {
-		if first := w.next(l, true); first != nil {
-			w.store.commitBatch(first, func(orTelemetry bool) *job { return w.next(l, orTelemetry) })
+	for telemetrysTurn := false; !w.retireIfIdle(l); {
+		var first *job
+		if telemetrysTurn {
+			first = w.next(&l.telemetry)
+		}
+		if first == nil {
+			first = w.next(&l.jobs, &l.telemetry)
+		}
+		if first != nil {
+			telemetrysTurn = !first.Telemetry
+			w.store.commitBatch(first, func(last *job) *job { return w.after(l, last) })
 		}
 	}
+}
+
+// after takes the job that follows last in its batch. No command waits for telemetry that runs after it.
+func (w *writer) after(l *lane, last *job) *job {
+	if last.Telemetry {
+		return w.next(&l.jobs, &l.telemetry)
+	}
+	return w.next(&l.jobs)
 }
 
 func (w *writer) retireIfIdle(l *lane) bool {
@@ -117,11 +134,11 @@ func (w *writer) retireIfIdle(l *lane) bool {
 }
 
 // next takes the first job that its caller still waits for, or returns nil.
-func (w *writer) next(l *lane, orTelemetry bool) *job {
+func (w *writer) next(queues ...*[]*job) *job {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	for _, waiting := range []*[]*job{&l.jobs, &l.telemetry} {
-		for len(*waiting) > 0 && (orTelemetry || waiting == &l.jobs) {
+	for _, waiting := range queues {
+		for len(*waiting) > 0 {
 			j := (*waiting)[0]
 			(*waiting)[0], *waiting = nil, (*waiting)[1:]
 			if j.take() {

@@ -1,0 +1,58 @@
+package store_test
+
+import (
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/sluice-console/sluice/store"
+	"github.com/sluice-console/sluice/store/storetest"
+)
+
+func TestACommandIsAnsweredBeforeTheTelemetryBehindItRuns(t *testing.T) {
+	st := withSum(storetest.SQLite(t).Open(t))
+	var both sync.WaitGroup
+	err := do(t, st, func(tx *store.Tx) error {
+		both.Go(func() {
+			_ = st.Do(t.Context(), store.Command{Stream: "p", Telemetry: true, Run: func(*store.Tx) error {
+				wantSum(t, st, 1) // as another connection sees it
+				return nil
+			}})
+		})
+		for st.Waiting() == 0 {
+			runtime.Gosched()
+		}
+		return tx.Append("x", added{1})
+	})
+	if both.Wait(); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestTelemetryGetsItsTurnWhileCommandsNeverStop(t *testing.T) {
+	st := storetest.SQLite(t).Open(t)
+	var all sync.WaitGroup
+	var heard atomic.Bool
+	var relay func(*store.Tx) error
+	commands := 0
+	relay = func(*store.Tx) error { // each leaves another waiting, so the queue is never empty
+		if commands++; heard.Load() || commands == 100_000 {
+			return nil
+		}
+		if commands == 1 {
+			all.Go(func() {
+				_ = st.Do(t.Context(), store.Command{Stream: "p", Telemetry: true, Run: func(*store.Tx) error { heard.Store(true); return nil }})
+			})
+		}
+		all.Go(func() { _ = do(t, st, relay) })
+		for st.Waiting() < 2 {
+			runtime.Gosched()
+		}
+		return nil
+	}
+	all.Go(func() { _ = do(t, st, relay) })
+	if all.Wait(); commands == 100_000 {
+		t.Error("the telemetry ran only once the commands had stopped")
+	}
+}
