@@ -23,7 +23,8 @@ func (x *experiment) publish(ctx context.Context) (*Result, error) {
 	result := &Result{ID: x.id, Report: r, Assessment: report.Assess(r), Out: x.options.Out, Logs: x.path("logs")}
 	r.StatedVerdict = result.Assessment.Verdict
 	envelope := r.Sign(*x.options.Key)
-	err := errors.Join(r.Validate(), packet.Packet{
+	invalid := r.Validate()
+	err := errors.Join(invalid, packet.Packet{
 		Plan: x.plan, Source: x.source, Report: r, Assessment: result.Assessment, Envelope: envelope, Signer: x.options.Key.Public(),
 		Traces: x.traces, WorkDir: x.options.Dir, Rerun: x.options.Rerun,
 	}.Write(x.options.Out))
@@ -32,7 +33,7 @@ func (x *experiment) publish(ctx context.Context) (*Result, error) {
 	} else {
 		err = x.retire()
 	}
-	if x.options.Send != nil {
+	if x.options.Send != nil && invalid == nil { // the console would refuse it, and say less
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), sendTimeout)
 		defer cancel()
 		var sendErr error

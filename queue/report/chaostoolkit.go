@@ -18,7 +18,7 @@ const importedRun = "method"
 // journal is a Chaos Toolkit journal. Of its free text, only a title and probe names can reach a report.
 type journal struct {
 	node
-	secrets []string
+	secrets secrets
 }
 
 func importJournal(root node) (*Report, error) {
@@ -26,7 +26,7 @@ func importJournal(root node) (*Report, error) {
 		return nil, problem.Field("status", "and experiment are both required in a Chaos Toolkit journal; send the whole journal.json")
 	}
 	experiment := root.at("experiment")
-	j := journal{root, slices.Concat(experiment.at("secrets").leaves(), experiment.at("configuration").leaves())}
+	j := journal{root, secretsOf(experiment.at("secrets"), experiment.at("configuration"))}
 	r := &Report{
 		Schema: Version, Format: ChaosToolkit, Basis: Imported, Title: j.title(),
 		Injector:  Injector{Name: "chaostoolkit", Version: j.safeName(root.at("chaoslib-version"), "")},
@@ -51,7 +51,7 @@ func importJournal(root node) (*Report, error) {
 // from the environment or a vault is not in the journal, so searching the title would not find it.
 func (j journal) title() string {
 	title := strings.TrimSpace(j.at("experiment", "title").text())
-	if len(j.secrets) > 0 || title == "" || strings.Contains(title, "://") || check.Line("title", title, check.MaxTitle) != nil {
+	if j.secrets.exist || title == "" || strings.Contains(title, "://") || check.Line("title", title, check.MaxTitle) != nil {
 		return "Chaos Toolkit experiment"
 	}
 	return title
@@ -67,12 +67,8 @@ func (j journal) planID() string {
 }
 
 func (j journal) safeName(n node, fallback string) string {
-	const shortestSecret = 4 // shorter values, such as a count of 1, are in too many names by chance
 	name := strings.ReplaceAll(n.text(), " ", "-")
-	leaks := func(secret string) bool {
-		return len(secret) >= shortestSecret && strings.Contains(strings.ToLower(name), strings.ToLower(strings.ReplaceAll(secret, " ", "-")))
-	}
-	if check.Name("name", name) != nil || slices.ContainsFunc(j.secrets, leaks) {
+	if check.Name("name", name) != nil || j.secrets.showIn(name) {
 		return fallback
 	}
 	return name

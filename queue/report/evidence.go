@@ -145,6 +145,11 @@ const (
 	Restored             Step = "restored"
 )
 
+// Steps lists the steps in order.
+func Steps() []Step {
+	return []Step{Prepared, Revalidated, MutationAttempted, MutationConfirmed, RestorationAttempted, RestorationFailed, Restored}
+}
+
 // Receipt is the runner's last look at what it had made.
 type Receipt struct {
 	At        time.Time `json:"at"`                  // When it looked.
@@ -155,34 +160,6 @@ type Receipt struct {
 // RunsOf returns the runs with one role.
 func (r *Report) RunsOf(role Role) []Run {
 	return slices.DeleteFunc(slices.Clone(r.Runs), func(run Run) bool { return run.Role != role })
-}
-
-// Elapsed is the time from a run's first fault to its first detection, or to its last
-// event of any other kind: a run that relapses has recovered only when it does so for good.
-func (r *Report) Elapsed(run string, kind EventKind) (time.Duration, bool) {
-	starts, ends := r.times(run, FaultStarted), r.times(run, kind)
-	if len(starts) == 0 {
-		return 0, false
-	}
-	ends = slices.DeleteFunc(ends, starts[0].After) // what came before the fault says nothing of it
-	if len(ends) == 0 {
-		return 0, false
-	}
-	if kind == FaultDetected {
-		return ends[0].Sub(starts[0]), true
-	}
-	return ends[len(ends)-1].Sub(starts[0]), true
-}
-
-func (r *Report) times(run string, kind EventKind) []time.Time {
-	var times []time.Time
-	for _, event := range r.Timeline {
-		if event.Run == run && event.Kind == kind {
-			times = append(times, event.At)
-		}
-	}
-	slices.SortFunc(times, time.Time.Compare)
-	return times
 }
 
 // Unrestored names the changes that a journal shows as attempted and not undone since.

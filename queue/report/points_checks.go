@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -11,17 +12,18 @@ import (
 // checkPoints hold each of the plan's statements against its readings.
 func (r *Report) checkPoints() []Point {
 	var points []Point
+	runs := r.indexRuns()
 	for _, c := range r.Checks {
 		switch c.Kind {
 		case plan.Invariant:
-			points = append(points, r.runPoint(c, Containment, During, After))
+			points = append(points, c.runPoint(runs, Containment, During, After))
 		case plan.SteadyState:
-			points = append(points, r.runPoint(c, Recovery, After))
-			points = append(points, r.watchPoint(c, c.pointID()+"/during", c.title()+", during the fault")...)
+			points = append(points, c.runPoint(runs, Recovery, After))
+			points = append(points, c.watchPoint(runs, c.pointID()+"/during", c.title()+", during the fault")...)
 		case plan.ServiceTarget, plan.Expected:
-			points = append(points, r.runPoint(c, c.outcomeArea(), After))
+			points = append(points, c.runPoint(runs, c.outcomeArea(), After))
 		case plan.Abort:
-			points = append(points, r.watchPoint(c, c.pointID(), "No abort: "+c.title())...)
+			points = append(points, c.watchPoint(runs, c.pointID(), "No abort: "+c.title())...)
 		case plan.Cleanup:
 			points = append(points, c.finalPoint())
 		}
@@ -30,39 +32,42 @@ func (r *Report) checkPoints() []Point {
 }
 
 // runPoint needs a last reading from every faulted run, and fails on a bad one in the given phases.
-func (r *Report) runPoint(c Check, area Area, counted ...Phase) Point {
+func (c Check) runPoint(runs runIndex, area Area, counted ...Phase) Point {
 	var f findings
-	faulted := r.isIn(Faulted)
-	readings := c.readings(func(reading Reading) bool { return faulted(reading) && slices.Contains(counted, reading.Phase) })
-	settled, lastBad := map[string]bool{}, map[string]Reading{}
+	readings := c.readings(func(reading Reading) bool { return runs.inFaulted(reading) && slices.Contains(counted, reading.Phase) })
+	settled, lastBad := map[string]bool{}, map[int]Reading{}
 	for _, reading := range readings {
 		if c.brokenBy(reading) {
-			lastBad[reading.Run] = reading
+			lastBad[runs.place[reading.Run]] = reading
 		}
-		settled[reading.Run] = settled[reading.Run] || (reading.Phase == After && c.Holds(reading.Value))
+		if reading.Phase == After && c.Holds(reading.Value) {
+			settled[reading.Run] = true
+		}
 	}
-	runs := r.RunsOf(Faulted)
-	if len(runs) == 0 {
+	for _, place := range slices.Sorted(maps.Keys(lastBad)) {
+		f.fail("expected %s, observed %s in %s", c.expectation(), lastBad[place].words(), lastBad[place].Run)
+	}
+	for _, run := range runs.faulted {
+		if len(f.gaps) == mostShown { // the rest are only counted, or every check would cost as much as all the runs
+			f.moreGaps = len(runs.faulted) - len(settled) - mostShown
+			break
+		}
+		if !settled[run] {
+			f.gap("it was not measured after %s", run)
+		}
+	}
+	if len(runs.faulted) == 0 {
 		f.gap("it was not read, since no run met the fault")
 	}
-	for _, run := range runs {
-		if reading, broken := lastBad[run.ID]; broken {
-			f.fail("expected %s, observed %s in %s", c.expectation(), reading.words(), run.ID)
-		}
-		if !settled[run.ID] {
-			f.gap("it was not measured after %s", run.ID)
-		}
-	}
 	point := c.point(area, readings)
-	point.InControl = observed(c.readings(r.isIn(Control)))
+	point.InControl = observed(c.readings(runs.inControl))
 	return f.decide(point, "expected "+c.expectation()+", observed "+point.Observed)
 }
 
 // watchPoint exists only where something was read while a faulted run was under way.
-func (r *Report) watchPoint(c Check, id, title string) []Point {
-	faulted := r.isIn(Faulted)
+func (c Check) watchPoint(runs runIndex, id, title string) []Point {
 	readings := c.readings(func(reading Reading) bool {
-		return faulted(reading) && reading.Value != "" && (reading.Phase == During || c.Kind == plan.Abort)
+		return runs.inFaulted(reading) && reading.Value != "" && (reading.Phase == During || c.Kind == plan.Abort)
 	})
 	if len(readings) == 0 || c.Condition == (plan.Condition{}) {
 		return nil
@@ -129,14 +134,30 @@ func (r *Report) checksOf(kind plan.Kind) []Check {
 	return slices.DeleteFunc(slices.Clone(r.Checks), func(c Check) bool { return c.Kind != kind })
 }
 
-// isIn returns a test for the readings of runs with one role.
-func (r *Report) isIn(role Role) func(Reading) bool {
-	runs := map[string]bool{}
-	for _, run := range r.Runs {
-		runs[run.ID] = run.Role == role
-	}
-	return func(reading Reading) bool { return runs[reading.Run] }
+// runIndex tells which run a reading is of, with no search.
+type runIndex struct {
+	faulted []string       // their IDs, in order
+	place   map[string]int // in faulted
+	control map[string]bool
 }
+
+func (r *Report) indexRuns() runIndex {
+	runs := runIndex{place: map[string]int{}, control: map[string]bool{}}
+	for _, run := range r.Runs {
+		if runs.control[run.ID] = run.Role == Control; run.Role == Faulted {
+			runs.place[run.ID] = len(runs.faulted)
+			runs.faulted = append(runs.faulted, run.ID)
+		}
+	}
+	return runs
+}
+
+func (runs runIndex) inFaulted(reading Reading) bool {
+	_, found := runs.place[reading.Run]
+	return found
+}
+
+func (runs runIndex) inControl(reading Reading) bool { return runs.control[reading.Run] }
 
 func (reading Reading) words() string {
 	return cmp.Or(string(reading.Value), "unreadable ("+cmp.Or(reading.Error, "no value")+")")

@@ -43,9 +43,11 @@ func (r *Report) timedPoint(point Point, reached, gaveUp EventKind, target durat
 	if len(runs) == 0 || target == 0 {
 		f.gap("there is no faulted run, or no target, to measure by")
 	}
+	every := func(string) bool { return true }
+	arrivals, waits := r.elapsed(reached, every), r.elapsed(gaveUp, every)
 	for _, run := range runs {
-		took, arrived := r.Elapsed(run.ID, reached)
-		waited, abandoned := r.Elapsed(run.ID, gaveUp)
+		took, arrived := arrivals[run.ID]
+		waited, abandoned := waits[run.ID]
 		switch {
 		case abandoned && (!arrived || waited > took):
 			f.fail("%s was still not %s after %s", run.ID, reached, rounded(waited))

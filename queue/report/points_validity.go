@@ -92,7 +92,7 @@ func (r *Report) controlPoint() Point {
 			f.block("%s met the fault, so it is no control", run.ID)
 		}
 	}
-	inControl := r.isIn(Control)
+	inControl := r.indexRuns().inControl
 	for _, c := range r.Checks {
 		if c.Kind == plan.Expected { // it describes a faulted run
 			continue

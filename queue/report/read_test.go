@@ -2,6 +2,7 @@ package report_test
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"testing"
 
@@ -58,6 +59,18 @@ func TestReadSaysWhyItRefuses(t *testing.T) {
 		if _, err := report.Read([]byte(c.file)); problem.Code(err) == "" || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want %q", err, c.want)
 		}
+	}
+}
+
+func TestAReportTooLargeToSignIsRefusedUnsigned(t *testing.T) {
+	r := reporttest.Passing(reporttest.Plan(t))
+	code := strings.Repeat("x", 128)
+	r.Receipt.Removed = slices.Repeat([]string{code}, 90_000)
+	if err := r.Validate(); problem.Code(err) != "too_large" || !strings.Contains(err.Error(), "with a signature it fits in 16 MiB") {
+		t.Errorf("got %v", err)
+	}
+	if largest := dsse.Sign(dsse.GenerateKey(), report.PayloadType, make([]byte, 11<<20)); len(largest.JSON()) > report.MaxSize-1<<20 {
+		t.Errorf("signed, the largest report has %d bytes, which leaves no room for a plan's checks", len(largest.JSON()))
 	}
 }
 

@@ -131,7 +131,7 @@ func (r *Report) Digest() string {
 	return ids.Digest(canonical)
 }
 
-// Sign wraps the report in a signed envelope.
+// Sign wraps the report in a signed envelope. That of a valid report is within MaxSize.
 func (r *Report) Sign(key dsse.PrivateKey) *dsse.Envelope {
 	return dsse.Sign(key, PayloadType, r.JSON())
 }

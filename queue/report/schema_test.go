@@ -86,7 +86,7 @@ func fieldComments(t *testing.T) map[string]string {
 func enumerations() map[reflect.Type]any {
 	byType := map[reflect.Type]any{}
 	for _, values := range []any{
-		formats, bases, completions, verdicts, roles, outcomes, injections, phases, eventKinds, steps,
+		formats, bases, completions, verdicts, roles, outcomes, injections, phases, eventKinds, Steps(),
 		plan.Questions(), plan.Kinds(), plan.Moments(), plan.Redeliveries(),
 	} {
 		byType[reflect.TypeOf(values).Elem()] = values

@@ -104,19 +104,16 @@ func (n node) time() time.Time {
 	return time.Time{}
 }
 
-// leaves lists every value under n as text.
-func (n node) leaves() []string {
-	var found []string
-	if object, ok := n.value.(map[string]any); ok {
-		for _, member := range object {
-			found = append(found, node{member}.leaves()...)
-		}
+// eachLeaf visits every value under n as text.
+func (n node) eachLeaf(visit func(string)) {
+	object, _ := n.value.(map[string]any)
+	for _, member := range object {
+		node{member}.eachLeaf(visit)
 	}
 	for _, item := range n.items() {
-		found = append(found, item.leaves()...)
+		item.eachLeaf(visit)
 	}
 	if text := n.text(); text != "" {
-		found = append(found, text)
+		visit(text)
 	}
-	return found
 }

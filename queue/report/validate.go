@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"regexp"
 
 	"github.com/sluice-console/sluice/internal/check"
@@ -14,6 +15,8 @@ const (
 	maxRuns    = 2000
 	maxChecks  = 1000
 	maxRecords = 100_000
+	// maxWritten leaves room within MaxSize for a signature's base64, which adds a third, and for what Bind adds.
+	maxWritten = 11 << 20
 )
 
 var (
@@ -26,14 +29,24 @@ var (
 	injections  = []Injection{Applied, InjectionFailed}
 	phases      = []Phase{Baseline, During, After, Final}
 	eventKinds  = []EventKind{FaultStarted, FaultEnded, FaultDetected, NotDetected, Recovered, NotRecovered, Noted}
-	steps       = []Step{Prepared, Revalidated, MutationAttempted, MutationConfirmed, RestorationAttempted, RestorationFailed, Restored}
 
 	digestPattern = regexp.MustCompile(`^(sha256:[0-9a-f]{64})?$`)
 )
 
-// Validate refuses a report that is not well formed, or that holds prose or addresses where
-// evidence belongs. Read has already called it on what it returns.
+// Validate refuses a report that is not well formed, that holds prose or addresses where evidence
+// belongs, or that Read would not take back once signed. Read has already called it on what it returns.
 func (r *Report) Validate() error {
+	if err := r.validateFields(); err != nil {
+		return err
+	}
+	if size := len(r.JSON()); size > maxWritten {
+		return problem.New(problem.TooLarge, "too_large", "the report is %.1f MiB as Sluice writes it, and the most is %d MiB, so that with a signature it fits in %d MiB; keep fewer readings or events",
+			math.Ceil(float64(size)*10/(1<<20))/10, maxWritten>>20, MaxSize>>20)
+	}
+	return nil
+}
+
+func (r *Report) validateFields() error {
 	v := validator{runs: map[string]bool{}, checks: map[string]bool{}}
 	return cmp.Or(
 		r.validateHeading(),
@@ -126,7 +139,7 @@ func (v validator) knowsRun(field, id string, required bool) error {
 }
 
 func validateEntry(field string, entry JournalEntry) error {
-	return cmp.Or(requiredCode(field+".change", entry.Change), check.OneOf(field+".step", entry.Step, steps...), code(field+".code", entry.Code))
+	return cmp.Or(requiredCode(field+".change", entry.Change), check.OneOf(field+".step", entry.Step, Steps()...), code(field+".code", entry.Code))
 }
 
 func each[T any](field string, items []T, limit int, validate func(field string, item T) error) error {

@@ -125,7 +125,10 @@ func (p Point) sentences() []string {
 }
 
 // findings gathers what speaks against a point, and then gives its verdict.
-type findings struct{ faults, blocks, gaps []string }
+type findings struct {
+	faults, blocks, gaps []string
+	moreGaps             int // beyond mostShown, counted and not worded
+}
 
 // fail notes evidence that the point is false.
 func (f *findings) fail(format string, args ...any) {
@@ -149,17 +152,25 @@ func (f *findings) decide(p Point, whyItPasses string) Point {
 	case len(f.blocks) > 0:
 		p.Verdict, p.Reasons = Inconclusive, brief(f.blocks)
 	case len(f.gaps) > 0:
-		p.Verdict, p.Reasons, p.Settleable = Inconclusive, brief(f.gaps), true
+		p.Verdict, p.Reasons, p.Settleable = Inconclusive, andMore(brief(f.gaps), f.moreGaps), true
 	default:
 		p.Verdict, p.Reasons = Pass, []string{whyItPasses}
 	}
 	return p
 }
 
+// mostShown is how many items a list has before it only counts the rest.
+const mostShown = 5
+
 func brief(items []string) []string {
-	const most = 5
-	if items = slices.Compact(items); len(items) <= most {
+	items = slices.Compact(items)
+	shown := min(len(items), mostShown)
+	return andMore(items[:shown:shown], len(items)-shown)
+}
+
+func andMore(items []string, more int) []string {
+	if more == 0 {
 		return items
 	}
-	return append(items[:most:most], fmt.Sprintf("and %d more", len(items)-most))
+	return append(items, fmt.Sprintf("and %d more", more))
 }
