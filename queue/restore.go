@@ -39,7 +39,7 @@ type Restoration struct {
 	Projects []RestoredProject `json:"projects"`
 	// Replaced is the backup of what the target held, or the folder of a file too damaged for that.
 	Replaced string `json:"replaced,omitempty"`
-	// Repeated lists the withdrawals of access and the erasures that followed the backup, and were made again.
+	// Repeated lists the withdrawals of access or trust and the erasures that followed the backup, and were made again.
 	Repeated []string `json:"repeated"`
 	// StillToErase lists the reviews that were erased after the backup, and that in it somebody still has to read.
 	StillToErase []string `json:"still_to_erase,omitempty"`
@@ -95,6 +95,9 @@ func (r Restore) swap(ctx context.Context, staged, target *Queue, done *Restorat
 		return err
 	}
 	if done.Repeated, err = staged.Accounts.AfterRestore(ctx, replaced); err != nil {
+		return err
+	}
+	if err := staged.repeatKeyRevocations(ctx, replaced, done); err != nil {
 		return err
 	}
 	if err := staged.repeatErasures(ctx, replaced, done); err != nil {

@@ -33,6 +33,19 @@ func forgottenActions(restored, replaced store.Reader, project string) ([]Forgot
 	return forgotten, err
 }
 
+// repeatKeyRevocations revokes again each signing key that the replaced data shows as revoked.
+func (q *Queue) repeatKeyRevocations(ctx context.Context, replaced store.Reader, done *Restoration) error {
+	projects, err := account.Projects(q.Store.Read(ctx))
+	for i := 0; i < len(projects) && err == nil; i++ {
+		var names []string
+		names, err = q.Experiments.RepeatRevocations(ctx, projects[i], replaced)
+		for _, name := range names {
+			done.Repeated = append(done.Repeated, "revoked the signing key "+name+" of project "+projects[i])
+		}
+	}
+	return err
+}
+
 // repeatErasures erases again what the replaced data shows was erased after the backup.
 func (q *Queue) repeatErasures(ctx context.Context, replaced store.Reader, done *Restoration) error {
 	projects, err := account.Projects(q.Store.Read(ctx))

@@ -3,6 +3,7 @@ package queue_test
 import (
 	"bytes"
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -14,8 +15,10 @@ import (
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/policy/account"
 	"github.com/sluice-console/sluice/queue"
+	"github.com/sluice-console/sluice/queue/experiment"
 	"github.com/sluice-console/sluice/queue/gate"
 	"github.com/sluice-console/sluice/queue/queuetest"
+	"github.com/sluice-console/sluice/queue/report/dsse"
 	"github.com/sluice-console/sluice/queue/review"
 	"github.com/sluice-console/sluice/store"
 	"github.com/sluice-console/sluice/store/storetest"
@@ -159,6 +162,38 @@ func TestRestoreGivesBackNoAccess(t *testing.T) {
 		restore(elsewhere, file)
 		_, err = elsewhere.Accounts.Session(ctx, session)
 		w.Refused(err, "unauthenticated")
+	})
+}
+
+func TestRestoreTrustsNoRevokedKeyAgain(t *testing.T) {
+	queuetest.Each(t, func(t *testing.T, w *queuetest.World) {
+		ctx, other := t.Context(), w.AddProject("other")
+		keys := map[string]dsse.PrivateKey{"kept": dsse.GenerateKey(), "leaked": dsse.GenerateKey(), "later": dsse.GenerateKey()}
+		register := func(w *queuetest.World, name string) error {
+			_, _, err := w.Experiments.RegisterKey(ctx, w.Local(), experiment.NewKey{Name: name, PublicKey: keys[name].Public().String()})
+			return err
+		}
+		w.OK(errors.Join(register(w, "kept"), register(w, "leaked"), register(other, "leaked")))
+		file := backUp(w)
+		w.OK(register(w, "later"))
+		must(w.Experiments.RevokeKey(ctx, w.Local(), "leaked", "it was in a log"))
+		must(w.Experiments.RevokeKey(ctx, w.Local(), "later", ""))
+
+		for range 2 { // the second time, over data that was itself restored
+			const want = "revoked the signing key later of project default; revoked the signing key leaked of project default"
+			if got := strings.Join(restore(w, file).Repeated, "; "); got != want {
+				t.Errorf("the restore repeated %q, want %q", got, want)
+			}
+			w.Refused(register(w, "leaked"), "key_revoked")
+			w.Refused(register(w, "later"), "key_revoked")
+			here, there := must(w.Experiments.Keys(ctx, w.Local())), must(w.Experiments.Keys(ctx, other.Local()))
+			if !here[0].Active() || here[0].Name != "kept" || here[2].Revoked.Note != "it was in a log" || !there[0].Active() {
+				t.Errorf("the keys are %+v, and in the other project %+v", here, there)
+			}
+		}
+		if done := restore(w, backUp(w)); len(done.Repeated) > 0 {
+			t.Errorf("with nothing revoked since the backup, the restore repeated %q", done.Repeated)
+		}
 	})
 }
 
