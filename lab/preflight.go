@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"maps"
 	"net"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -90,16 +89,14 @@ func (x *experiment) checkVariables() error {
 	return nil
 }
 
-var addressPattern = regexp.MustCompile(`(?i)\b[a-z][a-z0-9+.-]*://(?:[^\s/@"']*@)?(\[[0-9a-f:.]+\]|[a-z0-9._-]+)`)
-
 // checkHosts looks at every address that is written in the plan, those handed to programs too.
 // The lab's own connections are checked again as they are made; a program's cannot be.
 func (x *experiment) checkHosts() error {
 	caller := x.caller("preflight")
 	for _, text := range x.addressed() {
 		text, _ = caller.Expand(text) // what has no value yet is left out
-		for _, match := range addressPattern.FindAllStringSubmatch(text, -1) {
-			if err := x.hosts().Check(strings.Trim(match[1], "[]")); err != nil {
+		for _, host := range hostsIn(text) {
+			if err := x.hosts().Check(host); err != nil {
 				return err
 			}
 		}
