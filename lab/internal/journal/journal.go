@@ -4,6 +4,7 @@ package journal
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/sluice-console/sluice/internal/check"
 	"github.com/sluice-console/sluice/lab/internal/proc"
 	"github.com/sluice-console/sluice/queue/report"
 )
@@ -82,7 +84,8 @@ func (j *Journal) load() error {
 	data = data[:bytes.LastIndexByte(data, '\n')+1]
 	for text := range bytes.Lines(data) {
 		var l line
-		if err := json.Unmarshal(text, &l); err != nil {
+		err := json.Unmarshal(text, &l)
+		if err := cmp.Or(err, check.OneOf("step", l.Step, report.Steps()...)); err != nil {
 			return fmt.Errorf("line %d of %s is damaged: %w", len(j.lines)+1, j.file.Name(), err)
 		}
 		j.lines = append(j.lines, l)
