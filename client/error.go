@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"net/http"
 	"strconv"
 	"time"
@@ -39,9 +40,9 @@ func refusalFrom(response *http.Response, body []byte) *Error {
 	refusal.Status = response.StatusCode
 	header := response.Header.Get("Retry-After")
 	if seconds, err := strconv.Atoi(header); err == nil {
-		refusal.RetryAfter = time.Duration(seconds) * time.Second
+		refusal.RetryAfter = time.Duration(min(max(seconds, 0), math.MaxInt32)) * time.Second // more would overflow
 	} else if at, err := http.ParseTime(header); err == nil {
-		refusal.RetryAfter = time.Until(at)
+		refusal.RetryAfter = min(time.Until(at), math.MaxInt32*time.Second)
 	}
 	return refusal
 }
