@@ -43,6 +43,16 @@ func (c argonCost) hash(password string, salt []byte) string {
 	return fmt.Sprintf("$argon2id$v=%d$"+costFormat+"$%s$%s", argon2.Version, c.memoryKiB, c.passes, c.lanes, b64.EncodeToString(salt), b64.EncodeToString(key))
 }
 
+// parseCost gives the current cost for one that argon2 would refuse or never finish, so a damaged hash only matches nothing.
+func parseCost(text string) (c argonCost) {
+	const mostKiB, mostPasses = 1 << 20, 100
+	_, err := fmt.Sscanf(text, costFormat, &c.memoryKiB, &c.passes, &c.lanes)
+	if err != nil || c.memoryKiB > mostKiB || c.passes < 1 || c.passes > mostPasses || c.lanes < 1 {
+		return currentCost
+	}
+	return c
+}
+
 func hashNewPassword(password string) (string, error) {
 	if length := utf8.RuneCountInString(password); length < MinPassword || length > maxPassword {
 		return "", problem.Field("password", "must have between %d and %d characters", MinPassword, maxPassword)
@@ -54,7 +64,7 @@ func hashNewPassword(password string) (string, error) {
 func passwordMatches(stored, password string) bool {
 	cost, salt := currentCost, []byte("nobody has this salt")
 	if parts := strings.Split(stored, "$"); len(parts) == 6 {
-		_, _ = fmt.Sscanf(parts[3], costFormat, &cost.memoryKiB, &cost.passes, &cost.lanes) // a damaged hash matches nothing
+		cost = parseCost(parts[3])
 		salt, _ = b64.DecodeString(parts[4])
 	}
 	return subtle.ConstantTimeCompare([]byte(cost.hash(password, salt)), []byte(stored)) == 1
