@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
+	jsonv2 "github.com/go-json-experiment/json"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 
 	"github.com/sluice-console/sluice/client"
 	"github.com/sluice-console/sluice/internal/check"
@@ -35,7 +37,7 @@ type toolCall struct {
 
 func parseToolCall(input []byte) (call toolCall, err error) {
 	input = bytes.TrimPrefix(input, []byte("\ufeff"))
-	if err := cmp.Or(exactjson.Check(input), json.Unmarshal(input, &call)); err != nil {
+	if err := cmp.Or(exactjson.Check(input), unmarshalExactNames(input, &call)); err != nil {
 		return call, fmt.Errorf("the tool call could not be read: %w", err)
 	}
 	switch {
@@ -46,6 +48,11 @@ func parseToolCall(input []byte) (call toolCall, err error) {
 	default:
 		return call, nil
 	}
+}
+
+// unmarshalExactNames reads names as the agent does. Otherwise "Command" could show people something else than "command" runs.
+func unmarshalExactNames(data []byte, into any) error {
+	return jsonv2.Unmarshal(data, into, jsonv1.DefaultOptionsV1(), jsonv2.MatchCaseInsensitiveNames(false))
 }
 
 // toolInput holds the arguments that the common tools share. They shape only the title and the diff.
@@ -68,7 +75,7 @@ type fileEdit struct {
 // review asks about the call. Its action is the tool's whole input, unchanged.
 func (c toolCall) review() client.ReviewRequest {
 	var input toolInput
-	_ = json.Unmarshal(c.Input, &input) // other tools may use these names for other things
+	_ = unmarshalExactNames(c.Input, &input) // other tools may use these names for other things
 	request := client.ReviewRequest{
 		Key: c.key(), Title: c.title(input), Category: hookCategory, Editable: true,
 		Action: &client.Action{Name: c.Tool, Args: c.Input},
