@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -18,6 +19,12 @@ import (
 
 	"github.com/sluice-console/sluice/client"
 	"github.com/sluice-console/sluice/internal/testenv"
+	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/policy/account"
+	"github.com/sluice-console/sluice/queue"
+	"github.com/sluice-console/sluice/queue/notify"
+	"github.com/sluice-console/sluice/queue/notify/notifytest"
+	"github.com/sluice-console/sluice/queue/notify/outbound"
 	"github.com/sluice-console/sluice/store"
 	"github.com/sluice-console/sluice/store/storetest"
 	"github.com/sluice-console/sluice/web/webtest"
@@ -134,4 +141,54 @@ func TestSweepersNeitherDoubleNorStopAsReplicasDie(t *testing.T) {
 		}
 	}
 	here.run(t, "verify")
+}
+
+func TestSendersNeitherDoubleNorStopAsReplicasDie(t *testing.T) {
+	t.Parallel()
+	const each = 10
+	db, team := storetest.Postgres(t), notifytest.NewReceiver(t)
+	db.Options.Clock = nil // the replicas' own
+	here, q, local := installation(db.Flags()), queue.New(db.Open(t), ""), policy.LocalActor(account.DefaultProject)
+	a := &arena{t: t, tokens: [3]string{here.run(t, "token", "create", "agent", "--role", "agent")}, replicas: make([]atomic.Pointer[replica], 3)}
+	succeeds(q.Notifications.Add(t.Context(), local, "team", team.As(outbound.Webhook)))(t)
+	asked := 0
+	ask := func(through ...*replica) {
+		for n := range each {
+			asked++
+			succeeds(through[n%len(through)].agent.Submit(t.Context(), client.ReviewRequest{Key: fmt.Sprint(asked), Title: fmt.Sprint(asked), Irreversibility: client.Irreversible}))(t)
+		}
+	}
+	awaitDelivery := func() {
+		testenv.Eventually(t, "every notification to be delivered", func() bool {
+			return len(succeeds(q.Notifications.Deliveries(t.Context(), local, notify.Filter{State: notify.Delivered}))(t).Items) >= asked
+		})
+	}
+
+	// The first replica runs alone, so it is the one that holds the channel's lease when it dies in mid-send.
+	first := a.serve(0, here)
+	team.Hang()
+	ask(first)
+	testenv.Eventually(t, "the first attempt", func() bool { return len(team.Requests()) > 0 })
+	first.signal(os.Kill)
+	unanswered := len(team.Requests()) // the only ones that may be sent again, and under the same ID
+	deadLease := succeeds(store.Value[string](q.Store.Read(t.Context()), "SELECT lease FROM destinations"))(t)
+	team.Answer(http.StatusNoContent)
+	second, third := a.serve(1, here), a.serve(2, here)
+	ask(second, third)
+	// A real process has no clock to move, so the dead one's lease is moved back instead.
+	succeeds(0, q.Store.Do(t.Context(), store.Command{Stream: local.Project, Run: func(tx *store.Tx) error {
+		return tx.Exec("UPDATE destinations SET free_at = 0 WHERE lease = ?", deadLease)
+	}}))(t)
+	awaitDelivery()
+	second.signal(os.Kill)
+	ask(third)
+	awaitDelivery()
+
+	ids, texts := map[string]bool{}, map[string]bool{}
+	for _, request := range team.Want(asked + unanswered) {
+		ids[request.Header.Get("webhook-id")], texts[request.Text] = true, true
+	}
+	if len(ids) != asked || len(texts) != asked {
+		t.Errorf("%d reviews made %d messages under %d IDs", asked, len(texts), len(ids))
+	}
 }
