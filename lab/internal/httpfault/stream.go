@@ -8,6 +8,9 @@ import (
 	"strings"
 )
 
+// eventEndings are the blank lines that end a server-sent event.
+var eventEndings = []string{"\n\n", "\r\n\r\n", "\r\r"}
+
 func (i *Injector) cutStream(request *http.Request, forward Forward) (*http.Response, error) {
 	response, err := forward(request)
 	if err != nil || response.StatusCode != http.StatusOK {
@@ -17,7 +20,7 @@ func (i *Injector) cutStream(request *http.Request, forward Forward) (*http.Resp
 	events.Buffer(nil, maxBody)
 	events.Split(after("\n"))
 	if strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream") {
-		events.Split(after("\n\n", "\r\n\r\n", "\r\r"))
+		events.Split(after(eventEndings...))
 	}
 	response.Body = &cutBody{Closer: response.Body, events: events, whole: i.fault.AfterEvents, cutting: func() { i.prove("stream_cut") }}
 	return response, nil

@@ -17,10 +17,17 @@ var bootID = sync.OnceValue(func() string {
 
 // lookUp finds a running process. One that has ended and waits to be reaped is not running.
 func lookUp(pid int) (entry, bool) {
-	const state, group, startTime = 0, 2, 19 // counted from after the name, which may hold spaces
 	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-	fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
-	if err != nil || len(fields) <= startTime || fields[state] == "Z" || fields[state] == "X" {
+	if err != nil {
+		return entry{}, false
+	}
+	return parseStat(string(stat))
+}
+
+func parseStat(stat string) (entry, bool) {
+	const state, group, startTime = 0, 2, 19 // counted from after the name, which may hold spaces
+	fields := strings.Fields(stat[strings.LastIndexByte(stat, ')')+1:])
+	if len(fields) <= startTime || fields[state] == "Z" || fields[state] == "X" {
 		return entry{}, false
 	}
 	id, err := strconv.Atoi(fields[group])
