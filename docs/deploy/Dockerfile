@@ -12,6 +12,7 @@ RUN CGO_ENABLED=1 go build -trimpath -buildvcs=false \
     && mkdir /out/data
 
 # SQLite needs the C library, which this image has, with root certificates and no shell.
+# So it serves and administers, but cannot run sluice lab, which starts its processes through /bin/sh.
 FROM gcr.io/distroless/base-debian12:nonroot
 COPY --from=build /out/sluice /usr/local/bin/sluice
 COPY --from=build --chown=nonroot:nonroot /out/data /data
