@@ -14,6 +14,7 @@ type Action struct {
 	Evidence      map[string][]review.Evidence // by the Body of an attempt or a finding
 	Files         Files
 	Compensations []gate.Action
+	OneOfMany     bool // its vendor has other outcomes in doubt
 	Halts         []gate.Halt
 	History       []queue.Entry
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"strings"
+	"time"
 
 	"github.com/a-h/templ"
 
@@ -30,6 +31,7 @@ type Budget struct {
 	Burn        []budget.Point
 	Holds       store.Page[gate.Action] // oldest first
 	HoldsCursor string
+	Correcting  string // if set, the form for adjustments is open, on this month if the budget has months
 	Latest      []budget.Entry
 	Waiting     []review.Review
 }
@@ -37,7 +39,7 @@ type Budget struct {
 // Ledger is a page of a budget's ledger.
 type Ledger struct {
 	budget.Ledger
-	Name, From, To, Cursor string
+	Name, From, To, Month, Cursor string
 }
 
 // BudgetQuestion is what a review of kind budget is about.
@@ -75,7 +77,7 @@ func budgetTerms(ctx context.Context, s budget.Summary) string {
 	return dotted(
 		amount(ctx, s.Ceiling)+pick(s.Period == budget.Monthly, " each month", " in all"),
 		pick(s.RunCeiling > 0, amount(ctx, s.RunCeiling)+" for each run", ""),
-		pick(s.Month != "", "figures for "+s.Month, ""),
+		pick(s.Month != "", "figures for "+monthName(s.Month), ""),
 	)
 }
 
@@ -110,8 +112,17 @@ func (b Budget) burnChart(ctx context.Context) chart {
 func ledgerAuthors(e budget.Entry) string { return e.By + pick(e.Second != "", " and "+e.Second, "") }
 
 func (l Ledger) link(file, cursor string) string {
-	return Link(budget.Path(l.Name)+"/ledger"+file, "from", l.From, "to", l.To, "cursor", cursor)
+	return Link(budget.Path(l.Name)+"/ledger"+file, "from", l.From, "to", l.To, "month", l.Month, "cursor", cursor)
 }
 
-// shortfall is the least that lets the call through.
-func (q BudgetQuestion) shortfall() money.Amount { return q.Amount - q.Balance.Unspent() }
+// entryAmount has a minus sign if the entry takes something back.
+func entryAmount(ctx context.Context, e budget.Entry) string {
+	return amount(ctx, pick(e.Kind == budget.Refund || e.Kind == budget.Reduction, -e.Amount, e.Amount))
+}
+
+func (b Budget) monthOptions(now time.Time) (options []option) {
+	for _, month := range b.Months(now) {
+		options = append(options, option{month, monthName(month)})
+	}
+	return options
+}

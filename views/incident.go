@@ -17,6 +17,8 @@ import (
 // incidentWorkTopics are the events that can change an incident's impact, safe state or next actions.
 const incidentWorkTopics = incidentTopics + " traces. action. breaker. halt. review. budget."
 
+const timelineShown = 60
+
 // Incident is the data of an incident's page.
 type Incident struct {
 	incident.Story
@@ -51,6 +53,11 @@ func (i Incident) standing() string {
 	return dotted(lasted, plural(i.Tally.Alerts, "alert")+" of "+kinds, pick(i.Assignee == "", "", "assigned to "+i.Assignee))
 }
 
+// showsTrace is false where a vendor's incident could only name one of its many traces.
+func (i Incident) showsTrace() bool {
+	return i.TraceID != "" && (i.Vendor == "" || len(i.Waterfall.Steps) > 0 || i.ViewerURL != "")
+}
+
 // pulseEnd keeps a resolved incident's sparklines on the minutes in which something happened.
 func (i Incident) pulseEnd() time.Time { return pick(i.Unresolved(), i.At, i.Tally.HeardAt) }
 
@@ -75,6 +82,8 @@ var safetyBadges = map[incident.Safety]Badge{
 
 var moveButtons = map[incident.Move]string{
 	incident.ResolveOutcomes: "Resolve outcomes",
+	incident.CheckAction:     "Open action",
+	incident.CloseBreaker:    "See breaker",
 	incident.HaltWork:        "Halt…",
 	incident.TopUp:           "Top up…",
 	incident.OpenRunbook:     "Open runbook",

@@ -37,6 +37,21 @@ func runMoments(ctx context.Context, run gate.Run) (moments []runMoment) {
 	return moments
 }
 
+// runUnfinished is what the run still waits for. An unknown outcome stands for its review too.
+func runUnfinished(ctx context.Context, run gate.Run) (moments []runMoment) {
+	for _, r := range run.Reviews {
+		if r.State == review.Pending && r.Kind != review.Outcome {
+			moments = append(moments, reviewMoments(frameOf(ctx).Now, r)...)
+		}
+	}
+	for _, a := range run.Actions {
+		if a.InDoubt() || a.State() == gate.Running {
+			moments = append(moments, runMoment{a.HeldSince(), ActionBadge(a), a.Key, gate.Path(a.ActionID), dotted(a.Name, a.Vendor), pick(a.Held() > 0, amount(ctx, a.Held())+" held", "")})
+		}
+	}
+	return moments
+}
+
 func reviewMoments(now time.Time, r review.Review) []runMoment {
 	waited := duration.Rough(r.Waited(now))
 	asked := runMoment{at: r.OpenedAt, badge: Badge{Label: "Asked"}, title: r.Title, href: review.Path(r.ID), detail: "by " + policy.NameOf(r.SubmittedBy)}

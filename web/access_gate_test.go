@@ -72,6 +72,7 @@ var gateAccess = []accessRule{
 	{"POST /api/v1/budgets/:name/top-ups", submitters, onBudget("/api/v1", "/top-ups", `{"key": "k", "amount": 1, "reason": "r"}`)},
 	{"POST /api/v1/budgets/:name/adjustments", budgetOwners, onBudget("/api/v1", "/adjustments", `{"key": "k", "kind": "charge", "amount": 1, "reason": "r"}`)},
 	{"GET /api/v1/budgets/:name/ledger", readers, onBudget("/api/v1", "/ledger", nil)},
+	{"GET /api/v1/budgets/:name/costs", readers, onBudget("/api/v1", "/costs", nil)},
 
 	{"GET /budgets", people, nil},
 	{"POST /budgets", budgetOwners, at("/budgets", url.Values{"name": {"by-form"}, "ceiling": {"1"}})},
@@ -80,6 +81,9 @@ var gateAccess = []accessRule{
 	{"POST /budgets/:name/adjustments", budgetOwners, onBudget("", "/adjustments", url.Values{"key": {"k"}, "kind": {"charge"}, "amount": {"1"}, "reason": {"r"}})},
 	{"GET /budgets/:name/ledger", people, onBudget("", "/ledger", nil)},
 	{"GET /budgets/:name/ledger.csv", people, onBudget("", "/ledger.csv", nil)},
+	{"GET /budgets/:name/costs", people, onBudget("", "/costs", nil)},
+	{"GET /budgets/:name/costs.csv", people, onBudget("", "/costs.csv", nil)},
+	{"GET /outcomes.csv", people, nil},
 	{"GET /outcomes", people, nil},
 	{"GET /outcomes/statement", people, nil},
 	{"POST /outcomes/statement", gateOperators, nil},

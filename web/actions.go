@@ -4,54 +4,18 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
-	"time"
 
 	"github.com/a-h/templ"
 
 	"github.com/sluice-console/sluice/internal/exactjson"
 	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/queue"
 	"github.com/sluice-console/sluice/queue/gate"
 	"github.com/sluice-console/sluice/queue/review"
 	"github.com/sluice-console/sluice/store"
 	"github.com/sluice-console/sluice/views"
 )
-
-// justSettled is how long a settled outcome is still sent to the pages that list it.
-const justSettled = time.Minute
-
-func (s *Server) showOutcomes(v *visit) (err error) {
-	page := views.Outcomes{Vendor: v.field("vendor"), Cursor: v.field("cursor")}
-	filter := gate.Filter{InDoubt: true, Vendor: page.Vendor, Oldest: true, Paging: store.Paging{Cursor: page.Cursor}}
-	if page.Page, err = s.q.Gate.List(v.ctx, v.actor, filter); err != nil {
-		return err
-	}
-	if v.isRefresh() {
-		if page.Items, err = s.withJustSettled(v, page.Items); err != nil {
-			return err
-		}
-	}
-	if page.Halts, err = gate.HaltsOn(v.read(), v.actor.Project, gate.Target{}, gate.Target{Vendor: page.Vendor}); err != nil {
-		return err
-	}
-	if page.Breakers, err = s.q.Gate.Breakers(v.ctx, v.actor); err != nil {
-		return err
-	}
-	return v.render(views.OutcomesPage(page))
-}
-
-// withJustSettled adds what has lately left the list, so that a row in view can say how it ended.
-func (s *Server) withJustSettled(v *visit, actions []gate.Action) ([]gate.Action, error) {
-	events, _, err := store.SearchLog(v.read(), v.actor.Project, store.Search{TypePrefix: gate.Settled{}.EventType(), From: v.frame.Now.Add(-justSettled), Limit: store.MaxLimit})
-	for i := 0; i < len(events) && err == nil; i++ {
-		if !slices.ContainsFunc(actions, func(a gate.Action) bool { return a.ActionID == events[i].Subject }) {
-			var a gate.Action
-			a, err = gate.Find(v.read(), v.actor.Project, events[i].Subject)
-			actions = append(actions, a)
-		}
-	}
-	return actions, err
-}
 
 func (s *Server) showAction(v *visit) error {
 	id := v.param("id")
@@ -88,6 +52,13 @@ func (s *Server) readAction(v *visit, id string) (a views.Action, err error) {
 			return a, err
 		}
 	}
+	if a.InDoubt() && a.Vendor != "" {
+		others, err := s.q.Gate.List(v.ctx, v.actor, gate.Filter{InDoubt: true, Vendor: a.Vendor, Paging: store.Paging{Limit: 1}})
+		if err != nil {
+			return a, err
+		}
+		a.OneOfMany = others.Next != ""
+	}
 	undoing, err := s.q.Gate.List(v.ctx, v.actor, gate.Filter{Compensates: id})
 	a.Compensations = undoing.Items
 	return a, err
@@ -112,12 +83,34 @@ func (s *Server) resolveAction(v *visit) (err error) {
 	if ballot.Amount, err = v.amount("amount"); err != nil {
 		return err
 	}
+	switch check, err := v.outcomeCheck(ballot); {
+	case err != nil:
+		return err
+	case check != nil:
+		return v.render(check)
+	}
 	a, err := s.q.Gate.Resolve(v.ctx, v.actor, v.param("id"), ballot)
 	if err != nil {
 		return err
 	}
 	done := map[string]string{gate.Applied: "Recorded as applied", gate.NotApplied: "Recorded as not applied", gate.Retry: "Its agent may retry", gate.Compensate: "Its agent is asked to undo it"}
-	return v.redirect("/outcomes", done[ballot.Choice]+": "+a.Key)
+	return v.redirect(s.afterAction(v, a.Action), done[ballot.Choice]+": "+a.Key)
+}
+
+// outcomeCheck is the second look that a grave choice takes, or nil.
+// A ballot that is bound to be refused goes straight to the command, which says why.
+func (v *visit) outcomeCheck(ballot review.Ballot) (templ.Component, error) {
+	if v.field("checked") != "" || !v.actor.Can(policy.Operate) {
+		return nil, nil
+	}
+	a, err := v.server.q.Gate.Get(v.ctx, v.actor, v.param("id"), 0)
+	if err != nil || !a.InDoubt() || ballot.Revision != a.Revision() {
+		return nil, err
+	}
+	if option, refusal := ballot.Option(a.Options(v.frame.Policy.Gate, v.frame.Now)); refusal == nil && option.NeedsCheck {
+		return views.OutcomeCheckPage(a, option, ballot), nil
+	}
+	return nil, nil
 }
 
 func (s *Server) allowAttempt(v *visit) error {

@@ -3,8 +3,6 @@ package web
 import (
 	"cmp"
 	"fmt"
-	"mime"
-	"net/http"
 	"slices"
 
 	"github.com/a-h/templ"
@@ -51,7 +49,7 @@ func (s *Server) createBudget(v *visit) error {
 }
 
 func (s *Server) showBudget(v *visit) (err error) {
-	page := views.Budget{HoldsCursor: v.QueryParam("holds")}
+	page := views.Budget{HoldsCursor: v.QueryParam("holds"), Correcting: v.QueryParam("correct")}
 	if page.Detail, err = s.q.Budgets.Get(v.ctx, v.actor, v.param("name")); err != nil {
 		return err
 	}
@@ -106,33 +104,11 @@ func (v *visit) backToBudget(receipt budget.Receipt, err error) error {
 		return v.redirect(review.Path(receipt.ReviewID), "Nothing is recorded until another person, a budget owner, agrees.")
 	}
 	e := receipt.Entry
-	return v.redirect(budget.Path(v.param("name")), fmt.Sprintf("Recorded a %s of %s.", e.Kind.Word(), e.Amount.Format(v.frame.Policy.Currency)))
-}
-
-func (s *Server) showLedger(v *visit) error {
-	page := views.Ledger{Name: v.param("name"), From: v.field("from"), To: v.field("to"), Cursor: v.field("cursor")}
-	span, err := budget.ParseSpan(page.From, page.To)
-	if err != nil {
-		return err
+	page := budget.Path(v.param("name"))
+	if e.IsLate() { // the budget's page would show no change
+		page = views.Link(page+"/costs", "month", e.Month)
 	}
-	span.NewestFirst, span.Cursor = true, page.Cursor
-	if page.Ledger, err = s.q.Budgets.Ledger(v.ctx, v.actor, page.Name, span); err != nil {
-		return err
-	}
-	return v.render(views.LedgerPage(page))
-}
-
-func (s *Server) exportLedger(v *visit) error {
-	span, err := budget.ParseSpan(v.field("from"), v.field("to"))
-	if err != nil {
-		return err
-	}
-	file, err := s.q.Budgets.Export(v.ctx, v.actor, v.param("name"), span)
-	if err != nil {
-		return err
-	}
-	v.Response().Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": v.param("name") + "-ledger.csv"}))
-	return v.Blob(http.StatusOK, "text/csv; charset=utf-8", file)
+	return v.redirect(page, fmt.Sprintf("Recorded a %s of %s.", e.Kind.Word(), e.Amount.Format(v.frame.Policy.Currency)))
 }
 
 func (s *Server) budgetPanel(v *visit, r review.Detail) (_ templ.Component, err error) {
@@ -150,6 +126,6 @@ func (s *Server) budgetPanel(v *visit, r review.Detail) (_ templ.Component, err 
 	if q.Scope.RunID != "" {
 		q.Own = &b.Balance
 	}
-	q.SecondOwner, err = s.q.Budgets.NeedsSecondOwner(v.read(), b.Budget, q.Amount, v.frame.Now)
+	q.SecondOwner, err = s.q.Budgets.NeedsSecondOwner(v.read(), b.Budget, q.Least(q.Balance), v.frame.Now)
 	return views.BudgetPanel(q), err
 }

@@ -10,8 +10,11 @@ func (s *Server) routeGate() {
 	s.post("/budgets/:name/adjustments", s.adjustBudget, s.showBudget)
 	s.get("/budgets/:name/ledger", s.showLedger)
 	s.get("/budgets/:name/ledger.csv", s.exportLedger)
+	s.get("/budgets/:name/costs", s.showCosts)
+	s.get("/budgets/:name/costs.csv", s.exportCosts)
 
 	s.get("/outcomes", s.showOutcomes)
+	s.get("/outcomes.csv", s.exportOutcomes)
 	s.get("/outcomes/statement", s.showStatement)
 	s.post("/outcomes/statement", s.previewStatement, s.showStatement)
 	s.post("/outcomes/statement/confirm", s.confirmStatement, s.showStatementAgain)

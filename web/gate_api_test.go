@@ -78,3 +78,61 @@ func TestATopUpFormSentTwiceIsOneAuthorization(t *testing.T) {
 		}
 	})
 }
+
+func TestAMonthsCostsAndLedgerTakeInWhatIsSettledAfterIt(t *testing.T) {
+	webtest.Each(t, func(t *testing.T, s *webtest.Site) {
+		agent, dana := s.WithToken(s.MachineToken("payer", policy.Agent)), s.WithToken(s.PersonalToken(s.Person("dana", policy.Admin)))
+		dana.Post("/api/v1/budgets", `{"name": "pay", "ceiling": 100, "period": "month"}`).Want(http.StatusCreated)
+		begin := func(key, vendor, run string, cost int) string {
+			call := map[string]any{"key": key, "attempt_id": "a", "action": map[string]string{"name": key}, "vendor": vendor, "run_id": run, "budget": "pay", "cost": cost}
+			return "/api/v1/actions/" + agent.Post("/api/v1/actions", call).Want(http.StatusCreated).Field("id") + "/result"
+		}
+		const paid = `{"outcome": "succeeded", "attempt_id": "a"}`
+		agent.Post(begin("a", "acme", "r1", 1), paid).Want(http.StatusOK)
+		agent.Post(begin("b", "gone", "r1", 50), `{"outcome": "failed", "attempt_id": "a"}`).Want(http.StatusOK)
+		late := begin("c", "acme", "r1", 20)
+		begin("d", "nova", "r2", 8)
+		s.Advance(30 * 24 * time.Hour)
+		agent.Post(begin("february", "acme", "r3", 4), paid).Want(http.StatusOK)
+		agent.Post(late, paid).Want(http.StatusOK)
+		dana.Post("/api/v1/budgets/pay/adjustments", `{"key": "k", "kind": "refund", "amount": 2, "reason": "r", "month": "2027-01"}`).Want(http.StatusCreated)
+
+		const january = `"authorized":"100.00","spent":"19.00","held":"8.00","available":"73.00"`
+		dana.Get("/api/v1/budgets/pay/costs?month=2027-01").Want(http.StatusOK, january)
+		dana.Get("/api/v1/budgets/pay/costs?month=2027-01&format=csv").Want(http.StatusOK,
+			"spent,held\r\npay,2027-01,calls,acme,r1,21.00,0.00\r\npay,2027-01,calls,nova,r2,0.00,8.00\r\npay,2027-01,adjustments,,,-2.00,0.00\r\n")
+		dana.Get("/api/v1/budgets/pay/costs").Want(http.StatusOK, `"items":[{"vendor":"acme","run_id":"r3","spent":"4.00","held":"0.00"}]`)
+		if ledger := dana.Get("/api/v1/budgets/pay/ledger?month=2027-01").Want(http.StatusOK, `"closing":{`+january, `"kind":"refund"`); strings.Contains(ledger.Body, "february") {
+			t.Error("January's ledger has a call of February's")
+		}
+		dana.Get("/api/v1/budgets/pay/ledger?month=2027-02").Want(http.StatusOK, `"opening":{"authorized":"100.00","spent":"0.00"`, `"closing":{"authorized":"100.00","spent":"4.00"`)
+		dana.Get("/api/v1/budgets/pay/costs?month=2026-12").Want(http.StatusUnprocessableEntity, "from 2027-01 to 2027-02")
+		dana.Get("/api/v1/budgets/pay/ledger?month=2027-01&from=2027-01-01").Want(http.StatusUnprocessableEntity, "cannot be given with")
+	})
+}
+
+func TestUnknownOutcomesAreSettledInTurnOrOnTheirWorksheet(t *testing.T) {
+	webtest.Each(t, func(t *testing.T, s *webtest.Site) {
+		omar := s.Person("omar", policy.Operator)
+		agent, api, console := s.WithToken(s.MachineToken("payer", policy.Agent)), s.WithToken(s.PersonalToken(omar)), s.SignedIn(omar)
+		ids := map[string]string{}
+		for _, call := range [][2]string{{"a", "acme"}, {"b", "nova"}, {"c", "acme"}, {"d", "acme"}, {"e", "acme"}} {
+			ids[call[0]] = agent.Post("/api/v1/actions", map[string]any{"key": call[0], "vendor": call[1], "action": map[string]string{"name": "pay"}}).Want(http.StatusCreated).Field("id")
+		}
+		s.Advance(2 * time.Minute)
+		console.Get("/outcomes?key=z").Want(http.StatusOK, "No action has the key", "4 calls")
+
+		revision := regexp.MustCompile(`name="revision" value="(\d+)"`).FindStringSubmatch(console.Get("/actions/" + ids["a"]).Body)[1]
+		settled := console.Post("/actions/"+ids["a"]+"/resolve", url.Values{"choice": {"applied"}, "revision": {revision}, "note": {"n"}}).Want(http.StatusSeeOther)
+		if got := settled.Header.Get("Location"); got != "/actions/"+ids["c"] {
+			t.Errorf("after a comes %s, and not its vendor's next", got)
+		}
+
+		sheet := console.Get("/outcomes.csv?vendor=acme").Want(http.StatusOK).Body
+		sheet = strings.Replace(sheet[:strings.Index(sheet, "\ne,")+1], "\nc,,", "\nc,paid,", 1)
+		answer := api.Post("/api/v1/statements/preview", sheet).Want(http.StatusOK, `"unlisted":1`)
+		if got := answer.Field("findings.0.key") + answer.Field("left.0.key"); got != "cd" {
+			t.Errorf("c should be settled and d left: %s", answer.Body)
+		}
+	})
+}

@@ -34,7 +34,9 @@ func (s *Server) previewStatement(v *visit) error {
 	if err != nil {
 		return err
 	}
-	return v.render(views.StatementPreviewPage(preview, string(findings)))
+	return v.render(views.StatementPreviewPage(views.StatementPreview{
+		Preview: preview, Findings: string(findings), Vendor: statement.Vendor, Filename: v.Request().MultipartForm.File["file"][0].Filename,
+	}))
 }
 
 func (v *visit) statement() (statement gate.Statement, err error) {
@@ -68,7 +70,7 @@ func (s *Server) showStatementAgain(v *visit) error {
 	if err != nil {
 		return s.showStatement(v)
 	}
-	return v.render(views.StatementPreviewPage(gate.Preview{Settle: proposals}, v.field("findings")))
+	return v.render(views.StatementPreviewPage(views.StatementPreview{Preview: gate.Preview{Settle: proposals}, Findings: v.field("findings"), Vendor: v.field("vendor")}))
 }
 
 func (s *Server) confirmStatement(v *visit) error {
@@ -89,5 +91,5 @@ func (s *Server) confirmStatement(v *visit) error {
 	if len(refused) > 0 {
 		flash += " The rest had changed since the preview, and are as they were: " + refused[0].Detail
 	}
-	return v.redirect("/outcomes", flash)
+	return v.redirect(s.afterSettling(v, v.field("vendor")), flash)
 }

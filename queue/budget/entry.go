@@ -69,3 +69,6 @@ type Entry struct {
 }
 
 func (e Entry) byHand() bool { return e.ActionID == "" }
+
+// IsLate reports whether the entry was written after the month that it counts in.
+func (e Entry) IsLate() bool { return e.Month != "" && e.Month != e.At.UTC().Format(monthLayout) }

@@ -45,13 +45,13 @@ func (s *Service) Export(ctx context.Context, actor policy.Actor, name string, s
 			break
 		}
 		if span.Cursor == "" {
-			err = writeEntry(w, Entry{At: span.From, Kind: "opening", Balance: ledger.Opening})
+			err = writeEntry(w, Entry{At: span.From, Kind: "opening", Month: span.Month, Balance: ledger.Opening})
 		}
 		for _, entry := range ledger.Items {
 			err = cmp.Or(err, writeEntry(w, entry))
 		}
 		if span.Cursor = ledger.Next; span.Cursor == "" {
-			err = cmp.Or(err, writeEntry(w, Entry{At: span.To, Kind: "closing", Balance: ledger.Closing}), w.Close())
+			err = cmp.Or(err, writeEntry(w, Entry{At: span.To, Kind: "closing", Month: span.Month, Balance: ledger.Closing}), w.Close())
 			return file.Bytes(), err
 		}
 	}

@@ -14,6 +14,7 @@ import (
 // Span picks part of a ledger. From is included and To is not; a zero time leaves that end open.
 type Span struct {
 	From, To    time.Time
+	Month       string // instead of From and To: the entries that count in this month, whenever they were written
 	NewestFirst bool
 	store.Paging
 }
@@ -33,32 +34,56 @@ func (s *Service) Ledger(ctx context.Context, actor policy.Actor, name string, s
 	if !span.To.IsZero() && span.To.Before(span.From) {
 		return Ledger{}, problem.Field("to", "is before from")
 	}
+	if span.Month != "" && (!span.From.IsZero() || !span.To.IsZero()) {
+		return Ledger{}, problem.Field("month", "cannot be given with from or to")
+	}
 	st := s.guard.Store()
 	err = st.Snapshot(ctx, func(r store.Reader) error {
 		b, err := Find(r, actor.Project, name)
 		if err != nil {
 			return err
 		}
+		if err := b.checkMonth(span.Month, st.Now()); err != nil {
+			return err
+		}
 		if ledger.Page, err = b.page(r, span); err != nil {
 			return err
 		}
-		if ledger.Opening, err = b.balanceBefore(r, b.MonthOf(span.From), span.From); err != nil {
-			return err
-		}
-		if span.To.IsZero() {
-			ledger.Closing, err = b.BalanceOf(r, b.own(b.MonthOf(st.Now())))
-		} else {
-			ledger.Closing, err = b.balanceBefore(r, b.MonthOf(span.To.Add(-time.Microsecond)), span.To)
-		}
+		ledger.Opening, ledger.Closing, err = b.ends(r, span, st.Now())
 		return err
 	})
 	return ledger, err
+}
+
+// ends reads the balances between which a span lies.
+func (b Budget) ends(r store.Reader, span Span, now time.Time) (opening, closing Balance, err error) {
+	if span.Month != "" {
+		span.From = firstOf(span.Month)
+	}
+	if opening, err = b.balanceBefore(r, b.MonthOf(span.From), span.From); err != nil {
+		return opening, closing, err
+	}
+	if span.To.IsZero() {
+		closing, err = b.BalanceOf(r, b.own(cmp.Or(span.Month, b.MonthOf(now))))
+	} else {
+		closing, err = b.balanceBefore(r, b.MonthOf(span.To.Add(-time.Microsecond)), span.To)
+	}
+	return opening, closing, err
+}
+
+// firstOf is when a month begins, or the zero time if it is none.
+func firstOf(month string) time.Time {
+	first, _ := time.Parse(monthLayout, month)
+	return first
 }
 
 func (b Budget) page(r store.Reader, span Span) (store.Page[Entry], error) {
 	cursor, err := strconv.ParseInt(cmp.Or(span.Cursor, "0"), 10, 64)
 	if err != nil {
 		return store.Page[Entry]{}, problem.Field("cursor", "must be the next of an earlier page")
+	}
+	if span.Month != "" {
+		span.From = firstOf(span.Month) // none of its entries is older
 	}
 	first, errFrom := store.FirstSeqAt(r, b.Project, span.From)
 	end, errTo := store.FirstSeqAt(r, b.Project, span.To)
@@ -68,6 +93,7 @@ func (b Budget) page(r store.Reader, span Span) (store.Page[Entry], error) {
 	var where store.Where
 	where.If(!span.From.IsZero(), "seq >= ?", first)
 	where.If(!span.To.IsZero(), "seq < ?", end)
+	where.If(span.Month != "", "month || '' = ?", span.Month) // so that the primary key gives the order
 	beyond, order := "seq > ?", " ORDER BY seq LIMIT ?"
 	if span.NewestFirst {
 		beyond, order = "seq < ?", " ORDER BY seq DESC LIMIT ?"
@@ -98,7 +124,7 @@ type Point struct {
 // Burn samples the budget's own balance at even steps, from the start of its period until now.
 func (b Budget) Burn(r store.Reader, now time.Time, steps int) ([]Point, error) {
 	start, month := b.CreatedAt, b.MonthOf(now)
-	if first, err := time.Parse(monthLayout, month); err == nil && first.After(start) {
+	if first := firstOf(month); first.After(start) {
 		start = first
 	}
 	points := make([]Point, steps+1)

@@ -26,6 +26,14 @@ type Question struct {
 // IsEscalation reports whether the gate asked, because a call did not fit.
 func (q Question) IsEscalation() bool { return q.Request == Change{} }
 
+// Least is the smallest top-up that meets the question, given its ceiling's balance: what the call is short of, or what was requested.
+func (q Question) Least(b Balance) money.Amount {
+	if q.IsEscalation() {
+		return max(0, q.Amount-b.Unspent())
+	}
+	return q.Amount
+}
+
 // stands reports whether calls that do not fit are given this question, or its answer, instead of a new one.
 func (q Question) stands() bool {
 	return q.IsEscalation() && (q.Pending || (q.Answer != "" && q.Answer != AddBudget))

@@ -79,7 +79,6 @@ func (s *Service) change(ctx context.Context, actor policy.Actor, permission pol
 }
 
 func (c Change) validate(b Budget, now time.Time) error {
-	_, notAMonth := time.Parse(monthLayout, c.Month)
 	switch {
 	case c.Kind != TopUp && c.Kind != Refund && c.Kind != Charge && c.Kind != Reduction:
 		return check.OneOf("kind", c.Kind, Refund, Charge, Reduction)
@@ -87,12 +86,8 @@ func (c Change) validate(b Budget, now time.Time) error {
 		return problem.Field("amount", "must be above zero")
 	case c.RunID != "" && b.RunCeiling == 0 && c.delta().Authorized != 0:
 		return problem.Field("run_id", "does not apply, because budget %s has no ceiling for each run; leave it out", b.Name)
-	case c.Month != "" && b.Period != Monthly:
-		return problem.Field("month", "does not apply, because budget %s has no months; leave it out", b.Name)
-	case c.Month != "" && (notAMonth != nil || c.Month < b.MonthOf(b.CreatedAt) || c.Month > b.MonthOf(now)):
-		return problem.Field("month", "must be a month from %s to %s", b.MonthOf(b.CreatedAt), b.MonthOf(now))
 	}
-	return cmp.Or(check.Key("key", c.Key), check.Required("reason", c.Reason), check.Text("reason", c.Reason, check.MaxNote), check.Line("run_id", c.RunID, check.MaxKey))
+	return cmp.Or(b.checkMonth(c.Month, now), check.Key("key", c.Key), check.Required("reason", c.Reason), check.Text("reason", c.Reason, check.MaxNote), check.Line("run_id", c.RunID, check.MaxKey))
 }
 
 // receiptFor says what became of the change's key, if anything has.

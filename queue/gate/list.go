@@ -50,10 +50,11 @@ func (f Filter) Read(r store.Reader, project string) (store.Page[Action], error)
 	}
 	where.If(cursor > 0, beyond, cursor)
 	actions, err := selectActions(r, project, where.SQL()+order, append(where.Args(), f.Size()+1)...)
-	return store.PageOf(actions, f.Paging, Action.cursor), err
+	return store.PageOf(actions, f.Paging, Action.Cursor), err
 }
 
-func (a Action) cursor() string { return strconv.FormatInt(a.Seq, 10) }
+// Cursor starts a list just beyond the action.
+func (a Action) Cursor() string { return strconv.FormatInt(a.Seq, 10) }
 
 // where spells out the conditions of the one partial index that each filter should use.
 func (f Filter) where(project string) (where store.Where) {
@@ -82,7 +83,7 @@ func (s *Service) ListDetails(ctx context.Context, actor policy.Actor, filter Fi
 	details, size := store.Page[Detail]{Next: page.Next}, 0
 	for i := 0; i < len(page.Items) && err == nil; i++ {
 		if size > maxPageContent {
-			details.Next = page.Items[i-1].cursor()
+			details.Next = page.Items[i-1].Cursor()
 			break
 		}
 		var detail Detail

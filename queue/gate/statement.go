@@ -12,6 +12,7 @@ import (
 
 	"github.com/sluice-console/sluice/internal/money"
 	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/internal/risk"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/store"
 )
@@ -54,6 +55,7 @@ type Preview struct {
 	Leave     []Proposal `json:"left" doc:"These need a person's eye. Each remark says why."`
 	Agreed    int        `json:"agreed" doc:"Actions of which it says what Sluice already knows."`
 	Unmatched int        `json:"unmatched" doc:"Rows that name no action."`
+	Unlisted  int        `json:"unlisted" doc:"Actions in doubt, at its vendors, that it does not mention and that so stay unknown."`
 
 	UnmatchedKeys []string `json:"unmatched_keys,omitempty" doc:"The keys of the first few of those."`
 }
@@ -125,7 +127,29 @@ func (m *matcher) match(entries []entry) error {
 	for _, a := range actions {
 		m.propose(a, m.listed[a.ActionID])
 	}
+	if m.CompleteUntil.IsZero() {
+		return m.countUnlisted(actions)
+	}
 	return m.proposeAbsent()
+}
+
+func (m *matcher) countUnlisted(listed []Action) error {
+	mentioned := map[string]int{} // of each vendor's actions in doubt
+	if m.Vendor != "" {
+		mentioned[m.Vendor] = 0
+	}
+	for _, a := range listed {
+		if a.InDoubt() && (m.Vendor == "" || a.Vendor == m.Vendor) {
+			mentioned[a.Vendor]++
+		}
+	}
+	doubts, err := DoubtsByVendor(m.reader, m.project)
+	for _, d := range doubts {
+		if count, its := mentioned[d.Vendor]; its {
+			m.Unlisted += max(0, d.Count-count)
+		}
+	}
+	return err
 }
 
 // find takes a key as it is written, or else in the Unicode form that an editor may have changed it from.
@@ -155,9 +179,6 @@ func looseKey(key string) string {
 }
 
 func (m *matcher) proposeAbsent() error {
-	if m.CompleteUntil.IsZero() {
-		return nil
-	}
 	open, err := selectActions(m.reader, m.project, "unsettled = 1 AND vendor = ? AND in_doubt + 0 = 1 ORDER BY seq LIMIT ?", m.Vendor, MaxStatementRows)
 	for _, a := range slices.DeleteFunc(open, func(a Action) bool { return m.listed[a.ActionID].line > 0 }) {
 		var e entry
@@ -200,7 +221,12 @@ func (m *matcher) propose(a Action, e entry) {
 }
 
 func remark(a Action, e entry) string {
+	grave := !e.applied && a.Irreversibility == risk.Irreversible
 	switch {
+	case grave && e.line == 0:
+		return "not in the statement; it is irreversible, and its agent may call again"
+	case grave:
+		return "it is irreversible, and its agent may call again"
 	case e.line == 0:
 		return "not in the statement"
 	case !a.InDoubt():

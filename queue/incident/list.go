@@ -135,3 +135,15 @@ func summarize(r store.Reader, project string, incidents []Incident) ([]Summary,
 	}
 	return summaries, err
 }
+
+// AtVendor reads a vendor's incident, resolved or not. It is nil if the vendor has never had one.
+func AtVendor(r store.Reader, project, vendor string) (*Incident, error) {
+	if vendor == "" {
+		return nil, nil
+	}
+	i, found, err := findByScope(r, project, Scope{Vendor: vendor})
+	if !found {
+		return nil, err
+	}
+	return &i, nil
+}

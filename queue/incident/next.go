@@ -15,12 +15,14 @@ type Move string
 // The moves, in the order that they are offered.
 const (
 	ResolveOutcomes Move = "resolve_outcomes"
+	CheckAction     Move = "check_action"
 	HaltWork        Move = "halt"
 	TopUp           Move = "top_up"
 	OpenRunbook     Move = "runbook"
 	DecideReviews   Move = "decide_reviews"
 	CheckAccess     Move = "check_access"
 	LiftHalt        Move = "lift_halt"
+	CloseBreaker    Move = "close_breaker"
 	Acknowledge     Move = "acknowledge"
 	Close           Move = "resolve"
 )
@@ -39,13 +41,28 @@ func Path(id string) string { return "/incidents/" + id }
 const mostRunbooks = 3
 
 func nextActions(d Detail) []NextAction {
-	return slices.Concat(d.Work.containment(d.Incident), d.Work.money(), runbooks(d.Kinds), d.followUp())
+	return slices.Concat(d.Work.doubts(d.Incident), suspects(d.Kinds), d.Work.containment(d.Incident), d.Work.money(), runbooks(d.Kinds), d.followUp())
+}
+
+func (w Work) doubts(i Incident) []NextAction {
+	if w.Unknown == 0 {
+		return nil
+	}
+	return []NextAction{{ResolveOutcomes, "Find out whether " + counted(w.Unknown, "call") + " took effect", w.outcomesPath(i), policy.Operate}}
+}
+
+// suspects leads from each kind of alert about one action to an action that raised it.
+func suspects(kinds []Kind) (next []NextAction) {
+	labels := map[string]string{costOverrun: "See what %s cost, and who said so", contradiction: "Check with the vendor what became of %s"}
+	for _, kind := range kinds {
+		if label, key := labels[kind.Example.Name], kind.Example.Labels["key"]; label != "" && kind.Example.Own && kind.Tally.Firing() > 0 {
+			next = append(next, NextAction{CheckAction, fmt.Sprintf(label, key), "/outcomes?key=" + url.QueryEscape(key), policy.Read})
+		}
+	}
+	return next
 }
 
 func (w Work) containment(i Incident) (next []NextAction) {
-	if w.Unknown > 0 {
-		next = append(next, NextAction{ResolveOutcomes, "Find out whether " + counted(w.Unknown, "call") + " took effect", w.outcomesPath(i), policy.Operate})
-	}
 	if i.Unresolved() && w.Halt == nil && w.Stoppable != (gate.Target{}) {
 		what := "for " + w.Stoppable.String()
 		if i.RootTraceID != "" {
@@ -94,6 +111,9 @@ func (d Detail) followUp() (next []NextAction) {
 	}
 	if w.Halt != nil && w.Halt.Target != (gate.Target{}) && w.Unknown == 0 {
 		next = append(next, NextAction{LiftHalt, "Let new actions start again, once the cause is mended", Path(d.ID) + "/halt", policy.Operate})
+	}
+	if d.Vendor != "" && len(w.Breakers) > 0 && w.Halt == nil && w.Unknown == 0 {
+		next = append(next, NextAction{CloseBreaker, "Wait for probes to close the breaker, or close it yourself", "/halts", policy.Operate})
 	}
 	switch d.State {
 	case StateOpen:

@@ -134,7 +134,14 @@ func (s *Service) onOperatorAsked(tx *store.Tx, _ store.Event, c gate.OperatorAs
 
 func (s *Service) onSettled(tx *store.Tx, e store.Event, c gate.Settled) error {
 	alert, seen := doubt(c.Ref, Info).ended(), sighting(e, c)
-	seen.Recovery = c.Automatic
+	if seen.Recovery = c.Automatic; !c.Automatic { // Sluice recorded it, but a person found it
+		action, err := gate.Find(tx, tx.Stream(), c.ActionID)
+		if err != nil {
+			return err
+		}
+		e.Actor = action.Findings[len(action.Findings)-1].By
+		seen = sighting(e, c)
+	}
 	if err := witness(tx, seen, alert.scope, rootScope(c.Origin)); err != nil {
 		return err
 	}

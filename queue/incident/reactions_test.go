@@ -105,6 +105,9 @@ func TestOneVendorOutageOverManyTracesIsOneIncidentAndOneCall(t *testing.T) {
 		if w := story.Work; story.Vendor != "acme" || len(story.Roots) != 300 || len(story.Runs) != 300 || w.Unknown != 300 || w.Held != 600*money.Unit {
 			t.Errorf("got %d roots, %d runs, %d unknown, %s held", len(story.Roots), len(story.Runs), w.Unknown, w.Held)
 		}
+		if !slices.ContainsFunc(story.Timeline, func(e incident.Entry) bool { return e.Type == "breaker.opened" }) {
+			t.Errorf("the outcomes have pushed the breaker off the timeline: %+v", story.Timeline)
+		}
 		if found := s.list(incident.Filter{Trace: fmt.Sprintf("%032X", 171)}); len(found) != 1 || found[0].ID != id {
 			t.Errorf("one of its traces finds %+v", found)
 		}
@@ -116,7 +119,7 @@ func TestOneVendorOutageOverManyTracesIsOneIncidentAndOneCall(t *testing.T) {
 			s.find(grant, true)
 		}
 		s.expect(incident.StateOpen, 301, 1, 301)
-		s.expectSafety(id, incident.Contained, incident.HaltWork, incident.Acknowledge)
+		s.expectSafety(id, incident.Contained, incident.HaltWork, incident.CloseBreaker, incident.Acknowledge)
 		s.OK(s.Gate.CloseBreaker(t.Context(), s.operator, "acme"))
 		s.expect(incident.StateResolved, 301, 0, 301)
 		s.expectSafety(id, incident.Contained)

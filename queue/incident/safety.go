@@ -120,6 +120,8 @@ func (w Work) flow(i Incident, quietAfter time.Duration) Reason {
 		return relief("No action has started.")
 	case !w.Busy:
 		return relief("No action has started in the last %s.", duration.Rough(quietAfter))
+	case len(w.Halts) > 0:
+		return worry("Only %s is halted, and an action started within the last %s.", w.Halts[0].Target, duration.Rough(quietAfter))
 	default:
 		return worry("Nothing is halted, and an action started within the last %s.", duration.Rough(quietAfter))
 	}
@@ -127,6 +129,8 @@ func (w Work) flow(i Incident, quietAfter time.Duration) Reason {
 
 func (w Work) finality() Reason {
 	switch {
+	case w.Irreversible > 0 && w.Unknown+w.Running == 0:
+		return worry("%s ran.", counted(w.Irreversible, "irreversible action"))
 	case w.Irreversible > 0:
 		return worry("%s ran, or may have.", counted(w.Irreversible, "irreversible action"))
 	case w.Partial:

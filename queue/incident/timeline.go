@@ -8,12 +8,14 @@ import (
 	"time"
 
 	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/queue/gate"
 	"github.com/sluice-console/sluice/store"
 )
 
 // Bounds on what one timeline reads.
 const (
-	eventsRead = 100
+	eventsRead = 100  // of an incident's own history
+	workRead   = 1000 // of what befell its work
 	mergesRead = 10
 )
 
@@ -28,6 +30,7 @@ type Entry struct {
 
 // Observed records something that befell an incident's work at the gate.
 // Its subject is the incident's ID followed by "/work", so that a flood of these buries no note.
+// A halt and its lifting are too rare to flood and too weighty to lose, so theirs is the ID alone.
 type Observed struct {
 	What     string `json:"what"` // the type of the event that it stems from
 	Text     string `json:"text"`
@@ -47,17 +50,19 @@ const workSuffix = "/work"
 // readTimeline tells the latest history of an incident and of those merged into it, newest first.
 func readTimeline(r store.Reader, schema *store.Schema, i Incident) ([]Entry, error) {
 	var events []store.Event
+	var cut bool
 	for ids, read := []string{i.ID}, 0; read < len(ids) && read <= mergesRead; read++ {
 		merged, err := store.All(r, store.Column[string], "SELECT id FROM incidents WHERE project = ? AND merged_into <> '' AND merged_into = ? LIMIT ?", i.Project, ids[read], mergesRead)
 		if err != nil {
 			return nil, err
 		}
 		ids = append(ids, merged...)
-		for _, subject := range []string{ids[read], ids[read] + workSuffix} {
-			history, err := store.History(r, i.Project, subject, eventsRead)
+		for subject, limit := range map[string]int{ids[read]: eventsRead, ids[read] + workSuffix: workRead} {
+			history, err := store.History(r, i.Project, subject, limit)
 			if err != nil {
 				return nil, err
 			}
+			cut = cut || (limit == workRead && len(history) == limit)
 			events = append(events, history...)
 		}
 	}
@@ -70,7 +75,7 @@ func readTimeline(r store.Reader, schema *store.Schema, i Incident) ([]Entry, er
 		}
 		entries[n] = entryOf(e, payload)
 	}
-	return fold(entries), nil
+	return fold(entries, cut), nil
 }
 
 func entryOf(e store.Event, payload store.Payload) Entry {
@@ -91,7 +96,12 @@ func personIn(actor string) string {
 }
 
 // fold turns each run of three or more like entries into one. What people did to the incident itself stays whole.
-func fold(entries []Entry) []Entry {
+// If older entries were cut, the counts are lower bounds.
+func fold(entries []Entry, cut bool) []Entry {
+	atLeast := ""
+	if cut {
+		atLeast = "at least "
+	}
 	folded := []Entry{}
 	for len(entries) > 0 {
 		first := entries[0]
@@ -102,11 +112,19 @@ func fold(entries []Entry) []Entry {
 		if like < 3 {
 			like = 1
 		} else {
-			first.Text += fmt.Sprintf(" (and %d more like it)", like-1)
+			first.Text += fmt.Sprintf(" (and %s%d more %s)", atLeast, like-1, first.likeness())
 		}
 		folded, entries = append(folded, first), entries[like:]
 	}
 	return folded
+}
+
+// likeness does not say of settled outcomes that they ended alike.
+func (e Entry) likeness() string {
+	if e.Type == (gate.Settled{}).EventType() {
+		return "outcomes, either way"
+	}
+	return "like it"
 }
 
 func (e Entry) foldsWith(other Entry) bool {

@@ -3,6 +3,7 @@ package incident
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/sluice-console/sluice/internal/check"
 	"github.com/sluice-console/sluice/policy"
@@ -58,10 +59,14 @@ func sighting(e store.Event, payload store.Payload) Observed {
 
 // witness adds a line to the timeline of each scope's incident, if it is unresolved.
 func witness(tx *store.Tx, seen Observed, scopes ...Scope) error {
+	suffix := workSuffix
+	if strings.HasPrefix(seen.What, "halt.") {
+		suffix = ""
+	}
 	for _, scope := range slices.Compact(scopes) {
 		i, found, err := findUnresolved(tx, scope)
 		if found {
-			err = observe(tx, i.ID+workSuffix, seen)
+			err = observe(tx, i.ID+suffix, seen)
 		}
 		if err != nil {
 			return err

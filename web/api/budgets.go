@@ -21,6 +21,8 @@ func (a *API) routeBudgets() {
 		detail: "A refund past the policy's top_up_limit waits for a second owner (202)."}, a.adjustBudget)
 	route(a, op{route: "GET /budgets/{name}/ledger", id: "read-ledger", tag: tag, summary: "Read the ledger, with opening and closing balances",
 		detail: "With format=csv or Accept: text/csv, the whole span comes as one file.", produces: []string{"application/json", "text/csv"}}, a.readLedger)
+	route(a, op{route: "GET /budgets/{name}/costs", id: "read-costs", tag: tag, summary: "Read what a month cost, by vendor and run",
+		detail: "A budget with no months gives all its costs. With format=csv or Accept: text/csv, they come as a file.", produces: []string{"application/json", "text/csv"}}, a.readCosts)
 }
 
 // ByBudget is the {name} of a budget's path.
@@ -83,6 +85,7 @@ type ledgerQuery struct {
 	ByBudget
 	From   string `query:"from" doc:"A time, or a date in UTC."`
 	To     string `query:"to" doc:"A time, which is not included, or a date, which is."`
+	Month  string `query:"month" doc:"Such as 2027-01, instead of from and to: the entries that count in that month, whenever they were written."`
 	Format string `query:"format" enum:"json,csv"`
 	Paged
 }
@@ -99,12 +102,39 @@ func (a *API) readLedger(c *call, query ledgerQuery, _ none) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if query.Format == "csv" || (query.Format == "" && strings.Contains(c.request.Header.Get("Accept"), "text/csv")) {
+	span.Month = query.Month
+	if c.wantsCSV(query.Format) {
 		file, err := a.q.Budgets.Export(c.ctx, c.actor, query.Name, span)
-		return download{mediaType: "text/csv; charset=utf-8", filename: query.Name + "-ledger.csv", content: file}, err
+		return download{mediaType: "text/csv; charset=utf-8", filename: budget.Filename(query.Name, query.Month, "ledger"), content: file}, err
 	}
 	span.Paging = query.paging()
 	ledger, err := a.q.Budgets.Ledger(c.ctx, c.actor, query.Name, span)
 	page := listOf(ledger.Page, func(entry budget.Entry) budget.Entry { return entry })
 	return ledgerPage{ledger.Opening.Figures(), ledger.Closing.Figures(), page.Items, page.Next}, err
+}
+
+func (c *call) wantsCSV(format string) bool {
+	return format == "csv" || (format == "" && strings.Contains(c.request.Header.Get("Accept"), "text/csv"))
+}
+
+type costsQuery struct {
+	ByBudget
+	Month  string `query:"month" doc:"Such as 2027-01. This month by default."`
+	Format string `query:"format" enum:"json,csv"`
+}
+
+type budgetCosts struct {
+	budget.Figures
+	Month   string        `json:"month,omitempty"`
+	Items   []budget.Cost `json:"items" doc:"One for each vendor and run, dearest first."`
+	Partial bool          `json:"partial,omitempty" doc:"The items cover only the first 200,000 entries of the ledger."`
+}
+
+func (a *API) readCosts(c *call, query costsQuery, _ none) (any, error) {
+	costs, err := a.q.Budgets.Costs(c.ctx, c.actor, query.Name, query.Month)
+	if err != nil || !c.wantsCSV(query.Format) {
+		return budgetCosts{costs.Figures(), costs.Month, costs.Lines, costs.Partial}, err
+	}
+	file, err := costs.CSV()
+	return download{mediaType: "text/csv; charset=utf-8", filename: budget.Filename(costs.Name, costs.Month, "costs"), content: file}, err
 }

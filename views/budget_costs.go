@@ -1,0 +1,46 @@
+package views
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/sluice-console/sluice/queue/budget"
+	"github.com/sluice-console/sluice/queue/gate"
+)
+
+const costRowsShown = 25
+
+// Costs is where a month's money went.
+type Costs struct {
+	budget.Costs
+	Holds []gate.Action // the first of Holding
+}
+
+func costsPath(name, month string) string { return Link(budget.Path(name)+"/costs", "month", month) }
+
+func (c Costs) file(ctx context.Context, name string) string {
+	return Link(budget.Path(c.Name)+name, "month", c.Month, "project", frameOf(ctx).Actor.Project)
+}
+
+// neighbours are the budget's months on either side of this one. Either may be empty.
+func (c Costs) neighbours(now time.Time) (earlier, later string) {
+	months := slices.Concat([]string{""}, c.Months(now), []string{""})
+	if i := slices.Index(months, c.Month); i > 0 {
+		return months[i+1], months[i-1]
+	}
+	return "", ""
+}
+
+func sumOfCosts(lines []budget.Cost) (sum budget.Cost) {
+	for _, line := range lines {
+		sum.Spent, sum.Held = sum.Spent+line.Spent, sum.Held+line.Held
+	}
+	return sum
+}
+
+// monthName turns "2027-01" into "January 2027".
+func monthName(month string) string {
+	first, err := time.Parse("2006-01", month)
+	return pick(err == nil, first.Format("January 2006"), month)
+}

@@ -1,0 +1,73 @@
+package web
+
+import (
+	"net/http"
+
+	"github.com/sluice-console/sluice/queue/budget"
+	"github.com/sluice-console/sluice/queue/gate"
+	"github.com/sluice-console/sluice/views"
+)
+
+func (v *visit) ledgerSpan() (budget.Span, error) {
+	span, err := budget.ParseSpan(v.field("from"), v.field("to"))
+	span.Month = v.field("month")
+	return span, err
+}
+
+func (s *Server) showLedger(v *visit) error {
+	page := views.Ledger{Name: v.param("name"), From: v.field("from"), To: v.field("to"), Month: v.field("month"), Cursor: v.field("cursor")}
+	span, err := v.ledgerSpan()
+	if err != nil {
+		return err
+	}
+	span.NewestFirst, span.Cursor = true, page.Cursor
+	if page.Ledger, err = s.q.Budgets.Ledger(v.ctx, v.actor, page.Name, span); err != nil {
+		return err
+	}
+	return v.render(views.LedgerPage(page))
+}
+
+func (s *Server) exportLedger(v *visit) error {
+	span, err := v.ledgerSpan()
+	if err != nil {
+		return err
+	}
+	file, err := s.q.Budgets.Export(v.ctx, v.actor, v.param("name"), span)
+	if err != nil {
+		return err
+	}
+	return v.sendCSV(budget.Filename(v.param("name"), span.Month, "ledger"), file)
+}
+
+func (s *Server) showCosts(v *visit) (err error) {
+	var page views.Costs
+	if page.Costs, err = s.q.Budgets.Costs(v.ctx, v.actor, v.param("name"), v.field("month")); err != nil {
+		return err
+	}
+	for _, id := range page.Holding[:min(len(page.Holding), budgetPageItems)] {
+		a, err := gate.Find(v.read(), v.actor.Project, id)
+		if err != nil {
+			return err
+		}
+		page.Holds = append(page.Holds, a)
+	}
+	return v.render(views.CostsPage(page))
+}
+
+func (s *Server) exportCosts(v *visit) error {
+	costs, err := s.q.Budgets.Costs(v.ctx, v.actor, v.param("name"), v.field("month"))
+	if err != nil {
+		return err
+	}
+	file, err := costs.CSV()
+	if err != nil {
+		return err
+	}
+	return v.sendCSV(budget.Filename(costs.Name, costs.Month, "costs"), file)
+}
+
+func (v *visit) sendCSV(filename string, file []byte) error {
+	const mediaType = "text/csv; charset=utf-8"
+	v.attach(filename, mediaType)
+	return v.Blob(http.StatusOK, mediaType, file)
+}
