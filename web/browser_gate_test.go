@@ -25,16 +25,27 @@ func gated(t *testing.T, agent *client.Client, request client.ActionRequest, wor
 	return ended
 }
 
+// typeInto tabs to the field with the label, and types. Tabbing selects what an input held, so the text replaces that.
+func typeInto(b *webtest.Browser, label, text string) {
+	b.TabTo(label)
+	b.Press(text)
+}
+
+// unfold opens the details with the summary.
+func unfold(b *webtest.Browser, summary string) { typeInto(b, summary, webtest.Enter) }
+
 func TestAnOwnerTopsUpAnExhaustedRunAndItsWorkerGoesOn(t *testing.T) {
 	webtest.Each(t, func(t *testing.T, s *webtest.Site) {
-		b, agent := s.Browser(s.Person("dana", policy.BudgetOwner)), s.Client(s.MachineToken("shot-agent", policy.Agent))
+		dana := s.Person("dana", policy.BudgetOwner)
+		b, agent := s.Browser(dana), s.Client(s.MachineToken("shot-agent", policy.Agent))
 		inspect := inspectOnce(s, b)
 		b.Open("/budgets")
 		inspect("budgets-empty")
-		b.Fill("[name=name]", "render")
-		b.Fill("[name=ceiling]", "120")
-		b.Fill("[name=run_ceiling]", "40")
-		b.Follow("Create the budget")
+		typeInto(b, "Name", "render")
+		typeInto(b, "Ceiling in", "120")
+		typeInto(b, "Lasts", "Each")
+		typeInto(b, "Ceiling for each run", "40")
+		b.FollowByKeys("Create the budget")
 
 		take := func(n int) client.ActionRequest {
 			return client.ActionRequest{Key: fmt.Sprint("shot-12/take-", n), RunID: "ep004/shot-12", Action: client.Action{Name: "shot.render", Args: n}, Vendor: "acme", Budget: "render", Cost: "18", Blocks: 6}
@@ -51,13 +62,13 @@ func TestAnOwnerTopsUpAnExhaustedRunAndItsWorkerGoesOn(t *testing.T) {
 		b.Sees(".notice", "Run ep004/shot-12 is out of budget")
 		s.Advance(4 * time.Minute)
 		inspect("budgets")
-		b.Follow("Decide")
+		b.FollowByKeys("Decide")
 		b.Sees(".review", "Adding $12.50 lets that one call through")
 		b.Sees(".review", "identity failed · length passed")
 		inspect("budget-review")
-		b.Fill("[name=amount]", "20")
-		b.Fill("[name=note]", "One more take")
-		b.Follow("Add budget")
+		typeInto(b, "Amount", "20")
+		typeInto(b, "Note", "One more take")
+		b.FollowByKeys("Add budget")
 		s.OK(<-worker)
 
 		_, err := agent.Begin(t.Context(), client.ActionRequest{Key: "shot-13/take-1", RunID: "ep004/shot-13", Action: client.Action{Name: "shot.render"}, Budget: "render", Cost: "18"})
@@ -69,12 +80,70 @@ func TestAnOwnerTopsUpAnExhaustedRunAndItsWorkerGoesOn(t *testing.T) {
 		b.Sees("#budget-holds tbody tr", "3 min ago")
 		b.Sees("li", "Top-up by dana for run ep004/shot-12")
 		inspect("budget")
-		b.Follow("The whole ledger")
+		b.FollowByKeys("The whole ledger")
 		inspect("ledger")
 		b.Open("/runs/ep004%2Fshot-12")
 		b.Sees("li", "waited 4 min for a person")
 		inspect("run")
+		if s.Database.Options.PostgresURL == "" {
+			closeJanuaryWithoutScripts(s, b, dana)
+		}
 	})
+}
+
+// closeJanuaryWithoutScripts goes on from $51.75 spent at acme, and $18.00 held for a call that was never reported.
+func closeJanuaryWithoutScripts(s *webtest.Site, b *webtest.Browser, dana policy.Actor) {
+	b.WithoutScripts()
+	b.Open("/budgets")
+	unfold(b, "New budget")
+	typeInto(b, "Name", "render")
+	typeInto(b, "Ceiling in", "1")
+	b.FollowByKeys("Create the budget")
+	b.Sees("[role=alert]", "render")
+
+	b.Open("/budgets/render")
+	typeInto(b, "Amount", "300")
+	typeInto(b, "Reason", "meant 30")
+	b.FollowByKeys("Authorize the top-up")
+	unfold(b, "Record a refund")
+	typeInto(b, "What happened", "Red")
+	typeInto(b, "Amount", "270")
+	typeInto(b, "Reason", "a typing mistake")
+	b.FollowByKeys("Record the adjustment")
+	b.Sees("li", "−$270.00")
+	b.Sees("#budget-balance", "$150.00")
+
+	s.Advance(28 * 24 * time.Hour)
+	b.Open(s.SignInLink(s.Person("fin", policy.BudgetOwner)))
+	b.Open("/budgets/render")
+	b.Sees("#budget-holds", "counts in January 2027")
+	b.FollowByKeys("What January 2027 cost")
+	b.Sees(".notice", "Not final. $18.00 is still held")
+	b.Sees("#still-held", "Unknown")
+	b.FollowByKeys("Record a correction")
+	typeInto(b, "Amount", "1.75")
+	typeInto(b, "Reason", "credit note 7")
+	b.FollowByKeys("Record the adjustment")
+	b.Sees("h1", "Costs in January 2027")
+	b.Sees("[aria-label=Balance]", "$50.00")
+	b.Inspect("costs")
+	b.FollowByKeys("Read the ledger")
+	b.Sees("tr", "counts in January 2027 · credit note 7")
+
+	s.Policy("budgets: {top_up_limit: 100}")
+	b.Open("/budgets/render")
+	typeInto(b, "Amount", "500")
+	typeInto(b, "Reason", "the finale")
+	b.FollowByKeys("Authorize the top-up")
+	b.Sees("[role=status]", "Nothing is recorded until another person")
+	b.Open(s.SignInLink(dana))
+	typeInto(b, "Amount", "500")
+	b.FollowByKeys("Agree")
+	b.Open("/budgets/render/ledger")
+	typeInto(b, "From", "02012027")
+	b.FollowByKeys("Show")
+	b.Until(`location.search.includes("from=2027-")`)
+	b.Sees("tr", "fin and dana")
 }
 
 // inspectOnce looks at pages on SQLite only, since the database makes no difference to how they look.
@@ -115,18 +184,25 @@ func TestAnOperatorResolvesAPaymentWhoseReplyWasLost(t *testing.T) {
 		b.Open("/")
 		b.Sees(".review", "the connection closed before the bank replied")
 		inspect("outcome-review")
-		b.Follow("The action’s own page")
+		b.FollowByKeys("The action’s own page")
 		b.Sees("form", "“It was not applied” is not offered yet")
 		s.Advance(2 * time.Minute)
-		b.Follow("Look again")
+		b.FollowByKeys("Look again")
 		b.Sees("form", "The hold is released")
 		inspect("action")
 
-		b.Click("label", "The hold becomes spend, and the agent does not call again")
-		b.Follow("Record the outcome")
+		b.WithoutScripts()
+		typeInto(b, "It was applied", webtest.Down)
+		typeInto(b, "How you know", "A guess")
+		b.FollowByKeys("Record the outcome")
+		b.Sees("button.danger", "Let its agent call again") // the payment is irreversible, so nothing is recorded yet
+		inspect("action-check")
+		b.FollowByKeys("Go back")
+		typeInto(b, "It was applied", " ")
+		b.FollowByKeys("Record the outcome")
 		b.Sees("[role=alert]", "Note is required")
-		b.Fill("[name=note]", "Transfer 881 is on the bank's statement")
-		b.Follow("Record the outcome")
+		b.Press("Transfer 881 is on the bank's statement") // the field at fault has the focus
+		b.FollowByKeys("Record the outcome")
 		b.Sees("[role=status]", "Recorded as applied")
 		if s.OK(<-worker); transfers.Load() != 1 {
 			t.Errorf("the bank was called %d times", transfers.Load())
@@ -146,7 +222,7 @@ func TestAnOutageIsHaltedAndSettledFromAStatement(t *testing.T) {
 	s.OK(err)
 	var last client.Grant
 	for n := range 6 {
-		last, err = agent.Begin(t.Context(), client.ActionRequest{Key: fmt.Sprint("shot-", n), Action: client.Action{Name: "shot.render", Args: n}, Vendor: "acme", Budget: "render", Cost: "1.25"})
+		last, err = agent.Begin(t.Context(), client.ActionRequest{Key: fmt.Sprint("shot-", n), Action: client.Action{Name: "shot.render", Args: n}, Vendor: "acme", Budget: "render", Cost: "1.25", Irreversibility: client.Irreversible})
 		s.OK(err)
 	}
 	s.Advance(2 * time.Minute)
@@ -156,35 +232,53 @@ func TestAnOutageIsHaltedAndSettledFromAStatement(t *testing.T) {
 	_, err = agent.ReportResult(t.Context(), last, client.Succeeded, client.Result{})
 	s.OK(err)
 	b.Sees("#outcome-"+last.ID, "Succeeded") // the row stays where it was
-	b.Follow("Settle from its statement")
+	b.Sees("#outcome-vendors", "5 calls to acme")
+	b.WithoutScripts()
+	b.FollowByKeys("Settle from its statement")
 	b.Inspect("statement")
 	file := filepath.Join(t.TempDir(), "statement.csv")
 	s.OK(os.WriteFile(file, []byte("\ufeffAcme Render\r\n\r\nKey;Status;Amount;ID\r\nshot-0;Paid;1,20;tx1\r\nshot-1;Paid;1,40;tx2\r\nshot-2;Failed;;\r\nshot-3;Processing;;\r\n"), 0o600))
 	b.Attach("[name=file]", file)
 	b.Fill("[name=complete_until]", "2027-01-05T09:02")
-	b.Follow("Preview")
+	b.FollowByKeys("Preview")
 	b.Sees("tr", "says neither applied nor not applied")
 	b.Inspect("statement-preview")
-	b.Fill("[name=note]", "Acme, 5 January")
-	b.Follow("Settle 4 outcomes")
+	typeInto(b, "Which statement", "Acme, 5 January")
+	b.FollowByKeys("Settle 4 outcomes")
 	b.Sees("[role=status]", "Settled 4 of 4")
 	b.Sees("[data-count=outcomes]", "1")
 
-	b.Follow("Halts and breakers")
-	b.Fill("[name=scope]", "vendor")
-	b.Fill("[name=reason]", "Their status page is red")
-	halt := func() { b.Loads(func() { b.Click("button.danger", "Halt") }) }
+	typeInto(b, "An action’s key", "shot-3")
+	b.FollowByKeys("Open")
+	typeInto(b, "It was applied", webtest.Down)
+	typeInto(b, "How you know", "Acme never got it")
+	b.FollowByKeys("Record the outcome")
+	b.FollowByKeys("Let its agent call again")
+	b.Sees("[role=status]", "Recorded as not applied: shot-3")
+	b.Sees("#incident-safety", "Every outcome is known") // it was the last
+
+	b.FollowByKeys("See breaker")
+	typeInto(b, "For", "A v")
+	typeInto(b, "Reason", "Their status page is red")
+	halt := func() { b.Loads(func() { b.Press(webtest.Enter) }) }
 	halt()
 	b.Sees("[role=alert]", "say which vendor")
-	b.Fill("[name=target]", "acme")
+	b.Press("acme")
 	halt()
 	b.Inspect("halts")
-	b.Follow("Let calls through now")
-	next := client.ActionRequest{Key: "next", Action: client.Action{Name: "shot.render"}, Vendor: "acme"}
+	b.FollowByKeys("Let calls through now")
+	next := client.ActionRequest{Key: "next", Action: client.Action{Name: "shot.render"}, Vendor: "acme", MaxAttempts: 1}
 	if _, err := agent.Begin(t.Context(), next); client.Code(err) != "halted" {
 		t.Errorf("under the halt: %v", err)
 	}
-	b.Follow("Lift the halt")
+	b.FollowByKeys("Lift the halt")
+	last, err = agent.Begin(t.Context(), next)
+	s.OK(err)
+
+	_, err = agent.ReportResult(t.Context(), last, client.Failed, client.Result{})
+	s.OK(err)
+	b.Open("/actions/" + last.ID)
+	b.FollowByKeys("Allow one more attempt")
 	_, err = agent.Begin(t.Context(), next)
 	s.OK(err)
 }

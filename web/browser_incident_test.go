@@ -98,7 +98,7 @@ func TestOnCallFollowsAnOutageFromItsAlertToItsEnd(t *testing.T) {
 	doubted := o.render(12, gate.Unknown)
 	o.alert(client.Alert{Name: "DiskFilling", Service: "archive", Severity: client.SeverityInfo, Summary: "The archive <b>disk</b>\u202e is 80% full"})
 	b.Sees("#incident-arrivals", "3 new: Calls to acme-render")
-	b.Follow("3 new")
+	b.FollowByKeys("3 new")
 	b.Inspect("incidents")
 
 	rows := `[...document.querySelectorAll("tbody tr")].map(row => row.id)`
@@ -110,18 +110,19 @@ func TestOnCallFollowsAnOutageFromItsAlertToItsEnd(t *testing.T) {
 		t.Errorf("a push changed the rows from %s to %s", before, after)
 	}
 
-	b.Follow("Render vendor is timing out")
+	b.TabTo("Render vendor is timing out") // its tick box
+	b.FollowByKeys("Render vendor is timing out")
 	b.Sees("#incident-safety", "1 outcome is unknown, with $1.25 held.")
 	b.Sees("#incident-safety a", "Calls to acme-render")
 	b.Inspect("incident")
 	b.Phone()
-	b.Follow("Acknowledge")
-	b.Follow("Halt…")
+	b.FollowByKeys("Acknowledge")
+	b.FollowByKeys("Halt…")
 	b.Inspect("incident-halt")
-	b.Fill("[name=reason]", "until the vendor is back")
-	b.Follow("Halt new actions")
+	typeInto(b, "Reason", "until the vendor is back")
+	b.FollowByKeys("Halt new actions")
 
-	b.Fill("textarea[name=note]", "half a thou")
+	typeInto(b, "Note for the timeline", "half a thou")
 	_, err := o.Gate.RecordFinding(t.Context(), o.dana, doubted, gate.Discovery{Applied: true, Note: "on their dashboard"})
 	o.OK(err)
 	o.alert(client.Alert{Name: "QueueDeep", RootTraceID: outageRoot})
@@ -132,16 +133,34 @@ func TestOnCallFollowsAnOutageFromItsAlertToItsEnd(t *testing.T) {
 		t.Errorf("a push left the note as %q", got)
 	}
 
-	b.Follow("RetryBacklog")
-	b.Follow("Every kind")
+	b.WithoutScripts()
+	b.FollowByKeys("Add note")
+	b.Sees("#incident-timeline", "half a thou")
+	typeInto(b, "Assignee", "Nobody")
+	b.FollowByKeys("Assign")
+	b.FollowByKeys("Snooze")
+	b.FollowByKeys("End the snooze")
+	b.Sees("#incident-timeline", "dana settled ep4/shot-12")
+	b.FollowByKeys("RetryBacklog")
+	b.FollowByKeys("Every kind")
 	b.Inspect("incident-alerts")
-	b.Follow("← Render vendor")
-	b.Follow("Lift…")
-	b.Follow("Lift the halt")
-	b.Follow("Resolve…")
+	b.FollowByKeys("← Render vendor")
+	b.FollowByKeys("Lift…")
+	b.FollowByKeys("Lift the halt")
+	b.FollowByKeys("Resolve…")
 	b.Inspect("incident-resolve")
-	b.Follow("Resolve the incident")
+	b.FollowByKeys("Resolve the incident")
 	b.Sees("#incident-timeline", "dana resolved the incident")
+	b.FollowByKeys("Reopen")
+	b.FollowByKeys("Halt…")
+	typeInto(b, "Reason", "it is back")
+	b.FollowByKeys("Halt new actions")
+	b.Sees("#incident-safety", "are halted, by dana")
+
+	b.Open("/incidents")
+	typeInto(b, "Late", " ")
+	b.FollowByKeys("Acknowledge the ticked")
+	b.Sees("[role=status]", "Acknowledged: 1 of 1")
 }
 
 func TestIncidentFormsWorkWithoutScripts(t *testing.T) {
@@ -180,9 +199,11 @@ func TestEveryNextActionLeadsToAPage(t *testing.T) {
 	o.alert(client.Alert{Name: "Slow", RootTraceID: outageRoot})
 	o.render(1, gate.Unknown)
 	o.render(2, gate.Unknown)
+	_, err := o.Gate.RecordFinding(t.Context(), o.dana, o.render(3, gate.Unknown), gate.Discovery{Applied: true, Cost: new(2 * money.Unit)})
+	o.OK(err)
 	o.Submit(o.agent, review.Request{Key: "cut", Origin: origin})
 	dear := gate.Request{Key: "dear", Action: review.Action{Name: "render.all"}, Budget: "renders", Cost: new(500 * money.Unit), Origin: origin}
-	_, err := o.Gate.Begin(t.Context(), o.agent, dear)
+	_, err = o.Gate.Begin(t.Context(), o.agent, dear)
 	o.Refused(err, "budget_exhausted")
 	_, err = o.Gate.Begin(t.Context(), o.Agent("narrow", "mail.*"), dear)
 	o.Refused(err, "forbidden")
@@ -191,11 +212,15 @@ func TestEveryNextActionLeadsToAPage(t *testing.T) {
 	for i, err := range o.Client(o.PersonalToken(o.dana)).Incidents(t.Context(), client.IncidentFilter{}) {
 		o.OK(err)
 		for _, next := range i.NextActions {
-			dana.Get(strings.TrimPrefix(next.URL, o.URL)).Want(http.StatusOK)
+			page := dana.Get(strings.TrimPrefix(next.URL, o.URL))
+			if next.Type == string(incident.CheckAction) { // which finds the action by its key
+				page = dana.Get(page.Want(http.StatusSeeOther).Header.Get("Location"))
+			}
+			page.Want(http.StatusOK)
 			seen[next.Type] = true
 		}
 	}
-	if got := fmt.Sprint(slices.Sorted(maps.Keys(seen))); got != "[acknowledge check_access decide_reviews halt resolve_outcomes top_up]" {
+	if got := fmt.Sprint(slices.Sorted(maps.Keys(seen))); got != "[acknowledge check_access check_action decide_reviews halt resolve_outcomes top_up]" {
 		t.Errorf("the next actions are %s", got)
 	}
 }
