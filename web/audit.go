@@ -2,9 +2,12 @@ package web
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/queue"
+	"github.com/sluice-console/sluice/queue/review"
 	"github.com/sluice-console/sluice/store"
 	"github.com/sluice-console/sluice/views"
 )
@@ -25,11 +28,29 @@ func (s *Server) showAudit(v *visit) error {
 	if page.Entries, page.Next, err = read(v.ctx, v.actor, search); err != nil {
 		return err
 	}
+	if page.Titles, err = v.reviewTitles(page.Entries); err != nil {
+		return err
+	}
 	for _, kind := range s.q.Store.Schema().Kinds() {
 		page.Types = append(page.Types, kind.Type)
 	}
 	page.Types = slices.Compact(page.Types)
 	return v.render(views.AuditPage(page))
+}
+
+// reviewTitles gives the titles of the reviews that entries are about, by ID.
+func (v *visit) reviewTitles(entries []queue.Entry) (map[string]string, error) {
+	titles := map[string]string{}
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Type, "review.") && titles[entry.Subject] == "" {
+			about, err := review.Find(v.read(), v.actor.Project, entry.Subject)
+			if err != nil {
+				return nil, err
+			}
+			titles[entry.Subject] = about.Title
+		}
+	}
+	return titles, nil
 }
 
 // auditSearch reads the audit page's filter. Its last day is included.

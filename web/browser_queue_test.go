@@ -211,7 +211,7 @@ func TestEveryFormOfTheQueueWorksByKeyboardWithNoScript(t *testing.T) {
 	b.FollowByKeys("Resume upstream")
 	b.FollowByKeys("Audit")
 	b.Loads(func() { write("About (an ID)", asked.ID+webtest.Enter) })
-	for _, done := range []string{"Not yet", "reopened the review", "changed the arguments", "withdrawn by dana"} {
+	for _, done := range []string{"Not yet", "reopened the review · Publish episode 4", "changed the arguments", "withdrawn by dana"} {
 		b.Sees(".events", done)
 	}
 	b.FollowByKeys("Sign out")
