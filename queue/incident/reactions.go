@@ -148,11 +148,11 @@ func (s *Service) onSettled(tx *store.Tx, e store.Event, c gate.Settled) error {
 	if err := s.take(tx, []arrival{alert}); err != nil {
 		return err
 	}
-	root, found, err := findUnresolved(tx, rootScope(c.Origin)) // which may have waited only for this outcome
-	if !found {
-		return err
+	waiting, err := waitingOn(tx, c.Origin)
+	for i := 0; i < len(waiting) && err == nil; i++ {
+		err = s.settleByID(tx, waiting[i])
 	}
-	return s.settleByID(tx, root.ID)
+	return err
 }
 
 func tripped(vendor string) arrival {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sluice-console/sluice/internal/trace"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/queue/gate"
 	"github.com/sluice-console/sluice/store"
@@ -118,8 +119,26 @@ func hasUnknown(tx *store.Tx, i Incident) (bool, error) {
 		f, _, err = rootFootprint(tx, i.Project, i.RootTraceID)
 	case i.Vendor != "":
 		f, err = gate.ReadFootprint(tx, i.Project, gate.Reach{Vendor: i.Vendor, Since: tx.Now()})
+	default:
+		return store.Value[bool](tx, `SELECT 1 FROM actions a WHERE project = ? AND in_doubt = 1 AND EXISTS
+			(SELECT 1 FROM incident_ties t WHERE t.project = a.project AND t.incident = ? AND t.kind = 'run' AND t.name = a.run_id) LIMIT 1`, i.Project, i.ID)
 	}
 	return f.Unknown > 0, err
+}
+
+// waitingOn lists the unresolved incidents that an unknown outcome may hold open: its root's, and the groups that name its run.
+func waitingOn(tx *store.Tx, origin trace.Origin) (ids []string, err error) {
+	root, found, err := findUnresolved(tx, rootScope(origin))
+	if found {
+		ids = append(ids, root.ID)
+	}
+	if err != nil || origin.RunID == "" {
+		return ids, err
+	}
+	groups, err := store.All(tx, store.Column[string], `SELECT id FROM incidents i WHERE project = ? AND position < ? AND substr(scope, 1, 6) = 'group:' AND EXISTS
+		(SELECT 1 FROM incident_ties t WHERE t.project = i.project AND t.incident = i.id AND t.kind = 'run' AND t.name = ?) ORDER BY position`,
+		tx.Stream(), statePrefixes[StateResolved], origin.RunID)
+	return append(ids, groups...), err
 }
 
 // among is the condition that a row of the project has one of the values in a column.
