@@ -14,7 +14,7 @@ import (
 type Work struct {
 	gate.Footprint
 	Waiting
-	Busy      bool        // an action has started lately
+	Busy      bool        // an attempt has started lately
 	Stoppable gate.Target // the halt that would stop this work; zero if none fits it
 	Halt      *gate.Halt  // in force on Stoppable, or on the whole project
 }
@@ -150,12 +150,18 @@ func (re reach) among(column, project string) (condition string, args []any) {
 	return "project = ? AND " + column + " <> '' AND " + column + " IN (" + store.Placeholders(len(re.values)) + ")", args
 }
 
+// startedSince reports whether an action began after a time, or one of the latest was granted another attempt.
 func (re reach) startedSince(r store.Reader, project string, since time.Time) (started bool, err error) {
 	first, err := store.FirstSeqAt(r, project, since.Add(time.Microsecond))
 	for _, column := range re.columns {
 		if err == nil && !started && len(re.values) > 0 {
 			among, args := re.among(column, project)
 			started, err = store.Value[bool](r, "SELECT 1 FROM actions WHERE "+among+" AND seq >= ? LIMIT 1", append(args, first)...)
+			if err == nil && !started {
+				started, err = store.Value[bool](r, "SELECT 1 FROM (SELECT project, id FROM actions WHERE "+among+" ORDER BY "+column+` DESC, seq DESC LIMIT ?) latest WHERE EXISTS
+					(SELECT 1 FROM events e WHERE e.stream = latest.project AND e.subject = latest.id AND e.seq >= ? AND e.type = ?) LIMIT 1`,
+					append(args, MostNamed, first, gate.Granted{}.EventType())...)
+			}
 		}
 	}
 	return started, err
