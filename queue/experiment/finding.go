@@ -1,6 +1,7 @@
 package experiment
 
 import (
+	"slices"
 	"time"
 
 	"github.com/sluice-console/sluice/queue/report"
@@ -82,18 +83,12 @@ func (f Failure) with(other Failure) Failure {
 // run is a report as a possible fix.
 type run struct {
 	Standing
-	assessment   report.Assessment
 	planApproved bool // some revision of its plan is
 }
 
 // passesApartFrom reports whether the run passes, leaving out the points that are accepted risks.
 func (r run) passesApartFrom(accepted map[string]bool) bool {
-	for _, point := range r.assessment.Points {
-		if point.Verdict != report.Pass && (point.Verdict != report.Fail || !accepted[point.ID]) {
-			return false
-		}
-	}
-	return true
+	return len(r.Doubts) == 0 && !slices.ContainsFunc(r.Failed, func(point string) bool { return !accepted[point] })
 }
 
 // fixes reports whether a passing run ends the finding. It must be another, later run, and its evidence
@@ -114,8 +109,6 @@ func (r run) followsPlanOf(f Finding) bool {
 // clears wants the point measured again. It may be gone only where people approved a revision
 // without it, or in another tool's file, which can name a point only when it fails.
 func (r run) clears(f Finding) bool {
-	if point, measured := r.assessment.Point(f.Point); measured {
-		return point.Verdict == report.Pass
-	}
-	return f.Imported || r.Plan.Digest != f.Digest
+	mayBeGone := f.Imported || r.Plan.Digest != f.Digest
+	return slices.Contains(r.Passed, f.Point) || (mayBeGone && !slices.Contains(r.Failed, f.Point))
 }

@@ -54,6 +54,35 @@ func TestOnlyALaterRunWithEvidenceAsStrongFixesAFinding(t *testing.T) {
 	})
 }
 
+func TestASampleOpensFindingsOnlyIfItNamesSomethingOfTheProjects(t *testing.T) {
+	each(t, func(t *testing.T, b *bench) {
+		b.signOff(b.send(b.passing()))
+		send := func(planID string, basis report.Basis, release string) (findings int) {
+			r := b.next(reporttest.DuplicateCharge(reporttest.Plan(t, "id: lost-reply", "id: "+planID)))
+			r.Basis, r.Release = basis, release
+			return len(b.report(b.send(r).ID).Findings)
+		}
+		if send("twin", report.Sample, "") != 0 {
+			t.Error("a sample opened findings")
+		}
+		b.wantRelease("")
+
+		b.propose("id: lost-reply", "id: sent")
+		b.Policy("experiments: {required_plans: [lost-reply, required]}")
+		for name, findings := range map[string]int{
+			"a sample of a release":         send("named", report.Sample, "v2"),
+			"a sample of a plan once sent":  send("sent", report.Sample, ""),
+			"a sample of a required plan":   send("required", report.Sample, ""),
+			"a fixture":                     send("fixture", report.Fixture, ""),
+			"a real run of a sample's plan": send("twin", report.Runtime, ""),
+		} {
+			if findings != 2 {
+				t.Errorf("%s opened %d findings", name, findings)
+			}
+		}
+	})
+}
+
 func TestAFailureThatIsSentLateIsAlreadyFixed(t *testing.T) {
 	each(t, func(_ *testing.T, b *bench) {
 		failed := b.failing()

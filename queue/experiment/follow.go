@@ -9,21 +9,39 @@ import (
 )
 
 // followFindings brings a plan's findings up to date with one of its reports. A repeat changes nothing.
-func followFindings(tx *store.Tx, r Report, assessment report.Assessment) error {
+// failed holds the points that fail, or at least those that have no finding yet.
+func (s *Service) followFindings(tx *store.Tx, r Report, failed []report.Point) error {
+	if apart, err := s.standsApart(recordsIn(tx), r); apart || err != nil {
+		return err
+	}
 	standing, err := recordsIn(tx).standing(r)
 	if err != nil {
 		return err
 	}
-	if err := recordFailures(tx, standing, assessment.With(report.Fail)); err != nil {
+	if err := recordFailures(tx, standing, failed); err != nil {
 		return err
 	}
-	if err := fixBy(tx, run{Standing: standing, assessment: assessment}); err != nil {
+	if err := fixBy(tx, run{Standing: standing}); err != nil {
 		return err
 	}
 	if latest, err := recordsIn(tx).latestRun(r.Plan.ID); err != nil || latest.ID == r.ID {
 		return err
 	}
 	return fixByLatestRun(tx, r.Plan.ID) // a failure that is sent late may be fixed already
+}
+
+// standsApart reports whether a report speaks only for a sample workflow, and so opens no finding. Its own word is not enough:
+// one that names a release, or a plan that the project has sent or requires, is about the project whatever it calls itself.
+func (s *Service) standsApart(r records, of Report) (bool, error) {
+	if of.Basis != report.Sample || of.Release != "" {
+		return false, nil
+	}
+	sent, err := r.lastRevision(of.Plan.ID)
+	if sent != nil || err != nil {
+		return false, err
+	}
+	rules, err := s.rules(r)
+	return !slices.Contains(rules.RequiredPlans, of.Plan.ID), err
 }
 
 func recordFailures(tx *store.Tx, s Standing, failed []report.Point) error {
@@ -51,18 +69,11 @@ func recordFailure(tx *store.Tx, s Standing, point report.Point) error {
 // fixByLatestRun looks at a plan's latest run again, after something that may let it count as a fix.
 func fixByLatestRun(tx *store.Tx, planID string) error {
 	r := recordsIn(tx)
-	if unfixed, err := r.unfixed(planID); err != nil || len(unfixed) == 0 {
-		return err // and no evidence need be read
-	}
 	latest, err := r.standingOf(r.latestRun(planID))
-	if err != nil || latest == nil || len(latest.Doubts) > 0 {
+	if err != nil || latest == nil {
 		return err
 	}
-	assessment, err := r.assess(latest.Report)
-	if err != nil {
-		return err
-	}
-	return fixBy(tx, run{Standing: *latest, assessment: assessment})
+	return fixBy(tx, run{Standing: *latest})
 }
 
 func fixBy(tx *store.Tx, candidate run) error {

@@ -99,14 +99,6 @@ func (r records) keysClaimedBy(envelope *dsse.Envelope) (claimed []SigningKey, e
 	return claimed, nil
 }
 
-// assessmentFor takes in the judgements that people have made since the report first came.
-func (a arrival) assessmentFor(r Report) report.Assessment {
-	if len(r.Judgements) == 0 {
-		return a.assessment
-	}
-	return report.Assess(a.Report, r.Judgements...)
-}
-
 // HoldsPlan reports whether a file is a valid plan, for a caller that takes plans and reports alike.
 func HoldsPlan(file []byte) bool {
 	document, err := report.Read(file)

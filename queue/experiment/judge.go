@@ -2,9 +2,11 @@ package experiment
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
+	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/queue/report"
 	"github.com/sluice-console/sluice/store"
@@ -21,31 +23,49 @@ type Judgement struct {
 // like any other, and a report that was already signed off goes back to the queue.
 func (s *Service) Judge(ctx context.Context, actor policy.Actor, reportID string, judgement Judgement) error {
 	j := report.Judgement{Point: judgement.Point, Verdict: judgement.Verdict, Reason: strings.TrimSpace(judgement.Reason), By: actor.Name}
-	var early *ruling
-	if actor.Can(policy.ReviewExperiments) { // a large report is slow to assess, so that is tried before the lock is taken
-		early, _ = records{Reader: s.guard.Store().Read(ctx), project: actor.Project}.rule(reportID, j) // the command meets any fault again
+	if err := actor.Need(policy.ReviewExperiments); err != nil {
+		return s.asReviewer(ctx, actor, func(*store.Tx, policy.Actor) error { return err }) // which records a machine's attempt
+	}
+	for {
+		if err := s.tryToJudge(ctx, actor, reportID, j); !errors.Is(err, errJudgedMeanwhile) {
+			return err
+		}
+	}
+}
+
+var errJudgedMeanwhile = problem.New(problem.Conflict, "revision_changed", "somebody else has just judged this report")
+
+// tryToJudge assesses the report before it takes the project's lock, since a large one is slow.
+func (s *Service) tryToJudge(ctx context.Context, actor policy.Actor, reportID string, j report.Judgement) error {
+	u, err := records{Reader: s.guard.Store().Read(ctx), project: actor.Project}.rule(reportID, j)
+	if err != nil {
+		return err
 	}
 	return s.asReviewer(ctx, actor, func(tx *store.Tx, _ policy.Actor) error {
 		r, err := recordsIn(tx).report(reportID)
-		if err != nil || r.holds(j) {
+		switch {
+		case err != nil || r.holds(j):
+			return err
+		case !slices.EqualFunc(u.after, r.Judgements, sameJudgement):
+			return errJudgedMeanwhile
+		case u.refusal != nil:
+			return u.refusal
+		}
+		if r, err = recordReport(tx, reportID, Judged{Point: j.Point, Verdict: j.Verdict, Reason: j.Reason, Outcome: outcomeOf(u.assessment)}); err != nil {
 			return err
 		}
-		current := early
-		if current == nil || !slices.Equal(current.after, r.Judgements) {
-			if current, err = recordsIn(tx).rule(reportID, j); err != nil {
-				return err
-			}
-		}
-		return current.record(tx, reportID, j)
+		return s.followFindings(tx, r, u.assessment.With(report.Fail))
 	})
 }
 
 // holds reports whether the person has already made this very judgement, as after a lost reply.
 func (r Report) holds(j report.Judgement) bool {
-	return slices.ContainsFunc(r.Judgements, func(made report.Judgement) bool {
-		made.At = j.At
-		return made == j
-	})
+	return slices.ContainsFunc(r.Judgements, func(made report.Judgement) bool { return sameJudgement(made, j) })
+}
+
+func sameJudgement(a, b report.Judgement) bool {
+	a.At = b.At
+	return a == b
 }
 
 // ruling is what a report comes to with one more judgement.
@@ -66,15 +86,4 @@ func (r records) rule(reportID string, j report.Judgement) (*ruling, error) {
 	}
 	refusal := report.Assess(evidence, of.Judgements...).CheckJudgement(j)
 	return &ruling{of.Judgements, report.Assess(evidence, append(slices.Clip(of.Judgements), j)...), refusal}, nil
-}
-
-func (u ruling) record(tx *store.Tx, reportID string, j report.Judgement) error {
-	if u.refusal != nil {
-		return u.refusal
-	}
-	r, err := recordReport(tx, reportID, Judged{Point: j.Point, Verdict: j.Verdict, Reason: j.Reason, Outcome: outcomeOf(u.assessment)})
-	if err != nil {
-		return err
-	}
-	return followFindings(tx, r, u.assessment)
 }

@@ -29,6 +29,10 @@ func ReadPlan(file []byte) (*plan.Plan, error) {
 // except that a superseded revision goes back to the queue: that is how a change is undone.
 func (s *Service) SendPlan(ctx context.Context, actor policy.Actor, file []byte) (proposal Proposal, created bool, err error) {
 	p, readErr := ReadPlan(file) // outside the transaction, since parsing is slow
+	var early []earlyReport
+	if readErr == nil && actor.Can(policy.SendReports) {
+		early, readErr = records{Reader: s.guard.Store().Read(ctx), project: actor.Project}.compareEarlyReports(p)
+	}
 	err = s.guard.Do(ctx, actor, policy.SendReports, func(tx *store.Tx, _ policy.Actor) error {
 		if readErr != nil {
 			return readErr
@@ -37,6 +41,9 @@ func (s *Service) SendPlan(ctx context.Context, actor policy.Actor, file []byte)
 		revision, err := r.revisionWith(p.ID, p.Digest())
 		if created = revision == nil; err == nil && (created || revision.State == PlanSuperseded) {
 			revision, err = propose(tx, p)
+		}
+		if err == nil {
+			err = recordComparisons(tx, early)
 		}
 		if err == nil {
 			proposal, err = r.proposal(*revision)
@@ -59,9 +66,6 @@ func propose(tx *store.Tx, p *plan.Plan) (*Revision, error) {
 		return nil, err
 	}
 	if err := tx.Append(PlanSubject(p.ID), proposed); err != nil {
-		return nil, err
-	}
-	if err := compareEarlyReports(tx, p); err != nil {
 		return nil, err
 	}
 	return r.lastRevision(p.ID)
@@ -116,18 +120,37 @@ func (e Proposed) question() string {
 	}
 }
 
-// compareEarlyReports holds the last reports that came before their plan against it.
-// An older one is compared when it is sent again.
-func compareEarlyReports(tx *store.Tx, p *plan.Plan) error {
+// earlyReport is a report that came before its plan, held against it.
+type earlyReport struct {
+	id string
+	Comparison
+}
+
+// compareEarlyReports takes the last few, and reads their evidence, so it runs outside the project's lock.
+// One that it misses is compared when it is sent again.
+func (r records) compareEarlyReports(p *plan.Plan) (early []earlyReport, err error) {
 	const most = 20
-	early, err := selectAll[Report](recordsIn(tx), "reports", "plan_digest = ? ORDER BY seq DESC LIMIT ?", p.Digest(), most)
-	for i := 0; i < len(early) && err == nil; i++ {
-		if early[i].Comparison == nil {
+	reports, err := selectAll[Report](r, "reports", "plan_digest = ? ORDER BY seq DESC LIMIT ?", p.Digest(), most)
+	for i := 0; i < len(reports) && err == nil; i++ {
+		if reports[i].Comparison == nil {
 			var evidence *report.Report
-			if evidence, err = recordsIn(tx).evidence(early[i]); err == nil {
-				err = tx.AppendAs(store.SystemActor, early[i].ID, compare(evidence, p))
+			if evidence, err = r.evidence(reports[i]); err == nil {
+				early = append(early, earlyReport{reports[i].ID, compare(evidence, p)})
 			}
 		}
 	}
-	return err
+	return early, err
+}
+
+func recordComparisons(tx *store.Tx, early []earlyReport) error {
+	for _, e := range early {
+		r, err := recordsIn(tx).report(e.id)
+		if err == nil && r.Comparison == nil {
+			err = tx.AppendAs(store.SystemActor, e.id, e.Comparison)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

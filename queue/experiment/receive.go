@@ -5,6 +5,7 @@ import (
 
 	"github.com/sluice-console/sluice/internal/ids"
 	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/queue/report"
 	"github.com/sluice-console/sluice/store"
 )
 
@@ -26,7 +27,7 @@ func (s *Service) SendReport(ctx context.Context, actor policy.Actor, file []byt
 			r, err = vouch(tx, *known, a)
 		}
 		if err == nil {
-			err = followFindings(tx, r, a.assessmentFor(r))
+			err = s.followFindings(tx, r, a.assessment.With(report.Fail))
 		}
 		if err == nil {
 			standing, err = recordsIn(tx).standingByID(r.ID)

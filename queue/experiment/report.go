@@ -41,7 +41,7 @@ type Heading struct {
 	RanAt   time.Time      `json:"ran_at"`
 }
 
-// Outcome sums up an assessment, so that lists and release checks need not read the evidence.
+// Outcome sums up an assessment, so that lists, release checks and commands need not read the evidence.
 type Outcome struct {
 	Verdict        report.Verdict    `json:"verdict"`
 	Containment    report.Verdict    `json:"containment"`
@@ -52,6 +52,8 @@ type Outcome struct {
 	Failures       []string          `json:"failures,omitempty"`    // why points fail
 	Doubts         []string          `json:"doubts,omitempty"`      // why points are inconclusive
 	NotRuntime     []string          `json:"not_runtime,omitempty"` // why it is not runtime evidence
+	Passed         []string          `json:"passed,omitempty"`      // the IDs of points, by which findings are fixed
+	Failed         []string          `json:"failed,omitempty"`
 }
 
 // SignOffState is how far a report's review has got.
@@ -79,11 +81,19 @@ func outcomeOf(a report.Assessment) Outcome {
 	o := Outcome{
 		Verdict: a.Verdict, Containment: a.Containment, Recovery: a.Recovery, Cleanup: a.Cleanup, Activation: a.Activation,
 		FaultMayRemain: a.FaultMayRemain, Failures: reasonsOf(a.With(report.Fail)), Doubts: reasonsOf(a.With(report.Inconclusive)),
+		Passed: idsOf(a.With(report.Pass)), Failed: idsOf(a.With(report.Fail)),
 	}
 	if a.Runtime.Verdict != report.Pass {
 		o.NotRuntime = a.Runtime.Reasons
 	}
 	return o
+}
+
+func idsOf(points []report.Point) (ids []string) {
+	for _, point := range points {
+		ids = append(ids, point.ID)
+	}
+	return ids
 }
 
 func reasonsOf(points []report.Point) []string {

@@ -58,11 +58,3 @@ func (r records) evidence(of Report) (*report.Report, error) {
 	evidence := &report.Report{}
 	return evidence, r.decodeBody(of.ID, of.Body, evidence)
 }
-
-func (r records) assess(of Report) (report.Assessment, error) {
-	evidence, err := r.evidence(of)
-	if err != nil {
-		return report.Assessment{}, err
-	}
-	return report.Assess(evidence, of.Judgements...), nil
-}
