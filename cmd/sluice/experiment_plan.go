@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/sluice-console/sluice/client"
 	"github.com/sluice-console/sluice/queue/experiment"
@@ -71,21 +72,52 @@ func printPlanChange(change client.PlanChange) {
 type planSendCommand struct {
 	Files []string `arg:"" name:"file" help:"YAML or JSON; - for standard input."`
 	JSON  bool     `help:"Print JSON."`
+	waitFlags
 	serverFlags
 }
 
 func (c planSendCommand) Run(ctx context.Context) error {
-	sluice, err := c.client()
+	sluice, err := c.client(c.patience()...)
 	if err != nil {
 		return err
 	}
-	return sendEach(c.Files, c.JSON, func(name string) (client.PlanRevision, error) {
+	var sent []client.PlanRevision
+	err = sendEach(c.Files, c.JSON, func(name string) (revision client.PlanRevision, err error) {
 		file, err := readInput(name, plan.MaxSize)
-		if err != nil {
-			return client.PlanRevision{}, err
+		if err == nil {
+			revision, err = sluice.SendPlan(ctx, file)
+			sent = append(sent, revision)
 		}
-		return sluice.SendPlan(ctx, file)
+		return revision, err
 	}, printPlanRevision)
+	if err != nil || c.Wait == 0 {
+		return err
+	}
+	deadline := c.deadline()
+	for _, revision := range sent {
+		if err := awaitApproval(ctx, sluice, revision, deadline); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func awaitApproval(ctx context.Context, sluice *client.Client, r client.PlanRevision, deadline time.Time) error {
+	err := untilDecided(ctx, deadline, func() (awaited string, err error) {
+		if r, err = sluice.PlanRevision(ctx, r.ID, r.Digest); r.State == string(experiment.PlanPending) {
+			awaited = r.URL
+		}
+		return awaited, err
+	})
+	switch {
+	case err != nil:
+		return err
+	case r.Approved():
+		say("Revision %d of plan %s is approved.", r.Revision, r.ID)
+		return nil
+	default:
+		return fmt.Errorf("not approved: revision %d of plan %s is %s: %s", r.Revision, r.ID, r.State, r.URL)
+	}
 }
 
 func printPlanRevision(name string, r client.PlanRevision) {

@@ -1,11 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
 
 	"github.com/sluice-console/sluice/client"
+	"github.com/sluice-console/sluice/queue/experiment"
 )
 
 type releaseCommand struct {
@@ -15,6 +17,7 @@ type releaseCommand struct {
 type releaseCheckCommand struct {
 	Release string `arg:"" help:"As its reports name it."`
 	JSON    bool   `help:"Print JSON."`
+	waitFlags
 	serverFlags
 }
 
@@ -22,9 +25,14 @@ func (c releaseCheckCommand) Run(ctx context.Context) error {
 	if strings.TrimSpace(c.Release) == "" {
 		return errors.New("the release's name is empty; is a variable unset?")
 	}
-	sluice, err := c.client()
+	sluice, err := c.client(c.patience()...)
 	if err != nil {
 		return err
+	}
+	if c.Wait > 0 {
+		if err := untilDecided(ctx, c.deadline(), func() (string, error) { return awaitedSignOff(ctx, sluice, c.Release) }); err != nil {
+			return err
+		}
 	}
 	check, err := sluice.CheckRelease(ctx, c.Release)
 	if err != nil {
@@ -39,6 +47,37 @@ func (c releaseCheckCommand) Run(ctx context.Context) error {
 		return err
 	}
 	return exitCode(1)
+}
+
+// awaitedSignOff is the page of a report that waits for its sign-off. It is empty once there is none,
+// or if some plan lacks what no sign-off would give it.
+func awaitedSignOff(ctx context.Context, sluice *client.Client, release string) (page string, err error) {
+	check, err := sluice.CheckRelease(ctx, release)
+	if err != nil {
+		return "", err
+	}
+	for _, required := range check.Plans {
+		if len(required.Reasons) == 0 {
+			continue
+		}
+		latest, err := latestReport(ctx, sluice, client.ReportFilter{PlanID: required.PlanID, Release: release})
+		switch {
+		case err != nil:
+			return "", err
+		case latest.SignOff == string(experiment.SignOffPending):
+			page = cmp.Or(page, latest.URL)
+		case !latest.Qualifying: // it may have been signed off since the check
+			return "", nil
+		}
+	}
+	return page, nil
+}
+
+func latestReport(ctx context.Context, sluice *client.Client, filter client.ReportFilter) (client.Report, error) {
+	for latest, err := range sluice.Reports(ctx, filter) {
+		return latest, err
+	}
+	return client.Report{}, nil
 }
 
 func printReleaseCheck(check client.ReleaseCheck) {

@@ -35,12 +35,28 @@ func (p pipeline) ok(err error) {
 	}
 }
 
+func (p pipeline) start(line string) *process {
+	c := command(p.t, strings.Fields(line)...)
+	c.Dir, c.Env = p.dir, append(c.Env, "SLUICE_URL="+p.url, "SLUICE_TOKEN="+p.token)
+	return c.start()
+}
+
+// waitsFor wants a command to stay until decide has run, and then to succeed.
+func (p pipeline) waitsFor(line string, decide func()) {
+	p.t.Helper()
+	p.run(line+" --wait 1ms", 1)
+	c := p.start(line + " --wait 1h")
+	c.says("(Waiting for a person)")
+	if decide(); c.exitCode() != 0 {
+		p.t.Fatalf("sluice %s: %s%s", line, c.stdout.String(), c.stderr.String())
+	}
+}
+
 // run wants an exit status, and each of the texts somewhere in the output. It returns stdout.
 func (p pipeline) run(line string, status int, texts ...string) string {
 	p.t.Helper()
-	c := command(p.t, strings.Fields(line)...)
-	c.Dir, c.Env = p.dir, append(c.Env, "SLUICE_URL="+p.url, "SLUICE_TOKEN="+p.token)
-	got := c.start().exitCode()
+	c := p.start(line)
+	got := c.exitCode()
 	said := c.stdout.String() + c.stderr.String()
 	for _, text := range append(texts, "") {
 		if got != status || !strings.Contains(said, text) {
@@ -75,10 +91,11 @@ func TestAPipelineQualifiesARelease(t *testing.T) {
 
 		ci.run("key generate ci.key", 0)
 		admin.run("key register ci.key.pub", 0, "the key ci ")
-		ci.approve(dana, ci.run("plan send plan.yaml --json", 0))
-		ci.run("release check v1.0.0", 1, "no report for this release")
+		ci.waitsFor("plan send plan.yaml", func() { ci.approve(dana, ci.run("plan send plan.yaml --json", 0)) })
+		ci.run("release check v1.0.0 --wait 1h", 1, "no report for this release")
 		ci.run("report send absent.json report.json", 1, "absent.json", "report.json: pass", "It is not signed.")
-		ci.approve(dana, ci.run("report send report.json --release v1.0.0 --sign ci.key --json", 0))
+		signed := ci.run("report send report.json --release v1.0.0 --sign ci.key --json", 0)
+		ci.waitsFor("release check v1.0.0", func() { ci.approve(dana, signed) })
 		ci.run("release check v1.0.0", 0, "is qualified")
 
 		imported := ci.run("report send journal.json --plan plan.yaml --release v2 --sign ci.key --json", 0, `"verdict": "inconclusive"`)
@@ -91,7 +108,7 @@ func TestAPipelineQualifiesARelease(t *testing.T) {
 		admin.run("key revoke ci", 0)
 		ci.run("key list", 0, "revoked")
 		ci.run("report verify signed.json", 1, "is revoked")
-		ci.run("release check v1.0.0", 1, "dana has revoked")
+		ci.run("release check v1.0.0 --wait 1h", 1, "dana has revoked")
 	})
 }
 
