@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"strconv"
+	"strings"
 
 	"github.com/sluice-console/sluice/internal/exactjson"
 	"github.com/sluice-console/sluice/queue/report/plan"
@@ -14,22 +15,27 @@ var checkKindTitles = map[plan.Kind]string{
 	plan.Abort: "Abort if", plan.Expected: "Expected afterwards", plan.Cleanup: "After cleaning up",
 }
 
-// planField is one value in a part of a plan.
-type planField struct{ name, value string }
+// planField is one value in a part of a plan, or a group of them.
+type planField struct {
+	name, value string
+	members     []planField
+}
 
 // planFields lists all that is set in a part of a plan, in order, so that no field can be approved unseen.
 func planFields(part any) []planField {
 	data, _ := exactjson.Marshal(part) // a parsed plan always encodes
-	return appendPlanFields(nil, "", data)
+	whole := readPlanField("", data)
+	return pick(whole.members == nil, []planField{whole}, whole.members)
 }
 
-func appendPlanFields(fields []planField, name string, data json.RawMessage) []planField {
-	var text string
-	if json.Unmarshal(data, &text) == nil {
-		return append(fields, planField{name, text})
+func readPlanField(name string, data json.RawMessage) planField {
+	f := planField{name: name}
+	if json.Unmarshal(data, &f.value) == nil {
+		return f
 	}
-	if data[0] != '{' && !bytes.HasPrefix(data, []byte("[{")) {
-		return append(fields, planField{name, string(data)})
+	if !bytes.HasPrefix(data, []byte(`{"`)) && !bytes.HasPrefix(data, []byte("[{")) {
+		f.value = string(data)
+		return f
 	}
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	_, _ = decoder.Token() // none of these calls can fail on what Marshal wrote
@@ -41,11 +47,34 @@ func appendPlanFields(fields []planField, name string, data json.RawMessage) []p
 		}
 		var member json.RawMessage
 		_ = decoder.Decode(&member)
-		fields = appendPlanFields(fields, pick(name == "", key, name+"."+key), member)
+		f.members = append(f.members, readPlanField(key, member))
 	}
-	return fields
+	return f
+}
+
+// planTerms flattens fields into labels and values, for a part that is shallow.
+func planTerms(within string, fields []planField) (terms []planField) {
+	for _, f := range fields {
+		if f.name = strings.TrimSpace(within + " " + f.name); f.members == nil {
+			terms = append(terms, f)
+		}
+		terms = append(terms, planTerms(f.name, f.members)...)
+	}
+	return terms
+}
+
+// planOutline indents fields under their groups, one to a line. A line break in one is quoted, so that it cannot pose as another field.
+func planOutline(indent string, fields []planField) (lines []string) {
+	oneLine := func(text string) string { return pick(strings.ContainsAny(text, "\r\n"), strconv.Quote(text), text) }
+	for _, f := range fields {
+		lines = append(lines, indent+oneLine(f.name)+": "+oneLine(f.value))
+		lines = append(lines, planOutline(indent+"  ", f.members)...)
+	}
+	return lines
 }
 
 func checkTerms(c plan.Check) string {
-	return dotted(pick(c.Equals == "", "", "equals ")+c.Words(), pick(c.Probe == "", "", "from "+c.Probe+pick(c.Field == "", "", " "+c.Field)), pick(c.Answers == "", "", "answers “"+codeWords(c.Answers)+"”"))
+	reading := c.Probe + pick(c.Field == "", "", "."+c.Field)
+	condition := pick(c.Equals == "", "", "equals ") + c.Words()
+	return dotted(strings.TrimSpace(reading+" "+condition), pick(c.Answers == "", "", "answers “"+codeWords(c.Answers)+"”"))
 }
