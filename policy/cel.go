@@ -72,14 +72,33 @@ func compile(condition string) (cel.Program, error) {
 	tree, issues := environment().Compile(condition)
 	if issues.Err() != nil {
 		first := issues.Errors()[0]
-		message := strings.Replace(first.Message, "(in container '')",
-			"(a condition can use action.name, action.args, category, irreversibility, budget_risk, agent and vendor)", 1)
+		message := explain(first.Message)
 		return nil, fmt.Errorf("is not a valid condition at character %d: %s", first.Location.Column()+1, message)
 	}
 	if result := tree.OutputType(); result != cel.BoolType && result != cel.DynType {
 		return nil, fmt.Errorf("must be true or false, and gives a %s", result)
 	}
 	return environment().Program(tree, cel.CostLimit(costLimit), cel.EvalOptions(cel.OptOptimize))
+}
+
+// slips are operators from other languages, as CEL's messages quote them.
+var slips = []struct{ quoted, mend string }{
+	{"at: '=", "to compare, write =="},
+	{"at: '&", "for and, write &&"},
+	{"at: '|", "for or, write ||"},
+	{"input 'and'", "for and, write &&"},
+	{"input 'or'", "for or, write ||"},
+}
+
+// explain puts one of CEL's messages in the terms of somebody who writes a rule.
+func explain(message string) string {
+	for _, slip := range slips {
+		if strings.Contains(strings.ToLower(message), slip.quoted) {
+			return slip.mend
+		}
+	}
+	return strings.Replace(message, "(in container '')",
+		"(a condition can use action.name, action.args, category, irreversibility, budget_risk, agent and vendor)", 1)
 }
 
 func (r compiledRule) holds(variables map[string]any) (bool, error) {
