@@ -143,6 +143,15 @@ func TestTheProviderIsTheOnlyWayInUntilUnlinked(t *testing.T) {
 		_, err = f.Accounts.AddMember(ctx, policy.LocalActor("film"), account.NewMember{Name: "dana", Roles: []policy.Role{policy.Admin}, Password: "correct horse"})
 		f.Refused(err, "single_sign_on")
 
+		for _, page := range []string{
+			browser.Get("/settings/account").Want(http.StatusOK, "by single sign-on").Body,
+			f.SignedIn(f.Person("omar", policy.Admin)).Get("/settings/people/dana").Want(http.StatusOK, "Single sign-on").Body,
+		} {
+			if strings.Contains(page, `type="password"`) || strings.Contains(page, "/invitation") {
+				t.Errorf("a page offers her a password:\n%s", page)
+			}
+		}
+
 		f.Clock.Advance(account.ProviderSessionLifetime)
 		browser.Get("/").Want(http.StatusSeeOther)
 		f.OK(f.Accounts.SetDisabled(ctx, f.Local(), "dana", true))

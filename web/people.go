@@ -28,7 +28,7 @@ func (s *Server) addPerson(v *visit) error {
 	case err != nil:
 		return err
 	case secret == "":
-		return v.redirect("/settings", name+" already has an account in another project, and is now in this one too.")
+		return v.redirect("/settings", name+" already has an account, and is now in this project. They need no link.")
 	default:
 		return s.renderPeople(v, s.invitation(name, secret))
 	}
@@ -56,7 +56,16 @@ func (s *Server) renderPerson(v *visit, invitation views.Invitation) error {
 	if i < 0 {
 		return problem.Missing("person", v.param("name"))
 	}
-	return v.render(views.PersonPage(members[i], invitation))
+	person := views.Person{Member: members[i]}
+	if person.SingleSignOn, err = account.HasIdentity(v.read(), person.Name); err != nil {
+		return err
+	}
+	tokens, err := s.q.Accounts.Tokens(v.ctx, v.actor)
+	if err != nil {
+		return err
+	}
+	person.Tokens = slices.DeleteFunc(tokens, func(t account.Token) bool { return t.Person != person.Name })
+	return v.render(views.PersonPage(person, invitation))
 }
 
 func (s *Server) setRoles(v *visit) error {
@@ -79,7 +88,11 @@ func (s *Server) setDisabled(disabled bool) handler {
 		if err := s.q.Accounts.SetDisabled(v.ctx, v.actor, v.param("name"), disabled); err != nil {
 			return err
 		}
-		return v.redirect(views.PersonPath(v.param("name")), "")
+		outcome := " can sign in again."
+		if disabled {
+			outcome = " is signed out, and shut out of every project."
+		}
+		return v.redirect(views.PersonPath(v.param("name")), v.param("name")+outcome)
 	}
 }
 

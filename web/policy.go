@@ -17,7 +17,11 @@ func (s *Server) showPolicy(v *visit) error {
 	if err != nil {
 		return err
 	}
-	return v.render(views.PolicyPage(versions))
+	members, err := s.q.Accounts.Members(v.ctx, v.actor)
+	if err != nil {
+		return err
+	}
+	return v.render(views.PolicyPage(versions, members))
 }
 
 // policySource keeps the lines as they were typed, so that an error's line number is right.
@@ -33,7 +37,10 @@ func (s *Server) checkPolicy(v *visit) (err error) {
 	if err != nil {
 		return err
 	}
-	page.Current = versions[0]
+	page.Current, page.Checked = versions[0], candidate.Document
+	if page.Members, err = s.q.Accounts.Members(v.ctx, v.actor); err != nil {
+		return err
+	}
 	if page.Preview, err = s.q.Reviews.Preview(v.ctx, v.actor, candidate); err != nil {
 		return err
 	}

@@ -39,7 +39,13 @@ func (s *Server) addProject(v *visit) error {
 	return v.redirect(views.Link("/settings", "project", v.field("name")), "You are now in the new project, "+v.field("name")+".")
 }
 
-func showAccount(v *visit) error { return v.render(views.AccountPage()) }
+func showAccount(v *visit) error {
+	singleSignOn, err := account.HasIdentity(v.read(), v.actor.Name)
+	if err != nil {
+		return err
+	}
+	return v.render(views.AccountPage(singleSignOn))
+}
 
 func (s *Server) changePassword(v *visit) error {
 	session, err := s.q.Accounts.ChangePassword(v.ctx, v.actor, v.FormValue("current"), v.FormValue("password"), v.network())
@@ -50,5 +56,11 @@ func (s *Server) changePassword(v *visit) error {
 		return err
 	}
 	v.setCookie(sessionCookie, session, account.SessionLifetime)
-	return v.redirect("/settings/account", "Your password is changed.")
+	if v.field("revoke") == "" {
+		return v.redirect("/settings/account", "Your password is changed.")
+	}
+	if err := s.q.Accounts.RevokePersonalTokens(v.ctx, v.actor); err != nil {
+		return v.redirect("/settings/tokens", "Your password is changed, but your tokens could not be revoked. Revoke them here, in each project.")
+	}
+	return v.redirect("/settings/account", "Your password is changed, and your personal tokens are revoked.")
 }

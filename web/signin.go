@@ -1,9 +1,11 @@
 package web
 
 import (
+	"net/http"
 	"net/netip"
 
 	"github.com/sluice-console/sluice/internal/check"
+	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/policy/account"
 	"github.com/sluice-console/sluice/views"
@@ -72,7 +74,7 @@ func (s *Server) signOut(v *visit) error {
 
 func (s *Server) showSetUp(v *visit) error {
 	if err := s.q.Accounts.CheckSetUpLink(v.ctx, v.param("secret")); err != nil {
-		return err
+		return v.explainDeadLink(err, "start Sluice again: it prints a new one while nobody has an account")
 	}
 	return v.render(views.SetUpPage(v.Request().URL.EscapedPath()))
 }
@@ -88,8 +90,8 @@ func (s *Server) setUp(v *visit) error {
 	}
 	v.setCookie(sessionCookie, session, account.SessionLifetime)
 	admin := account.Member{Project: account.DefaultProject, Name: name}.Actor()
-	token, err := s.q.Accounts.CreateToken(v.ctx, admin, account.NewToken{Name: "first-agent", Role: policy.Agent})
-	if err != nil {
+	token := views.NewToken{NewToken: account.NewToken{Name: "first-agent", Role: policy.Agent}}
+	if token.Secret, err = s.q.Accounts.CreateToken(v.ctx, admin, token.NewToken); err != nil {
 		return v.redirect("/settings/tokens", "You are the admin now. Create your agent’s token here.")
 	}
 	v.frame.Page = "/"
@@ -97,11 +99,19 @@ func (s *Server) setUp(v *visit) error {
 }
 
 func (s *Server) showInvitation(v *visit) error {
-	name, err := s.q.Accounts.Invitee(v.ctx, v.param("secret"))
+	invitee, err := s.q.Accounts.Invitee(v.ctx, v.param("secret"))
 	if err != nil {
+		return v.explainDeadLink(err, "ask an admin for a new one")
+	}
+	return v.render(views.InvitationPage(v.Request().URL.EscapedPath(), invitee))
+}
+
+func (v *visit) explainDeadLink(err error, otherwise string) error {
+	if !problem.Is(err, problem.NotFound) {
 		return err
 	}
-	return v.render(views.InvitationPage(v.Request().URL.EscapedPath(), name))
+	v.status, v.frame.Refusal = http.StatusNotFound, nil
+	return v.render(views.DeadLinkPage(otherwise))
 }
 
 func (s *Server) acceptInvitation(v *visit) error {

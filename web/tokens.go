@@ -37,7 +37,8 @@ func (s *Server) createToken(v *visit) error {
 	if err != nil {
 		return err
 	}
-	return s.renderTokens(v, views.Tokens{Secret: secret, SecretAsks: request.Role == policy.Agent && len(request.Allow) == 0})
+	v.frame.Now = s.q.Store.Now() // or the token would seem to come from the future
+	return s.renderTokens(v, views.Tokens{New: views.NewToken{NewToken: request, Secret: secret}})
 }
 
 func (s *Server) revokeToken(v *visit) error {

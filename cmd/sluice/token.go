@@ -54,6 +54,9 @@ func (c tokenListCommand) Run(ctx context.Context) error {
 			if !token.ExpiresAt.IsZero() {
 				expires = token.ExpiresAt.Format(time.RFC3339)
 			}
+			if token.Expired(q.Store.Now()) {
+				expires += " (expired)"
+			}
 			rows = append(rows, []string{token.Name, string(token.Kind) + " " + token.Person, strings.Join(token.Allow, ","), expires})
 		}
 		return c.print(tokens, rows)
@@ -66,5 +69,7 @@ type tokenRevokeCommand struct {
 }
 
 func (c tokenRevokeCommand) Run(ctx context.Context) error {
-	return c.administer(ctx, func(q *queue.Queue, admin policy.Actor) error { return q.Accounts.RevokeToken(ctx, admin, c.Name) })
+	return c.administer(ctx, func(q *queue.Queue, admin policy.Actor) error {
+		return confirm(q.Accounts.RevokeToken(ctx, admin, c.Name), "Revoked the token %s of project %s.", c.Name, c.Project)
+	})
 }

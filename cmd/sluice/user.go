@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/sluice-console/sluice/policy"
@@ -27,6 +28,22 @@ type userCommand struct {
 type personFlags struct {
 	projectFlags
 	Name string `arg:""`
+}
+
+// administerPerson is for what holds in every project, so the person need not be in the one that --project names.
+func (f personFlags) administerPerson(ctx context.Context, use func(*queue.Queue, policy.Actor) error) error {
+	return f.administer(ctx, func(q *queue.Queue, admin policy.Actor) error {
+		theirs, err := account.ProjectsOf(q.Store.Read(ctx), f.Name)
+		switch {
+		case err != nil:
+			return err
+		case len(theirs) == 0:
+			return fmt.Errorf("there is no person %q in any project", f.Name)
+		case !slices.Contains(theirs, admin.Project):
+			admin = policy.LocalActor(theirs[0])
+		}
+		return use(q, admin)
+	})
 }
 
 type roleFlags struct {
@@ -95,7 +112,9 @@ type userSetRolesCommand struct {
 }
 
 func (c userSetRolesCommand) Run(ctx context.Context) error {
-	return c.administer(ctx, func(q *queue.Queue, admin policy.Actor) error { return q.Accounts.SetRoles(ctx, admin, c.Name, c.Role) })
+	return c.administer(ctx, func(q *queue.Queue, admin policy.Actor) error {
+		return confirm(q.Accounts.SetRoles(ctx, admin, c.Name, c.Role), "%s is now %s in project %s.", c.Name, policy.JoinRoles(c.Role), c.Project)
+	})
 }
 
 type userInviteCommand struct {
@@ -104,7 +123,7 @@ type userInviteCommand struct {
 }
 
 func (c userInviteCommand) Run(ctx context.Context) error {
-	return c.administer(ctx, func(q *queue.Queue, admin policy.Actor) error {
+	return c.administerPerson(ctx, func(q *queue.Queue, admin policy.Actor) error {
 		secret, err := q.Accounts.Invite(ctx, admin, c.Name)
 		if err == nil {
 			c.printInvitation(c.Name, secret)
@@ -116,7 +135,9 @@ func (c userInviteCommand) Run(ctx context.Context) error {
 type userRemoveCommand struct{ personFlags }
 
 func (c userRemoveCommand) Run(ctx context.Context) error {
-	return c.administer(ctx, func(q *queue.Queue, admin policy.Actor) error { return q.Accounts.RemoveMember(ctx, admin, c.Name) })
+	return c.administer(ctx, func(q *queue.Queue, admin policy.Actor) error {
+		return confirm(q.Accounts.RemoveMember(ctx, admin, c.Name), "Removed %s from project %s, and revoked their tokens for it.", c.Name, c.Project)
+	})
 }
 
 type userDisableCommand struct{ personFlags }
@@ -128,7 +149,19 @@ type userEnableCommand struct{ personFlags }
 func (c userEnableCommand) Run(ctx context.Context) error { return c.setDisabled(ctx, false) }
 
 func (f personFlags) setDisabled(ctx context.Context, disabled bool) error {
-	return f.administer(ctx, func(q *queue.Queue, admin policy.Actor) error {
-		return q.Accounts.SetDisabled(ctx, admin, f.Name, disabled)
+	return f.administerPerson(ctx, func(q *queue.Queue, admin policy.Actor) error {
+		outcome := "can sign in again"
+		if disabled {
+			outcome = "is signed out, and shut out of every project"
+		}
+		return confirm(q.Accounts.SetDisabled(ctx, admin, f.Name, disabled), "%s %s.", f.Name, outcome)
 	})
+}
+
+// confirm says what a command did, unless it failed.
+func confirm(err error, format string, args ...any) error {
+	if err == nil {
+		say(format, args...)
+	}
+	return err
 }

@@ -128,6 +128,54 @@ func TestAnInvitationWorksOnceAndExpires(t *testing.T) {
 	})
 }
 
+func TestAResetEndsPersonalTokensEverywhereAndAFirstPasswordDoesNot(t *testing.T) {
+	queuetest.Each(t, func(t *testing.T, w *queuetest.World) {
+		film := w.AddProject("film")
+		w.Person("dana", policy.Approver)
+		film.Person("dana", policy.Viewer)
+		personal := account.NewToken{Name: "laptop", Person: "dana"}
+		tokens, machine := []string{w.Token(personal), film.Token(personal)}, w.Token(account.NewToken{Name: "dana", Role: policy.Agent})
+		for _, survive := range []bool{true, false} {
+			link, err := w.Accounts.Invite(t.Context(), w.Local(), "dana")
+			w.OK(err)
+			w.OK(second(w.Accounts.AcceptInvitation(t.Context(), link, password)))
+			for _, token := range tokens {
+				if _, err := w.Accounts.Authenticate(t.Context(), token); (err == nil) != survive {
+					t.Errorf("got %v, where survival is %t", err, survive)
+				}
+			}
+		}
+		w.OK(second(w.Accounts.Authenticate(t.Context(), machine)))
+	})
+}
+
+func TestOnlyANameThatNobodyHoldsStopsBeingDisabled(t *testing.T) {
+	queuetest.Each(t, func(t *testing.T, w *queuetest.World) {
+		ctx, dana := t.Context(), account.NewMember{Name: "dana", Roles: []policy.Role{policy.Viewer}}
+		withPassword(w, "dana", policy.Viewer)
+		w.OK(w.Accounts.SetDisabled(ctx, w.Local(), "dana", true))
+		w.Refused(second(w.Accounts.Invite(ctx, w.Local(), "dana")), "disabled")
+
+		film := w.AddProject("film")
+		w.OK(second(w.Accounts.AddMember(ctx, film.Local(), dana)))
+		w.Refused(second(w.Accounts.SignIn(ctx, "dana", password, "here")), "unauthenticated")
+
+		w.OK(w.Accounts.RemoveMember(ctx, w.Local(), "dana"))
+		w.OK(w.Accounts.RemoveMember(ctx, film.Local(), "dana"))
+		link, err := w.Accounts.AddMember(ctx, w.Local(), dana)
+		w.OK(err)
+		w.Refused(second(w.Accounts.SignIn(ctx, "dana", password, "here")), "unauthenticated")
+		w.OK(second(w.Accounts.AcceptInvitation(ctx, link, "another password")))
+
+		identity := account.Identity{Issuer: "https://id.example.org", Subject: "1", Name: "omar", Roles: map[string][]policy.Role{w.Project: {policy.Viewer}}}
+		w.OK(second(w.Accounts.SignInByProvider(ctx, identity)))
+		w.OK(w.Accounts.SetDisabled(ctx, w.Local(), "omar", true))
+		w.OK(w.Accounts.RemoveMember(ctx, w.Local(), "omar"))
+		w.OK(second(w.Accounts.AddMember(ctx, film.Local(), account.NewMember{Name: "omar", Roles: dana.Roles})))
+		w.Refused(second(w.Accounts.SignInByProvider(ctx, identity)), "forbidden")
+	})
+}
+
 func TestAnAdminCannotBecomeSomebodyElse(t *testing.T) {
 	queuetest.Each(t, func(t *testing.T, w *queuetest.World) {
 		w.AddProject("payroll").Person("omar", policy.Admin)

@@ -85,6 +85,9 @@ func (e Invited) Describe() string      { return "made a link for " + e.Person +
 func (e SignedIn) Describe() string     { return "signed in by " + e.Method }
 func (SignedOut) Describe() string      { return "signed out" }
 func (e TokenCreated) Describe() string {
+	if e.Person != "" {
+		return fmt.Sprintf("created the token %s, which acts as %s", e.Name, e.Person)
+	}
 	return fmt.Sprintf("created the %s token %s", e.Kind, e.Name)
 }
 func (e TokenRevoked) Describe() string { return "revoked the token " + e.Name }

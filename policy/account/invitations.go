@@ -22,6 +22,9 @@ func (s *Service) Invite(ctx context.Context, actor policy.Actor, name string) (
 		if err := requireCharge(tx, actor, member.Name); err != nil {
 			return err
 		}
+		if member.Disabled {
+			return problem.New(problem.Conflict, "disabled", "%s is disabled, so a link would not work; enable them first", member.Name)
+		}
 		secret, err = invite(tx, member.Project, member.Name)
 		return err
 	})
@@ -38,14 +41,18 @@ func invite(tx *store.Tx, project, name string) (string, error) {
 	return issue(tx, forInvitation, name, InvitationLifetime)
 }
 
-// Invitee names the person whom an invitation is for. It uses nothing up.
-func (s *Service) Invitee(ctx context.Context, secret string) (string, error) {
-	return s.linkOwner(ctx, forInvitation, secret)
+// Invitee says whom an invitation is for, and in which projects. It uses nothing up.
+func (s *Service) Invitee(ctx context.Context, secret string) (Session, error) {
+	name, err := s.linkOwner(ctx, forInvitation, secret)
+	if err != nil {
+		return Session{}, err
+	}
+	return activeSession(s.store.Read(ctx), name)
 }
 
 // AcceptInvitation sets the person's password, uses up the link, and returns a new session.
 func (s *Service) AcceptInvitation(ctx context.Context, secret, password string) (session string, err error) {
-	name, err := s.Invitee(ctx, secret)
+	name, err := s.linkOwner(ctx, forInvitation, secret)
 	if err != nil {
 		return "", err
 	}
@@ -57,7 +64,10 @@ func (s *Service) AcceptInvitation(ctx context.Context, secret, password string)
 		if _, valid, err := ownerOf(tx, forInvitation, secret, tx.Now()); !valid {
 			return cmp.Or[error](err, errDeadLink)
 		}
-		session, err = joinWithPassword(tx, name, hash)
+		if err := resetPassword(tx, name, hash); err != nil {
+			return err
+		}
+		session, err = startSession(tx, name, byPassword)
 		return err
 	})
 	return session, err

@@ -38,6 +38,11 @@ func membershipsOf(r store.Reader, name string) ([]Member, error) {
 	return store.All(r, scanMember, selectMembers+"WHERE person = ? ORDER BY project <> 'default', project", name)
 }
 
+// ProjectsOf names the projects that a person is in.
+func ProjectsOf(r store.Reader, name string) ([]string, error) {
+	return store.All(r, store.Column[string], "SELECT project FROM memberships WHERE person = ? ORDER BY project", FoldName(name))
+}
+
 // MembersOf lists a project's people by name.
 func MembersOf(r store.Reader, project string) ([]Member, error) {
 	return store.All(r, scanMember, selectMembers+"WHERE project = ? ORDER BY person", project)

@@ -84,3 +84,16 @@ func setPassword(tx *store.Tx, name, hash string) error {
 	}
 	return tx.Append(personSubject(name), PersonJoined{Person: name, Method: byPassword})
 }
+
+// resetPassword is setPassword without the old one. That may have been stolen and used to create
+// personal tokens, so they end with it. Tokens that were made for a person who has never signed in stay.
+func resetPassword(tx *store.Tx, name, hash string) error {
+	joined, err := store.Value[bool](tx, "SELECT joined FROM people WHERE name = ?", name)
+	if joined {
+		err = revokeEveryTokenOf(tx, name)
+	}
+	if err != nil {
+		return err
+	}
+	return setPassword(tx, name, hash)
+}

@@ -37,7 +37,7 @@ func (s *Service) AddMember(ctx context.Context, actor policy.Actor, member NewM
 		case err != nil:
 			return err
 		case hash != "":
-			return setPassword(tx, name, hash)
+			return resetPassword(tx, name, hash)
 		case isNew:
 			invitation, err = invite(tx, actor.Project, name)
 		}
@@ -61,11 +61,25 @@ func admit(tx *store.Tx, project, name string, roles []policy.Role) (isNew bool,
 	if err != nil {
 		return false, err
 	}
-	elsewhere, err := membershipsOf(tx, name)
-	if err != nil {
+	if isNew, err = startAfresh(tx, project, name); err != nil {
 		return false, err
 	}
-	return len(elsewhere) == 0, tx.Append(project, RolesSet{project, name, inOrder(roles)})
+	return isNew, tx.Append(project, RolesSet{project, name, inOrder(roles)})
+}
+
+// startAfresh reports whether nobody holds the name. Its last holder then has no credential left,
+// so the next one does not inherit their being disabled.
+func startAfresh(tx *store.Tx, project, name string) (free bool, err error) {
+	memberships, membershipsErr := membershipsOf(tx, name)
+	bound, boundErr := HasIdentity(tx, name)
+	disabled, disabledErr := store.Value[bool](tx, "SELECT disabled FROM people WHERE name = ?", name)
+	if err := cmp.Or(membershipsErr, boundErr, disabledErr); err != nil || bound || len(memberships) > 0 {
+		return false, err
+	}
+	if disabled {
+		err = tx.Append(project, PersonDisabled{name, false})
+	}
+	return true, err
 }
 
 // SetRoles replaces a member's roles. It holds at once, for their sessions and tokens too.

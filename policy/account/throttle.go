@@ -42,9 +42,6 @@ func limits(name, address string) map[attemptKey]int {
 func (t *throttle) begin(name, address string, now time.Time) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if len(t.attempts) >= maxTracked {
-		maps.DeleteFunc(t.attempts, func(_ attemptKey, a attempts) bool { return now.Sub(a.since) >= throttleWindow })
-	}
 	for key, limit := range limits(name, address) {
 		a := t.attempts[key]
 		if wait := a.since.Add(throttleWindow).Sub(now); wait <= 0 {
@@ -54,7 +51,7 @@ func (t *throttle) begin(name, address string, now time.Time) error {
 		}
 	}
 	if len(t.attempts) >= maxTracked {
-		return tooManyAttempts(time.Minute)
+		t.makeRoom(now)
 	}
 	for key := range limits(name, address) {
 		a, known := t.attempts[key]
@@ -64,6 +61,16 @@ func (t *throttle) begin(name, address string, now time.Time) error {
 		t.attempts[key] = attempts{a.count + 1, a.since}
 	}
 	return nil
+}
+
+// makeRoom forgets what has expired, and then the keys with the fewest failures, until a tenth of the table is free.
+// To have a count forgotten, a guesser must first fail as often under each of the other keys.
+func (t *throttle) makeRoom(now time.Time) {
+	const keep = maxTracked * 9 / 10
+	maps.DeleteFunc(t.attempts, func(_ attemptKey, a attempts) bool { return now.Sub(a.since) >= throttleWindow })
+	for fewest := 0; len(t.attempts) > keep; fewest++ {
+		maps.DeleteFunc(t.attempts, func(_ attemptKey, a attempts) bool { return a.count <= fewest && len(t.attempts) > keep })
+	}
 }
 
 // succeed takes back the attempt, and forgives that person's earlier slips from that address.

@@ -192,3 +192,16 @@ func (s *Service) Tokens(ctx context.Context, actor policy.Actor) ([]Token, erro
 	tokens, err := store.All(s.store.Read(ctx), scanToken, selectTokens+"WHERE project = ? AND revoked_at = 0 ORDER BY name", actor.Project)
 	return slices.DeleteFunc(tokens, func(t Token) bool { return !actor.Can(permissionOver(actor, t.Person)) }), err
 }
+
+// RevokePersonalTokens ends the actor's own tokens in every project.
+func (s *Service) RevokePersonalTokens(ctx context.Context, actor policy.Actor) error {
+	return s.do(ctx, actor, policy.View, func(tx *store.Tx, actor policy.Actor) error { return revokeEveryTokenOf(tx, actor.Name) })
+}
+
+func revokeEveryTokenOf(tx *store.Tx, name string) error {
+	memberships, err := membershipsOf(tx, name)
+	for i := 0; i < len(memberships) && err == nil; i++ {
+		err = revokeTokensOf(tx, memberships[i])
+	}
+	return err
+}
