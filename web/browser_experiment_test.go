@@ -23,9 +23,13 @@ const abandonedJournal = `{"chaoslib-version": "1.40.0", "status": "completed", 
 func TestAReleaseIsQualifiedInTheBrowser(t *testing.T) {
 	webtest.Each(t, func(t *testing.T, s *webtest.Site) {
 		ctx, p, key, lab := t.Context(), reporttest.Plan(t), dsse.GenerateKey(), s.Client(s.MachineToken("ci", policy.Lab))
-		b := s.Browser(s.Person("dana", policy.Admin))
+		onSQLite, start := strings.HasSuffix(t.Name(), "sqlite"), newScriptlessTypist
+		if onSQLite { // the story runs twice, so once with scripts and once without
+			start = newTypist
+		}
+		b := start(t, s).as(s.Person("dana", policy.Admin))
 		inspect := func(name string) {
-			if strings.HasSuffix(t.Name(), "sqlite") { // the database makes no difference to how a page looks
+			if onSQLite { // the database makes no difference to how a page looks
 				b.Inspect(name)
 			}
 		}
@@ -49,7 +53,8 @@ func TestAReleaseIsQualifiedInTheBrowser(t *testing.T) {
 		b.Open(revision.URL)
 		b.Follow("Go to its review")
 		b.Sees(".review", "The invoice is charged at most once")
-		b.Follow("Approve the plan")
+		b.reach("button[value=approve]", "Approve the plan")
+		b.Loads(func() { b.Press(webtest.Enter) })
 
 		failed := reporttest.DuplicateCharge(p)
 		_, err = lab.SendReport(ctx, failed.Sign(key).JSON(), "")
@@ -62,7 +67,7 @@ func TestAReleaseIsQualifiedInTheBrowser(t *testing.T) {
 		wantQualified(false)
 
 		b.Follow("The invoice is charged at most once")
-		b.Fill("[name=expires_at]", "2027-02-01")
+		b.Fill("[name=expires_at]", "02022027") // the same day whichever comes first, the day or the month
 		b.Follow("Accept the risk")
 		b.Sees(".error", "Reason is required")
 		b.Fill("[name=reason]", "The second charge is a hold that lapses.")
@@ -77,6 +82,9 @@ func TestAReleaseIsQualifiedInTheBrowser(t *testing.T) {
 		later.Check(plan.Invariant, "one-charge").Readings[1].Value = "2"
 		_, err = lab.SendReport(ctx, later.Sign(key).JSON(), "")
 		s.OK(err)
+		if !onSQLite { // only a script brings the news by itself
+			b.Open(b.Eval("location.pathname"))
+		}
 		b.Sees("#finding", "Fixed by a later run")
 		wantQualified(false)
 
@@ -84,7 +92,8 @@ func TestAReleaseIsQualifiedInTheBrowser(t *testing.T) {
 		b.Follow("Go to the sign-off")
 		inspect("sign-off")
 		b.Fill("[name=note]", "Ran it again with seed 1.")
-		b.Loads(func() { b.Click("button[value=approve]", "Sign off") })
+		b.reach("button[value=approve]", "Sign off")
+		b.Loads(func() { b.Press(webtest.Enter) })
 		wantQualified(true)
 
 		b.Open("/experiments/releases")
@@ -93,6 +102,12 @@ func TestAReleaseIsQualifiedInTheBrowser(t *testing.T) {
 		b.Follow(reporttest.Release)
 		b.Sees("#release", "dana owns the risk")
 		inspect("release")
+
+		b.Open("/settings/keys")
+		b.Toggle("summary", "Revoke ci")
+		b.Fill("[name=reason]", "It was printed in a log.")
+		b.Follow("Revoke ci for good")
+		wantQualified(false)
 	})
 }
 
@@ -108,7 +123,7 @@ func TestAWeakenedPlanAndAnImportInTheBrowser(t *testing.T) {
 	second, err := lab.SendPlan(ctx, reporttest.PlanYAML(t, "at_most: 1", "at_most: 2", "not charge twice", "not <b>charge</b> twice", "    request_deadline: 2s\n", ""))
 	s.OK(err)
 
-	b := s.Browser(dana)
+	b := newScriptlessTypist(t, s).as(dana)
 	b.Open("/reviews/" + second.ReviewID)
 	b.Sees(".review", "invariants[one-charge].at_most")
 	b.Sees(".diff", "not <b>charge</b> twice")
@@ -126,8 +141,8 @@ func TestAWeakenedPlanAndAnImportInTheBrowser(t *testing.T) {
 	b.Attach("[name=file]", journal)
 	b.Follow("Send")
 	b.Sees(".notice", "The fault may still be in place")
-	b.Fill("[name=point]", "activation")
-	b.Click("label", "Pass")
+	b.Fill("[name=point]", "The fault was active")
+	b.Toggle("[value=pass]", "")
 	b.Fill("[name=reason]", "The cache was unreachable in the dashboards.")
 	b.Follow("Record my judgement")
 	b.Sees("tr", "judgement of dana: The cache was unreachable")

@@ -3,6 +3,7 @@ package web_test
 import (
 	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -10,47 +11,20 @@ import (
 	"github.com/sluice-console/sluice/internal/risk"
 	"github.com/sluice-console/sluice/internal/trace"
 	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/policy/account"
 	"github.com/sluice-console/sluice/queue/review"
+	"github.com/sluice-console/sluice/web"
 	"github.com/sluice-console/sluice/web/webtest"
 )
 
-func TestAnAdminSetsUpATeam(t *testing.T) {
+func TestAnAdminSetsUpATeamByKeyboardWithNoScripts(t *testing.T) {
 	t.Parallel()
 	s := webtest.SQLite(t)
-	b := s.Browser(s.Person("dana", policy.Admin))
-
-	b.Open("/settings/tokens")
-	b.Fill("[name=name]", "release-agent")
-	b.Fill("[name=allow]", "episode.*, render.*")
-	b.Follow("Create the token")
-	b.Inspect("settings-tokens")
-	token := b.Text(".snippet pre")
-	submit(s, s.Client(token), release("ep4"))
-	b.Follow("Revoke")
-	s.WithToken(token).Get("/api/v1/me").Want(http.StatusUnauthorized)
-
-	b.Open("/settings/policy")
-	b.Fill("[name=source]", "rules:\n  - name: releases\n    when: category = 'release'\n    quorum: 2\n")
-	b.Follow("Check the change")
-	b.Sees(".error", "Line 3")
-	b.Inspect("settings-policy")
-	b.Fill("[name=source]", "rules:\n  - name: releases\n    when: category == 'release'\n    quorum: 2\n")
-	b.Follow("Check the change")
-	b.Sees(".added", "quorum: 2")
-	b.Sees(".steps", "Asks for 2 approvers")
-	b.Inspect("settings-policy-change")
-	b.Follow("Apply it as version 1")
-	b.Sees("[role=status]", "Version 1 of the policy is in force")
-
-	b.Open("/settings")
-	b.Fill("[name=name]", "Omar")
-	b.Follow("Invite")
-	b.Inspect("settings-people")
-	invitation := b.Text(".snippet pre")
-	b.Follow("dana")
-	b.Inspect("settings-person")
-	b.Follow("Remove")
-	b.Sees("[role=alert]", "is the only admin")
+	b := newScriptlessTypist(t, s)
+	setUpTheFirstAdmin(s, b)
+	createAndRevokeAToken(s, b)
+	applyAQuorum(b)
+	invitation := inviteOmar(b)
 
 	b.Open("/settings/projects")
 	b.Inspect("settings-projects")
@@ -58,21 +32,119 @@ func TestAnAdminSetsUpATeam(t *testing.T) {
 	b.Follow("Add the project")
 	b.Sees(".project", "studio")
 	b.Open("/audit?log=accounts&project=default")
-	b.Click("summary", "revoked the token release-agent")
+	b.Toggle("summary", "revoked the token release-agent")
 	b.Inspect("audit")
 
+	joinAndChangeThePassword(s, b, invitation)
+	b.Open("/reviews/none")
+	b.Inspect("not-found")
+	b.Open("/login?next=/settings/people/omar")
+	b.Fill("[name=username]", "dana")
+	b.Fill("[name=password]", "correct horse")
+	b.Follow("Sign in")
+	resetDisableAndRemoveOmar(s, b)
+}
+
+func setUpTheFirstAdmin(s *webtest.Site, b typist) {
+	secret, err := s.Accounts.IssueSetUpLink(s.T.Context())
+	s.OK(err)
+	b.Open(web.SetUpPath + secret)
+	b.Fill("[name=username]", "dana")
+	b.Fill("[name=password]", "correct horse")
+	b.Follow("Create the admin")
+	b.Sees("main", "Here is the token first-agent")
+	b.Open(web.SetUpPath + secret)
+	b.Sees("h1", "This link no longer works")
+}
+
+func createAndRevokeAToken(s *webtest.Site, b typist) {
+	b.Open("/settings/tokens")
+	b.Fill("[name=name]", "release-agent")
+	b.Fill("[name=allow]", "episode.*, render.*")
+	b.Follow("Create the token")
+	b.Toggle("[aria-label='Revoke release-agent']", "")
+	b.Inspect("settings-tokens")
+	token := b.Text(".snippet pre")
+	submit(s, s.Client(token), release("ep4"))
+	b.Follow("Revoke release-agent")
+	s.WithToken(token).Get("/api/v1/me").Want(http.StatusUnauthorized)
+}
+
+func applyAQuorum(b typist) {
+	b.Open("/settings/policy")
+	b.Fill("[name=source]", "rules:\n  - name: releases\n    when: category = 'release'\n    quorum: 2\n")
+	b.Follow("Check the change")
+	b.Sees(".error", "Line 3")
+	b.Sees(".excerpt .removed", "when: category = 'release'")
+	b.Inspect("settings-policy")
+	b.Fill("[name=source]", "rules:\n  - name: releases\n    when: category == 'release'\n    quorum: 2\n")
+	b.Follow("Check the change")
+	b.Sees(".added", "quorum: 2")
+	b.Sees(".steps", "Asks for 2 approvers")
+	b.Sees(".notice", "Rule releases asks for 2 approvers, and the project has 1")
+	b.Inspect("settings-policy-change")
+	b.Follow("Apply it as version 1")
+	b.Sees("[role=status]", "Version 1 of the policy is in force")
+}
+
+func inviteOmar(b typist) (invitation string) {
+	b.Open("/settings")
+	b.Fill("[name=name]", "Omar")
+	b.Follow("Invite")
+	b.Sees("fieldset .error", "at least one role")
+	b.Toggle("[value=approver]", "")
+	b.Follow("Invite")
+	b.Sees(".notice", "the project has 1") // an invitation approves nothing
+	b.Inspect("settings-people")
+	invitation = b.Text(".snippet pre")
+	b.Follow("dana")
+	b.Toggle("summary", "Remove")
+	b.Follow("Remove dana")
+	b.Sees("[role=alert]", "is the only admin")
+	return invitation
+}
+
+func joinAndChangeThePassword(s *webtest.Site, b typist, invitation string) {
 	b.Open(invitation)
+	b.Sees("dd", "approver")
 	b.Inspect("invitation")
 	b.Fill("[name=password]", "correct horse")
 	b.Follow("Save it and sign in")
-	b.Open("/settings/account")
+	b.Open("/settings")
+	b.Until(`!document.body.innerText.includes("Rule releases asks")`)
+	b.Follow("Tokens")
+	b.Fill("[name=name]", "laptop")
+	b.Follow("Create the token")
+	laptop := s.WithToken(b.Text(".snippet pre"))
+	laptop.Get("/api/v1/me").Want(http.StatusOK)
+
+	b.Follow("Your account")
 	b.Inspect("settings-account")
 	b.Fill("[name=current]", "correct horse")
 	b.Fill("[name=password]", "battery staple")
+	b.Toggle("[name=revoke]", "")
 	b.Follow("Change it")
 	b.Sees("[role=status]", "Your password is changed")
-	b.Open("/reviews/none")
-	b.Inspect("not-found")
+	laptop.Get("/api/v1/me").Want(http.StatusUnauthorized)
+}
+
+func resetDisableAndRemoveOmar(s *webtest.Site, b typist) {
+	s.Token(account.NewToken{Name: "desk", Person: "omar"})
+	b.Toggle("[value=operator]", "")
+	b.Follow("Save the roles")
+	b.Sees("[role=status]", "omar is now approver, operator")
+	b.Follow("omar")
+	b.Follow("Make a new link")
+	b.Sees("th", "desk")
+	b.Toggle("summary", "Remove")
+	b.Inspect("settings-person")
+	s.WithToken("").Get(strings.TrimPrefix(b.Text(".snippet pre"), s.URL)).Want(http.StatusOK, "revokes your personal tokens")
+	b.Follow("Disable")
+	b.Sees("[role=status]", "shut out of every project")
+	b.Follow("Enable")
+	b.Toggle("summary", "Remove")
+	b.Follow("Remove omar")
+	b.Sees("[role=status]", "omar is no longer in this project")
 }
 
 func TestTheLoadPageShowsWhoWaitsAndWhoDecides(t *testing.T) {

@@ -108,7 +108,7 @@ func TestAWebhooksSecretIsShownOnceAndSignsItsTest(t *testing.T) {
 func TestAnAdminSetsUpChannelsAndReadsTheDeliveryLogInABrowser(t *testing.T) {
 	t.Parallel()
 	s := webtest.SQLite(t)
-	b, agent, slack := s.Browser(s.Person("dana", policy.Admin)), s.Agent("release-agent"), notifytest.NewReceiver(t)
+	b, agent, slack := newScriptlessTypist(t, s).as(s.Person("dana", policy.Admin)), s.Agent("release-agent"), notifytest.NewReceiver(t)
 	b.Open(views.NotificationsPath)
 	b.Inspect("notifications-empty")
 	b.Follow("Add a channel")
@@ -138,12 +138,16 @@ func TestAnAdminSetsUpChannelsAndReadsTheDeliveryLogInABrowser(t *testing.T) {
 
 	b.Follow("studio")
 	b.Inspect("notifications-channel")
-	b.Click("summary", "Remove this channel")
+	b.Toggle("summary", "Remove this channel")
 	b.Follow("Remove studio")
 	b.Sees("main", "Removed studio")
 
 	b.Follow("render-agent")
-	b.Click("label", "Make a new signing secret")
+	b.Follow("Turn off")
+	b.Open(views.ChannelPath("render-agent"))
+	b.Follow("Turn on")
+	b.Open(views.ChannelPath("render-agent"))
+	b.Toggle("[type=checkbox]", "")
 	b.Follow("Save")
 	b.Inspect("notifications-secret")
 }
