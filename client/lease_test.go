@@ -1,0 +1,50 @@
+package client_test
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"io"
+	"net/http"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/sluice-console/sluice/client"
+	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/web/webtest"
+)
+
+// slowNetwork brings the first grant after its lease has ended. Instead of waiting, it shrinks the lease in the reply.
+type slowNetwork struct {
+	site *webtest.Site
+	once sync.Once
+}
+
+func (n *slowNetwork) RoundTrip(r *http.Request) (*http.Response, error) {
+	response, err := http.DefaultTransport.RoundTrip(r)
+	if err != nil {
+		return nil, err
+	}
+	n.once.Do(func() {
+		body, err := io.ReadAll(response.Body)
+		n.site.OK(cmp.Or(err, response.Body.Close()))
+		response.Body = io.NopCloser(bytes.NewReader(bytes.Replace(body, []byte(`"lease_seconds":60`), []byte(`"lease_seconds":1e-9`), 1)))
+		n.site.Advance(time.Minute)
+	})
+	return response, nil
+}
+
+func TestNoCallStartsUnderAGrantThatCameTooLate(t *testing.T) {
+	s, _, _ := gateSite(t)
+	agent := client.New(s.URL, s.MachineToken("unlucky", policy.Agent), client.WithHTTPClient(&http.Client{Transport: &slowNetwork{site: s}}))
+	var grantsAtEachCall []int
+	_, err := agent.Gate(t.Context(), payment("a"), func(context.Context) (client.Result, error) {
+		grantsAtEachCall = append(grantsAtEachCall, len(s.Events("action.granted")))
+		return client.Result{}, nil
+	})
+	if s.OK(err); !slices.Equal(grantsAtEachCall, []int{2}) {
+		t.Errorf("want one call, under the second grant; got calls under %v", grantsAtEachCall)
+	}
+}
