@@ -89,6 +89,7 @@ type Review struct {
 	Decision        *Decision          `json:"decision"`
 	Reason          string             `json:"reason"` // why it is cancelled or stale
 	ValidUntil      time.Time          `json:"valid_until,omitzero"`
+	Lapsed          bool               `json:"lapsed"`    // the approval was not used by ValidUntil; Reopen asks again
 	ActionID        string             `json:"action_id"` // the action that used the approval
 }
 
@@ -111,8 +112,8 @@ type MatchedRule struct {
 	Reason string `json:"reason"`
 }
 
-// Approved reports whether the action may go ahead.
-func (r Review) Approved() bool { return r.State == Approved }
+// Approved reports whether the action may go ahead, which it may not once the approval has lapsed.
+func (r Review) Approved() bool { return r.State == Approved && !r.Lapsed }
 
 // Vote is one person's choice.
 type Vote struct {

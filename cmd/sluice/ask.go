@@ -115,13 +115,13 @@ func (c askCommand) submit(ctx context.Context) (client.Review, error) {
 // resume deals with what an earlier run may have left under the key.
 func (c askCommand) resume(ctx context.Context, sluice *client.Client, review client.Review) (client.Review, error) {
 	switch {
-	case c.Reopen && (review.State == client.Expired || review.State == client.Cancelled || review.Approved()):
+	case c.Reopen && (review.State == client.Expired || review.State == client.Cancelled || review.Lapsed):
 		reopened, err := sluice.Reopen(ctx, review.ID, client.Reopening{Timeout: client.Duration(c.Timeout)})
-		if client.Code(err) == "already_decided" { // the approval still stands
+		if client.Code(err) == "already_decided" { // somebody else has reopened it, and had an answer
 			return sluice.Review(ctx, review.ID)
 		}
 		return reopened, err
-	case review.Approved() && len(c.Command) == 0 && time.Now().After(review.ValidUntil): // for a command, the gate sees to this
+	case review.Lapsed:
 		return review, fmt.Errorf("the approval lapsed at %s; ask again with --reopen", review.ValidUntil.Format(time.RFC3339))
 	default:
 		return review, nil

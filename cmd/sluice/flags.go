@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"os"
 	"strings"
 	"time"
 
@@ -47,6 +48,9 @@ type projectFlags struct {
 }
 
 func (f projectFlags) administer(ctx context.Context, use func(*queue.Queue, policy.Actor) error) error {
+	if _, err := os.Stat(f.Data); f.Database == "" && errors.Is(err, os.ErrNotExist) {
+		say("Creating a new database in %s. If you meant one that exists, name its folder with --data.", f.Data)
+	}
 	return f.withQueue(ctx, "", func(q *queue.Queue) error {
 		actor, err := account.Refresh(q.Store.Read(ctx), policy.LocalActor(f.Project), q.Store.Now())
 		if err != nil {

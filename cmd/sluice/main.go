@@ -21,17 +21,31 @@ import (
 
 type commands struct {
 	Serve   serveCommand   `cmd:"" group:"Server" help:"Run the console and the API."`
+	Version versionCommand `cmd:"" group:"Server" help:"Print the version."`
+	// It has no variable, since deployments often set SLUICE_VERSION for their own ends.
+	VersionFlag versionFlag `name:"version" env:"-" hidden:"" help:"Print the version."`
+
 	Project projectCommand `cmd:"" group:"Administration" help:"Add and list projects."`
 	User    userCommand    `cmd:"" group:"Administration" help:"Add people and set their roles."`
 	Token   tokenCommand   `cmd:"" group:"Administration" help:"Create and revoke API tokens."`
+	OIDC    oidcCommand    `cmd:"" name:"oidc" group:"Administration" help:"Manage people who use single sign-on."`
 	Verify  verifyCommand  `cmd:"" group:"Administration" help:"Check that the log's chain holds and that a replay equals the tables."`
 	Rebuild rebuildCommand `cmd:"" group:"Administration" help:"Drop the tables that come from the log and replay it, in one transaction."`
-	operationsCommands
-	connectCommands
+	Backup  backupCommand  `cmd:"" group:"Administration" help:"Write the whole database to one file, while servers go on running."`
+	Restore restoreCommand `cmd:"" group:"Administration" help:"Put a backup in place of the database, and halt every project. Stop the servers first."`
+	Copy    copyCommand    `cmd:"" group:"Administration" help:"Copy a stopped installation into an empty PostgreSQL database, and verify it."`
+	Erase   eraseCommand   `cmd:"" group:"Administration" help:"Erase a review's arguments, summary, evidence and files for good."`
+	Audit   auditCommand   `cmd:"" group:"Administration" help:"Export the log as JSON Lines or CSV."`
+
+	Ask        askCommand        `cmd:"" group:"Agents and scripts" help:"Wait for a person's approval, and run a command through the gate."`
+	Hook       hookCommand       `cmd:"" group:"Agents and scripts" help:"Be a coding agent's PreToolUse hook, on stdin and stdout."`
+	Review     reviewCommand     `cmd:"" group:"People" aliases:"reviews" help:"List, read and decide reviews."`
+	Completion completionCommand `cmd:"" group:"People" help:"Print the completion script for bash, zsh or fish."`
+	Complete   completeCommand   `cmd:"" hidden:"" passthrough:""`
+
 	Policy policyCommand `cmd:"" group:"Policy" help:"Check and apply a project's policy."`
 	experimentCommands
 	labCommands
-	servingCommands
 }
 
 // exitCode ends the program with a status of its own, once a command has said all there is to say.

@@ -8,13 +8,6 @@ import (
 	"github.com/sluice-console/sluice/internal/build"
 )
 
-type servingCommands struct {
-	OIDC    oidcCommand    `cmd:"" name:"oidc" group:"Administration" help:"Manage people who use single sign-on."`
-	Version versionCommand `cmd:"" group:"Server" help:"Print the version."`
-	// It has no variable, since deployments often set SLUICE_VERSION for their own ends.
-	VersionFlag versionFlag `name:"version" env:"-" hidden:"" help:"Print the version."`
-}
-
 type versionCommand struct {
 	JSON bool `help:"Print JSON."`
 }

@@ -25,6 +25,14 @@ def test_each_waiter_gets_its_own_answer(project: Project, sluice: Sluice) -> No
     assert sluice.ask("a", "First").id == a["id"]
 
 
+def test_a_lapsed_approval_is_no_go_ahead(project: Project, sluice: Sluice) -> None:
+    sluice.submit("k", "t", valid_for="1ms")
+    project.decide(project.pending()[0], "approve")
+    eventually(lambda: sluice.ask("k", "t").lapsed)
+    assert not sluice.ask("k", "t")
+    assert sluice.ask("k", "t").ending == "approved by dana, but that has lapsed"
+
+
 def test_a_review_can_be_cancelled_reopened_and_made_stale(sluice: Sluice) -> None:
     file = sluice.upload("a cut.txt", b"frames")
     review = sluice.submit("k", "t", inputs={"script": "v1"}, evidence=[{"type": "file", "content": file}])

@@ -37,8 +37,13 @@ class Review:
         return cls(raw["id"], raw["url"], raw["key"], raw["title"], raw["state"], args, decision, raw)
 
     @property
+    def lapsed(self) -> bool:
+        """The approval was not used in time. `reopen` asks again."""
+        return bool(self.raw.get("lapsed"))
+
+    @property
     def approved(self) -> bool:
-        return self.state == "approved"
+        return self.state == "approved" and not self.lapsed
 
     def __bool__(self) -> bool:
         return self.approved  # or `if sluice.ask(...)` would go ahead after a rejection
@@ -50,4 +55,6 @@ class Review:
         if self.decision and self.state in ("approved", "rejected", "answered"):
             choice = f" {self.decision.choice!r}" if self.state == "answered" else ""
             ending, why = f"{ending}{choice} by {self.decision.by}", self.decision.note
+        if self.lapsed:
+            return f"{ending}, but that has lapsed"
         return f"{ending}: {why}" if why else ending
