@@ -51,6 +51,7 @@ func New(st *store.Store, publicURL string) *Queue {
 	q.Experiments = experiment.New(q.Guard, q.Policies, q.Reviews)
 	q.Notifications = notify.New(q.Guard, q.Policies, publicURL)
 	q.Gate.UseRoots(incident.Ancestors)
+	q.Gate.UseLinker(q.Incidents.Link)
 	store.Declare[Restored](st.Schema())
 
 	q.sweeps = []sweep{q.Reviews.Sweep, q.Pressure.Sweep, q.Budgets.Sweep, q.Gate.Sweep, q.Incidents.Sweep, q.Experiments.Sweep, q.Notifications.Sweep}

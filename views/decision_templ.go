@@ -231,7 +231,7 @@ func decisionFields(r Review) templ.Component {
 			}
 		}
 		if r.offers(func(o review.Option) bool { return o.NeedsAmount || o.TakesAmount }) {
-			templ_7745c5c3_Err = field(input{name: "amount", label: "Amount in " + frameOf(ctx).Policy.Currency, hint: r.amountHint(), attributes: templ.Attributes{"inputmode": "decimal", "autocomplete": "off"}}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = field(input{name: "amount", label: "Amount in " + frameOf(ctx).Policy.Currency, value: r.suggestedAmount(), hint: r.amountHint(), attributes: templ.Attributes{"inputmode": "decimal", "autocomplete": "off"}}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

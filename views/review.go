@@ -77,6 +77,13 @@ func (r Review) canApprove() bool {
 	return r.offers(func(o review.Option) bool { return o.ID == review.Approve })
 }
 
+func (r Review) suggestedAmount() string {
+	if i := slices.IndexFunc(r.Standing.Options, func(o review.Option) bool { return o.Suggested > 0 }); i >= 0 {
+		return r.Standing.Options[i].Suggested.String()
+	}
+	return ""
+}
+
 func (r Review) amountHint() string {
 	if i := slices.IndexFunc(r.Standing.Options, func(o review.Option) bool { return o.NeedsAmount }); i >= 0 {
 		return "Needed for “" + r.Standing.Options[i].Label + "”."

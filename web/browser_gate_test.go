@@ -65,6 +65,7 @@ func TestAnOwnerTopsUpAnExhaustedRunAndItsWorkerGoesOn(t *testing.T) {
 		b.FollowByKeys("Decide")
 		b.Sees(".review", "Adding $12.50 lets that one call through")
 		b.Sees(".review", "identity failed · length passed")
+		b.Until(`document.querySelector("[name=amount]").value === "12.50"`)
 		inspect("budget-review")
 		typeInto(b, "Amount", "20")
 		typeInto(b, "Note", "One more take")

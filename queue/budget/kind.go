@@ -25,11 +25,21 @@ func (kind) Permission() policy.Permission { return policy.OwnBudgets }
 func (kind) Options(r store.Reader, asked review.Review, _ time.Time) ([]review.Option, error) {
 	add := review.Option{Choice: review.Choice{ID: AddBudget, Label: "Add budget"}, Hint: "Records an authorization in your name. Waiting work goes on.", Grants: true, NeedsAmount: true}
 	cancel := review.Option{Choice: review.Choice{ID: Cancel, Label: "Cancel the work"}, Hint: "No more money. The agent is told to stop."}
-	q, err := FindQuestion(r, asked.Project, asked.ID)
-	if q.Owner != "" {
+	q, b, err := readQuestion(r, asked)
+	if err != nil {
+		return nil, err
+	}
+	if q.Owner != "" { // no amount is suggested: typing it is the second owner's check
 		add.Label, add.Hint = "Agree", "Records it in both owners' names, if the amount is the same."
 		cancel.Label, cancel.Hint = "Decline", "Nothing is recorded in the ledger."
-		return []review.Option{add, cancel}, err
+		return []review.Option{add, cancel}, nil
+	}
+	balance, err := b.BalanceOf(r, q.Scope)
+	add.Suggested = q.Least(balance)
+	for _, vote := range asked.Votes { // which waits for a second owner to name the same amount
+		if vote.Choice == AddBudget {
+			add.Suggested = *vote.Amount
+		}
 	}
 	return []review.Option{
 		add,

@@ -56,9 +56,12 @@ func (s *Service) Begin(ctx context.Context, actor policy.Actor, request Request
 		if err := requireCaller(tx, actor, policy.Submit, request.Action.Name, request.Origin); err != nil {
 			return err
 		}
+		if err := s.link(tx, request.Origin); err != nil {
+			return err
+		}
 		c, err := s.newCall(tx, actor, request, digest)
 		if err != nil {
-			return err
+			return refuse(err) // which keeps the link
 		}
 		if err := s.pass(c); err != nil {
 			return err

@@ -51,6 +51,18 @@ func (a Action) Options(rules policy.Gate, now time.Time) []review.Option {
 	return append(options, option(Compensate, "Applied, but undo it", "The hold becomes spend, and the agent is asked to undo it as a new action.", true))
 }
 
+func (k outcomeKind) Withheld(tx *store.Tx, asked review.Review, choice string) error {
+	t, err := k.turn(tx)
+	if err != nil {
+		return err
+	}
+	a, err := Find(tx, asked.Project, asked.About)
+	if err != nil {
+		return err
+	}
+	return a.withheld(choice, t.rules.Gate, tx.Now())
+}
+
 // withheld refuses a choice that is not among the Options only because its time has not come.
 func (a Action) withheld(choice string, rules policy.Gate, now time.Time) error {
 	if settles := a.SettlesAt(rules.SettleTime); choice == NotApplied && now.Before(settles) {

@@ -13,12 +13,16 @@ import (
 // Roots lists the traces that a trace is known to descend from, other than by what its actions said.
 type Roots func(r store.Reader, project, traceID string) ([]string, error)
 
+// Linker learns, if an origin has both IDs, that its trace lies under its root.
+type Linker func(tx *store.Tx, origin trace.Origin) error
+
 // Service is the commands and queries of the gate.
 type Service struct {
 	guard    *policy.Guard
 	policies *policy.Policies
 	reviews  *review.Service
 	roots    Roots
+	link     Linker
 	checks   []precondition
 }
 
@@ -26,6 +30,7 @@ type Service struct {
 func New(guard *policy.Guard, policies *policy.Policies, reviews *review.Service) *Service {
 	s := &Service{guard: guard, policies: policies, reviews: reviews, checks: preconditions()}
 	s.roots = func(store.Reader, string, string) ([]string, error) { return nil, nil }
+	s.link = func(*store.Tx, trace.Origin) error { return nil }
 	registerTables(guard.Store().Schema())
 	reviews.AddKind(review.Outcome, outcomeKind{s})
 	return s
@@ -33,6 +38,9 @@ func New(guard *policy.Guard, policies *policy.Policies, reviews *review.Service
 
 // UseRoots lets a halt on a root trace stop calls that name only a trace below it. Call it at start-up.
 func (s *Service) UseRoots(roots Roots) { s.roots = roots }
+
+// UseLinker is told the origin of every call in its token's scope, whatever the answer. Call it at start-up.
+func (s *Service) UseLinker(link Linker) { s.link = link }
 
 // turn is a command's transaction, with the policy that is in force in it.
 type turn struct {

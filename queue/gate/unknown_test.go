@@ -56,6 +56,8 @@ func TestADeadWorkersHoldIsShownAndCanBeResolved(t *testing.T) {
 		equal(t, "the choices", d.choices(grant.ActionID), "applied compensate")
 		_, err = d.Gate.Resolve(t.Context(), d.dana, grant.ActionID, review.Ballot{Choice: gate.NotApplied, Revision: hold.Revision(), Note: "not there"})
 		d.Refused(err, "too_early")
+		_, err = d.Reviews.Decide(t.Context(), d.dana, asked.ID, review.Ballot{Choice: gate.NotApplied, Revision: asked.Revision, Note: "not there"})
+		d.Refused(err, "too_early")
 		d.Advance(30 * time.Second)
 		equal(t, "the choices", d.choices(grant.ActionID), "applied not_applied compensate")
 		d.choose(grant.ActionID, gate.NotApplied)

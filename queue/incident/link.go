@@ -18,6 +18,9 @@ func linkOf(origin trace.Origin) []Link {
 	return []Link{{Trace: origin.TraceID, Parent: origin.RootTraceID}}
 }
 
+// Link learns what an origin teaches, inside another slice's command.
+func (s *Service) Link(tx *store.Tx, origin trace.Origin) error { return s.learn(tx, linkOf(origin)) }
+
 // learn records the links that are news, and merges the incidents that they join.
 func (s *Service) learn(tx *store.Tx, links []Link) error {
 	var ends []string

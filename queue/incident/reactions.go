@@ -24,7 +24,6 @@ const (
 
 func (s *Service) registerReactions(schema *store.Schema) {
 	store.React(schema, func(tx *store.Tx, _ store.Event, c review.Opened) error { return s.learn(tx, linkOf(c.Origin)) })
-	store.React(schema, func(tx *store.Tx, _ store.Event, c gate.Granted) error { return s.learn(tx, linkOf(c.Origin)) })
 	store.React(schema, s.onDenied)
 	store.React(schema, s.onOverran)
 	store.React(schema, s.onContradicted)

@@ -298,3 +298,23 @@ func TestACostThatNoBudgetPaysForRaisesAnAlert(t *testing.T) {
 		}
 	})
 }
+
+func TestACallTeachesItsLinkWhateverTheAnswer(t *testing.T) {
+	eachStudio(t, func(t *testing.T, s studio) {
+		s.report(s.begin(render("done", "first", "acme")), gate.Succeeded)
+		s.begin(render("running", "first", "acme"))
+		for answer, request := range map[string]gate.Request{
+			"repeat": render("done", "", "acme"), "in_flight": render("running", "", "acme"), "key_reused": render("done", "", "nova"),
+		} {
+			request.TraceID, request.RootTraceID = answer, "episode"
+			if _, err := s.Gate.Begin(t.Context(), s.agent, request); answer == "repeat" {
+				s.OK(err)
+			} else {
+				s.Refused(err, answer)
+			}
+			if root, err := incident.RootOf(s.Read(), s.Project, answer); root != "episode" {
+				t.Errorf("after %s the root is %q: %v", answer, root, err)
+			}
+		}
+	})
+}

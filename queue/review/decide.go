@@ -68,6 +68,11 @@ func admissible(tx *store.Tx, kind Kind, actor policy.Actor, review Review, ball
 	if ballot.Revision != review.Revision {
 		return review.revisionChanged()
 	}
+	if kind, ok := kind.(Withholder); ok {
+		if err := kind.Withheld(tx, review, ballot.Choice); err != nil {
+			return err
+		}
+	}
 	options, err := kind.Options(tx, review, tx.Now())
 	if err != nil {
 		return err

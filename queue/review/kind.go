@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/sluice-console/sluice/internal/money"
 	"github.com/sluice-console/sluice/internal/risk"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/store"
@@ -42,6 +43,11 @@ type Kind interface {
 	Close(tx *store.Tx, decided Review) error
 }
 
+// Withholder is a Kind that can say why a choice is not open yet, so that it is not taken for a wrong one.
+type Withholder interface {
+	Withheld(tx *store.Tx, review Review, choice string) error
+}
+
 // Choice is an answer that an agent offers.
 type Choice struct {
 	ID    string `json:"id"`
@@ -55,8 +61,9 @@ type Option struct {
 	Grants      bool   // lets something go ahead, so whoever asked cannot choose it
 	NeedsNote   bool
 	NeedsAmount bool
-	TakesAmount bool // an amount is optional
-	NeedsCheck  bool // the console shows a check page first
+	TakesAmount bool         // an amount is optional
+	NeedsCheck  bool         // the console shows a check page first
+	Suggested   money.Amount // if above zero, the form starts with this amount
 }
 
 type approvalKind struct{}
