@@ -151,27 +151,27 @@ func TestAResetEndsPersonalTokensEverywhereAndAFirstPasswordDoesNot(t *testing.T
 
 func TestOnlyANameThatNobodyHoldsStopsBeingDisabled(t *testing.T) {
 	queuetest.Each(t, func(t *testing.T, w *queuetest.World) {
-		ctx, dana := t.Context(), account.NewMember{Name: "dana", Roles: []policy.Role{policy.Viewer}}
-		withPassword(w, "dana", policy.Viewer)
-		w.OK(w.Accounts.SetDisabled(ctx, w.Local(), "dana", true))
-		w.Refused(second(w.Accounts.Invite(ctx, w.Local(), "dana")), "disabled")
+		ctx, lena := t.Context(), account.NewMember{Name: "lena", Roles: []policy.Role{policy.Viewer}}
+		withPassword(w, "lena", policy.Viewer)
+		w.OK(w.Accounts.SetDisabled(ctx, w.Local(), "lena", true))
+		w.Refused(second(w.Accounts.Invite(ctx, w.Local(), "lena")), "disabled")
 
 		film := w.AddProject("film")
-		w.OK(second(w.Accounts.AddMember(ctx, film.Local(), dana)))
-		w.Refused(second(w.Accounts.SignIn(ctx, "dana", password, "here")), "unauthenticated")
+		w.OK(second(w.Accounts.AddMember(ctx, film.Local(), lena)))
+		w.Refused(second(w.Accounts.SignIn(ctx, "lena", password, "here")), "unauthenticated")
 
-		w.OK(w.Accounts.RemoveMember(ctx, w.Local(), "dana"))
-		w.OK(w.Accounts.RemoveMember(ctx, film.Local(), "dana"))
-		link, err := w.Accounts.AddMember(ctx, w.Local(), dana)
+		w.OK(w.Accounts.RemoveMember(ctx, w.Local(), "lena"))
+		w.OK(w.Accounts.RemoveMember(ctx, film.Local(), "lena"))
+		link, err := w.Accounts.AddMember(ctx, w.Local(), lena)
 		w.OK(err)
-		w.Refused(second(w.Accounts.SignIn(ctx, "dana", password, "here")), "unauthenticated")
+		w.Refused(second(w.Accounts.SignIn(ctx, "lena", password, "here")), "unauthenticated")
 		w.OK(second(w.Accounts.AcceptInvitation(ctx, link, "another password")))
 
 		identity := account.Identity{Issuer: "https://id.example.org", Subject: "1", Name: "omar", Roles: map[string][]policy.Role{w.Project: {policy.Viewer}}}
 		w.OK(second(w.Accounts.SignInByProvider(ctx, identity)))
 		w.OK(w.Accounts.SetDisabled(ctx, w.Local(), "omar", true))
 		w.OK(w.Accounts.RemoveMember(ctx, w.Local(), "omar"))
-		w.OK(second(w.Accounts.AddMember(ctx, film.Local(), account.NewMember{Name: "omar", Roles: dana.Roles})))
+		w.OK(second(w.Accounts.AddMember(ctx, film.Local(), account.NewMember{Name: "omar", Roles: lena.Roles})))
 		w.Refused(second(w.Accounts.SignInByProvider(ctx, identity)), "forbidden")
 	})
 }

@@ -83,6 +83,28 @@ func TestASampleOpensFindingsOnlyIfItNamesSomethingOfTheProjects(t *testing.T) {
 	})
 }
 
+func TestJudgementsMadeAtOnceAllCount(t *testing.T) {
+	each(t, func(t *testing.T, b *bench) {
+		r := b.passing()
+		var points []string
+		for i, c := range r.Checks {
+			if c.Kind == plan.Expected {
+				r.Checks[i].Readings, points = nil, append(points, "expected/"+c.ID)
+			}
+		}
+		id, refusals := b.send(r).ID, make(chan error)
+		for _, point := range points {
+			go func() { refusals <- b.judge(id, point, report.Pass) }()
+		}
+		for range points {
+			b.OK(<-refusals)
+		}
+		if got := b.report(id); len(got.Judgements) < 2 || got.Verdict != report.Pass {
+			t.Errorf("the stored verdict is %s after %+v", got.Verdict, got.Judgements)
+		}
+	})
+}
+
 func TestAFailureThatIsSentLateIsAlreadyFixed(t *testing.T) {
 	each(t, func(_ *testing.T, b *bench) {
 		failed := b.failing()
