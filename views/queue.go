@@ -89,7 +89,7 @@ func (q Queue) orderNote() string {
 }
 
 func (q Queue) isOpen(row review.Row) bool {
-	return q.Open != nil && (q.Open.ID == row.ID || (row.Folded > 0 && q.Open.BatchSize > 0 && q.Open.Category == row.Category))
+	return q.Open != nil && row.StandsFor(q.Open.Review)
 }
 
 func (q Queue) pages() (first, next string) {
@@ -99,6 +99,14 @@ func (q Queue) pages() (first, next string) {
 
 // BatchPath is the address of a category's grid.
 func BatchPath(category string) string { return Link("/batch", "category", category) }
+
+// foldWords gives a folded row's title, where it leads, and its button.
+func foldWords(row review.Row) (title, path, button string) {
+	if row.Kind == review.Outcome {
+		return fmt.Sprintf("%d unknown outcomes at %s", row.Folded, row.Vendor), Link("/outcomes", "vendor", row.Vendor), "Settle them"
+	}
+	return fmt.Sprintf("%d %s reviews", row.Folded, row.Category), BatchPath(row.Category), "Compare as a batch"
+}
 
 // ReviewBadge is a pending review's irreversibility, or a closed one's state.
 func ReviewBadge(r review.Review) Badge {

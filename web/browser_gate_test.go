@@ -229,7 +229,9 @@ func TestAnOutageIsHaltedAndSettledFromAStatement(t *testing.T) {
 	s.Advance(2 * time.Minute)
 
 	b := s.Browser(admin)
-	b.Open("/outcomes?vendor=acme")
+	b.Open("/")
+	b.Inspect("queue-in-an-outage")
+	b.FollowByKeys("6 unknown outcomes at acme")
 	_, err = agent.ReportResult(t.Context(), last, client.Succeeded, client.Result{})
 	s.OK(err)
 	b.Sees("#outcome-"+last.ID, "Succeeded") // the row stays where it was

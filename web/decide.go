@@ -86,7 +86,7 @@ func (s *Server) nextAfter(v *visit, decided review.Review) string {
 		for _, row := range rows.Items {
 			switch {
 			case row.ID == decided.ID || !s.awaits(v, row.Review):
-			case row.Folded > 0 && row.Category != decided.Category: // somebody who takes a batch singly goes on so
+			case row.Folded > 0 && row.Kind == review.Approval && !row.StandsFor(decided): // somebody who takes a batch singly goes on so
 				return views.BatchPath(row.Category)
 			default:
 				return place.Link(review.Path(row.ID))

@@ -120,6 +120,13 @@ func TestUnknownOutcomesAreSettledInTurnOrOnTheirWorksheet(t *testing.T) {
 			ids[call[0]] = agent.Post("/api/v1/actions", map[string]any{"key": call[0], "vendor": call[1], "action": map[string]string{"name": "pay"}}).Want(http.StatusCreated).Field("id")
 		}
 		s.Advance(2 * time.Minute)
+		agent.Post("/api/v1/reviews", map[string]any{"key": "publish", "title": "Publish"}).Want(http.StatusCreated)
+		for tab, rows := range map[string]int{"you": 2, "all": 3} { // acme's four are one row, and nova's stands alone
+			queue := console.Get("/?tab="+tab).Want(http.StatusOK, "4 unknown outcomes at acme", `href="/outcomes?vendor=acme"`)
+			if got := strings.Count(queue.Body, `class="row-link"`); got != rows {
+				t.Errorf("the tab %s has %d rows, want %d", tab, got, rows)
+			}
+		}
 		console.Get("/outcomes?key=z").Want(http.StatusOK, "No action has the key", "4 calls")
 
 		revision := regexp.MustCompile(`name="revision" value="(\d+)"`).FindStringSubmatch(console.Get("/actions/" + ids["a"]).Body)[1]

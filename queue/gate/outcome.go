@@ -98,7 +98,7 @@ func (t turn) choose(a Action, vote review.Vote) error {
 // askOperator puts an unknown outcome in the queue, ranked as its action was. The evidence stays with the action.
 func (t turn) askOperator(a Action) (Action, error) {
 	terms := review.Terms{
-		Kind: review.Outcome, Key: a.ActionID + "/" + ids.New(), Title: a.Question(), About: a.ActionID,
+		Kind: review.Outcome, Key: a.ActionID + "/" + ids.New(), Title: a.Question(), About: a.ActionID, Vendor: a.Vendor,
 		Stated: a.Irreversibility, Deadline: a.Deadline, Blocks: a.Blocks, Origin: a.Origin,
 	}
 	if a.Cost > 0 {

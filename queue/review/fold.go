@@ -3,7 +3,9 @@ package review
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/sluice-console/sluice/policy"
@@ -13,18 +15,44 @@ import (
 const (
 	// foldFrom is how many similar reviews it takes to become one row.
 	foldFrom = 3
-	// maxFolds bounds the queries behind one page. With more categories than this, nothing folds.
+	// maxFolds bounds the queries behind one page. With more categories and vendors than this, nothing folds.
 	maxFolds = 40
+	// vendorMark starts the fold of a vendor's unknown outcomes. No category can hold it.
+	vendorMark = "\t"
 )
 
-// Row is a line of the queue: one review, or a batch that stands where its most urgent review would.
+// fold names the row into which the queue gathers the review, or is "": a batch's category, or a vendor.
+func (r Review) fold() string {
+	switch {
+	case r.Kind == Outcome && r.Vendor != "":
+		return vendorMark + r.Vendor
+	case r.WhySingle() == "":
+		return r.Category
+	default:
+		return ""
+	}
+}
+
+func kindOfFold(fold string) KindName {
+	if strings.HasPrefix(fold, vendorMark) {
+		return Outcome
+	}
+	return Approval
+}
+
+// Row is a line of the queue: one review, or many that stand where the most urgent of them would.
 type Row struct {
 	Review
 	Folded int // how many reviews the row stands for, or 0 for just this one
 }
 
+// StandsFor reports whether the row is this review's, or the one that it folds into.
+func (row Row) StandsFor(r Review) bool {
+	return row.ID == r.ID || (row.Folded > 0 && row.fold() == r.fold())
+}
+
 // Rows is List for the console: in queue order and with no other filter than kinds,
-// similar reversible reviews fold into one row.
+// similar reversible reviews fold into one row, and so do a vendor's unknown outcomes.
 func (s *Service) Rows(ctx context.Context, actor policy.Actor, filter Filter) (page store.Page[Row], err error) {
 	err = s.guard.Read(ctx, actor, policy.Read, func(r store.Reader) error {
 		folds, err := filter.folds(r, actor.Project)
@@ -38,8 +66,8 @@ func (s *Service) Rows(ctx context.Context, actor policy.Actor, filter Filter) (
 			return err
 		}
 		rows := asRows(reviews)
-		for category, count := range folds {
-			folded, err := foldRows(r, actor.Project, category, int(count), now)
+		for fold, count := range folds {
+			folded, err := foldRows(r, actor.Project, fold, int(count), now)
 			if err != nil {
 				return err
 			}
@@ -54,21 +82,21 @@ func (s *Service) Rows(ctx context.Context, actor policy.Actor, filter Filter) (
 	return page, err
 }
 
-// folds counts the batchable reviews by category, if this filter folds at all.
+// folds counts the reviews in each fold, if this filter folds at all.
 func (f Filter) folds(r store.Reader, project string) (map[string]int64, error) {
-	narrowed := f.Category+f.RunID+f.Key+f.Words+f.ClaimedBy+f.Fold != "" || (len(f.Kinds) > 0 && !slices.Contains(f.Kinds, Approval))
-	if narrowed || f.ordering().by != inQueueOrder.by {
+	if f.Category+f.RunID+f.Key+f.Words+f.ClaimedBy+f.Fold != "" || f.ordering().by != inQueueOrder.by {
 		return nil, nil
 	}
 	counts, err := store.Counters(r, project, foldCounter, maxFolds+1)
 	if len(counts) > maxFolds {
 		clear(counts)
 	}
+	maps.DeleteFunc(counts, func(fold string, _ int64) bool { return !f.takes(kindOfFold(fold)) })
 	return counts, err
 }
 
-func foldRows(r store.Reader, project, category string, count int, now time.Time) ([]Row, error) {
-	first, err := Filter{Fold: category, Paging: store.Paging{Limit: foldFrom - 1}}.read(r, project, now)
+func foldRows(r store.Reader, project, fold string, count int, now time.Time) ([]Row, error) {
+	first, err := Filter{Fold: fold, Paging: store.Paging{Limit: foldFrom - 1}}.read(r, project, now)
 	if count >= foldFrom && len(first) > 0 {
 		return []Row{{Review: first[0], Folded: count}}, err
 	}
@@ -85,7 +113,7 @@ func asRows(reviews []Review) []Row {
 
 // BatchSize counts the pending reviews that could be compared with this one, itself included.
 func BatchSize(r store.Reader, review Review) (int64, error) {
-	if review.State != Pending || review.fold() == "" {
+	if review.State != Pending || review.Kind != Approval || review.fold() == "" {
 		return 0, nil
 	}
 	return FoldSize(r, review.Project, review.fold())

@@ -33,7 +33,7 @@ type Filter struct {
 	Fold      string    // only those that can be batched under this category
 	DueBy     time.Time // only those with a deadline up to then, soonest first
 	Oldest    bool      // longest wait first
-	unfolded  bool      // only those that fold under no category
+	unfolded  bool      // only those that are in no fold
 
 	store.Paging
 }
@@ -77,6 +77,8 @@ func (c Content) size() int {
 
 func (f Filter) state() State { return cmp.Or(f.State, Pending) }
 
+func (f Filter) takes(kind KindName) bool { return len(f.Kinds) == 0 || slices.Contains(f.Kinds, kind) }
+
 // read returns up to one more review than the page holds.
 func (f Filter) read(r store.Reader, project string, now time.Time) ([]Review, error) {
 	if err := check.OneOf("state", f.state(), slices.Concat(States, []State{AnyClosed, AnyState})...); err != nil {
@@ -98,7 +100,8 @@ func (f Filter) narrow(where *store.Where, now time.Time) error {
 	where.If(f.RunID != "", "run_id = ?", f.RunID)
 	where.If(f.Key != "", "kind IN ('approval', 'budget', 'outcome', 'plan', 'report') AND key = ?", f.Key)
 	where.If(f.ClaimedBy != "", "claimed_by <> '' AND claimed_by = ? AND claimed_until > ?", f.ClaimedBy, now)
-	where.If(f.Fold != "" || f.unfolded, "fold = ?", f.Fold)
+	where.If(f.Fold != "" || (f.unfolded && f.takes(Approval)), "fold = ?", f.Fold)
+	where.If(f.unfolded && !f.takes(Approval), "fold || '' = ''") // || keeps the planner on the index by kind
 	where.If(!f.DueBy.IsZero(), "deadline > 0 AND deadline <= ?", f.DueBy)
 	for _, word := range strings.Fields(strings.ToLower(f.Words)) {
 		where.And(`words LIKE ? ESCAPE '\'`, "%"+store.EscapeLike(word)+"%")
@@ -111,6 +114,6 @@ func (f Filter) narrow(where *store.Where, now time.Time) error {
 		kinds[i] = kind
 	}
 	where.If(len(kinds) > 0, "kind IN ("+store.Placeholders(len(kinds))+")", kinds...)
-	where.If(len(kinds) > 0 && !slices.Contains(f.Kinds, Approval), "kind <> 'approval'")
+	where.If(!f.takes(Approval), "kind <> 'approval'")
 	return check.Text("q", f.Words, check.MaxKey)
 }

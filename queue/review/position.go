@@ -45,11 +45,3 @@ func (r Review) WhySingle() string {
 		return ""
 	}
 }
-
-// fold is the category under which the queue gathers the review into one row, or "".
-func (r Review) fold() string {
-	if r.WhySingle() != "" {
-		return ""
-	}
-	return r.Category
-}

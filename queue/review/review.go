@@ -42,6 +42,7 @@ type Terms struct {
 	Title string   `json:"title"`
 	// About names what another kind's review decides: a budget, an action, a report.
 	About       string            `json:"about,omitempty"`
+	Vendor      string            `json:"vendor,omitempty"` // of an unknown outcome
 	Action      string            `json:"action,omitempty"`
 	Category    string            `json:"category,omitempty"`
 	Stated      risk.Level        `json:"stated_irreversibility"`

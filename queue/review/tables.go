@@ -10,7 +10,7 @@ import (
 	"github.com/sluice-console/sluice/store"
 )
 
-// Counters of pending reviews: by kind, and by the category that they fold under.
+// Counters of pending reviews: by kind, and by fold.
 const (
 	pendingCounter = "pending/"
 	foldCounter    = "fold/"
