@@ -17,7 +17,7 @@ import (
 type Restored struct {
 	BackupMadeAt    time.Time `json:"backup_made_at"`
 	ApprovalsLapsed int       `json:"approvals_lapsed"`
-	ActionsUnknown  int       `json:"actions_unknown"`
+	UnknownOutcomes int       `json:"unknown_outcomes"`
 }
 
 func (Restored) EventType() string { return "project.restored" }
@@ -49,7 +49,7 @@ type Restoration struct {
 type RestoredProject struct {
 	Project         string `json:"project"`
 	ApprovalsLapsed int    `json:"approvals_lapsed"`
-	ActionsUnknown  int    `json:"actions_unknown"`
+	UnknownOutcomes int    `json:"unknown_outcomes"`
 	// Forgotten lists what the gate let through after the backup, as far as the replaced data knew.
 	Forgotten []ForgottenAction `json:"forgotten_actions"`
 }
@@ -135,10 +135,10 @@ func (q *Queue) haltRestored(ctx context.Context, backup store.Backup, p *Restor
 		if p.ApprovalsLapsed, err = review.LapseUnused(tx, cause+", and it may have been used since"); err != nil {
 			return err
 		}
-		p.ActionsUnknown, err = q.Gate.HaltAfterRestore(tx, cause+" and has forgotten what followed. Check what agents did since then before lifting this.")
+		p.UnknownOutcomes, err = q.Gate.HaltAfterRestore(tx, cause+" and has forgotten what followed. Check what agents did since then before lifting this.")
 		if err != nil {
 			return err
 		}
-		return tx.Append(p.Project, Restored{backup.MadeAt, p.ApprovalsLapsed, p.ActionsUnknown})
+		return tx.Append(p.Project, Restored{backup.MadeAt, p.ApprovalsLapsed, p.UnknownOutcomes})
 	})
 }

@@ -64,7 +64,7 @@ func TestRestoreHaltsLapsesAndDoubtsInEitherDatabase(t *testing.T) {
 		for _, db := range []storetest.Database{storetest.SQLite(t), storetest.Postgres(t)} {
 			w := queuetest.New(t, db)
 			done := restore(w, file)
-			if p := done.Projects; len(p) != 2 || p[0].ApprovalsLapsed != 1 || p[0].ActionsUnknown != 1 {
+			if p := done.Projects; len(p) != 2 || p[0].ApprovalsLapsed != 1 || p[0].UnknownOutcomes != 1 {
 				t.Fatalf("the restore did %+v", p)
 			}
 			if got := w.Review(pending.ID); got.State != review.Pending || got.Content.Summary != "Ünïcode ✓" {

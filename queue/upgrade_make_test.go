@@ -68,6 +68,7 @@ func (s story) accounts() {
 	}))
 	s.do(s.Accounts.Unlink(s.ctx, "vera"))
 	s.do(s.Accounts.SetDisabled(s.ctx, s.dana, "vera", true))
+	s.do(s.Accounts.SetDisabled(s.ctx, s.dana, "vera", false))
 	s.Refused(s.Accounts.AddProject(s.ctx, s.agent, "x"), "forbidden")
 	_, err := s.Policies.Apply(s.ctx, s.agent, []byte("{}"), policy.AnyVersion)
 	s.Refused(err, "forbidden")

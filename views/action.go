@@ -3,6 +3,7 @@ package views
 import (
 	"time"
 
+	"github.com/sluice-console/sluice/internal/words"
 	"github.com/sluice-console/sluice/queue"
 	"github.com/sluice-console/sluice/queue/gate"
 	"github.com/sluice-console/sluice/queue/review"
@@ -32,7 +33,7 @@ func ActionBadge(a gate.Action) Badge {
 }
 
 func actionStateBadge(state gate.State) Badge {
-	return Badge{capitalized(state), map[gate.State]Tone{gate.Succeeded: Green, gate.Failed: Red, gate.Unknown: Amber}[state]}
+	return Badge{words.Capitalized(state), map[gate.State]Tone{gate.Succeeded: Green, gate.Failed: Red, gate.Unknown: Amber}[state]}
 }
 
 // actionStanding says where an action stands, and who acts next.

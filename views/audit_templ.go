@@ -21,14 +21,14 @@ import (
 
 // AuditFilter is the audit page's form, as typed.
 type AuditFilter struct {
-	Log, Type, Actor, Subject, From, Until string
+	Log, Type, Actor, Subject, From, To string
 }
 
 // AccountsLog names the log of people and tokens, in an AuditFilter.
 const AccountsLog = "accounts"
 
 func (f AuditFilter) link(path string, more ...string) string {
-	return Link(path, append([]string{"log", f.Log, "type", f.Type, "actor", f.Actor, "subject", f.Subject, "from", f.From, "until", f.Until}, more...)...)
+	return Link(path, append([]string{"log", f.Log, "type", f.Type, "actor", f.Actor, "subject", f.Subject, "from", f.From, "to", f.To}, more...)...)
 }
 
 // Audit is a page of the log, newest first.
@@ -155,7 +155,7 @@ func AuditPage(a Audit) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = field(input{name: "until", label: "To (UTC)", value: a.Filter.Until, kind: "date"}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = field(input{name: "to", label: "To (UTC)", value: a.Filter.To, kind: "date"}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

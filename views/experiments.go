@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/sluice-console/sluice/internal/words"
 	"github.com/sluice-console/sluice/queue/experiment"
 	"github.com/sluice-console/sluice/queue/report"
 	"github.com/sluice-console/sluice/store"
@@ -44,7 +45,7 @@ func (l ExperimentList) tabs(current string) []tab {
 func (l ExperimentList) findingTabs(filter experiment.FindingFilter) (all []tab) {
 	for _, state := range []experiment.FindingState{experiment.Open, experiment.Accepted, experiment.Fixed, experiment.AnyState} {
 		all = append(all, tab{
-			label: capitalized(state), href: Link("/experiments/findings", "state", string(state), "plan", filter.PlanID),
+			label: words.Capitalized(state), href: Link("/experiments/findings", "state", string(state), "plan", filter.PlanID),
 			count: pick(filter.PlanID == "", unlessZero(int(l.Findings[state])), ""), current: state == filter.State,
 		})
 	}
@@ -52,7 +53,7 @@ func (l ExperimentList) findingTabs(filter experiment.FindingFilter) (all []tab)
 }
 
 func verdictBadge(verdict report.Verdict) Badge {
-	return Badge{capitalized(verdict), map[report.Verdict]Tone{report.Pass: Green, report.Fail: Red, report.Inconclusive: Amber}[verdict]}
+	return Badge{words.Capitalized(verdict), map[report.Verdict]Tone{report.Pass: Green, report.Fail: Red, report.Inconclusive: Amber}[verdict]}
 }
 
 func activationBadge(activation report.Activation) Badge {
@@ -63,7 +64,7 @@ func activationBadge(activation report.Activation) Badge {
 }
 
 func revisionBadge(state experiment.PlanState) Badge {
-	return Badge{capitalized(state), map[experiment.PlanState]Tone{experiment.PlanApproved: Green, experiment.PlanPending: Amber}[state]}
+	return Badge{words.Capitalized(state), map[experiment.PlanState]Tone{experiment.PlanApproved: Green, experiment.PlanPending: Amber}[state]}
 }
 
 func findingStateBadge(state experiment.FindingState) Badge {

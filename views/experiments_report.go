@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/sluice-console/sluice/internal/duration"
+	"github.com/sluice-console/sluice/internal/words"
 	"github.com/sluice-console/sluice/queue/experiment"
 	"github.com/sluice-console/sluice/queue/report"
 )
@@ -100,7 +101,7 @@ func sinceStart(r *report.Report, at time.Time) string {
 }
 
 func codeWords[T ~string](code T) string {
-	return capitalized(strings.ReplaceAll(string(code), "_", " "))
+	return words.Capitalized(strings.ReplaceAll(string(code), "_", " "))
 }
 
 // faultSpan is one bar of a run's timeline. Every one starts with the fault.

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/sluice-console/sluice/internal/duration"
+	"github.com/sluice-console/sluice/internal/words"
 	"github.com/sluice-console/sluice/queue/incident"
 	"github.com/sluice-console/sluice/store"
 )
@@ -49,8 +50,8 @@ func (i Incident) path(action string) string { return incident.Path(i.ID) + acti
 
 func (i Incident) standing() string {
 	lasted := pick(i.Unresolved(), "open for ", "was open for ") + duration.Rough(i.Lasted(i.At))
-	kinds := pick(i.MoreKinds, "more than ", "") + plural(len(i.Kinds), "kind")
-	return dotted(lasted, plural(i.Tally.Alerts, "alert")+" of "+kinds, pick(i.Assignee == "", "", "assigned to "+i.Assignee))
+	kinds := pick(i.MoreKinds, "more than ", "") + words.Count(len(i.Kinds), "kind")
+	return dotted(lasted, words.Count(i.Tally.Alerts, "alert")+" of "+kinds, pick(i.Assignee == "", "", "assigned to "+i.Assignee))
 }
 
 // showsTrace is false where a vendor's incident could only name one of its many traces.
@@ -98,7 +99,7 @@ func (i Incident) steps() []incident.NextAction {
 }
 
 func alertBadge(status incident.Status) Badge {
-	return Badge{capitalized(status), map[incident.Status]Tone{incident.Firing: Red, incident.Silent: Amber, incident.Ended: Green}[status]}
+	return Badge{words.Capitalized(status), map[incident.Status]Tone{incident.Firing: Red, incident.Silent: Amber, incident.Ended: Green}[status]}
 }
 
 func labelLine(labels map[string]string) string {

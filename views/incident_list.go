@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sluice-console/sluice/internal/words"
 	"github.com/sluice-console/sluice/queue/incident"
 )
 
@@ -67,11 +68,11 @@ func (l IncidentList) pages() (first, next string) {
 }
 
 func (l IncidentList) news() string {
-	return strconv.Itoa(len(l.Arrivals)) + " new: " + incident.Clip(Visible(l.Arrivals[0].Title), 60)
+	return strconv.Itoa(len(l.Arrivals)) + " new: " + words.Clip(Visible(l.Arrivals[0].Title), 60)
 }
 
 func severityBadge(severity incident.Severity) Badge {
-	return Badge{capitalized(severity), map[incident.Severity]Tone{incident.Critical: Red, incident.Warning: Amber}[severity]}
+	return Badge{words.Capitalized(severity), map[incident.Severity]Tone{incident.Critical: Red, incident.Warning: Amber}[severity]}
 }
 
 func incidentBadge(i incident.Incident, now time.Time) Badge {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/a-h/templ"
 
+	"github.com/sluice-console/sluice/internal/words"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/queue/notify"
 	"github.com/sluice-console/sluice/queue/notify/outbound"
@@ -48,11 +49,11 @@ func deliveryBadge(d notify.Delivery) Badge {
 	case d.State == notify.Delivered:
 		return Badge{"Delivered", Green}
 	case d.State == notify.Failed, d.State == notify.Expired:
-		return Badge{capitalized(d.State), Red}
+		return Badge{words.Capitalized(d.State), Red}
 	case isRetrying(d):
 		return Badge{"Retrying", Amber}
 	default:
-		return Badge{capitalized(d.State), Neutral}
+		return Badge{words.Capitalized(d.State), Neutral}
 	}
 }
 
@@ -64,7 +65,7 @@ func deliveryLogLink(f notify.Filter) string {
 
 func deliveryTabs(f notify.Filter) (all []tab) {
 	for _, state := range slices.Concat([]notify.State{""}, notify.States) {
-		label := pick(state == "", "All", capitalized(state))
+		label := pick(state == "", "All", words.Capitalized(state))
 		all = append(all, tab{label: label, href: deliveryLogLink(notify.Filter{Channel: f.Channel, State: state}), current: state == f.State})
 	}
 	return all

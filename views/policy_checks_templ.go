@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sluice-console/sluice/internal/words"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/policy/account"
 )
@@ -31,7 +32,7 @@ func shortfalls(rules []policy.Rule, members []account.Member) (sentences []stri
 		}
 		if rule.WantsPerson() && !rule.Deny && able < wanted {
 			roles := pick(len(rule.Roles) == 0, "", " with "+policy.JoinRoles(rule.Roles))
-			sentences = append(sentences, fmt.Sprintf("Rule %s asks for %s%s, and the project has %d.", Visible(rule.Name), plural(wanted, "approver"), roles, able))
+			sentences = append(sentences, fmt.Sprintf("Rule %s asks for %s%s, and the project has %d.", Visible(rule.Name), words.Count(wanted, "approver"), roles, able))
 		}
 	}
 	return sentences
@@ -62,7 +63,7 @@ func understaffed(document policy.Document, members []account.Member) templ.Comp
 			var templ_7745c5c3_Var2 string
 			templ_7745c5c3_Var2, templ_7745c5c3_Err = templ.JoinStringErrs(strings.Join(sentences, " "))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `policy_checks.templ`, Line: 35, Col: 33}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `policy_checks.templ`, Line: 36, Col: 33}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var2))
 			if templ_7745c5c3_Err != nil {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/sluice-console/sluice/internal/risk"
+	"github.com/sluice-console/sluice/internal/words"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/queue/gate"
 	"github.com/sluice-console/sluice/queue/pressure"
@@ -112,13 +113,13 @@ func foldWords(row review.Row) (title, path, button string) {
 func ReviewBadge(r review.Review) Badge {
 	switch r.State {
 	case review.Pending:
-		return Badge{capitalized(r.Irreversibility), pick(r.Irreversibility == risk.Irreversible, Red, Neutral)}
+		return Badge{words.Capitalized(r.Irreversibility), pick(r.Irreversibility == risk.Irreversible, Red, Neutral)}
 	case review.Approved:
-		return Badge{capitalized(r.State), Green}
+		return Badge{words.Capitalized(r.State), Green}
 	case review.Expired, review.Stale:
-		return Badge{capitalized(r.State), Amber}
+		return Badge{words.Capitalized(r.State), Amber}
 	default:
-		return Badge{capitalized(r.State), Neutral}
+		return Badge{words.Capitalized(r.State), Neutral}
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/sluice-console/sluice/internal/duration"
+	"github.com/sluice-console/sluice/internal/words"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/queue/budget"
 	"github.com/sluice-console/sluice/queue/gate"
@@ -30,7 +31,7 @@ func runMoments(ctx context.Context, run gate.Run) (moments []runMoment) {
 	}
 	for _, share := range run.Shares {
 		for _, e := range share.Changes {
-			moments = append(moments, runMoment{e.At, Badge{capitalized(e.Kind.Word()), Green}, "Budget " + share.Budget, budget.Path(share.Budget), dotted(ledgerAuthors(e), e.Reason), amount(ctx, e.Amount)})
+			moments = append(moments, runMoment{e.At, Badge{words.Capitalized(e.Kind.Word()), Green}, "Budget " + share.Budget, budget.Path(share.Budget), dotted(ledgerAuthors(e), e.Reason), amount(ctx, e.Amount)})
 		}
 	}
 	slices.SortStableFunc(moments, func(a, b runMoment) int { return a.at.Compare(b.at) })

@@ -6,11 +6,10 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/sluice-console/sluice/internal/duration"
 	"github.com/sluice-console/sluice/internal/money"
+	"github.com/sluice-console/sluice/internal/words"
 )
 
 // Tone is a colour with a meaning. Whatever has a tone also says it in words.
@@ -50,14 +49,6 @@ func amount(ctx context.Context, a money.Amount) string {
 	return a.Format(frameOf(ctx).Policy.Currency)
 }
 
-// plural counts a noun that takes an s.
-func plural[N int | int64](n N, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return strconv.FormatInt(int64(n), 10) + " " + noun + "s"
-}
-
 func unlessZero(n int) string {
 	if n == 0 {
 		return ""
@@ -65,16 +56,8 @@ func unlessZero(n int) string {
 	return strconv.Itoa(n)
 }
 
-func capitalized[T ~string](text T) string {
-	first, size := utf8.DecodeRuneInString(string(text))
-	if size == 0 {
-		return ""
-	}
-	return string(unicode.ToUpper(first)) + string(text[size:])
-}
-
 // Sentence makes an error's detail fit for a page.
-func Sentence(detail string) string { return capitalized(strings.TrimSuffix(detail, ".")) + "." }
+func Sentence(detail string) string { return words.Capitalized(strings.TrimSuffix(detail, ".")) + "." }
 
 // dotted joins the parts that are not empty.
 func dotted(parts ...string) string {

@@ -55,10 +55,10 @@ func (v *visit) reviewTitles(entries []queue.Entry) (map[string]string, error) {
 
 // auditSearch reads the audit page's filter. Its last day is included.
 func (v *visit) auditSearch() (filter views.AuditFilter, search store.Search, err error) {
-	filter = views.AuditFilter{Log: v.field("log"), Type: v.field("type"), Actor: v.field("actor"), Subject: v.field("subject"), From: v.field("from"), Until: v.field("until")}
+	filter = views.AuditFilter{Log: v.field("log"), Type: v.field("type"), Actor: v.field("actor"), Subject: v.field("subject"), From: v.field("from"), To: v.field("to")}
 	search = store.Search{TypePrefix: filter.Type, ActorName: filter.Actor, Subject: filter.Subject}
 	if search.From, err = v.day("from", 0); err == nil {
-		search.Until, err = v.day("until", 1)
+		search.Until, err = v.day("to", 1)
 	}
 	return filter, search, err
 }

@@ -93,7 +93,7 @@ func (c restoreCommand) keepAt() (string, error) {
 func explainRestore(done queue.Restoration) {
 	const mostShown = 20
 	for _, p := range done.Projects {
-		say("Project %s is halted. Approvals lapsed: %d. Running actions now unknown: %d.", p.Project, p.ApprovalsLapsed, p.ActionsUnknown)
+		say("Project %s is halted. Approvals lapsed: %d. Running actions now unknown: %d.", p.Project, p.ApprovalsLapsed, p.UnknownOutcomes)
 		if len(p.Forgotten) > 0 {
 			say("  Actions that went ahead after the backup, and could be repeated once the halt is lifted: %d", len(p.Forgotten))
 		}

@@ -22,13 +22,13 @@ type auditExportCommand struct {
 	Actor   string             `placeholder:"NAME" help:"Only what this person or token did."`
 	Subject string             `placeholder:"ID" help:"Only events about this."`
 	From    time.Time          `format:"2006-01-02" placeholder:"DATE" help:"The first day, in UTC, such as 2027-01-05."`
-	Until   time.Time          `format:"2006-01-02" placeholder:"DATE" help:"The last day, which is included."`
+	To      time.Time          `format:"2006-01-02" placeholder:"DATE" help:"The last day, which is included."`
 }
 
 func (c auditExportCommand) Run(ctx context.Context) error {
 	search := store.Search{TypePrefix: c.Type, ActorName: c.Actor, Subject: c.Subject, From: c.From}
-	if !c.Until.IsZero() {
-		search.Until = c.Until.AddDate(0, 0, 1)
+	if !c.To.IsZero() {
+		search.Until = c.To.AddDate(0, 0, 1)
 	}
 	return c.administer(ctx, func(q *queue.Queue, admin policy.Actor) error {
 		write, err := q.ExportLog(ctx, admin, queue.Export{Search: search, Accounts: c.Log == "accounts", Format: c.Format})

@@ -61,6 +61,7 @@ CREATE TABLE incident_ties (
     PRIMARY KEY (project, incident, kind, name)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX incidents_by_touched_trace ON incident_ties (project, name, incident) WHERE kind = 'trace';
+CREATE INDEX incidents_by_named_run ON incident_ties (project, name, incident) WHERE kind = 'run';
 
 -- Every trace that has been linked to another. The first of a family by place and ID is its root.
 CREATE TABLE trace_roots (

@@ -23,10 +23,14 @@ type PersonJoined struct {
 	Method string `json:"method"`
 }
 
-// PersonDisabled records that a person was shut out of every project, or let in again.
+// PersonDisabled records that a person was shut out of every project.
 type PersonDisabled struct {
-	Person   string `json:"person"`
-	Disabled bool   `json:"disabled"`
+	Person string `json:"person"`
+}
+
+// PersonEnabled records that a disabled person was let in again.
+type PersonEnabled struct {
+	Person string `json:"person"`
 }
 
 // Invited records that a link for choosing a password was made.
@@ -71,6 +75,7 @@ func (ProjectAdded) EventType() string   { return "project.added" }
 func (PersonAdded) EventType() string    { return "person.added" }
 func (PersonJoined) EventType() string   { return "person.joined" }
 func (PersonDisabled) EventType() string { return "person.disabled" }
+func (PersonEnabled) EventType() string  { return "person.enabled" }
 func (Invited) EventType() string        { return "person.invited" }
 func (RolesSet) EventType() string       { return "person.roles_set" }
 func (SignedIn) EventType() string       { return "session.started" }
@@ -92,12 +97,8 @@ func (e TokenCreated) Describe() string {
 }
 func (e TokenRevoked) Describe() string { return "revoked the token " + e.Name }
 
-func (e PersonDisabled) Describe() string {
-	if e.Disabled {
-		return "disabled " + e.Person
-	}
-	return "enabled " + e.Person
-}
+func (e PersonDisabled) Describe() string { return "disabled " + e.Person }
+func (e PersonEnabled) Describe() string  { return "enabled " + e.Person }
 
 func (e RolesSet) Describe() string {
 	if len(e.Roles) == 0 {

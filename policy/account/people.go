@@ -77,7 +77,7 @@ func startAfresh(tx *store.Tx, project, name string) (free bool, err error) {
 		return false, err
 	}
 	if disabled {
-		err = tx.Append(project, PersonDisabled{name, false})
+		err = tx.Append(project, PersonEnabled{name})
 	}
 	return true, err
 }
@@ -121,7 +121,10 @@ func (s *Service) SetDisabled(ctx context.Context, actor policy.Actor, name stri
 		if err := forgetSecrets(tx, member.Name); err != nil {
 			return err
 		}
-		return tx.Append(member.Project, PersonDisabled{member.Name, disabled})
+		if disabled {
+			return tx.Append(member.Project, PersonDisabled{member.Name})
+		}
+		return tx.Append(member.Project, PersonEnabled{member.Name})
 	})
 }
 

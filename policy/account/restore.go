@@ -73,7 +73,7 @@ func (w *withdrawal) disable(member Member) error {
 		return err
 	}
 	w.note("disabled %s", member.Name)
-	return w.Append(member.Project, PersonDisabled{member.Name, true})
+	return w.Append(member.Project, PersonDisabled{member.Name})
 }
 
 // narrow leaves a member the roles that they held both at the backup and after it.

@@ -18,7 +18,10 @@ func registerTables(schema *store.Schema) {
 		return w.Exec("UPDATE people SET joined = 1 WHERE name = ?", p.Person)
 	})
 	store.Project(schema, func(w store.Writer, _ store.Event, p PersonDisabled) error {
-		return w.Exec("UPDATE people SET disabled = ? WHERE name = ?", p.Disabled, p.Person)
+		return w.Exec("UPDATE people SET disabled = 1 WHERE name = ?", p.Person)
+	})
+	store.Project(schema, func(w store.Writer, _ store.Event, p PersonEnabled) error {
+		return w.Exec("UPDATE people SET disabled = 0 WHERE name = ?", p.Person)
 	})
 	store.Project(schema, applyRoles)
 	store.Project(schema, func(w store.Writer, e store.Event, t TokenCreated) error {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sluice-console/sluice/internal/words"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/queue/review"
 	"github.com/sluice-console/sluice/store"
@@ -23,7 +24,7 @@ func (planKind) Options(reader store.Reader, asked review.Review, now time.Time)
 	revision, err := records{reader, asked.Project, now}.revisionUnder(asked)
 	hint := "From then on, only reports of this exact revision can qualify."
 	if revision.Weakenings > 0 {
-		hint = fmt.Sprintf("It has %s against revision %d. %s", counted(revision.Weakenings, "weakening"), revision.Replaces, hint)
+		hint = fmt.Sprintf("It has %s against revision %d. %s", words.Count(revision.Weakenings, "weakening"), revision.Replaces, hint)
 	}
 	return []review.Option{
 		{Choice: review.Choice{ID: review.Approve, Label: "Approve the plan"}, Hint: hint, Grants: true, NeedsCheck: revision.Weakenings > 0},

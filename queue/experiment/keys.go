@@ -68,7 +68,7 @@ func (r records) requireRoomFor(key KeyRegistered) error {
 	}
 	for _, other := range active {
 		if other.Name == key.Name {
-			return problem.New(problem.Conflict, "already_exists", "another key is named %s; choose another name, or revoke that key first", key.Name).At("name")
+			return problem.New(problem.Conflict, "name_taken", "another key is named %s; choose another name, or revoke that key first", key.Name).At("name")
 		}
 	}
 	return err

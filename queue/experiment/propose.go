@@ -7,6 +7,7 @@ import (
 
 	"github.com/sluice-console/sluice/internal/exactjson"
 	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/internal/words"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/queue/report"
 	"github.com/sluice-console/sluice/queue/report/plan"
@@ -112,7 +113,7 @@ func askForApproval(tx *store.Tx, p *plan.Plan, proposed Proposed, changes []pla
 func (e Proposed) question() string {
 	switch {
 	case e.Weakenings > 0:
-		return fmt.Sprintf("Approve a plan with %s: %s", counted(e.Weakenings, "weakening"), e.Title)
+		return fmt.Sprintf("Approve a plan with %s: %s", words.Count(e.Weakenings, "weakening"), e.Title)
 	case e.Replaces > 0:
 		return "Approve a changed plan: " + e.Title
 	default:

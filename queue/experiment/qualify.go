@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/sluice-console/sluice/internal/words"
 	"github.com/sluice-console/sluice/queue/report"
 )
 
@@ -85,7 +86,7 @@ func (s Standing) againstPlan() []string {
 	case revision == nil:
 		return sentence("It follows a version of plan %s that was never sent for approval.", s.Plan.ID)
 	case revision.State == PlanPending && revision.Weakenings > 0:
-		return sentence("It follows revision %d of plan %s, which has %s and is not approved.", revision.Number, s.Plan.ID, counted(revision.Weakenings, "weakening"))
+		return sentence("It follows revision %d of plan %s, which has %s and is not approved.", revision.Number, s.Plan.ID, words.Count(revision.Weakenings, "weakening"))
 	case revision.State == PlanPending:
 		return sentence("It follows revision %d of plan %s, which is not approved yet.", revision.Number, s.Plan.ID)
 	case revision.State != PlanApproved:

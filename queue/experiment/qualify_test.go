@@ -130,7 +130,7 @@ func TestTrustFollowsTheKeys(t *testing.T) {
 		for request, code := range map[experiment.NewKey]string{
 			{Name: "again", PublicKey: b.key.Public().String()}:                "key_revoked",
 			{Name: "twin", PublicKey: fresh.Public().String()}:                 "already_exists",
-			{Name: "ci", PublicKey: other.Public().String()}:                   "already_exists",
+			{Name: "ci", PublicKey: other.Public().String()}:                   "name_taken",
 			{Name: "secret", PublicKey: string(other.PEM())}:                   "invalid",
 			{Name: "lost", PublicKey: other.Public().String(), Owner: "ghost"}: "invalid",
 		} {

@@ -106,11 +106,3 @@ func brief(sentences []string) []string {
 	}
 	return append(sentences[:most:most], fmt.Sprintf("And %d more.", len(sentences)-most))
 }
-
-// counted gives "1 finding" or "2 findings".
-func counted(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}

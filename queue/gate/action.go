@@ -54,7 +54,7 @@ type Terms struct {
 	Args        string       `json:"args,omitempty"` // the body that holds the arguments
 	Cost        money.Amount `json:"cost,omitempty"` // what an attempt holds
 	Recovery    Recovery     `json:"recovery"`
-	KeyUntil    time.Time    `json:"key_until,omitzero"` // when the vendor forgets an idempotent key
+	KeyUntil    time.Time    `json:"key_valid_until,omitzero"` // when the vendor forgets an idempotent key
 	MaxAttempts int          `json:"max_attempts"`
 	Deadline    time.Time    `json:"deadline,omitzero"`
 	Blocks      int          `json:"blocks,omitempty"`

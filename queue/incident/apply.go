@@ -27,7 +27,7 @@ func (c Raised) apply(i *Incident, e store.Event) {
 	i.Acknowledged, i.Snooze, i.CallOwed = Stamp{}, Snooze{}, false
 }
 
-func (c Resumed) apply(i *Incident, e store.Event) {
+func (c ReopenedQuietly) apply(i *Incident, e store.Event) {
 	i.open(e)
 	i.Headline, i.CallOwed = c.Headline, true
 }

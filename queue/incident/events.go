@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/sluice-console/sluice/internal/words"
 	"github.com/sluice-console/sluice/store"
 )
 
@@ -46,8 +47,8 @@ type Regraded struct {
 	Headline
 }
 
-// Resumed records that a snoozed incident reopened. The call waits for the end of the snooze.
-type Resumed struct {
+// ReopenedQuietly records that a snoozed incident reopened. The call waits for the end of the snooze.
+type ReopenedQuietly struct {
 	Headline
 }
 
@@ -71,27 +72,27 @@ type Snoozed struct {
 	Until time.Time `json:"until,omitzero"`
 }
 
-// Commented records a note.
-type Commented struct {
+// Noted records a note.
+type Noted struct {
 	Text string `json:"text"`
 }
 
-func (Received) EventType() string   { return "alerts.received" }
-func (WentSilent) EventType() string { return "alerts.silent" }
-func (Linked) EventType() string     { return "traces.linked" }
-func (Recorded) EventType() string   { return "incident.recorded" }
-func (Regraded) EventType() string   { return "incident.regraded" }
-func (Resumed) EventType() string    { return "incident.resumed" }
-func (Rerooted) EventType() string   { return "incident.rerooted" }
-func (Assigned) EventType() string   { return "incident.assigned" }
-func (Snoozed) EventType() string    { return "incident.snoozed" }
-func (Commented) EventType() string  { return "incident.commented" }
+func (Received) EventType() string        { return "alerts.received" }
+func (WentSilent) EventType() string      { return "alerts.silent" }
+func (Linked) EventType() string          { return "traces.linked" }
+func (Recorded) EventType() string        { return "incident.recorded" }
+func (Regraded) EventType() string        { return "incident.regraded" }
+func (ReopenedQuietly) EventType() string { return "incident.reopened_quietly" }
+func (Rerooted) EventType() string        { return "incident.rerooted" }
+func (Assigned) EventType() string        { return "incident.assigned" }
+func (Snoozed) EventType() string         { return "incident.snoozed" }
+func (Noted) EventType() string           { return "incident.noted" }
 
 func (e Received) Describe() string {
 	if len(e.Alerts) == 1 {
 		return fmt.Sprintf("reported %s as %s", e.Alerts[0].Name, e.Alerts[0].Status)
 	}
-	return "sent " + counted(len(e.Alerts), "alert")
+	return "sent " + words.Count(len(e.Alerts), "alert")
 }
 
 func (e Linked) Describe() string {
@@ -102,17 +103,17 @@ func (e Linked) Describe() string {
 }
 
 func (e WentSilent) Describe() string {
-	return "stopped hearing from " + counted(len(e.Alerts), "firing alert")
+	return "stopped hearing from " + words.Count(len(e.Alerts), "firing alert")
 }
 
 func (e Recorded) Describe() string {
 	return store.WithNote("recorded an incident that was already over", e.Title)
 }
 
-func (e Regraded) Describe() string  { return "changed the severity to " + string(e.Severity) }
-func (Resumed) Describe() string     { return "reopened the incident quietly, since it is snoozed" }
-func (e Rerooted) Describe() string  { return "learnt that the root trace is " + e.RootTraceID }
-func (e Commented) Describe() string { return store.WithNote("noted", e.Text) }
+func (e Regraded) Describe() string      { return "changed the severity to " + string(e.Severity) }
+func (ReopenedQuietly) Describe() string { return "reopened the incident quietly, since it is snoozed" }
+func (e Rerooted) Describe() string      { return "learnt that the root trace is " + e.RootTraceID }
+func (e Noted) Describe() string         { return store.WithNote("noted", e.Text) }
 
 func (e Assigned) Describe() string {
 	if e.To == "" {
@@ -126,12 +127,4 @@ func (e Snoozed) Describe() string {
 		return "ended the snooze"
 	}
 	return "snoozed the incident until " + e.Until.UTC().Format("2 Jan 15:04 MST")
-}
-
-// counted puts a number before a noun whose plural ends in s.
-func counted[N int | int64](n N, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

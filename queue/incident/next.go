@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"slices"
 
+	"github.com/sluice-console/sluice/internal/words"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/queue/gate"
 )
@@ -48,7 +49,7 @@ func (w Work) doubts(i Incident) []NextAction {
 	if w.Unknown == 0 {
 		return nil
 	}
-	return []NextAction{{ResolveOutcomes, "Find out whether " + counted(w.Unknown, "call") + " took effect", w.outcomesPath(i), policy.Operate}}
+	return []NextAction{{ResolveOutcomes, "Find out whether " + words.Count(w.Unknown, "call") + " took effect", w.outcomesPath(i), policy.Operate}}
 }
 
 // suspects leads from each kind of alert about one action to an action that raised it.
@@ -104,7 +105,7 @@ func runbooks(kinds []Kind) (next []NextAction) {
 func (d Detail) followUp() (next []NextAction) {
 	w := d.Work
 	if w.FirstReview != "" {
-		next = append(next, NextAction{DecideReviews, "Decide " + counted(w.Approvals, "approval") + " that this work waits for", "/reviews/" + w.FirstReview, policy.Approve})
+		next = append(next, NextAction{DecideReviews, "Decide " + words.Count(w.Approvals, "approval") + " that this work waits for", "/reviews/" + w.FirstReview, policy.Approve})
 	}
 	if slices.ContainsFunc(d.Kinds, func(k Kind) bool { return k.Example.Own && k.Example.Name == accessDenied && k.Tally.Firing() > 0 }) {
 		next = append(next, NextAction{CheckAccess, "See what was refused, and to which token", "/audit?type=access.denied", policy.Read})

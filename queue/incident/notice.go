@@ -12,6 +12,7 @@ import (
 	"github.com/sluice-console/sluice/internal/check"
 	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/internal/trace"
+	"github.com/sluice-console/sluice/internal/words"
 )
 
 // Limits on one alert. Lengths are in characters.
@@ -95,18 +96,7 @@ func (a About) validateLabels() error {
 // title is the line that stands for the alert.
 func (a About) title() string {
 	const longest = 200
-	return Clip(cmp.Or(strings.Join(strings.Fields(a.Summary), " "), a.Name), longest)
-}
-
-// Clip cuts text to at most limit characters, and marks the cut.
-func Clip(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	if characters := []rune(text); len(characters) > limit {
-		return string(characters[:limit-1]) + "…"
-	}
-	return text
+	return words.Clip(cmp.Or(strings.Join(strings.Fields(a.Summary), " "), a.Name), longest)
 }
 
 // kindLength is how much of an alert's ID it shares with the others of its name and service.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/sluice-console/sluice/internal/trace"
+	"github.com/sluice-console/sluice/internal/words"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/queue/gate"
 	"github.com/sluice-console/sluice/queue/review"
@@ -37,7 +38,7 @@ func (s *Service) registerReactions(schema *store.Schema) {
 
 // own makes an alert of Sluice's. Work with no trace is gathered by its run.
 func own(name, summary string, severity Severity, origin trace.Origin, labels map[string]string) arrival {
-	n := Notice{About: About{Name: name, Service: ownService, Summary: Clip(summary, MaxSummary), Labels: labels, Origin: origin}, Severity: severity}
+	n := Notice{About: About{Name: name, Service: ownService, Summary: words.Clip(summary, MaxSummary), Labels: labels, Origin: origin}, Severity: severity}
 	if origin.RunID != "" {
 		n.Group = "run " + origin.RunID
 	}

@@ -123,6 +123,6 @@ func (s *Service) Snooze(ctx context.Context, actor policy.Actor, id string, len
 // AddNote adds a remark to the timeline.
 func (s *Service) AddNote(ctx context.Context, actor policy.Actor, id, note string) error {
 	return s.respond(ctx, actor, id, func(*store.Tx, Summary) (store.Payload, error) {
-		return Commented{Text: note}, cmp.Or(check.Required("note", note), checkNote(note))
+		return Noted{Text: note}, cmp.Or(check.Required("note", note), checkNote(note))
 	})
 }

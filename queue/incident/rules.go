@@ -33,7 +33,7 @@ func (i Incident) follow(s situation) store.Payload {
 	case level == "":
 		return Resolved{Headline: headline, Automatic: true}
 	case !i.Unresolved() && muted:
-		return Resumed{headline}
+		return ReopenedQuietly{headline}
 	case !i.Unresolved():
 		return raise(headline, Reopened, s.timings, s.now)
 	case level.Rank() > i.Severity.Rank() && !muted:

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/sluice-console/sluice/internal/duration"
+	"github.com/sluice-console/sluice/internal/words"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/queue/gate"
 )
@@ -57,7 +58,7 @@ func assess(i Incident, w Work, rules policy.Document) SafeState {
 	s.Reasons = worriesFirst(s.Reasons)
 	switch {
 	case w.Unknown > 0:
-		s.Summary = fmt.Sprintf("%s may or may not have taken effect.", counted(w.Unknown, "call"))
+		s.Summary = fmt.Sprintf("%s may or may not have taken effect.", words.Count(w.Unknown, "call"))
 	case w.Running > 0:
 		s.Summary = "Work is under way."
 	case !flow.Reassuring:
@@ -130,9 +131,9 @@ func (w Work) flow(i Incident, quietAfter time.Duration) Reason {
 func (w Work) finality() Reason {
 	switch {
 	case w.Irreversible > 0 && w.Unknown+w.Running == 0:
-		return worry("%s ran.", counted(w.Irreversible, "irreversible action"))
+		return worry("%s ran.", words.Count(w.Irreversible, "irreversible action"))
 	case w.Irreversible > 0:
-		return worry("%s ran, or may have.", counted(w.Irreversible, "irreversible action"))
+		return worry("%s ran, or may have.", words.Count(w.Irreversible, "irreversible action"))
 	case w.Partial:
 		return worry("There is more work than was counted, so the figures are lower bounds.")
 	default:
@@ -151,7 +152,7 @@ func breakerOpen(vendor string) Reason {
 // are is counted with its verb: "1 action is", "2 actions are".
 func are(n int, noun string) string {
 	if n == 1 {
-		return counted(n, noun) + " is"
+		return words.Count(n, noun) + " is"
 	}
-	return counted(n, noun) + " are"
+	return words.Count(n, noun) + " are"
 }

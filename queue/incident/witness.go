@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/sluice-console/sluice/internal/check"
+	"github.com/sluice-console/sluice/internal/words"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/queue/budget"
 	"github.com/sluice-console/sluice/queue/gate"
@@ -54,7 +55,7 @@ func sighting(e store.Event, payload store.Payload) Observed {
 	if e.Actor == store.SystemActor {
 		who = "Sluice"
 	}
-	return Observed{What: e.Type, Text: Clip(who+" "+payload.Describe(), 2*check.MaxTitle), By: personIn(e.Actor)}
+	return Observed{What: e.Type, Text: words.Clip(who+" "+payload.Describe(), 2*check.MaxTitle), By: personIn(e.Actor)}
 }
 
 // witness adds a line to the timeline of each scope's incident, if it is unresolved.

@@ -135,9 +135,9 @@ func waitingOn(tx *store.Tx, origin trace.Origin) (ids []string, err error) {
 	if err != nil || origin.RunID == "" {
 		return ids, err
 	}
-	groups, err := store.All(tx, store.Column[string], `SELECT id FROM incidents i WHERE project = ? AND position < ? AND substr(scope, 1, 6) = 'group:' AND EXISTS
-		(SELECT 1 FROM incident_ties t WHERE t.project = i.project AND t.incident = i.id AND t.kind = 'run' AND t.name = ?) ORDER BY position`,
-		tx.Stream(), statePrefixes[StateResolved], origin.RunID)
+	groups, err := store.All(tx, store.Column[string], `SELECT i.id FROM incident_ties t CROSS JOIN incidents i
+		WHERE t.project = ? AND t.kind = 'run' AND t.name = ? AND i.project = t.project AND i.id = t.incident
+		AND i.position < ? AND substr(i.scope, 1, 6) = 'group:' ORDER BY t.incident`, tx.Stream(), origin.RunID, statePrefixes[StateResolved])
 	return append(ids, groups...), err
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/sluice-console/sluice/internal/words"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/queue/notify/outbound"
 	"github.com/sluice-console/sluice/store"
@@ -57,7 +58,7 @@ func (c Channel) closeDigest(tx *store.Tx, rules policy.Notifications) error {
 		return err
 	}
 	digest := outbound.Message{
-		Item:  outbound.Item{Type: DigestType, Headline: "Digest", Title: counted(count, "item") + " in " + c.Project, Path: "/"},
+		Item:  outbound.Item{Type: DigestType, Headline: "Digest", Title: words.Count(count, "item") + " in " + c.Project, Path: "/"},
 		Items: items, More: count - len(items),
 	}
 	if err := c.enqueue(tx, newDelivery(digest, tx.Now())); err != nil {

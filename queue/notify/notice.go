@@ -8,6 +8,7 @@ import (
 
 	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/internal/risk"
+	"github.com/sluice-console/sluice/internal/words"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/queue/budget"
 	"github.com/sluice-console/sluice/queue/incident"
@@ -63,7 +64,7 @@ func (n notice) urgency() int {
 func noticeOf(r store.Reader, schema *store.Schema, e store.Event, currency string) (notice, error) {
 	n := notice{Occurrence: policy.Occurrence{Type: e.Type}, seq: e.Seq, at: e.Time, topic: e.Subject, effect: effects[e.Type]}
 	deed := policy.NameOf(e.Actor) + " " + schema.Describe(e)
-	n.message.Item = outbound.Item{Type: e.Type, Headline: headlineOf(e.Type), Title: incident.Clip(deed, maxText), Path: "/audit"}
+	n.message.Item = outbound.Item{Type: e.Type, Headline: headlineOf(e.Type), Title: words.Clip(deed, maxText), Path: "/audit"}
 	var err error
 	switch {
 	case strings.HasPrefix(e.Type, "incident."):

@@ -1,10 +1,10 @@
 package notify
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/sluice-console/sluice/internal/risk"
+	"github.com/sluice-console/sluice/internal/words"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/queue/incident"
 	"github.com/sluice-console/sluice/queue/review"
@@ -16,12 +16,7 @@ const maxText = 500
 var typeSeparators = strings.NewReplacer(".", " ", "_", " ")
 
 // headlineOf reads "breaker.opened" as "Breaker opened".
-func headlineOf(eventType string) string { return capitalized(typeSeparators.Replace(eventType)) }
-
-func capitalized(ascii string) string {
-	first := min(1, len(ascii))
-	return strings.ToUpper(ascii[:first]) + ascii[first:]
-}
+func headlineOf(eventType string) string { return words.Capitalized(typeSeparators.Replace(eventType)) }
 
 var reviewHeadlines = map[review.KindName]string{
 	review.Approval: "Approval needed",
@@ -33,7 +28,7 @@ var reviewHeadlines = map[review.KindName]string{
 
 func reviewHeadline(eventType string, r review.Review) string {
 	switch {
-	case eventType == review.Escalated{}.EventType():
+	case eventType == review.WentOverdue{}.EventType():
 		return "Review overdue"
 	case !strings.HasPrefix(eventType, "review."):
 		return headlineOf(eventType)
@@ -54,7 +49,7 @@ func reviewFacts(r review.Review, currency string) []string {
 		facts = append(facts, r.AtRisk().Format(currency)+" at risk")
 	}
 	if r.Blocks > 0 {
-		facts = append(facts, "blocks "+counted(r.Blocks, "task"))
+		facts = append(facts, "blocks "+words.Count(r.Blocks, "task"))
 	}
 	if r.Action != "" {
 		facts = append(facts, "action "+r.Action)
@@ -72,13 +67,6 @@ func incidentHeadline(raised incident.Raised) string {
 	case incident.Unacknowledged:
 		return "Critical incident still unacknowledged"
 	default:
-		return capitalized(severity) + " incident"
+		return words.Capitalized(severity) + " incident"
 	}
-}
-
-func counted(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

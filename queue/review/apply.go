@@ -88,7 +88,7 @@ func (TimedOut) apply(r *Review, e store.Event) {
 	r.ClosedAt = r.Deadline // it may be recorded much later, after an outage
 }
 
-func (Escalated) apply(r *Review, _ store.Event) { r.Overdue = true }
+func (WentOverdue) apply(r *Review, _ store.Event) { r.Overdue = true }
 
 func (c Withdrawn) apply(r *Review, e store.Event) {
 	r.Reason = c.Reason

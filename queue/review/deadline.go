@@ -24,7 +24,7 @@ func settleDeadline(tx *store.Tx, review Review) (Review, error) {
 	case review.State != Pending || review.Overdue || review.Deadline.IsZero() || tx.Now().Before(review.Deadline):
 		return review, nil
 	case review.OnDeadline == Escalate:
-		return observe(tx, review.ID, Escalated{})
+		return observe(tx, review.ID, WentOverdue{})
 	default:
 		return observe(tx, review.ID, TimedOut{})
 	}

@@ -59,8 +59,8 @@ type Decided struct {
 // TimedOut records that the deadline passed with no decision.
 type TimedOut struct{}
 
-// Escalated records that the deadline passed and the review stays pending.
-type Escalated struct{}
+// WentOverdue records that the deadline passed and the review stays pending.
+type WentOverdue struct{}
 
 // Withdrawn records that a pending review or an unused approval was cancelled.
 type Withdrawn struct {
@@ -94,21 +94,21 @@ type Lapsed struct {
 	Reason string `json:"reason"`
 }
 
-func (Opened) EventType() string    { return "review.opened" }
-func (Reopened) EventType() string  { return "review.reopened" }
-func (Edited) EventType() string    { return "review.edited" }
-func (Revised) EventType() string   { return "review.revised" }
-func (Tightened) EventType() string { return "review.tightened" }
-func (Voted) EventType() string     { return "review.voted" }
-func (Decided) EventType() string   { return "review.decided" }
-func (TimedOut) EventType() string  { return "review.expired" }
-func (Escalated) EventType() string { return "review.overdue" }
-func (Withdrawn) EventType() string { return "review.cancelled" }
-func (WentStale) EventType() string { return "review.stale" }
-func (Claimed) EventType() string   { return "review.claimed" }
-func (Commented) EventType() string { return "review.commented" }
-func (Used) EventType() string      { return "review.used" }
-func (Lapsed) EventType() string    { return "review.lapsed" }
+func (Opened) EventType() string      { return "review.opened" }
+func (Reopened) EventType() string    { return "review.reopened" }
+func (Edited) EventType() string      { return "review.edited" }
+func (Revised) EventType() string     { return "review.revised" }
+func (Tightened) EventType() string   { return "review.tightened" }
+func (Voted) EventType() string       { return "review.voted" }
+func (Decided) EventType() string     { return "review.decided" }
+func (TimedOut) EventType() string    { return "review.expired" }
+func (WentOverdue) EventType() string { return "review.overdue" }
+func (Withdrawn) EventType() string   { return "review.cancelled" }
+func (WentStale) EventType() string   { return "review.stale" }
+func (Claimed) EventType() string     { return "review.claimed" }
+func (Commented) EventType() string   { return "review.commented" }
+func (Used) EventType() string        { return "review.used" }
+func (Lapsed) EventType() string      { return "review.lapsed" }
 
 func (e Opened) Describe() string    { return store.WithNote("asked", e.Title) }
 func (e Reopened) Describe() string  { return store.WithNote("reopened the review", e.Note) }
@@ -116,7 +116,7 @@ func (Edited) Describe() string      { return "changed the arguments" }
 func (Revised) Describe() string     { return "brought the review up to date" }
 func (e Voted) Describe() string     { return store.WithNote("voted to "+e.Choice, e.Note) }
 func (TimedOut) Describe() string    { return "let the review expire at its deadline" }
-func (Escalated) Describe() string   { return "marked the review overdue" }
+func (WentOverdue) Describe() string { return "marked the review overdue" }
 func (e Withdrawn) Describe() string { return store.WithNote("cancelled the review", e.Reason) }
 func (e WentStale) Describe() string { return "made the review stale: " + e.reason() }
 func (e Commented) Describe() string { return store.WithNote("commented", e.Text) }

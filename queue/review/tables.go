@@ -34,7 +34,7 @@ func registerTables(schema *store.Schema) {
 	projectChange[Voted](schema)
 	projectChange[Decided](schema)
 	projectChange[TimedOut](schema)
-	projectChange[Escalated](schema)
+	projectChange[WentOverdue](schema)
 	projectChange[Withdrawn](schema)
 	projectChange[WentStale](schema)
 	projectChange[Claimed](schema)

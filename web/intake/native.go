@@ -9,6 +9,7 @@ import (
 
 	"github.com/sluice-console/sluice/internal/exactjson"
 	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/internal/words"
 	"github.com/sluice-console/sluice/queue/incident"
 )
 
@@ -16,7 +17,7 @@ import (
 // so that one with a fault costs only its own place.
 func ParseAlerts(body []byte) ([]incident.Offer, error) {
 	items, err := splitAlerts(body, func(name string, _ *json.Decoder) error {
-		return problem.Field(incident.Clip(name, 80), `is not a known field; send {"alerts": [...]}`)
+		return problem.Field(words.Clip(name, 80), `is not a known field; send {"alerts": [...]}`)
 	})
 	offers := make([]incident.Offer, len(items))
 	for i, item := range items {
@@ -101,5 +102,5 @@ func explain(err error) error {
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		return malformed("the JSON is empty or cut short")
 	}
-	return malformed("the body is not the expected JSON: %s", incident.Clip(strings.TrimPrefix(err.Error(), "json: "), 200))
+	return malformed("the body is not the expected JSON: %s", words.Clip(strings.TrimPrefix(err.Error(), "json: "), 200))
 }

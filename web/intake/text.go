@@ -6,7 +6,7 @@ import (
 
 	"github.com/sluice-console/sluice/internal/check"
 	"github.com/sluice-console/sluice/internal/ids"
-	"github.com/sluice-console/sluice/queue/incident"
+	"github.com/sluice-console/sluice/internal/words"
 )
 
 // Another system cannot mend what it sends, so its text is made to fit instead of being refused.
@@ -15,12 +15,12 @@ import (
 // original's digest, so that two different values stay different.
 func fit(text string, limit int) string {
 	clean := strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", "\ufffd"), "\ufffd")
-	if incident.Clip(clean, limit) == text {
+	if words.Clip(clean, limit) == text {
 		return text
 	}
 	digest := ids.Digest([]byte(text))
 	mark := " #" + digest[len(digest)-8:]
-	return incident.Clip(clean, limit-len(mark)) + mark
+	return words.Clip(clean, limit-len(mark)) + mark
 }
 
 // fitLine is fit for a name or an ID, which must be one short line.
@@ -35,7 +35,7 @@ func fitLine(text string) string {
 
 // fitProse is for text that identifies nothing.
 func fitProse(text string, limit int) string {
-	return incident.Clip(strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", ""), "\ufffd"), limit)
+	return words.Clip(strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", ""), "\ufffd"), limit)
 }
 
 var separators = strings.NewReplacer("_", "", "-", "", ".", "")

@@ -59,25 +59,25 @@ func readTallies(r store.Reader, project string, keys []string) (map[string]Tall
 	return found, eachIn(r, into(found, scanTally), selectTallies+"key IN", project, keys)
 }
 
-// ledger changes many alerts, and the tallies that count them, in a few statements.
-type ledger struct {
+// alertRows changes many alerts, and the tallies that count them, in a few statements.
+type alertRows struct {
 	project string
 	alerts  map[string]Alert
 	tallies map[string]Tally
 }
 
-// openLedger reads the alerts with these keys, as far as they exist.
-func openLedger(r store.Reader, project string, alertKeys []string) (l ledger, err error) {
-	l = ledger{project: project, alerts: make(map[string]Alert, len(alertKeys))}
+// readAlertRows reads the alerts with these keys, as far as they exist.
+func readAlertRows(r store.Reader, project string, alertKeys []string) (rows alertRows, err error) {
+	rows = alertRows{project: project, alerts: make(map[string]Alert, len(alertKeys))}
 	counting := make([]string, 0, 2*len(alertKeys))
 	for _, key := range alertKeys {
 		both := tallyKeys(key)
 		counting = append(counting, both[:]...)
 	}
-	if l.tallies, err = readTallies(r, project, distinct(counting)); err != nil {
-		return l, err
+	if rows.tallies, err = readTallies(r, project, distinct(counting)); err != nil {
+		return rows, err
 	}
-	return l, eachIn(r, into(l.alerts, scanAlert), selectAlerts+"key IN", project, distinct(slices.Clone(alertKeys)))
+	return rows, eachIn(r, into(rows.alerts, scanAlert), selectAlerts+"key IN", project, distinct(slices.Clone(alertKeys)))
 }
 
 // distinct sorts keys in place and drops the repeats.
@@ -87,34 +87,34 @@ func distinct(keys []string) []string {
 }
 
 // put replaces an alert, and moves the counts with it.
-func (l ledger) put(key string, after Alert) {
-	before := l.alerts[key]
-	l.alerts[key] = after
-	l.tally(key, func(t *Tally) {
+func (rows alertRows) put(key string, after Alert) {
+	before := rows.alerts[key]
+	rows.alerts[key] = after
+	rows.tally(key, func(t *Tally) {
 		t.count(before, -1)
 		t.count(after, +1)
 	})
 }
 
-func (l ledger) tally(alertKey string, change func(*Tally)) {
+func (rows alertRows) tally(alertKey string, change func(*Tally)) {
 	for _, key := range tallyKeys(alertKey) {
-		t := l.tallies[key]
+		t := rows.tallies[key]
 		change(&t)
-		l.tallies[key] = t
+		rows.tallies[key] = t
 	}
 }
 
-func (l ledger) save(w store.Writer) error {
-	for _, key := range slices.Sorted(maps.Keys(l.alerts)) {
-		a := l.alerts[key]
-		err := alertTable.Put(w, l.project, key, a.Status, a.Severity, a.episode, a.dated, a.Since, a.HeardAt, a.Occurrences, a.Own, store.JSON(a.About))
+func (rows alertRows) save(w store.Writer) error {
+	for _, key := range slices.Sorted(maps.Keys(rows.alerts)) {
+		a := rows.alerts[key]
+		err := alertTable.Put(w, rows.project, key, a.Status, a.Severity, a.episode, a.dated, a.Since, a.HeardAt, a.Occurrences, a.Own, store.JSON(a.About))
 		if err != nil {
 			return err
 		}
 	}
-	for _, key := range slices.Sorted(maps.Keys(l.tallies)) {
-		t := l.tallies[key]
-		err := tallyTable.Put(w, l.project, key, t.Alerts, t.unresolved[0], t.unresolved[1], t.unresolved[2], t.Silent, t.Occurrences, t.Peak, t.HeardAt, t.pulse.bytes())
+	for _, key := range slices.Sorted(maps.Keys(rows.tallies)) {
+		t := rows.tallies[key]
+		err := tallyTable.Put(w, rows.project, key, t.Alerts, t.unresolved[0], t.unresolved[1], t.unresolved[2], t.Silent, t.Occurrences, t.Peak, t.HeardAt, t.pulse.bytes())
 		if err != nil {
 			return err
 		}
