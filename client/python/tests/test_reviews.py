@@ -26,9 +26,10 @@ def test_each_waiter_gets_its_own_answer(project: Project, sluice: Sluice) -> No
 
 
 def test_a_lapsed_approval_is_no_go_ahead(project: Project, sluice: Sluice) -> None:
-    sluice.submit("k", "t", valid_for="1ms")
+    sluice.submit("k", "t", valid_for="1s")
     project.decide(project.pending()[0], "approve")
-    eventually(lambda: sluice.ask("k", "t").lapsed)
+    assert sluice.ask("k", "t")
+    project.advance("1s")
     assert not sluice.ask("k", "t")
     assert sluice.ask("k", "t").ending == "approved by dana, but that has lapsed"
 
