@@ -35,14 +35,19 @@ func FuzzCommandLine(f *testing.F) {
 			t.Fatal("the hook is mistaken for another command, or another for it")
 		}
 		for _, word := range words {
-			networks, err := networkFlags{TrustedProxy: []string{word}}.proxies()
-			if err != nil {
-				continue
-			}
-			address, notOne := netip.ParseAddr(word)
-			if len(networks) != 1 || !networks[0].IsValid() || (notOne == nil && (!networks[0].IsSingleIP() || networks[0].Addr().Unmap() != address.WithZone("").Unmap())) {
-				t.Fatalf("%q trusts %v", word, networks)
-			}
+			requireTrustsNoMoreThan(t, word)
 		}
 	})
+}
+
+func requireTrustsNoMoreThan(t *testing.T, word string) {
+	t.Helper()
+	networks, err := networkFlags{TrustedProxy: []string{word}}.proxies()
+	if err != nil {
+		return
+	}
+	address, notOne := netip.ParseAddr(word)
+	if len(networks) != 1 || !networks[0].IsValid() || (notOne == nil && (!networks[0].IsSingleIP() || networks[0].Addr().Unmap() != address.WithZone("").Unmap())) {
+		t.Fatalf("%q trusts %v", word, networks)
+	}
 }
