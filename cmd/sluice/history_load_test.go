@@ -174,7 +174,7 @@ func (a *arena) judge() map[string]int {
 		for _, m := range reads {
 			testenv.Eventually(a.t, "a last read", func() bool { return c.play(a.t.Context(), a.any(random), m) != "" })
 		}
-		if verdict := porcupine.CheckOperationsTimeout(contestModel, c.history, time.Minute); verdict != porcupine.Ok {
+		if verdict := porcupine.CheckOperationsTimeout(contestModel, ended(c.history), time.Minute); verdict != porcupine.Ok {
 			a.t.Fatalf("no order of these calls explains their answers (%s):\n%s", verdict, c)
 		}
 	}

@@ -2,6 +2,8 @@ package main
 
 import (
 	"fmt"
+	"math"
+	"slices"
 	"testing"
 
 	"github.com/anishathalye/porcupine"
@@ -32,6 +34,7 @@ const (
 	readsReview  verb = "read the review"
 	readsBudget  verb = "read the budget"
 	readsAttempt verb = "read the action"
+	ends         verb = "end" // follows every answer
 )
 
 // move is one call. which numbers its person, key or top-up; what is its choice or outcome.
@@ -53,15 +56,25 @@ type contestState struct {
 	usedBy   int // one more than the key that has the approval
 	toppedUp [contestTopUps]bool
 	keys     [contestKeys]contestKey
+	over     bool
 }
 
 var contestModel = porcupine.Model{
 	Init: func() any { return contestState{} },
 	Step: func(state, input, output any) (bool, any) {
 		next := state.(contestState)
+		if next.over = next.over || input.(move).verb == ends; next.over {
+			return true, next
+		}
 		want := next.play(input.(move))
-		return output == want || output == noAnswer, next
+		// An unanswered call that changes nothing might as well come after the end, so no other place is tried for it.
+		return output == want || (output == noAnswer && next != state), next
 	},
+}
+
+// ended adds the moment after the last answer, at which only unanswered calls are open.
+func ended(history []porcupine.Operation) []porcupine.Operation {
+	return append(slices.Clip(history), porcupine.Operation{Input: move{verb: ends}, Call: math.MaxInt64 - 2, Return: math.MaxInt64 - 1})
 }
 
 func (s *contestState) play(m move) (answer string) {
@@ -155,6 +168,8 @@ func TestTheModelTellsAGoodHistoryFromABadOne(t *testing.T) {
 	}{
 		"two grants with the money for them": {[]step{{topUp, "ok"}, granted(2), granted(3)}, true},
 		"an unanswered top-up that counts":   {[]step{{topUp, noAnswer}, {read, "15 0 0"}}, true},
+		"an unanswered call that is refused": {[]step{granted(2), {move{verb: begins, which: 3}, noAnswer}, {read, "10 0 6"}}, true},
+		"an overdraft with no answer":        {[]step{granted(2), {move{verb: begins, which: 3}, noAnswer}, {read, "10 0 12"}}, false},
 		"an overdraft":                       {[]step{granted(2), granted(3)}, false},
 		"a key granted twice":                {[]step{{topUp, "ok"}, granted(2), granted(2)}, false},
 		"an approval used twice":             {[]step{approve, {topUp, "ok"}, granted(0), granted(1)}, false},
@@ -165,8 +180,11 @@ func TestTheModelTellsAGoodHistoryFromABadOne(t *testing.T) {
 		var history []porcupine.Operation
 		for i, s := range c.steps {
 			history = append(history, porcupine.Operation{Input: s.move, Output: s.answer, Call: int64(2 * i), Return: int64(2*i + 1)})
+			if s.answer == noAnswer {
+				history[i].Return = math.MaxInt64
+			}
 		}
-		if porcupine.CheckOperations(contestModel, history) != c.legal {
+		if porcupine.CheckOperations(contestModel, ended(history)) != c.legal {
 			t.Errorf("%s: legal should be %t", name, c.legal)
 		}
 	}
