@@ -5,8 +5,13 @@ import (
 	"time"
 )
 
-// batchTime bounds how long a batch goes on taking commands, and so how long its first one waits.
-const batchTime = 15 * time.Millisecond
+const (
+	// batchTime bounds how long a batch goes on taking commands, and so how long its first one waits.
+	batchTime = 15 * time.Millisecond
+	// After answering a crowd the writer rests a moment, or the first caller to come back would get a write to disk all to itself.
+	crowd       = 40
+	regroupTime = time.Millisecond
+)
 
 // batch is several commands in one transaction, sharing one write to disk.
 type batch struct {
@@ -32,6 +37,7 @@ func (s *Store) commitBatch(first *job, next func(last *job) *job) {
 	err := s.db.transact(ctx, func(w Writer) error { return b.fill(w, next) })
 	if err == nil {
 		s.feed.publish(b.events)
+		signal(s.committed)
 	}
 	for i, j := range b.jobs {
 		if err != nil {
@@ -39,6 +45,9 @@ func (s *Store) commitBatch(first *job, next func(last *job) *job) {
 		} else {
 			j.done <- b.answers[i]
 		}
+	}
+	if len(b.jobs) >= crowd {
+		time.Sleep(regroupTime)
 	}
 }
 

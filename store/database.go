@@ -31,6 +31,7 @@ type database struct {
 	batchTimeout  time.Duration // gives up on a server that has stopped answering
 	pollEvery     time.Duration
 	listenForWake func(ctx context.Context, wake func()) error
+	tidy          func(ctx context.Context) error // is worth running after a commit, if it is set
 	purge         func(ctx context.Context) error // takes deleted content out of the files, where that can be done
 }
 

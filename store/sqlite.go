@@ -22,7 +22,7 @@ const (
 
 	sqliteCommon  = "_busy_timeout=10000&_stmt_cache_size=256&_mutex=no" // database/sql never shares a connection
 	sqliteWriter  = "_journal_mode=WAL&_synchronous=FULL&_cache_size=-16000&_secure_delete=true"
-	sqliteReader  = "_query_only=true"
+	sqliteReader  = "_query_only=true&_synchronous=FULL" // since a reader also checkpoints
 	sqliteScratch = "_journal_mode=OFF&_synchronous=OFF&_cache_size=-32000"
 )
 
@@ -34,6 +34,7 @@ func openSQLite(ctx context.Context, dir string) (*database, error) {
 	d := newSQLite(sqlitePool(path, sqliteWriter, 1), sqlitePool(path, sqliteReader, max(4, runtime.GOMAXPROCS(0))))
 	d.servers = filePresence{dir}
 	d.purge = func(ctx context.Context) error { return emptyWAL(ctx, path) }
+	d.tidy = func(ctx context.Context) error { return checkpointEarly(ctx, d.readers) }
 	err := migrateSQLite(ctx, d.writers, path)
 	if err == nil {
 		err = refuseBackup(d.on(ctx, d.writers))

@@ -34,6 +34,7 @@ type Store struct {
 	feed   *feed
 	shared singleflight.Group
 
+	committed  chan struct{}
 	stop       context.CancelFunc
 	background sync.WaitGroup
 }
@@ -50,6 +51,8 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 		schema: newSchema(),
 		clock:  cmp.Or[clock.Clock](options.Clock, clock.System{}),
 		log:    cmp.Or(options.Logger, slog.Default()),
+
+		committed: make(chan struct{}, 1),
 	}
 	s.writer = newWriter(s)
 	if s.feed, err = newFeed(s.Read(ctx)); err != nil {
@@ -57,6 +60,9 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 	}
 	ctx, s.stop = context.WithCancel(context.WithoutCancel(ctx))
 	s.background.Go(func() { s.followOtherProcesses(ctx) })
+	if db.tidy != nil {
+		s.background.Go(func() { s.tidyAfterCommits(ctx) })
+	}
 	return s, nil
 }
 

@@ -24,8 +24,10 @@ CREATE TABLE reviews (
     PRIMARY KEY (project, id)
 ) STRICT;
 CREATE UNIQUE INDEX one_review_for_a_key ON reviews (project, kind, key);
-CREATE INDEX reviews_in_order ON reviews (project, position) WHERE state = 'pending';
-CREATE INDEX reviews_by_fold ON reviews (project, fold, position) WHERE state = 'pending';
+-- An insert in queue order lands on a page of its own, so the order is kept in two halves, and a review in no fold pays once.
+CREATE INDEX unfolded_in_order ON reviews (project, position) WHERE state = 'pending' AND fold = '';
+CREATE INDEX folded_in_order ON reviews (project, position) WHERE state = 'pending' AND fold <> '';
+CREATE INDEX reviews_by_fold ON reviews (project, fold, position) WHERE state = 'pending' AND fold <> '';
 CREATE INDEX reviews_by_age ON reviews (project, opened_at, moved_seq, kind) WHERE state = 'pending';
 CREATE INDEX reviews_by_kind ON reviews (project, kind, position) WHERE state = 'pending' AND kind <> 'approval';
 CREATE INDEX reviews_by_deadline ON reviews (project, deadline, moved_seq) WHERE state = 'pending' AND deadline > 0;

@@ -88,7 +88,20 @@ func (f Filter) read(r store.Reader, project string, now time.Time) ([]Review, e
 	if err := cmp.Or(f.narrow(&where, now), f.ordering().resume(&where, f.Cursor)); err != nil {
 		return nil, err
 	}
-	return selectReviews(r, project, where.SQL()+" ORDER BY "+f.ordering().by+" LIMIT ?", append(where.Args(), f.Size()+1)...)
+	args := append(where.Args(), f.Size()+1)
+	if !f.walksBothHalves() {
+		return selectReviews(r, project, where.SQL()+" ORDER BY "+f.ordering().by+" LIMIT ?", args...)
+	}
+	half := func(fold string) string {
+		return "SELECT * FROM (SELECT record, position FROM reviews WHERE project = ? AND " + fold + " AND " + where.SQL() + " ORDER BY position LIMIT ?) half"
+	}
+	return store.All(r, scanReview, "SELECT record FROM ("+half("fold = ''")+" UNION ALL "+half("fold <> ''")+") halves ORDER BY position LIMIT ?",
+		slices.Concat([]any{project}, args, []any{project}, args, []any{f.Size() + 1})...)
+}
+
+// walksBothHalves reports whether the list is in queue order, and no narrower index serves it.
+func (f Filter) walksBothHalves() bool {
+	return f.ordering().by == inQueueOrder.by && !f.unfolded && f.takes(Approval) && f.Fold+f.ClaimedBy+f.Key+f.RunID == ""
 }
 
 // narrow spells out the conditions of the partial indexes, since neither planner infers them from arguments.
@@ -100,7 +113,8 @@ func (f Filter) narrow(where *store.Where, now time.Time) error {
 	where.If(f.RunID != "", "run_id = ?", f.RunID)
 	where.If(f.Key != "", "kind IN ('approval', 'budget', 'outcome', 'plan', 'report') AND key = ?", f.Key)
 	where.If(f.ClaimedBy != "", "claimed_by <> '' AND claimed_by = ? AND claimed_until > ?", f.ClaimedBy, now)
-	where.If(f.Fold != "" || (f.unfolded && f.takes(Approval)), "fold = ?", f.Fold)
+	where.If(f.Fold != "", "fold <> '' AND fold = ?", f.Fold)
+	where.If(f.unfolded && f.takes(Approval), "fold = ''")
 	where.If(f.unfolded && !f.takes(Approval), "fold || '' = ''") // || keeps the planner on the index by kind
 	where.If(!f.DueBy.IsZero(), "deadline > 0 AND deadline <= ?", f.DueBy)
 	for _, word := range strings.Fields(strings.ToLower(f.Words)) {

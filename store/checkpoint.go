@@ -1,0 +1,35 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+)
+
+// checkpointFrom is how many pages SQLite's log holds when a background checkpoint begins. It is a little
+// under wal_autocheckpoint, so the writer's own checkpoint, which lets the log start again, finds little left to copy.
+const checkpointFrom = 7000
+
+// checkpointEarly copies the log into the database file beside the writer, once it is long enough.
+func checkpointEarly(ctx context.Context, pool *sql.DB) error {
+	var busy, pages, copied int
+	err := pool.QueryRowContext(ctx, "PRAGMA wal_checkpoint(NOOP)").Scan(&busy, &pages, &copied)
+	if err != nil || pages-copied < checkpointFrom {
+		return err
+	}
+	_, err = pool.ExecContext(ctx, "PRAGMA wal_checkpoint(PASSIVE)")
+	return err
+}
+
+// tidyAfterCommits does the database's chores off the writer's time. The writer does any that are left undone.
+func (s *Store) tidyAfterCommits(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-s.committed:
+		}
+		if err := s.db.tidy(context.WithoutCancel(ctx)); err != nil {
+			s.log.Debug("could not checkpoint", "error", err)
+		}
+	}
+}
