@@ -67,7 +67,7 @@ func (d *database) transact(ctx context.Context, write func(Writer) error) error
 	if err == nil {
 		err = tx.commit()
 	}
-	if err != nil && tx.conn.Exec("ROLLBACK") != nil {
+	if err != nil && tx.rollBack() != nil {
 		_ = conn.Raw(func(any) error { return driver.ErrBadConn }) // its state is unknown: keep it out of the pool
 	}
 	return err

@@ -14,7 +14,11 @@ var ErrDamaged = errors.New("the data does not verify")
 // Progress hears how many events a replay has applied, and how many there are. It may be nil.
 type Progress func(done, total int64)
 
-const replayPage = 250
+// A replay passes events on in pages of at most this many, or about this many bytes.
+const (
+	replayPage  = 250
+	replayBytes = 256 << 10
+)
 
 // Rebuild empties the projections and replays the log, in one transaction that other writers
 // wait for. It changes nothing if the chain is broken. It returns the number of events.
@@ -45,7 +49,7 @@ func (s *Store) replay(ctx context.Context, from Reader, to Writer, progress Pro
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	pages := make(chan []decoded, 1)
+	pages := make(chan []decoded, 8) // enough to go on reading while the writer sends what it holds
 	var readErr error
 	go func() {
 		defer close(pages)
@@ -84,28 +88,31 @@ func (s *Store) readLog(ctx context.Context, from Reader, pages chan<- []decoded
 }
 
 func (s *Store) readStream(ctx context.Context, from Reader, stream string, pages chan<- []decoded) error {
-	for at := (head{}); ctx.Err() == nil; {
-		events, err := EventsAfter(from, stream, at.seq, replayPage)
-		if err != nil {
+	var at head
+	var page []decoded
+	size := 0
+	err := from.Each(func(row Row) error {
+		e, err := scanEvent(row)
+		if err := cmp.Or(err, checkLink(at, e)); err != nil {
 			return err
 		}
-		if len(events) == 0 {
-			return checkEnd(from, stream, at)
+		payload, err := s.schema.Decode(e)
+		if err != nil {
+			return atEvent(e, err)
 		}
-		page := make([]decoded, len(events))
-		for i, e := range events {
-			if err := checkLink(at, e); err != nil {
-				return err
-			}
-			payload, err := s.schema.Decode(e)
-			if err != nil {
-				return atEvent(e, err)
-			}
-			page[i], at = decoded{e, payload}, head{e.Seq, e.Time, e.Hash}
+		page, size, at = append(page, decoded{e, payload}), size+len(e.Data), head{e.Seq, e.Time, e.Hash}
+		if len(page) < replayPage && size < replayBytes {
+			return nil
 		}
 		pages <- page
+		page, size = make([]decoded, 0, len(page)), 0
+		return ctx.Err()
+	}, selectEvents+" ORDER BY seq", stream)
+	if err != nil {
+		return err
 	}
-	return ctx.Err()
+	pages <- page
+	return checkEnd(from, stream, at)
 }
 
 func atEvent(e Event, err error) error {

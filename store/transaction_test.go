@@ -123,12 +123,12 @@ func TestARowThatBreaksAConstraintCommitsNothing(t *testing.T) {
 	})
 }
 
-func TestATransactionCanWriteMoreThanItHolds(t *testing.T) {
+func TestACommandAndAReplayCanWriteMoreThanTheyHold(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, db storetest.Database) {
 		st := withSum(db.OpenVerified(t))
 		for _, ending := range []error{errors.New("no"), nil} {
 			err := do(t, st, func(tx *store.Tx) (err error) {
-				for i := 0; i < 1500 && err == nil; i++ {
+				for i := 0; i < 5000 && err == nil; i++ {
 					err = tx.Append("x", added{1})
 				}
 				return errors.Join(err, ending)
@@ -137,6 +137,9 @@ func TestATransactionCanWriteMoreThanItHolds(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		wantSum(t, st, 1500)
+		if _, err := st.Rebuild(t.Context(), nil); err != nil {
+			t.Fatal(err)
+		}
+		wantSum(t, st, 5000)
 	})
 }
