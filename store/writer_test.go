@@ -31,12 +31,12 @@ func TestACommandIsAnsweredBeforeTheTelemetryBehindItRuns(t *testing.T) {
 }
 
 func TestTelemetryGetsItsTurnWhileCommandsNeverStop(t *testing.T) {
-	st := storetest.SQLite(t).Open(t)
+	st := withSum(storetest.SQLite(t).Open(t))
 	var all sync.WaitGroup
 	var heard atomic.Bool
 	var relay func(*store.Tx) error
 	commands := 0
-	relay = func(*store.Tx) error { // each leaves another waiting, so the queue is never empty
+	relay = func(tx *store.Tx) error { // each leaves another waiting, so the queue is never empty
 		if commands++; heard.Load() || commands == 100_000 {
 			return nil
 		}
@@ -49,7 +49,7 @@ func TestTelemetryGetsItsTurnWhileCommandsNeverStop(t *testing.T) {
 		for st.Waiting() < 2 {
 			runtime.Gosched()
 		}
-		return nil
+		return tx.Append("x", added{1})
 	}
 	all.Go(func() { _ = do(t, st, relay) })
 	if all.Wait(); commands == 100_000 {

@@ -40,7 +40,7 @@ func (g *demoGuide) stops() []web.TourStop {
 		stop("Experiments", fixedPage("/experiments"),
 			"The lab lost a bank’s reply on purpose, with the gate and without. Open the run that failed: Sluice computed its verdict from the evidence."),
 		stop("Your own agent", fixedPage("/connect"),
-			"All that you did is in the Audit log. These snippets work against this demo; to keep your data, run sluice serve without --demo."),
+			"All that you did is in the Audit log. These snippets work against this demo; a plain sluice serve keeps your data."),
 	}
 }
 
