@@ -81,7 +81,7 @@ func TestAnExportHasTheFiltersAndLimitsOfTheAuditPage(t *testing.T) {
 		s.AddProject("other").Person("outsider", policy.Admin)
 		admin := s.SignedIn(s.Person("dana", policy.Admin))
 		for query, want := range map[string]int{
-			"": 3, "type=review.": 3, "type=action.": 0, "actor=sam": 3, "actor=s_m": 0, "subject=first": 1, "until=2027-01-05": 1, "from=2027-01-06": 2,
+			"": 3, "type=review.": 3, "type=action.": 0, "actor=sam": 3, "actor=s_m": 0, "subject=first": 1, "to=2027-01-05": 1, "from=2027-01-06": 2,
 		} {
 			if got := len(exportedLines(t, admin.Get("/audit/export?"+query).Want(http.StatusOK).Body)); got != want {
 				t.Errorf("%s gives %d events, want %d", query, got, want)
