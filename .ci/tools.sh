@@ -1,5 +1,5 @@
 # The outside programs that .ci/run uses. Pinned tools are kept in the user's cache folder.
-GOLANGCI_LINT=v2.15.0
+GOLANGCI_LINT=2.12.2
 OASDIFF=v1.39.0
 AXE_CORE=4.14.1
 PYTHON_PACKAGES="python=3.12 pip setuptools pytest ruff mypy langchain=1.2.13 langgraph=1.1.3"
@@ -8,7 +8,7 @@ tools="${XDG_CACHE_HOME:-$HOME/.cache}/sluice-ci"
 
 as_root() { if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi; }
 
-install_tools() {
+install_debian_packages() {
   local missing=()
   for package in postgresql chromium prometheus-alertmanager fonts-inter curl jq; do
     [ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] || missing+=("$package")
@@ -17,16 +17,21 @@ install_tools() {
     as_root apt-get update -qq
     as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
   fi
+}
 
-  local lint="$tools/golangci-lint-$GOLANGCI_LINT" oasdiff="$tools/oasdiff-$OASDIFF" axe="$tools/axe-$AXE_CORE"
+install_tools() {
+  local lint="$tools/golangci-lint-$GOLANGCI_LINT" oasdiff="$tools/oasdiff-$OASDIFF" axe="$tools/axe-$AXE_CORE" debian
   python_env="$tools/python-$(cksum <<<"$PYTHON_PACKAGES" | cut -d' ' -f1)"
-  [ -x "$lint/golangci-lint" ] || GOBIN="$lint" go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$GOLANGCI_LINT"
+  install_debian_packages &
+  debian=$!
+  [ -x "$lint/bin/golangci-lint" ] || micromamba create -q -y -p "$lint" -c conda-forge "golangci-lint=$GOLANGCI_LINT"
   [ -x "$oasdiff/oasdiff" ] || GOBIN="$oasdiff" go install "github.com/oasdiff/oasdiff@$OASDIFF"
   [ -d "$axe/node_modules/axe-core" ] || npm install --silent --no-audit --no-fund --prefix "$axe" "axe-core@$AXE_CORE"
   # shellcheck disable=SC2086 # a list of words
   [ -x "$python_env/bin/mypy" ] || micromamba create -q -y -p "$python_env" -c conda-forge $PYTHON_PACKAGES
+  wait "$debian"
 
-  export PATH="$lint:$oasdiff:$PATH"
+  export PATH="$lint/bin:$oasdiff:$PATH"
   export SLUICE_TEST_AXE="$axe/node_modules/axe-core/axe.min.js"
   export SLUICE_TEST_PYTHON="$python_env/bin/python"
 }
