@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -193,6 +194,37 @@ func TestRestoreTrustsNoRevokedKeyAgain(t *testing.T) {
 		}
 		if done := restore(w, backUp(w)); len(done.Repeated) > 0 {
 			t.Errorf("with nothing revoked since the backup, the restore repeated %q", done.Repeated)
+		}
+	})
+}
+
+func TestRestoreRepeatsTheRevocationsOfKeysThatSharedAName(t *testing.T) {
+	queuetest.Each(t, func(t *testing.T, w *queuetest.World) {
+		keys := []dsse.PublicKey{dsse.GenerateKey().Public(), dsse.GenerateKey().Public(), dsse.GenerateKey().Public()}
+		slices.SortFunc(keys, func(a, b dsse.PublicKey) int { return strings.Compare(b.ID(), a.ID()) }) // so that a successor is listed first
+		register := func(key dsse.PublicKey) error {
+			_, _, err := w.Experiments.RegisterKey(t.Context(), w.Local(), experiment.NewKey{Name: "ci", PublicKey: key.String()})
+			return err
+		}
+		revoke := func() { must(w.Experiments.RevokeKey(t.Context(), w.Local(), "ci", "")) }
+		w.OK(register(keys[0]))
+		first := backUp(w)
+		revoke()
+		w.OK(register(keys[1]))
+		revoke()
+		if done := restore(w, first); len(done.Repeated) != 2 {
+			t.Errorf("after a rotation, the restore repeated %q", done.Repeated)
+		}
+		w.Refused(register(keys[0]), "key_revoked")
+		w.Refused(register(keys[1]), "key_revoked")
+
+		elsewhere := queuetest.New(t, storetest.SQLite(t))
+		_, _, err := elsewhere.Experiments.RegisterKey(t.Context(), elsewhere.Local(), experiment.NewKey{Name: "ci", PublicKey: keys[2].String()})
+		w.OK(err)
+		restore(w, backUp(elsewhere))
+		w.Refused(register(keys[0]), "key_revoked")
+		if now := must(w.Experiments.Keys(t.Context(), w.Local())); len(now) != 3 || now[0].ID != keys[2].ID() || !now[0].Active() {
+			t.Errorf("from another history, the keys are %+v", now)
 		}
 	})
 }

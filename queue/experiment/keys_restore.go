@@ -2,6 +2,7 @@ package experiment
 
 import (
 	"context"
+	"slices"
 
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/store"
@@ -15,21 +16,51 @@ func (s *Service) RepeatRevocations(ctx context.Context, project string, replace
 	if err != nil || len(revoked) == 0 {
 		return nil, err
 	}
-	err = s.guard.Do(ctx, policy.LocalActor(project), policy.Administer, func(tx *store.Tx, _ policy.Actor) error {
-		names = nil
-		for _, later := range revoked {
-			key, err := selectFirst[SigningKey](recordsIn(tx), "signing_keys", "id = ?", later.ID)
-			if key == nil && err == nil {
-				key, err = &SigningKey{KeyRegistered: later.KeyRegistered, ID: later.ID}, tx.Append(later.ID, later.KeyRegistered)
-			}
-			if err == nil && key.Active() {
-				names, err = append(names, key.Name), tx.Append(key.ID, KeyRevoked{Name: key.Name, Reason: later.Revoked.Note})
-			}
-			if err != nil {
-				return err
-			}
-		}
-		return nil
+	err = s.guard.Do(ctx, policy.LocalActor(project), policy.Administer, func(tx *store.Tx, _ policy.Actor) (err error) {
+		names, err = revokeAgain(tx, revoked)
+		return err
 	})
+	slices.Sort(names)
 	return names, err
+}
+
+// revokeAgain takes the keys that the backup holds first, which frees their names for the keys that replaced them.
+func revokeAgain(tx *store.Tx, revoked []SigningKey) (names []string, err error) {
+	var unknown []SigningKey
+	for _, later := range revoked {
+		key, err := selectFirst[SigningKey](recordsIn(tx), "signing_keys", "id = ?", later.ID)
+		switch {
+		case err != nil:
+		case key == nil:
+			unknown = append(unknown, later)
+		case key.Active():
+			names, err = append(names, key.Name), tx.Append(key.ID, KeyRevoked{Name: key.Name, Reason: later.Revoked.Note})
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	for _, later := range unknown {
+		name, err := recordAsRevoked(tx, later)
+		if err != nil {
+			return nil, err
+		}
+		names = append(names, name)
+	}
+	return names, nil
+}
+
+// recordAsRevoked names the key by its ID if, in the backup's history, a key in use has its name.
+func recordAsRevoked(tx *store.Tx, key SigningKey) (name string, err error) {
+	namesake, err := selectFirst[SigningKey](recordsIn(tx), "signing_keys", "name = ? AND revoked = 0", key.Name)
+	if err != nil {
+		return "", err
+	}
+	if namesake != nil {
+		key.Name = key.ID
+	}
+	if err := tx.Append(key.ID, key.KeyRegistered); err != nil {
+		return "", err
+	}
+	return key.Name, tx.Append(key.ID, KeyRevoked{Name: key.Name, Reason: key.Revoked.Note})
 }
