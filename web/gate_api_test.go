@@ -143,3 +143,17 @@ func TestUnknownOutcomesAreSettledInTurnOrOnTheirWorksheet(t *testing.T) {
 		}
 	})
 }
+
+func TestAWorksheetReadsBackWithAKeyThatLooksLikeAFormula(t *testing.T) {
+	webtest.Each(t, func(t *testing.T, s *webtest.Site) {
+		const key = "+4915112345/sms"
+		omar, agent := s.Person("omar", policy.Operator), s.WithToken(s.MachineToken("texter", policy.Agent))
+		id := agent.Post("/api/v1/actions", map[string]any{"key": key, "action": map[string]string{"name": "text"}}).Want(http.StatusCreated).Field("id")
+		s.Advance(2 * time.Minute)
+		sheet := s.SignedIn(omar).Get("/outcomes.csv").Want(http.StatusOK, "its key is "+key).Body
+		answer := s.WithToken(s.PersonalToken(omar)).Post("/api/v1/statements/preview", strings.Replace(sheet, id+",,", id+",paid,", 1)).Want(http.StatusOK)
+		if answer.Field("findings.0.key") != key {
+			t.Errorf("the row settles nothing: %s", answer.Body)
+		}
+	})
+}

@@ -42,13 +42,13 @@ func DoubtsByVendor(r store.Reader, project string) ([]Doubts, error) {
 // Worksheet writes the oldest actions in doubt, at one vendor or at all, as a statement that is still to be filled in.
 func (s *Service) Worksheet(ctx context.Context, actor policy.Actor, vendor string) ([]byte, error) {
 	var file bytes.Buffer
-	w, err := spreadsheet.NewWriter(&file, "key", "status", "amount", "remote_id", "vendor", "action", "run_id", "began_at", "held")
+	w, err := spreadsheet.NewWriter(&file, "key", "status", "amount", "remote_id", "vendor", "action", "run_id", "began_at", "held", "remark")
 	filter := Filter{InDoubt: true, Vendor: vendor, Oldest: true, Paging: store.Paging{Limit: store.MaxLimit}}
 	for rows := 0; rows < MaxStatementRows && err == nil; rows += store.MaxLimit {
 		var page store.Page[Action]
 		page, err = s.List(ctx, actor, filter)
 		for _, a := range page.Items {
-			err = cmp.Or(err, w.Write(a.Key, "", "", a.RemoteID(), a.Vendor, a.Name, a.RunID, a.HeldSince(), a.Held()))
+			err = cmp.Or(err, w.Write(worksheetRow(a)...))
 		}
 		if filter.Cursor = page.Next; page.Next == "" {
 			break
@@ -59,4 +59,16 @@ func (s *Service) Worksheet(ctx context.Context, actor policy.Actor, vendor stri
 	}
 	err = w.Close()
 	return file.Bytes(), err
+}
+
+// worksheetRow keeps out of the columns that are read back whatever the guard against formulas would change.
+func worksheetRow(a Action) []any {
+	key, remoteID, remark := a.Key, a.RemoteID(), ""
+	if spreadsheet.Text(key) != key {
+		key, remark = a.ActionID, "its key is "+a.Key
+	}
+	if spreadsheet.Text(remoteID) != remoteID {
+		remoteID = ""
+	}
+	return []any{key, "", "", remoteID, a.Vendor, a.Name, a.RunID, a.HeldSince(), a.Held(), remark}
 }
