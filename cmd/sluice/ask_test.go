@@ -65,6 +65,10 @@ func TestAskDoesNotGoByALapsedApproval(t *testing.T) {
 	against(t, url, token, "", ask...).exitCode()
 	against(t, url, token, "", ask...).endsSaying(1, "lapsed", "--reopen")
 	against(t, url, token, "", append(ask, "--reopen")...).says("Waiting for a person")
+
+	const call = `{"session_id": "s", "tool_use_id": "u", "tool_name": "Bash", "tool_input": {"command": "git push"}}`
+	against(t, url, token, call, "hook").exitCode()
+	against(t, url, token, call, "hook").endsSaying(0, `"deny"`, "approved, but that has lapsed")
 }
 
 func TestAskRunsAnApprovedCommandOnce(t *testing.T) {

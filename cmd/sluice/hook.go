@@ -164,6 +164,8 @@ func describeEnding(review client.Review) string {
 	case review.State == client.Expired:
 		ending = "left undecided until it expired"
 	case decision == nil || review.State == client.Cancelled || review.State == client.Stale:
+	case review.Lapsed:
+		return "approved, but that has lapsed"
 	case decision.Automatic:
 		return ending + " by " + cmp.Or(decision.Note, "Sluice")
 	case review.State == client.Answered:
