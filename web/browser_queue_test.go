@@ -29,11 +29,15 @@ func TestAReviewArrivesLiveAndIsApprovedByKeyboard(t *testing.T) {
 		_, err := s.Accounts.AddMember(t.Context(), s.Local(), account.NewMember{Name: "dana", Roles: []policy.Role{policy.Approver}, Password: "correct horse"})
 		s.OK(err)
 		b := webtest.NewBrowser(t, s.URL)
+		b.BeforeEachPage(`window.Notification = class {
+			static permission = "default";
+			static requestPermission = async () => (this.permission = "granted");
+			constructor(title) { window.told = title }
+		}`)
 		b.Open("/")
 		b.Loads(func() { b.Press("dana" + webtest.Tab + "correct horse" + webtest.Enter) })
 		b.Sees("main", "Nothing is waiting")
 
-		b.Eval(`window.Notification = class { static permission = "granted"; static requestPermission = async () => "granted"; constructor(title) { window.told = title } }`)
 		b.Eval(`document.hasFocus = () => false`)
 		b.Click("#notify", "")
 		b.Sees("#notify", "Stop notifying me")

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
@@ -38,10 +39,11 @@ type Browser struct {
 }
 
 // NewBrowser starts Chromium for the server at url, until the test ends.
+// It prefers the headless shell, which has the same engine and spends no time on a browser's own windows.
 func NewBrowser(t testing.TB, url string) *Browser {
 	t.Helper()
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(testenv.Program(t, "chromium", "chromium-browser", "google-chrome")),
+		chromedp.ExecPath(testenv.Program(t, "chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")),
 		chromedp.DisableGPU, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.WSURLReadTimeout(patience),
 	)
@@ -54,10 +56,12 @@ func NewBrowser(t testing.TB, url string) *Browser {
 		stop()
 		stopAllocator()
 	})
-	if err := chromedp.Do(ctx, chromedp.EmulateViewport(wideWidth, wideHeight), watchForErrors()); err != nil {
+	if err := chromedp.Do(ctx, chromedp.EmulateViewport(wideWidth, wideHeight)); err != nil {
 		t.Fatal(err)
 	}
-	return &Browser{t: t, ctx: ctx, url: url}
+	b := &Browser{t: t, ctx: ctx, url: url}
+	b.BeforeEachPage(watchForErrors)
+	return b
 }
 
 // Browser starts Chromium with a member signed in, on the queue.
@@ -75,6 +79,15 @@ func (b *Browser) do(what string, steps ...chromedp.Action[chromedp.Void]) {
 	if err := chromedp.Do(ctx, steps...); err != nil {
 		b.t.Fatalf("%s: %v", what, err)
 	}
+}
+
+// BeforeEachPage runs JavaScript in every page that loads from now on, ahead of the page's own.
+func (b *Browser) BeforeEachPage(script string) {
+	b.t.Helper()
+	b.do("add a script", chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
+		_, err := chromedp.Call(ctx, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: script})
+		return err
+	}))
 }
 
 // Eval runs JavaScript in the page, and returns the result as text.

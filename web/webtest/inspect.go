@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/chromedp/cdproto/emulation"
-	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 
 	"github.com/sluice-console/sluice/internal/testenv"
@@ -107,13 +106,9 @@ func colorScheme(scheme string) chromedp.Action[chromedp.Void] {
 	})
 }
 
-func watchForErrors() chromedp.Action[chromedp.Void] {
-	return chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
-		_, err := chromedp.Call(ctx, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: `
-			window.faults = [];
-			addEventListener("error", e => faults.push(e.message));
-			addEventListener("unhandledrejection", e => faults.push(e.reason));
-			addEventListener("securitypolicyviolation", e => faults.push("blocked by " + e.violatedDirective + ": " + e.blockedURI));`})
-		return err
-	})
-}
+// watchForErrors gathers what Inspect reports.
+const watchForErrors = `
+	window.faults = [];
+	addEventListener("error", e => faults.push(e.message));
+	addEventListener("unhandledrejection", e => faults.push(e.reason));
+	addEventListener("securitypolicyviolation", e => faults.push("blocked by " + e.violatedDirective + ": " + e.blockedURI));`
