@@ -29,6 +29,9 @@ const (
 // patience only bounds a failure.
 const patience = 2 * time.Minute
 
+// notAskedYet is how a new profile stands on notifications. The headless shell would deny them from the start.
+const notAskedYet = `Object.defineProperty(Notification, "permission", {value: "default"})`
+
 // Browser is one person's Chromium. Selectors are CSS.
 type Browser struct {
 	t   testing.TB
@@ -61,6 +64,7 @@ func NewBrowser(t testing.TB, url string) *Browser {
 	}
 	b := &Browser{t: t, ctx: ctx, url: url}
 	b.BeforeEachPage(watchForErrors)
+	b.BeforeEachPage(notAskedYet)
 	return b
 }
 
