@@ -2,10 +2,12 @@ version: "2"
 
 linters:
   default: standard
-  enable: [bodyclose, depguard, errorlint, gocognit, gocritic, misspell, nilerr, nolintlint, revive, unconvert, unparam, usestdlibvars, usetesting]
+  enable: [bodyclose, depguard, errorlint, gocognit, gocritic, lll, misspell, nilerr, nolintlint, revive, unconvert, unparam, usestdlibvars, usetesting]
   settings:
     gocognit:
       min-complexity: 25
+    lll:
+      line-length: 120
     nolintlint:
       require-explanation: true
     usetesting:
@@ -205,6 +207,8 @@ linters:
     generated: strict
     presets: [std-error-handling]
     rules:
+      - linters: [lll] # a struct tag cannot be broken across lines
+        source: '`(json|query|path|cmd|arg|help|name|default|enum|env|placeholder|embed|short|required|hidden):"'
       - linters: [revive] # store.Payload documents these two for every event
         text: "exported method .*\\.(EventType|EventVersion|Describe) should have comment"
 

@@ -65,6 +65,12 @@ func Column[T any](row Row) (value T, err error) {
 	return value, err
 }
 
+// Record scans a row whose one column holds a record as JSON, for All and One.
+func Record[T any](row Row) (record T, err error) {
+	err = row.Scan(JSON(&record))
+	return record, err
+}
+
 // Value reads a single value, or the zero value if there is no row.
 func Value[T any](r Reader, query string, args ...any) (T, error) {
 	value, _, err := One(r, Column[T], query, args...)
