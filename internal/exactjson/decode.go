@@ -19,17 +19,16 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/internal/textfile"
 )
 
 // MaxDepth is how deep objects and arrays may nest.
 const MaxDepth = 64
 
-var byteOrderMark = []byte("\ufeff")
-
 // Decode reads one JSON value into v. Every error is a problem that names the field.
 // Fields that data leaves out keep the value they had in v.
 func Decode(data []byte, v any) error {
-	data = bytes.TrimPrefix(data, byteOrderMark)
+	data = textfile.TrimBOM(data)
 	if mayBreakLimits(data) {
 		if err := Check(data); err != nil {
 			return err

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/internal/textfile"
 )
 
 // meaning is the standard library's reading, with numbers as they were written.
@@ -27,7 +28,7 @@ func FuzzDecode(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		var raw json.RawMessage
 		err := Decode(data, &raw)
-		data = bytes.TrimPrefix(data, byteOrderMark)
+		data = textfile.TrimBOM(data)
 		if checkErr := Check(data); (err == nil) != (checkErr == nil) {
 			t.Fatalf("Decode says %v, and Check says %v", err, checkErr)
 		}

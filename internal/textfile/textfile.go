@@ -15,6 +15,10 @@ import (
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
+// TrimBOM returns data without the UTF-8 byte order mark that Windows tools put at its start.
+// It changes nothing else, so it suits formats that must be UTF-8, such as JSON.
+func TrimBOM(data []byte) []byte { return bytes.TrimPrefix(data, []byte("\ufeff")) }
+
 // Decode returns UTF-8 with "\n" line ends and no byte order mark.
 // It takes UTF-8, UTF-16 and, failing those, Windows-1252.
 func Decode(data []byte) (string, error) {
@@ -22,8 +26,11 @@ func Decode(data []byte) (string, error) {
 	if err != nil || bytes.ContainsRune(decoded, 0) {
 		return "", problem.New(problem.Malformed, "malformed", "the file is not text (it holds NUL bytes); save it as UTF-8")
 	}
-	text := strings.TrimLeft(string(decoded), "\ufeff")
-	return lineEnds.Replace(strings.TrimSuffix(text, "\x1a")), nil // old Windows tools end a file with Ctrl-Z
+	for len(TrimBOM(decoded)) < len(decoded) { // each tool that saved the file may have added a mark
+		decoded = TrimBOM(decoded)
+	}
+	text := strings.TrimSuffix(string(decoded), "\x1a") // old Windows tools end a file with Ctrl-Z
+	return lineEnds.Replace(text), nil
 }
 
 func guessEncoding(data []byte) encoding.Encoding {

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/sluice-console/sluice/internal/textfile"
 	"github.com/sluice-console/sluice/queue/report/plan"
 )
 
@@ -78,7 +79,7 @@ func (r *Round) ask(ctx context.Context, probe plan.Probe) answer {
 
 // Parse reads output as JSON with exact numbers, or else as one string.
 func Parse(output []byte) any {
-	output = bytes.TrimSpace(bytes.TrimPrefix(output, []byte("\ufeff")))
+	output = bytes.TrimSpace(textfile.TrimBOM(output))
 	decoder := json.NewDecoder(bytes.NewReader(output))
 	decoder.UseNumber()
 	var tree any
