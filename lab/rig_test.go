@@ -47,6 +47,7 @@ func newRig(t *testing.T, fault, symptom string, edits ...string) *rig {
 
 func copyOf(t *testing.T, folder string) string {
 	t.Helper()
+	testenv.Slow(t, "it runs an experiment")
 	testenv.Program(t, "python3")
 	dir := t.TempDir()
 	if err := os.CopyFS(dir, os.DirFS(folder)); err != nil {

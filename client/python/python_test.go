@@ -20,6 +20,7 @@ import (
 )
 
 func TestPython(t *testing.T) {
+	testenv.Slow(t, "it runs pytest")
 	python := testenv.Setting(t, "SLUICE_TEST_PYTHON", "a Python interpreter that has pytest and langchain")
 	control := httptest.NewServer(controls(webtest.SQLite(t)))
 	defer control.Close()

@@ -1,4 +1,4 @@
-// Package testenv finds the outside programs that tests need.
+// Package testenv finds the outside programs that tests need, and skips the tests that cannot or should not run.
 package testenv
 
 import (
@@ -16,6 +16,16 @@ func Missing(t testing.TB, need string) {
 		t.Fatalf("this test needs %s", need)
 	}
 	t.Skipf("this test needs %s", need)
+}
+
+// Slow skips the test under go test -short, and names what makes it slow. That skip was asked for,
+// so SLUICE_TEST_STRICT does not make it a failure. Call Slow before looking for an outside program,
+// so that a short run does not need the program.
+func Slow(t testing.TB, why string) {
+	t.Helper()
+	if testing.Short() {
+		t.Skipf("too slow for -short: %s", why)
+	}
 }
 
 // Program returns the path of the first of these programs that is installed.

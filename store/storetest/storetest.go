@@ -44,6 +44,7 @@ func SQLite(t testing.TB) Database { return newDatabase(t, store.Options{Dir: t.
 // Postgres makes a schema that lasts as long as the test, on the server at SLUICE_TEST_POSTGRES.
 func Postgres(t testing.TB) Database {
 	t.Helper()
+	testenv.Slow(t, "it uses PostgreSQL")
 	server := testenv.Setting(t, "SLUICE_TEST_POSTGRES", "the URL of a PostgreSQL database")
 	schema := "test_" + strings.ToLower(rand.Text())
 	execute(t, server, "CREATE SCHEMA "+schema)

@@ -38,6 +38,7 @@ receivers:
 // startAlertmanager runs the real one on loopback, with clustering off, until the test ends.
 func startAlertmanager(t *testing.T, s station) *webtest.Caller {
 	t.Helper()
+	testenv.Slow(t, "it runs Alertmanager")
 	program, dir := testenv.Program(t, "prometheus-alertmanager", "alertmanager"), t.TempDir()
 	config := filepath.Join(dir, "alertmanager.yml")
 	s.OK(os.WriteFile(config, fmt.Appendf(nil, alertmanagerConfig, s.URL, s.monitor), 0o600))

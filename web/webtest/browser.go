@@ -45,6 +45,7 @@ type Browser struct {
 // It prefers the headless shell, which has the same engine and spends no time on a browser's own windows.
 func NewBrowser(t testing.TB, url string) *Browser {
 	t.Helper()
+	testenv.Slow(t, "it drives a browser")
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(testenv.Program(t, "chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")),
 		chromedp.DisableGPU, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
