@@ -100,7 +100,7 @@ func ParsePublicKey(data []byte) (PublicKey, error) {
 
 // keyBytes reads PEM or bare base64, even where pasting has lost or indented its lines.
 func keyBytes(data []byte) []byte {
-	text, _ := textfile.Decode(data) // what is not text is no key
+	text, _ := textfile.DecodeUnchecked(data) // a key is ASCII, and what is not text is no key
 	if parts := strings.Split(text, "-----"); len(parts) >= 5 {
 		text = parts[2]
 	}
