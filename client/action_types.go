@@ -21,7 +21,7 @@ type ActionRequest struct {
 	// Key is your stable name for this side effect. Its first grant fixes Action, Vendor, Budget, Cost and Recovery.
 	Key             string            `json:"key"`
 	Action          Action            `json:"action"`
-	AttemptID       string            `json:"attempt_id,omitempty"` // made up for you; never store or reuse one
+	AttemptID       string            `json:"attempt_id,omitempty"` // the client generates it; never store or reuse one
 	ReviewID        string            `json:"review_id,omitempty"`  // the approval
 	Budget          string            `json:"budget,omitempty"`
 	Cost            Money             `json:"cost,omitempty"` // how much to hold
@@ -40,7 +40,8 @@ type ActionRequest struct {
 	TraceID         string            `json:"trace_id,omitempty"`
 	RootTraceID     string            `json:"root_trace_id,omitempty"`
 
-	// Lookup asks the vendor what became of the key. Gate calls it when Recovery is RecoverByLookup and the outcome is unknown.
+	// Lookup asks the vendor what became of the key.
+	// Gate calls it when Recovery is RecoverByLookup and the outcome is unknown.
 	Lookup func(ctx context.Context) (Finding, error) `json:"-"`
 	// NoWait makes Gate return a refusal instead of waiting for money, another worker or a person.
 	NoWait bool `json:"-"`

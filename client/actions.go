@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/rand"
 	"iter"
-	"net/http"
 	"net/url"
 	"time"
 )
@@ -21,9 +20,11 @@ func (c *Client) Heartbeat(ctx context.Context, g Grant) (Grant, error) {
 	return c.lease(ctx, actionPath(g.ID)+"/heartbeat", map[string]string{"attempt_id": g.AttemptID})
 }
 
+// lease posts a request that is answered with a grant. It counts the lease from the moment of sending,
+// so that the lease ends here no later than it does on the server.
 func (c *Client) lease(ctx context.Context, path string, body any) (Grant, error) {
 	sent := time.Now()
-	grant, err := call[Grant](ctx, c, request{method: http.MethodPost, path: path, body: body})
+	grant, err := post[Grant](ctx, c, path, body)
 	grant.LeaseEnd = sent.Add(seconds(grant.LeaseSeconds))
 	return grant, err
 }
@@ -50,17 +51,23 @@ func (c *Client) AllowAttempt(ctx context.Context, actionID, reason string) (Act
 }
 
 func (c *Client) changeAction(ctx context.Context, id, verb string, body any) (ActionRecord, error) {
-	return call[ActionRecord](ctx, c, request{method: http.MethodPost, path: actionPath(id) + verb, body: body})
+	return post[ActionRecord](ctx, c, actionPath(id)+verb, body)
 }
 
 func actionPath(id string) string { return "/actions/" + url.PathEscape(id) }
 
 // Action reads an action as it is now.
 func (c *Client) Action(ctx context.Context, id string) (ActionRecord, error) {
-	return call[ActionRecord](ctx, c, request{method: http.MethodGet, path: actionPath(id)})
+	return get[ActionRecord](ctx, c, actionPath(id))
 }
 
 // Actions lists actions, latest first.
 func (c *Client) Actions(ctx context.Context, f ActionFilter) iter.Seq2[ActionRecord, error] {
-	return pages[ActionRecord](ctx, c, "/actions", url.Values{"state": {string(f.State)}, "run_id": {f.RunID}, "vendor": {f.Vendor}, "budget": {f.Budget}, "key": {f.Key}})
+	return pages[ActionRecord](ctx, c, "/actions", url.Values{
+		"state":  {string(f.State)},
+		"run_id": {f.RunID},
+		"vendor": {f.Vendor},
+		"budget": {f.Budget},
+		"key":    {f.Key},
+	})
 }

@@ -3,7 +3,6 @@ package client
 import (
 	"context"
 	"fmt"
-	"net/http"
 	"time"
 )
 
@@ -27,7 +26,7 @@ const (
 	AlertSilent   AlertStatus = "silent"
 )
 
-// Alert is a word on something that is wrong. Its Name, Service and Labels make it that alert.
+// Alert reports that something is wrong. Its Name, Service and Labels together identify it.
 type Alert struct {
 	Name     string            `json:"name"`
 	Status   AlertStatus       `json:"status,omitempty"`
@@ -44,7 +43,7 @@ type Alert struct {
 	Group       string    `json:"group,omitempty"` // gathers alerts that have no trace
 }
 
-// Resolved returns the word that this episode of the alert is over.
+// Resolved returns a copy of the alert that, when sent, ends this episode.
 func (a Alert) Resolved() Alert {
 	a.Status = AlertResolved
 	return a
@@ -63,16 +62,21 @@ type RejectedAlertsError struct {
 }
 
 func (e *RejectedAlertsError) Error() string {
-	return fmt.Sprintf("sluice: %d of %d alerts were rejected; alert %d: %s", len(e.Rejected), e.Accepted+len(e.Rejected), e.Rejected[0].Index, e.Rejected[0].Detail)
+	first := e.Rejected[0]
+	return fmt.Sprintf("sluice: %d of %d alerts were rejected; alert %d: %s",
+		len(e.Rejected), e.Accepted+len(e.Rejected), first.Index, first.Detail)
 }
 
 // SendAlerts sends alerts as one batch. If some have faults, the error is a *RejectedAlertsError.
 // A retry after a lost reply counts their occurrences again, and changes nothing else.
 func (c *Client) SendAlerts(ctx context.Context, alerts ...Alert) error {
 	body := map[string][]Alert{"alerts": append([]Alert{}, alerts...)}
-	receipt, err := call[RejectedAlertsError](ctx, c, request{method: http.MethodPost, path: "/alerts", body: body})
-	if err == nil && len(receipt.Rejected) > 0 {
+	receipt, err := post[RejectedAlertsError](ctx, c, "/alerts", body)
+	if err != nil {
+		return err
+	}
+	if len(receipt.Rejected) > 0 {
 		return &receipt
 	}
-	return err
+	return nil
 }

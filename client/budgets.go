@@ -3,7 +3,6 @@ package client
 import (
 	"context"
 	"iter"
-	"net/http"
 	"net/url"
 	"time"
 )
@@ -67,12 +66,12 @@ type BudgetReceipt struct {
 
 // CreateBudget adds a budget. It takes a budget owner's token.
 func (c *Client) CreateBudget(ctx context.Context, r BudgetRequest) (Budget, error) {
-	return call[Budget](ctx, c, request{method: http.MethodPost, path: "/budgets", body: r})
+	return post[Budget](ctx, c, "/budgets", r)
 }
 
 // Budget reads a budget.
 func (c *Client) Budget(ctx context.Context, name string) (Budget, error) {
-	return call[Budget](ctx, c, request{method: http.MethodGet, path: budgetPath(name)})
+	return get[Budget](ctx, c, budgetPath(name))
 }
 
 // Budgets lists budgets by name, without their authorizations.
@@ -80,14 +79,14 @@ func (c *Client) Budgets(ctx context.Context) iter.Seq2[Budget, error] {
 	return pages[Budget](ctx, c, "/budgets", nil)
 }
 
-// TopUp is an authorization with an owner's token, and otherwise a request in the queue.
+// TopUp adds money to a budget if the token is a budget owner's. With any other token it asks an owner to do so.
 func (c *Client) TopUp(ctx context.Context, budget string, t TopUp) (BudgetReceipt, error) {
-	return call[BudgetReceipt](ctx, c, request{method: http.MethodPost, path: budgetPath(budget) + "/top-ups", body: t})
+	return post[BudgetReceipt](ctx, c, budgetPath(budget)+"/top-ups", t)
 }
 
 // Adjust records a refund, a charge or a reduction. It takes a budget owner's token.
 func (c *Client) Adjust(ctx context.Context, budget string, a Adjustment) (BudgetReceipt, error) {
-	return call[BudgetReceipt](ctx, c, request{method: http.MethodPost, path: budgetPath(budget) + "/adjustments", body: a})
+	return post[BudgetReceipt](ctx, c, budgetPath(budget)+"/adjustments", a)
 }
 
 // Ledger lists a budget's entries, oldest first.

@@ -38,21 +38,33 @@ type request struct {
 	waitOut []string
 }
 
+// get reads the resource at path.
+func get[T any](ctx context.Context, c *Client, path string) (T, error) {
+	return call[T](ctx, c, request{method: http.MethodGet, path: path})
+}
+
+// post sends body to path, and decodes the answer.
+func post[T any](ctx context.Context, c *Client, path string, body any) (T, error) {
+	return call[T](ctx, c, request{method: http.MethodPost, path: path, body: body})
+}
+
 // call sends a request, retrying while that is worthwhile, and decodes the answer.
 func call[T any](ctx context.Context, c *Client, r request) (result T, err error) {
 	body, raw := r.body.([]byte)
 	if !raw && r.body != nil {
-		if body, err = encodeBody(r.body); err != nil {
+		body, err = encodeBody(r.body)
+		if err != nil {
 			return result, fmt.Errorf("sluice: %w", err)
 		}
 	}
 	answer, err := c.sendWithRetries(ctx, r, body)
-	if err == nil {
-		if err = json.Unmarshal(answer, &result); err != nil {
-			err = fmt.Errorf("sluice: the answer from %s is not Sluice's: %w", c.url, err)
-		}
+	if err != nil {
+		return result, err
 	}
-	return result, err
+	if err := json.Unmarshal(answer, &result); err != nil {
+		return result, fmt.Errorf("sluice: the answer from %s is not Sluice's: %w", c.url, err)
+	}
+	return result, nil
 }
 
 // encodeBody leaves <, > and & as they are, since people read the arguments as they were sent.
@@ -64,15 +76,21 @@ func encodeBody(value any) ([]byte, error) {
 	return body.Bytes(), err
 }
 
+// sendWithRetries repeats a request after transient failures, with backoff and jitter, and honours Retry-After.
+// It gives up when the next attempt would start after the client's patience has run out.
+// A refusal that is listed in r.waitOut does not count against that patience.
 func (c *Client) sendWithRetries(ctx context.Context, r request, body []byte) ([]byte, error) {
 	var failingSince time.Time
 	for backoff := firstBackoff; ; backoff = min(2*backoff, maxBackoff) {
 		sent := time.Now()
 		answer, err := c.send(ctx, r, body)
-		if err == nil || ctx.Err() != nil {
-			return answer, err
+		if err == nil {
+			return answer, nil
 		}
-		// A hung server uses up patience, and a long poll that was cut short does not.
+		if ctx.Err() != nil {
+			return nil, err
+		}
+		// The time that this attempt took counts as failing, apart from the wait that a long poll asked for.
 		if failingSince.IsZero() {
 			failingSince = time.Now().Add(-max(0, time.Since(sent)-r.wait))
 		}
@@ -97,8 +115,15 @@ var errUnreachable = errors.New("sluice: no answer")
 
 func isTransient(err error) bool {
 	if refusal, ok := errors.AsType[*Error](err); ok {
-		busy := refusal.Status == http.StatusTooManyRequests && (refusal.Code == "rate_limited" || refusal.Body == nil)
-		return busy || slices.Contains([]int{http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout}, refusal.Status)
+		switch refusal.Status {
+		case http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
+			return true
+		case http.StatusTooManyRequests:
+			fromProxy := refusal.Body == nil
+			return fromProxy || refusal.Code == "rate_limited"
+		default:
+			return false
+		}
 	}
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	return errors.Is(err, errUnreachable) && !untrusted
@@ -107,7 +132,8 @@ func isTransient(err error) bool {
 func (c *Client) send(ctx context.Context, r request, body []byte) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, r.wait+answerWithin)
 	defer cancel()
-	out, err := http.NewRequestWithContext(ctx, r.method, c.url+"/api/v1"+r.path+r.queryString(), bytes.NewReader(body))
+	target := c.url + "/api/v1" + r.path + r.queryString()
+	out, err := http.NewRequestWithContext(ctx, r.method, target, bytes.NewReader(body))
 	if err != nil || (out.URL.Scheme != "http" && out.URL.Scheme != "https") {
 		return nil, fmt.Errorf("sluice: %q is not an http or https URL", c.url)
 	}
@@ -176,9 +202,10 @@ func pages[T any](ctx context.Context, c *Client, path string, query url.Values)
 					return
 				}
 			}
-			if r.query.Set("cursor", page.Next); page.Next == "" {
+			if page.Next == "" {
 				return
 			}
+			r.query.Set("cursor", page.Next)
 		}
 	}
 }

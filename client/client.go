@@ -33,7 +33,12 @@ func WithPatience(d time.Duration) Option { return func(c *Client) { c.patience 
 
 // New returns a client for the Sluice at url, such as "http://127.0.0.1:8080".
 func New(url, token string, options ...Option) *Client {
-	c := &Client{url: strings.TrimRight(url, "/"), token: strings.TrimSpace(token), http: defaultHTTPClient(), patience: 5 * time.Minute}
+	c := &Client{
+		url:      strings.TrimRight(url, "/"),
+		token:    strings.TrimSpace(token),
+		http:     defaultHTTPClient(),
+		patience: 5 * time.Minute,
+	}
 	for _, option := range options {
 		option(c)
 	}
@@ -50,7 +55,12 @@ func FromEnv(options ...Option) (*Client, error) {
 }
 
 func defaultHTTPClient() *http.Client {
-	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, MaxIdleConnsPerHost: 64, IdleConnTimeout: time.Minute}
+	transport := &http.Transport{
+		Proxy:               http.ProxyFromEnvironment,
+		ForceAttemptHTTP2:   true,
+		MaxIdleConnsPerHost: 64,
+		IdleConnTimeout:     time.Minute,
+	}
 	return &http.Client{
 		Transport: transport,
 		// A redirect would turn a POST into a GET, whose 200 could pass for a yes.

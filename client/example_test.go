@@ -37,7 +37,11 @@ func ExampleClient_Gate() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	request := client.ActionRequest{Key: "inv-1042/pay", Action: client.Action{Name: "invoice.pay", Args: "inv-1042"}, Vendor: "bank"}
+	request := client.ActionRequest{
+		Key:    "inv-1042/pay",
+		Action: client.Action{Name: "invoice.pay", Args: "inv-1042"},
+		Vendor: "bank",
+	}
 	for range 2 {
 		record, err := sluice.Gate(context.Background(), request, func(context.Context) (client.Result, error) {
 			fmt.Println("paying")
@@ -61,13 +65,21 @@ func ExampleClient_FanOut() {
 	}
 	var kept atomic.Int64
 	draw := func(ctx context.Context, shot int, admission string) error {
-		review, err := sluice.Ask(ctx, client.ReviewRequest{Key: fmt.Sprint("ep4/shot/", shot), Title: "Keep this shot?", Admission: admission})
+		review, err := sluice.Ask(ctx, client.ReviewRequest{
+			Key:       fmt.Sprint("ep4/shot/", shot),
+			Title:     "Keep this shot?",
+			Admission: admission,
+		})
+		if err != nil {
+			return err
+		}
 		if review.Approved() {
 			kept.Add(1)
 		}
-		return err
+		return nil
 	}
-	if err := sluice.FanOut(context.Background(), client.AdmissionRequest{Key: "ep4/previs", Count: 12}, draw); err != nil {
+	shots := client.AdmissionRequest{Key: "ep4/previs", Count: 12}
+	if err := sluice.FanOut(context.Background(), shots, draw); err != nil {
 		log.Fatal(err)
 	}
 	fmt.Println(kept.Load(), "shots kept")
@@ -80,7 +92,12 @@ func ExampleClient_SendAlerts() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	timeout := client.Alert{Name: "VendorTimeout", Severity: client.SeverityCritical, RootTraceID: "ep4", StartsAt: time.Now()}
+	timeout := client.Alert{
+		Name:        "VendorTimeout",
+		Severity:    client.SeverityCritical,
+		RootTraceID: "ep4",
+		StartsAt:    time.Now(),
+	}
 	fmt.Println(sluice.SendAlerts(context.Background(), timeout))
 	fmt.Println(sluice.SendAlerts(context.Background(), timeout.Resolved()))
 	// Output:

@@ -9,13 +9,13 @@ import (
 
 // SendPlan asks people to approve a plan's file. Wait on its ReviewID for their answer.
 func (c *Client) SendPlan(ctx context.Context, file []byte) (PlanRevision, error) {
-	return call[PlanRevision](ctx, c, request{method: http.MethodPost, path: "/plans", body: file})
+	return post[PlanRevision](ctx, c, "/plans", file)
 }
 
 // PlanRevision reads one revision of a plan, by its digest or its number.
 func (c *Client) PlanRevision(ctx context.Context, planID, digestOrNumber string) (PlanRevision, error) {
 	path := "/plans/" + url.PathEscape(planID) + "/revisions/" + url.PathEscape(digestOrNumber)
-	return call[PlanRevision](ctx, c, request{method: http.MethodGet, path: path})
+	return get[PlanRevision](ctx, c, path)
 }
 
 // PlanApproved reports whether a digest is the plan's approved revision. One that was never sent is not.
@@ -24,18 +24,22 @@ func (c *Client) PlanApproved(ctx context.Context, planID, digest string) (bool,
 	if Code(err) == "not_found" {
 		return false, nil
 	}
-	return revision.Approved() && revision.Digest == digest, err
+	if err != nil {
+		return false, err
+	}
+	return revision.Approved() && revision.Digest == digest, nil
 }
 
 // SendReport sends a Sluice report, signed or not, a Chaos Toolkit journal or Litmus results.
 // release is for an unsigned file that names none, and may be empty.
 func (c *Client) SendReport(ctx context.Context, file []byte, release string) (Report, error) {
-	return call[Report](ctx, c, request{method: http.MethodPost, path: "/reports", query: url.Values{"release": {release}}, body: file})
+	query := url.Values{"release": {release}}
+	return call[Report](ctx, c, request{method: http.MethodPost, path: "/reports", query: query, body: file})
 }
 
 // Report reads a report as it stands now, with its points and findings.
 func (c *Client) Report(ctx context.Context, id string) (Report, error) {
-	return call[Report](ctx, c, request{method: http.MethodGet, path: "/reports/" + url.PathEscape(id)})
+	return get[Report](ctx, c, "/reports/"+url.PathEscape(id))
 }
 
 // ReportFilter picks reports. The zero value is all of them.
@@ -58,7 +62,7 @@ type Judgement struct {
 
 // Judge settles a point of a report. It takes a personal token.
 func (c *Client) Judge(ctx context.Context, reportID string, j Judgement) (Report, error) {
-	return call[Report](ctx, c, request{method: http.MethodPost, path: "/reports/" + url.PathEscape(reportID) + "/judgements", body: j})
+	return post[Report](ctx, c, "/reports/"+url.PathEscape(reportID)+"/judgements", j)
 }
 
 // ExperimentFindingFilter picks findings. The zero value is those that are open.
@@ -68,19 +72,21 @@ type ExperimentFindingFilter struct {
 }
 
 // ExperimentFindings lists findings, newest first.
-func (c *Client) ExperimentFindings(ctx context.Context, f ExperimentFindingFilter) iter.Seq2[ExperimentFinding, error] {
+func (c *Client) ExperimentFindings(
+	ctx context.Context, f ExperimentFindingFilter,
+) iter.Seq2[ExperimentFinding, error] {
 	return pages[ExperimentFinding](ctx, c, "/findings", url.Values{"state": {f.State}, "plan_id": {f.PlanID}})
 }
 
 // AcceptRisk keeps a finding from holding releases back until the risk expires. It takes a personal token.
 func (c *Client) AcceptRisk(ctx context.Context, findingID string, risk AcceptedRisk) (ExperimentFinding, error) {
 	risk.AcceptedBy = ""
-	return call[ExperimentFinding](ctx, c, request{method: http.MethodPost, path: "/findings/" + url.PathEscape(findingID) + "/accept", body: risk})
+	return post[ExperimentFinding](ctx, c, "/findings/"+url.PathEscape(findingID)+"/accept", risk)
 }
 
-// CheckRelease asks whether a release is qualified. One that is not is an answer, and no error.
+// CheckRelease asks whether a release is qualified. A release that is not qualified is no error.
 func (c *Client) CheckRelease(ctx context.Context, release string) (ReleaseCheck, error) {
-	return call[ReleaseCheck](ctx, c, request{method: http.MethodGet, path: "/releases/" + url.PathEscape(release)})
+	return get[ReleaseCheck](ctx, c, "/releases/"+url.PathEscape(release))
 }
 
 // SigningKeyRequest is a key to register.
@@ -92,13 +98,13 @@ type SigningKeyRequest struct {
 
 // RegisterSigningKey makes the project trust the reports that a key signs. It takes an admin's token.
 func (c *Client) RegisterSigningKey(ctx context.Context, r SigningKeyRequest) (SigningKey, error) {
-	return call[SigningKey](ctx, c, request{method: http.MethodPost, path: "/signing-keys", body: r})
+	return post[SigningKey](ctx, c, "/signing-keys", r)
 }
 
 // RevokeSigningKey ends that trust for good, for the reports that it has already signed too.
 func (c *Client) RevokeSigningKey(ctx context.Context, nameOrID, reason string) (SigningKey, error) {
 	path := "/signing-keys/" + url.PathEscape(nameOrID) + "/revoke"
-	return call[SigningKey](ctx, c, request{method: http.MethodPost, path: path, body: map[string]string{"reason": reason}})
+	return post[SigningKey](ctx, c, path, map[string]string{"reason": reason})
 }
 
 // SigningKeys lists the project's keys, revoked ones too.

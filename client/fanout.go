@@ -12,20 +12,24 @@ import (
 // many as Sluice admits: it asks, starts what was granted, and asks again for the rest. work gets
 // the key to put in its review's Admission field. The first error ends the context of the others
 // and is returned once they have stopped.
-func (c *Client) FanOut(ctx context.Context, r AdmissionRequest, work func(ctx context.Context, index int, admission string) error) error {
+func (c *Client) FanOut(
+	ctx context.Context, r AdmissionRequest, work func(ctx context.Context, index int, admission string) error,
+) error {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	f := fanOut{client: c, work: work, fail: fail, finished: make(chan struct{}, 1)}
 	// A rerun must not inherit the spent grants of the run before, so its keys are new.
 	prefix := r.Key + "/" + rand.Text()[:8]
 	for started := 0; started < r.Count && ctx.Err() == nil; {
-		admission, err := c.Admit(ctx, AdmissionRequest{Key: fmt.Sprintf("%s/%d", prefix, started), Count: r.Count - started, TTL: r.TTL})
+		rest := AdmissionRequest{Key: fmt.Sprintf("%s/%d", prefix, started), Count: r.Count - started, TTL: r.TTL}
+		admission, err := c.Admit(ctx, rest)
 		if err != nil {
 			fail(err)
 			break
 		}
 		first := started
-		if started += admission.Granted; started > first {
+		started += admission.Granted
+		if admission.Granted > 0 {
 			f.waves.Go(func() { f.runWave(ctx, admission, first) })
 		}
 		if started < r.Count {
@@ -44,6 +48,7 @@ type fanOut struct {
 	waves    sync.WaitGroup
 }
 
+// runWave runs the work that one admission allows, from index first on, and then gives back the unused places.
 func (f *fanOut) runWave(ctx context.Context, admission Admission, first int) {
 	var wave sync.WaitGroup
 	for index := first; index < first+admission.Granted; index++ {

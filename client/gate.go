@@ -31,14 +31,20 @@ func NotApplied(err error) error { return fmt.Errorf("%w: %w", ErrNotApplied, er
 //
 // Unless r.NoWait is set, Gate first waits out another worker, other holds, a budget owner and an operator.
 // So to try again after either sort of error, call it again with the same request.
-func (c *Client) Gate(ctx context.Context, r ActionRequest, work func(ctx context.Context) (Result, error)) (ActionRecord, error) {
+func (c *Client) Gate(
+	ctx context.Context, r ActionRequest, work func(ctx context.Context) (Result, error),
+) (ActionRecord, error) {
 	grant, err := c.awaitGrant(ctx, r)
-	if err != nil || !grant.Proceed {
-		return grant.ActionRecord, err
+	if err != nil {
+		return ActionRecord{}, err
+	}
+	if !grant.Proceed { // the key has already succeeded
+		return grant.ActionRecord, nil
 	}
 	returned := false
 	defer func() {
-		if !returned { // the panic goes on, and if this report is lost the lease says the same
+		if !returned {
+			// The panic continues after this report. If the report is lost, the lease ends with the same outcome.
 			_, _ = c.finish(ctx, grant, Unknown, Result{Evidence: "The worker panicked."})
 		}
 	}()
@@ -50,7 +56,7 @@ func (c *Client) Gate(ctx context.Context, r ActionRequest, work func(ctx contex
 		result.Evidence = failure.Error()
 	}
 	record, err := c.finish(ctx, grant, outcome, result)
-	if outcome == Unknown || record.State == Running { // Sluice has not heard
+	if outcome == Unknown || record.State == Running { // it is still running if the report did not arrive
 		return record, errors.Join(ErrUnknown, failure, err)
 	}
 	return record, errors.Join(failure, err)
@@ -61,7 +67,9 @@ func outcomeOf(failure error) ActionState {
 	switch {
 	case failure == nil:
 		return Succeeded
-	case errors.Is(failure, context.Canceled), errors.Is(failure, ErrLeaseEnded), errors.As(failure, &timeout) && timeout.Timeout():
+	case errors.Is(failure, context.Canceled), errors.Is(failure, ErrLeaseEnded):
+		return Unknown
+	case errors.As(failure, &timeout) && timeout.Timeout():
 		return Unknown
 	case errors.Is(failure, ErrNotApplied):
 		return Failed
@@ -70,20 +78,23 @@ func outcomeOf(failure error) ActionState {
 	}
 }
 
-func (c *Client) underLease(ctx context.Context, grant Grant, work func(context.Context) (Result, error)) (Result, error) {
+// underLease runs work while it renews the grant's lease. If the lease ends, it cancels work with ErrLeaseEnded.
+func (c *Client) underLease(
+	ctx context.Context, grant Grant, work func(context.Context) (Result, error),
+) (Result, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
-	var heart sync.WaitGroup
-	defer heart.Wait()
+	var renewing sync.WaitGroup
+	defer renewing.Wait()
 	defer cancel(nil)
-	heart.Go(func() {
-		c.beat(ctx, grant)
+	renewing.Go(func() {
+		c.renewLease(ctx, grant)
 		cancel(ErrLeaseEnded)
 	})
 	return work(ctx)
 }
 
-// beat renews a lease until it ends or ctx does.
-func (c *Client) beat(ctx context.Context, grant Grant) {
+// renewLease sends heartbeats until the lease ends or ctx does.
+func (c *Client) renewLease(ctx context.Context, grant Grant) {
 	for time.Now().Before(grant.LeaseEnd) {
 		left := time.Until(grant.LeaseEnd)
 		if sleep(ctx, min(left, max(left/3, firstBackoff))) != nil {
@@ -102,18 +113,22 @@ func (c *Client) beat(ctx context.Context, grant Grant) {
 	}
 }
 
-// finish reports an outcome even if ctx has ended. A result that cannot be stored does not lose the outcome.
+// finish reports an outcome, and goes on trying for reportGrace after ctx has ended.
+// If Sluice refuses the result, for example because it is too large, finish reports the outcome with only
+// the cost, and then with nothing, so that the outcome is not lost. It still returns the first refusal.
 func (c *Client) finish(ctx context.Context, grant Grant, outcome ActionState, result Result) (ActionRecord, error) {
 	lingering, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(reportGrace, cancel) })()
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(reportGrace, cancel) })
+	defer stop()
 
 	record, err := c.ReportResult(lingering, grant, outcome, result)
-	for _, less := range []Result{{Cost: result.Cost}, {}} {
-		if err == nil || record.ID != "" || isTransient(err) || lingering.Err() != nil {
+	refused := err != nil && !isTransient(err)
+	for _, smaller := range []Result{{Cost: result.Cost}, {}} {
+		if !refused || record.ID != "" || lingering.Err() != nil {
 			break
 		}
-		record, _ = c.ReportResult(lingering, grant, outcome, less) // the first error names the cause
+		record, _ = c.ReportResult(lingering, grant, outcome, smaller) // the first error names the cause
 	}
 	if record.ID == "" {
 		record = grant.ActionRecord

@@ -11,12 +11,13 @@ import (
 
 // GateRefusal is what the gate's refusals add to an Error. Each has only the members that apply to it.
 type GateRefusal struct {
-	ActionID         string   `json:"action_id"`  // the action that is in the way
-	AttemptID        string   `json:"attempt_id"` // its latest attempt, with lookup_required
-	OutcomeReviewID  string   `json:"outcome_review_id"`
-	SettlesInSeconds float64  `json:"settles_in_seconds"`
-	Choice           string   `json:"choice"`    // with budget_exhausted, once an owner has answered: switch_approach, reduce_scope or cancel
-	Fallbacks        []string `json:"fallbacks"` // with vendor_open
+	ActionID         string  `json:"action_id"`  // the action that is in the way
+	AttemptID        string  `json:"attempt_id"` // its latest attempt, with lookup_required
+	OutcomeReviewID  string  `json:"outcome_review_id"`
+	SettlesInSeconds float64 `json:"settles_in_seconds"`
+	// Choice comes with budget_exhausted, once an owner has answered: switch_approach, reduce_scope or cancel.
+	Choice    string   `json:"choice"`
+	Fallbacks []string `json:"fallbacks"` // with vendor_open
 }
 
 // RefusalOf reads those members from the refusal in err's chain, if there is one.
@@ -27,9 +28,11 @@ func RefusalOf(err error) (members GateRefusal) {
 	return members
 }
 
-// awaitGrant asks until the gate gives a grant that still has time, the stored result, or a refusal that waiting will not lift.
+// awaitGrant asks until the gate gives a grant that still has time, the stored result,
+// or a refusal that waiting will not lift.
 func (c *Client) awaitGrant(ctx context.Context, r ActionRequest) (Grant, error) {
-	for r.AttemptID = rand.Text(); ; {
+	r.AttemptID = rand.Text()
+	for {
 		grant, err := c.Begin(ctx, r)
 		switch {
 		case err == nil && grant.Proceed && time.Until(grant.LeaseEnd) < seconds(grant.LeaseSeconds)/2:
@@ -37,7 +40,8 @@ func (c *Client) awaitGrant(ctx context.Context, r ActionRequest) (Grant, error)
 		case Code(err) == "attempt_closed":
 			// The grant's reply was lost until its lease had ended, so only this worker knows that it made no call.
 			unheard := Grant{ActionRecord: ActionRecord{ID: RefusalOf(err).ActionID}, AttemptID: r.AttemptID}
-			if _, err := c.ReportResult(ctx, unheard, Failed, Result{Evidence: "The grant came too late, and no call was made."}); err != nil {
+			result := Result{Evidence: "The grant came too late, and no call was made."}
+			if _, err := c.ReportResult(ctx, unheard, Failed, result); err != nil {
 				return Grant{}, err
 			}
 			r.AttemptID = rand.Text()
@@ -51,7 +55,7 @@ func (c *Client) awaitGrant(ctx context.Context, r ActionRequest) (Grant, error)
 	}
 }
 
-// waitOutRefusal returns nil when it is worth asking again.
+// waitOutRefusal waits for whatever may lift the refusal in err. It returns nil when it is worth asking again.
 func (c *Client) waitOutRefusal(ctx context.Context, r ActionRequest, err error) error {
 	refusal, refused := errors.AsType[*Error](err)
 	members := RefusalOf(err)
@@ -80,7 +84,8 @@ func (c *Client) waitOutRefusal(ctx context.Context, r ActionRequest, err error)
 	return orEnded(sleep(ctx, firstBackoff), err) // a server that is shutting down answers at once
 }
 
-// orEnded keeps the refusal that a wait was for, if the wait was cut short.
+// orEnded returns nil if a wait ran its course. If the wait ended with an error,
+// it returns that error together with the refusal that was being waited out.
 func orEnded(ended, refusal error) error {
 	if ended == nil {
 		return nil
@@ -88,15 +93,18 @@ func orEnded(ended, refusal error) error {
 	return errors.Join(refusal, ended)
 }
 
-// lookUp believes "applied" at any time, and "not applied" only from a lookup that began after the settle time.
+// lookUp asks the vendor about an unknown outcome, and reports the finding. It returns nil when it is worth asking
+// the gate again. It believes "applied" at any time, but "not applied" only from a lookup that began after
+// the settle time, because until then the first call may still reach the vendor.
 func (c *Client) lookUp(ctx context.Context, r ActionRequest, members GateRefusal, refusal error) error {
 	finding, err := r.Lookup(ctx)
-	switch early := !finding.Applied && members.SettlesInSeconds > 0; {
-	case err != nil:
+	if err != nil {
 		return errors.Join(refusal, err)
-	case early && r.NoWait:
-		return refusal
-	case early:
+	}
+	if !finding.Applied && members.SettlesInSeconds > 0 {
+		if r.NoWait {
+			return refusal
+		}
 		return orEnded(sleep(ctx, min(seconds(members.SettlesInSeconds), pollFor)), refusal)
 	}
 	finding.AttemptID = members.AttemptID

@@ -26,7 +26,7 @@ type Halt struct {
 
 // Halt stops all new actions for its target. Results are still accepted. It takes an operator's token.
 func (c *Client) Halt(ctx context.Context, r HaltRequest) (Halt, error) {
-	return call[Halt](ctx, c, request{method: http.MethodPost, path: "/halts", body: r})
+	return post[Halt](ctx, c, "/halts", r)
 }
 
 // LiftHalt ends a halt. It takes an operator's token.

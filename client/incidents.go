@@ -3,7 +3,6 @@ package client
 import (
 	"context"
 	"iter"
-	"net/http"
 	"net/url"
 	"time"
 )
@@ -97,7 +96,7 @@ func (c *Client) Incidents(ctx context.Context, f IncidentFilter) iter.Seq2[Inci
 
 // Incident reads an incident. If it has been merged, the answer is the one that took it in.
 func (c *Client) Incident(ctx context.Context, id string) (Incident, error) {
-	return call[Incident](ctx, c, request{method: http.MethodGet, path: incidentPath(id)})
+	return get[Incident](ctx, c, incidentPath(id))
 }
 
 // IncidentAlerts lists an incident's alerts.
@@ -136,7 +135,7 @@ func (c *Client) SnoozeIncident(ctx context.Context, id string, d time.Duration)
 }
 
 func (c *Client) changeIncident(ctx context.Context, id, verb, field, value string) (Incident, error) {
-	return call[Incident](ctx, c, request{method: http.MethodPost, path: incidentPath(id) + verb, body: map[string]string{field: value}})
+	return post[Incident](ctx, c, incidentPath(id)+verb, map[string]string{field: value})
 }
 
 func incidentPath(id string) string { return "/incidents/" + url.PathEscape(id) }

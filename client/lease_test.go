@@ -2,7 +2,6 @@ package client_test
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"io"
 	"net/http"
@@ -29,22 +28,25 @@ func (n *slowNetwork) RoundTrip(r *http.Request) (*http.Response, error) {
 	}
 	n.once.Do(func() {
 		body, err := io.ReadAll(response.Body)
-		n.site.OK(cmp.Or(err, response.Body.Close()))
-		response.Body = io.NopCloser(bytes.NewReader(bytes.Replace(body, []byte(`"lease_seconds":60`), []byte(`"lease_seconds":1e-9`), 1)))
+		n.site.OK(err)
+		n.site.OK(response.Body.Close())
+		body = bytes.Replace(body, []byte(`"lease_seconds":60`), []byte(`"lease_seconds":1e-9`), 1)
+		response.Body = io.NopCloser(bytes.NewReader(body))
 		n.site.Advance(time.Minute)
 	})
 	return response, nil
 }
 
 func TestNoCallStartsUnderAGrantThatCameTooLate(t *testing.T) {
-	s, _, _ := gateSite(t)
-	agent := client.New(s.URL, s.MachineToken("unlucky", policy.Agent), client.WithHTTPClient(&http.Client{Transport: &slowNetwork{site: s}}))
+	f := newFixture(t)
+	unlucky := client.New(f.URL, f.MachineToken("unlucky", policy.Agent), over(&slowNetwork{site: f.Site}))
 	var grantsAtEachCall []int
-	_, err := agent.Gate(t.Context(), payment("a"), func(context.Context) (client.Result, error) {
-		grantsAtEachCall = append(grantsAtEachCall, len(s.Events("action.granted")))
+	_, err := unlucky.Gate(t.Context(), payment("a"), func(context.Context) (client.Result, error) {
+		grantsAtEachCall = append(grantsAtEachCall, len(f.Events("action.granted")))
 		return client.Result{}, nil
 	})
-	if s.OK(err); !slices.Equal(grantsAtEachCall, []int{2}) {
+	f.OK(err)
+	if !slices.Equal(grantsAtEachCall, []int{2}) {
 		t.Errorf("want one call, under the second grant; got calls under %v", grantsAtEachCall)
 	}
 }

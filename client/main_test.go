@@ -24,7 +24,8 @@ func TestMain(m *testing.M) {
 }
 
 func withExampleServer(run func()) error {
-	ctx, admin := context.Background(), policy.LocalActor(account.DefaultProject)
+	ctx := context.Background()
+	admin := policy.LocalActor(account.DefaultProject)
 	dir, err := os.MkdirTemp("", "sluice-examples-")
 	if err != nil {
 		return err
@@ -41,10 +42,17 @@ func withExampleServer(run func()) error {
 	server := httptest.NewServer(handler)
 	defer server.Close()
 
-	token, tokenErr := q.Accounts.CreateToken(ctx, admin, account.NewToken{Name: "example", Role: policy.Agent})
-	_, policyErr := q.Policies.Apply(ctx, admin, []byte("rules: [{name: all, when: 'true', auto_approve: true}]"), policy.AnyVersion)
-	if err = errors.Join(tokenErr, policyErr, os.Setenv("SLUICE_URL", server.URL), os.Setenv("SLUICE_TOKEN", token)); err == nil {
-		run()
+	token, err := q.Accounts.CreateToken(ctx, admin, account.NewToken{Name: "example", Role: policy.Agent})
+	if err != nil {
+		return err
 	}
-	return err
+	const approveAll = "rules: [{name: all, when: 'true', auto_approve: true}]"
+	if _, err := q.Policies.Apply(ctx, admin, []byte(approveAll), policy.AnyVersion); err != nil {
+		return err
+	}
+	if err := errors.Join(os.Setenv("SLUICE_URL", server.URL), os.Setenv("SLUICE_TOKEN", token)); err != nil {
+		return err
+	}
+	run()
+	return nil
 }

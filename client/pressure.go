@@ -2,7 +2,6 @@ package client
 
 import (
 	"context"
-	"net/http"
 	"time"
 )
 
@@ -17,7 +16,7 @@ type Pressure struct {
 
 // Pressure reads the load now.
 func (c *Client) Pressure(ctx context.Context) (Pressure, error) {
-	return call[Pressure](ctx, c, request{method: http.MethodGet, path: "/pressure"})
+	return get[Pressure](ctx, c, "/pressure")
 }
 
 // AdmissionRequest asks to start Count pieces of work that will each need a review.
@@ -39,11 +38,11 @@ type Admission struct {
 
 // Admit asks once, and may be granted nothing. FanOut does the asking and waiting for you.
 func (c *Client) Admit(ctx context.Context, r AdmissionRequest) (Admission, error) {
-	return call[Admission](ctx, c, request{method: http.MethodPost, path: "/admissions", body: r})
+	return post[Admission](ctx, c, "/admissions", r)
 }
 
 // ReleaseAdmission gives back the places that will not be used, so that other work can have them.
 func (c *Client) ReleaseAdmission(ctx context.Context, key string) error {
-	_, err := call[struct{}](ctx, c, request{method: http.MethodPost, path: "/admissions/release", body: map[string]string{"key": key}})
+	_, err := post[struct{}](ctx, c, "/admissions/release", map[string]string{"key": key})
 	return err
 }

@@ -44,8 +44,9 @@ func serveAt(w *queuetest.World, address string) *httptest.Server {
 func TestAWaitAndAResultOutliveRestartsOfTheServer(t *testing.T) {
 	t.Parallel()
 	s := &webtest.Site{World: queuetest.New(t, storetest.SQLite(t))}
-	server, network := serveAt(s.World, "127.0.0.1:0"), &failureCounter{}
-	agent := client.New(server.URL, s.MachineToken("agent", policy.Agent), client.WithHTTPClient(&http.Client{Transport: network}))
+	server := serveAt(s.World, "127.0.0.1:0")
+	network := &failureCounter{}
+	agent := client.New(server.URL, s.MachineToken("agent", policy.Agent), over(network))
 	restart := func(meanwhile func()) {
 		before := network.Load()
 		s.OK(server.Config.Close())
@@ -54,11 +55,13 @@ func TestAWaitAndAResultOutliveRestartsOfTheServer(t *testing.T) {
 		server = serveAt(s.World, server.Listener.Addr().String())
 	}
 
-	working, proceed, ended := make(chan struct{}), make(chan struct{}), make(chan error, 1)
+	working, proceed := make(chan struct{}), make(chan struct{})
+	ended := make(chan error, 1)
 	go func() {
 		action := client.Action{Name: "pay"}
 		approval, askErr := agent.Ask(t.Context(), client.ReviewRequest{Key: "k", Title: "Pay", Action: &action})
-		_, gateErr := agent.Gate(t.Context(), client.ActionRequest{Key: "k", Action: action, ReviewID: approval.ID}, func(context.Context) (client.Result, error) {
+		request := client.ActionRequest{Key: "k", Action: action, ReviewID: approval.ID}
+		_, gateErr := agent.Gate(t.Context(), request, func(context.Context) (client.Result, error) {
 			close(working)
 			<-proceed
 			return client.Result{}, nil
@@ -74,7 +77,9 @@ func TestAWaitAndAResultOutliveRestartsOfTheServer(t *testing.T) {
 		t.Fatal(err)
 	}
 	restart(func() { close(proceed) })
-	if s.OK(<-ended); len(s.Events("review.opened")) != 1 || len(s.Events("action.reported")) != 1 {
-		t.Errorf("the log has %d reviews and %d results", len(s.Events("review.opened")), len(s.Events("action.reported")))
+	s.OK(<-ended)
+	reviews, results := len(s.Events("review.opened")), len(s.Events("action.reported"))
+	if reviews != 1 || results != 1 {
+		t.Errorf("the log has %d reviews and %d results", reviews, results)
 	}
 }

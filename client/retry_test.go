@@ -34,7 +34,11 @@ func (s *script) RoundTrip(r *http.Request) (*http.Response, error) {
 
 func says(status int, retryAfter, body string) reply {
 	return func(*http.Request) (*http.Response, error) {
-		return &http.Response{StatusCode: status, Header: http.Header{"Retry-After": {retryAfter}}, Body: io.NopCloser(strings.NewReader(body))}, nil
+		return &http.Response{
+			StatusCode: status,
+			Header:     http.Header{"Retry-After": {retryAfter}},
+			Body:       io.NopCloser(strings.NewReader(body)),
+		}, nil
 	}
 }
 
@@ -58,7 +62,8 @@ func after(d time.Duration, then reply) reply {
 
 func TestWhatIsRetriedAndForHowLong(t *testing.T) {
 	const second = time.Second
-	pending, approved := says(201, "", `{"id": "1", "state": "pending"}`), says(200, "", `{"id": "1", "state": "approved"}`)
+	pending := says(201, "", `{"id": "1", "state": "pending"}`)
+	approved := says(200, "", `{"id": "1", "state": "approved"}`)
 	refused := fails(syscall.ECONNREFUSED)
 	for name, c := range map[string]struct {
 		replies  []reply
@@ -66,11 +71,19 @@ func TestWhatIsRetriedAndForHowLong(t *testing.T) {
 		calls    int           // 0 if jitter decides
 		takes    time.Duration // give or take the longest backoff
 	}{
-		"a lost connection":        {[]reply{refused, cutShort, says(502, "", "<html>"), says(504, "", ""), approved}, true, 5, 0},
-		"Retry-After in seconds":   {[]reply{says(503, "7", `{"code": "overloaded"}`), approved}, true, 2, 7 * second},
-		"Retry-After as a date":    {[]reply{says(429, "Sat, 01 Jan 2000 00:00:08 GMT", "slow down"), approved}, true, 2, 8 * second},
-		"a pause, past patience":   {[]reply{says(429, "600", `{"code": "paused"}`), refused, approved}, true, 3, 600 * second},
-		"a long poll that is cut":  {[]reply{pending, after(24*second, refused), after(24*second, pending), approved}, true, 4, 48 * second},
+		"a lost connection": {
+			[]reply{refused, cutShort, says(502, "", "<html>"), says(504, "", ""), approved}, true, 5, 0,
+		},
+		"Retry-After in seconds": {[]reply{says(503, "7", `{"code": "overloaded"}`), approved}, true, 2, 7 * second},
+		"Retry-After as a date": {
+			[]reply{says(429, "Sat, 01 Jan 2000 00:00:08 GMT", "slow down"), approved}, true, 2, 8 * second,
+		},
+		"a pause, past patience": {
+			[]reply{says(429, "600", `{"code": "paused"}`), refused, approved}, true, 3, 600 * second,
+		},
+		"a long poll that is cut": {
+			[]reply{pending, after(24*second, refused), after(24*second, pending), approved}, true, 4, 48 * second,
+		},
 		"a server that stays away": {[]reply{refused}, false, 0, 17 * second},
 		"a server that hangs":      {[]reply{hangs}, false, 1, 30 * second},
 		"a wait past patience":     {[]reply{says(503, "3600", ""), approved}, false, 1, 0},
@@ -81,13 +94,15 @@ func TestWhatIsRetriedAndForHowLong(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				network, began := &script{replies: c.replies}, time.Now()
-				sluice := client.New("http://sluice.invalid", "token", client.WithHTTPClient(&http.Client{Transport: network}), client.WithPatience(20*second))
+				network := &script{replies: c.replies}
+				began := time.Now()
+				sluice := client.New("http://sluice.invalid", "token", over(network), client.WithPatience(20*second))
 				review, err := sluice.Ask(t.Context(), client.ReviewRequest{})
 				if review.Approved() != c.approved || (err == nil) != c.approved {
 					t.Errorf("got %q, with %v", review.State, err)
 				}
-				if took := time.Since(began); took < c.takes || took > c.takes+3*second || (c.calls > 0 && network.calls != c.calls) {
+				took := time.Since(began)
+				if took < c.takes || took > c.takes+3*second || (c.calls > 0 && network.calls != c.calls) {
 					t.Errorf("it made %d calls in %s", network.calls, took)
 				}
 			})
@@ -100,7 +115,7 @@ func TestAnEndedContextKeepsTheCauseOfTheWait(t *testing.T) {
 		network := &script{replies: []reply{says(429, "60", `{"code": "paused"}`)}}
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
-		_, err := client.New("http://sluice.invalid", "token", client.WithHTTPClient(&http.Client{Transport: network})).Submit(ctx, client.ReviewRequest{})
+		_, err := client.New("http://sluice.invalid", "token", over(network)).Submit(ctx, client.ReviewRequest{})
 		if !errors.Is(err, context.DeadlineExceeded) || client.Code(err) != "paused" {
 			t.Errorf("got %v", err)
 		}
@@ -111,7 +126,8 @@ func TestARedirectIsNotFollowed(t *testing.T) {
 	t.Parallel()
 	proxy := httptest.NewServer(http.RedirectHandler("/login", http.StatusFound))
 	defer proxy.Close()
-	if _, err := client.New(proxy.URL, "token").Submit(t.Context(), client.ReviewRequest{}); client.Code(err) != "unexpected_response" {
+	_, err := client.New(proxy.URL, "token").Submit(t.Context(), client.ReviewRequest{})
+	if client.Code(err) != "unexpected_response" {
 		t.Errorf("got %v", err)
 	}
 }

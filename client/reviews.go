@@ -12,8 +12,11 @@ import (
 // look at the review's State. If ctx ends first the review stays in the queue, and asking again resumes the wait.
 func (c *Client) Ask(ctx context.Context, r ReviewRequest) (Review, error) {
 	review, err := c.Submit(ctx, r)
-	if err != nil || review.State != Pending {
+	if err != nil {
 		return review, err
+	}
+	if review.State != Pending {
+		return review, nil
 	}
 	decided, err := c.Wait(ctx, review.ID)
 	if err != nil {
@@ -25,19 +28,26 @@ func (c *Client) Ask(ctx context.Context, r ReviewRequest) (Review, error) {
 // Submit puts a review in the queue. While reviewers are behind, a reversible one
 // with no admission waits here until it is let in.
 func (c *Client) Submit(ctx context.Context, r ReviewRequest) (Review, error) {
-	review, err := call[Review](ctx, c, request{method: http.MethodPost, path: "/reviews", body: r, waitOut: []string{"paused"}})
-	if err == nil && review.ID == "" {
-		err = fmt.Errorf("sluice: the answer from %s is not Sluice's", c.url)
+	submit := request{method: http.MethodPost, path: "/reviews", body: r, waitOut: []string{"paused"}}
+	review, err := call[Review](ctx, c, submit)
+	if err != nil {
+		return review, err
 	}
-	return review, err
+	if review.ID == "" {
+		return review, fmt.Errorf("sluice: the answer from %s is not Sluice's", c.url)
+	}
+	return review, nil
 }
 
 // Wait returns a review as soon as it is no longer pending.
 func (c *Client) Wait(ctx context.Context, id string) (Review, error) {
 	for {
 		review, err := call[Review](ctx, c, request{method: http.MethodGet, path: reviewPath(id), wait: pollFor})
-		if err != nil || review.State != Pending {
+		if err != nil {
 			return review, err
+		}
+		if review.State != Pending {
+			return review, nil
 		}
 		if err := sleep(ctx, firstBackoff); err != nil { // a server that is shutting down answers at once
 			return review, err
@@ -47,13 +57,18 @@ func (c *Client) Wait(ctx context.Context, id string) (Review, error) {
 
 // Review reads a review as it is now.
 func (c *Client) Review(ctx context.Context, id string) (Review, error) {
-	return call[Review](ctx, c, request{method: http.MethodGet, path: reviewPath(id)})
+	return get[Review](ctx, c, reviewPath(id))
 }
 
 // Reviews lists reviews: pending ones in queue order, others latest first.
 func (c *Client) Reviews(ctx context.Context, f ReviewFilter) iter.Seq2[Review, error] {
 	return pages[Review](ctx, c, "/reviews", url.Values{
-		"state": {string(f.State)}, "kind": {f.Kind}, "category": {f.Category}, "run_id": {f.RunID}, "key": {f.Key}, "q": {f.Words},
+		"state":    {string(f.State)},
+		"kind":     {f.Kind},
+		"category": {f.Category},
+		"run_id":   {f.RunID},
+		"key":      {f.Key},
+		"q":        {f.Words},
 	})
 }
 
@@ -85,14 +100,14 @@ func (c *Client) Comment(ctx context.Context, id, text string) (Review, error) {
 }
 
 func (c *Client) changeReview(ctx context.Context, id, verb string, body any) (Review, error) {
-	return call[Review](ctx, c, request{method: http.MethodPost, path: reviewPath(id) + verb, body: body})
+	return post[Review](ctx, c, reviewPath(id)+verb, body)
 }
 
 func reviewPath(id string) string { return "/reviews/" + url.PathEscape(id) }
 
 // CancelRun cancels a run's pending reviews and unused approvals.
 func (c *Client) CancelRun(ctx context.Context, runID, reason string) error {
-	_, err := call[struct{}](ctx, c, request{method: http.MethodPost, path: "/runs/cancel", body: map[string]string{"run_id": runID, "reason": reason}})
+	_, err := post[struct{}](ctx, c, "/runs/cancel", map[string]string{"run_id": runID, "reason": reason})
 	return err
 }
 

@@ -27,9 +27,15 @@ func TestPython(t *testing.T) {
 	noteSources(t)
 
 	pytest := exec.CommandContext(t.Context(), python, "-m", "pytest", "-q", "--tb=short", "--durations=3")
-	pytest.Env = append(os.Environ(), "SLUICE_TEST_CONTROL="+control.URL, "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1", "PYTHONDONTWRITEBYTECODE=1", "LANGSMITH_TRACING=false")
+	pytest.Env = append(os.Environ(),
+		"SLUICE_TEST_CONTROL="+control.URL,
+		"PYTEST_DISABLE_PLUGIN_AUTOLOAD=1",
+		"PYTHONDONTWRITEBYTECODE=1",
+		"LANGSMITH_TRACING=false",
+	)
 	output, err := pytest.CombinedOutput()
-	if t.Logf("%s", output); err != nil {
+	t.Logf("%s", output)
+	if err != nil {
 		t.Fatal(err)
 	}
 }
