@@ -33,7 +33,8 @@ func ActionBadge(a gate.Action) Badge {
 }
 
 func actionStateBadge(state gate.State) Badge {
-	return Badge{words.Capitalized(state), map[gate.State]Tone{gate.Succeeded: Green, gate.Failed: Red, gate.Unknown: Amber}[state]}
+	tones := map[gate.State]Tone{gate.Succeeded: Green, gate.Failed: Red, gate.Unknown: Amber}
+	return Badge{words.Capitalized(state), tones[state]}
 }
 
 // actionStanding says where an action stands, and who acts next.
@@ -46,7 +47,8 @@ func actionStanding(a gate.Action) string {
 	case a.Escalated:
 		return "It may or may not have been applied. Its agent waits for an operator."
 	case a.InDoubt():
-		return "It may or may not have been applied. Its agent can still " + pick(a.Recovery == gate.Lookup, "look it up.", "retry with the same key.")
+		return "It may or may not have been applied. Its agent can still " +
+			pick(a.Recovery == gate.Lookup, "look it up.", "retry with the same key.")
 	case state == gate.Running:
 		return "It has passed the gate, and its worker has not reported yet."
 	case state == gate.Succeeded:

@@ -110,22 +110,28 @@ func (r Review) notePlaceholder() string {
 
 // ruleEffects puts what a rule asks for into words.
 func ruleEffects(e policy.Effects) string {
-	parts := slices.DeleteFunc([]string{
-		pick(e.Deny, "denies it", ""),
-		pick(e.Irreversibility != "", "treats it as "+pick(e.Irreversibility == risk.Irreversible, "", "at least ")+string(e.Irreversibility), ""),
-		pick(e.Quorum > 1, fmt.Sprintf("asks for %d approvers", e.Quorum), pick(e.Quorum == 1, "asks for a person", "")),
-		pick(len(e.Roles) > 0, "asks for the role "+policy.JoinRoles(e.Roles), ""),
-		pick(e.Individual, "keeps it out of batches", ""),
-		pick(e.RequireApproval, "wants an approval at the gate", ""),
-		pick(e.RequireBudget, "wants a budget at the gate", ""),
-		pick(e.AutoApprove, "approves it if nothing stands against that", ""),
-	}, func(part string) bool { return part == "" })
+	var parts []string
+	addIf := func(applies bool, part string) {
+		if applies {
+			parts = append(parts, part)
+		}
+	}
+	atLeast := pick(e.Irreversibility == risk.Irreversible, "", "at least ")
+	addIf(e.Deny, "denies it")
+	addIf(e.Irreversibility != "", "treats it as "+atLeast+string(e.Irreversibility))
+	addIf(e.Quorum > 1, fmt.Sprintf("asks for %d approvers", e.Quorum))
+	addIf(e.Quorum == 1, "asks for a person")
+	addIf(len(e.Roles) > 0, "asks for the role "+policy.JoinRoles(e.Roles))
+	addIf(e.Individual, "keeps it out of batches")
+	addIf(e.RequireApproval, "wants an approval at the gate")
+	addIf(e.RequireBudget, "wants a budget at the gate")
+	addIf(e.AutoApprove, "approves it if nothing stands against that")
 	return strings.Join(parts, " and ")
 }
 
 func (c Check) edits() bool { return len(c.Ballot.Args) > 0 }
 
-// act is the words on the button: what pressing it does.
+// act returns the label of the button, which says what pressing it does.
 func (c Check) act() string {
 	switch {
 	case c.edits():

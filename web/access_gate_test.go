@@ -20,8 +20,10 @@ const (
 
 func (f *fixture) actionIn(state gate.State) gate.Detail {
 	key := f.name()
-	grant, err := f.Gate.Begin(f.T.Context(), f.agent, gate.Request{Key: key, AttemptID: "a", Action: review.Action{Name: key}, MaxAttempts: 1})
-	if f.OK(err); state == gate.Running {
+	request := gate.Request{Key: key, AttemptID: "a", Action: review.Action{Name: key}, MaxAttempts: 1}
+	grant, err := f.Gate.Begin(f.T.Context(), f.agent, request)
+	f.OK(err)
+	if state == gate.Running {
 		return grant.Detail
 	}
 	detail, err := f.Gate.Report(f.T.Context(), f.agent, grant.ActionID, gate.Result{AttemptID: "a", Outcome: state})
@@ -43,7 +45,8 @@ func onBudget(prefix, verb string, body any) func(*fixture) (string, any) {
 
 func onHalt(prefix, verb string) func(*fixture) (string, any) {
 	return func(f *fixture) (string, any) {
-		halt, _, err := f.Gate.Halt(f.T.Context(), f.owner, gate.HaltRequest{Target: gate.Target{RunID: f.name()}, Reason: "r"})
+		request := gate.HaltRequest{Target: gate.Target{RunID: f.name()}, Reason: "r"}
+		halt, _, err := f.Gate.Halt(f.T.Context(), f.owner, request)
 		f.OK(err)
 		return prefix + "/halts/" + halt.ID + verb, nil
 	}
@@ -55,12 +58,16 @@ var gateAccess = []accessRule{
 	}},
 	{"GET /api/v1/actions", readers, nil},
 	{"GET /api/v1/actions/:id", readers, onAction("/api/v1", "", gate.Running, nil)},
-	{"POST /api/v1/actions/:id/result", actionWorkers, onAction("/api/v1", "/result", gate.Running, `{"outcome": "succeeded", "attempt_id": "a"}`)},
-	{"POST /api/v1/actions/:id/heartbeat", actionWorkers, onAction("/api/v1", "/heartbeat", gate.Running, `{"attempt_id": "a"}`)},
-	{"POST /api/v1/actions/:id/finding", actionWorkers, onAction("/api/v1", "/finding", gate.Unknown, `{"applied": true}`)},
+	{"POST /api/v1/actions/:id/result", actionWorkers,
+		onAction("/api/v1", "/result", gate.Running, `{"outcome": "succeeded", "attempt_id": "a"}`)},
+	{"POST /api/v1/actions/:id/heartbeat", actionWorkers,
+		onAction("/api/v1", "/heartbeat", gate.Running, `{"attempt_id": "a"}`)},
+	{"POST /api/v1/actions/:id/finding", actionWorkers,
+		onAction("/api/v1", "/finding", gate.Unknown, `{"applied": true}`)},
 	{"POST /api/v1/actions/:id/allow-attempt", gateOperators, onAction("/api/v1", "/allow-attempt", gate.Failed, nil)},
 	{"POST /api/v1/statements/preview", gateOperators, at("/api/v1/statements/preview", "key,status\na,paid")},
-	{"POST /api/v1/statements", gateOperators, at("/api/v1/statements", `{"note": "n", "findings": [{"action_id": "x", "attempt_id": "a", "applied": true}]}`)},
+	{"POST /api/v1/statements", gateOperators, at("/api/v1/statements",
+		`{"note": "n", "findings": [{"action_id": "x", "attempt_id": "a", "applied": true}]}`)},
 	{"POST /api/v1/halts", gateOperators, at("/api/v1/halts", `{"run_id": "halted-run", "reason": "r"}`)},
 	{"GET /api/v1/halts", readers, nil},
 	{"DELETE /api/v1/halts/:id", gateOperators, onHalt("/api/v1", "")},
@@ -69,16 +76,27 @@ var gateAccess = []accessRule{
 	{"POST /api/v1/budgets", budgetOwners, at("/api/v1/budgets", `{"name": "by-api", "ceiling": 1}`)},
 	{"GET /api/v1/budgets", readers, nil},
 	{"GET /api/v1/budgets/:name", readers, onBudget("/api/v1", "", nil)},
-	{"POST /api/v1/budgets/:name/top-ups", submitters, onBudget("/api/v1", "/top-ups", `{"key": "k", "amount": 1, "reason": "r"}`)},
-	{"POST /api/v1/budgets/:name/adjustments", budgetOwners, onBudget("/api/v1", "/adjustments", `{"key": "k", "kind": "charge", "amount": 1, "reason": "r"}`)},
+	{"POST /api/v1/budgets/:name/top-ups", submitters,
+		onBudget("/api/v1", "/top-ups", `{"key": "k", "amount": 1, "reason": "r"}`)},
+	{"POST /api/v1/budgets/:name/adjustments", budgetOwners,
+		onBudget("/api/v1", "/adjustments", `{"key": "k", "kind": "charge", "amount": 1, "reason": "r"}`)},
 	{"GET /api/v1/budgets/:name/ledger", readers, onBudget("/api/v1", "/ledger", nil)},
 	{"GET /api/v1/budgets/:name/costs", readers, onBudget("/api/v1", "/costs", nil)},
 
 	{"GET /budgets", people, nil},
 	{"POST /budgets", budgetOwners, at("/budgets", url.Values{"name": {"by-form"}, "ceiling": {"1"}})},
 	{"GET /budgets/:name", people, onBudget("", "", nil)},
-	{"POST /budgets/:name/top-ups", contributors, onBudget("", "/top-ups", url.Values{"key": {"k"}, "amount": {"1"}, "reason": {"r"}})},
-	{"POST /budgets/:name/adjustments", budgetOwners, onBudget("", "/adjustments", url.Values{"key": {"k"}, "kind": {"charge"}, "amount": {"1"}, "reason": {"r"}})},
+	{"POST /budgets/:name/top-ups", contributors, onBudget("", "/top-ups", url.Values{
+		"key":    {"k"},
+		"amount": {"1"},
+		"reason": {"r"},
+	})},
+	{"POST /budgets/:name/adjustments", budgetOwners, onBudget("", "/adjustments", url.Values{
+		"key":    {"k"},
+		"kind":   {"charge"},
+		"amount": {"1"},
+		"reason": {"r"},
+	})},
 	{"GET /budgets/:name/ledger", people, onBudget("", "/ledger", nil)},
 	{"GET /budgets/:name/ledger.csv", people, onBudget("", "/ledger.csv", nil)},
 	{"GET /budgets/:name/costs", people, onBudget("", "/costs", nil)},
@@ -87,11 +105,18 @@ var gateAccess = []accessRule{
 	{"GET /outcomes", people, nil},
 	{"GET /outcomes/statement", people, nil},
 	{"POST /outcomes/statement", gateOperators, nil},
-	{"POST /outcomes/statement/confirm", gateOperators, at("/outcomes/statement/confirm", url.Values{"note": {"n"}, "findings": {`[{"action_id": "x", "attempt_id": "a"}]`}})},
+	{"POST /outcomes/statement/confirm", gateOperators, at("/outcomes/statement/confirm", url.Values{
+		"note":     {"n"},
+		"findings": {`[{"action_id": "x", "attempt_id": "a"}]`},
+	})},
 	{"GET /actions/:id", people, onAction("", "", gate.Unknown, nil)},
 	{"POST /actions/:id/resolve", gateOperators, func(f *fixture) (string, any) {
 		a := f.actionIn(gate.Unknown)
-		return gate.Path(a.ActionID) + "/resolve", url.Values{"choice": {gate.Applied}, "revision": {strconv.Itoa(a.Revision())}, "note": {"n"}}
+		return gate.Path(a.ActionID) + "/resolve", url.Values{
+			"choice":   {gate.Applied},
+			"revision": {strconv.Itoa(a.Revision())},
+			"note":     {"n"},
+		}
 	}},
 	{"POST /actions/:id/allow-attempt", gateOperators, onAction("", "/allow-attempt", gate.Failed, nil)},
 	{"GET /runs/:id", people, func(f *fixture) (string, any) {

@@ -30,12 +30,17 @@ func onReview(prefix, verb string, body any) func(*fixture) (string, any) {
 const approvers = "approver admin"
 
 var reviewAccess = []accessRule{
-	{"POST /api/v1/reviews", submitters, func(f *fixture) (string, any) { return "/api/v1/reviews", review.Request{Key: f.name(), Title: "t"} }},
+	{"POST /api/v1/reviews", submitters, func(f *fixture) (string, any) {
+		return "/api/v1/reviews", review.Request{Key: f.name(), Title: "t"}
+	}},
 	{"GET /api/v1/reviews", readers, nil},
 	{"GET /api/v1/reviews/:id", readers, onReview("/api/v1", "", nil)},
-	{"POST /api/v1/reviews/:id/decision", approvers, onReview("/api/v1", "/decision", `{"choice": "approve", "revision": 1}`)},
+	{"POST /api/v1/reviews/:id/decision", approvers,
+		onReview("/api/v1", "/decision", `{"choice": "approve", "revision": 1}`)},
 	{"POST /api/v1/reviews/decisions", approvers, func(f *fixture) (string, any) {
-		return "/api/v1/reviews/decisions", review.Batch{Reviews: []review.BatchItem{{ID: f.pendingReview(), Revision: 1, Choice: "approve"}}}
+		return "/api/v1/reviews/decisions", review.Batch{
+			Reviews: []review.BatchItem{{ID: f.pendingReview(), Revision: 1, Choice: "approve"}},
+		}
 	}},
 	{"POST /api/v1/reviews/:id/cancel", submitters, onReview("/api/v1", "/cancel", nil)},
 	{"POST /api/v1/reviews/:id/reopen", submitters, onReview("/api/v1", "/reopen", nil)},
@@ -62,7 +67,10 @@ var reviewAccess = []accessRule{
 	{"GET /live", people, nil},
 	{"GET /files/:id", people, func(f *fixture) (string, any) { return "/files/" + f.upload(), nil }},
 	{"GET /reviews/:id", people, onReview("", "", nil)},
-	{"POST /reviews/:id/decision", approvers, onReview("", "/decision", url.Values{"choice": {"approve"}, "revision": {"1"}})},
+	{"POST /reviews/:id/decision", approvers, onReview("", "/decision", url.Values{
+		"choice":   {"approve"},
+		"revision": {"1"},
+	})},
 	{"POST /reviews/:id/comments", contributors, onReview("", "/comments", url.Values{"note": {"hm"}})},
 	{"POST /reviews/:id/claim", approvers, onReview("", "/claim", nil)},
 	{"POST /reviews/:id/unclaim", approvers, onReview("", "/unclaim", nil)},

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"encoding/json"
 	"slices"
 
@@ -30,7 +29,13 @@ func (s *Server) showAction(v *visit) error {
 	if err != nil {
 		return err
 	}
-	covering := []gate.Target{{}, {RunID: a.RunID}, {Vendor: a.Vendor}, {RootTraceID: a.RootTraceID}, {RootTraceID: a.TraceID}}
+	covering := []gate.Target{
+		{},
+		{RunID: a.RunID},
+		{Vendor: a.Vendor},
+		{RootTraceID: a.RootTraceID},
+		{RootTraceID: a.TraceID},
+	}
 	if a.Halts, err = gate.HaltsOn(v.read(), v.actor.Project, covering...); err != nil {
 		return err
 	}
@@ -53,15 +58,19 @@ func (s *Server) readAction(v *visit, id string) (a views.Action, err error) {
 		}
 	}
 	if a.InDoubt() && a.Vendor != "" {
-		others, err := s.q.Gate.List(v.ctx, v.actor, gate.Filter{InDoubt: true, Vendor: a.Vendor, Paging: store.Paging{Limit: 1}})
+		inDoubt := gate.Filter{InDoubt: true, Vendor: a.Vendor, Paging: store.Paging{Limit: 1}}
+		others, err := s.q.Gate.List(v.ctx, v.actor, inDoubt)
 		if err != nil {
 			return a, err
 		}
 		a.OneOfMany = others.Next != ""
 	}
-	undoing, err := s.q.Gate.List(v.ctx, v.actor, gate.Filter{Compensates: id})
-	a.Compensations = undoing.Items
-	return a, err
+	compensations, err := s.q.Gate.List(v.ctx, v.actor, gate.Filter{Compensates: id})
+	if err != nil {
+		return a, err
+	}
+	a.Compensations = compensations.Items
+	return a, nil
 }
 
 // asEvidence shows what a worker sent as a review's evidence if it is valid as that, and otherwise as text or JSON.
@@ -83,31 +92,41 @@ func (s *Server) resolveAction(v *visit) (err error) {
 	if ballot.Amount, err = v.amount("amount"); err != nil {
 		return err
 	}
-	switch check, err := v.outcomeCheck(ballot); {
-	case err != nil:
+	checkPage, err := v.outcomeCheck(ballot)
+	if err != nil {
 		return err
-	case check != nil:
-		return v.render(check)
+	}
+	if checkPage != nil {
+		return v.render(checkPage)
 	}
 	a, err := s.q.Gate.Resolve(v.ctx, v.actor, v.param("id"), ballot)
 	if err != nil {
 		return err
 	}
-	done := map[string]string{gate.Applied: "Recorded as applied", gate.NotApplied: "Recorded as not applied", gate.Retry: "Its agent may retry", gate.Compensate: "Its agent is asked to undo it"}
+	done := map[string]string{
+		gate.Applied:    "Recorded as applied",
+		gate.NotApplied: "Recorded as not applied",
+		gate.Retry:      "Its agent may retry",
+		gate.Compensate: "Its agent is asked to undo it",
+	}
 	return v.redirect(s.afterAction(v, a.Action), done[ballot.Choice]+": "+a.Key)
 }
 
-// outcomeCheck is the second look that a grave choice takes, or nil.
-// A ballot that is bound to be refused goes straight to the command, which says why.
+// outcomeCheck returns the page on which a person confirms a risky choice, or nil if none is needed.
+// It is also nil for a ballot that will be refused, which goes straight to the command so that it can say why.
 func (v *visit) outcomeCheck(ballot review.Ballot) (templ.Component, error) {
 	if v.field("checked") != "" || !v.actor.Can(policy.Operate) {
 		return nil, nil
 	}
 	a, err := v.server.q.Gate.Get(v.ctx, v.actor, v.param("id"), 0)
-	if err != nil || !a.InDoubt() || ballot.Revision != a.Revision() {
+	if err != nil {
 		return nil, err
 	}
-	if option, refusal := ballot.Option(a.Options(v.frame.Policy.Gate, v.frame.Now)); refusal == nil && option.NeedsCheck {
+	if !a.InDoubt() || ballot.Revision != a.Revision() {
+		return nil, nil
+	}
+	option, refusal := ballot.Option(a.Options(v.frame.Policy.Gate, v.frame.Now))
+	if refusal == nil && option.NeedsCheck {
 		return views.OutcomeCheckPage(a, option, ballot), nil
 	}
 	return nil, nil
@@ -125,10 +144,14 @@ func (s *Server) showRun(v *visit) error {
 	var run gate.Run
 	err := v.inAnyProject(func(project string) (err error) {
 		member, _ := v.session.In(project)
-		if run, err = s.q.Gate.Run(v.ctx, member, v.param("id")); len(run.Reviews)+len(run.Actions)+len(run.Shares) == 0 {
-			return cmp.Or[error](err, problem.Missing("review or action of the run", v.param("id")))
+		run, err = s.q.Gate.Run(v.ctx, member, v.param("id"))
+		if err != nil {
+			return err
 		}
-		return err
+		if len(run.Reviews)+len(run.Actions)+len(run.Shares) == 0 {
+			return problem.Missing("review or action of the run", v.param("id"))
+		}
+		return nil
 	})
 	if err != nil {
 		return err
@@ -138,7 +161,10 @@ func (s *Server) showRun(v *visit) error {
 
 func (s *Server) outcomePanel(v *visit, r review.Detail) (templ.Component, error) {
 	a, err := s.readAction(v, r.About)
-	return views.OutcomePanel(a), err
+	if err != nil {
+		return nil, err
+	}
+	return views.OutcomePanel(a), nil
 }
 
 func (s *Server) approvalPanel(v *visit, r review.Detail) (templ.Component, error) {

@@ -20,6 +20,20 @@ const (
 	budgetPageItems = 10 // of each list on a budget's page
 )
 
+func (s *Server) routeBudgets() {
+	s.get("/budgets", s.showBudgets)
+	s.post("/budgets", s.createBudget, s.showBudgets)
+	s.get("/budgets/:name", s.showBudget)
+	s.post("/budgets/:name/top-ups", s.topUpBudget, s.showBudget)
+	s.post("/budgets/:name/adjustments", s.adjustBudget, s.showBudget)
+	s.get("/budgets/:name/ledger", s.showLedger)
+	s.get("/budgets/:name/ledger.csv", s.exportLedger)
+	s.get("/budgets/:name/costs", s.showCosts)
+	s.get("/budgets/:name/costs.csv", s.exportCosts)
+
+	s.panels[review.Budget] = s.budgetPanel
+}
+
 func (s *Server) showBudgets(v *visit) (err error) {
 	page := views.Budgets{Cursor: v.QueryParam("cursor")}
 	if page.Page, err = s.q.Budgets.List(v.ctx, v.actor, store.Paging{Cursor: page.Cursor}); err != nil {

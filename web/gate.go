@@ -3,16 +3,6 @@ package web
 import "github.com/sluice-console/sluice/queue/review"
 
 func (s *Server) routeGate() {
-	s.get("/budgets", s.showBudgets)
-	s.post("/budgets", s.createBudget, s.showBudgets)
-	s.get("/budgets/:name", s.showBudget)
-	s.post("/budgets/:name/top-ups", s.topUpBudget, s.showBudget)
-	s.post("/budgets/:name/adjustments", s.adjustBudget, s.showBudget)
-	s.get("/budgets/:name/ledger", s.showLedger)
-	s.get("/budgets/:name/ledger.csv", s.exportLedger)
-	s.get("/budgets/:name/costs", s.showCosts)
-	s.get("/budgets/:name/costs.csv", s.exportCosts)
-
 	s.get("/outcomes", s.showOutcomes)
 	s.get("/outcomes.csv", s.exportOutcomes)
 	s.get("/outcomes/statement", s.showStatement)
@@ -29,6 +19,5 @@ func (s *Server) routeGate() {
 	s.post("/breakers/close", s.closeBreaker, s.showHalts)
 
 	s.panels[review.Approval] = s.approvalPanel
-	s.panels[review.Budget] = s.budgetPanel
 	s.panels[review.Outcome] = s.outcomePanel
 }

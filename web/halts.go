@@ -19,17 +19,32 @@ func (s *Server) showHalts(v *visit) (err error) {
 	return v.render(views.HaltsPage(page))
 }
 
-// setHalt never takes a field that was left empty for the whole project.
-func (s *Server) setHalt(v *visit) error {
-	name := v.field("target")
-	target, known := map[string]gate.Target{"run": {RunID: name}, "vendor": {Vendor: name}, "trace": {RootTraceID: name}, "project": {}}[v.field("scope")]
-	switch whole := v.field("scope") == "project"; {
+// haltTarget reads what the form asks to halt. An empty gate.Target means the whole project,
+// so a target that was left empty by mistake is refused.
+func (v *visit) haltTarget() (gate.Target, error) {
+	scope, name := v.field("scope"), v.field("target")
+	targets := map[string]gate.Target{
+		"run":     {RunID: name},
+		"vendor":  {Vendor: name},
+		"trace":   {RootTraceID: name},
+		"project": {},
+	}
+	target, known := targets[scope]
+	switch {
 	case !known:
-		return check.OneOf("scope", v.field("scope"), "run", "vendor", "trace", "project")
-	case whole && name != "":
-		return problem.Field("target", "must be empty to halt the whole project")
-	case !whole && name == "":
-		return problem.Field("target", "is required: say which %s to halt", v.field("scope"))
+		return gate.Target{}, check.OneOf("scope", scope, "run", "vendor", "trace", "project")
+	case scope == "project" && name != "":
+		return gate.Target{}, problem.Field("target", "must be empty to halt the whole project")
+	case scope != "project" && name == "":
+		return gate.Target{}, problem.Field("target", "is required: say which %s to halt", scope)
+	}
+	return target, nil
+}
+
+func (s *Server) setHalt(v *visit) error {
+	target, err := v.haltTarget()
+	if err != nil {
+		return err
 	}
 	halt, _, err := s.q.Gate.Halt(v.ctx, v.actor, gate.HaltRequest{Target: target, Reason: v.field("reason")})
 	if err != nil {

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
@@ -27,17 +26,21 @@ func (s *Server) showPolicy(v *visit) error {
 // policySource keeps the lines as they were typed, so that an error's line number is right.
 func (v *visit) policySource() string { return strings.ReplaceAll(v.FormValue("source"), "\r\n", "\n") }
 
-func (s *Server) checkPolicy(v *visit) (err error) {
+func (s *Server) checkPolicy(v *visit) error {
+	if err := v.actor.Need(policy.Administer); err != nil {
+		return err
+	}
 	page := views.PolicyChange{Source: v.policySource()}
 	candidate, err := policy.Parse([]byte(page.Source))
-	if err := cmp.Or(v.actor.Need(policy.Administer), atField("source", err)); err != nil {
-		return err
+	if err != nil {
+		return atField("source", err)
 	}
 	versions, err := s.q.Policies.Versions(v.ctx, v.actor, 1)
 	if err != nil {
 		return err
 	}
-	page.Current, page.Checked = versions[0], candidate.Document
+	page.Current = versions[0]
+	page.Checked = candidate.Document
 	if page.Members, err = s.q.Accounts.Members(v.ctx, v.actor); err != nil {
 		return err
 	}

@@ -61,6 +61,7 @@ func (s *Server) route() {
 	s.routeAudit()
 	s.routeSettings()
 	s.routeGate()
+	s.routeBudgets()
 	s.routeIncidents()
 	s.routeExperiments()
 	s.routeNotifications()

@@ -9,23 +9,63 @@ import (
 const gateTag = "The gate"
 
 func (a *API) routeGate() {
-	route(a, op{route: "POST /actions", id: "begin-action", tag: gateTag, summary: "Pass the gate before a side effect", statuses: creates,
-		detail: "201 with proceed true is the only go-ahead; 200 with proceed false carries the stored result. Refusals: 409 in_flight, attempt_closed, lookup_required, " +
-			"outcome_unknown, duplicates_unknown, already_applied, nothing_to_compensate, attempts_exhausted, approval_required, approval_mismatch, approval_used, approval_expired, " +
-			"context_stale, halted, budget_exhausted; 429 budget_held, vendor_open; 403 forbidden, denied_by_rule, fallback_not_approved; 422 key_reused, budget_required."}, a.beginAction)
-	route(a, op{route: "GET /actions", id: "list-actions", tag: gateTag, summary: "List actions, latest first"}, a.listActions)
-	route(a, op{route: "GET /actions/{id}", id: "get-action", tag: gateTag, summary: "Read an action, or wait for its outcome",
-		detail: "With wait, it answers once the action has succeeded or failed, its state has changed, or an operator has allowed a retry."}, a.getAction)
-	route(a, op{route: "POST /actions/{id}/result", id: "report-result", tag: gateTag, summary: "Report how an attempt ended",
-		detail: "It touches only the attempt that it names, and a repeat changes nothing. It is accepted under a halt, and after the lease has ended."}, a.reportResult)
-	route(a, op{route: "POST /actions/{id}/heartbeat", id: "renew-lease", tag: gateTag, summary: "Renew an attempt's lease",
-		detail: "A lease that has ended is 409 attempt_closed."}, a.renewLease)
-	route(a, op{route: "POST /actions/{id}/finding", id: "report-finding", tag: gateTag, summary: "Report what a lookup at the vendor found",
-		detail: "Not applied is 409 too_early before the lease's end plus the settle time. With recovery none, only an operator may find that."}, a.reportFinding)
-	route(a, op{route: "POST /actions/{id}/allow-attempt", id: "allow-attempt", tag: gateTag, summary: "Allow one more attempt at a key that has used them all"}, a.allowAttempt)
+	route(a, op{
+		route:    "POST /actions",
+		id:       "begin-action",
+		tag:      gateTag,
+		summary:  "Pass the gate before a side effect",
+		statuses: creates,
+		detail: "201 with proceed true is the only go-ahead; 200 with proceed false carries the stored result. " +
+			"Refusals: 409 in_flight, attempt_closed, lookup_required, outcome_unknown, duplicates_unknown, " +
+			"already_applied, nothing_to_compensate, attempts_exhausted, approval_required, approval_mismatch, " +
+			"approval_used, approval_expired, context_stale, halted, budget_exhausted; 429 budget_held, vendor_open; " +
+			"403 forbidden, denied_by_rule, fallback_not_approved; 422 key_reused, budget_required.",
+	}, a.beginAction)
+	route(a, op{
+		route:   "GET /actions",
+		id:      "list-actions",
+		tag:     gateTag,
+		summary: "List actions, latest first",
+	}, a.listActions)
+	route(a, op{
+		route:   "GET /actions/{id}",
+		id:      "get-action",
+		tag:     gateTag,
+		summary: "Read an action, or wait for its outcome",
+		detail: "With wait, it answers once the action has succeeded or failed, its state has changed, " +
+			"or an operator has allowed a retry.",
+	}, a.getAction)
+	route(a, op{
+		route:   "POST /actions/{id}/result",
+		id:      "report-result",
+		tag:     gateTag,
+		summary: "Report how an attempt ended",
+		detail: "It touches only the attempt that it names, and a repeat changes nothing. " +
+			"It is accepted under a halt, and after the lease has ended.",
+	}, a.reportResult)
+	route(a, op{
+		route:   "POST /actions/{id}/heartbeat",
+		id:      "renew-lease",
+		tag:     gateTag,
+		summary: "Renew an attempt's lease",
+		detail:  "A lease that has ended is 409 attempt_closed.",
+	}, a.renewLease)
+	route(a, op{
+		route:   "POST /actions/{id}/finding",
+		id:      "report-finding",
+		tag:     gateTag,
+		summary: "Report what a lookup at the vendor found",
+		detail: "Not applied is 409 too_early before the lease's end plus the settle time. " +
+			"With recovery none, only an operator may find that.",
+	}, a.reportFinding)
+	route(a, op{
+		route:   "POST /actions/{id}/allow-attempt",
+		id:      "allow-attempt",
+		tag:     gateTag,
+		summary: "Allow one more attempt at a key that has used them all",
+	}, a.allowAttempt)
 	a.routeStatements()
 	a.routeHalts()
-	a.routeBudgets()
 }
 
 func (a *API) actionDocument(detail gate.Detail) gate.Document { return detail.Document(a.q.PublicURL) }
@@ -65,10 +105,21 @@ type actionQuery struct {
 }
 
 func (a *API) listActions(c *call, q actionQuery, _ none) (list[gate.Document], error) {
-	page, err := a.q.Gate.ListDetails(c.ctx, c.actor, gate.Filter{
-		State: q.State, RunID: q.RunID, Trace: trace.NormalizeID(q.TraceID), Vendor: q.Vendor, Budget: q.Budget, Key: q.Key, Holding: q.Holding, Paging: q.paging(),
-	})
-	return listOf(page, a.actionDocument), err
+	filter := gate.Filter{
+		State:   q.State,
+		RunID:   q.RunID,
+		Trace:   trace.NormalizeID(q.TraceID),
+		Vendor:  q.Vendor,
+		Budget:  q.Budget,
+		Key:     q.Key,
+		Holding: q.Holding,
+		Paging:  q.paging(),
+	}
+	page, err := a.q.Gate.ListDetails(c.ctx, c.actor, filter)
+	if err != nil {
+		return list[gate.Document]{}, err
+	}
+	return listOf(page, a.actionDocument), nil
 }
 
 func (a *API) getAction(c *call, p waitForID, _ none) (gate.Document, error) {
@@ -87,7 +138,7 @@ func (a *API) renewLease(c *call, p ByID, request heartbeatRequest) (gate.Answer
 	return a.answerGate(a.q.Gate.Heartbeat(c.ctx, c.actor, p.ID, request.AttemptID))
 }
 
-// lookupRequest tells a finding of "not applied" from a body that forgot to say.
+// lookupRequest makes Applied a pointer, so that a body which leaves it out is not read as "not applied".
 type lookupRequest struct {
 	Applied *bool `json:"applied"`
 	gate.Discovery

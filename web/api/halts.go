@@ -3,16 +3,33 @@ package api
 import "github.com/sluice-console/sluice/queue/gate"
 
 func (a *API) routeHalts() {
-	route(a, op{route: "POST /halts", id: "halt", tag: gateTag, summary: "Stop all new actions for a root trace, a run, a vendor or the project", statuses: creates,
-		detail: "With none of the three, it halts the whole project. What is already halted gives that halt (200)."}, a.halt)
+	route(a, op{
+		route:    "POST /halts",
+		id:       "halt",
+		tag:      gateTag,
+		summary:  "Stop all new actions for a root trace, a run, a vendor or the project",
+		statuses: creates,
+		detail:   "With none of the three, it halts the whole project. What is already halted gives that halt (200).",
+	}, a.halt)
 	route(a, op{route: "GET /halts", id: "list-halts", tag: gateTag, summary: "List the halts in force"}, a.listHalts)
 	route(a, op{route: "DELETE /halts/{id}", id: "lift-halt", tag: gateTag, summary: "Lift a halt"}, a.liftHalt)
-	route(a, op{route: "GET /breakers", id: "list-breakers", tag: gateTag, summary: "List the breakers that are open"}, a.listBreakers)
-	route(a, op{route: "POST /breakers/close", id: "close-breaker", tag: gateTag, summary: "Close a vendor's breaker without waiting for probes"}, a.closeBreaker)
+	route(a, op{
+		route:   "GET /breakers",
+		id:      "list-breakers",
+		tag:     gateTag,
+		summary: "List the breakers that are open",
+	}, a.listBreakers)
+	route(a, op{
+		route:   "POST /breakers/close",
+		id:      "close-breaker",
+		tag:     gateTag,
+		summary: "Close a vendor's breaker without waiting for probes",
+	}, a.closeBreaker)
 }
 
 func (a *API) halt(c *call, _ none, request gate.HaltRequest) (gate.Halt, error) {
-	if request.Reason == "" { // a script that is stopping something must not fail for want of words
+	// A script that is stopping something must not fail because it gave no reason.
+	if request.Reason == "" {
 		request.Reason = "no reason was given"
 	}
 	halt, created, err := a.q.Gate.Halt(c.ctx, c.actor, request)
@@ -22,7 +39,10 @@ func (a *API) halt(c *call, _ none, request gate.HaltRequest) (gate.Halt, error)
 
 func (a *API) listHalts(c *call, query Paged, _ none) (list[gate.Halt], error) {
 	page, err := a.q.Gate.Halts(c.ctx, c.actor, query.paging())
-	return listOf(page, func(halt gate.Halt) gate.Halt { return halt }), err
+	if err != nil {
+		return list[gate.Halt]{}, err
+	}
+	return listOf(page, func(halt gate.Halt) gate.Halt { return halt }), nil
 }
 
 func (a *API) liftHalt(c *call, p ByID, _ none) (gate.Halt, error) {

@@ -7,27 +7,79 @@ import (
 const reviewsTag = "Reviews"
 
 func (a *API) routeReviews() {
-	route(a, op{route: "POST /reviews", id: "submit-review", tag: reviewsTag, summary: "Ask for an approval", statuses: creates,
-		detail: "The same key and action is the same review (200). The same key with another action is 422 key_reused. While upstream is paused, a reversible review with no admission is 429 paused."}, a.submitReview)
+	route(a, op{
+		route:    "POST /reviews",
+		id:       "submit-review",
+		tag:      reviewsTag,
+		summary:  "Ask for an approval",
+		statuses: creates,
+		detail: "The same key and action is the same review (200). " +
+			"The same key with another action is 422 key_reused. " +
+			"While upstream is paused, a reversible review with no admission is 429 paused.",
+	}, a.submitReview)
 	route(a, op{route: "GET /reviews", id: "list-reviews", tag: reviewsTag, summary: "List reviews",
-		detail: "Pending reviews come in queue order, and others latest first. A page of large reviews may be short and still have a next."}, a.listReviews)
-	route(a, op{route: "GET /reviews/{id}", id: "get-review", tag: reviewsTag, summary: "Read a review, or wait for its decision",
-		detail: "With wait, it answers as soon as the review is no longer pending, or when the wait ends."}, a.getReview)
+		detail: "Pending reviews come in queue order, and others latest first. " +
+			"A page of large reviews may be short and still have a next."}, a.listReviews)
+	route(a, op{
+		route:   "GET /reviews/{id}",
+		id:      "get-review",
+		tag:     reviewsTag,
+		summary: "Read a review, or wait for its decision",
+		detail:  "With wait, it answers as soon as the review is no longer pending, or when the wait ends.",
+	}, a.getReview)
 	route(a, op{route: "POST /reviews/{id}/decision", id: "decide-review", tag: reviewsTag, summary: "Decide a review",
-		detail: "Takes a personal token. The review stays pending while a quorum lacks votes. Refusals: 409 already_decided, expired, revision_changed; 403 forbidden, self_approval."}, a.decideReview)
+		detail: "Takes a personal token. The review stays pending while a quorum lacks votes. " +
+			"Refusals: 409 already_decided, expired, revision_changed; 403 forbidden, self_approval."}, a.decideReview)
 	route(a, op{route: "POST /reviews/decisions", id: "decide-batch", tag: reviewsTag, summary: "Decide a batch",
-		detail: "For reversible approvals of one category. Each item has its own result; individual_only marks one that cannot be batched."}, a.decideBatch)
-	route(a, op{route: "POST /reviews/{id}/cancel", id: "cancel-review", tag: reviewsTag, summary: "Cancel a pending review or an unused approval"}, a.cancelReview)
-	route(a, op{route: "POST /reviews/{id}/reopen", id: "reopen-review", tag: reviewsTag, summary: "Put a closed review back in the queue",
-		detail: "One that a person rejected or answered can be reopened only by a person."}, a.reopenReview)
-	route(a, op{route: "POST /reviews/{id}/claim", id: "claim-review", tag: reviewsTag, summary: "Tell colleagues that you are looking"}, a.claimReview)
-	route(a, op{route: "DELETE /reviews/{id}/claim", id: "unclaim-review", tag: reviewsTag, summary: "End your claim"}, a.unclaimReview)
-	route(a, op{route: "POST /reviews/{id}/comments", id: "comment-on-review", tag: reviewsTag, summary: "Add a comment"}, a.commentOnReview)
-	route(a, op{route: "GET /reviews/{id}/comments", id: "list-comments", tag: reviewsTag, summary: "Read the latest comments"}, a.listComments)
+		detail: "For reversible approvals of one category. Each item has its own result; " +
+			"individual_only marks one that cannot be batched."}, a.decideBatch)
+	route(a, op{
+		route:   "POST /reviews/{id}/cancel",
+		id:      "cancel-review",
+		tag:     reviewsTag,
+		summary: "Cancel a pending review or an unused approval",
+	}, a.cancelReview)
+	route(a, op{
+		route:   "POST /reviews/{id}/reopen",
+		id:      "reopen-review",
+		tag:     reviewsTag,
+		summary: "Put a closed review back in the queue",
+		detail:  "One that a person rejected or answered can be reopened only by a person.",
+	}, a.reopenReview)
+	route(a, op{
+		route:   "POST /reviews/{id}/claim",
+		id:      "claim-review",
+		tag:     reviewsTag,
+		summary: "Tell colleagues that you are looking",
+	}, a.claimReview)
+	route(a, op{
+		route:   "DELETE /reviews/{id}/claim",
+		id:      "unclaim-review",
+		tag:     reviewsTag,
+		summary: "End your claim",
+	}, a.unclaimReview)
+	route(a, op{
+		route:   "POST /reviews/{id}/comments",
+		id:      "comment-on-review",
+		tag:     reviewsTag,
+		summary: "Add a comment",
+	}, a.commentOnReview)
+	route(a, op{
+		route:   "GET /reviews/{id}/comments",
+		id:      "list-comments",
+		tag:     reviewsTag,
+		summary: "Read the latest comments",
+	}, a.listComments)
 	a.routeErase()
-	route(a, op{route: "POST /runs/cancel", id: "cancel-run", tag: reviewsTag, summary: "Cancel a run's pending reviews and unused approvals"}, a.cancelRun)
+	route(a, op{
+		route:   "POST /runs/cancel",
+		id:      "cancel-run",
+		tag:     reviewsTag,
+		summary: "Cancel a run's pending reviews and unused approvals",
+	}, a.cancelRun)
 	route(a, op{route: "PUT /inputs", id: "set-input", tag: reviewsTag, summary: "Make a version of an input current",
-		detail: "Pending reviews and unused approvals that named another version become stale. A version that was already superseded is 409 superseded."}, a.setInput)
+		detail: "Pending reviews and unused approvals that named another version become stale. " +
+			"A version that was already superseded is 409 superseded."}, a.setInput)
 }
 
 func (a *API) reviewDocument(detail review.Detail) review.Document {
@@ -35,7 +87,10 @@ func (a *API) reviewDocument(detail review.Detail) review.Document {
 }
 
 func (a *API) answerReview(detail review.Detail, err error) (review.Document, error) {
-	return a.reviewDocument(detail), err
+	if err != nil {
+		return review.Document{}, err
+	}
+	return a.reviewDocument(detail), nil
 }
 
 func (a *API) submitReview(c *call, _ none, request review.Request) (review.Document, error) {
@@ -58,12 +113,22 @@ type reviewQuery struct {
 }
 
 func (a *API) listReviews(c *call, query reviewQuery, _ none) (list[review.Document], error) {
-	filter := review.Filter{State: query.State, Category: query.Category, RunID: query.RunID, Key: query.Key, Words: query.Words, Paging: query.paging()}
+	filter := review.Filter{
+		State:    query.State,
+		Category: query.Category,
+		RunID:    query.RunID,
+		Key:      query.Key,
+		Words:    query.Words,
+		Paging:   query.paging(),
+	}
 	if query.Kind != "" {
 		filter.Kinds = []review.KindName{query.Kind}
 	}
 	page, err := a.q.Reviews.ListDetails(c.ctx, c.actor, filter)
-	return listOf(page, a.reviewDocument), err
+	if err != nil {
+		return list[review.Document]{}, err
+	}
+	return listOf(page, a.reviewDocument), nil
 }
 
 type waitForID struct {
