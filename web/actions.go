@@ -18,9 +18,8 @@ import (
 
 func (s *Server) showAction(v *visit) error {
 	id := v.param("id")
-	err := v.inAnyProject(func(project string) error {
-		_, err := gate.Find(v.read(), project, id)
-		return err
+	_, err := readInAnyProject(v, func(actor policy.Actor) (gate.Action, error) {
+		return s.q.Gate.Find(v.ctx, actor, id)
 	})
 	if err != nil {
 		return err
@@ -36,10 +35,12 @@ func (s *Server) showAction(v *visit) error {
 		{RootTraceID: a.RootTraceID},
 		{RootTraceID: a.TraceID},
 	}
-	if a.Halts, err = gate.HaltsOn(v.read(), v.actor.Project, covering...); err != nil {
+	a.Halts, err = s.q.Gate.HaltsOn(v.ctx, v.actor, covering...)
+	if err != nil {
 		return err
 	}
-	if a.History, err = s.q.History(v.ctx, v.actor, id); err != nil {
+	a.History, err = s.q.History(v.ctx, v.actor, id)
+	if err != nil {
 		return err
 	}
 	a.History = slices.DeleteFunc(a.History, func(e queue.Entry) bool { return e.Type == gate.Extended{}.EventType() })
@@ -48,7 +49,8 @@ func (s *Server) showAction(v *visit) error {
 
 func (s *Server) readAction(v *visit, id string) (a views.Action, err error) {
 	a = views.Action{Evidence: map[string][]review.Evidence{}, Files: views.Files{}}
-	if a.Detail, err = s.q.Gate.Get(v.ctx, v.actor, id, 0); err != nil {
+	a.Detail, err = s.q.Gate.Get(v.ctx, v.actor, id, 0)
+	if err != nil {
 		return a, err
 	}
 	for body, content := range a.Contents {
@@ -80,7 +82,7 @@ func (v *visit) asEvidence(sent json.RawMessage) (list []review.Evidence) {
 		return nil
 	case sent[0] == '"':
 		return []review.Evidence{{Type: review.Text, Content: sent}}
-	case exactjson.Decode(sent, &list) == nil && review.ValidateEvidence(v.read(), v.actor.Project, list) == nil:
+	case exactjson.Decode(sent, &list) == nil && v.server.q.Reviews.CheckEvidence(v.ctx, v.actor, list) == nil:
 		return list
 	default:
 		return []review.Evidence{{Type: review.JSON, Content: sent}}
@@ -89,7 +91,8 @@ func (v *visit) asEvidence(sent json.RawMessage) (list []review.Evidence) {
 
 func (s *Server) resolveAction(v *visit) (err error) {
 	ballot := review.Ballot{Choice: v.field("choice"), Revision: v.number("revision"), Note: v.field("note")}
-	if ballot.Amount, err = v.amount("amount"); err != nil {
+	ballot.Amount, err = v.amount("amount")
+	if err != nil {
 		return err
 	}
 	checkPage, err := v.outcomeCheck(ballot)
@@ -141,17 +144,15 @@ func (s *Server) allowAttempt(v *visit) error {
 }
 
 func (s *Server) showRun(v *visit) error {
-	var run gate.Run
-	err := v.inAnyProject(func(project string) (err error) {
-		member, _ := v.session.In(project)
-		run, err = s.q.Gate.Run(v.ctx, member, v.param("id"))
+	run, err := readInAnyProject(v, func(actor policy.Actor) (gate.Run, error) {
+		run, err := s.q.Gate.Run(v.ctx, actor, v.param("id"))
 		if err != nil {
-			return err
+			return gate.Run{}, err
 		}
 		if len(run.Reviews)+len(run.Actions)+len(run.Shares) == 0 {
-			return problem.Missing("review or action of the run", v.param("id"))
+			return gate.Run{}, problem.Missing("review or action of the run", v.param("id"))
 		}
-		return nil
+		return run, nil
 	})
 	if err != nil {
 		return err
@@ -171,6 +172,9 @@ func (s *Server) approvalPanel(v *visit, r review.Detail) (templ.Component, erro
 	if r.UsedBy == "" {
 		return views.ApprovalPanel(r.ID, nil), nil
 	}
-	a, err := gate.Find(v.read(), r.Project, r.UsedBy)
-	return views.ApprovalPanel(r.ID, &a), err
+	a, err := s.q.Gate.Find(v.ctx, v.actor, r.UsedBy)
+	if err != nil {
+		return nil, err
+	}
+	return views.ApprovalPanel(r.ID, &a), nil
 }

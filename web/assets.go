@@ -21,7 +21,11 @@ func (s *Server) routeStatic() {
 	s.echo.GET("/files/:id", s.visiting(s.signedIn(s.serveUpload)))
 }
 
-var assetTypes = map[string]string{".css": "text/css; charset=utf-8", ".js": "text/javascript; charset=utf-8", ".svg": "image/svg+xml"}
+var assetTypes = map[string]string{
+	".css": "text/css; charset=utf-8",
+	".js":  "text/javascript; charset=utf-8",
+	".svg": "image/svg+xml",
+}
 
 var compressedAssets = sync.OnceValue(func() map[string][]byte {
 	compressed := map[string][]byte{}
@@ -72,5 +76,6 @@ func (s *Server) serveUpload(v *visit) error {
 // attach makes the response a file to save.
 func (v *visit) attach(filename, mediaType string) {
 	v.Response().Header().Set("Content-Type", mediaType)
-	v.Response().Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": filename}))
+	disposition := mime.FormatMediaType("attachment", map[string]string{"filename": filename})
+	v.Response().Header().Set("Content-Disposition", disposition)
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/queue"
-	"github.com/sluice-console/sluice/queue/review"
 	"github.com/sluice-console/sluice/store"
 	"github.com/sluice-console/sluice/views"
 )
@@ -20,15 +19,18 @@ func (s *Server) showAudit(v *visit) error {
 		return err
 	}
 	page := views.Audit{Filter: filter, Before: int64(v.number("before"))}
-	search.Before, search.Limit = page.Before, store.DefaultLimit
+	search.Before = page.Before
+	search.Limit = store.DefaultLimit
 	read := s.q.SearchLog
 	if filter.Log == views.AccountsLog {
 		read = s.q.SearchAccountLog
 	}
-	if page.Entries, page.Next, err = read(v.ctx, v.actor, search); err != nil {
+	page.Entries, page.Next, err = read(v.ctx, v.actor, search)
+	if err != nil {
 		return err
 	}
-	if page.Titles, err = v.reviewTitles(page.Entries); err != nil {
+	page.Titles, err = v.reviewTitles(page.Entries)
+	if err != nil {
 		return err
 	}
 	for _, kind := range s.q.Store.Schema().Kinds() {
@@ -43,7 +45,7 @@ func (v *visit) reviewTitles(entries []queue.Entry) (map[string]string, error) {
 	titles := map[string]string{}
 	for _, entry := range entries {
 		if strings.HasPrefix(entry.Type, "review.") && titles[entry.Subject] == "" {
-			about, err := review.Find(v.read(), v.actor.Project, entry.Subject)
+			about, err := v.server.q.Reviews.Find(v.ctx, v.actor, entry.Subject)
 			if err != nil {
 				return nil, err
 			}
@@ -55,11 +57,20 @@ func (v *visit) reviewTitles(entries []queue.Entry) (map[string]string, error) {
 
 // auditSearch reads the audit page's filter. Its last day is included.
 func (v *visit) auditSearch() (filter views.AuditFilter, search store.Search, err error) {
-	filter = views.AuditFilter{Log: v.field("log"), Type: v.field("type"), Actor: v.field("actor"), Subject: v.field("subject"), From: v.field("from"), To: v.field("to")}
-	search = store.Search{TypePrefix: filter.Type, ActorName: filter.Actor, Subject: filter.Subject}
-	if search.From, err = v.day("from", 0); err == nil {
-		search.Until, err = v.day("to", 1)
+	filter = views.AuditFilter{
+		Log:     v.field("log"),
+		Type:    v.field("type"),
+		Actor:   v.field("actor"),
+		Subject: v.field("subject"),
+		From:    v.field("from"),
+		To:      v.field("to"),
 	}
+	search = store.Search{TypePrefix: filter.Type, ActorName: filter.Actor, Subject: filter.Subject}
+	search.From, err = v.day("from", 0)
+	if err != nil {
+		return filter, search, err
+	}
+	search.Until, err = v.day("to", 1)
 	return filter, search, err
 }
 

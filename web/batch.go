@@ -20,10 +20,12 @@ func (s *Server) showBatch(v *visit) (err error) {
 		return problem.Field("category", "is required: open a batch from its row in the queue")
 	}
 	filter := review.Filter{Fold: page.Category, Paging: store.Paging{Cursor: page.Cursor, Limit: batchPage}}
-	if page.Candidates, err = s.q.Reviews.ListDetails(v.ctx, v.actor, filter); err != nil {
+	page.Candidates, err = s.q.Reviews.ListDetails(v.ctx, v.actor, filter)
+	if err != nil {
 		return err
 	}
-	if page.Total, err = review.FoldSize(v.read(), v.actor.Project, page.Category); err != nil {
+	page.Total, err = s.q.Reviews.FoldSize(v.ctx, v.actor, page.Category)
+	if err != nil {
 		return err
 	}
 	for _, candidate := range page.Candidates.Items {
@@ -46,7 +48,8 @@ func (s *Server) decideBatch(v *visit) error {
 		}
 	}
 	if len(batch.Reviews) == 0 {
-		return problem.New(problem.Invalid, "invalid", "nothing was marked: approve or reject at least one, or say what to do with the rest")
+		return problem.New(problem.Invalid, "invalid",
+			"nothing was marked: approve or reject at least one, or say what to do with the rest")
 	}
 	results, err := s.q.Reviews.DecideBatch(v.ctx, v.actor, batch)
 	if err != nil {
@@ -54,12 +57,15 @@ func (s *Server) decideBatch(v *visit) error {
 	}
 	summary, refusal := summarize(results)
 	if refusal != nil {
-		v.Request().PostForm.Del("rest") // it was said of the page just sent, and the next has other candidates
+		// The choice for "the rest" applied to the page that was sent. The next page has other candidates.
+		v.Request().PostForm.Del("rest")
 		v.frame.Flash = summary
 		return refusal
 	}
-	if left, _ := review.FoldSize(v.read(), v.actor.Project, v.FormValue("category")); left > 0 {
-		return v.redirect(views.BatchPath(v.FormValue("category")), summary)
+	// The decisions stand even if this count fails, and the person then goes to the queue.
+	category := v.FormValue("category")
+	if left, _ := s.q.Reviews.FoldSize(v.ctx, v.actor, category); left > 0 {
+		return v.redirect(views.BatchPath(category), summary)
 	}
 	return v.redirect("/", summary)
 }
@@ -79,7 +85,8 @@ func summarize(results []review.BatchResult) (summary string, refusal error) {
 		summary += " " + strconv.Itoa(done[review.Pending]) + " have your vote and need more."
 	}
 	if len(refused) > 0 {
-		refusal = problem.New(problem.Conflict, refused[0].Code, "%d could not be decided. The first: %s", len(refused), refused[0].Detail)
+		refusal = problem.New(problem.Conflict, refused[0].Code, "%d could not be decided. The first: %s",
+			len(refused), refused[0].Detail)
 		if refused[0].Code == "self_approval" || refused[0].Code == "forbidden" {
 			refusal = problem.New(problem.Forbidden, refused[0].Code, "%s", refusal)
 		}

@@ -36,17 +36,20 @@ func (s *Server) routeBudgets() {
 
 func (s *Server) showBudgets(v *visit) (err error) {
 	page := views.Budgets{Cursor: v.QueryParam("cursor")}
-	if page.Page, err = s.q.Budgets.List(v.ctx, v.actor, store.Paging{Cursor: page.Cursor}); err != nil {
+	page.Page, err = s.q.Budgets.List(v.ctx, v.actor, store.Paging{Cursor: page.Cursor})
+	if err != nil {
 		return err
 	}
-	if page.Waiting, err = s.budgetQuestions(v, budgetPageItems); err != nil {
+	page.Waiting, err = s.budgetQuestions(v, budgetPageItems)
+	if err != nil {
 		return err
 	}
 	return v.render(views.BudgetsPage(page))
 }
 
 func (s *Server) budgetQuestions(v *visit, limit int) (store.Page[review.Review], error) {
-	return s.q.Reviews.List(v.ctx, v.actor, review.Filter{Kinds: []review.KindName{review.Budget}, Paging: store.Paging{Limit: limit}})
+	filter := review.Filter{Kinds: []review.KindName{review.Budget}, Paging: store.Paging{Limit: limit}}
+	return s.q.Reviews.List(v.ctx, v.actor, filter)
 }
 
 func (s *Server) createBudget(v *visit) error {
@@ -55,7 +58,12 @@ func (s *Server) createBudget(v *visit) error {
 	if err := cmp.Or(ceilingErr, runErr); err != nil {
 		return err
 	}
-	b, _, err := s.q.Budgets.Create(v.ctx, v.actor, budget.Request{Name: v.field("name"), Ceiling: ceiling, RunCeiling: runCeiling, Period: budget.Period(v.field("period"))})
+	b, _, err := s.q.Budgets.Create(v.ctx, v.actor, budget.Request{
+		Name:       v.field("name"),
+		Ceiling:    ceiling,
+		RunCeiling: runCeiling,
+		Period:     budget.Period(v.field("period")),
+	})
 	if err != nil {
 		return err
 	}
@@ -64,22 +72,35 @@ func (s *Server) createBudget(v *visit) error {
 
 func (s *Server) showBudget(v *visit) (err error) {
 	page := views.Budget{HoldsCursor: v.QueryParam("holds"), Correcting: v.QueryParam("correct")}
-	if page.Detail, err = s.q.Budgets.Get(v.ctx, v.actor, v.param("name")); err != nil {
+	page.Detail, err = s.q.Budgets.Get(v.ctx, v.actor, v.param("name"))
+	if err != nil {
 		return err
 	}
-	if page.Burn, err = page.Budget.Burn(v.read(), v.frame.Now, burnSteps); err != nil {
+	page.Burn, err = s.q.Budgets.Burn(v.ctx, v.actor, page.Name, v.frame.Now, burnSteps)
+	if err != nil {
 		return err
 	}
-	holds := gate.Filter{Budget: page.Name, Holding: true, Oldest: true, Paging: store.Paging{Cursor: page.HoldsCursor, Limit: budgetPageItems}}
-	if page.Holds, err = s.q.Gate.List(v.ctx, v.actor, holds); err != nil {
+	holds := gate.Filter{
+		Budget:  page.Name,
+		Holding: true,
+		Oldest:  true,
+		Paging:  store.Paging{Cursor: page.HoldsCursor, Limit: budgetPageItems},
+	}
+	page.Holds, err = s.q.Gate.List(v.ctx, v.actor, holds)
+	if err != nil {
 		return err
 	}
-	ledger, ledgerErr := s.q.Budgets.Ledger(v.ctx, v.actor, page.Name, budget.Span{NewestFirst: true, Paging: store.Paging{Limit: budgetPageItems}})
-	waiting, waitingErr := s.budgetQuestions(v, store.DefaultLimit)
-	if err := cmp.Or(ledgerErr, waitingErr); err != nil {
+	latest := budget.Span{NewestFirst: true, Paging: store.Paging{Limit: budgetPageItems}}
+	ledger, err := s.q.Budgets.Ledger(v.ctx, v.actor, page.Name, latest)
+	if err != nil {
 		return err
 	}
-	page.Latest, page.Waiting = ledger.Items, slices.DeleteFunc(waiting.Items, func(r review.Review) bool { return r.About != page.Name })
+	page.Latest = ledger.Items
+	waiting, err := s.budgetQuestions(v, store.DefaultLimit)
+	if err != nil {
+		return err
+	}
+	page.Waiting = slices.DeleteFunc(waiting.Items, func(r review.Review) bool { return r.About != page.Name })
 	page.Waiting = page.Waiting[:min(len(page.Waiting), budgetPageItems)]
 	return v.render(views.BudgetPage(page))
 }
@@ -89,7 +110,8 @@ func (s *Server) topUpBudget(v *visit) error {
 	if err != nil {
 		return err
 	}
-	return v.backToBudget(s.q.Budgets.TopUp(v.ctx, v.actor, v.param("name"), budget.TopUpRequest{Key: a.Key, Amount: a.Amount, Reason: a.Reason, RunID: a.RunID}))
+	request := budget.TopUpRequest{Key: a.Key, Amount: a.Amount, Reason: a.Reason, RunID: a.RunID}
+	return v.backToBudget(s.q.Budgets.TopUp(v.ctx, v.actor, v.param("name"), request))
 }
 
 func (s *Server) adjustBudget(v *visit) error {
@@ -102,16 +124,27 @@ func (s *Server) adjustBudget(v *visit) error {
 
 func (v *visit) adjustment() (budget.Adjustment, error) {
 	amount, err := v.amount("amount")
-	if amount == nil {
-		return budget.Adjustment{}, cmp.Or[error](err, problem.Field("amount", "is required"))
+	if err != nil {
+		return budget.Adjustment{}, err
 	}
-	return budget.Adjustment{Key: v.field("key"), Kind: budget.Kind(v.field("kind")), Amount: *amount, Reason: v.field("reason"), RunID: v.field("run_id"), Month: v.field("month")}, nil
+	if amount == nil {
+		return budget.Adjustment{}, problem.Field("amount", "is required")
+	}
+	return budget.Adjustment{
+		Key:    v.field("key"),
+		Kind:   budget.Kind(v.field("kind")),
+		Amount: *amount,
+		Reason: v.field("reason"),
+		RunID:  v.field("run_id"),
+		Month:  v.field("month"),
+	}, nil
 }
 
 func (v *visit) backToBudget(receipt budget.Receipt, err error) error {
 	switch {
 	case problem.Code(err) == "key_reused":
-		return problem.New(problem.Conflict, "key_reused", "this form has already made a different record; send it again to make a second one").At("key")
+		return problem.New(problem.Conflict, "key_reused",
+			"this form has already made a different record; send it again to make a second one").At("key")
 	case err != nil:
 		return err
 	case receipt.Entry == nil:
@@ -125,21 +158,10 @@ func (v *visit) backToBudget(receipt budget.Receipt, err error) error {
 	return v.redirect(page, fmt.Sprintf("Recorded a %s of %s.", e.Kind.Word(), e.Amount.Format(v.frame.Policy.Currency)))
 }
 
-func (s *Server) budgetPanel(v *visit, r review.Detail) (_ templ.Component, err error) {
-	var q views.BudgetQuestion
-	if q.Question, err = budget.FindQuestion(v.read(), r.Project, r.ID); err != nil {
-		return nil, err
-	}
-	b, err := s.q.Budgets.Get(v.ctx, v.actor, q.Scope.Budget)
+func (s *Server) budgetPanel(v *visit, r review.Detail) (templ.Component, error) {
+	detail, err := s.q.Budgets.Question(v.ctx, v.actor, r.ID)
 	if err != nil {
 		return nil, err
 	}
-	if q.Balance, err = b.BalanceOf(v.read(), q.Scope); err != nil {
-		return nil, err
-	}
-	if q.Scope.RunID != "" {
-		q.Own = &b.Balance
-	}
-	q.SecondOwner, err = s.q.Budgets.NeedsSecondOwner(v.read(), b.Budget, q.Least(q.Balance), v.frame.Now)
-	return views.BudgetPanel(q), err
+	return views.BudgetPanel(views.BudgetQuestion(detail)), nil
 }

@@ -14,11 +14,14 @@ func (s *Server) routeConnect() {
 	s.get("/connect", showConnect)
 	s.get(views.APIReferencePath, s.showReference)
 	// Clients probe with GET and DELETE, and the protocol says what they must be told.
-	s.echo.Match([]string{http.MethodPost, http.MethodGet, http.MethodDelete}, "/mcp", echo.WrapHandler(mcp.New(s.q, s.tokens)))
+	methods := []string{http.MethodPost, http.MethodGet, http.MethodDelete}
+	s.echo.Match(methods, "/mcp", echo.WrapHandler(mcp.New(s.q, s.tokens)))
 }
 
 func showConnect(v *visit) error {
-	chosen := slices.IndexFunc(views.ConnectGuides, func(guide views.ConnectGuide) bool { return guide.ID == v.QueryParam("from") })
+	chosen := slices.IndexFunc(views.ConnectGuides, func(guide views.ConnectGuide) bool {
+		return guide.ID == v.QueryParam("from")
+	})
 	return v.render(views.Connect(views.ConnectGuides[max(0, chosen)]))
 }
 

@@ -45,12 +45,14 @@ func readBallot(v *visit, r *views.Review) (ballot review.Ballot, option review.
 		option = r.Standing.Options[i]
 	}
 	if i < 0 || option.NeedsAmount || option.TakesAmount {
-		if ballot.Amount, err = v.amount("amount"); err != nil {
+		ballot.Amount, err = v.amount("amount")
+		if err != nil {
 			return ballot, option, err
 		}
 	}
 	if ballot.Choice == review.Approve {
-		if ballot.Args, err = changedArgs(v.field("args"), r.Review); err != nil {
+		ballot.Args, err = changedArgs(v.field("args"), r.Review)
+		if err != nil {
 			return ballot, option, err
 		}
 	}
@@ -69,14 +71,17 @@ func changedArgs(text string, r review.Review) (json.RawMessage, error) {
 		return nil, problem.Field("args", "could not be read: %v", err)
 	}
 	digest, err := review.Action{Name: r.Action, Args: json.RawMessage(text)}.Digest()
-	if err != nil || digest == r.Digest {
+	if err != nil {
 		return nil, err
+	}
+	if digest == r.Digest {
+		return nil, nil
 	}
 	return json.RawMessage(text), nil
 }
 
-// nextAfter finds what to open after a decision: the next row that the person can act on,
-// or failing that the first, or the list. The decision stands whatever happens here.
+// nextAfter finds what to open after a decision: the next row that the person can act on, or else the first
+// such row, or else the list. It ignores errors, because the decision has been made and must not look failed.
 func (s *Server) nextAfter(v *visit, decided review.Review) string {
 	place := v.place()
 	_, filter := s.queueFilter(v, place)
@@ -84,20 +89,23 @@ func (s *Server) nextAfter(v *visit, decided review.Review) string {
 		filter.Cursor = cursor
 		rows, _ := s.q.Reviews.Rows(v.ctx, v.actor, filter)
 		for _, row := range rows.Items {
-			switch {
-			case row.ID == decided.ID || !s.awaits(v, row.Review):
-			case row.Folded > 0 && row.Kind == review.Approval && !row.StandsFor(decided): // somebody who takes a batch singly goes on so
-				return views.BatchPath(row.Category)
-			default:
-				return place.Link(review.Path(row.ID))
+			if row.ID == decided.ID || !s.awaits(v, row.Review) {
+				continue
 			}
+			// A folded row opens as a batch, unless the person is deciding that same batch one by one.
+			if row.Folded > 0 && row.Kind == review.Approval && !row.StandsFor(decided) {
+				return views.BatchPath(row.Category)
+			}
+			return place.Link(review.Path(row.ID))
 		}
 		place.Cursor = ""
 	}
 	return place.Link("/")
 }
 
+// awaits reports whether a review still needs this person's vote.
 func (s *Server) awaits(v *visit, r review.Review) bool {
 	voted := slices.ContainsFunc(r.Votes, func(vote review.Vote) bool { return vote.By == v.actor.Name })
-	return r.State == review.Pending && !voted && r.MayGrant(v.actor) == nil && slices.Contains(s.q.Reviews.KindsFor(v.actor), r.Kind)
+	return r.State == review.Pending && !voted && r.MayGrant(v.actor) == nil &&
+		slices.Contains(s.q.Reviews.KindsFor(v.actor), r.Kind)
 }

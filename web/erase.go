@@ -8,11 +8,13 @@ import (
 
 func (s *Server) erase(v *visit) error {
 	if v.actor.Can(policy.Administer) && v.field("understood") == "" {
-		return problem.New(problem.Invalid, "invalid", "tick the box to confirm that erasing cannot be undone").At("understood")
+		return problem.New(problem.Invalid, "invalid", "tick the box to confirm that erasing cannot be undone").At(
+			"understood")
 	}
 	erased, err := s.q.Erase(v.ctx, v.actor, v.param("id"), v.field("reason"))
 	if err != nil {
 		return err
 	}
-	return v.redirect(v.place().Link(review.Path(erased.ID)), "The content was erased. Backups made before now still hold it.")
+	return v.redirect(v.place().Link(review.Path(erased.ID)),
+		"The content was erased. Backups made before now still hold it.")
 }

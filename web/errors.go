@@ -24,7 +24,8 @@ func (s *Server) showError(err error, c echo.Context) {
 		err = wire.NewProblem(routing.Code, code, "there is nothing to "+c.Request().Method+" at this address")
 	}
 	p := wire.ProblemFor(err, s.q.Store.Logger())
-	if slices.ContainsFunc(forPrograms, func(prefix string) bool { return strings.HasPrefix(c.Request().URL.Path, prefix) }) {
+	inPath := func(prefix string) bool { return strings.HasPrefix(c.Request().URL.Path, prefix) }
+	if slices.ContainsFunc(forPrograms, inPath) {
 		p.Write(c.Response())
 		return
 	}

@@ -21,23 +21,34 @@ func (s *Server) routeExperiments() {
 	s.routeExperimentReports()
 	s.routeExperimentReleases()
 	s.routeSigningKeys()
-	s.panels[review.Plan], s.panels[review.Report] = s.planPanel, s.reportPanel
+	s.panels[review.Plan] = s.planPanel
+	s.panels[review.Report] = s.reportPanel
 }
 
 func (s *Server) planPanel(v *visit, r review.Detail) (templ.Component, error) {
 	proposal, err := s.q.Experiments.ProposalUnder(v.ctx, v.actor, r.Review)
-	return views.PlanPanel(proposal), err
+	if err != nil {
+		return nil, err
+	}
+	return views.PlanPanel(proposal), nil
 }
 
 func (s *Server) reportPanel(v *visit, r review.Detail) (templ.Component, error) {
 	detail, err := s.q.Experiments.Report(v.ctx, v.actor, r.About)
-	return views.ReportPanel(detail), err
+	if err != nil {
+		return nil, err
+	}
+	return views.ReportPanel(detail), nil
 }
 
 // experimentList reads what every list under /experiments needs beside its rows.
 func (v *visit) experimentList() (views.ExperimentList, store.Paging, error) {
-	counts, err := experiment.CountFindings(v.read(), v.actor.Project)
-	return views.ExperimentList{Cursor: v.field("cursor"), Findings: counts}, store.Paging{Cursor: v.field("cursor")}, err
+	counts, err := v.server.q.Experiments.CountFindings(v.ctx, v.actor)
+	if err != nil {
+		return views.ExperimentList{}, store.Paging{}, err
+	}
+	cursor := v.field("cursor")
+	return views.ExperimentList{Cursor: cursor, Findings: counts}, store.Paging{Cursor: cursor}, nil
 }
 
 // uploadExperiment takes a plan or a report, whichever the file holds.
@@ -51,7 +62,8 @@ func (s *Server) uploadExperiment(v *visit) error {
 		if err != nil {
 			return err
 		}
-		return v.redirect(experiment.RevisionPath(proposal.PlanID, proposal.Number), fmt.Sprintf("This is revision %d of the plan.", proposal.Number))
+		return v.redirect(experiment.RevisionPath(proposal.PlanID, proposal.Number),
+			fmt.Sprintf("This is revision %d of the plan.", proposal.Number))
 	}
 	standing, _, err := s.q.Experiments.SendReport(v.ctx, v.actor, file, v.field("release"))
 	if err != nil {
@@ -70,14 +82,4 @@ func (v *visit) experimentFile() ([]byte, error) {
 	}
 	defer file.Close()
 	return io.ReadAll(file) // parseForm has bounded it
-}
-
-// readInAnyProject reads something by its ID from whichever of the person's projects has it.
-func readInAnyProject[T any](v *visit, read func(policy.Actor) (T, error)) (found T, err error) {
-	err = v.inAnyProject(func(project string) (err error) {
-		actor, _ := v.session.In(project)
-		found, err = read(actor)
-		return err
-	})
-	return found, err
 }

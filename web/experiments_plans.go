@@ -26,18 +26,26 @@ func (s *Server) showPlans(v *visit) error {
 }
 
 func (s *Server) showPlan(v *visit) (err error) {
-	id, history := v.param("id"), views.PlanHistory{RunsCursor: v.field("cursor"), RevisionsCursor: v.field("before")}
-	history.PlanStatus, err = readInAnyProject(v, func(actor policy.Actor) (experiment.PlanStatus, error) { return s.q.Experiments.Plan(v.ctx, actor, id) })
+	id := v.param("id")
+	history := views.PlanHistory{RunsCursor: v.field("cursor"), RevisionsCursor: v.field("before")}
+	history.PlanStatus, err = readInAnyProject(v, func(actor policy.Actor) (experiment.PlanStatus, error) {
+		return s.q.Experiments.Plan(v.ctx, actor, id)
+	})
 	if err != nil {
 		return err
 	}
-	if history.Revisions, err = s.q.Experiments.Revisions(v.ctx, v.actor, id, store.Paging{Cursor: history.RevisionsCursor}); err != nil {
+	history.Revisions, err = s.q.Experiments.Revisions(v.ctx, v.actor, id, store.Paging{Cursor: history.RevisionsCursor})
+	if err != nil {
 		return err
 	}
-	if history.Runs, err = s.q.Experiments.Reports(v.ctx, v.actor, experiment.ReportFilter{PlanID: id, Paging: store.Paging{Cursor: history.RunsCursor}}); err != nil {
+	runs := experiment.ReportFilter{PlanID: id, Paging: store.Paging{Cursor: history.RunsCursor}}
+	history.Runs, err = s.q.Experiments.Reports(v.ctx, v.actor, runs)
+	if err != nil {
 		return err
 	}
-	if history.Findings, err = s.q.Experiments.Findings(v.ctx, v.actor, experiment.FindingFilter{PlanID: id, State: experiment.AnyState}); err != nil {
+	findings := experiment.FindingFilter{PlanID: id, State: experiment.AnyState}
+	history.Findings, err = s.q.Experiments.Findings(v.ctx, v.actor, findings)
+	if err != nil {
 		return err
 	}
 	return v.render(views.PlanPage(history))

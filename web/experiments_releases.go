@@ -43,7 +43,11 @@ func (s *Server) showFindings(v *visit) error {
 	if err != nil {
 		return err
 	}
-	filter := experiment.FindingFilter{State: cmp.Or(experiment.FindingState(v.field("state")), experiment.Open), PlanID: v.field("plan"), Paging: paging}
+	filter := experiment.FindingFilter{
+		State:  cmp.Or(experiment.FindingState(v.field("state")), experiment.Open),
+		PlanID: v.field("plan"),
+		Paging: paging,
+	}
 	findings, err := s.q.Experiments.Findings(v.ctx, v.actor, filter)
 	if err != nil {
 		return err

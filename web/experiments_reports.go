@@ -44,7 +44,9 @@ func (s *Server) showReport(v *visit) error {
 
 func (s *Server) downloadReport(v *visit) error {
 	id := v.param("id")
-	file, err := readInAnyProject(v, func(actor policy.Actor) ([]byte, error) { return s.q.Experiments.ReportFile(v.ctx, actor, id) })
+	file, err := readInAnyProject(v, func(actor policy.Actor) ([]byte, error) {
+		return s.q.Experiments.ReportFile(v.ctx, actor, id)
+	})
 	if err != nil {
 		return err
 	}
@@ -53,7 +55,11 @@ func (s *Server) downloadReport(v *visit) error {
 }
 
 func (s *Server) judgePoint(v *visit) error {
-	judgement := experiment.Judgement{Point: v.field("point"), Verdict: report.Verdict(v.field("verdict")), Reason: v.field("reason")}
+	judgement := experiment.Judgement{
+		Point:   v.field("point"),
+		Verdict: report.Verdict(v.field("verdict")),
+		Reason:  v.field("reason"),
+	}
 	if err := s.q.Experiments.Judge(v.ctx, v.actor, v.param("id"), judgement); err != nil {
 		return err
 	}

@@ -10,10 +10,12 @@ import (
 
 func (s *Server) showHalts(v *visit) (err error) {
 	page := views.Halts{Cursor: v.QueryParam("cursor"), RunID: v.QueryParam("run_id")}
-	if page.Page, err = s.q.Gate.Halts(v.ctx, v.actor, store.Paging{Cursor: page.Cursor}); err != nil {
+	page.Page, err = s.q.Gate.Halts(v.ctx, v.actor, store.Paging{Cursor: page.Cursor})
+	if err != nil {
 		return err
 	}
-	if page.Breakers, err = s.q.Gate.Breakers(v.ctx, v.actor); err != nil {
+	page.Breakers, err = s.q.Gate.Breakers(v.ctx, v.actor)
+	if err != nil {
 		return err
 	}
 	return v.render(views.HaltsPage(page))

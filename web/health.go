@@ -8,8 +8,6 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/sluice-console/sluice/internal/problem"
-	"github.com/sluice-console/sluice/policy/account"
-	"github.com/sluice-console/sluice/store"
 )
 
 // readyWithin is how long the database has to answer a readiness check.
@@ -23,7 +21,7 @@ func (s *Server) routeHealth() {
 	s.echo.GET("/metrics", s.showMetrics)
 }
 
-// Drain makes readiness fail, so that a load balancer turns away. Everything else is still served.
+// Drain makes readiness fail, so that a load balancer stops sending requests. Everything else is still served.
 func (s *Server) Drain() { s.draining.Store(true) }
 
 func (s *Server) showReadiness(c echo.Context) error {
@@ -32,7 +30,7 @@ func (s *Server) showReadiness(c echo.Context) error {
 	}
 	ctx, cancel := context.WithTimeout(c.Request().Context(), readyWithin)
 	defer cancel()
-	if _, err := store.LastSeq(s.q.Store.Read(ctx), account.Stream); err != nil {
+	if err := s.q.Ping(ctx); err != nil {
 		return err
 	}
 	return c.String(http.StatusOK, "ok\n")

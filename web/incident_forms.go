@@ -22,7 +22,8 @@ func (v *visit) backToIncident(flash string, err error) error {
 }
 
 func (s *Server) acknowledgeIncident(v *visit) error {
-	return v.backToIncident("Acknowledged. You will hear again if it gets worse.", s.q.Incidents.Acknowledge(v.ctx, v.actor, v.param("id"), ""))
+	err := s.q.Incidents.Acknowledge(v.ctx, v.actor, v.param("id"), "")
+	return v.backToIncident("Acknowledged. You will hear again if it gets worse.", err)
 }
 
 func (s *Server) resolveIncident(v *visit) error {
@@ -30,11 +31,13 @@ func (s *Server) resolveIncident(v *visit) error {
 }
 
 func (s *Server) reopenIncident(v *visit) error {
-	return v.backToIncident("Reopened. It stays open until somebody resolves it.", s.q.Incidents.Reopen(v.ctx, v.actor, v.param("id"), ""))
+	err := s.q.Incidents.Reopen(v.ctx, v.actor, v.param("id"), "")
+	return v.backToIncident("Reopened. It stays open until somebody resolves it.", err)
 }
 
 func (s *Server) noteIncident(v *visit) error {
-	return v.backToIncident("Your note is on the timeline.", s.q.Incidents.AddNote(v.ctx, v.actor, v.param("id"), v.field("note")))
+	err := s.q.Incidents.AddNote(v.ctx, v.actor, v.param("id"), v.field("note"))
+	return v.backToIncident("Your note is on the timeline.", err)
 }
 
 func (s *Server) assignIncident(v *visit) error {
@@ -70,8 +73,12 @@ func (s *Server) haltIncident(v *visit) error {
 	if err := v.actor.Need(policy.Operate); err != nil {
 		return err
 	}
-	target := gate.Target{RootTraceID: v.FormValue("root_trace_id"), RunID: v.FormValue("run_id"), Vendor: v.FormValue("vendor")}
-	if target == (gate.Target{}) { // which would be the whole project
+	target := gate.Target{
+		RootTraceID: v.FormValue("root_trace_id"),
+		RunID:       v.FormValue("run_id"),
+		Vendor:      v.FormValue("vendor"),
+	}
+	if target == (gate.Target{}) { // an empty target would halt the whole project
 		return problem.New(problem.Invalid, "invalid", "the form names no trace, run or vendor to halt")
 	}
 	_, _, err := s.q.Gate.Halt(v.ctx, v.actor, gate.HaltRequest{Target: target, Reason: v.field("reason")})
@@ -85,7 +92,8 @@ func (s *Server) liftIncidentHalt(v *visit) error {
 
 // respondToIncidents acknowledges or resolves the ticked rows of the list, each as its own record.
 func (s *Server) respondToIncidents(v *visit) error {
-	ids, respond, done := v.Request().PostForm["id"], s.q.Incidents.Acknowledge, "Acknowledged"
+	ids := v.Request().PostForm["id"]
+	respond, done := s.q.Incidents.Acknowledge, "Acknowledged"
 	if v.field("response") == "resolve" {
 		respond, done = s.q.Incidents.Resolve, "Resolved"
 	}

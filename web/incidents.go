@@ -7,6 +7,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/queue/incident"
 	"github.com/sluice-console/sluice/store"
 	"github.com/sluice-console/sluice/views"
@@ -14,7 +15,8 @@ import (
 )
 
 func (s *Server) routeIncidents() {
-	s.echo.POST(intake.TracesPath, echo.WrapHandler(intake.Receiver{Incidents: s.q.Incidents, Tokens: s.tokens, Log: s.q.Store.Logger()}))
+	receiver := intake.Receiver{Incidents: s.q.Incidents, Tokens: s.tokens, Log: s.q.Store.Logger()}
+	s.echo.POST(intake.TracesPath, echo.WrapHandler(receiver))
 	s.get("/incidents", s.showIncidents)
 	s.post("/incidents", s.respondToIncidents, s.showIncidents)
 	s.get("/incidents/:id", s.showIncident)
@@ -40,14 +42,13 @@ func (s *Server) showIncidents(v *visit) error {
 	}
 	page.Next = listed.Next
 	if v.isRefresh() {
-		err = v.keepIncidentRows(&page, listed.Items)
+		if err := v.keepIncidentRows(&page, listed.Items); err != nil {
+			return err
+		}
 	} else {
 		for _, i := range listed.Items {
 			page.Rows = append(page.Rows, views.IncidentRow{ListedAs: i.ID, Summary: i})
 		}
-	}
-	if err != nil {
-		return err
 	}
 	v.frame.Refresh = page.RefreshLink()
 	return v.render(views.IncidentsPage(page))
@@ -57,22 +58,23 @@ func (s *Server) showIncidents(v *visit) error {
 func (v *visit) keepIncidentRows(page *views.IncidentList, listed []incident.Summary) error {
 	shown := strings.Fields(v.field("shown"))
 	for _, id := range shown[:min(len(shown), store.DefaultLimit)] {
-		i, err := incident.ReadSummary(v.read(), v.actor.Project, id)
+		i, err := v.server.q.Incidents.Summary(v.ctx, v.actor, id)
 		if err != nil {
 			return err
 		}
 		page.Rows = append(page.Rows, views.IncidentRow{ListedAs: id, Summary: i})
 	}
 	since := int64(v.number("since"))
-	page.Arrivals = slices.DeleteFunc(listed, func(i incident.Summary) bool { return i.MovedSeq <= since || slices.Contains(shown, i.ID) })
+	page.Arrivals = slices.DeleteFunc(listed, func(i incident.Summary) bool {
+		return i.MovedSeq <= since || slices.Contains(shown, i.ID)
+	})
 	return nil
 }
 
 // incidentStory reads the incident in the path, from whichever of the person's projects has it.
 func (v *visit) incidentStory() (incident.Story, error) {
-	err := v.inAnyProject(func(project string) error {
-		_, err := incident.Find(v.read(), project, v.param("id"))
-		return err
+	_, err := readInAnyProject(v, func(actor policy.Actor) (incident.Incident, error) {
+		return v.server.q.Incidents.Find(v.ctx, actor, v.param("id"))
 	})
 	if err != nil {
 		return incident.Story{}, err
@@ -82,13 +84,16 @@ func (v *visit) incidentStory() (incident.Story, error) {
 
 func (s *Server) showIncident(v *visit) (err error) {
 	var page views.Incident
-	if page.Story, err = v.incidentStory(); err != nil {
+	page.Story, err = v.incidentStory()
+	if err != nil {
 		return err
 	}
-	if page.Operators, err = incident.Operators(v.read(), v.actor.Project); err != nil {
+	page.Operators, err = s.q.Incidents.Operators(v.ctx, v.actor)
+	if err != nil {
 		return err
 	}
-	if page.KindsShown = len(page.Kinds); v.isRefresh() {
+	page.KindsShown = len(page.Kinds)
+	if v.isRefresh() {
 		page.KindsShown = v.number("kinds")
 	}
 	v.frame.Refresh = page.RefreshLink()
@@ -101,7 +106,8 @@ func (s *Server) showIncidentAlerts(v *visit) error {
 		return err
 	}
 	page := views.IncidentAlerts{Summary: story.Summary, Kind: v.field("kind"), Cursor: v.field("cursor")}
-	if page.Alerts, err = s.q.Incidents.Alerts(v.ctx, v.actor, story.ID, page.Kind, store.Paging{Cursor: page.Cursor}); err != nil {
+	page.Alerts, err = s.q.Incidents.Alerts(v.ctx, v.actor, story.ID, page.Kind, store.Paging{Cursor: page.Cursor})
+	if err != nil {
 		return err
 	}
 	return v.render(views.IncidentAlertsPage(page))

@@ -4,24 +4,34 @@ import (
 	"net/http"
 
 	"github.com/sluice-console/sluice/queue/budget"
-	"github.com/sluice-console/sluice/queue/gate"
 	"github.com/sluice-console/sluice/views"
 )
 
 func (v *visit) ledgerSpan() (budget.Span, error) {
 	span, err := budget.ParseSpan(v.field("from"), v.field("to"))
+	if err != nil {
+		return budget.Span{}, err
+	}
 	span.Month = v.field("month")
-	return span, err
+	return span, nil
 }
 
 func (s *Server) showLedger(v *visit) error {
-	page := views.Ledger{Name: v.param("name"), From: v.field("from"), To: v.field("to"), Month: v.field("month"), Cursor: v.field("cursor")}
+	page := views.Ledger{
+		Name:   v.param("name"),
+		From:   v.field("from"),
+		To:     v.field("to"),
+		Month:  v.field("month"),
+		Cursor: v.field("cursor"),
+	}
 	span, err := v.ledgerSpan()
 	if err != nil {
 		return err
 	}
-	span.NewestFirst, span.Cursor = true, page.Cursor
-	if page.Ledger, err = s.q.Budgets.Ledger(v.ctx, v.actor, page.Name, span); err != nil {
+	span.NewestFirst = true
+	span.Cursor = page.Cursor
+	page.Ledger, err = s.q.Budgets.Ledger(v.ctx, v.actor, page.Name, span)
+	if err != nil {
 		return err
 	}
 	return v.render(views.LedgerPage(page))
@@ -41,11 +51,12 @@ func (s *Server) exportLedger(v *visit) error {
 
 func (s *Server) showCosts(v *visit) (err error) {
 	var page views.Costs
-	if page.Costs, err = s.q.Budgets.Costs(v.ctx, v.actor, v.param("name"), v.field("month")); err != nil {
+	page.Costs, err = s.q.Budgets.Costs(v.ctx, v.actor, v.param("name"), v.field("month"))
+	if err != nil {
 		return err
 	}
 	for _, id := range page.Holding[:min(len(page.Holding), budgetPageItems)] {
-		a, err := gate.Find(v.read(), v.actor.Project, id)
+		a, err := s.q.Gate.Find(v.ctx, v.actor, id)
 		if err != nil {
 			return err
 		}

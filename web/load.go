@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/sluice-console/sluice/internal/duration"
-	"github.com/sluice-console/sluice/queue/pressure"
 	"github.com/sluice-console/sluice/queue/review"
 	"github.com/sluice-console/sluice/views"
 )
@@ -20,14 +19,17 @@ func (s *Server) routeLoad() {
 
 func (s *Server) showLoad(v *visit) (err error) {
 	page := views.Load{Range: loadRange(v)}
-	if page.Status, err = s.q.Pressure.Status(v.ctx, v.actor); err != nil {
+	page.Status, err = s.q.Pressure.Status(v.ctx, v.actor)
+	if err != nil {
 		return err
 	}
 	period := review.LastPeriod(v.frame.Now, page.Range, loadSteps)
-	if page.Trends, err = review.ReadTrends(v.read(), v.actor.Project, period, v.frame.Now); err != nil {
+	page.Trends, err = s.q.Reviews.Trends(v.ctx, v.actor, period, v.frame.Now)
+	if err != nil {
 		return err
 	}
-	if page.Samples, err = pressure.Samples(v.read(), v.actor.Project, period.From, period.Step, period.Steps, page.Status); err != nil {
+	page.Samples, err = s.q.Pressure.Samples(v.ctx, v.actor, period.From, period.Step, period.Steps, page.Status)
+	if err != nil {
 		return err
 	}
 	return v.render(views.LoadPage(page))

@@ -13,7 +13,8 @@ import (
 )
 
 func (s *Server) routeNotifications() {
-	const list, channel = views.NotificationsPath, views.NotificationsPath + "/channels/:name"
+	const list = views.NotificationsPath
+	const channel = list + "/channels/:name"
 	s.get(list, s.showNotifications)
 	s.get(list+"/new", s.showNewChannel)
 	s.post(list+"/new", s.addChannel, s.showNewChannel)
@@ -31,7 +32,11 @@ func (s *Server) showNotifications(v *visit) error {
 	if err != nil {
 		return err
 	}
-	filter := notify.Filter{Channel: v.field("channel"), State: notify.State(v.field("state")), Paging: store.Paging{Cursor: v.field("cursor"), Limit: deliveriesPerPage}}
+	filter := notify.Filter{
+		Channel: v.field("channel"),
+		State:   notify.State(v.field("state")),
+		Paging:  store.Paging{Cursor: v.field("cursor"), Limit: deliveriesPerPage},
+	}
 	deliveries, err := s.q.Notifications.Deliveries(v.ctx, v.actor, filter)
 	if err != nil {
 		return err
@@ -52,8 +57,14 @@ func (s *Server) showNewChannel(v *visit) error {
 
 func (v *visit) destination() outbound.Destination {
 	return outbound.Destination{
-		Kind: outbound.Kind(v.field("kind")), URL: v.field("url"), Secret: v.field("secret"),
-		Server: v.field("server"), Security: v.field("security"), Username: v.field("username"), From: v.field("from"), To: v.field("to"),
+		Kind:     outbound.Kind(v.field("kind")),
+		URL:      v.field("url"),
+		Secret:   v.field("secret"),
+		Server:   v.field("server"),
+		Security: v.field("security"),
+		Username: v.field("username"),
+		From:     v.field("from"),
+		To:       v.field("to"),
 	}
 }
 
@@ -86,7 +97,9 @@ func (s *Server) showChannel(v *visit) error {
 }
 
 func (s *Server) changeChannel(v *visit) error {
-	name, to, renew := v.param("name"), v.destination(), v.field("renew") != ""
+	name := v.param("name")
+	to := v.destination()
+	renew := v.field("renew") != ""
 	if renew {
 		to.Secret = outbound.NewSigningSecret()
 	}
@@ -113,7 +126,8 @@ func (s *Server) testChannel(v *visit) error {
 }
 
 func (s *Server) switchChannel(v *visit) error {
-	name, enabled := v.param("name"), v.field("enabled") == "true"
+	name := v.param("name")
+	enabled := v.field("enabled") == "true"
 	if err := s.q.Notifications.SetEnabled(v.ctx, v.actor, name, enabled); err != nil {
 		return err
 	}

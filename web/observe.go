@@ -35,7 +35,8 @@ func (s *Server) observe(next echo.HandlerFunc) echo.HandlerFunc {
 		if err != nil {
 			c.Error(err)
 		}
-		status, took := c.Response().Status, time.Since(started)
+		status := c.Response().Status
+		took := time.Since(started)
 		if status == http.StatusServiceUnavailable && errors.Is(request.Context().Err(), context.Canceled) {
 			status = statusCallerLeft
 		}
@@ -66,20 +67,21 @@ func routeOf(c echo.Context) string {
 // requestLog writes a line for a request that failed or was denied, and at the debug level for every one.
 type requestLog struct {
 	log     *slog.Logger
-	pace    *rate.Limiter
+	limiter *rate.Limiter
 	skipped atomic.Int64
 }
 
 func newRequestLog(log *slog.Logger) *requestLog {
-	return &requestLog{log: log, pace: rate.NewLimiter(linesPerSecond, 5*linesPerSecond)}
+	return &requestLog{log: log, limiter: rate.NewLimiter(linesPerSecond, 5*linesPerSecond)}
 }
 
 func (l *requestLog) write(c echo.Context, exchange *wire.Exchange, status int, took time.Duration) {
-	ctx, level := c.Request().Context(), levelOf(status)
+	ctx := c.Request().Context()
+	level := levelOf(status)
 	if !l.log.Enabled(ctx, level) {
 		return
 	}
-	if !l.log.Enabled(ctx, slog.LevelDebug) && !l.pace.Allow() {
+	if !l.log.Enabled(ctx, slog.LevelDebug) && !l.limiter.Allow() {
 		l.skipped.Add(1)
 		return
 	}
@@ -96,7 +98,7 @@ func (l *requestLog) write(c echo.Context, exchange *wire.Exchange, status int, 
 	l.log.Log(ctx, level, "request", line...)
 }
 
-// levelOf leaves the other refusals, such as the gate's, at debug: they are the product at work.
+// levelOf gives the log level of an answer. Most refusals, such as the gate's, are normal and stay at debug.
 func levelOf(status int) slog.Level {
 	switch {
 	case status >= http.StatusInternalServerError:

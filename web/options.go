@@ -26,7 +26,8 @@ func WithTrustedProxies(networks ...netip.Prefix) Option {
 	trust := []echo.TrustOption{echo.TrustLoopback(false), echo.TrustLinkLocal(false), echo.TrustPrivateNet(false)}
 	for _, network := range networks {
 		first := network.Masked().Addr()
-		trust = append(trust, echo.TrustIPRange(&net.IPNet{IP: first.AsSlice(), Mask: net.CIDRMask(network.Bits(), first.BitLen())}))
+		ipRange := &net.IPNet{IP: first.AsSlice(), Mask: net.CIDRMask(network.Bits(), first.BitLen())}
+		trust = append(trust, echo.TrustIPRange(ipRange))
 	}
 	return func(s *Server) { s.echo.IPExtractor = echo.ExtractIPFromXFFHeader(trust...) }
 }

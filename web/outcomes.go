@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -17,19 +16,22 @@ const justSettled = time.Minute
 func (s *Server) showOutcomes(v *visit) (err error) {
 	page := views.Outcomes{Vendor: v.field("vendor"), Cursor: v.field("cursor"), Sought: v.field("key")}
 	if page.Sought != "" {
-		switch a, found, err := gate.FindByKey(v.read(), v.actor.Project, page.Sought); {
-		case err != nil:
+		a, found, err := s.q.Gate.FindByKey(v.ctx, v.actor, page.Sought)
+		if err != nil {
 			return err
-		case found:
+		}
+		if found {
 			return v.redirect(gate.Path(a.ActionID), "")
 		}
 	}
 	filter := gate.Filter{InDoubt: true, Vendor: page.Vendor, Oldest: true, Paging: store.Paging{Cursor: page.Cursor}}
-	if page.Page, err = s.q.Gate.List(v.ctx, v.actor, filter); err != nil {
+	page.Page, err = s.q.Gate.List(v.ctx, v.actor, filter)
+	if err != nil {
 		return err
 	}
 	if v.isRefresh() {
-		if page.Items, err = s.withJustSettled(v, page.Items); err != nil {
+		page.Items, err = s.withJustSettled(v, page.Items)
+		if err != nil {
 			return err
 		}
 	}
@@ -40,11 +42,14 @@ func (s *Server) showOutcomes(v *visit) (err error) {
 }
 
 // describeVendors adds what is in doubt at the page's vendor, or at each, and what stops calls to them.
-func (s *Server) describeVendors(v *visit, page *views.Outcomes) (err error) {
+func (s *Server) describeVendors(v *visit, page *views.Outcomes) error {
 	elsewhere := func(vendor string) bool { return page.Vendor != "" && vendor != page.Vendor }
-	doubts, doubtsErr := gate.DoubtsByVendor(v.read(), v.actor.Project)
-	breakers, breakersErr := s.q.Gate.Breakers(v.ctx, v.actor)
-	if err := cmp.Or(doubtsErr, breakersErr); err != nil {
+	doubts, err := s.q.Gate.DoubtsByVendor(v.ctx, v.actor)
+	if err != nil {
+		return err
+	}
+	breakers, err := s.q.Gate.Breakers(v.ctx, v.actor)
+	if err != nil {
 		return err
 	}
 	page.Doubts = slices.DeleteFunc(doubts, func(d gate.Doubts) bool { return elsewhere(d.Vendor) })
@@ -54,27 +59,30 @@ func (s *Server) describeVendors(v *visit, page *views.Outcomes) (err error) {
 	for _, d := range page.Doubts {
 		targets = append(targets, gate.Target{Vendor: d.Vendor})
 	}
-	if page.Halts, err = gate.HaltsOn(v.read(), v.actor.Project, targets...); err != nil {
+	page.Halts, err = s.q.Gate.HaltsOn(v.ctx, v.actor, targets...)
+	if err != nil {
 		return err
 	}
-	page.Breakers = slices.DeleteFunc(page.Breakers, func(b gate.Breaker) bool { // under a halt, not even a probe goes out
+	// A halted vendor's breaker is not shown: under a halt, not even a probe goes out.
+	page.Breakers = slices.DeleteFunc(page.Breakers, func(b gate.Breaker) bool {
 		return slices.ContainsFunc(page.Halts, func(h gate.Halt) bool { return h.Vendor == "" || h.Vendor == b.Vendor })
 	})
-	page.Incident, err = incident.AtVendor(v.read(), v.actor.Project, page.Vendor)
+	page.Incident, err = s.q.Incidents.AtVendor(v.ctx, v.actor, page.Vendor)
 	return err
 }
 
 // withJustSettled adds what has lately left the list, so that a row in view can say how it ended.
 func (s *Server) withJustSettled(v *visit, actions []gate.Action) ([]gate.Action, error) {
-	events, _, err := store.SearchLog(v.read(), v.actor.Project, store.Search{TypePrefix: gate.Settled{}.EventType(), From: v.frame.Now.Add(-justSettled), Limit: store.MaxLimit})
-	for i := 0; i < len(events) && err == nil; i++ {
-		if !slices.ContainsFunc(actions, func(a gate.Action) bool { return a.ActionID == events[i].Subject }) {
-			var a gate.Action
-			a, err = gate.Find(v.read(), v.actor.Project, events[i].Subject)
-			actions = append(actions, a)
+	settled, err := s.q.Gate.SettledSince(v.ctx, v.actor, v.frame.Now.Add(-justSettled))
+	if err != nil {
+		return nil, err
+	}
+	for _, action := range settled {
+		if !slices.ContainsFunc(actions, func(a gate.Action) bool { return a.ActionID == action.ActionID }) {
+			actions = append(actions, action)
 		}
 	}
-	return actions, err
+	return actions, nil
 }
 
 func (s *Server) exportOutcomes(v *visit) error {
@@ -85,14 +93,14 @@ func (s *Server) exportOutcomes(v *visit) error {
 	return v.sendCSV("unknown-outcomes.csv", file)
 }
 
-// afterSettling is the vendor's incident once none of its outcomes is unknown, and until then the list of them.
-// What was settled stands whatever happens here.
+// afterSettling returns the page to open next: the vendor's unknown outcomes while it has any, and then its incident.
+// It ignores errors, because the outcomes have been settled and must not look failed.
 func (s *Server) afterSettling(v *visit, vendor string) string {
 	left, _ := s.q.Gate.List(v.ctx, v.actor, gate.Filter{InDoubt: true, Vendor: vendor, Paging: store.Paging{Limit: 1}})
 	if len(left.Items) > 0 {
 		return views.Link("/outcomes", "vendor", vendor)
 	}
-	if i, _ := incident.AtVendor(v.read(), v.actor.Project, vendor); i != nil {
+	if i, _ := s.q.Incidents.AtVendor(v.ctx, v.actor, vendor); i != nil {
 		return incident.Path(i.ID)
 	}
 	return "/outcomes"
@@ -100,7 +108,12 @@ func (s *Server) afterSettling(v *visit, vendor string) string {
 
 // afterAction is the next outcome in doubt at the same vendor, so that an operator goes down the list once.
 func (s *Server) afterAction(v *visit, a gate.Action) string {
-	next, _ := s.q.Gate.List(v.ctx, v.actor, gate.Filter{InDoubt: true, Vendor: a.Vendor, Oldest: true, Paging: store.Paging{Cursor: a.Cursor(), Limit: 1}})
+	next, _ := s.q.Gate.List(v.ctx, v.actor, gate.Filter{
+		InDoubt: true,
+		Vendor:  a.Vendor,
+		Oldest:  true,
+		Paging:  store.Paging{Cursor: a.Cursor(), Limit: 1},
+	})
 	if len(next.Items) == 0 {
 		return s.afterSettling(v, a.Vendor)
 	}

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/sluice-console/sluice/internal/problem"
@@ -49,7 +48,10 @@ func (s *Server) showPerson(v *visit) error { return s.renderPerson(v, views.Inv
 
 func (s *Server) renderPerson(v *visit, invitation views.Invitation) error {
 	members, err := s.q.Accounts.Members(v.ctx, v.actor)
-	if err := cmp.Or(err, v.actor.Need(policy.Administer)); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := v.actor.Need(policy.Administer); err != nil {
 		return err
 	}
 	i := slices.IndexFunc(members, func(m account.Member) bool { return m.Name == v.param("name") })
@@ -57,7 +59,8 @@ func (s *Server) renderPerson(v *visit, invitation views.Invitation) error {
 		return problem.Missing("person", v.param("name"))
 	}
 	person := views.Person{Member: members[i]}
-	if person.SingleSignOn, err = account.HasIdentity(v.read(), person.Name); err != nil {
+	person.SingleSignOn, err = s.q.Accounts.HasIdentity(v.ctx, v.actor, person.Name)
+	if err != nil {
 		return err
 	}
 	tokens, err := s.q.Accounts.Tokens(v.ctx, v.actor)

@@ -41,10 +41,12 @@ func (s *Server) checkPolicy(v *visit) error {
 	}
 	page.Current = versions[0]
 	page.Checked = candidate.Document
-	if page.Members, err = s.q.Accounts.Members(v.ctx, v.actor); err != nil {
+	page.Members, err = s.q.Accounts.Members(v.ctx, v.actor)
+	if err != nil {
 		return err
 	}
-	if page.Preview, err = s.q.Reviews.Preview(v.ctx, v.actor, candidate); err != nil {
+	page.Preview, err = s.q.Reviews.Preview(v.ctx, v.actor, candidate)
+	if err != nil {
 		return err
 	}
 	return v.render(views.PolicyChangePage(page))

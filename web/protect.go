@@ -15,8 +15,9 @@ func contentPolicy(mediaHosts []string) string {
 	for _, host := range mediaHosts {
 		media += " http://" + host + " https://" + host
 	}
-	return "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src " + media + "; media-src " + media +
-		"; form-action 'self'; frame-ancestors 'none'; base-uri 'none'"
+	return "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; " +
+		"img-src " + media + "; media-src " + media + "; " +
+		"form-action 'self'; frame-ancestors 'none'; base-uri 'none'"
 }
 
 var strictContentPolicy = contentPolicy(nil)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/queue/gate"
 	"github.com/sluice-console/sluice/queue/review"
 	"github.com/sluice-console/sluice/store"
@@ -37,19 +38,20 @@ func (s *Server) showQueue(v *visit) error {
 	}
 	if len(page.Rows.Items) > 0 {
 		// A refresh is for the review that is already open, whichever is first by now.
-		if page.Open, err = s.readReview(v, cmp.Or(v.field("open"), page.Rows.Items[0].ID)); err != nil {
+		page.Open, err = s.readReview(v, cmp.Or(v.field("open"), page.Rows.Items[0].ID))
+		if err != nil {
 			return err
 		}
-		v.frame.Refresh = views.Link("/", "tab", page.Tab, "q", page.Place.Words, "cursor", page.Place.Cursor, "open", page.Open.ID)
+		v.frame.Refresh = views.Link("/",
+			"tab", page.Tab, "q", page.Place.Words, "cursor", page.Place.Cursor, "open", page.Open.ID)
 	}
 	return v.render(views.QueuePage(page))
 }
 
 func (s *Server) showReview(v *visit) error {
 	id := v.param("id")
-	err := v.inAnyProject(func(project string) error {
-		_, err := review.Find(v.read(), project, id)
-		return err
+	_, err := readInAnyProject(v, func(actor policy.Actor) (review.Review, error) {
+		return s.q.Reviews.Find(v.ctx, actor, id)
 	})
 	if err != nil {
 		return err
@@ -58,19 +60,27 @@ func (s *Server) showReview(v *visit) error {
 	if err != nil {
 		return err
 	}
-	if page.Open, err = s.readReview(v, id); err != nil {
+	page.Open, err = s.readReview(v, id)
+	if err != nil {
 		return err
 	}
-	page.Chosen, v.frame.Page = true, page.Place.Link(review.Path(id))
+	page.Chosen = true
+	v.frame.Page = page.Place.Link(review.Path(id))
 	return v.render(views.QueuePage(page))
 }
 
 func (s *Server) readQueue(v *visit) (page views.Queue, err error) {
-	page = views.Queue{Place: v.place(), Pressure: s.q.Pressure.Latest(v.actor.Project)}
-	if page.Counts, err = s.tabCounts(v); err != nil {
+	page = views.Queue{Place: v.place()}
+	page.Pressure, err = s.q.Pressure.LatestStatus(v.ctx, v.actor)
+	if err != nil {
 		return page, err
 	}
-	if page.Halts, err = gate.HaltsOn(v.read(), v.actor.Project, gate.Target{}); err != nil {
+	page.Counts, err = s.tabCounts(v)
+	if err != nil {
+		return page, err
+	}
+	page.Halts, err = s.q.Gate.HaltsOn(v.ctx, v.actor, gate.Target{})
+	if err != nil {
 		return page, err
 	}
 	var filter review.Filter
@@ -90,7 +100,8 @@ func (s *Server) forYou(v *visit) (count int, narrows bool) {
 func (s *Server) queueFilter(v *visit, place views.Place) (tab string, filter review.Filter) {
 	filter = review.Filter{Words: place.Words, Paging: store.Paging{Cursor: place.Cursor}}
 	_, narrows := s.forYou(v)
-	switch tab = place.Tab; {
+	tab = place.Tab
+	switch {
 	case tab == views.TabMine:
 		filter.ClaimedBy = v.actor.Name
 	case tab == views.TabDueSoon:
@@ -100,7 +111,8 @@ func (s *Server) queueFilter(v *visit, place views.Place) (tab string, filter re
 	case tab == views.TabDecided:
 		filter.State = review.AnyClosed
 	case narrows && slices.Contains([]string{"", views.TabForYou}, tab):
-		tab, filter.Kinds = views.TabForYou, s.q.Reviews.KindsFor(v.actor)
+		tab = views.TabForYou
+		filter.Kinds = s.q.Reviews.KindsFor(v.actor)
 	default:
 		tab = views.TabAll
 	}
@@ -108,14 +120,17 @@ func (s *Server) queueFilter(v *visit, place views.Place) (tab string, filter re
 }
 
 func (s *Server) tabCounts(v *visit) (counts views.TabCounts, err error) {
-	project, now, rules := v.actor.Project, v.frame.Now, v.frame.Policy
+	now := v.frame.Now
+	rules := v.frame.Policy
 	counts.ForYou, counts.OffersForYou = s.forYou(v)
-	if counts.Mine, err = review.CountClaimed(v.read(), project, v.actor.Name, now); err != nil {
+	counts.Mine, err = s.q.Reviews.CountClaimed(v.ctx, v.actor, now)
+	if err != nil {
 		return counts, err
 	}
-	if counts.DueSoon, err = review.CountDueBy(v.read(), project, now.Add(rules.Reviews.DueSoon.Std())); err != nil {
+	counts.DueSoon, err = s.q.Reviews.CountDueBy(v.ctx, v.actor, now.Add(rules.Reviews.DueSoon.Std()))
+	if err != nil {
 		return counts, err
 	}
-	counts.OverTarget, err = review.CountOpenedBefore(v.read(), project, now.Add(-rules.Pressure.SLO.Std()))
+	counts.OverTarget, err = s.q.Reviews.CountOpenedBefore(v.ctx, v.actor, now.Add(-rules.Pressure.SLO.Std()))
 	return counts, err
 }

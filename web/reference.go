@@ -20,15 +20,36 @@ const (
 	lastTopic  = "Other protocols"
 )
 
-// otherProtocols are served beside the API. They have specifications of their own, so the OpenAPI document leaves them out.
+// otherProtocols are served beside the API.
+// They have specifications of their own, so the OpenAPI document leaves them out.
 var otherProtocols = []views.ReferenceCall{
 	{ID: "mcp", Method: http.MethodPost, Path: "/mcp", Summary: "Ask from an MCP client",
-		Detail: "Streamable HTTP, with an agent’s token. The tools are request_approval, wait_for_review, cancel_review, request_admission and read_budget. None decides."},
+		Detail: "Streamable HTTP, with an agent’s token. " +
+			"The tools are request_approval, wait_for_review, cancel_review, request_admission and read_budget. None decides."},
 	{ID: "traces", Method: http.MethodPost, Path: intake.TracesPath, Summary: "Send OpenTelemetry spans",
-		Detail: "OTLP/HTTP, as protobuf or JSON, with a monitor’s or an agent’s token. Give an exporter this server’s address as its endpoint. A failed span raises an alert on its root trace."},
-	{ID: "metrics", Method: http.MethodGet, Path: "/metrics", Summary: "Scrape with Prometheus", Detail: "It takes a monitor’s token, or an operator’s or admin’s personal one."},
-	{ID: "healthz", Method: http.MethodGet, Path: "/healthz", Summary: "See whether the process is up", Detail: "It needs no token."},
-	{ID: "readyz", Method: http.MethodGet, Path: "/readyz", Summary: "See whether it can serve", Detail: "It needs no token, and fails while the database is away or the server is stopping."},
+		Detail: "OTLP/HTTP, as protobuf or JSON, with a monitor’s or an agent’s token. " +
+			"Give an exporter this server’s address as its endpoint. A failed span raises an alert on its root trace."},
+	{
+		ID:      "metrics",
+		Method:  http.MethodGet,
+		Path:    "/metrics",
+		Summary: "Scrape with Prometheus",
+		Detail:  "It takes a monitor’s token, or an operator’s or admin’s personal one.",
+	},
+	{
+		ID:      "healthz",
+		Method:  http.MethodGet,
+		Path:    "/healthz",
+		Summary: "See whether the process is up",
+		Detail:  "It needs no token.",
+	},
+	{
+		ID:      "readyz",
+		Method:  http.MethodGet,
+		Path:    "/readyz",
+		Summary: "See whether it can serve",
+		Detail:  "It needs no token, and fails while the database is away or the server is stopping.",
+	},
 }
 
 // referenceOf reads one topic out of the OpenAPI document, or the first if there is none of that name.
@@ -38,7 +59,11 @@ func referenceOf(document *huma.OpenAPI, topic string) views.Reference {
 		topic = firstTopic
 	}
 	others := slices.DeleteFunc(slices.Sorted(maps.Keys(byTopic)), func(name string) bool { return name == firstTopic })
-	page := views.Reference{Introduction: document.Info.Description, Topic: topic, Topics: slices.Concat([]string{firstTopic}, others, []string{lastTopic})}
+	page := views.Reference{
+		Introduction: document.Info.Description,
+		Topic:        topic,
+		Topics:       slices.Concat([]string{firstTopic}, others, []string{lastTopic}),
+	}
 	if topic == lastTopic {
 		page.Calls = otherProtocols
 		return page
@@ -50,7 +75,10 @@ func referenceOf(document *huma.OpenAPI, topic string) views.Reference {
 	reader.nameOf(&huma.Schema{Ref: "#/components/schemas/Problem"})
 	for i := 0; i < len(reader.linked); i++ { // reading a type may link to more
 		ref := reader.linked[i]
-		page.Types = append(page.Types, views.ReferenceType{Name: path.Base(ref), Fields: reader.fields(&huma.Schema{Ref: ref})})
+		page.Types = append(page.Types, views.ReferenceType{
+			Name:   path.Base(ref),
+			Fields: reader.fields(&huma.Schema{Ref: ref}),
+		})
 	}
 	slices.SortFunc(page.Types, func(a, b views.ReferenceType) int { return cmp.Compare(a.Name, b.Name) })
 	return page
@@ -76,7 +104,13 @@ type schemaReader struct {
 }
 
 func (r *schemaReader) call(operation *huma.Operation) views.ReferenceCall {
-	call := views.ReferenceCall{ID: operation.OperationID, Method: operation.Method, Path: operation.Path, Summary: operation.Summary, Detail: operation.Description}
+	call := views.ReferenceCall{
+		ID:      operation.OperationID,
+		Method:  operation.Method,
+		Path:    operation.Path,
+		Summary: operation.Summary,
+		Detail:  operation.Description,
+	}
 	for _, parameter := range operation.Parameters {
 		field := r.field(parameter.Name, parameter.Schema, parameter.Required)
 		field.About = cmp.Or(field.About, parameter.Description)
@@ -84,13 +118,16 @@ func (r *schemaReader) call(operation *huma.Operation) views.ReferenceCall {
 	}
 	if body := operation.RequestBody; body != nil {
 		if typed := body.Content["application/json"]; typed != nil && typed.Schema.Ref != "" {
-			call.Body, call.BodyFields = views.TypeName{Name: "JSON"}, r.fields(typed.Schema)
+			call.Body = views.TypeName{Name: "JSON"}
+			call.BodyFields = r.fields(typed.Schema)
 		} else {
 			call.Body = r.contentOf(body.Content)
 		}
 	}
-	statuses := slices.DeleteFunc(slices.Sorted(maps.Keys(operation.Responses)), func(status string) bool { return status[0] != '2' })
-	call.Statuses, call.Result = strings.Join(statuses, " or "), r.contentOf(operation.Responses[statuses[0]].Content)
+	statuses := slices.Sorted(maps.Keys(operation.Responses))
+	successes := slices.DeleteFunc(statuses, func(status string) bool { return status[0] != '2' })
+	call.Statuses = strings.Join(successes, " or ")
+	call.Result = r.contentOf(operation.Responses[successes[0]].Content)
 	return call
 }
 

@@ -13,23 +13,28 @@ type panel func(v *visit, r review.Detail) (templ.Component, error)
 
 func (s *Server) readReview(v *visit, id string) (_ *views.Review, err error) {
 	r := &views.Review{Files: views.Files{}}
-	if r.Detail, err = s.q.Reviews.Get(v.ctx, v.actor, id, 0); err != nil {
+	r.Detail, err = s.q.Reviews.Get(v.ctx, v.actor, id, 0)
+	if err != nil {
 		return nil, err
 	}
-	if r.Standing, err = s.q.Reviews.Standing(v.ctx, v.actor, r.Review); err != nil {
+	r.Standing, err = s.q.Reviews.Standing(v.ctx, v.actor, r.Review)
+	if err != nil {
 		return nil, err
 	}
-	if r.History, err = s.q.History(v.ctx, v.actor, id); err != nil {
+	r.History, err = s.q.History(v.ctx, v.actor, id)
+	if err != nil {
 		return nil, err
 	}
-	if r.BatchSize, err = review.BatchSize(v.read(), r.Review); err != nil {
+	r.BatchSize, err = s.q.Reviews.BatchSize(v.ctx, v.actor, r.ID)
+	if err != nil {
 		return nil, err
 	}
-	if err := review.RequireCurrentInputs(v.read(), r.Project, r.Inputs); problem.Is(err, problem.Conflict) && r.CanStillAct() {
+	if err := s.q.Reviews.CheckInputs(v.ctx, v.actor, r.Inputs); problem.Is(err, problem.Conflict) && r.CanStillAct() {
 		r.StaleInput = err
 	}
 	if show := s.panels[r.Kind]; show != nil {
-		if r.Panel, err = show(v, r.Detail); err != nil {
+		r.Panel, err = show(v, r.Detail)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -37,13 +42,18 @@ func (s *Server) readReview(v *visit, id string) (_ *views.Review, err error) {
 }
 
 // describeFiles adds the uploads that evidence names to files.
-func (v *visit) describeFiles(files views.Files, evidence []review.Evidence) (err error) {
+func (v *visit) describeFiles(files views.Files, evidence []review.Evidence) error {
 	for _, e := range evidence {
-		if e.Type == review.Upload && err == nil {
-			files[e.Text()], _, err = review.FindFile(v.read(), v.actor.Project, e.Text())
+		if e.Type != review.Upload {
+			continue
 		}
+		file, err := v.server.q.Reviews.FindFile(v.ctx, v.actor, e.Text())
+		if err != nil {
+			return err
+		}
+		files[e.Text()] = file
 	}
-	return err
+	return nil
 }
 
 func (s *Server) comment(v *visit) error {

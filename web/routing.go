@@ -9,9 +9,8 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/policy/account"
-	"github.com/sluice-console/sluice/queue"
-	"github.com/sluice-console/sluice/store"
 	"github.com/sluice-console/sluice/views"
 	"github.com/sluice-console/sluice/web/wire"
 )
@@ -36,6 +35,7 @@ func (s *Server) open(path string, act, show handler) {
 	s.echo.POST(path, s.visiting(orShow(act, show)))
 }
 
+// orShow runs act. If act is refused, it renders the page of show with the refusal in its form.
 func orShow(act, show handler) handler {
 	return func(v *visit) error {
 		err := act(v)
@@ -46,20 +46,27 @@ func orShow(act, show handler) handler {
 		p := wire.ProblemFor(err, v.server.q.Store.Logger())
 		maps.Copy(v.Response().Header(), p.GetHeaders())
 		v.status = p.Status
-		v.frame.Refusal = &views.Refusal{Action: cmp.Or(v.formAction, v.Request().URL.EscapedPath()), Typed: v.Request().PostForm, Problem: refusal}
+		v.frame.Refusal = &views.Refusal{
+			Action:  cmp.Or(v.formAction, v.Request().URL.EscapedPath()),
+			Typed:   v.Request().PostForm,
+			Problem: refusal,
+		}
 		if show(v) != nil {
-			return err // the first fault says more than the second
+			return err // the refusal is more useful than the failure to show it
 		}
 		return nil
 	}
 }
 
+// visiting turns a request into a visit. It parses a form, and refuses one that another site sent.
 func (s *Server) visiting(next handler) echo.HandlerFunc {
 	origins := http.NewCrossOriginProtection()
-	_ = origins.AddTrustedOrigin(s.q.PublicURL) // for proxies that rewrite Host; with no public URL there is none to trust
+	// A proxy may rewrite Host, so the public URL is trusted too. This fails only if there is no public URL.
+	_ = origins.AddTrustedOrigin(s.q.PublicURL)
 	return func(c echo.Context) error {
 		v := s.newVisit(c)
-		if v.frame.Page = localPath(c.Request().URL.RequestURI()); c.Request().Method == http.MethodGet {
+		v.frame.Page = localPath(c.Request().URL.RequestURI())
+		if c.Request().Method == http.MethodGet {
 			return next(v)
 		}
 		if origins.Check(c.Request()) != nil {
@@ -75,14 +82,18 @@ func (s *Server) visiting(next handler) echo.HandlerFunc {
 
 // parseForm allows a large body only from somebody who is signed in: a file, or 1 MiB of JSON after form encoding.
 func (v *visit) parseForm() error {
-	r, limit := v.Request(), int64(wire.MaxJSON)
+	r := v.Request()
+	limit := int64(wire.MaxJSON)
 	if r.ContentLength > limit || r.ContentLength < 0 {
 		if _, err := v.server.q.Accounts.Session(v.ctx, v.cookie(sessionCookie)); err == nil {
 			limit = wire.MaxFile
 		}
 	}
 	r.Body = http.MaxBytesReader(v.Response(), r.Body, limit)
-	if err := cmp.Or(r.ParseForm(), r.ParseMultipartForm(limit)); err != nil && !errors.Is(err, http.ErrNotMultipart) {
+	if err := r.ParseForm(); err != nil {
+		return wire.Unreadable(err)
+	}
+	if err := r.ParseMultipartForm(limit); err != nil && !errors.Is(err, http.ErrNotMultipart) {
 		return wire.Unreadable(err)
 	}
 	return nil
@@ -107,16 +118,19 @@ func (s *Server) signedIn(next handler) handler {
 // chooseProject takes the project that the request names, or else the one last used.
 func (v *visit) chooseProject() error {
 	named := v.FormValue("project")
-	var member bool
-	switch v.actor, member = v.session.In(cmp.Or(named, v.cookie(projectCookie))); {
-	case !member && named != "":
+	actor, isMember := v.session.In(cmp.Or(named, v.cookie(projectCookie)))
+	switch {
+	case isMember:
+		v.actor = actor
+	case named != "":
 		return problem.New(problem.NotFound, "not_found", "you are in no project named %.60q", named)
-	case !member:
+	default:
 		v.actor = v.session.Memberships[0].Actor()
 	}
 	return nil
 }
 
+// framed loads what every page shows around its own content.
 func (s *Server) framed(next handler) handler {
 	return func(v *visit) error {
 		v.frame.Flash = v.takeFlash()
@@ -129,18 +143,23 @@ func (s *Server) framed(next handler) handler {
 
 // loadFrame reads the log's position before anything else, so the live socket can repeat an event but never miss one.
 func (v *visit) loadFrame() (err error) {
+	q := v.server.q
 	project := v.actor.Project
-	if v.frame.Seq, err = store.LastSeq(v.read(), project); err != nil {
-		return err
-	}
-	if v.frame.Counts, err = queue.ReadCounts(v.read(), project); err != nil {
-		return err
-	}
-	rules, err := v.server.q.Policies.Current(v.read(), project)
+	v.frame.Seq, err = q.LastSeq(v.ctx, v.actor)
 	if err != nil {
 		return err
 	}
-	v.frame.Actor, v.frame.Policy, v.frame.Projects = v.actor, rules.Document, nil
+	v.frame.Counts, err = q.Counts(v.ctx, v.actor)
+	if err != nil {
+		return err
+	}
+	rules, err := q.Policies.InForce(v.ctx, v.actor)
+	if err != nil {
+		return err
+	}
+	v.frame.Actor = v.actor
+	v.frame.Policy = rules.Document
+	v.frame.Projects = nil
 	for _, member := range v.session.Memberships {
 		v.frame.Projects = append(v.frame.Projects, member.Project)
 	}
@@ -151,18 +170,18 @@ func (v *visit) loadFrame() (err error) {
 	return nil
 }
 
-// inAnyProject moves the visit to whichever of the person's projects has what exists looks for,
-// so that a link works whichever project they were last in.
-func (v *visit) inAnyProject(exists func(project string) error) error {
-	err := exists(v.actor.Project)
+// readInAnyProject calls read in the visit's project. If that finds nothing, it tries the person's other projects,
+// and moves the visit to the one that has it. So a link works whichever project the person was last in.
+func readInAnyProject[T any](v *visit, read func(policy.Actor) (T, error)) (T, error) {
+	found, err := read(v.actor)
 	if !problem.Is(err, problem.NotFound) {
-		return err
+		return found, err
 	}
 	for _, member := range v.session.Memberships {
-		if exists(member.Project) == nil {
+		if elsewhere, err := read(member.Actor()); err == nil {
 			v.actor = member.Actor()
-			return v.loadFrame()
+			return elsewhere, v.loadFrame()
 		}
 	}
-	return err
+	return found, err
 }

@@ -1,5 +1,6 @@
 // Package web is the HTTP server: the console's pages, with the API and the other endpoints mounted beside them.
-// A handler parses, calls a command or a query, and then renders or redirects.
+// A handler parses, calls a command or a query, and then renders or redirects. It never reads the store itself:
+// every query is a method of a slice or of the queue, which checks the actor's permission.
 package web
 
 import (
@@ -37,12 +38,19 @@ type Server struct {
 
 // New builds the server. Close it when it has stopped serving.
 func New(q *queue.Queue, options ...Option) *Server {
-	s := &Server{q: q, echo: echo.New(), hub: live.NewHub(q), requestLog: newRequestLog(q.Store.Logger()), panels: map[review.KindName]panel{}}
+	s := &Server{
+		q:          q,
+		echo:       echo.New(),
+		hub:        live.NewHub(q),
+		requestLog: newRequestLog(q.Store.Logger()),
+		panels:     map[review.KindName]panel{},
+	}
 	s.echo.IPExtractor = echo.ExtractIPDirect()
 	for _, apply := range options {
 		apply(s)
 	}
-	s.tokens, s.sockets = wire.NewTokens(q.Accounts, q.Store, s.limits), wire.NewSlots(s.limits.Sockets)
+	s.tokens = wire.NewTokens(q.Accounts, q.Store, s.limits)
+	s.sockets = wire.NewSlots(s.limits.Sockets)
 	s.metrics = metrics.New(q, s.tokens.Waits, s.sockets)
 	s.echo.HTTPErrorHandler = s.showError
 	s.echo.Use(s.observe, s.protect)

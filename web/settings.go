@@ -36,11 +36,12 @@ func (s *Server) addProject(v *visit) error {
 	if err := s.q.Accounts.AddProject(v.ctx, v.actor, v.field("name")); err != nil {
 		return err
 	}
-	return v.redirect(views.Link("/settings", "project", v.field("name")), "You are now in the new project, "+v.field("name")+".")
+	return v.redirect(views.Link("/settings", "project", v.field("name")),
+		"You are now in the new project, "+v.field("name")+".")
 }
 
 func showAccount(v *visit) error {
-	singleSignOn, err := account.HasIdentity(v.read(), v.actor.Name)
+	singleSignOn, err := v.server.q.Accounts.HasIdentity(v.ctx, v.actor, v.actor.Name)
 	if err != nil {
 		return err
 	}
@@ -48,7 +49,8 @@ func showAccount(v *visit) error {
 }
 
 func (s *Server) changePassword(v *visit) error {
-	session, err := s.q.Accounts.ChangePassword(v.ctx, v.actor, v.FormValue("current"), v.FormValue("password"), v.network())
+	session, err := s.q.Accounts.ChangePassword(v.ctx, v.actor, v.FormValue("current"), v.FormValue("password"),
+		v.network())
 	if problem.Is(err, problem.Unauthenticated) {
 		return problem.Field("current", "password is not right")
 	}
@@ -60,7 +62,8 @@ func (s *Server) changePassword(v *visit) error {
 		return v.redirect("/settings/account", "Your password is changed.")
 	}
 	if err := s.q.Accounts.RevokePersonalTokens(v.ctx, v.actor); err != nil {
-		return v.redirect("/settings/tokens", "Your password is changed, but your tokens could not be revoked. Revoke them here, in each project.")
+		return v.redirect("/settings/tokens", "Your password is changed, but your tokens could not be revoked. "+
+			"Revoke them here, in each project.")
 	}
 	return v.redirect("/settings/account", "Your password is changed, and your personal tokens are revoked.")
 }

@@ -27,13 +27,17 @@ func (s *Server) routeSignIn() {
 }
 
 func (s *Server) showSignIn(v *visit) error {
-	needsSetUp, err := account.NeedsSetUp(v.read())
+	needsSetUp, err := s.q.Accounts.NeedsSetUp(v.ctx)
 	if err != nil {
 		return err
 	}
 	next := localPath(v.FormValue("next"))
 	v.frame.Page = views.Link("/login", "next", next)
-	return v.render(views.SignInPage(views.SignIn{Next: next, NeedsSetUp: needsSetUp && s.provider == nil, SingleSignOn: s.provider != nil}))
+	return v.render(views.SignInPage(views.SignIn{
+		Next:         next,
+		NeedsSetUp:   needsSetUp && s.provider == nil,
+		SingleSignOn: s.provider != nil,
+	}))
 }
 
 func (s *Server) signIn(v *visit) error {
@@ -44,7 +48,11 @@ func (s *Server) signIn(v *visit) error {
 // network is where a password guess comes from. One IPv6 subscriber has a whole /64 to guess from.
 func (v *visit) network() string {
 	address, err := netip.ParseAddr(v.RealIP())
-	if address = address.Unmap(); err != nil || address.Is4() {
+	if err != nil {
+		return v.RealIP()
+	}
+	address = address.Unmap()
+	if address.Is4() {
 		return v.RealIP()
 	}
 	return netip.PrefixFrom(address, 64).Masked().String()
@@ -85,13 +93,17 @@ func (s *Server) setUp(v *visit) error {
 		return err
 	}
 	session, err := s.q.Accounts.SetUp(v.ctx, v.param("secret"), name, v.FormValue("password"))
-	if err != nil || v.field("token") == "" {
-		return v.enter(session, err, "/")
+	if err != nil {
+		return err
+	}
+	if v.field("token") == "" {
+		return v.enter(session, nil, "/")
 	}
 	v.setCookie(sessionCookie, session, account.SessionLifetime)
 	admin := account.Member{Project: account.DefaultProject, Name: name}.Actor()
 	token := views.NewToken{NewToken: account.NewToken{Name: "first-agent", Role: policy.Agent}}
-	if token.Secret, err = s.q.Accounts.CreateToken(v.ctx, admin, token.NewToken); err != nil {
+	token.Secret, err = s.q.Accounts.CreateToken(v.ctx, admin, token.NewToken)
+	if err != nil {
 		return v.redirect("/settings/tokens", "You are the admin now. Create your agent’s token here.")
 	}
 	v.frame.Page = "/"
@@ -110,7 +122,8 @@ func (v *visit) explainDeadLink(err error, otherwise string) error {
 	if !problem.Is(err, problem.NotFound) {
 		return err
 	}
-	v.status, v.frame.Refusal = http.StatusNotFound, nil
+	v.status = http.StatusNotFound
+	v.frame.Refusal = nil
 	return v.render(views.DeadLinkPage(otherwise))
 }
 

@@ -9,19 +9,24 @@ import (
 
 func (s *Server) serveSocket(v *visit) error {
 	if !s.sockets.Take(v.actor) {
-		return problem.New(problem.Throttled, "rate_limited", "you have %d live pages open already; close some", s.limits.Sockets)
+		return problem.New(problem.Throttled, "rate_limited", "you have %d live pages open already; close some",
+			s.limits.Sockets)
 	}
 	defer s.sockets.Release(v.actor)
-	secret, project := v.cookie(sessionCookie), v.actor.Project
+	secret := v.cookie(sessionCookie)
+	project := v.actor.Project
 	return s.hub.Serve(v.Response(), v.Request(), live.Viewer{
 		Project: project,
 		After:   int64(v.number("after")),
 		StillAllowed: func(ctx context.Context) error {
 			session, err := s.q.Accounts.Session(ctx, secret)
-			if _, member := session.In(project); err == nil && !member {
+			if err != nil {
+				return err
+			}
+			if _, isMember := session.In(project); !isMember {
 				return problem.New(problem.Unauthenticated, "unauthenticated", "no longer in the project")
 			}
-			return err
+			return nil
 		},
 	})
 }

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -35,19 +34,20 @@ func (s *Server) previewStatement(v *visit) error {
 		return err
 	}
 	return v.render(views.StatementPreviewPage(views.StatementPreview{
-		Preview: preview, Findings: string(findings), Vendor: statement.Vendor, Filename: v.Request().MultipartForm.File["file"][0].Filename,
+		Preview:  preview,
+		Findings: string(findings),
+		Vendor:   statement.Vendor,
+		Filename: v.Request().MultipartForm.File["file"][0].Filename,
 	}))
 }
 
 func (v *visit) statement() (statement gate.Statement, err error) {
 	statement.Vendor = v.field("vendor")
 	if until := v.field("complete_until"); until != "" {
-		withSeconds, withErr := time.Parse("2006-01-02T15:04:05", until)
-		without, withoutErr := time.Parse("2006-01-02T15:04", until)
-		if withErr != nil && withoutErr != nil {
+		statement.CompleteUntil, err = parseFormTime(until)
+		if err != nil {
 			return statement, problem.Field("complete_until", "must be a time in UTC, such as 2027-01-05T17:00")
 		}
-		statement.CompleteUntil = cmp.Or(withSeconds, without)
 	}
 	file, _, err := v.Request().FormFile("file")
 	if err != nil {
@@ -58,9 +58,18 @@ func (v *visit) statement() (statement gate.Statement, err error) {
 	return statement, err
 }
 
+// parseFormTime reads the value of a datetime-local input, which browsers send with or without seconds.
+func parseFormTime(text string) (time.Time, error) {
+	if at, err := time.Parse("2006-01-02T15:04:05", text); err == nil {
+		return at, nil
+	}
+	return time.Parse("2006-01-02T15:04", text)
+}
+
 func (v *visit) previewedFindings() (proposals []gate.Proposal, err error) {
 	if json.Unmarshal([]byte(v.field("findings")), &proposals) != nil {
-		return nil, problem.New(problem.Malformed, "malformed", "the preview did not come back whole; upload the statement again")
+		return nil, problem.New(problem.Malformed, "malformed",
+			"the preview did not come back whole; upload the statement again")
 	}
 	return proposals, nil
 }
@@ -70,7 +79,11 @@ func (s *Server) showStatementAgain(v *visit) error {
 	if err != nil {
 		return s.showStatement(v)
 	}
-	return v.render(views.StatementPreviewPage(views.StatementPreview{Preview: gate.Preview{Settle: proposals}, Findings: v.field("findings"), Vendor: v.field("vendor")}))
+	return v.render(views.StatementPreviewPage(views.StatementPreview{
+		Preview:  gate.Preview{Settle: proposals},
+		Findings: v.field("findings"),
+		Vendor:   v.field("vendor"),
+	}))
 }
 
 func (s *Server) confirmStatement(v *visit) error {

@@ -14,7 +14,8 @@ import (
 func (s *Server) showTokens(v *visit) error { return s.renderTokens(v, views.Tokens{}) }
 
 func (s *Server) renderTokens(v *visit, page views.Tokens) (err error) {
-	if page.List, err = s.q.Accounts.Tokens(v.ctx, v.actor); err != nil {
+	page.List, err = s.q.Accounts.Tokens(v.ctx, v.actor)
+	if err != nil {
 		return err
 	}
 	return v.render(views.TokensPage(page))

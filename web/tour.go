@@ -17,7 +17,7 @@ type TourStop struct {
 	Find func(context.Context) string
 }
 
-// tour has one place for the whole server, since a demo has one visitor.
+// tour keeps one position for the whole server, since a demo has one visitor.
 type tour struct {
 	stops []TourStop
 	shown atomic.Pointer[views.Tour]
@@ -26,7 +26,8 @@ type tour struct {
 // WithTour puts a tour on every page.
 func WithTour(stops []TourStop) Option {
 	return func(s *Server) {
-		t, start := &tour{stops: stops}, views.Tour{}
+		t := &tour{stops: stops}
+		var start views.Tour
 		for _, stop := range stops {
 			start.Stops = append(start.Stops, stop.TourStop)
 		}
@@ -48,7 +49,8 @@ func (t *tour) move(v *visit) error {
 	if moved.At < 0 || moved.At >= len(t.stops) {
 		return problem.Field("stop", "is not on the tour")
 	}
-	if t.shown.Store(&moved); moved.Hidden {
+	t.shown.Store(&moved)
+	if moved.Hidden {
 		return v.back("")
 	}
 	return v.redirect(t.stops[moved.At].Find(v.ctx), "")

@@ -2,7 +2,6 @@ package web
 
 import (
 	"bytes"
-	"cmp"
 	"compress/gzip"
 	"context"
 	"fmt"
@@ -20,7 +19,6 @@ import (
 	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/policy/account"
-	"github.com/sluice-console/sluice/store"
 	"github.com/sluice-console/sluice/views"
 )
 
@@ -33,7 +31,8 @@ type visit struct {
 	actor   policy.Actor
 	frame   views.Frame
 	status  int
-	// formAction is the form to show a refusal in, if a button sent it elsewhere than its action.
+	// formAction names the form in which to show a refusal. A handler sets it when a button has sent
+	// the form to another address than the form's own action.
 	formAction string
 }
 
@@ -41,9 +40,6 @@ func (s *Server) newVisit(c echo.Context) *visit {
 	frame := views.Frame{Now: s.q.Store.Now(), PublicURL: s.q.PublicURL}
 	return &visit{Context: c, server: s, ctx: c.Request().Context(), frame: frame, status: http.StatusOK}
 }
-
-// read is the database, for a slice's plain queries. Every member may view all of their project.
-func (v *visit) read() store.Reader { return v.server.q.Store.Read(v.ctx) }
 
 // param is a path parameter, unescaped.
 func (v *visit) param(name string) string {
@@ -94,7 +90,10 @@ func (v *visit) render(page templ.Component) error {
 	compressor := compressors.Get().(*gzip.Writer)
 	defer compressors.Put(compressor)
 	compressor.Reset(&body)
-	if err := cmp.Or(page.Render(ctx, compressor), compressor.Close()); err != nil {
+	if err := page.Render(ctx, compressor); err != nil {
+		return err
+	}
+	if err := compressor.Close(); err != nil {
 		return err
 	}
 	v.Response().Header().Set("Content-Encoding", "gzip")
@@ -120,7 +119,8 @@ func (v *visit) back(flash string) error { return v.redirect(v.frame.Page, flash
 // localPath keeps an address that came from a request from leading to another site.
 func localPath(address string) string {
 	_, err := url.ParseRequestURI(address) // refuses control characters, which browsers would drop
-	if err != nil || !strings.HasPrefix(address, "/") || strings.HasPrefix(address, "//") || strings.Contains(address, `\`) {
+	isLocal := strings.HasPrefix(address, "/") && !strings.HasPrefix(address, "//") && !strings.Contains(address, `\`)
+	if err != nil || !isLocal {
 		return "/"
 	}
 	return address

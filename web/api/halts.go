@@ -51,7 +51,10 @@ func (a *API) liftHalt(c *call, p ByID, _ none) (gate.Halt, error) {
 
 func (a *API) listBreakers(c *call, _, _ none) (list[gate.Breaker], error) {
 	breakers, err := a.q.Gate.Breakers(c.ctx, c.actor)
-	return whole(breakers), err
+	if err != nil {
+		return list[gate.Breaker]{}, err
+	}
+	return whole(breakers), nil
 }
 
 type closeBreakerRequest struct {

@@ -146,7 +146,10 @@ func (a *API) decideReview(c *call, p ByID, ballot review.Ballot) (review.Docume
 
 func (a *API) decideBatch(c *call, _ none, batch review.Batch) (list[review.BatchResult], error) {
 	results, err := a.q.Reviews.DecideBatch(c.ctx, c.actor, batch)
-	return whole(results), err
+	if err != nil {
+		return list[review.BatchResult]{}, err
+	}
+	return whole(results), nil
 }
 
 type reasonRequest struct {
@@ -179,7 +182,10 @@ func (a *API) commentOnReview(c *call, p ByID, request commentRequest) (review.D
 
 func (a *API) listComments(c *call, p ByID, _ none) (list[review.Comment], error) {
 	comments, err := a.q.Reviews.Comments(c.ctx, c.actor, p.ID)
-	return whole(comments), err
+	if err != nil {
+		return list[review.Comment]{}, err
+	}
+	return whole(comments), nil
 }
 
 type cancelRunRequest struct {

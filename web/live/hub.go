@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/sluice-console/sluice/queue"
-	"github.com/sluice-console/sluice/store"
 )
 
 const (
@@ -30,7 +29,7 @@ type Hub struct {
 
 // room is the sockets of one project. Its fields are guarded by the hub's lock.
 type room struct {
-	seq     int64 // the last event that its members were told of
+	seq     int64 // the last event that was sent to its members
 	members map[chan []byte]bool
 	stop    context.CancelFunc
 }
@@ -50,9 +49,10 @@ func (h *Hub) Close() {
 	h.running.Wait()
 }
 
-// join returns a channel of the updates after seq, which is closed if its reader falls behind.
+// join subscribes to a project. It returns a channel of the updates that follow the event seq.
+// The channel is closed if its reader falls behind, or if the database fails. The caller must call leave.
 func (h *Hub) join(ctx context.Context, project string) (updates chan []byte, seq int64, err error) {
-	last, err := store.LastSeq(h.q.Store.Read(ctx), project)
+	last, err := h.q.LastSeq(ctx, anyMember(project))
 	if err != nil {
 		return nil, 0, err
 	}
@@ -77,18 +77,20 @@ func (h *Hub) leave(project string, updates chan []byte) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if r := h.rooms[project]; r != nil {
-		if delete(r.members, updates); len(r.members) == 0 {
+		delete(r.members, updates)
+		if len(r.members) == 0 {
 			r.stop()
 			delete(h.rooms, project)
 		}
 	}
 }
 
+// follow broadcasts the project's events after seq until ctx ends.
 func (h *Hub) follow(ctx context.Context, project string, r *room, seq int64) {
 	watcher := h.q.Store.Watch(project, "")
 	defer watcher.Close()
 	for ctx.Err() == nil {
-		u, err := readUpdate(h.q.Store.Read(ctx), project, seq, h.q.Store.Now())
+		u, err := h.readUpdate(ctx, project, seq)
 		switch {
 		case err != nil:
 			h.broadcast(r, seq, nil) // the pages must not look live while the database is away
@@ -106,7 +108,8 @@ func (h *Hub) follow(ctx context.Context, project string, r *room, seq int64) {
 	}
 }
 
-// broadcast never waits: a member with no room, or all of them if there is no message, is dropped.
+// broadcast sends a message to a room without waiting. It drops any member whose channel is full.
+// A nil message drops every member.
 func (h *Hub) broadcast(r *room, seq int64, message []byte) {
 	h.mu.Lock()
 	defer h.mu.Unlock()

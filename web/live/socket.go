@@ -1,7 +1,6 @@
 package live
 
 import (
-	"cmp"
 	"context"
 	"net/http"
 	"net/url"
@@ -12,7 +11,6 @@ import (
 
 	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/policy/account"
-	"github.com/sluice-console/sluice/queue"
 )
 
 const (
@@ -59,7 +57,8 @@ func (h *Hub) Serve(w http.ResponseWriter, r *http.Request, viewer Viewer) error
 	}()
 	s := socket{viewer, h, conn}
 	if problem.Is(s.push(ctx, updates, seq), problem.Unauthenticated) {
-		_ = s.write(websocket.CloseMessage, websocket.FormatCloseMessage(closeSignedOut, "")) // it is closed next, whatever happens
+		// The connection is closed next, whether or not this message arrives.
+		_ = s.write(websocket.CloseMessage, websocket.FormatCloseMessage(closeSignedOut, ""))
 	}
 	_ = conn.Close()
 	<-gone
@@ -75,23 +74,33 @@ func (h *Hub) sameOrigin(r *http.Request) bool {
 // discardInput reads only to notice that the page has gone: pages act through forms.
 func discardInput(conn *websocket.Conn) {
 	conn.SetReadLimit(128)
-	alive := func(string) error { return conn.SetReadDeadline(time.Now().Add(3 * heartbeatEvery)) }
-	conn.SetPongHandler(alive)
-	for err := alive(""); err == nil; {
-		_, _, err = conn.ReadMessage()
+	extendDeadline := func(string) error { return conn.SetReadDeadline(time.Now().Add(3 * heartbeatEvery)) }
+	conn.SetPongHandler(extendDeadline)
+	if extendDeadline("") != nil {
+		return
+	}
+	for {
+		if _, _, err := conn.ReadMessage(); err != nil {
+			return
+		}
 	}
 }
 
+// push sends updates until the page goes, falls behind or loses its access.
 func (s socket) push(ctx context.Context, updates <-chan []byte, joinedAt int64) error {
 	accounts := s.hub.q.Store.Watch(account.Stream, "")
 	defer accounts.Close()
 	heartbeat := time.NewTicker(heartbeatEvery)
 	defer heartbeat.Stop()
-	err := s.StillAllowed(ctx) // access may have ended before the watch began
-	if err == nil {
-		err = s.catchUp(ctx, joinedAt)
+	// Access may have ended before the watch began.
+	if err := s.StillAllowed(ctx); err != nil {
+		return err
 	}
-	for err == nil {
+	if err := s.catchUp(ctx, joinedAt); err != nil {
+		return err
+	}
+	for {
+		var err error
 		select {
 		case <-ctx.Done():
 			return nil
@@ -103,30 +112,47 @@ func (s socket) push(ctx context.Context, updates <-chan []byte, joinedAt int64)
 		case <-accounts.Changed:
 			err = s.StillAllowed(ctx)
 		case <-heartbeat.C:
-			err = cmp.Or(s.StillAllowed(ctx), s.write(websocket.PingMessage, nil), s.write(websocket.TextMessage, []byte("{}")))
+			err = s.beat(ctx)
+		}
+		if err != nil {
+			return err
 		}
 	}
-	return err
+}
+
+// beat checks the viewer's access, and shows that the connection is alive.
+// A page's script cannot see a ping, so an empty message follows it.
+func (s socket) beat(ctx context.Context) error {
+	if err := s.StillAllowed(ctx); err != nil {
+		return err
+	}
+	if err := s.write(websocket.PingMessage, nil); err != nil {
+		return err
+	}
+	return s.write(websocket.TextMessage, []byte("{}"))
 }
 
 // catchUp sends what happened between the page's rendering and its joining, and at least one message.
 func (s socket) catchUp(ctx context.Context, joinedAt int64) error {
-	st := s.hub.q.Store
 	for s.After < joinedAt && joinedAt-s.After <= maxCatchUp {
-		u, err := readUpdate(st.Read(ctx), s.Project, s.After, st.Now())
-		if err != nil || u.Seq == s.After {
+		u, err := s.hub.readUpdate(ctx, s.Project, s.After)
+		if err != nil {
 			return err
+		}
+		if u.Seq == s.After {
+			return nil
 		}
 		if err := s.write(websocket.TextMessage, u.encode()); err != nil {
 			return err
 		}
 		s.After = u.Seq
 	}
-	counts, err := queue.ReadCounts(st.Read(ctx), s.Project)
+	counts, err := s.hub.q.Counts(ctx, anyMember(s.Project))
 	if err != nil {
 		return err
 	}
-	return s.write(websocket.TextMessage, update{Seq: max(s.After, joinedAt), Counts: counts, Behind: s.After < joinedAt}.encode())
+	last := update{Seq: max(s.After, joinedAt), Counts: counts, Behind: s.After < joinedAt}
+	return s.write(websocket.TextMessage, last.encode())
 }
 
 func (s socket) write(kind int, message []byte) error {

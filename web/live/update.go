@@ -1,15 +1,16 @@
 package live
 
 import (
+	"context"
 	"encoding/json"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/sluice-console/sluice/internal/risk"
+	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/queue"
 	"github.com/sluice-console/sluice/queue/review"
-	"github.com/sluice-console/sluice/store"
 	"github.com/sluice-console/sluice/views"
 )
 
@@ -37,10 +38,22 @@ type reviewNews struct {
 	Line         string `json:"line"`
 }
 
-func readUpdate(r store.Reader, project string, after int64, now time.Time) (update, error) {
-	events, err := store.EventsAfter(r, project, after, eventsPerUpdate)
-	if err != nil || len(events) == 0 {
-		return update{Seq: after}, err
+// anyMember is the actor for whom updates are read. One update goes to every socket of a project,
+// so it is read with the least role that a member can have, and holds only what all of them may see.
+func anyMember(project string) policy.Actor {
+	return policy.Actor{Kind: policy.Person, Project: project, Roles: []policy.Role{policy.Viewer}}
+}
+
+// readUpdate describes the events that follow the event after. If there are none, the update's Seq is after.
+func (h *Hub) readUpdate(ctx context.Context, project string, after int64) (update, error) {
+	actor := anyMember(project)
+	now := h.q.Store.Now()
+	events, err := h.q.EventsAfter(ctx, actor, after, eventsPerUpdate)
+	if err != nil {
+		return update{}, err
+	}
+	if len(events) == 0 {
+		return update{Seq: after}, nil
 	}
 	u := update{Seq: events[len(events)-1].Seq}
 	var changed []string
@@ -53,21 +66,29 @@ func readUpdate(r store.Reader, project string, after int64, now time.Time) (upd
 	slices.Sort(u.Topics)
 	u.Topics = slices.Compact(u.Topics)
 	for _, id := range changed {
-		current, err := review.Find(r, project, id)
+		current, err := h.q.Reviews.Find(ctx, actor, id)
 		if err != nil {
 			return u, err
 		}
 		u.Reviews = append(u.Reviews, newsOf(current, after, now))
 	}
-	u.Counts, err = queue.ReadCounts(r, project)
+	u.Counts, err = h.q.Counts(ctx, actor)
 	return u, err
 }
 
 func newsOf(r review.Review, after int64, now time.Time) reviewNews {
-	badge, pending := views.ReviewBadge(r), r.State == review.Pending
+	badge := views.ReviewBadge(r)
+	pending := r.State == review.Pending
 	return reviewNews{
-		ID: r.ID, Title: views.Visible(r.Title), Revision: r.Revision, Pending: pending, Arrived: pending && r.MovedSeq > after,
-		Irreversible: r.Irreversibility == risk.Irreversible, Label: badge.Label, Tone: string(badge.Tone), Line: views.ReviewLine(r, now),
+		ID:           r.ID,
+		Title:        views.Visible(r.Title),
+		Revision:     r.Revision,
+		Pending:      pending,
+		Arrived:      pending && r.MovedSeq > after,
+		Irreversible: r.Irreversibility == risk.Irreversible,
+		Label:        badge.Label,
+		Tone:         string(badge.Tone),
+		Line:         views.ReviewLine(r, now),
 	}
 }
 

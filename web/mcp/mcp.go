@@ -14,10 +14,13 @@ import (
 	"github.com/sluice-console/sluice/web/wire"
 )
 
-const instructions = `Sluice puts your questions to the people in charge of this work.
-Before anything costly or hard to undo, call request_approval, then wait_for_review until the state is no longer pending.
-Go ahead only if "approved" is true, and then with the action in the answer, since a person may have changed its arguments.
-Before you start many pieces of work that will each need an approval, call request_admission and start only as many as it grants.`
+const instructions = "Sluice puts your questions to the people in charge of this work.\n" +
+	"Before anything costly or hard to undo, call request_approval, " +
+	"then wait_for_review until the state is no longer pending.\n" +
+	`Go ahead only if "approved" is true, and then with the action in the answer, ` +
+	"since a person may have changed its arguments.\n" +
+	"Before you start many pieces of work that will each need an approval, " +
+	"call request_admission and start only as many as it grants."
 
 // Handler is the MCP endpoint. It keeps no sessions, so any replica can answer and a restart loses nothing.
 type Handler struct {
@@ -31,12 +34,17 @@ func New(q *queue.Queue, tokens *wire.Tokens) *Handler {
 	h := &Handler{q: q, tokens: tokens}
 	server := sdk.NewServer(&sdk.Implementation{Name: "sluice", Title: "Sluice", Version: "1"}, &sdk.ServerOptions{
 		Instructions: instructions,
-		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}}, // the list never changes, so no stream stays open for it
+		// The list of tools never changes, so no stream stays open to announce changes.
+		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
 	})
 	h.addTools(server)
-	h.transport = sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, &sdk.StreamableHTTPOptions{
-		Stateless: true, JSONResponse: true, MaxRequestBodyBytes: wire.MaxJSON,
-		// That check would refuse a reverse proxy on the same host, and a page that rebinds DNS has no token.
+	serverFor := func(*http.Request) *sdk.Server { return server }
+	h.transport = sdk.NewStreamableHTTPHandler(serverFor, &sdk.StreamableHTTPOptions{
+		Stateless:           true,
+		JSONResponse:        true,
+		MaxRequestBodyBytes: wire.MaxJSON,
+		// The SDK's protection would refuse a reverse proxy on the same host.
+		// It is not needed, because a page that rebinds DNS has no token.
 		DisableLocalhostProtection: true,
 	})
 	return h
@@ -50,12 +58,21 @@ type call struct {
 
 type callKey struct{}
 
-func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+// authenticate accepts only an agent's token. A person's token in a model's configuration could decide through the API.
+func (h *Handler) authenticate(r *http.Request) (policy.Actor, error) {
 	actor, err := h.tokens.Authenticate(r)
-	if err == nil && !actor.Holds(policy.Agent) {
-		// A person's token in a model's configuration could decide through the API.
-		err = problem.New(problem.Forbidden, "forbidden", "MCP takes an agent's token; create one with the role agent")
+	if err != nil {
+		return policy.Actor{}, err
 	}
+	if !actor.Holds(policy.Agent) {
+		const advice = "MCP takes an agent's token; create one with the role agent"
+		return policy.Actor{}, problem.New(problem.Forbidden, "forbidden", advice)
+	}
+	return actor, nil
+}
+
+func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	actor, err := h.authenticate(r)
 	if err != nil {
 		wire.ProblemFor(err, h.q.Store.Logger()).Write(w)
 		return

@@ -27,27 +27,41 @@ func add[In, Out any](h *Handler, server *sdk.Server, t tool, handle func(call, 
 	schema.Required = append(schema.Required, t.required...)
 	server.AddTool(&sdk.Tool{
 		Name: t.name, Title: t.title, Description: t.description, InputSchema: schema,
-		Annotations: &sdk.ToolAnnotations{ReadOnlyHint: t.readOnly, IdempotentHint: true, DestructiveHint: new(false), OpenWorldHint: new(false)},
+		Annotations: &sdk.ToolAnnotations{
+			ReadOnlyHint:    t.readOnly,
+			IdempotentHint:  true,
+			DestructiveHint: new(false),
+			OpenWorldHint:   new(false),
+		},
 	}, func(ctx context.Context, request *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
 		var in In
-		var out Out
-		var err error
 		if arguments := request.Params.Arguments; !exactjson.IsAbsent(arguments) {
-			err = exactjson.Decode(arguments, &in)
+			if err := exactjson.Decode(arguments, &in); err != nil {
+				return h.refusal(err)
+			}
 		}
-		if err == nil {
-			out, err = handle(ctx.Value(callKey{}).(call), in)
-		}
+		out, err := handle(ctx.Value(callKey{}).(call), in)
 		if err != nil {
-			return result(wire.ProblemFor(err, h.q.Store.Logger()), true)
+			return h.refusal(err)
 		}
 		return result(out, false)
 	})
 }
 
+func (h *Handler) refusal(err error) (*sdk.CallToolResult, error) {
+	return result(wire.ProblemFor(err, h.q.Store.Logger()), true)
+}
+
 func result(value any, refused bool) (*sdk.CallToolResult, error) {
 	data, err := exactjson.Marshal(value)
-	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: string(data)}}, StructuredContent: json.RawMessage(data), IsError: refused}, err
+	if err != nil {
+		return nil, err
+	}
+	return &sdk.CallToolResult{
+		Content:           []sdk.Content{&sdk.TextContent{Text: string(data)}},
+		StructuredContent: json.RawMessage(data),
+		IsError:           refused,
+	}, nil
 }
 
 // schemaOf describes a type as the OpenAPI document does, but with no $ref, which many models' tool formats lack.
@@ -60,7 +74,8 @@ func schemaOf(t reflect.Type) *huma.Schema {
 func inline(registry huma.Registry, schema *huma.Schema) *huma.Schema {
 	if schema.Ref != "" {
 		target := *registry.SchemaFromRef(schema.Ref)
-		target.Description, schema = schema.Description, &target
+		target.Description = schema.Description
+		schema = &target
 	}
 	schema.Nullable = false
 	if schema.Items != nil {

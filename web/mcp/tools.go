@@ -18,19 +18,42 @@ import (
 const defaultWait = duration.Duration(25 * time.Second)
 
 func (h *Handler) addTools(server *sdk.Server) {
-	add(h, server, tool{name: "request_approval", title: "Ask a person", required: []string{"key"},
-		description: "Ask a person to approve one exact action, before you do it. It returns at once; then call wait_for_review with the id. " +
-			"Choose a key that names this question: the same key and action is the same review, so repeating the call is safe."}, h.requestApproval)
-	add(h, server, tool{name: "wait_for_review", title: "Wait for a person", readOnly: true,
-		description: "Wait until a review is no longer pending, or until the wait is over. While its state is pending, call again. " +
-			"Go ahead only if approved is true, with the action in the answer."}, h.waitForReview)
-	add(h, server, tool{name: "cancel_review", title: "Withdraw a question",
-		description: "Withdraw a review that you no longer need, so that nobody spends time on it."}, h.cancelReview)
-	add(h, server, tool{name: "request_admission", title: "Ask before fanning out", required: []string{"key"},
-		description: "Ask how many of count pieces of work, each needing an approval, may start now. Start only as many as granted, and give the key " +
-			"as the admission of each request_approval. Ask for the rest under a new key after retry_after_seconds."}, h.requestAdmission)
-	add(h, server, tool{name: "read_budget", title: "Read a budget", readOnly: true,
-		description: "Read how much of a budget is authorized, spent, held by running actions, and still available."}, h.readBudget)
+	add(h, server, tool{
+		name:     "request_approval",
+		title:    "Ask a person",
+		required: []string{"key"},
+		description: "Ask a person to approve one exact action, before you do it. " +
+			"It returns at once; then call wait_for_review with the id. " +
+			"Choose a key that names this question: the same key and action is the same review, " +
+			"so repeating the call is safe.",
+	}, h.requestApproval)
+	add(h, server, tool{
+		name:     "wait_for_review",
+		title:    "Wait for a person",
+		readOnly: true,
+		description: "Wait until a review is no longer pending, or until the wait is over. " +
+			"While its state is pending, call again. " +
+			"Go ahead only if approved is true, with the action in the answer.",
+	}, h.waitForReview)
+	add(h, server, tool{
+		name:        "cancel_review",
+		title:       "Withdraw a question",
+		description: "Withdraw a review that you no longer need, so that nobody spends time on it.",
+	}, h.cancelReview)
+	add(h, server, tool{
+		name:     "request_admission",
+		title:    "Ask before fanning out",
+		required: []string{"key"},
+		description: "Ask how many of count pieces of work, each needing an approval, may start now. " +
+			"Start only as many as granted, and give the key as the admission of each request_approval. " +
+			"Ask for the rest under a new key after retry_after_seconds.",
+	}, h.requestAdmission)
+	add(h, server, tool{
+		name:        "read_budget",
+		title:       "Read a budget",
+		readOnly:    true,
+		description: "Read how much of a budget is authorized, spent, held by running actions, and still available.",
+	}, h.readBudget)
 }
 
 // reviewAnswer is a review, led by the two things that a model must not misread.
@@ -41,6 +64,9 @@ type reviewAnswer struct {
 }
 
 func (h *Handler) answerReview(detail review.Detail, err error) (reviewAnswer, error) {
+	if err != nil {
+		return reviewAnswer{}, err
+	}
 	now := h.q.Store.Now()
 	answer := reviewAnswer{Document: detail.Document(h.q.PublicURL, now)}
 	switch {
@@ -55,11 +81,13 @@ func (h *Handler) answerReview(detail review.Detail, err error) (reviewAnswer, e
 	case detail.State != review.Approved:
 		answer.Next = "Do not go ahead. Any decision.note says why."
 	case detail.Edited():
-		answer.Approved, answer.Next = true, "A person changed the arguments. Go ahead with action.args as they are here, not as you sent them."
+		answer.Approved = true
+		answer.Next = "A person changed the arguments. Go ahead with action.args as they are here, not as you sent them."
 	default:
-		answer.Approved, answer.Next = true, "Go ahead with exactly this action."
+		answer.Approved = true
+		answer.Next = "Go ahead with exactly this action."
 	}
-	return answer, err
+	return answer, nil
 }
 
 func (h *Handler) requestApproval(c call, request review.Request) (reviewAnswer, error) {
@@ -116,9 +144,15 @@ func (h *Handler) readBudget(c call, request budgetRequest) (budgetAnswer, error
 	if err != nil {
 		return budgetAnswer{}, err
 	}
-	rules, err := h.q.Policies.Current(h.q.Store.Read(c.ctx), c.actor.Project)
+	rules, err := h.q.Policies.InForce(c.ctx, c.actor)
 	if err != nil {
 		return budgetAnswer{}, err
 	}
-	return budgetAnswer{Terms: detail.Terms, Balance: detail.Balance, Available: detail.Available(), Currency: rules.Currency, Month: detail.Month}, nil
+	return budgetAnswer{
+		Terms:     detail.Terms,
+		Balance:   detail.Balance,
+		Available: detail.Available(),
+		Currency:  rules.Currency,
+		Month:     detail.Month,
+	}, nil
 }

@@ -37,10 +37,16 @@ type traffic struct {
 func New(q *queue.Queue, waits, sockets *wire.Slots) *Metrics {
 	m := &Metrics{q: q, waits: waits, sockets: sockets, process: prometheus.NewRegistry()}
 	info := prometheus.NewGauge(prometheus.GaugeOpts{
-		Name: "sluice_build_info", Help: "The version that is running.", ConstLabels: prometheus.Labels{"version": build.Read().Version},
+		Name:        "sluice_build_info",
+		Help:        "The version that is running.",
+		ConstLabels: prometheus.Labels{"version": build.Read().Version},
 	})
 	info.Set(1)
-	m.process.MustRegister(info, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	m.process.MustRegister(
+		info,
+		collectors.NewGoCollector(),
+		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
+	)
 	return m
 }
 
@@ -61,24 +67,26 @@ func (m *Metrics) trafficOf(project string) *traffic {
 				Name: "sluice_requests_total", Help: "Requests by the project's tokens that this process has answered.",
 			}, []string{"route", "status"}),
 			latency: prometheus.NewHistogramVec(prometheus.HistogramOpts{
-				Name: "sluice_request_duration_seconds", Help: "How long those requests took, waits apart.", Buckets: latencyBuckets,
+				Name:    "sluice_request_duration_seconds",
+				Help:    "How long those requests took, waits apart.",
+				Buckets: latencyBuckets,
 			}, []string{"route"}),
 		})
 	}
 	return t.(*traffic)
 }
 
-// Serve answers a scrape of the actor's project. If the database fails, so does the scrape: zeros would look like calm.
+// Serve answers a scrape of the actor's project.
+// If the database fails, so does the scrape, because zeros would say that nothing is wrong.
 func (m *Metrics) Serve(w http.ResponseWriter, r *http.Request, actor policy.Actor) error {
-	if err := actor.Need(policy.ReadMetrics); err != nil {
-		return err
-	}
-	now, err := m.read(r.Context(), actor.Project)
+	current, err := m.read(r.Context(), actor)
 	if err != nil {
 		return err
 	}
-	t, scrape := m.trafficOf(actor.Project), prometheus.NewRegistry()
-	prometheus.WrapRegistererWith(prometheus.Labels{"project": actor.Project}, scrape).MustRegister(now, t.requests, t.latency)
+	t := m.trafficOf(actor.Project)
+	scrape := prometheus.NewRegistry()
+	labelled := prometheus.WrapRegistererWith(prometheus.Labels{"project": actor.Project}, scrape)
+	labelled.MustRegister(current, t.requests, t.latency)
 	promhttp.HandlerFor(prometheus.Gatherers{m.process, scrape}, promhttp.HandlerOpts{}).ServeHTTP(w, r)
 	return nil
 }

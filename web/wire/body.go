@@ -31,7 +31,8 @@ func ReadBody(r *http.Request, limit int64) ([]byte, error) {
 		}
 		body = http.MaxBytesReader(nil, inflated, limit)
 	default:
-		return nil, problem.New(problem.Malformed, "malformed", "Content-Encoding %.20q is not supported; send gzip or none", encoding)
+		return nil, problem.New(problem.Malformed, "malformed", "Content-Encoding %.20q is not supported; send gzip or none",
+			encoding)
 	}
 	data, err := io.ReadAll(body)
 	if err != nil {
@@ -50,5 +51,6 @@ func Unreadable(err error) error {
 
 // TooLarge reports a body past its limit.
 func TooLarge(limit int64) error {
-	return problem.New(problem.TooLarge, "too_large", "the body is larger than %d MiB, which is the most that this call takes", limit>>20)
+	return problem.New(problem.TooLarge, "too_large",
+		"the body is larger than %d MiB, which is the most that this call takes", limit>>20)
 }

@@ -59,7 +59,8 @@ func (s *Slots) Release(actor policy.Actor) {
 	defer s.mu.Unlock()
 	h := holderOf(actor)
 	s.byProject[h.project]--
-	if s.byHolder[h]--; s.byHolder[h] == 0 {
+	s.byHolder[h]--
+	if s.byHolder[h] == 0 {
 		delete(s.byHolder, h)
 	}
 }
@@ -71,8 +72,8 @@ func (s *Slots) Held(project string) int {
 	return s.byProject[project]
 }
 
-// pacer keeps a token bucket for each holder that has called lately.
-type pacer struct {
+// rateLimiter keeps a token bucket for each holder that has called lately.
+type rateLimiter struct {
 	perSecond int
 
 	mu       sync.Mutex
@@ -80,16 +81,16 @@ type pacer struct {
 	prunedAt time.Time
 }
 
-func (p *pacer) allow(actor policy.Actor, now time.Time) bool {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if now.Sub(p.prunedAt) > time.Minute { // a full bucket is as good as a new one
-		maps.DeleteFunc(p.buckets, func(_ holder, b *rate.Limiter) bool { return b.TokensAt(now) >= float64(p.perSecond) })
-		p.prunedAt = now
+func (l *rateLimiter) allow(actor policy.Actor, now time.Time) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if now.Sub(l.prunedAt) > time.Minute { // a full bucket is as good as a new one
+		maps.DeleteFunc(l.buckets, func(_ holder, b *rate.Limiter) bool { return b.TokensAt(now) >= float64(l.perSecond) })
+		l.prunedAt = now
 	}
 	h := holderOf(actor)
-	if p.buckets[h] == nil {
-		p.buckets[h] = rate.NewLimiter(rate.Limit(p.perSecond), p.perSecond)
+	if l.buckets[h] == nil {
+		l.buckets[h] = rate.NewLimiter(rate.Limit(l.perSecond), l.perSecond)
 	}
-	return p.buckets[h].AllowN(now, 1)
+	return l.buckets[h].AllowN(now, 1)
 }

@@ -32,7 +32,14 @@ type Problem struct {
 
 // NewProblem makes a problem for a fault of HTTP itself, such as an unknown route.
 func NewProblem(status int, code, detail string) *Problem {
-	return &Problem{Type: "about:blank", Title: http.StatusText(status), Status: status, Code: code, Detail: detail, headers: http.Header{}}
+	return &Problem{
+		Type:    "about:blank",
+		Title:   http.StatusText(status),
+		Status:  status,
+		Code:    code,
+		Detail:  detail,
+		headers: http.Header{},
+	}
 }
 
 // ProblemFor is the one place where errors become statuses. What is not safe to show is logged instead.
@@ -41,8 +48,8 @@ func ProblemFor(err error, log *slog.Logger) *Problem {
 		return ready
 	}
 	known, ok := problem.As(err)
-	switch gone := errors.Is(err, context.Canceled); {
-	case gone:
+	switch {
+	case errors.Is(err, context.Canceled):
 		known = problem.New(problem.Unavailable, "cancelled", "the request ended before it was answered")
 	case !ok:
 		log.Error("a request failed", "error", err)
@@ -51,7 +58,8 @@ func ProblemFor(err error, log *slog.Logger) *Problem {
 		log.Error("the database failed", "error", err)
 	}
 	p := NewProblem(known.Status(), known.Code, known.Detail)
-	p.Field, p.extra = known.Field, known.Extra
+	p.Field = known.Field
+	p.extra = known.Extra
 	if known.RetryAfter > 0 {
 		p.headers.Set("Retry-After", strconv.Itoa(int(math.Ceil(known.RetryAfter.Seconds()))))
 	}
@@ -73,7 +81,13 @@ func (*Problem) ContentType(string) string { return ProblemType }
 func (p *Problem) MarshalJSON() ([]byte, error) {
 	members := map[string]any{}
 	maps.Copy(members, p.extra)
-	maps.Copy(members, map[string]any{"type": p.Type, "title": p.Title, "status": p.Status, "code": p.Code, "detail": p.Detail})
+	maps.Copy(members, map[string]any{
+		"type":   p.Type,
+		"title":  p.Title,
+		"status": p.Status,
+		"code":   p.Code,
+		"detail": p.Detail,
+	})
 	if p.Field != "" {
 		members["field"] = p.Field
 	}

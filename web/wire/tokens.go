@@ -22,14 +22,16 @@ type Tokens struct {
 
 	accounts *account.Service
 	clock    clock.Clock
-	pace     pacer
+	limiter  rateLimiter
 }
 
 // NewTokens returns the one Tokens that a server's endpoints share.
 func NewTokens(accounts *account.Service, clock clock.Clock, limits Limits) *Tokens {
 	return &Tokens{
-		Waits: NewSlots(limits.Waits), accounts: accounts, clock: clock,
-		pace: pacer{perSecond: limits.RequestsPerSecond, buckets: map[holder]*rate.Limiter{}},
+		Waits:    NewSlots(limits.Waits),
+		accounts: accounts,
+		clock:    clock,
+		limiter:  rateLimiter{perSecond: limits.RequestsPerSecond, buckets: map[holder]*rate.Limiter{}},
 	}
 }
 
@@ -40,7 +42,8 @@ func (t *Tokens) Authenticate(r *http.Request) (policy.Actor, error) {
 	if _, password, basic := r.BasicAuth(); basic {
 		token = password
 	} else if !strings.EqualFold(scheme, "Bearer") {
-		return policy.Actor{}, problem.New(problem.Unauthenticated, "unauthenticated", "send a token, as Authorization: Bearer TOKEN")
+		return policy.Actor{}, problem.New(problem.Unauthenticated, "unauthenticated",
+			"send a token, as Authorization: Bearer TOKEN")
 	}
 	actor, err := t.accounts.Authenticate(r.Context(), strings.TrimSpace(token))
 	if err != nil {
@@ -59,14 +62,17 @@ func (t *Tokens) admit(r *http.Request, actor policy.Actor) error {
 		return nil
 	}
 	exchange.Actor = actor
-	if t.pace.perSecond > 0 && !reportsAnAttempt(r) && !t.pace.allow(actor, t.clock.Now()) {
-		return limited(r, "%s may make %d requests a second; slow down, or raise the server's --rate-limit", actor.Name, t.pace.perSecond)
+	if t.limiter.perSecond > 0 && !reportsAnAttempt(r) && !t.limiter.allow(actor, t.clock.Now()) {
+		return limited(r, "%s may make %d requests a second; slow down, or raise the server's --rate-limit",
+			actor.Name, t.limiter.perSecond)
 	}
 	if !mayWait(r) {
 		return nil
 	}
-	if exchange.Waits = t.Waits.Take(actor); !exchange.Waits {
-		return limited(r, "%s already has %d waits open; wait on /events for many at once, or raise the server's --max-waits", actor.Name, t.Waits.limit)
+	exchange.Waits = t.Waits.Take(actor)
+	if !exchange.Waits {
+		return limited(r, "%s already has %d waits open; wait on /events for many at once, "+
+			"or raise the server's --max-waits", actor.Name, t.Waits.limit)
 	}
 	return nil
 }
