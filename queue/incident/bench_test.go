@@ -64,3 +64,28 @@ func BenchmarkTell(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkAncestors reads what a call to the gate needs while a halt is in force, in a project with 20,000
+// other linked traces.
+func BenchmarkAncestors(b *testing.B) {
+	eachDatabase(b, func(b *testing.B, d desk) {
+		var spans []incident.Span
+		for n := range 20_000 {
+			spans = append(spans, incident.Span{TraceID: fmt.Sprint("other-", n), SpanID: "s", StartedBy: "0"})
+		}
+		for n := range 2000 {
+			spans = append(spans, incident.Span{TraceID: strconv.Itoa(n + 1), SpanID: "s", StartedBy: strconv.Itoa(n)})
+		}
+		d.export(spans...)
+		for _, depth := range []int{2, 200, 2000} {
+			b.Run(strconv.Itoa(depth), func(b *testing.B) {
+				for b.Loop() {
+					above, err := incident.Ancestors(d.Read(), d.Project, strconv.Itoa(depth))
+					if err != nil || len(above) != depth {
+						b.Fatalf("got %d ancestors: %v", len(above), err)
+					}
+				}
+			})
+		}
+	})
+}

@@ -10,7 +10,7 @@ import (
 
 const linksSubject = "traces"
 
-// linkOf is the link that an origin teaches, if it has both IDs.
+// linkOf returns the link that an origin states, or none unless it has both IDs.
 func linkOf(origin trace.Origin) []Link {
 	if origin.TraceID == "" || origin.RootTraceID == "" {
 		return nil
@@ -18,10 +18,10 @@ func linkOf(origin trace.Origin) []Link {
 	return []Link{{Trace: origin.TraceID, Parent: origin.RootTraceID}}
 }
 
-// Link learns what an origin teaches, inside another slice's command.
+// Link records the link that an origin states. It runs inside another slice's command.
 func (s *Service) Link(tx *store.Tx, origin trace.Origin) error { return s.learn(tx, linkOf(origin)) }
 
-// learn records the links that are news, and merges the incidents that they join.
+// learn records the links that are new, and merges the incidents that they join.
 func (s *Service) learn(tx *store.Tx, links []Link) error {
 	var ends []string
 	for _, link := range links {
@@ -31,24 +31,24 @@ func (s *Service) learn(tx *store.Tx, links []Link) error {
 	if err != nil {
 		return err
 	}
-	var news []Link
-	listed := map[Link]bool{}
-	for _, link := range links {
-		if !known.knows(link) && !listed[link] {
-			news, listed[link] = append(news, link), true
-		}
+	links, err = newLinks(tx, tx.Stream(), known, links)
+	if err != nil {
+		return err
 	}
-	rest, err := attachLeaves(tx, known, news)
+	rest, err := attachLeaves(tx, known, links)
+	if err != nil {
+		return err
+	}
 	for _, link := range rest {
-		if err == nil {
-			err = s.joinFamilies(tx, link)
+		if err := s.joinFamilies(tx, link); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
-// attachLeaves records in one event the common sort of link, which adds an unheard-of trace
-// to a family and can change no root. It returns the others.
+// attachLeaves records in one event the common sort of link, which adds a new trace to a family
+// and cannot change a root. It returns the other links.
 func attachLeaves(tx *store.Tx, known lineage, links []Link) (rest []Link, err error) {
 	mentions := map[string]int{}
 	var scopes []string
@@ -57,14 +57,14 @@ func attachLeaves(tx *store.Tx, known lineage, links []Link) (rest []Link, err e
 		mentions[link.Parent]++
 		scopes = append(scopes, Scope{RootTraceID: link.Trace}.key())
 	}
-	troubled, err := readStandings(tx, tx.Stream(), scopes)
+	incidents, err := readStandings(tx, tx.Stream(), scopes)
 	if err != nil {
 		return nil, err
 	}
 	var leaves []Learnt
 	for i, link := range links {
 		_, isMember := known[link.Trace]
-		_, hasIncident := troubled[scopes[i]]
+		_, hasIncident := incidents[scopes[i]]
 		if isMember || hasIncident || mentions[link.Trace] > 1 || known[link.Parent].place == onlyChild {
 			rest = append(rest, link)
 		} else {
@@ -77,15 +77,18 @@ func attachLeaves(tx *store.Tx, known lineage, links []Link) (rest []Link, err e
 	return rest, tx.Append(linksSubject, Linked{leaves})
 }
 
-// joinFamilies records any link at all.
+// joinFamilies records one link of any sort, chooses the root of the family that results, and merges its incidents.
 func (s *Service) joinFamilies(tx *store.Tx, link Link) error {
 	known, err := readLineage(tx, tx.Stream(), []string{link.Trace, link.Parent})
-	if err != nil || known.knows(link) {
+	if err != nil {
 		return err
 	}
 	roots := distinct([]string{known.rootOf(link.Trace), known.rootOf(link.Parent)})
-	for _, root := range roots { // the link may demote a family's first member, but not its second as well
-		if err := tx.Each(into(known, scanMember), selectMembers+"root_id = ? ORDER BY place, trace_id LIMIT 2", tx.Stream(), root); err != nil {
+	// The link may move a family's first member to a later place, but not its second as well.
+	// So the new root is one of the link's ends, or one of the first two members of either family.
+	const firstTwo = selectMembers + "root_id = ? ORDER BY place, trace_id LIMIT 2"
+	for _, root := range roots {
+		if err := tx.Each(into(known, scanMember), firstTwo, tx.Stream(), root); err != nil {
 			return err
 		}
 	}
@@ -96,11 +99,11 @@ func (s *Service) joinFamilies(tx *store.Tx, link Link) error {
 	if err := tx.Append(linksSubject, Linked{[]Learnt{{Link: link, Root: root, Former: former}}}); err != nil {
 		return err
 	}
-	return s.gather(tx, roots, root)
+	return s.mergeIncidents(tx, roots, root)
 }
 
-// gather leaves the incidents of the former roots as one incident on the new root.
-func (s *Service) gather(tx *store.Tx, former []string, root string) error {
+// mergeIncidents turns the incidents of the former roots into one incident on the new root.
+func (s *Service) mergeIncidents(tx *store.Tx, former []string, root string) error {
 	var incidents []Incident
 	for _, old := range former {
 		i, found, err := findByScope(tx, tx.Stream(), Scope{RootTraceID: old})
@@ -111,8 +114,11 @@ func (s *Service) gather(tx *store.Tx, former []string, root string) error {
 			incidents = append(incidents, i)
 		}
 	}
+	if len(incidents) == 0 {
+		return nil
+	}
 	found, err := summarize(tx, tx.Stream(), incidents)
-	if err != nil || len(found) == 0 {
+	if err != nil {
 		return err
 	}
 	slices.SortFunc(found, compareSurvivors)

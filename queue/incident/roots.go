@@ -2,7 +2,6 @@ package incident
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/sluice-console/sluice/store"
 )
@@ -13,9 +12,9 @@ type Link struct {
 	Parent string `json:"parent"`
 }
 
-// place is which ends of links a trace has been seen at. Linked traces make a family, whose
-// root is its first member by place and then by ID. That depends on no order of arrival,
-// and gives a cycle a root like any other family.
+// place says at which ends of links a trace has been seen. Linked traces make a family, whose
+// root is its first member by place and then by ID. So the root does not depend on the order in
+// which links arrive, and a cycle has a root like any other family.
 type place int
 
 const (
@@ -26,21 +25,23 @@ const (
 
 // member is a trace in a family.
 type member struct {
-	trace, root string
-	place       place
+	trace  string
+	root   string
+	place  place
+	parent string // the first that was heard of; the table trace_links holds them all
 }
 
 func compareMembers(a, b member) int {
 	return cmp.Or(cmp.Compare(a.place, b.place), cmp.Compare(a.trace, b.trace))
 }
 
-// lineage holds the members among some traces.
+// lineage holds, by trace ID, those of some traces that are members of a family.
 type lineage map[string]member
 
-const selectMembers = "SELECT trace_id, root_id, place FROM trace_roots WHERE project = ? AND "
+const selectMembers = "SELECT trace_id, root_id, place, parent FROM trace_roots WHERE project = ? AND "
 
 func scanMember(row store.Row) (trace string, m member, err error) {
-	err = row.Scan(&m.trace, &m.root, &m.place)
+	err = row.Scan(&m.trace, &m.root, &m.place, &m.parent)
 	return m.trace, m, err
 }
 
@@ -51,10 +52,11 @@ func readLineage(r store.Reader, project string, traces []string) (lineage, erro
 
 func (l lineage) rootOf(trace string) string { return cmp.Or(l[trace].root, trace) }
 
-// knows reports whether the link would change nothing.
-func (l lineage) knows(link Link) bool {
+// changesFamily reports whether the link would add a member, join two families, or change a member's place.
+func (l lineage) changesFamily(link Link) bool {
 	child, parent := l[link.Trace], l[link.Parent]
-	return link.Trace == link.Parent || (child.root != "" && child.root == parent.root && child.place != onlyParent && parent.place != onlyChild)
+	sameFamily := child.root != "" && child.root == parent.root
+	return !sameFamily || child.place == onlyParent || parent.place == onlyChild
 }
 
 // see notes that a trace stands at one end of a link.
@@ -62,73 +64,77 @@ func (l lineage) see(trace string, at place) {
 	if m, known := l[trace]; known && m.place != at {
 		at = between
 	}
-	l[trace] = member{trace: trace, root: l.rootOf(trace), place: at}
+	l[trace] = member{trace: trace, root: l.rootOf(trace), place: at, parent: l[trace].parent}
 }
 
 // RootOf is the root that is known for a trace, or else the trace itself.
 func RootOf(r store.Reader, project, trace string) (string, error) {
 	known, err := readLineage(r, project, []string{trace})
-	return known.rootOf(trace), err
+	if err != nil {
+		return "", err
+	}
+	return known.rootOf(trace), nil
 }
 
 // family lists the traces under a root, the root first, up to a limit.
 func family(r store.Reader, project, root string, limit int) ([]string, error) {
-	traces, err := store.All(r, store.Column[string], "SELECT trace_id FROM trace_roots WHERE project = ? AND root_id = ? ORDER BY place, trace_id LIMIT ?", project, root, limit)
+	const query = "SELECT trace_id FROM trace_roots WHERE project = ? AND root_id = ? ORDER BY place, trace_id LIMIT ?"
+	traces, err := store.All(r, store.Column[string], query, project, root, limit)
+	if err != nil {
+		return nil, err
+	}
 	if len(traces) == 0 {
-		traces = append(traces, root)
+		return []string{root}, nil
 	}
-	return traces, err
+	return traces, nil
 }
 
-// Ancestors lists the traces that a trace descends from, and its root. Every root that it has
-// ever had is among them, so a halt on one still holds after a late link has changed the root.
-func Ancestors(r store.Reader, project, trace string) (above []string, err error) {
-	const deepest = 64
-	var root string
-	for trace != "" && len(above) < deepest && err == nil {
-		child := trace
-		trace = ""
-		err = r.Each(func(row store.Row) error { return row.Scan(&root, &trace) }, "SELECT root_id, parent FROM trace_roots WHERE project = ? AND trace_id = ?", project, child)
-		if trace == "" || slices.Contains(above, trace) {
-			break
-		}
-		above = append(above, trace)
-	}
-	if root != "" && !slices.Contains(above, root) {
-		above = append(above, root)
-	}
-	return above, err
-}
-
-// A trace that is seen at the other end of a link is then between. It keeps its first parent.
+// memberOnConflict gives the place between to a member that is now seen at the other end of a link.
+// The member keeps its first parent.
 const memberOnConflict = ` ON CONFLICT (project, trace_id) DO UPDATE
-	SET place = 1, parent = coalesce(nullif(trace_roots.parent, ''), excluded.parent) WHERE trace_roots.place <> excluded.place`
+	SET place = 1, parent = coalesce(nullif(trace_roots.parent, ''), excluded.parent)
+	WHERE trace_roots.place <> excluded.place`
 
 func applyLinks(w store.Writer, e store.Event, linked Linked) error {
-	var rows [][]any
-	listed := map[string]bool{}
-	for _, link := range linked.Links {
-		rows = append(rows, []any{e.Stream, link.Trace, link.Root, onlyChild, link.Parent})
-		if !listed[link.Parent] {
-			rows, listed[link.Parent] = append(rows, []any{e.Stream, link.Parent, link.Root, onlyParent, ""}), true
-		}
-	}
-	var err error
-	for piece := range store.Pieces(rows) {
-		query, args := store.Insertion("trace_roots", piece)
-		err = cmp.Or(err, w.Exec(query+memberOnConflict, args...))
+	if err := saveMembers(w, e.Stream, linked.Links); err != nil {
+		return err
 	}
 	for _, link := range linked.Links {
 		for _, former := range link.Former {
-			err = cmp.Or(err, reroot(w, e.Stream, former, link.Root))
+			if err := reroot(w, e.Stream, former, link.Root); err != nil {
+				return err
+			}
 		}
 	}
-	return err
+	return saveLinks(w, e.Stream, linked.Links)
 }
 
+// saveMembers records both ends of each link as members of a family.
+func saveMembers(w store.Writer, project string, links []Learnt) error {
+	var rows [][]any
+	listed := map[string]bool{}
+	for _, link := range links {
+		rows = append(rows, []any{project, link.Trace, link.Root, onlyChild, link.Parent})
+		if !listed[link.Parent] {
+			listed[link.Parent] = true
+			rows = append(rows, []any{project, link.Parent, link.Root, onlyParent, ""})
+		}
+	}
+	for piece := range store.Pieces(rows) {
+		query, args := store.Insertion("trace_roots", piece)
+		if err := w.Exec(query+memberOnConflict, args...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// reroot moves the family of a former root under a new one.
 func reroot(w store.Writer, project, former, root string) error {
-	if err := w.Exec("UPDATE trace_roots SET root_id = ? WHERE project = ? AND root_id = ?", root, project, former); err != nil {
+	const moveFamily = "UPDATE trace_roots SET root_id = ? WHERE project = ? AND root_id = ?"
+	if err := w.Exec(moveFamily, root, project, former); err != nil {
 		return err
 	}
-	return w.Exec("UPDATE trace_roots SET parent = ? WHERE project = ? AND trace_id = ? AND parent = ''", root, project, former)
+	const setParent = "UPDATE trace_roots SET parent = ? WHERE project = ? AND trace_id = ? AND parent = ''"
+	return w.Exec(setParent, root, project, former)
 }

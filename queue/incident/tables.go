@@ -14,7 +14,7 @@ const saveIncident = `INSERT INTO incidents VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?
 		excluded.level, excluded.position, excluded.assignee, excluded.merged_into, excluded.due_at, excluded.record)`
 
 func registerTables(schema *store.Schema) {
-	schema.Tables("incidents", "alerts", "alert_tallies", "incident_ties", "trace_roots")
+	schema.Tables("incidents", "alerts", "alert_tallies", "incident_ties", "trace_roots", "trace_links")
 	projectChange[Raised](schema)
 	projectChange[Recorded](schema)
 	projectChange[ReopenedQuietly](schema)
