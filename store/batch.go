@@ -2,30 +2,55 @@ package store
 
 import (
 	"context"
+	"errors"
 	"time"
 )
 
 const (
 	// batchTime bounds how long a batch goes on taking commands, and so how long its first one waits.
 	batchTime = 15 * time.Millisecond
-	// After answering a crowd the writer rests a moment, or the first caller to come back would get a write to disk all to itself.
-	crowd       = 40
-	regroupTime = time.Millisecond
+	// After a batch of largeBatch commands or more, the writer pauses to let their callers send the next ones.
+	// Otherwise the first caller to come back would get a write to disk all to itself.
+	largeBatch           = 40
+	pauseAfterLargeBatch = time.Millisecond
 )
 
 // batch is several commands in one transaction, sharing one write to disk.
 type batch struct {
-	store   *Store
-	jobs    []*job
-	answers []error
-	heads   map[string]head
-	events  []Event
-	stream  string // of the last command
+	store  *Store
+	jobs   []*job
+	heads  map[string]head
+	events []Event
+	// stream is that of the command that ran last.
+	stream string
 }
+
+// nextJob takes the job that follows last in its batch, or returns nil.
+type nextJob func(last *job) *job
 
 // commitBatch runs first and whatever else is waiting, then answers them all. Nobody hears
 // anything before the commit, since even a refusal may rest on a neighbour's writes.
-func (s *Store) commitBatch(first *job, next func(last *job) *job) {
+func (s *Store) commitBatch(first *job, next nextJob) {
+	b := batch{store: s, jobs: []*job{first}, heads: map[string]head{}}
+	err := b.commit(next)
+	if _, rejected := errors.AsType[rejectedRowError](err); rejected && len(b.jobs) > 1 {
+		s.rerunAlone(b.jobs)
+		return
+	}
+	for _, j := range b.jobs {
+		if err != nil {
+			j.done <- err
+		} else {
+			j.done <- j.answer
+		}
+	}
+	if len(b.jobs) >= largeBatch {
+		time.Sleep(pauseAfterLargeBatch)
+	}
+}
+
+func (b *batch) commit(next nextJob) error {
+	s := b.store
 	// No caller's context reaches the SQL: one cancelled statement would roll back its neighbours.
 	ctx := context.Background()
 	if s.db.batchTimeout > 0 {
@@ -33,62 +58,71 @@ func (s *Store) commitBatch(first *job, next func(last *job) *job) {
 		ctx, cancel = context.WithTimeout(ctx, s.db.batchTimeout)
 		defer cancel()
 	}
-	b := batch{store: s, jobs: []*job{first}, heads: map[string]head{}}
-	err := s.db.transact(ctx, func(w Writer) error { return b.fill(w, next) })
-	if err == nil {
-		s.feed.publish(b.events)
-		signal(s.committed)
+	if err := s.db.transact(ctx, func(w Writer) error { return b.fill(w, next) }); err != nil {
+		return err
 	}
-	for i, j := range b.jobs {
-		if err != nil {
-			j.done <- err
-		} else {
-			j.done <- b.answers[i]
-		}
-	}
-	if len(b.jobs) >= crowd {
-		time.Sleep(regroupTime)
-	}
+	s.feed.publish(b.events)
+	signal(s.committed)
+	return nil
 }
 
-func (b *batch) fill(w Writer, next func(last *job) *job) error {
-	if bound := b.store.db.boundIdle; bound != "" {
-		if err := w.Exec(bound); err != nil {
+func (b *batch) fill(w Writer, next nextJob) error {
+	if statement := b.store.db.limitIdleTime; statement != "" {
+		if err := w.Exec(statement); err != nil {
 			return err
 		}
 	}
 	started := time.Now()
-	for j := b.jobs[0]; ; b.jobs = append(b.jobs, j) {
+	j := b.jobs[0]
+	for {
 		if err := b.run(w, j); err != nil {
 			return err
 		}
-		if time.Since(started) > batchTime {
+		if time.Since(started) > batchTime && !j.keepsBatchOpen {
 			break
 		}
-		if j = next(j); j == nil {
+		j = next(j)
+		if j == nil {
 			break
 		}
+		b.jobs = append(b.jobs, j)
 	}
 	return b.saveHeads(w)
 }
 
-// run records the job's answer. An error that it returns fails the whole batch.
+// run runs a job and records its answer. An error that it returns fails the whole batch.
 func (b *batch) run(w Writer, j *job) error {
 	start, err := b.lockHead(w, j.Stream)
 	if err != nil {
 		return err
 	}
+	if b.store.checksContracts && w.transaction().checker == nil {
+		if err := b.startChecking(w.transaction()); err != nil {
+			return err
+		}
+	}
 	if j.Stream != b.stream {
-		clear(memoOf(w))
+		clear(w.transaction().memo)
 		b.stream = j.Stream
 	}
-	tx := &Tx{Writer: w, schema: b.store.schema, stream: j.Stream, actor: j.Actor, now: b.store.Now(), head: start}
-	if tx.now.Before(start.at) {
-		tx.now = start.at
+	now := b.store.Now()
+	if now.Before(start.at) {
+		now = start.at
 	}
+	return b.runAt(w, j, now)
+}
+
+func (b *batch) runAt(w Writer, j *job, now time.Time) error {
+	tx := &Tx{Writer: w, schema: b.store.schema, stream: j.Stream, actor: j.Actor, now: now, head: b.heads[j.Stream]}
 	return w.transaction().command(func() bool {
 		keep, answer := tx.run(j.Run)
-		if b.answers = append(b.answers, answer); !keep {
+		latest := outcome{answer: answer, appended: tx.appended, interrupted: w.transaction().broken != nil}
+		if j.firstRun != nil && !latest.repeats(*j.firstRun) {
+			j.answer = errOutcomeChanged
+			return false
+		}
+		j.outcome = latest
+		if !keep {
 			return false
 		}
 		b.heads[j.Stream] = tx.head
@@ -97,6 +131,26 @@ func (b *batch) run(w Writer, j *job) error {
 		}
 		return true
 	})
+}
+
+// startChecking turns the checks of contracts on for a transaction that has locked its first head.
+func (b *batch) startChecking(tx *transaction) error {
+	c := &checker{tx: tx, report: b.store.reportMisuse, othersWrote: func() bool { return false }}
+	tx.checker = c
+	if !b.store.db.writerPerLog {
+		return nil
+	}
+	conn := tx.conn
+	conn.trace = nil
+	before, err := CountEvents(conn)
+	if err != nil {
+		return err
+	}
+	c.othersWrote = func() bool {
+		now, err := CountEvents(conn)
+		return err != nil || now != before
+	}
+	return nil
 }
 
 func (b *batch) lockHead(w Writer, stream string) (head, error) {
@@ -121,9 +175,9 @@ func (b *batch) saveHeads(w Writer) error {
 	if len(b.events) == 0 {
 		return nil
 	}
+	const update = "UPDATE heads SET seq = ?, at = ?, hash = ? WHERE stream = ? AND seq < ?"
 	for stream, h := range b.heads {
-		err := w.Exec("UPDATE heads SET seq = ?, at = ?, hash = ? WHERE stream = ? AND seq < ?", h.seq, h.at, []byte(h.hash), stream, h.seq)
-		if err != nil {
+		if err := w.Exec(update, h.seq, h.at, []byte(h.hash), stream, h.seq); err != nil {
 			return err
 		}
 	}

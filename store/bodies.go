@@ -19,20 +19,23 @@ func (tx *Tx) PutBody(owner string, content []byte) (digest string, err error) {
 // Content that no longer matches its digest is an error, never shown.
 func Body(r Reader, stream, owner, digest string) (content []byte, found bool, err error) {
 	if tx := r.transaction(); tx != nil {
-		row, held := tx.findHeld(bodyTable, func(row []any) bool { return row[1] == owner && row[2] == digest && row[0] == stream })
-		if held {
+		isWanted := func(row []any) bool { return row[0] == stream && row[1] == owner && row[2] == digest }
+		if row, held := tx.findHeld(bodyTable, isWanted); held {
 			return row[3].([]byte), true, nil
 		}
-		r = sparing{tx, bodyTable}
 	}
-	content, found, err = One(r, Column[[]byte], "SELECT data FROM bodies WHERE stream = ? AND owner = ? AND digest = ?", stream, owner, digest)
-	if found {
-		err = checkBody(stream, owner, digest, content)
-	}
+	const query = "SELECT data FROM bodies WHERE stream = ? AND owner = ? AND digest = ?"
+	content, found, err = One(bodyTable.Only(r, "owner", owner), Column[[]byte], query, stream, owner, digest)
 	if err != nil {
 		return nil, false, err
 	}
-	return content, found, nil
+	if !found {
+		return nil, false, nil
+	}
+	if err := checkBody(stream, owner, digest, content); err != nil {
+		return nil, false, err
+	}
+	return content, true, nil
 }
 
 func checkBody(stream, owner, digest string, content []byte) error {

@@ -20,15 +20,15 @@ func checkpointEarly(ctx context.Context, pool *sql.DB) error {
 	return err
 }
 
-// tidyAfterCommits does the database's chores off the writer's time. The writer does any that are left undone.
-func (s *Store) tidyAfterCommits(ctx context.Context) {
+// checkpointAfterCommits checkpoints in the background, so that the writer seldom has to.
+func (s *Store) checkpointAfterCommits(ctx context.Context) {
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case <-s.committed:
 		}
-		if err := s.db.tidy(context.WithoutCancel(ctx)); err != nil {
+		if err := s.db.checkpoint(context.WithoutCancel(ctx)); err != nil {
 			s.log.Debug("could not checkpoint", "error", err)
 		}
 	}

@@ -18,21 +18,44 @@ import (
 type database struct {
 	writers, readers *sql.DB
 	servers          presence
+	// trace is Options.Trace.
+	trace func(query string, args []any)
 
-	rebind        func(query string) string
-	begin         string        // starts a write transaction
-	lockHead      string        // suffix that locks a stream's head row
-	lockAllHeads  string        // statement that shuts out every other writer, if begin does not
-	boundIdle     string        // statement that frees the locks of a process that freezes mid-batch, if one is needed
-	announce      string        // statement that wakes other processes at commit, if there is one
-	inProcess     bool          // a statement cannot hang, and watching it for cancellation would take a goroutine each time
-	failureAborts bool          // after any failed statement, a transaction takes nothing but a rollback
-	writerPerLog  bool          // streams can be written in parallel
-	batchTimeout  time.Duration // gives up on a server that has stopped answering
-	pollEvery     time.Duration
+	// rebind turns a query's ? placeholders into what the database needs.
+	rebind func(query string) string
+	// begin starts a write transaction.
+	begin string
+
+	// The SQL below is empty where the database has no need of it.
+
+	// lockHead is the suffix of a query that locks a stream's head row.
+	lockHead string
+	// lockAllHeads shuts out every other writer.
+	lockAllHeads string
+	// limitIdleTime makes the server free the locks of a process that freezes in the middle of a batch.
+	limitIdleTime string
+	// announce wakes other processes at the commit.
+	announce string
+
+	// inProcess means that a statement cannot hang. Watching it for cancellation would only cost a goroutine.
+	inProcess bool
+	// failureAborts means that after any failed statement, a transaction accepts nothing but a rollback.
+	failureAborts bool
+	// writerPerLog means that streams can be written in parallel.
+	writerPerLog bool
+	// batchTimeout is when a batch gives up on a server that has stopped answering. Zero is never.
+	batchTimeout time.Duration
+	// pollEvery is how often to look for other processes' commits.
+	pollEvery time.Duration
+
+	// The functions below are nil where the database has no such thing.
+
+	// listenForWake calls wake for every commit that is announced.
 	listenForWake func(ctx context.Context, wake func()) error
-	tidy          func(ctx context.Context) error // is worth running after a commit, if it is set
-	purge         func(ctx context.Context) error // takes deleted content out of the files, where that can be done
+	// checkpoint is worth running in the background after a commit.
+	checkpoint func(ctx context.Context) error
+	// purge takes deleted content out of the database's files.
+	purge func(ctx context.Context) error
 }
 
 func openDatabase(ctx context.Context, options Options) (*database, error) {
@@ -43,7 +66,7 @@ func openDatabase(ctx context.Context, options Options) (*database, error) {
 }
 
 func (d *database) on(ctx context.Context, target executor) session {
-	s := session{ctx: ctx, during: ctx, target: target, rebind: d.rebind}
+	s := session{ctx: ctx, during: ctx, target: target, rebind: d.rebind, trace: d.trace}
 	if d.inProcess {
 		s.during = context.Background()
 	}
@@ -60,13 +83,8 @@ func (d *database) transact(ctx context.Context, write func(Writer) error) error
 		return storageFault(err)
 	}
 	defer conn.Close()
-	tx := &transaction{conn: d.on(ctx, conn), guardReads: d.failureAborts, known: memo{}}
-	if err = tx.conn.Exec(d.begin); err == nil {
-		err = write(tx)
-	}
-	if err == nil {
-		err = tx.commit()
-	}
+	tx := &transaction{conn: d.on(ctx, conn), failureAborts: d.failureAborts, memo: memo{}}
+	err = tx.run(d.begin, write)
 	if err != nil && tx.rollBack() != nil {
 		_ = conn.Raw(func(any) error { return driver.ErrBadConn }) // its state is unknown: keep it out of the pool
 	}
@@ -87,8 +105,12 @@ func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, folder stri
 		return fmt.Errorf("migrate the database: %w", err)
 	}
 	stored, known, err := provider.GetVersions(ctx)
-	if err == nil && stored > known {
-		return fmt.Errorf("the database has format %d, and this Sluice knows formats up to %d; run a newer Sluice", stored, known)
+	if err != nil {
+		return err
 	}
-	return err
+	if stored > known {
+		return fmt.Errorf("the database has format %d, and this Sluice knows formats up to %d; run a newer Sluice",
+			stored, known)
+	}
+	return nil
 }

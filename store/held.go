@@ -1,21 +1,22 @@
 package store
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 )
 
-// A transaction sends what it holds once that is this many rows or bytes.
+// A transaction sends all that it holds once this many rows or bytes have been put.
 const (
 	maxHeldRows  = 2048
 	maxHeldBytes = 4 << 20
 )
 
+// heldRows are the rows of one table that were put and are not yet sent, oldest first.
 type heldRows struct {
-	table    *Table
-	rows     [][]any
-	finished int // how many of them belong to finished commands
+	table *Table
+	rows  [][]any
+	// finished is how many of the rows belong to finished commands. The rest are the running command's.
+	finished int
 }
 
 func (tx *transaction) heldFor(t *Table) *heldRows {
@@ -24,45 +25,61 @@ func (tx *transaction) heldFor(t *Table) *heldRows {
 			return held
 		}
 	}
-	tx.held = append(tx.held, &heldRows{table: t})
-	return tx.held[len(tx.held)-1]
+	held := &heldRows{table: t}
+	tx.held = append(tx.held, held)
+	return held
 }
 
 func (tx *transaction) hold(t *Table, row []any) error {
 	held := tx.heldFor(t)
-	if held.rows = append(held.rows, row); !tx.inCommand {
+	held.rows = append(held.rows, row)
+	if !tx.inCommand {
 		held.finished = len(held.rows)
 	}
-	if tx.heldRows, tx.heldBytes = tx.heldRows+1, tx.heldBytes+sizeOf(row); tx.heldRows < maxHeldRows && tx.heldBytes < maxHeldBytes {
+	tx.rowsPut++
+	tx.bytesPut += sizeOf(row)
+	switch {
+	case tx.rowsPut < maxHeldRows && tx.bytesPut < maxHeldBytes:
 		return nil
-	}
-	if tx.inCommand {
+	case tx.inCommand:
 		return tx.sendAll()
+	default:
+		return tx.sendInBackground()
 	}
-	return tx.sendInBackground()
 }
 
 // sendInBackground lets a replay work out its next rows while the database takes these.
 func (tx *transaction) sendInBackground() error {
-	if err := cmp.Or(tx.awaitSending(), tx.release()); err != nil {
+	if err := tx.awaitSending(); err != nil {
 		return err
 	}
-	all, done := tx.held, make(chan error)
-	tx.held, tx.heldRows, tx.heldBytes, tx.sending = nil, 0, 0, done
-	go func() {
-		var err error
-		for i := 0; i < len(all) && err == nil; i++ {
-			err = all[i].table.send(tx.conn, all[i].rows)
+	if err := tx.releaseSavepoint(); err != nil {
+		return err
+	}
+	all := tx.held
+	done := make(chan error)
+	tx.held = nil
+	tx.rowsPut, tx.bytesPut = 0, 0
+	tx.sending = done
+	go func() { done <- sendRows(tx.conn, all) }()
+	return nil
+}
+
+// sendRows writes rows, and leaves it to the caller to stop holding them.
+func sendRows(conn session, all []*heldRows) error {
+	for _, held := range all {
+		if err := held.table.send(conn, held.rows); err != nil {
+			return err
 		}
-		done <- err
-	}()
+	}
 	return nil
 }
 
 // awaitSending must come before any use of the connection.
 func (tx *transaction) awaitSending() error {
 	if tx.sending != nil {
-		tx.broken, tx.sending = <-tx.sending, nil
+		tx.broken = <-tx.sending
+		tx.sending = nil
 	}
 	return tx.broken
 }
@@ -75,18 +92,25 @@ func (tx *transaction) findHeld(t *Table, matches func(row []any) bool) (row []a
 	return nil, false
 }
 
-func (tx *transaction) sendAll() (err error) {
-	tx.heldRows, tx.heldBytes = 0, 0
-	for i := 0; i < len(tx.held) && err == nil; i++ {
-		err = tx.send(tx.held[i])
+func (tx *transaction) sendAll() error {
+	tx.rowsPut, tx.bytesPut = 0, 0
+	for _, held := range tx.held {
+		if err := tx.send(held); err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
-// sendNamed sends the rows that a statement might touch. A name that occurs by chance only costs time.
-func (tx *transaction) sendNamed(statement string, spared *Table) error {
+// mayAffect reports whether a statement could touch these rows. A name that occurs by chance only costs time.
+func (held *heldRows) mayAffect(statement string) bool {
+	return len(held.rows) > 0 && strings.Contains(statement, held.table.name)
+}
+
+// sendNamed sends the rows of every table that a statement names, apart from skipped, which may be nil.
+func (tx *transaction) sendNamed(statement string, skipped *Table) error {
 	for _, held := range tx.held {
-		if len(held.rows) == 0 || held.table == spared || !strings.Contains(statement, held.table.name) {
+		if held.table == skipped || !held.mayAffect(statement) {
 			continue
 		}
 		if err := tx.send(held); err != nil {
@@ -96,6 +120,7 @@ func (tx *transaction) sendNamed(statement string, spared *Table) error {
 	return tx.broken
 }
 
+// send writes all the held rows of one table. Those of the running command go inside its savepoint.
 func (tx *transaction) send(held *heldRows) error {
 	if held.finished == len(held.rows) {
 		return tx.sendFinished(held)
@@ -103,15 +128,22 @@ func (tx *transaction) send(held *heldRows) error {
 	if err := tx.beforeWrite(); err != nil {
 		return err
 	}
-	held.rows, tx.broken = nil, held.table.send(tx.conn, held.rows)
+	tx.broken = held.table.send(tx.conn, held.rows)
+	held.rows = nil
 	return tx.broken
 }
 
-// sendFinished writes outside any savepoint, where the running command's failure cannot reach.
+// sendFinished writes the rows of finished commands. It does so outside any savepoint,
+// where the failure of the running command cannot undo them.
 func (tx *transaction) sendFinished(held *heldRows) error {
-	if held.finished > 0 && tx.release() == nil {
-		tx.broken = held.table.send(tx.conn, held.rows[:held.finished])
-		held.rows, held.finished = held.rows[held.finished:], 0
+	if held.finished == 0 {
+		return tx.broken
 	}
+	if err := tx.releaseSavepoint(); err != nil {
+		return err
+	}
+	tx.broken = held.table.send(tx.conn, held.rows[:held.finished])
+	held.rows = held.rows[held.finished:]
+	held.finished = 0
 	return tx.broken
 }

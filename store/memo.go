@@ -7,37 +7,45 @@ const maxMemo = 4096
 // mostly need the same few. It is emptied by a rollback and whenever the stream changes.
 type memo map[any]any
 
-// Recall is load, except that a write transaction does it once for a key. The key's type must be
-// the caller's own. Whatever changes that row must call Remember or Forget, and nobody may change
-// the value's slices or maps in place.
+// Recall calls load, but a write transaction does so only once for each key.
+//
+// The key's type must be private to the caller, so that no other package can use the same key. Code that changes
+// the row must call Remember or Forget, and nobody may change the value's slices or maps in place.
+// load must only read, through r. In tests it runs on every call, and a stale value fails with ErrMisuse.
 func Recall[T any](r Reader, key any, load func() (T, error)) (T, error) {
-	if known, ok := memoOf(r)[key]; ok {
-		return known.(T), nil
+	tx := r.transaction()
+	if tx == nil || tx.checker.isReloading() {
+		return load()
+	}
+	if known, ok := tx.memo[key]; ok {
+		if tx.checker == nil {
+			return known.(T), nil
+		}
+		return known.(T), tx.checker.checkRecalled(key, known, func() (any, error) { return load() })
 	}
 	value, err := load()
-	if err == nil {
-		Remember(r, key, value)
+	if err != nil {
+		return value, err
 	}
-	return value, err
+	Remember(r, key, value)
+	return value, nil
 }
 
 // Remember gives later calls of Recall the row that was just written.
 func Remember(r Reader, key, value any) {
-	m := memoOf(r)
-	if len(m) >= maxMemo {
-		clear(m)
+	tx := r.transaction()
+	if tx == nil {
+		return
 	}
-	if m != nil {
-		m[key] = value
+	if len(tx.memo) >= maxMemo {
+		clear(tx.memo)
 	}
+	tx.memo[key] = value
 }
 
 // Forget makes the next Recall of a key read the row again.
-func Forget(r Reader, key any) { delete(memoOf(r), key) }
-
-func memoOf(r Reader) memo {
+func Forget(r Reader, key any) {
 	if tx := r.transaction(); tx != nil {
-		return tx.known
+		delete(tx.memo, key)
 	}
-	return nil
 }

@@ -37,7 +37,7 @@ func openPostgres(ctx context.Context, url string) (*database, error) {
 		begin:         "BEGIN ISOLATION LEVEL READ COMMITTED",
 		lockHead:      " FOR UPDATE",
 		lockAllHeads:  "LOCK TABLE heads IN EXCLUSIVE MODE",
-		boundIdle:     "SET LOCAL idle_in_transaction_session_timeout = '30s'",
+		limitIdleTime: "SET LOCAL idle_in_transaction_session_timeout = '30s'",
 		announce:      "NOTIFY " + wakeChannel,
 		failureAborts: true,
 		writerPerLog:  true,

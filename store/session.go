@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 )
@@ -17,6 +16,7 @@ type session struct {
 	during context.Context // can interrupt one
 	target executor
 	rebind func(string) string
+	trace  func(query string, args []any) // may be nil
 }
 
 func (session) transaction() *transaction { return nil }
@@ -30,8 +30,8 @@ func (s session) Each(visit func(Row) error, query string, args ...any) error {
 }
 
 func (s session) eachBound(visit func(Row) error, query string, bound []any) error {
-	if err := s.ctx.Err(); err != nil {
-		return storageFault(err)
+	if err := s.beforeStatement(query, bound); err != nil {
+		return err
 	}
 	rows, err := s.target.QueryContext(s.during, s.rebind(query), bound...)
 	if err != nil {
@@ -46,17 +46,27 @@ func (s session) eachBound(visit func(Row) error, query string, bound []any) err
 	return storageFault(rows.Err())
 }
 
+func (s session) beforeStatement(query string, bound []any) error {
+	if s.trace != nil {
+		s.trace(query, bound)
+	}
+	return storageFault(s.ctx.Err())
+}
+
 func (s session) Exec(query string, args ...any) error {
 	bound, err := bindAll(args)
-	if err := cmp.Or(err, storageFault(s.ctx.Err())); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := s.beforeStatement(query, bound); err != nil {
 		return err
 	}
 	_, err = s.target.ExecContext(s.during, s.rebind(query), bound...)
 	return storageFault(err)
 }
 
-// insert runs a statement with many values that are bound already. As a query it takes SQLite's driver one call
-// to C instead of one a value, but the driver then keeps a buffer of that size.
+// insert runs a statement with many values that are bound already. It runs it as a query, because SQLite's driver
+// then passes all the values to C in one call. The driver keeps a buffer of that size, so large ones go through Exec.
 func (s session) insert(query string, bound []any) error {
 	const largestBuffer = 256 << 10
 	if sizeOf(bound) > largestBuffer {

@@ -71,6 +71,21 @@ func Record[T any](row Row) (record T, err error) {
 	return record, err
 }
 
+// scanValues scans a row of any columns, as the driver gives them.
+func scanValues(row Row) ([]any, error) {
+	columns, err := row.rows.Columns()
+	if err != nil {
+		return nil, err
+	}
+	values := make([]any, len(columns))
+	targets := make([]any, len(columns))
+	for i := range values {
+		targets[i] = &values[i]
+	}
+	err = row.Scan(targets...)
+	return values, err
+}
+
 // Value reads a single value, or the zero value if there is no row.
 func Value[T any](r Reader, query string, args ...any) (T, error) {
 	value, _, err := One(r, Column[T], query, args...)

@@ -34,7 +34,7 @@ func openSQLite(ctx context.Context, dir string) (*database, error) {
 	d := newSQLite(sqlitePool(path, sqliteWriter, 1), sqlitePool(path, sqliteReader, max(4, runtime.GOMAXPROCS(0))))
 	d.servers = filePresence{dir}
 	d.purge = func(ctx context.Context) error { return emptyWAL(ctx, path) }
-	d.tidy = func(ctx context.Context) error { return checkpointEarly(ctx, d.readers) }
+	d.checkpoint = func(ctx context.Context) error { return checkpointEarly(ctx, d.readers) }
 	err := migrateSQLite(ctx, d.writers, path)
 	if err == nil {
 		err = refuseBackup(d.on(ctx, d.writers))

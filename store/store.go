@@ -1,5 +1,3 @@
-// Package store is the engine under Sluice: a hash-chained event log, the tables projected
-// from it, group commit and a change feed, on SQLite or PostgreSQL. It knows no review or budget.
 package store
 
 import (
@@ -9,6 +7,8 @@ import (
 	"errors"
 	"log/slog"
 	"sync"
+	"sync/atomic"
+	"testing"
 	"time"
 
 	"golang.org/x/sync/singleflight"
@@ -22,6 +22,11 @@ type Options struct {
 	PostgresURL string
 	Clock       clock.Clock  // the system's by default
 	Logger      *slog.Logger // slog's default by default
+
+	// SkipChecks turns off the checks of contracts that a test binary makes, as a benchmark must. See ErrMisuse.
+	SkipChecks bool
+	// Trace, if it is set, hears each statement before it runs, from any goroutine. It must not change args.
+	Trace func(query string, args []any)
 }
 
 // Store is one process's handle on the database. Other processes may write beside it.
@@ -33,6 +38,9 @@ type Store struct {
 	writer *writer
 	feed   *feed
 	shared singleflight.Group
+
+	checksContracts bool
+	firstMisuse     atomic.Pointer[error]
 
 	committed  chan struct{}
 	stop       context.CancelFunc
@@ -46,22 +54,25 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
+	db.trace = options.Trace
 	s := &Store{
 		db:     db,
 		schema: newSchema(),
 		clock:  cmp.Or[clock.Clock](options.Clock, clock.System{}),
 		log:    cmp.Or(options.Logger, slog.Default()),
 
-		committed: make(chan struct{}, 1),
+		checksContracts: testing.Testing() && !options.SkipChecks,
+		committed:       make(chan struct{}, 1),
 	}
 	s.writer = newWriter(s)
-	if s.feed, err = newFeed(s.Read(ctx)); err != nil {
+	s.feed, err = newFeed(s.Read(ctx))
+	if err != nil {
 		return nil, errors.Join(err, db.close())
 	}
 	ctx, s.stop = context.WithCancel(context.WithoutCancel(ctx))
 	s.background.Go(func() { s.followOtherProcesses(ctx) })
-	if db.tidy != nil {
-		s.background.Go(func() { s.tidyAfterCommits(ctx) })
+	if db.checkpoint != nil {
+		s.background.Go(func() { s.checkpointAfterCommits(ctx) })
 	}
 	return s, nil
 }
@@ -72,7 +83,15 @@ func (s *Store) Close() error {
 	s.writer.close()
 	s.stop()
 	s.background.Wait()
+	if misuse := s.firstMisuse.Load(); misuse != nil {
+		return errors.Join(*misuse, s.db.close())
+	}
 	return s.db.close()
+}
+
+func (s *Store) reportMisuse(err error) {
+	s.log.Error("a contract of the store was broken", "error", err)
+	s.firstMisuse.CompareAndSwap(nil, &err)
 }
 
 // Schema is where slices register their events, tables and reactions.

@@ -9,18 +9,21 @@ import (
 )
 
 const (
-	mostRowsAtOnce = 128
-	mostKeyColumns = 4
+	maxRowsPerInsert = 128
+	maxKeyColumns    = 4
 )
 
-// Table is one that is written so often that a transaction holds its rows back, and sends many in
-// a statement. Queries still see them: held rows are sent before any statement that names their table.
-// A row that breaks a constraint fails its whole batch, so no constraint of such a table may be one that input can break.
+// Table describes a table that is written so often that a transaction holds its rows back, and sends many in one
+// statement. Queries still see them: held rows are sent before any statement that names their table.
+// A row that breaks a constraint makes its whole batch run again, so check input before it gets here.
 type Table struct {
 	name       string
 	columns    []string
-	keySize    int // of the primary key, if a row replaces the one with its key
 	onConflict string
+
+	// These are zero unless a row replaces the one with its key. Both count columns from the first.
+	keySize      int
+	fixedColumns int
 }
 
 // NewTable describes a table whose rows are only added. columns lists them in the order of Put's values.
@@ -35,23 +38,25 @@ func (t *Table) IgnoringRepeats() *Table {
 }
 
 // Replacing makes Put overwrite the row with the same primary key, which is the first keySize columns.
-// Callers must never change the columns before firstMoving.
+// It updates only the columns from firstMoving on, so callers must never change an earlier one.
 func (t *Table) Replacing(keySize int, firstMoving string) *Table {
 	var assignments []string
-	for _, column := range t.columns[t.place(firstMoving):] {
+	t.fixedColumns = t.position(firstMoving)
+	for _, column := range t.columns[t.fixedColumns:] {
 		assignments = append(assignments, column+" = excluded."+column)
 	}
 	t.keySize = keySize
-	t.onConflict = " ON CONFLICT (" + strings.Join(t.columns[:keySize], ", ") + ") DO UPDATE SET " + strings.Join(assignments, ", ")
+	key := strings.Join(t.columns[:keySize], ", ")
+	t.onConflict = " ON CONFLICT (" + key + ") DO UPDATE SET " + strings.Join(assignments, ", ")
 	return t
 }
 
-func (t *Table) place(column string) int {
-	place := slices.Index(t.columns, column)
-	if place < 0 {
+func (t *Table) position(column string) int {
+	i := slices.Index(t.columns, column)
+	if i < 0 {
 		panic("table " + t.name + " has no column " + column)
 	}
-	return place
+	return i
 }
 
 // Put writes a row, at the latest when the transaction commits.
@@ -60,21 +65,45 @@ func (t *Table) Put(w Writer, values ...any) error {
 	if err != nil {
 		return err
 	}
-	return w.transaction().hold(t, row)
+	tx := w.transaction()
+	if tx.checker != nil {
+		if err := tx.checker.checkPut(t, row); err != nil {
+			return err
+		}
+	}
+	return tx.hold(t, row)
 }
 
-// Only is r for one query that reads no rows of the table but those with this text in a column that
-// never changes. Such a query need not wait for other rows to be sent.
+// Only returns a Reader that leaves the table's held rows unsent, unless one of them has column = value.
+// The query must filter on that column and value, and the column must be one that never changes.
 func (t *Table) Only(r Reader, column, value string) Reader {
 	tx := r.transaction()
 	if tx == nil {
 		return r
 	}
-	place := t.place(column)
-	if _, found := tx.findHeld(t, func(row []any) bool { return row[place] == value }); found {
-		return r
+	return onlyReader{tx: tx, table: t, column: column, value: value}
+}
+
+// onlyReader is the Reader that Only returns inside a write transaction.
+type onlyReader struct {
+	tx            *transaction
+	table         *Table
+	column, value string
+}
+
+func (o onlyReader) transaction() *transaction { return o.tx }
+
+func (o onlyReader) Each(visit func(Row) error, query string, args ...any) error {
+	if o.tx.checker != nil {
+		if err := o.tx.checker.checkFilter(o, query, args); err != nil {
+			return err
+		}
 	}
-	return sparing{tx, t}
+	i := o.table.position(o.column)
+	if _, found := o.tx.findHeld(o.table, func(row []any) bool { return row[i] == o.value }); found {
+		return o.tx.Each(visit, query, args...)
+	}
+	return o.tx.query(o.table, visit, query, args)
 }
 
 // latest drops every row that a later one replaces.
@@ -82,14 +111,16 @@ func (t *Table) latest(rows [][]any) [][]any {
 	if t.keySize == 0 || len(rows) == 1 {
 		return rows
 	}
-	kept, places := make([][]any, 0, len(rows)), make(map[[mostKeyColumns]any]int, len(rows))
+	kept := make([][]any, 0, len(rows))
+	positions := make(map[[maxKeyColumns]any]int, len(rows))
 	for _, row := range rows {
-		var key [mostKeyColumns]any
+		var key [maxKeyColumns]any
 		copy(key[:t.keySize], row)
-		if place, seen := places[key]; seen {
-			kept[place] = row
+		if i, seen := positions[key]; seen {
+			kept[i] = row
 		} else {
-			places[key], kept = len(kept), append(kept, row)
+			positions[key] = len(kept)
+			kept = append(kept, row)
 		}
 	}
 	return kept
@@ -99,7 +130,11 @@ func (t *Table) send(s session, rows [][]any) error {
 	target := t.name + " (" + strings.Join(t.columns, ", ") + ")"
 	for piece := range Pieces(t.latest(rows)) {
 		query, values := Insertion(target, piece)
-		if err := s.insert(query+t.onConflict, values); err != nil {
+		err := s.insert(query+t.onConflict, values)
+		if isRowError(err) {
+			err = rejectedRowError{err}
+		}
+		if err != nil {
 			return fmt.Errorf("write to %s: %w", t.name, err)
 		}
 	}
@@ -111,7 +146,7 @@ func (t *Table) send(s session, rows [][]any) error {
 func Pieces[T any](items []T) iter.Seq[[]T] {
 	return func(yield func([]T) bool) {
 		for len(items) > 0 {
-			size := min(1<<(bits.Len(uint(len(items)))-1), mostRowsAtOnce)
+			size := min(1<<(bits.Len(uint(len(items)))-1), maxRowsPerInsert)
 			if !yield(items[:size]) {
 				return
 			}
@@ -123,5 +158,6 @@ func Pieces[T any](items []T) iter.Seq[[]T] {
 // Insertion is the statement that adds rows to a table, with its arguments.
 func Insertion(table string, rows [][]any) (query string, args []any) {
 	tuple := "(" + Placeholders(len(rows[0])) + ")"
-	return "INSERT INTO " + table + " VALUES " + strings.Repeat(tuple+", ", len(rows)-1) + tuple, slices.Concat(rows...)
+	tuples := strings.Repeat(tuple+", ", len(rows)-1) + tuple
+	return "INSERT INTO " + table + " VALUES " + tuples, slices.Concat(rows...)
 }

@@ -1,73 +1,98 @@
 package store
 
 import (
-	"cmp"
 	"errors"
 	"strings"
 )
 
-// transaction is a write transaction. It holds back the rows of Tables, and lets each of its commands be
-// undone alone: by dropping the rows that it put, and through a savepoint if it has sent anything.
+// transaction is a write transaction. It holds back the rows of Tables, and can undo each of its commands alone:
+// by dropping the rows that the command put, and through a savepoint if the command has sent anything.
 type transaction struct {
-	conn       session
-	guardReads bool // a failed query would abort the transaction, so even that needs a savepoint
-	known      memo
+	conn session
+	memo memo
+	// checker is nil unless the store checks its contracts.
+	checker *checker
+	// failureAborts is set where any failed statement aborts the transaction, so that a query needs a savepoint too.
+	failureAborts bool
 
-	held                []*heldRows
-	heldRows, heldBytes int
-	sending             chan error // is set while rows are sent in the background
+	held []*heldRows
+	// rowsPut and bytesPut count what was put since all held rows were last sent together.
+	rowsPut, bytesPut int
+	// sending gives the result of the rows that are being sent in the background. It is nil if none are.
+	sending chan error
 
 	inCommand bool
-	marked    bool  // a savepoint is set, and no finished command has sent anything since
-	sent      bool  // the running command has, so all the held rows are its own
-	broken    error // writes may have been lost, so nothing may commit
+	// hasSavepoint means that a savepoint is set, and that rolling back to it undoes nothing of a finished command.
+	hasSavepoint bool
+	// commandWrote means that the running command has sent a write to the database.
+	commandWrote bool
+	// broken is the error after which writes may have been lost. A broken transaction never commits.
+	broken error
 }
 
 func (tx *transaction) transaction() *transaction { return tx }
 
 func (tx *transaction) Each(visit func(Row) error, query string, args ...any) error {
-	return sparing{tx, nil}.Each(visit, query, args...)
+	return tx.query(nil, visit, query, args)
+}
+
+// query sends the held rows of every table that the query names, apart from skipped, and then runs it.
+func (tx *transaction) query(skipped *Table, visit func(Row) error, query string, args []any) error {
+	if tx.checker.isReloading() {
+		return tx.checker.queryWithHeldRows(visit, query, args)
+	}
+	if err := tx.awaitSending(); err != nil {
+		return err
+	}
+	if err := tx.sendNamed(query, skipped); err != nil {
+		return err
+	}
+	if err := tx.beforeQuery(query); err != nil {
+		return err
+	}
+	if skipped != nil && tx.checker != nil {
+		if err := tx.checker.checkSkipped(skipped, query, args); err != nil {
+			return err
+		}
+	}
+	return tx.breakOnStorageFault(tx.conn.Each(visit, query, args...))
 }
 
 func (tx *transaction) Exec(query string, args ...any) error {
-	if err := cmp.Or(tx.awaitSending(), tx.beforeWrite(), tx.sendNamed(query, nil)); err != nil {
+	if err := tx.awaitSending(); err != nil {
 		return err
 	}
-	return tx.noting(tx.conn.Exec(query, args...))
+	if err := tx.beforeWrite(); err != nil {
+		return err
+	}
+	if err := tx.sendNamed(query, nil); err != nil {
+		return err
+	}
+	return tx.breakOnStorageFault(tx.conn.Exec(query, args...))
 }
 
-// noting gives the transaction up after a fault of the storage, unless a savepoint guards every statement:
-// SQLite may have rolled it back by itself.
-func (tx *transaction) noting(err error) error {
-	if !tx.guardReads && errors.Is(err, errStorage) {
+// breakOnStorageFault returns err. If that is a fault of SQLite's storage, it also breaks the transaction, which
+// SQLite may have rolled back by itself. PostgreSQL needs no such care, since a savepoint guards every statement.
+func (tx *transaction) breakOnStorageFault(err error) error {
+	if !tx.failureAborts && errors.Is(err, errStorage) {
 		tx.broken = err
 	}
 	return err
 }
 
-// sparing reads without sending one table's held rows.
-type sparing struct {
-	tx     *transaction
-	spared *Table
-}
-
-func (s sparing) transaction() *transaction { return s.tx }
-
-func (s sparing) Each(visit func(Row) error, query string, args ...any) error {
-	err := cmp.Or(s.tx.awaitSending(), s.tx.sendNamed(query, s.spared))
+func (tx *transaction) beforeQuery(query string) error {
 	switch {
-	case err != nil:
 	case !strings.HasPrefix(query, "SELECT"): // such as INSERT … RETURNING
-		err = s.tx.beforeWrite()
-	case s.tx.guardReads:
-		err = s.tx.mark()
+		return tx.beforeWrite()
+	case tx.failureAborts:
+		return tx.setSavepoint()
+	default:
+		return nil
 	}
-	if err != nil {
-		return err
-	}
-	return s.tx.noting(s.tx.conn.Each(visit, query, args...))
 }
 
+// beforeWrite sends the rows of finished commands and then sets the savepoint, so that undoing the
+// running command cannot take its neighbours' rows with it.
 func (tx *transaction) beforeWrite() error {
 	for _, held := range tx.held {
 		if err := tx.sendFinished(held); err != nil {
@@ -75,29 +100,32 @@ func (tx *transaction) beforeWrite() error {
 		}
 	}
 	if !tx.inCommand {
-		return tx.release()
+		return tx.releaseSavepoint()
 	}
-	tx.sent = true
-	return tx.mark()
+	tx.commandWrote = true
+	return tx.setSavepoint()
 }
 
-func (tx *transaction) mark() error {
-	if tx.inCommand && !tx.marked && tx.broken == nil {
-		tx.marked, tx.broken = true, tx.conn.Exec("SAVEPOINT command")
+func (tx *transaction) setSavepoint() error {
+	if tx.inCommand && !tx.hasSavepoint && tx.broken == nil {
+		tx.hasSavepoint = true
+		tx.broken = tx.conn.Exec("SAVEPOINT command")
 	}
 	return tx.broken
 }
 
-func (tx *transaction) release() error {
-	if tx.marked && tx.broken == nil {
-		tx.marked, tx.broken = false, tx.conn.Exec("RELEASE command")
+func (tx *transaction) releaseSavepoint() error {
+	if tx.hasSavepoint && tx.broken == nil {
+		tx.hasSavepoint = false
+		tx.broken = tx.conn.Exec("RELEASE command")
 	}
 	return tx.broken
 }
 
 // command runs one command, and keeps or undoes its writes. An error that it returns fails the transaction.
 func (tx *transaction) command(run func() (keep bool)) error {
-	tx.inCommand, tx.sent = true, false
+	tx.inCommand = true
+	tx.commandWrote = false
 	keep := run()
 	tx.inCommand = false
 	for _, held := range tx.held {
@@ -109,23 +137,36 @@ func (tx *transaction) command(run func() (keep bool)) error {
 	if !keep {
 		return tx.undo()
 	}
-	if tx.sent {
-		return tx.release()
+	if tx.commandWrote {
+		return tx.releaseSavepoint()
 	}
 	return tx.broken
 }
 
 func (tx *transaction) undo() error {
-	clear(tx.known)
-	if tx.marked && tx.broken == nil {
+	clear(tx.memo)
+	if tx.hasSavepoint && tx.broken == nil {
 		tx.broken = tx.conn.Exec("ROLLBACK TO command")
 	}
 	return tx.broken
 }
 
-// commit releases the savepoint first, since PostgreSQL's COMMIT would roll an aborted transaction back without an error.
-func (tx *transaction) commit() error {
-	if err := cmp.Or(tx.awaitSending(), tx.sendAll(), tx.release()); err != nil {
+// run begins the transaction, calls write, and commits. The caller rolls back after an error.
+func (tx *transaction) run(begin string, write func(Writer) error) error {
+	if err := tx.conn.Exec(begin); err != nil {
+		return err
+	}
+	if err := write(tx); err != nil {
+		return err
+	}
+	if err := tx.awaitSending(); err != nil {
+		return err
+	}
+	if err := tx.sendAll(); err != nil {
+		return err
+	}
+	// On an aborted transaction PostgreSQL's COMMIT rolls back and reports no error, while a release does fail.
+	if err := tx.releaseSavepoint(); err != nil {
 		return err
 	}
 	return tx.conn.Exec("COMMIT")

@@ -19,6 +19,8 @@ type Command struct {
 	// Telemetry marks bulk work, such as alerts, that gives way to other commands and is refused first.
 	Telemetry bool
 	// Run reads state and appends events. It must do no other I/O, and must not call Do.
+	// It runs a second time if the database rejects a row of its batch, so it should assign
+	// its results to the caller's variables, and not add to them.
 	Run func(*Tx) error
 }
 
@@ -44,6 +46,12 @@ type job struct {
 	Command
 	taken atomic.Bool
 	done  chan error
+	// keepsBatchOpen makes the batch take the next job however long it has run.
+	keepsBatchOpen bool
+
+	// outcome is that of the latest run. firstRun is nil unless that is the second.
+	outcome
+	firstRun *outcome
 }
 
 // take settles whether the writer runs the job or its caller abandons it.
@@ -58,6 +66,8 @@ type writer struct {
 	mu     sync.Mutex
 	lanes  map[string]*lane
 	closed bool
+	// gathering is nil unless a test is forcing commands into one batch.
+	gathering *gathering
 }
 
 type lane struct {
@@ -68,14 +78,24 @@ type lane struct {
 func newWriter(s *Store) *writer { return &writer{store: s, lanes: map[string]*lane{}} }
 
 func (w *writer) enqueue(j *job) error {
-	name := ""
-	if w.store.db.writerPerLog {
-		name = j.Stream
-	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.closed {
 		return errClosed
+	}
+	if g := w.gathering; g != nil {
+		g.jobs = append(g.jobs, j)
+		signal(g.queued)
+		return nil
+	}
+	return w.laneFor(j).add(j)
+}
+
+// laneFor finds a job's lane, or starts it. The caller holds the mutex.
+func (w *writer) laneFor(j *job) *lane {
+	name := ""
+	if w.store.db.writerPerLog {
+		name = j.Stream
 	}
 	l := w.lanes[name]
 	if l == nil {
@@ -83,7 +103,7 @@ func (w *writer) enqueue(j *job) error {
 		w.lanes[name] = l
 		w.running.Go(func() { w.drain(l) })
 	}
-	return l.add(j)
+	return l
 }
 
 func (l *lane) add(j *job) error {
@@ -100,16 +120,17 @@ func (l *lane) add(j *job) error {
 
 // drain starts every other batch with telemetry, if any waits, so that it is slowed but never starved.
 func (w *writer) drain(l *lane) {
-	for telemetrysTurn := false; !w.retireIfIdle(l); {
+	telemetryFirst := false
+	for !w.retireIfIdle(l) {
 		var first *job
-		if telemetrysTurn {
+		if telemetryFirst {
 			first = w.next(&l.telemetry)
 		}
 		if first == nil {
 			first = w.next(&l.jobs, &l.telemetry)
 		}
 		if first != nil {
-			telemetrysTurn = !first.Telemetry
+			telemetryFirst = !first.Telemetry
 			w.store.commitBatch(first, func(last *job) *job { return w.after(l, last) })
 		}
 	}
@@ -140,7 +161,8 @@ func (w *writer) next(queues ...*[]*job) *job {
 	for _, waiting := range queues {
 		for len(*waiting) > 0 {
 			j := (*waiting)[0]
-			(*waiting)[0], *waiting = nil, (*waiting)[1:]
+			(*waiting)[0] = nil // so that the job can be collected
+			*waiting = (*waiting)[1:]
 			if j.take() {
 				return j
 			}

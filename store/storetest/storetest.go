@@ -63,6 +63,7 @@ func Postgres(t testing.TB) Database {
 func newDatabase(t testing.TB, options store.Options) Database {
 	fake := clock.NewFake(Start)
 	options.Clock = fake
+	_, options.SkipChecks = t.(*testing.B)
 	options.Logger = slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
 	return Database{Options: options, Clock: fake}
 }
@@ -106,6 +107,15 @@ func (db Database) OpenVerified(t testing.TB) *store.Store {
 	})
 	return st
 }
+
+// InOneBatch makes the commands of several calls share one batch, as they do under load, and returns
+// when every call has. A sequential test otherwise makes only batches of one.
+//
+// Each call runs on a goroutine of its own, so it must not use t.Fatal. It starts once the call before it has queued
+// a command or returned. Those first commands then run in the order given, however long they take, and nothing that
+// they write is committed before the last has run. A call's later commands run as usual. On PostgreSQL each stream has
+// its own batch. Nothing else may send commands to the store meanwhile.
+func InOneBatch(st *store.Store, calls ...func()) { st.Together(calls...) }
 
 // Flags are the command-line flags that name this database.
 func (db Database) Flags() []string {
