@@ -61,14 +61,15 @@ def as_current(attempt: Attempt) -> Iterator[None]:
 def heartbeats(connection: Connection, action_id: str, attempt_id: str, attempt: Attempt) -> Iterator[None]:
     """Renew a lease from a thread, which goes on even if the work blocks its event loop."""
     done = threading.Event()
-    path, body = path_of("actions", action_id, "/heartbeat"), _json.dumps({"attempt_id": attempt_id}).encode()
+    path = path_of("actions", action_id, "/heartbeat")
+    body = _json.dumps({"attempt_id": attempt_id}).encode()
 
     def beat() -> None:
         while not done.wait(max((attempt.lease_end - time.monotonic()) / 3, FIRST_BACKOFF)):
             sent = time.monotonic()
             if sent >= attempt.lease_end:
                 return
-            try:  # one that hangs must leave time for another
+            try:  # the timeout is half of the time left, so a heartbeat that hangs leaves time for another
                 renewed = connection.send("POST", path, body, (attempt.lease_end - sent) / 2)
                 attempt.lease_end = max(attempt.lease_end, sent + renewed.get("lease_seconds", 0))
             except SluiceError as error:

@@ -16,9 +16,13 @@ RELEASE_WITHIN = 2.0
 
 
 class FanOut:
+    """One call of `fan_out`: it asks for admissions, starts the work that each allows, and releases them."""
+
     def __init__(self, connection: Connection, items: list[Any], work: Callable[[Any, str], Any]) -> None:
-        self._connection, self._runtime = connection, connection.runtime
-        self._items, self._work = items, work
+        self._connection = connection
+        self._runtime = connection.runtime
+        self._items = items
+        self._work = work
         self._tasks: list[Task] = []
         self._waves: dict[str, list[Task]] = {}  # the unfinished work of each admission
 

@@ -21,6 +21,8 @@ logger = logging.getLogger("sluice")
 
 @dataclass
 class Passage:
+    """One call of `gate`: it waits for a grant, runs the work under a lease, and reports the outcome."""
+
     connection: Connection
     request: dict[str, Any]
     lookup: Callable[[], Any] | None
@@ -51,16 +53,17 @@ class Passage:
             try:
                 grant = await self.connection.call("POST", "/actions", self.request | {"attempt_id": self.attempt_id})
             except Refused as refusal:
-                await self._get_past(refusal)
+                await self._handle_refusal(refusal)
                 continue
             lease = grant.get("lease_seconds", 0)
             if not grant["proceed"] or time.monotonic() - sent < lease / 2:
                 return grant, sent + lease
             # The answer was long in coming, so ask how much of the lease is really left.
 
-    async def _get_past(self, refusal: Refused) -> None:
+    async def _handle_refusal(self, refusal: Refused) -> None:
         """Return when it is worth asking again, or raise the refusal."""
-        problem, pause = refusal.problem, FIRST_BACKOFF  # a server that is shutting down answers polls at once
+        problem = refusal.problem
+        pause = FIRST_BACKOFF  # a server that is shutting down answers polls at once
         match refusal.code:
             case "attempt_closed":
                 # The grant's reply was lost until its lease had ended, so only this worker knows that it made no call.
@@ -86,11 +89,13 @@ class Passage:
 
     async def _look_up(self, lookup: Callable[[], Any], refusal: Refused) -> None:
         """Believe "applied" at any time, and "not applied" only from a lookup that began after the settle time."""
-        found, problem = Attempt(self.request["key"]), refusal.problem
+        found = Attempt(self.request["key"])
+        problem = refusal.problem
         with as_current(found):
             result = await self.connection.runtime.call(lookup)
         applied = result is not None and result is not False
-        if applied and not result:  # no rows, or an empty result? A wrong guess pays twice, or never
+        if applied and not result:
+            # An empty value may mean "no rows" or "an empty result". A wrong guess would pay twice, or never.
             raise TypeError(f"a lookup returns None if nothing was applied, or else the result; {result!r} is unclear")
         if not applied and problem["settles_in_seconds"] > 0:
             if not self.wait:
@@ -100,13 +105,16 @@ class Passage:
         path = path_of("actions", problem["action_id"], "/finding")
         finding = {"applied": applied, "attempt_id": problem["attempt_id"]}
         try:
-            await self._tell(path, finding, found, {"result": result} if applied else {})
+            await self._send_outcome(path, finding, found, {"result": result} if applied else {})
         except Refused as overtaken:
             if overtaken.status != 409:
                 raise
 
     async def _report_failure(self, attempt: Attempt, failure: BaseException) -> None:
-        """The work's own exception is the one to raise. If this report is lost, the lease's end says unknown."""
+        """Report that the work raised an exception. This raises no SluiceError, which would hide that exception.
+
+        If the report is lost, the server marks the outcome unknown when the lease ends.
+        """
         attempt.evidence = attempt.evidence or repr(failure)[:MAX_EVIDENCE]
         with suppress(SluiceError):
             if isinstance(failure, Exception):
@@ -119,10 +127,12 @@ class Passage:
     async def _report(self, outcome: str, attempt: Attempt, result: Any = None) -> None:
         extra = _json.present({"result": result, "outputs": attempt.outputs or None})
         path = path_of("actions", self.action_id, "/result")
-        await self._tell(path, {"outcome": outcome, "attempt_id": self.attempt_id}, attempt, extra)
+        await self._send_outcome(path, {"outcome": outcome, "attempt_id": self.attempt_id}, attempt, extra)
 
-    async def _tell(self, path: str, essential: dict[str, Any], attempt: Attempt, extra: dict[str, Any]) -> None:
-        """Send what happened. Details that cannot be stored do not lose the outcome."""
+    async def _send_outcome(
+        self, path: str, essential: dict[str, Any], attempt: Attempt, extra: dict[str, Any]
+    ) -> None:
+        """Send an outcome. If its details cannot be stored, send it again with fewer, and at last with none."""
         for details in (attempt.said() | extra, _json.present({"cost": attempt.cost})):
             try:
                 await self.connection.call("POST", path, essential | details)

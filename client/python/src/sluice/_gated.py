@@ -4,19 +4,38 @@ import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol, Unpack
 
 from ._errors import NotApproved
-
-if TYPE_CHECKING:
-    from ._async import AsyncSluice
+from ._fields import GateFields, ReviewFields
+from ._review import Review
 
 _SHARED_WITH_REVIEW = ("irreversibility", "deadline", "blocks", "inputs", "run_id", "trace_id", "root_trace_id")
 
 
+class Client(Protocol):
+    """The two calls that a gated function makes. AsyncSluice provides them."""
+
+    async def ask(self, key: str, title: str, action: str, args: Any, **fields: Unpack[ReviewFields]) -> Review: ...
+
+    async def gate(
+        self,
+        key: str,
+        action: str,
+        args: Any,
+        work: Callable[[], Any],
+        *,
+        lookup: Callable[[], Any] | None,
+        wait: bool,
+        **fields: Unpack[GateFields],
+    ) -> Any: ...
+
+
 @dataclass(frozen=True)
 class Gated:
-    sluice: "AsyncSluice"
+    """The arguments of one `gated` decorator. Its strings are templates, which each call fills in."""
+
+    sluice: Client
     action: str
     key: str
     ask: str | None

@@ -51,10 +51,12 @@ class Review:
     @property
     def ending(self) -> str:
         """How it ended, in words: "rejected by dana: not on a Friday"."""
-        ending, why = str(self.state), self.raw.get("reason")
+        ending = str(self.state)
+        why = self.raw.get("reason")
         if self.decision and self.state in ("approved", "rejected", "answered"):
             choice = f" {self.decision.choice!r}" if self.state == "answered" else ""
-            ending, why = f"{ending}{choice} by {self.decision.by}", self.decision.note
+            ending = f"{ending}{choice} by {self.decision.by}"
+            why = self.decision.note
         if self.lapsed:
             return f"{ending}, but that has lapsed"
         return f"{ending}: {why}" if why else ending
