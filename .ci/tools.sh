@@ -1,6 +1,7 @@
 # The outside programs that .ci/run uses. Pinned tools are kept in the user's cache folder.
 GOLANGCI_LINT=2.12.2
 OASDIFF=v1.39.0
+APIDIFF=v0.0.0-20261121134650-e1094eeca1b5
 AXE_CORE=4.14.1
 PYTHON_PACKAGES="python=3.12 pip setuptools pytest ruff mypy langchain=1.2.13 langgraph=1.1.3"
 
@@ -19,13 +20,23 @@ install_debian_packages() {
   fi
 }
 
+install_apidiff() {
+  local folder="$tools/apidiff-$APIDIFF"
+  [ -x "$folder/apidiff" ] || GOBIN="$folder" go install "golang.org/x/exp/cmd/apidiff@$APIDIFF"
+  export PATH="$folder:$PATH"
+}
+
 install_tools() {
-  local lint="$tools/golangci-lint-$GOLANGCI_LINT" oasdiff="$tools/oasdiff-$OASDIFF" axe="$tools/axe-$AXE_CORE" debian
+  local lint="$tools/golangci-lint-$GOLANGCI_LINT"
+  local oasdiff="$tools/oasdiff-$OASDIFF"
+  local axe="$tools/axe-$AXE_CORE"
+  local debian
   python_env="$tools/python-$(cksum <<<"$PYTHON_PACKAGES" | cut -d' ' -f1)"
   install_debian_packages &
   debian=$!
   [ -x "$lint/bin/golangci-lint" ] || micromamba create -q -y -p "$lint" -c conda-forge "golangci-lint=$GOLANGCI_LINT"
   [ -x "$oasdiff/oasdiff" ] || GOBIN="$oasdiff" go install "github.com/oasdiff/oasdiff@$OASDIFF"
+  install_apidiff
   [ -d "$axe/node_modules/axe-core" ] || npm install --silent --no-audit --no-fund --prefix "$axe" "axe-core@$AXE_CORE"
   # shellcheck disable=SC2086 # a list of words
   [ -x "$python_env/bin/mypy" ] || micromamba create -q -y -p "$python_env" -c conda-forge $PYTHON_PACKAGES
@@ -47,8 +58,9 @@ start_postgres() {
   trap 'as_postgres "$postgres_bin/pg_ctl" -s -D "$postgres_dir" -m immediate stop; rm -rf "$postgres_dir"' EXIT
   as_postgres "$postgres_bin/initdb" -A trust -U postgres -E UTF8 --no-locale --no-sync -D "$postgres_dir" >/dev/null
   # This server is never crashed, so it need not sync. The tests that crash one start their own.
-  as_postgres "$postgres_bin/pg_ctl" -s -D "$postgres_dir" -l "$postgres_dir/log" \
-    -o "-p $port -k $postgres_dir -c listen_addresses=127.0.0.1 -c max_connections=400 -c max_locks_per_transaction=512 -c fsync=off" start
+  local options="-p $port -k $postgres_dir -c listen_addresses=127.0.0.1 -c fsync=off"
+  options+=" -c max_connections=400 -c max_locks_per_transaction=512"
+  as_postgres "$postgres_bin/pg_ctl" -s -D "$postgres_dir" -l "$postgres_dir/log" -o "$options" start
   export SLUICE_TEST_POSTGRES="postgres://postgres@127.0.0.1:$port/postgres"
 }
 
