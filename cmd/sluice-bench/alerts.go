@@ -17,12 +17,14 @@ const (
 	alertsInBatch = 100
 	stormTraces   = 1000
 
-	nativeAlert       = `{"name": "VendorTimeout", "severity": "warning", "service": "render", "trace_id": "%032x", "labels": {"shot": "%d"}}`
-	alertmanagerAlert = `{"labels": {"alertname": "VendorTimeout", "severity": "warning", "service": "render", "trace_id": "%032x", "shot": "%d"}}`
+	nativeAlert = `{"name": "VendorTimeout", "severity": "warning", "service": "render", ` +
+		`"trace_id": "%032x", "labels": {"shot": "%d"}}`
+	alertmanagerAlert = `{"labels": {"alertname": "VendorTimeout", "severity": "warning", "service": "render", ` +
+		`"trace_id": "%032x", "shot": "%d"}}`
 	alertmanagerSetUp = "route: {receiver: nobody, group_by: [trace_id]}\nreceivers: [{name: nobody}]\n"
 )
 
-// alertBatch is distinct alerts, dealt in turn to the traces.
+// alertBatch returns a JSON list of distinct alerts, spread evenly over the traces.
 func alertBatch(format string, n, traces int64) string {
 	alerts := make([]string, alertsInBatch)
 	for i := range alerts {
@@ -35,15 +37,19 @@ func alertBatch(format string, n, traces int64) string {
 func (s sluice) alertsOver(traces int64) work {
 	return func(c conn, n int64) error {
 		taken, err := c.do(s.agent, "POST", "/api/v1/alerts", `{"alerts": `+alertBatch(nativeAlert, n, traces)+"}")
-		if err == nil && !strings.Contains(string(taken.body), fmt.Sprintf(`"accepted":%d,`, alertsInBatch)) {
-			err = fmt.Errorf("some alerts were rejected: %.300s", taken.body)
+		if err != nil {
+			return err
 		}
-		return err
+		if !strings.Contains(string(taken.body), fmt.Sprintf(`"accepted":%d,`, alertsInBatch)) {
+			return fmt.Errorf("some alerts were rejected: %.300s", taken.body)
+		}
+		return nil
 	}
 }
 
 func (b *bench) alerts() error {
-	peerRate, peerErr := b.alertmanagerRate() // alone, since it goes on working after its load ends
+	// Alertmanager is measured alone and then stopped, since it goes on working after its load ends.
+	peerRate, peerErr := b.alertmanagerRate()
 	b.stopAll()
 	s, err := b.newSQLite()
 	if err != nil {
@@ -53,11 +59,13 @@ func (b *bench) alerts() error {
 	if err != nil {
 		return err
 	}
-	if rate := rates[0] * alertsInBatch; peerErr != nil {
+	rate := rates[0] * alertsInBatch
+	if peerErr != nil {
 		mention("Alerts, durably", "%.0f/s; Alertmanager was not measured: %v", rate, peerErr)
 	} else {
 		mention("Alertmanager, in memory", "%.0f alerts/s", peerRate)
-		report("Alerts, durably", fmt.Sprintf("%.0f/s, %.2f of Alertmanager", rate, rate/peerRate), "at least 0.25", rate >= 0.25*peerRate)
+		figure := fmt.Sprintf("%.0f/s, %.2f of Alertmanager", rate, rate/peerRate)
+		report("Alerts, durably", figure, "at least 0.25", rate >= 0.25*peerRate)
 	}
 	return decideInAStorm(s)
 }
@@ -72,15 +80,22 @@ func (b *bench) alertmanagerRate() (float64, error) {
 		return 0, err
 	}
 	peer, err := b.start(program, "/-/ready", func(address string) []string {
-		return []string{"--config.file", config, "--storage.path", filepath.Join(b.dir, "alertmanager"), "--web.listen-address", address, "--cluster.listen-address="}
+		return []string{
+			"--config.file", config,
+			"--storage.path", filepath.Join(b.dir, "alertmanager"),
+			"--web.listen-address", address,
+			"--cluster.listen-address=",
+		}
 	})
 	if err != nil {
 		return 0, err
 	}
-	rates, err := b.rates(load{func(c conn, n int64) error {
-		_, err := c.do("Content-Type: application/json", "POST", "/api/v2/alerts", alertBatch(alertmanagerAlert, n, stormTraces))
+	send := func(c conn, n int64) error {
+		batch := alertBatch(alertmanagerAlert, n, stormTraces)
+		_, err := c.do("Content-Type: application/json", "POST", "/api/v2/alerts", batch)
 		return err
-	}, []server{peer}})
+	}
+	rates, err := b.rates(load{send, []server{peer}})
 	if err != nil {
 		return 0, err
 	}

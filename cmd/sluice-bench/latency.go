@@ -17,17 +17,21 @@ const approval = `{"choice": "approve", "revision": 1}`
 
 func reportLatency(what string, took []time.Duration, target time.Duration) {
 	p99 := percentile(took, 99)
-	report(what, fmt.Sprintf("median %s, p99 %s", ms(percentile(took, 50)), ms(p99)), "p99 under "+target.String(), p99 < target)
+	figure := fmt.Sprintf("median %s, p99 %s", ms(percentile(took, 50)), ms(p99))
+	report(what, figure, "p99 under "+target.String(), p99 < target)
 }
 
 func (s sluice) pendingReviews(count int) (ids []string, err error) {
 	var mu sync.Mutex
 	err = s.fill(count, func(c conn, n int64) error {
 		created, err := c.do(s.agent, "POST", "/api/v1/reviews", reviewBody(n))
+		if err != nil {
+			return err
+		}
 		mu.Lock()
 		defer mu.Unlock()
 		ids = append(ids, created.field("id"))
-		return err
+		return nil
 	})
 	return ids, err
 }
@@ -39,13 +43,16 @@ func (s sluice) decideEach(ids []string, then func(i int, sent time.Time) error)
 		return err
 	}
 	defer c.Close()
-	for i := 0; i < len(ids) && err == nil; i++ {
+	for i, id := range ids {
 		sent := time.Now()
-		if _, err = c.do(s.person, "POST", "/api/v1/reviews/"+ids[i]+"/decision", approval); err == nil {
-			err = then(i, sent)
+		if _, err := c.do(s.person, "POST", "/api/v1/reviews/"+id+"/decision", approval); err != nil {
+			return err
+		}
+		if err := then(i, sent); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
 // waiters times decisions from being sent until the waiting agent has read them, while 5,000 others wait on.
@@ -56,29 +63,39 @@ func (b *bench) waiters() error {
 		return err
 	}
 	ids, err := s.pendingReviews(waiting + decided)
-	polls := make([]conn, len(ids))
-	for i := 0; i < len(ids) && err == nil; i++ {
-		if polls[i], err = s.dial(); err == nil {
-			b.cleanUp = append(b.cleanUp, func() { _ = polls[i].Close() })
-			err = polls[i].send(s.agent, "GET", "/api/v1/reviews/"+ids[i]+"?wait=5m", "")
-		}
-	}
 	if err != nil {
 		return err
+	}
+	polls := make([]conn, len(ids))
+	for i, id := range ids {
+		poll, err := s.dial()
+		if err != nil {
+			return err
+		}
+		polls[i] = poll
+		b.cleanUp = append(b.cleanUp, func() { _ = poll.Close() })
+		if err := poll.send(s.agent, "GET", "/api/v1/reviews/"+id+"?wait=5m", ""); err != nil {
+			return err
+		}
 	}
 	time.Sleep(3 * time.Second) // for the server to read them all
 	var took []time.Duration
 	err = s.decideEach(ids[:decided], func(i int, sent time.Time) error {
 		heard, err := polls[i].receive()
-		if took = append(took, time.Since(sent)); err == nil && heard.field("state") != "approved" {
-			err = fmt.Errorf("a waiter heard %.200s", heard.body)
+		if err != nil {
+			return err
 		}
-		return err
+		took = append(took, time.Since(sent))
+		if heard.field("state") != "approved" {
+			return fmt.Errorf("a waiter heard %.200s", heard.body)
+		}
+		return nil
 	})
-	if err == nil {
-		reportLatency("Decision to agent, 5,000 waiting", took, 25*time.Millisecond)
+	if err != nil {
+		return err
 	}
-	return err
+	reportLatency("Decision to agent, 5,000 waiting", took, 25*time.Millisecond)
+	return nil
 }
 
 // sockets times decisions from being sent until each of 1,000 browsers has them.
@@ -116,14 +133,16 @@ func (b *bench) sockets() error {
 		}
 		return nil
 	})
-	if err == nil {
-		reportLatency("Decision to browser, 1,000 sockets", took, 100*time.Millisecond)
+	if err != nil {
+		return err
 	}
-	return err
+	reportLatency("Decision to browser, 1,000 sockets", took, 100*time.Millisecond)
+	return nil
 }
 
 func (s sluice) openSocket(after int) (*websocket.Conn, error) {
-	socket, response, err := websocket.DefaultDialer.Dial(fmt.Sprintf("ws://%s/live?after=%d", s.address, after), http.Header{"Cookie": {strings.TrimPrefix(s.browser, "Cookie: ")}})
+	header := http.Header{"Cookie": {strings.TrimPrefix(s.browser, "Cookie: ")}}
+	socket, response, err := websocket.DefaultDialer.Dial(fmt.Sprintf("ws://%s/live?after=%d", s.address, after), header)
 	if err != nil {
 		return nil, err
 	}

@@ -46,7 +46,8 @@ func (c conn) send(header, method, path, body string) error {
 		header += "\r\n"
 	}
 	_ = c.SetDeadline(time.Now().Add(6 * time.Minute)) // if this fails, so does the write
-	_, err := fmt.Fprintf(c, "%s %s HTTP/1.1\r\nHost: %s\r\n%sContent-Length: %d\r\n\r\n%s", method, path, c.RemoteAddr(), header, len(body), body)
+	_, err := fmt.Fprintf(c, "%s %s HTTP/1.1\r\nHost: %s\r\n%sContent-Length: %d\r\n\r\n%s",
+		method, path, c.RemoteAddr(), header, len(body), body)
 	return err
 }
 
@@ -58,10 +59,13 @@ func (c conn) receive() (answer, error) {
 	}
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
-	if response.StatusCode >= http.StatusBadRequest || strings.HasPrefix(response.Header.Get("Location"), "/login") {
-		err = fmt.Errorf("%s: %.300s", response.Status, body)
+	if err != nil {
+		return answer{}, err
 	}
-	return answer{response.Header, body}, err
+	if response.StatusCode >= http.StatusBadRequest || strings.HasPrefix(response.Header.Get("Location"), "/login") {
+		return answer{}, fmt.Errorf("%s: %.300s", response.Status, body)
+	}
+	return answer{response.Header, body}, nil
 }
 
 func (c conn) do(header, method, path, body string) (answer, error) {
@@ -96,10 +100,13 @@ func drive(servers []server, more func() bool, do work) (done int64, err error) 
 				return err
 			}
 			defer c.Close()
-			for ; err == nil && more(); count.Add(1) {
-				err = do(c, serial.Add(1))
+			for more() {
+				if err := do(c, serial.Add(1)); err != nil {
+					return err
+				}
+				count.Add(1)
 			}
-			return err
+			return nil
 		})
 	}
 	err = workers.Wait()
@@ -119,7 +126,7 @@ type load struct {
 	on []server
 }
 
-// rates gives each load's median rate a second. They take turns, so that noise falls on all alike.
+// rates gives each load's median rate a second. The loads take turns, so that noise falls on all alike.
 func (b *bench) rates(loads ...load) ([]float64, error) {
 	rounds := make([][]float64, len(loads))
 	for range 3 {

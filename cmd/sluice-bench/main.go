@@ -43,20 +43,25 @@ func main() {
 	parsed.FatalIfErrorf(err)
 }
 
-func (b *bench) run() (err error) {
+// run goes on past a part that fails, and returns the errors of all.
+func (b *bench) run() error {
 	if b.Floor != "" {
 		return serveFloor(b.ctx, b.Floor)
 	}
-	if b.dir, err = os.MkdirTemp("", "sluice-bench-"); err != nil {
+	dir, err := os.MkdirTemp("", "sluice-bench-")
+	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(b.dir)
+	defer os.RemoveAll(dir)
+	b.dir = dir
 	if b.Binary == "" {
 		b.Binary = filepath.Join(b.dir, "sluice")
-		if out, err := exec.CommandContext(b.ctx, "go", "build", "-o", b.Binary, "./cmd/sluice").CombinedOutput(); err != nil {
+		build := exec.CommandContext(b.ctx, "go", "build", "-o", b.Binary, "./cmd/sluice")
+		if out, err := build.CombinedOutput(); err != nil {
 			return fmt.Errorf("build sluice: %w\n%s", err, out)
 		}
 	}
+	var failures []error
 	for _, part := range []struct {
 		name string
 		run  func() error
@@ -65,11 +70,11 @@ func (b *bench) run() (err error) {
 		{"postgres", b.postgres}, {"queue", b.queueAtScale}, {"pages", b.pagesAtScale},
 	} {
 		if slices.Contains(b.Only, part.name) && b.ctx.Err() == nil {
-			err = errors.Join(err, part.run())
+			failures = append(failures, part.run())
 			b.stopAll()
 		}
 	}
-	return err
+	return errors.Join(failures...)
 }
 
 func (b *bench) stopAll() {

@@ -24,13 +24,23 @@ func (b *bench) postgres() error {
 	if err != nil {
 		return err
 	}
-	replica, replicaErr := b.serve(s.database)
-	inProjects, projectsErr := b.acrossProjects(s, 8)
-	if err := errors.Join(replicaErr, projectsErr, s.fill(small, submitAs(s.agent)), b.analyze(database)); err != nil {
+	replica, err := b.serve(s.database)
+	if err != nil {
+		return err
+	}
+	inProjects, err := b.acrossProjects(s, 8)
+	if err != nil {
+		return err
+	}
+	if err := s.fill(small, submitAs(s.agent)); err != nil {
+		return err
+	}
+	if err := b.analyze(database); err != nil {
 		return err
 	}
 	one := []server{s.server}
-	rates, err := b.rates(load{submitAs(s.agent), one}, load{submitAs(s.agent), []server{s.server, replica}}, load{inProjects, one})
+	two := []server{s.server, replica}
+	rates, err := b.rates(load{submitAs(s.agent), one}, load{submitAs(s.agent), two}, load{inProjects, one})
 	if err != nil {
 		return err
 	}
@@ -40,7 +50,8 @@ func (b *bench) postgres() error {
 	return nil
 }
 
-// analyze does now what autovacuum does within a new database's first minute. Until then, plans that were made for empty tables scan.
+// analyze does now what autovacuum does within a new database's first minute. Until then, PostgreSQL keeps the
+// plans that it made for empty tables, and those scan the whole table.
 func (b *bench) analyze(database string) error {
 	conn, err := pgx.Connect(b.ctx, database)
 	if err != nil {
@@ -60,15 +71,21 @@ func (b *bench) scratchDatabase() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	name, ctx := fmt.Sprint("sluice_bench_", os.Getpid()), context.WithoutCancel(b.ctx)
+	name := fmt.Sprint("sluice_bench_", os.Getpid())
+	ctx := context.WithoutCancel(b.ctx)
 	b.cleanUp = append(b.cleanUp, func() {
-		if _, err := admin.Exec(ctx, "DROP DATABASE IF EXISTS "+name); errors.Join(err, admin.Close(ctx)) != nil {
+		defer admin.Close(ctx)
+		if _, err := admin.Exec(ctx, "DROP DATABASE IF EXISTS "+name); err != nil {
 			mention("PostgreSQL", "could not drop %s: %v", name, err)
 		}
 	})
 	var durable bool
-	if err := admin.QueryRow(ctx, "SELECT current_setting('fsync') = 'on' AND current_setting('synchronous_commit') <> 'off'").Scan(&durable); !durable {
-		return "", errors.Join(err, errors.New("that PostgreSQL does not sync its commits, so its figures would mean nothing"))
+	const isDurable = "SELECT current_setting('fsync') = 'on' AND current_setting('synchronous_commit') <> 'off'"
+	if err := admin.QueryRow(ctx, isDurable).Scan(&durable); err != nil {
+		return "", err
+	}
+	if !durable {
+		return "", errors.New("that PostgreSQL does not sync its commits, so its figures would mean nothing")
 	}
 	address.Path = "/" + name
 	return address.String(), nil
@@ -77,9 +94,12 @@ func (b *bench) scratchDatabase() (string, error) {
 func (b *bench) acrossProjects(s sluice, count int) (work, error) {
 	each := make([]work, count)
 	for i := range each {
-		_, projectErr := b.admin(s.database, "project", "add", fmt.Sprint("p", i))
-		token, tokenErr := b.admin(s.database, "token", "create", "agent", "--role", "agent", "--project", fmt.Sprint("p", i))
-		if err := errors.Join(projectErr, tokenErr); err != nil {
+		project := fmt.Sprint("p", i)
+		if _, err := b.admin(s.database, "project", "add", project); err != nil {
+			return nil, err
+		}
+		token, err := b.admin(s.database, "token", "create", "agent", "--role", "agent", "--project", project)
+		if err != nil {
 			return nil, err
 		}
 		each[i] = submitAs(bearer(token))

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"net"
 	"net/url"
@@ -19,15 +18,19 @@ type server struct {
 	pid     int
 }
 
-// start runs a program that arguments makes listen at a free address, and waits until it answers at ready.
+// start runs a program at a free address, and waits until it answers at the path ready.
+// arguments returns the command line that makes the program listen at that address.
 func (b *bench) start(program, ready string, arguments func(address string) []string) (server, error) {
 	listener, err := new(net.ListenConfig).Listen(b.ctx, "tcp", "127.0.0.1:0")
 	if err != nil {
 		return server{}, err
 	}
 	address := listener.Addr().String()
+	if err := listener.Close(); err != nil {
+		return server{}, err
+	}
 	command := b.command(program, arguments(address)...)
-	if err := errors.Join(listener.Close(), command.Start()); err != nil {
+	if err := command.Start(); err != nil {
 		return server{}, err
 	}
 	b.cleanUp = append(b.cleanUp, func() {
@@ -36,8 +39,9 @@ func (b *bench) start(program, ready string, arguments func(address string) []st
 	})
 	s := server{address, command.Process.Pid}
 	for range 600 {
-		if _, err = s.once("", "GET", ready, ""); err == nil {
-			break
+		_, err = s.once("", "GET", ready, "")
+		if err == nil {
+			return s, nil
 		}
 		time.Sleep(50 * time.Millisecond)
 	}
@@ -48,7 +52,9 @@ func (b *bench) start(program, ready string, arguments func(address string) []st
 func (b *bench) command(program string, args ...string) *exec.Cmd {
 	command := exec.CommandContext(b.ctx, program, args...)
 	command.Dir = b.dir
-	command.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "SLUICE_") })
+	command.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		return strings.HasPrefix(variable, "SLUICE_")
+	})
 	return command
 }
 
@@ -72,7 +78,8 @@ const password = "a benchmark's password"
 func (b *bench) admin(database []string, args ...string) (string, error) {
 	command := b.command(b.Binary, slices.Concat(args, database)...)
 	var complaint strings.Builder
-	command.Stdin, command.Stderr = strings.NewReader(password), &complaint
+	command.Stdin = strings.NewReader(password)
+	command.Stderr = &complaint
 	out, err := command.Output()
 	if err != nil {
 		return "", fmt.Errorf("sluice %s: %w: %s", args[0], err, complaint.String())
@@ -88,25 +95,41 @@ func (b *bench) newSQLite() (sluice, error) {
 	return b.newSluice("--data", dir)
 }
 
-func (b *bench) newSluice(database ...string) (s sluice, err error) {
-	_, userErr := b.admin(database, "user", "add", "bench", "--role", "admin", "--password-stdin")
-	agent, agentErr := b.admin(database, "token", "create", "agent", "--role", "agent")
-	person, personErr := b.admin(database, "token", "create", "person", "--user", "bench")
-	if err := errors.Join(userErr, agentErr, personErr); err != nil {
-		return s, err
+func (b *bench) newSluice(database ...string) (sluice, error) {
+	if _, err := b.admin(database, "user", "add", "bench", "--role", "admin", "--password-stdin"); err != nil {
+		return sluice{}, err
 	}
-	s = sluice{database: database, agent: bearer(agent), person: bearer(person)}
-	if s.server, err = b.serve(database); err != nil {
-		return s, err
+	agent, err := b.admin(database, "token", "create", "agent", "--role", "agent")
+	if err != nil {
+		return sluice{}, err
 	}
-	signedIn, err := s.once("Content-Type: application/x-www-form-urlencoded", "POST", "/login", "username=bench&password="+url.QueryEscape(password))
+	person, err := b.admin(database, "token", "create", "person", "--user", "bench")
+	if err != nil {
+		return sluice{}, err
+	}
+	served, err := b.serve(database)
+	if err != nil {
+		return sluice{}, err
+	}
+	form := "username=bench&password=" + url.QueryEscape(password)
+	signedIn, err := served.once("Content-Type: application/x-www-form-urlencoded", "POST", "/login", form)
+	if err != nil {
+		return sluice{}, err
+	}
 	cookie, _, _ := strings.Cut(signedIn.header.Get("Set-Cookie"), ";")
-	s.browser = "Cookie: " + cookie
-	return s, err
+	return sluice{
+		server:   served,
+		database: database,
+		agent:    bearer(agent),
+		person:   bearer(person),
+		browser:  "Cookie: " + cookie,
+	}, nil
 }
 
 func (b *bench) serve(database []string) (server, error) {
-	return b.start(b.Binary, "/readyz", func(address string) []string { return append([]string{"serve", "--listen", address}, database...) })
+	return b.start(b.Binary, "/readyz", func(address string) []string {
+		return append([]string{"serve", "--listen", address}, database...)
+	})
 }
 
 func bearer(token string) string { return "Authorization: Bearer " + token }

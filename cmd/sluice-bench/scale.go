@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"time"
 )
@@ -14,27 +13,33 @@ const (
 // pair is a small installation and a large one, made the same way.
 type pair [2]sluice
 
-func (b *bench) newPair(fill func(s sluice, size int) error) (p pair, err error) {
+func (b *bench) newPair(fill func(s sluice, size int) error) (pair, error) {
+	var p pair
 	for i, size := range []int{small, b.Large} {
-		if p[i], err = b.newSQLite(); err == nil {
-			err = fill(p[i], size)
-		}
+		s, err := b.newSQLite()
 		if err != nil {
-			break
+			return pair{}, err
 		}
+		if err := fill(s, size); err != nil {
+			return pair{}, err
+		}
+		p[i] = s
 	}
-	return p, err
+	return p, nil
 }
 
-// compare reports the median cost of a request on each side. They take turns, so that noise falls on both.
-func (p pair) compare(what string, most float64, request func(side, i int, c conn) error) (large time.Duration, err error) {
+// compare reports the median cost of a request on each side, and returns that of the large one. The target is met
+// if it is at most the given multiple of the small one's. The sides take turns, so that noise falls on both.
+func (p pair) compare(what string, most float64, request func(side, i int, c conn) error) (time.Duration, error) {
 	var conns [2]conn
 	var took [2][]time.Duration
 	for side, s := range p {
-		if conns[side], err = s.dial(); err != nil {
+		c, err := s.dial()
+		if err != nil {
 			return 0, err
 		}
-		defer conns[side].Close()
+		defer c.Close()
+		conns[side] = c
 	}
 	for n := range 2 * samples {
 		side := n % 2
@@ -46,7 +51,8 @@ func (p pair) compare(what string, most float64, request func(side, i int, c con
 	}
 	base, large := percentile(took[0], 50), percentile(took[1], 50)
 	ratio := float64(large) / float64(base)
-	report(what, fmt.Sprintf("%s small, %s large, %.2f times", ms(base), ms(large), ratio), fmt.Sprint("at most ", most), ratio <= most)
+	figure := fmt.Sprintf("%s small, %s large, %.2f times", ms(base), ms(large), ratio)
+	report(what, figure, fmt.Sprint("at most ", most), ratio <= most)
 	return large, nil
 }
 
@@ -62,15 +68,31 @@ func (s sluice) asBrowser() string { return s.browser + "\r\nAccept-Encoding: gz
 func (b *bench) pagesAtScale() error {
 	var incidents []string
 	p, err := b.newPair(func(s sluice, size int) error {
-		err := errors.Join(s.fill(size/alertsInBatch, s.alertsOver(1)), s.createBudget(), s.fill(size, s.gateAndResult))
-		listed, listErr := s.once(s.person, "GET", "/api/v1/incidents", "")
+		if err := s.fill(size/alertsInBatch, s.alertsOver(1)); err != nil {
+			return err
+		}
+		if err := s.createBudget(); err != nil {
+			return err
+		}
+		if err := s.fill(size, s.gateAndResult); err != nil {
+			return err
+		}
+		listed, err := s.once(s.person, "GET", "/api/v1/incidents", "")
+		if err != nil {
+			return err
+		}
 		incidents = append(incidents, listed.field("id"))
-		return errors.Join(err, listErr)
+		return nil
 	})
 	if err != nil {
 		return err
 	}
-	_, incidentErr := p.comparePage("Incident page", 2, func(side, _ int) string { return "/incidents/" + incidents[side] })
-	_, budgetErr := p.comparePage("Budget page", 2, func(int, int) string { return "/budgets/renders" })
-	return errors.Join(incidentErr, budgetErr, b.replay(p[1], "actions"))
+	incidentPage := func(side, _ int) string { return "/incidents/" + incidents[side] }
+	if _, err := p.comparePage("Incident page", 2, incidentPage); err != nil {
+		return err
+	}
+	if _, err := p.comparePage("Budget page", 2, func(int, int) string { return "/budgets/renders" }); err != nil {
+		return err
+	}
+	return b.replay(p[1], "actions")
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"os"
 )
@@ -10,7 +9,8 @@ import (
 func reviewBody(n int64) string { return rankedBody(n, n%7, n%90) }
 
 func rankedBody(n, blocks, atRisk int64) string {
-	return fmt.Sprintf(`{"key": "shot/%d", "title": "Render shot %[1]d", "run_id": "ep%d", "category": "render", "blocks": %d, "budget_risk": "%d.50",`+
+	return fmt.Sprintf(`{"key": "shot/%d", "title": "Render shot %[1]d", "run_id": "ep%d", `+
+		`"category": "render", "blocks": %d, "budget_risk": "%d.50",`+
 		` "action": {"name": "shot.render", "args": {"shot": %[1]d, "size": "2160p"}}}`, n, n/100, blocks, atRisk)
 }
 
@@ -33,19 +33,31 @@ func (s sluice) createBudget() error {
 }
 
 func (s sluice) gateAndResult(c conn, n int64) error {
-	granted, err := c.do(s.agent, "POST", "/api/v1/actions", fmt.Sprintf(
-		`{"key": "render/%d", "attempt_id": "a", "run_id": "ep%d", "action": {"name": "shot.render", "args": {"shot": %[1]d}}, "budget": "renders", "cost": "1.25"}`, n, n/100))
-	if err == nil {
-		_, err = c.do(s.agent, "POST", "/api/v1/actions/"+granted.field("id")+"/result", `{"outcome": "succeeded", "attempt_id": "a"}`)
+	const request = `{"key": "render/%d", "attempt_id": "a", "run_id": "ep%d", ` +
+		`"action": {"name": "shot.render", "args": {"shot": %[1]d}}, "budget": "renders", "cost": "1.25"}`
+	const result = `{"outcome": "succeeded", "attempt_id": "a"}`
+	granted, err := c.do(s.agent, "POST", "/api/v1/actions", fmt.Sprintf(request, n, n/100))
+	if err != nil {
+		return err
 	}
+	_, err = c.do(s.agent, "POST", "/api/v1/actions/"+granted.field("id")+"/result", result)
 	return err
 }
 
 func (b *bench) writes() error {
-	self, selfErr := os.Executable()
-	floor, floorErr := b.start(self, "/", func(address string) []string { return []string{"--floor", address} })
-	s, sluiceErr := b.newSQLite()
-	if err := errors.Join(selfErr, floorErr, sluiceErr, s.createBudget()); err != nil {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	floor, err := b.start(self, "/", func(address string) []string { return []string{"--floor", address} })
+	if err != nil {
+		return err
+	}
+	s, err := b.newSQLite()
+	if err != nil {
+		return err
+	}
+	if err := s.createBudget(); err != nil {
 		return err
 	}
 	bare := func(c conn, n int64) error {
@@ -53,13 +65,22 @@ func (b *bench) writes() error {
 		return err
 	}
 	on := []server{s.server}
-	rates, err := b.rates(load{bare, []server{floor}}, load{submitAs(s.agent), on}, load{s.gateAndResult, on}, load{s.submitAlike, on})
+	rates, err := b.rates(
+		load{bare, []server{floor}},
+		load{submitAs(s.agent), on},
+		load{s.gateAndResult, on},
+		load{s.submitAlike, on},
+	)
 	if err != nil {
 		return err
 	}
 	mention("The floor", "%.0f requests/s", rates[0])
-	report("Submitting reviews of many ranks", fmt.Sprintf("%.0f/s, %.2f of the floor", rates[1], rates[1]/rates[0]), "at least 0.35", rates[1] >= 0.35*rates[0])
-	report("Submitting reviews of one rank", fmt.Sprintf("%.0f/s, %.2f of the floor", rates[3], rates[3]/rates[0]), "at least 0.35", rates[3] >= 0.35*rates[0])
-	report("Gate and result, with a budget", fmt.Sprintf("%.0f pairs/s, %.2f of the floor", rates[2], rates[2]/rates[0]), "at least 0.15", rates[2] >= 0.15*rates[0])
+	reportShare := func(what, unit string, rate, least float64) {
+		figure := fmt.Sprintf("%.0f%s, %.2f of the floor", rate, unit, rate/rates[0])
+		report(what, figure, fmt.Sprint("at least ", least), rate >= least*rates[0])
+	}
+	reportShare("Submitting reviews of many ranks", "/s", rates[1], 0.35)
+	reportShare("Submitting reviews of one rank", "/s", rates[3], 0.35)
+	reportShare("Gate and result, with a budget", " pairs/s", rates[2], 0.15)
 	return nil
 }
