@@ -17,7 +17,7 @@ linters:
       rules:
         internal:
           list-mode: lax
-          files: ["${config-path}/internal/**", "!$test"]
+          files: ["${config-path}/internal/**", "!${config-path}/internal/{cli,hook,demo}/**", "!$test"]
           deny: &project
             - {pkg: github.com/sluice-console/sluice/, desc: a package imports only earlier rows of the package table}
           allow:
@@ -203,12 +203,55 @@ linters:
             - github.com/sluice-console/sluice/client
             - github.com/sluice-console/sluice/queue/report
             - github.com/sluice-console/sluice/lab
+        cli:
+          list-mode: lax
+          files: ["${config-path}/internal/cli/**", "!$test"]
+          deny: *project
+          allow:
+            - github.com/sluice-console/sluice/internal
+            - github.com/sluice-console/sluice/client
+        hook:
+          list-mode: lax
+          files: ["${config-path}/internal/hook/**", "!$test"]
+          deny: *project
+          allow:
+            - github.com/sluice-console/sluice/internal
+            - github.com/sluice-console/sluice/client
+            - github.com/sluice-console/sluice/web/wire
+        demo:
+          list-mode: lax
+          files: ["${config-path}/internal/demo/**", "!$test"]
+          deny: *project
+          allow:
+            - github.com/sluice-console/sluice/internal
+            - github.com/sluice-console/sluice/client
+            - github.com/sluice-console/sluice/policy
+            - github.com/sluice-console/sluice/queue
+            - github.com/sluice-console/sluice/views
+            - github.com/sluice-console/sluice/web
+            - github.com/sluice-console/sluice/lab
+        # The rules above allow all of internal, so these three keep its late rows from the packages before them.
+        before-cli:
+          list-mode: lax
+          files: [$all, "!${config-path}/cmd/**", "!${config-path}/internal/{cli,hook,demo}/**", "!$test"]
+          deny:
+            - {pkg: github.com/sluice-console/sluice/internal/cli, desc: it is in a later row of the package table}
+        before-hook:
+          list-mode: lax
+          files: [$all, "!${config-path}/cmd/**", "!${config-path}/internal/{hook,demo}/**", "!$test"]
+          deny:
+            - {pkg: github.com/sluice-console/sluice/internal/hook, desc: it is in a later row of the package table}
+        before-demo:
+          list-mode: lax
+          files: [$all, "!${config-path}/cmd/**", "!${config-path}/internal/demo/**", "!$test"]
+          deny:
+            - {pkg: github.com/sluice-console/sluice/internal/demo, desc: it is in a later row of the package table}
   exclusions:
     generated: strict
     presets: [std-error-handling]
     rules:
       - linters: [lll] # a struct tag cannot be broken across lines
-        source: '`(json|query|path|cmd|arg|help|name|default|enum|env|placeholder|embed|short|required|hidden):"'
+        source: '`(json|query|path|cmd|arg|help|name|default|enum|env|placeholder|embed|short|required|hidden|xor):"'
       - linters: [revive] # store.Payload documents these two for every event
         text: "exported method .*\\.(EventType|EventVersion|Describe) should have comment"
 

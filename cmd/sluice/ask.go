@@ -11,6 +11,7 @@ import (
 
 	"github.com/sluice-console/sluice/client"
 	"github.com/sluice-console/sluice/internal/check"
+	"github.com/sluice-console/sluice/internal/cli"
 	"github.com/sluice-console/sluice/internal/duration"
 	"github.com/sluice-console/sluice/web/wire"
 )
@@ -32,9 +33,9 @@ type askCommand struct {
 }
 
 const (
-	// rideOut is how long a script that is already waiting bears with a server that is away.
-	rideOut = 30 * time.Minute
-	// expiryGrace lets the server's word that a review has expired arrive first.
+	// waitPatience is how long a script that is already waiting retries a server that is away.
+	waitPatience = 30 * time.Minute
+	// expiryGrace is added to the script's timeout, so that the server has time to answer that the review expired.
 	expiryGrace = 2 * time.Second
 )
 
@@ -42,7 +43,7 @@ func (c askCommand) Run(ctx context.Context) error {
 	if err := c.check(); err != nil {
 		return err
 	}
-	patient, err := c.client(client.WithPatience(rideOut))
+	patient, err := c.client(client.WithPatience(waitPatience))
 	if err != nil {
 		return err
 	}
@@ -56,15 +57,17 @@ func (c askCommand) Run(ctx context.Context) error {
 		}
 	}
 	if !review.Approved() {
-		return fmt.Errorf("not approved: it was %s", describeEnding(review))
+		return fmt.Errorf("not approved: it was %s", cli.DescribeEnding(review))
 	}
-	if say("It was %s.", describeEnding(review)); len(c.Command) == 0 {
+	say("It was %s.", cli.DescribeEnding(review))
+	if len(c.Command) == 0 {
 		return nil
 	}
 	return c.runThroughGate(ctx, patient, review)
 }
 
-// decision asks, and waits. A review that nobody can come back for is cancelled if the wait is cut short.
+// decision submits the review and waits for it to end. If the wait is cut short, a review with no key is
+// cancelled, since no later run could find it.
 func (c askCommand) decision(ctx context.Context, patient *client.Client) (client.Review, error) {
 	if c.Timeout > 0 {
 		var cancel context.CancelFunc
@@ -72,18 +75,24 @@ func (c askCommand) decision(ctx context.Context, patient *client.Client) (clien
 		defer cancel()
 	}
 	asked, err := c.submit(ctx)
-	if err != nil || asked.State != client.Pending {
+	if err != nil {
 		return asked, err
+	}
+	if asked.State != client.Pending {
+		return asked, nil
 	}
 	say("Waiting for a person: %s", asked.URL)
 	decided, err := patient.Wait(ctx, asked.ID)
-	if err != nil && c.Key == "" {
-		withdraw(ctx, patient, asked.ID, "the script stopped waiting")
+	if err == nil {
+		return decided, nil
 	}
-	if err != nil && ctx.Err() != nil {
+	if c.Key == "" {
+		cli.Withdraw(ctx, patient, asked.ID, "the script stopped waiting", say)
+	}
+	if ctx.Err() != nil {
 		return asked, errors.New("not approved: the wait ended before anybody decided")
 	}
-	return decided, err
+	return asked, err
 }
 
 func (c askCommand) submit(ctx context.Context) (client.Review, error) {
@@ -92,11 +101,19 @@ func (c askCommand) submit(ctx context.Context) (client.Review, error) {
 		return client.Review{}, err
 	}
 	request := client.ReviewRequest{
-		Key: cmp.Or(c.Key, "ask/"+rand.Text()), Title: c.Title, Summary: c.Summary, Category: c.Category, Irreversibility: c.Irreversibility,
-		Timeout: client.Duration(c.Timeout), RequestedBy: c.RequestedBy, RunID: c.RunID, BudgetRisk: c.Cost,
+		Key:             cmp.Or(c.Key, "ask/"+rand.Text()),
+		Title:           c.Title,
+		Summary:         c.Summary,
+		Category:        c.Category,
+		Irreversibility: c.Irreversibility,
+		Timeout:         client.Duration(c.Timeout),
+		RequestedBy:     c.RequestedBy,
+		RunID:           c.RunID,
+		BudgetRisk:      c.Cost,
 	}
 	if len(c.Command) > 0 {
-		request.Action, request.Evidence = new(c.action()), whereItRuns()
+		request.Action = new(c.action())
+		request.Evidence = whereItRuns()
 	}
 	for _, name := range c.Evidence {
 		evidence, err := fileEvidence(ctx, sluice, name)
@@ -106,8 +123,11 @@ func (c askCommand) submit(ctx context.Context) (client.Review, error) {
 		request.Evidence = append(request.Evidence, evidence)
 	}
 	review, err := sluice.Submit(ctx, request)
-	if err != nil || c.Key == "" {
+	if err != nil {
 		return review, err
+	}
+	if c.Key == "" {
+		return review, nil
 	}
 	return c.resume(ctx, sluice, review)
 }
@@ -122,7 +142,8 @@ func (c askCommand) resume(ctx context.Context, sluice *client.Client, review cl
 		}
 		return reopened, err
 	case review.Lapsed:
-		return review, fmt.Errorf("the approval lapsed at %s; ask again with --reopen", review.ValidUntil.Format(time.RFC3339))
+		lapsedAt := review.ValidUntil.Format(time.RFC3339)
+		return review, fmt.Errorf("the approval lapsed at %s; ask again with --reopen", lapsedAt)
 	default:
 		return review, nil
 	}
@@ -135,7 +156,7 @@ var evidenceTypes = map[string]string{".diff": "diff", ".patch": "diff", ".md": 
 
 // fileEvidence shows a short text in the page, and uploads anything else.
 func fileEvidence(ctx context.Context, sluice *client.Client, name string) (client.Evidence, error) {
-	content, err := readInput(name, wire.MaxFile)
+	content, err := cli.ReadInput(name, wire.MaxFile)
 	if err != nil {
 		return client.Evidence{}, err
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/sluice-console/sluice/client"
 	"github.com/sluice-console/sluice/internal/check"
+	"github.com/sluice-console/sluice/internal/cli"
 )
 
 // gatedCommand is the command that sluice ask runs once it is approved.
@@ -23,15 +24,15 @@ type gatedCommand struct {
 	Command      []string     `arg:"" optional:"" help:"After --, a command to run if it is approved."`
 }
 
-// stopWithin is how long an interrupted command has to end by itself.
-const stopWithin = 10 * time.Second
+// stopTimeout is how long an interrupted command has to end by itself.
+const stopTimeout = 10 * time.Second
 
 // check finds what would go wrong after the approval, before anybody is asked for one.
 func (c gatedCommand) check() error {
 	switch {
 	case len(c.Command) == 0:
 		return nil
-	case !check.Storable(shellQuote(c.Command)):
+	case !check.Storable(cli.ShellQuote(c.Command)):
 		return errors.New("the command is not UTF-8 text, so it cannot be shown as it would run")
 	case c.Cost != "" && c.Budget == "":
 		return errors.New("--cost needs --budget, the budget that pays for the command")
@@ -41,7 +42,7 @@ func (c gatedCommand) check() error {
 }
 
 func (c gatedCommand) action() client.Action {
-	return client.Action{Name: c.Action, Args: map[string]string{"command": shellQuote(c.Command)}}
+	return client.Action{Name: c.Action, Args: map[string]string{"command": cli.ShellQuote(c.Command)}}
 }
 
 // whereItRuns is evidence and not an argument, since a job that is run again may be on another machine.
@@ -57,14 +58,24 @@ func whereItRuns() []client.Evidence {
 // runThroughGate ends with the command's own exit status, if it ran.
 func (c gatedCommand) runThroughGate(ctx context.Context, sluice *client.Client, approval client.Review) error {
 	var ended *os.ProcessState
-	// It ignores the lease's context: stopping a deployment halfway because Sluice is away would do more harm than a late result.
+	// The work ignores the lease's context. Stopping a deployment halfway because Sluice is away would do more harm
+	// than reporting its result late.
 	work := func(context.Context) (result client.Result, err error) {
 		ended, err = c.execute(ctx)
 		return result, err
 	}
-	request := client.ActionRequest{Key: approval.Key, Action: c.action(), ReviewID: approval.ID, RunID: approval.RunID, Budget: c.Budget, Cost: c.Cost, NoWait: true}
+	// The first call does not wait, so that the person can be told what the command is waiting for.
+	request := client.ActionRequest{
+		Key:      approval.Key,
+		Action:   c.action(),
+		ReviewID: approval.ID,
+		RunID:    approval.RunID,
+		Budget:   c.Budget,
+		Cost:     c.Cost,
+		NoWait:   true,
+	}
 	record, err := sluice.Gate(ctx, request, work)
-	if slices.Contains([]string{"in_flight", "budget_held", "budget_exhausted"}, client.Code(err)) && client.RefusalOf(err).Choice == "" {
+	if worthWaiting(err) {
 		say("Waiting: %v", err)
 		request.NoWait = false
 		record, err = sluice.Gate(ctx, request, work)
@@ -78,16 +89,25 @@ func (c gatedCommand) runThroughGate(ctx context.Context, sluice *client.Client,
 	case record.State == client.Running:
 		say("Sluice could not be told how the command ended, so an operator will be asked: %s", record.URL)
 	case record.State == client.Unknown:
-		say("The command failed and may have done part of its work. An operator settles that before it can run again: %s", record.URL)
+		say("The command failed and may have done part of its work. "+
+			"An operator settles that before it can run again: %s", record.URL)
 	}
 	return statusOf(ended)
+}
+
+// worthWaiting reports whether the gate's refusal may still lift: another run may finish, or a budget's owner
+// who has not yet made a choice may add to it.
+func worthWaiting(err error) bool {
+	temporary := slices.Contains([]string{"in_flight", "budget_held", "budget_exhausted"}, client.Code(err))
+	return temporary && client.RefusalOf(err).Choice == ""
 }
 
 // execute returns no state if the command did not start.
 func (c gatedCommand) execute(ctx context.Context) (*os.ProcessState, error) {
 	process := exec.CommandContext(ctx, c.Command[0], c.Command[1:]...)
 	process.Stdin, process.Stdout, process.Stderr = os.Stdin, os.Stdout, os.Stderr
-	process.Cancel, process.WaitDelay = func() error { return process.Process.Signal(syscall.SIGTERM) }, stopWithin
+	process.Cancel = func() error { return process.Process.Signal(syscall.SIGTERM) }
+	process.WaitDelay = stopTimeout
 	if err := process.Start(); err != nil {
 		return nil, client.NotApplied(err)
 	}

@@ -21,9 +21,13 @@ type backupCommand struct {
 
 func (c backupCommand) Run(ctx context.Context) error {
 	return c.withQueue(ctx, "", func(q *queue.Queue) error {
+		events, err := store.CountEvents(q.Store.Read(ctx))
+		if err != nil {
+			return err
+		}
 		// A mistyped --data opens a new database, and its backup must not push out a real one.
-		if events, err := store.CountEvents(q.Store.Read(ctx)); err != nil || (events == 0 && hasContent(c.File)) {
-			return errors.Join(err, fmt.Errorf("the database is empty, so %s was left alone; check --data or --database", c.File))
+		if events == 0 && hasContent(c.File) {
+			return fmt.Errorf("the database is empty, so %s was left alone; check --data or --database", c.File)
 		}
 		made, err := q.Store.Backup(ctx, c.File, !c.SkipVerify)
 		switch {
@@ -76,6 +80,7 @@ func (c restoreCommand) Run(ctx context.Context) error {
 	return nil
 }
 
+// keepAt returns the file in which to back up the data that is replaced, or "" to keep none.
 func (c restoreCommand) keepAt() (string, error) {
 	switch {
 	case c.KeepReplaced != "" && hasContent(c.KeepReplaced):
@@ -93,9 +98,11 @@ func (c restoreCommand) keepAt() (string, error) {
 func explainRestore(done queue.Restoration) {
 	const mostShown = 20
 	for _, p := range done.Projects {
-		say("Project %s is halted. Approvals lapsed: %d. Running actions now unknown: %d.", p.Project, p.ApprovalsLapsed, p.UnknownOutcomes)
+		say("Project %s is halted. Approvals lapsed: %d. Running actions now unknown: %d.",
+			p.Project, p.ApprovalsLapsed, p.UnknownOutcomes)
 		if len(p.Forgotten) > 0 {
-			say("  Actions that went ahead after the backup, and could be repeated once the halt is lifted: %d", len(p.Forgotten))
+			say("  Actions that went ahead after the backup, and could be repeated once the halt is lifted: %d",
+				len(p.Forgotten))
 		}
 		for _, a := range p.Forgotten[:min(len(p.Forgotten), mostShown)] {
 			say("    %s (%s, %s)", a.Key, a.Name, a.State)
@@ -128,7 +135,8 @@ func (c copyCommand) Run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		say("Serve with --database from now on. Never serve %s again: it will not know what the copy has let through.", c.Data)
+		say("Serve with --database from now on. Never serve %s again: it will not know what the copy has let through.",
+			c.Data)
 		fmt.Printf("ok: copied %d events; every row reads back the same, and the copy verifies\n", events)
 		return nil
 	})

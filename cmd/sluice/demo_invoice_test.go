@@ -12,7 +12,7 @@ import (
 
 func TestTheDemosInvoicesGoOnWhenYouAct(t *testing.T) {
 	t.Parallel()
-	demo := command(t, "serve", "--demo", "--listen", "127.0.0.1:0")
+	demo := demoCommand(t)
 	demo.Env = append(demo.Env, "TMPDIR="+t.TempDir())
 	server, secret, _ := strings.Cut(demo.start().says(`(http\S+/enter/\w+)`), "/enter/")
 	you := webtest.NewCaller(t, server, "")
@@ -20,11 +20,13 @@ func TestTheDemosInvoicesGoOnWhenYouAct(t *testing.T) {
 
 	demo.says("read invoice 1043, try 2")
 	demo.says("reply for invoice 1042 was lost")
-	you.Post("/budgets/scanning/top-ups", url.Values{"key": {"k"}, "amount": {"1"}, "reason": {"a poor scan"}, "run_id": {"inv-1043"}}).Want(http.StatusSeeOther)
+	topUp := url.Values{"key": {"k"}, "amount": {"1"}, "reason": {"a poor scan"}, "run_id": {"inv-1043"}}
+	you.Post("/budgets/scanning/top-ups", topUp).Want(http.StatusSeeOther)
 	demo.says("invoice 1043 is paid")
 
 	payment := regexp.MustCompile(`href="(/actions/[\w-]+)">inv-1042/pay`).FindStringSubmatch(you.Get("/outcomes").Body)[1]
 	revision := regexp.MustCompile(`name="revision" value="(\d+)"`).FindStringSubmatch(you.Get(payment).Body)[1]
-	you.Post(payment+"/resolve", url.Values{"choice": {"applied"}, "revision": {revision}, "note": {"on the statement"}}).Want(http.StatusSeeOther)
+	resolution := url.Values{"choice": {"applied"}, "revision": {revision}, "note": {"on the statement"}}
+	you.Post(payment+"/resolve", resolution).Want(http.StatusSeeOther)
 	demo.says(`invoice 1042 is paid, with one call`)
 }

@@ -8,14 +8,23 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/sluice-console/sluice/internal/testenv"
 	"github.com/sluice-console/sluice/web/webtest"
 )
+
+// demoCommand prepares a demo on a free port.
+func demoCommand(t *testing.T) *process {
+	t.Helper()
+	testenv.Slow(t, "it runs the demo")
+	return command(t, "serve", "--demo", "--listen", "127.0.0.1:0")
+}
 
 func TestTheDemoGoesOnWhenYouDecide(t *testing.T) {
 	t.Parallel()
 	scratch := t.TempDir()
-	demo := command(t, "serve", "--demo", "--listen", "127.0.0.1:0")
-	demo.Dir, demo.Env = scratch, append(demo.Env, "TMPDIR="+scratch, "SLUICE_DATABASE=postgres://never-opened.invalid/")
+	demo := demoCommand(t)
+	demo.Dir = scratch
+	demo.Env = append(demo.Env, "TMPDIR="+scratch, "SLUICE_DATABASE=postgres://never-opened.invalid/")
 	link := demo.start().says(`(http\S+/enter/\w+)`)
 	url, _, _ := strings.Cut(link, "/enter/")
 	b := webtest.NewBrowser(t, url)
@@ -32,7 +41,11 @@ func TestTheDemoGoesOnWhenYouDecide(t *testing.T) {
 	for _, title := range []string{"Publish episode 4", "inv-1042/pay", "out of budget", "previs reviews"} {
 		untilListed(b, "/", title)
 	}
-	for _, heading := range []string{"Publish episode 4", "Load", "previs reviews", "inv-1042/pay", "out of budget", "Renders of the trailer", "Experiments", "Settings"} {
+	headings := []string{
+		"Publish episode 4", "Load", "previs reviews", "inv-1042/pay", "out of budget",
+		"Renders of the trailer", "Experiments", "Settings",
+	}
+	for _, heading := range headings {
 		b.Follow("Next:")
 		b.Sees("h1, .review h2", heading)
 	}
@@ -70,7 +83,9 @@ func TestTheDemoGoesOnWhenYouDecide(t *testing.T) {
 
 // untilListed loads a page again and again until it holds the text.
 func untilListed(b *webtest.Browser, path, text string) {
-	b.Until(fmt.Sprintf(`new Promise(go => setTimeout(go, 200)).then(() => fetch(%q)).then(r => r.text()).then(page => page.includes(%q))`, path, text))
+	const script = `new Promise(go => setTimeout(go, 200))
+		.then(() => fetch(%q)).then(r => r.text()).then(page => page.includes(%q))`
+	b.Until(fmt.Sprintf(script, path, text))
 }
 
 func openWhenListed(b *webtest.Browser, title string) {

@@ -17,26 +17,30 @@ type experimentCommands struct {
 	Key     signingKeyCommand `cmd:"" group:"Experiments" help:"Make, register and revoke the keys that sign reports."`
 }
 
-// printResultLine writes one line of a result. It may quote a report, so it is kept to one line that cannot drive the terminal.
+// printResultLine writes one line of a result. The text may quote a report, so its line breaks become spaces and
+// its control characters are spelt out.
 func printResultLine(indent int, format string, args ...any) {
 	fmt.Println(strings.Repeat("  ", indent) + strings.ReplaceAll(views.Visible(fmt.Sprintf(format, args...)), "\n", " "))
 }
 
-// sendEach goes on past a file that is refused, so that one bad file does not lose the rest.
+// sendEach sends files one by one. It goes on past a file that is refused, so that one bad file does not lose the rest.
 // It stops if the server is away or will take nothing from this token.
-func sendEach[T any](names []string, asJSON bool, send func(name string) (T, error), show func(name string, sent T)) (failure error) {
+func sendEach[T any](names []string, asJSON bool, send func(name string) (T, error), show func(string, T)) error {
+	var failure error
 	all := []T{}
 	for _, name := range names {
 		sent, err := send(name)
-		if err == nil {
-			if all = append(all, sent); !asJSON {
-				show(name, sent)
+		if err != nil {
+			say("sluice: %s: %s", name, strings.TrimPrefix(err.Error(), "sluice: "))
+			failure = exitCode(1)
+			if stopsSending(err) {
+				break
 			}
 			continue
 		}
-		say("sluice: %s: %s", name, strings.TrimPrefix(err.Error(), "sluice: "))
-		if failure = exitCode(1); stopsSending(err) {
-			break
+		all = append(all, sent)
+		if !asJSON {
+			show(name, sent)
 		}
 	}
 	if asJSON {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/sluice-console/sluice/client"
+	"github.com/sluice-console/sluice/internal/cli"
 	"github.com/sluice-console/sluice/queue/report/dsse"
 )
 
@@ -25,11 +26,12 @@ func readKeyFile[K any](name string, parse func([]byte) (K, error)) (key K, err 
 	if strings.Contains(name, "-----BEGIN") { // an error that named the file would print the key
 		return key, errors.New("give the name of the key's file, and not its content")
 	}
-	content, err := readInput(name, largest)
+	content, err := cli.ReadInput(name, largest)
 	if err != nil {
 		return key, err
 	}
-	if key, err = parse(content); err != nil {
+	key, err = parse(content)
+	if err != nil {
 		return key, fmt.Errorf("%s: %w", name, err)
 	}
 	return key, nil
@@ -41,9 +43,11 @@ type keyGenerateCommand struct {
 
 func (c keyGenerateCommand) Run() error {
 	key := dsse.GenerateKey()
-	if err := key.WriteFiles(c.File); errors.Is(err, fs.ErrExist) {
+	err := key.WriteFiles(c.File)
+	if errors.Is(err, fs.ErrExist) {
 		return fmt.Errorf("%s exists, and a key is never replaced; choose another name", c.File)
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	say("Keep %[1]s secret. An admin registers its public half with: sluice key register %[1]s.pub", c.File)
@@ -59,7 +63,8 @@ type keyRegisterCommand struct {
 }
 
 func (c keyRegisterCommand) Run(ctx context.Context) error {
-	public, err := readKeyFile(c.File, dsse.ParsePublicKey) // here, so that a private key is never sent by mistake
+	// The key is parsed on this machine, so that a private key is never sent by mistake.
+	public, err := readKeyFile(c.File, dsse.ParsePublicKey)
 	if err != nil {
 		return err
 	}
@@ -68,11 +73,13 @@ func (c keyRegisterCommand) Run(ctx context.Context) error {
 		return err
 	}
 	stem, _, _ := strings.Cut(filepath.Base(c.File), ".")
-	key, err := sluice.RegisterSigningKey(ctx, client.SigningKeyRequest{Name: cmp.Or(c.Name, stem), PublicKey: public.String(), Owner: c.Owner})
-	if err == nil {
-		printResultLine(0, "ok: the key %s (%s) is trusted", key.Name, key.ID)
+	request := client.SigningKeyRequest{Name: cmp.Or(c.Name, stem), PublicKey: public.String(), Owner: c.Owner}
+	key, err := sluice.RegisterSigningKey(ctx, request)
+	if err != nil {
+		return err
 	}
-	return err
+	printResultLine(0, "ok: the key %s (%s) is trusted", key.Name, key.ID)
+	return nil
 }
 
 type keyRevokeCommand struct {
@@ -87,10 +94,11 @@ func (c keyRevokeCommand) Run(ctx context.Context) error {
 		return err
 	}
 	key, err := sluice.RevokeSigningKey(ctx, c.Name, c.Reason)
-	if err == nil {
-		printResultLine(0, "ok: the key %s (%s) is revoked, and no report that it signed qualifies", key.Name, key.ID)
+	if err != nil {
+		return err
 	}
-	return err
+	printResultLine(0, "ok: the key %s (%s) is revoked, and no report that it signed qualifies", key.Name, key.ID)
+	return nil
 }
 
 type keyListCommand struct {

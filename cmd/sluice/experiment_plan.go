@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/sluice-console/sluice/client"
+	"github.com/sluice-console/sluice/internal/cli"
 	"github.com/sluice-console/sluice/queue/experiment"
 	"github.com/sluice-console/sluice/queue/report/plan"
 )
@@ -17,7 +18,7 @@ type planCommand struct {
 }
 
 func readPlanFile(name string) (*plan.Plan, error) {
-	file, err := readInput(name, plan.MaxSize)
+	file, err := cli.ReadInput(name, plan.MaxSize)
 	if err != nil {
 		return nil, err
 	}
@@ -39,7 +40,9 @@ func (c planCheckCommand) Run() error {
 	if err != nil {
 		return err
 	}
-	changes, warnings := []plan.Change{}, append([]plan.Warning{}, p.Warnings()...)
+	// Neither list is nil, so that JSON shows an empty one as [].
+	changes := []plan.Change{}
+	warnings := append([]plan.Warning{}, p.Warnings()...)
 	if c.Against != "" {
 		earlier, err := readPlanFile(c.Against)
 		if err != nil {
@@ -61,7 +64,8 @@ func (c planCheckCommand) Run() error {
 }
 
 func printPlanChange(change client.PlanChange) {
-	what := fmt.Sprintf("%s was %s and is now %s", change.Field, cmp.Or(change.Before, "absent"), cmp.Or(change.After, "absent"))
+	before, after := cmp.Or(change.Before, "absent"), cmp.Or(change.After, "absent")
+	what := fmt.Sprintf("%s was %s and is now %s", change.Field, before, after)
 	if change.Weakening == "" {
 		printResultLine(1, "change: %s", what)
 		return
@@ -82,16 +86,23 @@ func (c planSendCommand) Run(ctx context.Context) error {
 		return err
 	}
 	var sent []client.PlanRevision
-	err = sendEach(c.Files, c.JSON, func(name string) (revision client.PlanRevision, err error) {
-		file, err := readInput(name, plan.MaxSize)
-		if err == nil {
-			revision, err = sluice.SendPlan(ctx, file)
-			sent = append(sent, revision)
+	send := func(name string) (client.PlanRevision, error) {
+		file, err := cli.ReadInput(name, plan.MaxSize)
+		if err != nil {
+			return client.PlanRevision{}, err
 		}
-		return revision, err
-	}, printPlanRevision)
-	if err != nil || c.Wait == 0 {
+		revision, err := sluice.SendPlan(ctx, file)
+		if err != nil {
+			return client.PlanRevision{}, err
+		}
+		sent = append(sent, revision)
+		return revision, nil
+	}
+	if err := sendEach(c.Files, c.JSON, send, printPlanRevision); err != nil {
 		return err
+	}
+	if c.Wait == 0 {
+		return nil
 	}
 	deadline := c.deadline()
 	for _, revision := range sent {
@@ -103,11 +114,16 @@ func (c planSendCommand) Run(ctx context.Context) error {
 }
 
 func awaitApproval(ctx context.Context, sluice *client.Client, r client.PlanRevision, deadline time.Time) error {
-	err := untilDecided(ctx, deadline, func() (awaited string, err error) {
-		if r, err = sluice.PlanRevision(ctx, r.ID, r.Digest); r.State == string(experiment.PlanPending) {
-			awaited = r.URL
+	err := untilDecided(ctx, deadline, func() (string, error) {
+		latest, err := sluice.PlanRevision(ctx, r.ID, r.Digest)
+		if err != nil {
+			return "", err
 		}
-		return awaited, err
+		r = latest
+		if r.State != string(experiment.PlanPending) {
+			return "", nil
+		}
+		return r.URL, nil
 	})
 	switch {
 	case err != nil:

@@ -30,7 +30,8 @@ func (c releaseCheckCommand) Run(ctx context.Context) error {
 		return err
 	}
 	if c.Wait > 0 {
-		if err := untilDecided(ctx, c.deadline(), func() (string, error) { return awaitedSignOff(ctx, sluice, c.Release) }); err != nil {
+		awaited := func() (string, error) { return awaitedSignOff(ctx, sluice, c.Release) }
+		if err := untilDecided(ctx, c.deadline(), awaited); err != nil {
 			return err
 		}
 	}
@@ -39,18 +40,20 @@ func (c releaseCheckCommand) Run(ctx context.Context) error {
 		return err
 	}
 	if c.JSON {
-		err = printJSON(check)
+		if err := printJSON(check); err != nil {
+			return err
+		}
 	} else {
 		printReleaseCheck(check)
 	}
-	if err != nil || check.Qualified {
-		return err
+	if !check.Qualified {
+		return exitCode(1)
 	}
-	return exitCode(1)
+	return nil
 }
 
-// awaitedSignOff is the page of a report that waits for its sign-off. It is empty once there is none,
-// or if some plan lacks what no sign-off would give it.
+// awaitedSignOff returns the page of a report that waits for its sign-off, or "" if there is no reason to wait:
+// either no report waits, or some plan would keep the release from qualifying whatever is signed off.
 func awaitedSignOff(ctx context.Context, sluice *client.Client, release string) (page string, err error) {
 	check, err := sluice.CheckRelease(ctx, release)
 	if err != nil {
@@ -66,7 +69,7 @@ func awaitedSignOff(ctx context.Context, sluice *client.Client, release string) 
 			return "", err
 		case latest.SignOff == string(experiment.SignOffPending):
 			page = cmp.Or(page, latest.URL)
-		case !latest.Qualifying: // it may have been signed off since the check
+		case !latest.Qualifying: // a report that does qualify has been signed off since the check above
 			return "", nil
 		}
 	}

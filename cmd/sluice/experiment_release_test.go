@@ -17,23 +17,29 @@ func TestAReleaseCheckPrintsTheRiskThatItPassesUnder(t *testing.T) {
 	s := webtest.SQLite(t)
 	s.Policy("experiments: {required_plans: [lost-reply]}")
 	s.Clock.Advance(24 * time.Hour) // past the times in the test report
-	ci, dana, key := pipeline{t, t.TempDir(), s.URL, s.MachineToken("ci", policy.Lab)}, s.Person("dana", policy.Admin), dsse.GenerateKey()
-	_, _, err := s.Experiments.RegisterKey(t.Context(), dana, experiment.NewKey{Name: "ci", PublicKey: key.Public().String()})
+	ci := pipelineFixture{t, t.TempDir(), s.URL, s.MachineToken("ci", policy.Lab)}
+	dana := s.Person("dana", policy.Admin)
+	key := dsse.GenerateKey()
+	newKey := experiment.NewKey{Name: "ci", PublicKey: key.Public().String()}
+	_, _, err := s.Experiments.RegisterKey(t.Context(), dana, newKey)
 	s.OK(err)
 	revision, err := s.Client(ci.token).SendPlan(t.Context(), reporttest.PlanYAML(t))
 	s.OK(err)
 	s.Decide(dana, revision.ReviewID, review.Approve)
-	failed, err := s.Client(ci.token).SendReport(t.Context(), reporttest.DuplicateCharge(reporttest.Plan(t)).Sign(key).JSON(), "")
+	signed := reporttest.DuplicateCharge(reporttest.Plan(t)).Sign(key).JSON()
+	failed, err := s.Client(ci.token).SendReport(t.Context(), signed, "")
 	s.OK(err)
 	s.Decide(dana, failed.ReviewID, review.Approve)
 
 	open, err := s.Experiments.Findings(t.Context(), dana, experiment.FindingFilter{State: experiment.Open})
 	s.OK(err)
+	acceptance := experiment.Acceptance{Owner: "dana", Reason: "refunds catch it", ExpiresAt: s.Clock.Now().Add(time.Hour)}
 	for _, f := range open.Items {
-		_, err := s.Experiments.AcceptRisk(t.Context(), dana, f.ID, experiment.Acceptance{Owner: "dana", Reason: "refunds catch it", ExpiresAt: s.Clock.Now().Add(time.Hour)})
+		_, err := s.Experiments.AcceptRisk(t.Context(), dana, f.ID, acceptance)
 		s.OK(err)
 	}
-	ci.run("release check v1.0.0", 0, "passes only under an accepted risk", "(effects/duplicates), owned by dana until 2027-01-06 10:00 UTC: refunds catch it")
+	ci.run("release check v1.0.0", 0, "passes only under an accepted risk",
+		"(effects/duplicates), owned by dana until 2027-01-06 10:00 UTC: refunds catch it")
 	s.Advance(time.Hour)
 	ci.run("release check v1.0.0", 1, "no accepted risk in force")
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"github.com/sluice-console/sluice/client"
+	"github.com/sluice-console/sluice/internal/cli"
 	"github.com/sluice-console/sluice/internal/exactjson"
 	"github.com/sluice-console/sluice/queue/experiment"
 	"github.com/sluice-console/sluice/queue/report"
@@ -20,13 +21,13 @@ type reportCommand struct {
 	Verify reportVerifyCommand `cmd:"" help:"Check a report's signature and compute its verdicts. It exits 0 only if a trusted key signed it."`
 }
 
-// reportLabels say what a file does not say of itself.
+// reportLabels are flags that supply what a report's file leaves out.
 type reportLabels struct {
 	Release string `help:"The release that it speaks for, if it names none."`
 	Plan    string `placeholder:"FILE" help:"For another tool's file: the plan that it followed."`
 }
 
-// reportPreparer makes files ready to leave this machine.
+// reportPreparer labels and signs files before they leave this machine.
 type reportPreparer struct {
 	release string
 	plan    *plan.Plan
@@ -36,7 +37,8 @@ type reportPreparer struct {
 func (l reportLabels) preparer(keyFile string) (p reportPreparer, err error) {
 	p.release = l.Release
 	if l.Plan != "" {
-		if p.plan, err = readPlanFile(l.Plan); err != nil {
+		p.plan, err = readPlanFile(l.Plan)
+		if err != nil {
 			return p, err
 		}
 	}
@@ -50,7 +52,8 @@ func (l reportLabels) preparer(keyFile string) (p reportPreparer, err error) {
 	return p, nil
 }
 
-// prepare reduces an import to its allow-list here, so that a journal's secrets are never sent.
+// prepare returns the bytes to send. Another tool's file is reduced to the allowed fields on this machine, so that
+// the secrets in a journal are never sent.
 func (p reportPreparer) prepare(name string) ([]byte, error) {
 	document, err := readReportFile(name)
 	if err != nil {
@@ -71,23 +74,24 @@ func (p reportPreparer) prepare(name string) ([]byte, error) {
 
 func (p reportPreparer) label(document *report.Document) error {
 	if document.Envelope != nil && p.key != nil {
-		if _, err := document.Envelope.Verify(p.key.Public()); err != nil { // signing it afresh would vouch for a change
-			return errors.New("it has a signature that does not match this key: it was changed after signing, or another key signed it")
+		// The old signature must hold, or a new one would vouch for a change that was made in between.
+		if _, err := document.Envelope.Verify(p.key.Public()); err != nil {
+			return errors.New("it has a signature that does not match this key: " +
+				"it was changed after signing, or another key signed it")
 		}
 		document.Envelope = nil
 	}
-	switch r := document.Report; {
-	case p.plan == nil || r.Plan.Digest == p.plan.Digest():
-	case r.Plan.Digest != "" || document.Envelope != nil:
-		return errors.New("--plan is only for a file that is unsigned and names no revision of a plan")
-	default:
+	if r := document.Report; p.plan != nil && r.Plan.Digest != p.plan.Digest() {
+		if r.Plan.Digest != "" || document.Envelope != nil {
+			return errors.New("--plan is only for a file that is unsigned and names no revision of a plan")
+		}
 		r.Bind(p.plan)
 	}
 	return experiment.NameRelease(*document, p.release)
 }
 
 func readReportFile(name string) (report.Document, error) {
-	file, err := readInput(name, report.MaxSize)
+	file, err := cli.ReadInput(name, report.MaxSize)
 	if err != nil {
 		return report.Document{}, err
 	}
@@ -121,7 +125,8 @@ func (c reportSendCommand) Run(ctx context.Context) error {
 }
 
 func printSentReport(name string, r client.Report) {
-	printResultLine(0, "%s: %s (containment %s, recovery %s, cleanup %s; activation %s): %s", name, r.Verdict, r.Containment, r.Recovery, r.Cleanup, r.Activation, r.URL)
+	printResultLine(0, "%s: %s (containment %s, recovery %s, cleanup %s; activation %s): %s",
+		name, r.Verdict, r.Containment, r.Recovery, r.Cleanup, r.Activation, r.URL)
 	if r.Qualifying {
 		printResultLine(1, "It qualifies.")
 		return

@@ -14,66 +14,63 @@ import (
 	"github.com/sluice-console/sluice/store/storetest"
 )
 
-const greenJournal = `{"chaoslib-version": "1.40.0", "status": "completed", "experiment": {"title": "Cut the cache", "method": [{"name": "cut"}], "rollbacks": [{"name": "join"}]},
-	"run": [{"activity": {"type": "action"}, "status": "succeeded", "output": "CANARY-7f3a"}], "rollbacks": [{"status": "succeeded"}]}`
+const greenJournal = `{"chaoslib-version": "1.40.0", "status": "completed",
+	"experiment": {"title": "Cut the cache", "method": [{"name": "cut"}], "rollbacks": [{"name": "join"}]},
+	"run": [{"activity": {"type": "action"}, "status": "succeeded", "output": "CANARY-7f3a"}],
+	"rollbacks": [{"status": "succeeded"}]}`
 
-// pipeline is a CI job's folder and settings.
-type pipeline struct {
+// pipelineFixture is a CI job's folder and settings.
+type pipelineFixture struct {
 	t               *testing.T
 	dir, url, token string
 }
 
-func (p pipeline) write(name string, content []byte) {
+func (p pipelineFixture) write(name string, content []byte) {
 	p.t.Helper()
 	p.ok(os.WriteFile(filepath.Join(p.dir, name), content, 0o600))
 }
 
-func (p pipeline) ok(err error) {
+func (p pipelineFixture) ok(err error) {
 	p.t.Helper()
-	if err != nil {
-		p.t.Fatal(err)
-	}
+	noError(p.t, err)
 }
 
-func (p pipeline) start(line string) *process {
+func (p pipelineFixture) start(line string) *process {
 	c := command(p.t, strings.Fields(line)...)
-	c.Dir, c.Env = p.dir, append(c.Env, "SLUICE_URL="+p.url, "SLUICE_TOKEN="+p.token)
+	c.Dir = p.dir
+	c.Env = append(c.Env, "SLUICE_URL="+p.url, "SLUICE_TOKEN="+p.token)
 	return c.start()
 }
 
 // waitsFor wants a command to stay until decide has run, and then to succeed.
-func (p pipeline) waitsFor(line string, decide func()) {
+func (p pipelineFixture) waitsFor(line string, decide func()) {
 	p.t.Helper()
 	p.run(line+" --wait 1ms", 1)
 	c := p.start(line + " --wait 1h")
 	c.says("(Waiting for a person)")
-	if decide(); c.exitCode() != 0 {
+	decide()
+	if c.exitCode() != 0 {
 		p.t.Fatalf("sluice %s: %s%s", line, c.stdout.String(), c.stderr.String())
 	}
 }
 
 // run wants an exit status, and each of the texts somewhere in the output. It returns stdout.
-func (p pipeline) run(line string, status int, texts ...string) string {
+func (p pipelineFixture) run(line string, status int, texts ...string) string {
 	p.t.Helper()
 	c := p.start(line)
-	got := c.exitCode()
-	said := c.stdout.String() + c.stderr.String()
-	for _, text := range append(texts, "") {
-		if got != status || !strings.Contains(said, text) {
-			p.t.Fatalf("sluice %s: exit status %d, want %d and %q:\n%s", line, got, status, text, said)
-		}
-	}
+	c.endsSaying(status, texts...)
 	return c.stdout.String()
 }
 
 // approve decides the review of the one thing that a command sent.
-func (p pipeline) approve(reviewer *client.Client, sent string) {
+func (p pipelineFixture) approve(reviewer *client.Client, sent string) {
 	p.t.Helper()
 	var things []client.Report
 	p.ok(json.Unmarshal([]byte(sent), &things))
 	review, err := reviewer.Review(p.t.Context(), things[0].ReviewID)
 	p.ok(err)
-	_, err = reviewer.Decide(p.t.Context(), review.ID, client.Ballot{Choice: "approve", Revision: review.Revision, Note: "ran it again"})
+	ballot := client.Ballot{Choice: "approve", Revision: review.Revision, Note: "ran it again"}
+	_, err = reviewer.Decide(p.t.Context(), review.ID, ballot)
 	p.ok(err)
 }
 
@@ -81,8 +78,8 @@ func TestAPipelineQualifiesARelease(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, db storetest.Database) {
 		sluice := installation(db.Flags())
 		_, url := sluice.serve(t)
-		ci := pipeline{t, t.TempDir(), url, sluice.run(t, "token", "create", "ci", "--role", "lab")}
-		admin := pipeline{t, ci.dir, url, sluice.person(t, "dana", "admin")}
+		ci := pipelineFixture{t, t.TempDir(), url, sluice.run(t, "token", "create", "ci", "--role", "lab")}
+		admin := pipelineFixture{t, ci.dir, url, sluice.person(t, "dana", "admin")}
 		dana := client.New(url, admin.token)
 		ci.ok(dana.ApplyPolicy(t.Context(), []byte("experiments: {required_plans: [lost-reply]}")))
 		ci.write("plan.yaml", reporttest.PlanYAML(t))
@@ -98,7 +95,8 @@ func TestAPipelineQualifiesARelease(t *testing.T) {
 		ci.waitsFor("release check v1.0.0", func() { ci.approve(dana, signed) })
 		ci.run("release check v1.0.0", 0, "is qualified")
 
-		imported := ci.run("report send journal.json --plan plan.yaml --release v2 --sign ci.key --json", 0, `"verdict": "inconclusive"`)
+		imported := ci.run("report send journal.json --plan plan.yaml --release v2 --sign ci.key --json", 0,
+			`"verdict": "inconclusive"`)
 		settleEveryPoint(ci, dana, "v2")
 		ci.approve(dana, imported)
 		ci.run("release check v2 --json", 0, `"qualified": true`)
@@ -112,14 +110,15 @@ func TestAPipelineQualifiesARelease(t *testing.T) {
 	})
 }
 
-func settleEveryPoint(p pipeline, reviewer *client.Client, release string) {
+func settleEveryPoint(p pipelineFixture, reviewer *client.Client, release string) {
 	for listed, err := range reviewer.Reports(p.t.Context(), client.ReportFilter{Release: release}) {
 		p.ok(err)
 		whole, err := reviewer.Report(p.t.Context(), listed.ID)
 		p.ok(err)
 		for _, point := range append(whole.Points, client.ReportPoint{ID: "runtime", Settleable: true}) {
 			if point.Settleable {
-				_, err := reviewer.Judge(p.t.Context(), whole.ID, client.Judgement{Point: point.ID, Verdict: "pass", Reason: "I watched it"})
+				judgement := client.Judgement{Point: point.ID, Verdict: "pass", Reason: "I watched it"}
+				_, err := reviewer.Judge(p.t.Context(), whole.ID, judgement)
 				p.ok(err)
 			}
 		}
@@ -128,11 +127,12 @@ func settleEveryPoint(p pipeline, reviewer *client.Client, release string) {
 
 func TestPlansAndSignaturesAreCheckedWithNoServer(t *testing.T) {
 	t.Parallel()
-	p := pipeline{t: t, dir: t.TempDir()}
+	p := pipelineFixture{t: t, dir: t.TempDir()}
 	p.write("plan.yaml", reporttest.PlanYAML(t))
 	p.write("weak.yaml", reporttest.PlanYAML(t, "at_most: 1", "at_most: 2", "recovery_target_minutes: 5", ""))
 	p.write("bad.yaml", reporttest.PlanYAML(t, "environment:", "surroundings:"))
-	p.run("plan check weak.yaml --against plan.yaml", 0, "weakening: invariants[one-charge].at_most was 1 and is now 2", "warning: recovery_target_minutes")
+	p.run("plan check weak.yaml --against plan.yaml", 0,
+		"weakening: invariants[one-charge].at_most was 1 and is now 2", "warning: recovery_target_minutes")
 	p.run("plan check bad.yaml", 1, "bad.yaml: line 3")
 
 	p.write("report.json", reporttest.DuplicateCharge(reporttest.Plan(t)).JSON())
@@ -156,7 +156,8 @@ func TestPlansAndSignaturesAreCheckedWithNoServer(t *testing.T) {
 
 	p.write("journal.json", []byte(greenJournal))
 	envelope, err = dsse.Parse([]byte(p.run("report sign journal.json --sign ci.key", 0)))
-	if p.ok(err); bytes.Contains(envelope.Payload, []byte("CANARY")) {
+	p.ok(err)
+	if bytes.Contains(envelope.Payload, []byte("CANARY")) {
 		t.Error("a journal's output was signed into the report")
 	}
 }

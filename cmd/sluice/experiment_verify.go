@@ -31,7 +31,11 @@ func (c reportVerifyCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", c.File, err)
 	}
-	result := verifiedReport{Reason: "it is not signed", Digest: document.Report.Digest(), Assessment: report.Assess(document.Report)}
+	result := verifiedReport{
+		Reason:     "it is not signed",
+		Digest:     document.Report.Digest(),
+		Assessment: report.Assess(document.Report),
+	}
 	if document.Envelope != nil {
 		keys, err := c.knownKeys(ctx)
 		if err != nil {
@@ -40,13 +44,16 @@ func (c reportVerifyCommand) Run(ctx context.Context) error {
 		result.SignedBy, result.Reason = signerAmong(keys, document.Envelope)
 	}
 	result.Verified = result.Reason == ""
-	if err := c.print(result); err != nil || result.Verified {
+	if err := c.print(result); err != nil {
 		return err
 	}
-	return exitCode(1)
+	if !result.Verified {
+		return exitCode(1)
+	}
+	return nil
 }
 
-// knownKeys gives those in use before those that are revoked.
+// knownKeys returns the keys that the flags name, or else the project's, with the revoked ones last.
 func (c reportVerifyCommand) knownKeys(ctx context.Context) (keys []client.SigningKey, err error) {
 	for _, name := range c.PublicKey {
 		key, err := readKeyFile(name, dsse.ParsePublicKey)
@@ -59,22 +66,24 @@ func (c reportVerifyCommand) knownKeys(ctx context.Context) (keys []client.Signi
 	case len(keys) > 0:
 		return keys, nil
 	case c.Token == "":
-		return nil, errors.New("say whom to trust: give --public-key FILE, or set SLUICE_TOKEN to use the project's registered keys")
+		return nil, errors.New("say whom to trust: give --public-key FILE, " +
+			"or set SLUICE_TOKEN to use the project's registered keys")
 	default:
 		return registeredKeys(ctx, c.serverFlags)
 	}
 }
 
+// signerAmong returns the name of the key that signed the envelope. The fault is "" only if that key is trusted.
 func signerAmong(keys []client.SigningKey, envelope *dsse.Envelope) (name, fault string) {
 	for _, key := range keys {
-		public, _ := dsse.ParsePublicKey([]byte(key.PublicKey)) // what is no key verifies nothing
-		switch _, err := envelope.Verify(public); {
-		case err != nil:
-		case key.Revoked != nil:
-			return key.Name, "the key " + key.Name + " signed it, and is revoked"
-		default:
-			return key.Name, ""
+		public, _ := dsse.ParsePublicKey([]byte(key.PublicKey)) // a key that does not parse fails to verify
+		if _, err := envelope.Verify(public); err != nil {
+			continue
 		}
+		if key.Revoked != nil {
+			return key.Name, "the key " + key.Name + " signed it, and is revoked"
+		}
+		return key.Name, ""
 	}
 	return "", dsse.ErrUnverified.Detail
 }
@@ -88,7 +97,8 @@ func (c reportVerifyCommand) print(r verifiedReport) error {
 	} else {
 		printResultLine(0, "not verified: %s", r.Reason)
 	}
-	printResultLine(0, "by its evidence: %s (containment %s, recovery %s, cleanup %s; activation %s)", r.Verdict, r.Containment, r.Recovery, r.Cleanup, r.Activation)
+	printResultLine(0, "by its evidence: %s (containment %s, recovery %s, cleanup %s; activation %s)",
+		r.Verdict, r.Containment, r.Recovery, r.Cleanup, r.Activation)
 	for _, reason := range r.Reasons() {
 		printResultLine(1, "%s", reason)
 	}

@@ -8,7 +8,8 @@ import (
 	"github.com/sluice-console/sluice/internal/duration"
 )
 
-// waitFlags let a CI job stay while people decide. A lab token cannot read reviews, so the job asks again instead of holding a poll open.
+// waitFlags let a CI job stay while people decide. A lab token cannot read reviews, so the job asks again instead
+// of holding a poll open.
 type waitFlags struct {
 	Wait duration.Duration `placeholder:"1h" help:"Wait up to this long for people to decide."`
 }
@@ -20,10 +21,14 @@ const (
 
 // untilDecided calls look until it names no page on which a person is awaited, or the deadline has passed.
 func untilDecided(ctx context.Context, deadline time.Time, look func() (awaited string, err error)) error {
-	for pause, announced := firstPause, ""; ; pause = min(2*pause, longestPause) {
+	announced := ""
+	for pause := firstPause; ; pause = min(2*pause, longestPause) {
 		awaited, err := look()
-		if err != nil || awaited == "" || !time.Now().Before(deadline) {
+		if err != nil {
 			return err
+		}
+		if awaited == "" || !time.Now().Before(deadline) {
+			return nil
 		}
 		if awaited != announced {
 			announced = awaited
@@ -44,5 +49,5 @@ func (f waitFlags) patience() []client.Option {
 	if f.Wait == 0 {
 		return nil
 	}
-	return []client.Option{client.WithPatience(min(f.Wait.Std(), rideOut))}
+	return []client.Option{client.WithPatience(min(f.Wait.Std(), waitPatience))}
 }

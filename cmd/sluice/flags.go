@@ -6,9 +6,9 @@ import (
 	"log/slog"
 	"os"
 	"strings"
-	"time"
 
 	"github.com/sluice-console/sluice/client"
+	"github.com/sluice-console/sluice/internal/cli"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/policy/account"
 	"github.com/sluice-console/sluice/queue"
@@ -22,7 +22,8 @@ type databaseFlags struct {
 }
 
 func (f databaseFlags) options() (store.Options, error) {
-	if f.Database != "" && !strings.HasPrefix(f.Database, "postgres://") && !strings.HasPrefix(f.Database, "postgresql://") {
+	isPostgres := strings.HasPrefix(f.Database, "postgres://") || strings.HasPrefix(f.Database, "postgresql://")
+	if f.Database != "" && !isPostgres {
 		return store.Options{}, errors.New("--database must be a postgres:// URL; for SQLite, give a folder to --data")
 	}
 	return store.Options{Dir: f.Data, PostgresURL: f.Database, Logger: slog.Default()}, nil
@@ -38,7 +39,8 @@ func (f databaseFlags) withQueue(ctx context.Context, publicURL string, use func
 	if err != nil {
 		return err
 	}
-	return errors.Join(use(queue.New(st, publicURL)), st.Close())
+	err = use(queue.New(st, publicURL))
+	return errors.Join(err, st.Close())
 }
 
 // projectFlags are for commands that administer one project.
@@ -47,6 +49,7 @@ type projectFlags struct {
 	Project string `default:"default" help:"The project."`
 }
 
+// administer opens the database for as long as use runs, and gives it the project's local administrator.
 func (f projectFlags) administer(ctx context.Context, use func(*queue.Queue, policy.Actor) error) error {
 	if _, err := os.Stat(f.Data); f.Database == "" && errors.Is(err, os.ErrNotExist) {
 		say("Creating a new database in %s. If you meant one that exists, name its folder with --data.", f.Data)
@@ -66,12 +69,10 @@ type serverFlags struct {
 	Token string `help:"An API token. Prefer the variable: other users can see flags."`
 }
 
-// commandPatience is how long a command that somebody is watching retries a server that is away.
-const commandPatience = 10 * time.Second
-
 func (f serverFlags) client(options ...client.Option) (*client.Client, error) {
 	if f.Token == "" {
 		return nil, errors.New("set SLUICE_TOKEN to a token from the console's settings, or from sluice token create")
 	}
-	return client.New(f.URL, f.Token, append([]client.Option{client.WithPatience(commandPatience)}, options...)...), nil
+	options = append([]client.Option{client.WithPatience(cli.Patience)}, options...)
+	return client.New(f.URL, f.Token, options...), nil
 }

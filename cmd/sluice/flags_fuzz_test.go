@@ -9,9 +9,17 @@ import (
 	"github.com/alecthomas/kong"
 )
 
-// The words of a command line, as far as we read them and not kong: for completion, for the hook and for --trusted-proxy.
+// FuzzCommandLine covers the code that reads a command line's words without kong: completion, the hook and
+// --trusted-proxy.
 func FuzzCommandLine(f *testing.F) {
-	for _, seed := range []string{"lab run --seed = 5 -", "--url u hook config", "serve --trusted-proxy", "10.0.0.0/8 ::ffff:10.1.2.3 fe80::1%eth0", "completion", "ask -- hook"} {
+	for _, seed := range []string{
+		"lab run --seed = 5 -",
+		"--url u hook config",
+		"serve --trusted-proxy",
+		"10.0.0.0/8 ::ffff:10.1.2.3 fe80::1%eth0",
+		"completion",
+		"ask -- hook",
+	} {
 		f.Add(seed)
 	}
 	root := kong.Must(&commands{}).Model.Node
@@ -46,8 +54,14 @@ func requireTrustsNoMoreThan(t *testing.T, word string) {
 	if err != nil {
 		return
 	}
-	address, notOne := netip.ParseAddr(word)
-	if len(networks) != 1 || !networks[0].IsValid() || (notOne == nil && (!networks[0].IsSingleIP() || networks[0].Addr().Unmap() != address.WithZone("").Unmap())) {
+	if len(networks) != 1 || !networks[0].IsValid() {
+		t.Fatalf("%q trusts %v", word, networks)
+	}
+	address, err := netip.ParseAddr(word)
+	if err != nil {
+		return // it is a network
+	}
+	if !networks[0].IsSingleIP() || networks[0].Addr().Unmap() != address.WithZone("").Unmap() {
 		t.Fatalf("%q trusts %v", word, networks)
 	}
 }

@@ -16,7 +16,8 @@ import (
 	"github.com/sluice-console/sluice/client"
 )
 
-// contest is the real counterpart of contestState, with the history of the calls about it.
+// contest is a review, a budget and keys on the real servers, with the history of the calls about them.
+// contestState is its model.
 type contest struct {
 	name, reviewID string
 	began          time.Time
@@ -45,15 +46,19 @@ func (c *contest) action(which int) client.Action {
 
 func units(n int) client.Money { return client.Money(fmt.Sprint(n)) }
 
-// open is safe to repeat.
+// open creates the contest's budget and review. It is safe to repeat.
 func (c *contest) open(ctx context.Context, r *replica) error {
-	if _, err := r.admins[0].CreateBudget(ctx, client.BudgetRequest{Name: c.name, Ceiling: units(contestCeiling)}); err != nil {
+	budget := client.BudgetRequest{Name: c.name, Ceiling: units(contestCeiling)}
+	if _, err := r.admins[0].CreateBudget(ctx, budget); err != nil {
 		return err
 	}
 	action := c.action(0)
 	review, err := r.agent.Submit(ctx, client.ReviewRequest{Key: c.name, Title: c.name, Action: &action})
+	if err != nil {
+		return err
+	}
 	c.reviewID = review.ID
-	return err
+	return nil
 }
 
 // play makes one call, once, and records it. The answer is "" if the call surely did nothing.
@@ -67,7 +72,8 @@ func (c *contest) play(ctx context.Context, r *replica, m move) (answer string) 
 	if answer == "" || (answer == noAnswer && strings.HasPrefix(string(m.verb), "read")) {
 		return ""
 	}
-	if operation.Output = answer; answer == noAnswer {
+	operation.Output = answer
+	if answer == noAnswer {
 		operation.Return = math.MaxInt64
 	}
 	c.mu.Lock()
@@ -76,7 +82,8 @@ func (c *contest) play(ctx context.Context, r *replica, m move) (answer string) 
 	return answer
 }
 
-// answerFor keeps any refusal's code, so one that the model never gives, such as a 500's, fails the check.
+// answerFor turns an error into an answer for the history. A refusal keeps its code, so that one which the model
+// never gives, such as that of a 500, fails the check.
 func answerFor(err error) string {
 	if network, ok := errors.AsType[*net.OpError](err); ok && network.Op == "dial" {
 		return ""
@@ -103,7 +110,8 @@ func (c *contest) call(ctx context.Context, r *replica, m move) (answer string, 
 		c.mu.Unlock()
 		_, err = r.agent.ReportResult(ctx, grant, client.ActionState(m.what), client.Result{})
 	case topsUp:
-		_, err = r.admins[0].TopUp(ctx, c.name, client.TopUp{Key: c.key(m.which), Amount: units(contestTopUp), Reason: "more work"})
+		topUp := client.TopUp{Key: c.key(m.which), Amount: units(contestTopUp), Reason: "more work"}
+		_, err = r.admins[0].TopUp(ctx, c.name, topUp)
 	default:
 		return c.read(ctx, r, m)
 	}
@@ -119,13 +127,16 @@ func (c *contest) begin(ctx context.Context, r *replica, m move) (string, error)
 		request.ReviewID = c.reviewID
 	}
 	grant, err := r.agent.Begin(ctx, request)
+	if err != nil {
+		return "", err
+	}
 	if !grant.Proceed {
-		return "done before", err
+		return "done before", nil
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.actions[m.which] = grant.ID
-	return "proceed", err
+	return "proceed", nil
 }
 
 func (c *contest) read(ctx context.Context, r *replica, m move) (string, error) {

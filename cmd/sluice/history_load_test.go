@@ -19,9 +19,9 @@ import (
 )
 
 const (
-	contestants  = 6
-	movesOfEach  = 5
-	contestLanes = 2 // contests that go on at once
+	callersPerContest = 6
+	movesPerCaller    = 5
+	parallelContests  = 2
 )
 
 // numberFrom reads a setting for a longer run of a test, or for another seed.
@@ -42,8 +42,8 @@ func seeded(t *testing.T, stream int) *rand.Rand {
 	return rand.New(rand.NewPCG(uint64(numberFrom(t, "SLUICE_TEST_SEED", 1)), uint64(stream)))
 }
 
-// arena runs contests against servers that come and go.
-type arena struct {
+// clusterFixture runs contests against servers that come and go.
+type clusterFixture struct {
 	t        *testing.T
 	tokens   [3]string     // the agent's, then the admins'
 	patience time.Duration // after which a call counts as unanswered; none by default
@@ -54,63 +54,79 @@ type arena struct {
 	contests []*contest
 }
 
-func newArena(t *testing.T, here installation, replicas int) *arena {
+func newClusterFixture(t *testing.T, here installation, replicas int) *clusterFixture {
 	t.Helper()
-	tokens := [3]string{here.run(t, "token", "create", "agent", "--role", "agent"), here.person(t, "dana", "admin"), here.person(t, "omar", "admin")}
-	return &arena{t: t, tokens: tokens, replicas: make([]atomic.Pointer[replica], replicas)}
+	tokens := [3]string{
+		here.run(t, "token", "create", "agent", "--role", "agent"),
+		here.person(t, "dana", "admin"),
+		here.person(t, "omar", "admin"),
+	}
+	return &clusterFixture{t: t, tokens: tokens, replicas: make([]atomic.Pointer[replica], replicas)}
 }
 
-// serve starts a server in one of the arena's places.
-func (a *arena) serve(place int, here installation) *replica {
-	a.t.Helper()
-	server, url := here.serve(a.t)
-	impatient := &http.Client{Timeout: a.patience, Transport: &http.Transport{MaxIdleConnsPerHost: contestants * contestLanes}}
+// serve starts a server as the replica with that number, in place of any earlier one.
+func (f *clusterFixture) serve(place int, here installation) *replica {
+	f.t.Helper()
+	server, url := here.serve(f.t)
+	impatient := &http.Client{
+		Timeout:   f.patience,
+		Transport: &http.Transport{MaxIdleConnsPerHost: callersPerContest * parallelContests},
+	}
 	as := func(token string) *client.Client {
 		return client.New(url, token, client.WithPatience(0), client.WithHTTPClient(impatient))
 	}
-	r := &replica{process: server, url: url, agent: as(a.tokens[0]), admins: [2]*client.Client{as(a.tokens[1]), as(a.tokens[2])}}
-	a.replicas[place].Store(r)
+	r := &replica{
+		process: server,
+		url:     url,
+		agent:   as(f.tokens[0]),
+		admins:  [2]*client.Client{as(f.tokens[1]), as(f.tokens[2])},
+	}
+	f.replicas[place].Store(r)
 	return r
 }
 
-func (a *arena) any(random *rand.Rand) *replica {
-	return a.replicas[random.IntN(len(a.replicas))].Load()
+func (f *clusterFixture) anyReplica(random *rand.Rand) *replica {
+	return f.replicas[random.IntN(len(f.replicas))].Load()
 }
 
 // load plays one contest after another until stop is called.
-func (a *arena) load(round int) (stop func()) {
-	ctx, cancel := context.WithCancel(a.t.Context())
-	var lanes sync.WaitGroup
-	for lane := range contestLanes {
-		random := seeded(a.t, 1+round*contestLanes+lane)
-		lanes.Go(func() {
+func (f *clusterFixture) load(round int) (stop func()) {
+	ctx, cancel := context.WithCancel(f.t.Context())
+	var workers sync.WaitGroup
+	for worker := range parallelContests {
+		random := seeded(f.t, 1+round*parallelContests+worker)
+		workers.Go(func() {
 			for n := 0; ctx.Err() == nil; n++ {
-				a.hold(ctx, &contest{name: fmt.Sprintf("c%d-%d-%d", round, lane, n), began: time.Now()}, random)
+				f.runContest(ctx, &contest{name: fmt.Sprintf("c%d-%d-%d", round, worker, n), began: time.Now()}, random)
 			}
 		})
 	}
-	stop = func() { cancel(); lanes.Wait() }
-	a.t.Cleanup(stop)
+	stop = func() {
+		cancel()
+		workers.Wait()
+	}
+	f.t.Cleanup(stop)
 	return stop
 }
 
-func (a *arena) hold(ctx context.Context, c *contest, random *rand.Rand) {
-	if !persist(ctx, func() bool { return c.open(ctx, a.any(random)) == nil }) {
+// runContest opens a contest, and lets several callers make their calls about it at the same time.
+func (f *clusterFixture) runContest(ctx context.Context, c *contest, random *rand.Rand) {
+	if !retry(ctx, func() bool { return c.open(ctx, f.anyReplica(random)) == nil }) {
 		return
 	}
-	a.mu.Lock()
-	a.contests = append(a.contests, c)
-	a.mu.Unlock()
+	f.mu.Lock()
+	f.contests = append(f.contests, c)
+	f.mu.Unlock()
 	var callers sync.WaitGroup
-	for range contestants {
+	for range callersPerContest {
 		own := rand.New(rand.NewPCG(random.Uint64(), 0))
-		callers.Go(func() { a.contend(ctx, c, own) })
+		callers.Go(func() { f.makeMoves(ctx, c, own) })
 	}
 	callers.Wait()
 }
 
-// persist tries until it succeeds, or reports that ctx ended first.
-func persist(ctx context.Context, try func() bool) bool {
+// retry tries until it succeeds, or reports that ctx ended first.
+func retry(ctx context.Context, try func() bool) bool {
 	for ; ctx.Err() == nil; time.Sleep(20 * time.Millisecond) {
 		if try() {
 			return true
@@ -119,18 +135,24 @@ func persist(ctx context.Context, try func() bool) bool {
 	return false
 }
 
-func (a *arena) contend(ctx context.Context, c *contest, random *rand.Rand) {
+func (f *clusterFixture) makeMoves(ctx context.Context, c *contest, random *rand.Rand) {
 	m := randomMove(random)
-	for i := 0; i < movesOfEach && ctx.Err() == nil; i++ {
-		switch answer := c.play(ctx, a.any(random), m); answer {
-		case "", noAnswer: // every open call multiplies the orders to check, so none is wasted on a server known to be away
-			persist(ctx, func() bool { return c.play(ctx, a.any(random), move{verb: readsReview}) != "" })
+	for range movesPerCaller {
+		if ctx.Err() != nil {
+			return
+		}
+		switch answer := c.play(ctx, f.anyReplica(random), m); answer {
+		case "", noAnswer:
+			// Every unanswered call multiplies the orders to check. So wait for a server with reads, which are
+			// left out of the history when they get no answer.
+			retry(ctx, func() bool { return c.play(ctx, f.anyReplica(random), move{verb: readsReview}) != "" })
 			m = randomMove(random)
 		case "proceed":
-			a.answered.Add(1)
-			m.verb, m.what = reports, []string{"succeeded", "failed"}[random.IntN(2)]
+			f.answered.Add(1)
+			m.verb = reports
+			m.what = []string{"succeeded", "failed"}[random.IntN(2)]
 		default:
-			a.answered.Add(1)
+			f.answered.Add(1)
 			m = randomMove(random)
 		}
 	}
@@ -139,7 +161,8 @@ func (a *arena) contend(ctx context.Context, c *contest, random *rand.Rand) {
 func randomMove(random *rand.Rand) move {
 	switch n := random.IntN(10); {
 	case n < 2:
-		return move{verb: decides, which: random.IntN(2), what: []string{"approve", "approve", "approve", "reject"}[random.IntN(4)]}
+		choices := []string{"approve", "approve", "approve", "reject"}
+		return move{verb: decides, which: random.IntN(2), what: choices[random.IntN(len(choices))]}
 	case n < 7:
 		return move{verb: begins, which: random.IntN(contestKeys), attempt: fmt.Sprintf("%x", random.Uint64())}
 	case n < 9:
@@ -149,19 +172,20 @@ func randomMove(random *rand.Rand) move {
 	}
 }
 
-// progresses waits for some more calls to be answered.
-func (a *arena) progresses(calls int64) {
-	a.t.Helper()
-	goal := a.answered.Load() + calls
-	testenv.Eventually(a.t, "calls to be answered", func() bool { return a.answered.Load() >= goal })
+// awaitAnswers waits for some more calls to be answered.
+func (f *clusterFixture) awaitAnswers(calls int64) {
+	f.t.Helper()
+	goal := f.answered.Load() + calls
+	testenv.Eventually(f.t, "calls to be answered", func() bool { return f.answered.Load() >= goal })
 }
 
-// judge reads how every contest stands, so that a lost write shows, and checks each history against the model.
+// checkHistories reads how every contest stands, so that a lost write shows, and checks each history against the model.
 // It returns how often each answer came, and forgets those contests.
-func (a *arena) judge() map[string]int {
-	a.t.Helper()
-	answers, random := map[string]int{}, seeded(a.t, 0)
-	for _, c := range a.contests {
+func (f *clusterFixture) checkHistories() map[string]int {
+	f.t.Helper()
+	answers := map[string]int{}
+	random := seeded(f.t, 0)
+	for _, c := range f.contests {
 		for _, op := range c.history {
 			if m := op.Input.(move); m.verb != readsBudget && m.verb != readsReview {
 				answers[op.Output.(string)]++
@@ -172,12 +196,13 @@ func (a *arena) judge() map[string]int {
 			reads = append(reads, move{verb: readsAttempt, which: key})
 		}
 		for _, m := range reads {
-			testenv.Eventually(a.t, "a last read", func() bool { return c.play(a.t.Context(), a.any(random), m) != "" })
+			testenv.Eventually(f.t, "a last read", func() bool { return c.play(f.t.Context(), f.anyReplica(random), m) != "" })
 		}
-		if verdict := porcupine.CheckOperationsTimeout(contestModel, ended(c.history), time.Minute); verdict != porcupine.Ok {
-			a.t.Fatalf("no order of these calls explains their answers (%s):\n%s", verdict, c)
+		verdict := porcupine.CheckOperationsTimeout(contestModel, ended(c.history), time.Minute)
+		if verdict != porcupine.Ok {
+			f.t.Fatalf("no order of these calls explains their answers (%s):\n%s", verdict, c)
 		}
 	}
-	a.contests = nil
+	f.contests = nil
 	return answers
 }

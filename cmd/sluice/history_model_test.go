@@ -37,11 +37,11 @@ const (
 	ends         verb = "end" // follows every answer
 )
 
-// move is one call. which numbers its person, key or top-up; what is its choice or outcome.
+// move is one call to a server.
 type move struct {
 	verb    verb
-	which   int
-	what    string
+	which   int    // the number of its person, key or top-up
+	what    string // its choice or outcome
 	attempt string
 }
 
@@ -63,7 +63,8 @@ var contestModel = porcupine.Model{
 	Init: func() any { return contestState{} },
 	Step: func(state, input, output any) (bool, any) {
 		next := state.(contestState)
-		if next.over = next.over || input.(move).verb == ends; next.over {
+		next.over = next.over || input.(move).verb == ends
+		if next.over {
 			return true, next
 		}
 		want := next.play(input.(move))
@@ -74,7 +75,8 @@ var contestModel = porcupine.Model{
 
 // ended adds the moment after the last answer, at which only unanswered calls are open.
 func ended(history []porcupine.Operation) []porcupine.Operation {
-	return append(slices.Clip(history), porcupine.Operation{Input: move{verb: ends}, Call: math.MaxInt64 - 2, Return: math.MaxInt64 - 1})
+	end := porcupine.Operation{Input: move{verb: ends}, Call: math.MaxInt64 - 2, Return: math.MaxInt64 - 1}
+	return append(slices.Clip(history), end)
 }
 
 func (s *contestState) play(m move) (answer string) {
@@ -111,7 +113,8 @@ func (s *contestState) decide(m move) string {
 }
 
 func (s *contestState) begin(m move) string {
-	key, needsApproval := &s.keys[m.which], m.which < approvedKeys
+	key := &s.keys[m.which]
+	needsApproval := m.which < approvedKeys
 	left := s.authorized() - s.costOf("succeeded")
 	switch {
 	case key.state == "succeeded":
@@ -129,7 +132,8 @@ func (s *contestState) begin(m move) string {
 	case left-s.costOf("running") < contestCost:
 		return "budget_held"
 	}
-	if *key = (contestKey{"running", m.attempt, key.tries + 1}); needsApproval {
+	*key = contestKey{state: "running", attempt: m.attempt, tries: key.tries + 1}
+	if needsApproval {
 		s.usedBy = m.which + 1
 	}
 	return "proceed"
@@ -160,7 +164,10 @@ func TestTheModelTellsAGoodHistoryFromABadOne(t *testing.T) {
 		move
 		answer string
 	}
-	approve, topUp, read := step{move{verb: decides, what: "approve"}, "ok"}, move{verb: topsUp}, move{verb: readsBudget}
+	approve := step{move{verb: decides, what: "approve"}, "ok"}
+	topUp := move{verb: topsUp}
+	read := move{verb: readsBudget}
+	unanswered := step{move{verb: begins, which: 3}, noAnswer}
 	granted := func(key int) step { return step{move{verb: begins, which: key}, "proceed"} }
 	for name, c := range map[string]struct {
 		steps []step
@@ -168,8 +175,8 @@ func TestTheModelTellsAGoodHistoryFromABadOne(t *testing.T) {
 	}{
 		"two grants with the money for them": {[]step{{topUp, "ok"}, granted(2), granted(3)}, true},
 		"an unanswered top-up that counts":   {[]step{{topUp, noAnswer}, {read, "15 0 0"}}, true},
-		"an unanswered call that is refused": {[]step{granted(2), {move{verb: begins, which: 3}, noAnswer}, {read, "10 0 6"}}, true},
-		"an overdraft with no answer":        {[]step{granted(2), {move{verb: begins, which: 3}, noAnswer}, {read, "10 0 12"}}, false},
+		"an unanswered call that is refused": {[]step{granted(2), unanswered, {read, "10 0 6"}}, true},
+		"an overdraft with no answer":        {[]step{granted(2), unanswered, {read, "10 0 12"}}, false},
 		"an overdraft":                       {[]step{granted(2), granted(3)}, false},
 		"a key granted twice":                {[]step{{topUp, "ok"}, granted(2), granted(2)}, false},
 		"an approval used twice":             {[]step{approve, {topUp, "ok"}, granted(0), granted(1)}, false},
@@ -179,7 +186,12 @@ func TestTheModelTellsAGoodHistoryFromABadOne(t *testing.T) {
 	} {
 		var history []porcupine.Operation
 		for i, s := range c.steps {
-			history = append(history, porcupine.Operation{Input: s.move, Output: s.answer, Call: int64(2 * i), Return: int64(2*i + 1)})
+			history = append(history, porcupine.Operation{
+				Input:  s.move,
+				Output: s.answer,
+				Call:   int64(2 * i),
+				Return: int64(2*i + 1),
+			})
 			if s.answer == noAnswer {
 				history[i].Return = math.MaxInt64
 			}

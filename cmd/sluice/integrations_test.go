@@ -42,6 +42,7 @@ func TestEverySnippetOfTheConnectPageIsInTheDocs(t *testing.T) {
 // TestTheSnippetsOfTheIntegrationsPageRun follows the page from top to bottom, while a person approves what arrives.
 func TestTheSnippetsOfTheIntegrationsPageRun(t *testing.T) {
 	t.Parallel()
+	testenv.Slow(t, "it installs the Python client and compiles a Go program")
 	db := installation{"--data", t.TempDir()}
 	personal := db.person(t, "dana", "admin")
 	_, url := db.serve(t)
@@ -50,10 +51,8 @@ func TestTheSnippetsOfTheIntegrationsPageRun(t *testing.T) {
 	blocks := regexp.MustCompile("(?s)\n```(\\w+)\n(.*?)\n```").FindAllStringSubmatch(page, -1)
 
 	reader.token = strings.TrimSpace(reader.run("sh", blocks[0][2]+"\necho $SLUICE_TOKEN"))
-	held, err := client.New(url, reader.token).Submit(t.Context(), client.ReviewRequest{Key: "held", Title: "For the terminal"})
-	if err != nil {
-		t.Fatal(err)
-	}
+	request := client.ReviewRequest{Key: "held", Title: "For the terminal"}
+	held := must(client.New(url, reader.token).Submit(t.Context(), request))(t)
 	reader.env = append(reader.env, "SLUICE_TOKEN="+reader.token, "ID="+held.ID)
 	dana := client.New(url, personal)
 	defer approveAllBut(t, dana, held.ID)()
@@ -63,8 +62,10 @@ func TestTheSnippetsOfTheIntegrationsPageRun(t *testing.T) {
 		printed += reader.run(block[1], block[2])
 	}
 	for _, want := range []string{
-		"approved\n", "migrating\n", "approved: For the terminal", "publishing {'episode': 4}", "'paid': '12.50'", "That is dealt with.",
-		"The hook is in .claude/settings.local.json", "read-only-tools", "the policy is in force", `"permissionDecision": "allow"`, "request_approval", "rendering", `"key":"ep5/publish"`,
+		"approved\n", "migrating\n", "approved: For the terminal", "publishing {'episode': 4}",
+		"'paid': '12.50'", "That is dealt with.",
+		"The hook is in .claude/settings.local.json", "read-only-tools", "the policy is in force",
+		`"permissionDecision": "allow"`, "request_approval", "rendering", `"key":"ep5/publish"`,
 	} {
 		if !strings.Contains(printed, want) {
 			t.Errorf("no snippet printed %q:\n%s", want, printed)
@@ -80,21 +81,32 @@ func approveAllBut(t *testing.T, person *client.Client, held string) (stop func(
 	ctx, cancel := context.WithCancel(t.Context())
 	var approving sync.WaitGroup
 	approving.Go(func() {
-		for ; ctx.Err() == nil; time.Sleep(100 * time.Millisecond) {
-			for review, err := range person.Reviews(ctx, client.ReviewFilter{}) {
-				if err == nil && review.ID != held {
-					_, err = person.Decide(ctx, review.ID, client.Ballot{Choice: "approve", Revision: review.Revision})
-				}
-				if err != nil && ctx.Err() == nil {
-					t.Error(err)
-				}
+		for ctx.Err() == nil {
+			if err := approvePending(ctx, person, held); err != nil && ctx.Err() == nil {
+				t.Error(err)
 			}
+			time.Sleep(100 * time.Millisecond)
 		}
 	})
 	return func() {
 		cancel()
 		approving.Wait()
 	}
+}
+
+func approvePending(ctx context.Context, person *client.Client, except string) error {
+	for review, err := range person.Reviews(ctx, client.ReviewFilter{}) {
+		if err != nil {
+			return err
+		}
+		if review.ID == except {
+			continue
+		}
+		if _, err := person.Decide(ctx, review.ID, client.Ballot{Choice: "approve", Revision: review.Revision}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // pageReader runs snippets in a folder that looks like a clone. pip installs there, with no network.
@@ -107,9 +119,11 @@ type pageReader struct {
 }
 
 func newPageReader(t *testing.T, env ...string) *pageReader {
-	r := &pageReader{t: t, dir: t.TempDir(), python: testenv.Setting(t, "SLUICE_TEST_PYTHON", "a Python interpreter that has pip, setuptools and langchain")}
+	python := testenv.Setting(t, "SLUICE_TEST_PYTHON", "a Python interpreter that has pip, setuptools and langchain")
 	testenv.Program(t, "curl")
-	for from, to := range map[string]string{"../../client/python/src": "client/python/src", "../../docs/examples/connect": "."} {
+	r := &pageReader{t: t, dir: t.TempDir(), python: python}
+	folders := map[string]string{"../../client/python/src": "client/python/src", "../../docs/examples/connect": "."}
+	for from, to := range folders {
 		if err := os.CopyFS(filepath.Join(r.dir, to), os.DirFS(from)); err != nil {
 			t.Fatal(err)
 		}
@@ -122,7 +136,7 @@ func newPageReader(t *testing.T, env ...string) *pageReader {
 		r.save(name, string(content))
 	}
 	installed := filepath.Join(r.dir, "installed")
-	// pip reads 0 here as "no isolation".
+	// pip reads PIP_NO_BUILD_ISOLATION=0 as "do not isolate the build", so it needs no download.
 	r.env = append(append(os.Environ(), env...), "PYTHON="+r.python, "PYTHONPATH="+installed, "PIP_TARGET="+installed,
 		"PIP_NO_INDEX=1", "PIP_NO_BUILD_ISOLATION=0", "PIP_NO_CACHE_DIR=1", "LANGSMITH_TRACING=false")
 	return r
@@ -145,7 +159,8 @@ func (r *pageReader) run(language, snippet string) string {
 	default:
 		r.t.Fatalf("nothing runs a snippet of %s", language)
 	}
-	process.Env, process.WaitDelay = r.env, time.Second
+	process.Env = r.env
+	process.WaitDelay = time.Second
 	printed, err := process.CombinedOutput()
 	if err != nil {
 		r.t.Fatalf("%s\n%v\n%s", snippet, err, printed)

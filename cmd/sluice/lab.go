@@ -8,7 +8,6 @@ import (
 	"os"
 	"strings"
 
-	"github.com/sluice-console/sluice/client"
 	"github.com/sluice-console/sluice/lab"
 	"github.com/sluice-console/sluice/lab/catalogue"
 	"github.com/sluice-console/sluice/queue/report"
@@ -41,7 +40,8 @@ func (c labListCommand) Run() error {
 		if err != nil {
 			return err
 		}
-		items, rows = append(items, item{entry, title}), append(rows, []string{entry.Name, title})
+		items = append(items, item{entry, title})
+		rows = append(rows, []string{entry.Name, title})
 	}
 	return c.print(items, rows)
 }
@@ -67,15 +67,14 @@ func (f labFlags) options() (lab.Options, error) {
 		return options, nil
 	}
 	console, err := f.client()
-	options.Send = labSender(console)
-	return options, err
-}
-
-func labSender(console *client.Client) func(context.Context, []byte) (string, error) {
-	return func(ctx context.Context, signed []byte) (string, error) {
+	if err != nil {
+		return options, err
+	}
+	options.Send = func(ctx context.Context, signed []byte) (string, error) {
 		sent, err := console.SendReport(ctx, signed, "")
 		return sent.URL, err
 	}
+	return options, nil
 }
 
 // labProgress passes on the lab's lines, which may quote what a plan's programs wrote.
@@ -124,8 +123,12 @@ func (c labRunCommand) runOptions() (lab.Options, error) {
 	if err != nil {
 		return options, err
 	}
-	options.Out, options.Seed, options.Dir = c.Out, c.Seed, c.Dir
-	options.Environment, options.Release, options.Author = c.Environment, c.Release, c.Author
+	options.Out = c.Out
+	options.Seed = c.Seed
+	options.Dir = c.Dir
+	options.Environment = c.Environment
+	options.Release = c.Release
+	options.Author = c.Author
 	if entry, listed := catalogue.Find(c.Experiment); listed {
 		return labEntryOptions(entry, options, c.Unprotected)
 	}
@@ -133,17 +136,23 @@ func (c labRunCommand) runOptions() (lab.Options, error) {
 		return options, fmt.Errorf("%s is neither a file nor in the catalogue; see sluice lab list", c.Experiment)
 	}
 	if c.Unprotected {
-		return options, errors.New("--unprotected is only for the catalogue: the lab cannot turn off your own workflow's protection")
+		return options, errors.New("--unprotected is only for the catalogue: " +
+			"the lab cannot turn off your own workflow's protection")
 	}
-	if options.PlanFile = c.Experiment; c.Token == "" {
+	options.PlanFile = c.Experiment
+	if c.Token == "" {
 		return options, nil
 	}
 	console, err := c.client()
+	if err != nil {
+		return options, err
+	}
 	options.Approved = console.PlanApproved
-	return options, err
+	return options, nil
 }
 
-// labEntryOptions leaves the release out, since SLUICE_RELEASE may be set for a whole job and a sample speaks for none.
+// labEntryOptions completes the options for an entry of the catalogue. It drops the release: SLUICE_RELEASE may be
+// set for a whole job, and a sample says nothing about that release.
 func labEntryOptions(entry catalogue.Entry, options lab.Options, unprotected bool) (lab.Options, error) {
 	program, err := os.Executable()
 	if err != nil {
@@ -164,7 +173,13 @@ type labOutcome struct {
 
 func (c labRunCommand) print(result *lab.Result) error {
 	if c.JSON {
-		return printJSON(labOutcome{ID: result.ID, Seed: result.Report.Seed, Out: result.Out, URL: result.URL, Assessment: result.Assessment})
+		return printJSON(labOutcome{
+			ID:         result.ID,
+			Seed:       result.Report.Seed,
+			Out:        result.Out,
+			URL:        result.URL,
+			Assessment: result.Assessment,
+		})
 	}
 	_, err := fmt.Print("\n" + views.Visible(result.Summary()))
 	return err

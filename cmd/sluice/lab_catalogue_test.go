@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sluice-console/sluice/internal/testenv"
 	"github.com/sluice-console/sluice/lab"
 	"github.com/sluice-console/sluice/queue/report"
 )
@@ -33,38 +34,46 @@ var twinFailures = map[string][2]string{
 
 func TestEachCatalogueEntryPassesAndItsTwinFailsForItsReason(t *testing.T) {
 	t.Parallel()
+	testenv.Slow(t, "it runs the lab's catalogue")
 	var entries []struct {
 		Name      string
 		TwinFails string `json:"twin_fails"`
 	}
-	if err := json.Unmarshal([]byte(mustRun(t, "lab", "list", "--json")), &entries); err != nil || len(entries) != len(twinFailures) {
+	listed := mustRun(t, "lab", "list", "--json")
+	if err := json.Unmarshal([]byte(listed), &entries); err != nil || len(entries) != len(twinFailures) {
 		t.Fatalf("the catalogue has %d entries: %v", len(entries), err)
 	}
 	for _, entry := range entries {
 		t.Run(entry.Name, func(t *testing.T) {
-			if t.Parallel(); entry.Name == "memory-pressure" && runtime.GOOS != "linux" {
+			t.Parallel()
+			if entry.Name == "memory-pressure" && runtime.GOOS != "linux" {
 				t.Skip("only Linux can limit a running process's memory")
 			}
 			// Both run at once, since much of a run is waiting.
 			protected := labCommandIn(t, t.TempDir(), "run", entry.Name, "--json").start()
 			unprotected := labCommandIn(t, t.TempDir(), "run", entry.Name, "--json", "--unprotected").start()
 			catalogueOutcome(t, protected, lab.ExitPass)
-			twin, want := catalogueOutcome(t, unprotected, lab.ExitFail), twinFailures[entry.Name]
+			twin := catalogueOutcome(t, unprotected, lab.ExitFail)
+			want := twinFailures[entry.Name]
 			point, _ := twin.Point(want[0])
-			if point.Verdict != report.Fail || !strings.Contains(strings.Join(point.Reasons, "\n"), want[1]) || entry.TwinFails != want[0] {
+			failsForItsReason := point.Verdict == report.Fail && strings.Contains(strings.Join(point.Reasons, "\n"), want[1])
+			if !failsForItsReason || entry.TwinFails != want[0] {
 				t.Errorf("the twin should fail %q, and the list says %s; it fails with %q", want, entry.TwinFails, twin.Reasons())
 			}
 		})
 	}
 }
 
-// catalogueOutcome also checks what a pass and a failure share: a fair test, cleaned up, that speaks for no release.
+// catalogueOutcome waits for a run and returns what it printed. It also checks what must hold whether the run
+// passes or fails: the test was fair, it was cleaned up, and it cannot qualify a release.
 func catalogueOutcome(t *testing.T, p *process, exit int) labOutcome {
 	t.Helper()
-	code, args := p.exitCode(), p.Args
+	code := p.exitCode()
+	args := p.Args
 	var outcome labOutcome
 	if err := json.Unmarshal([]byte(p.stdout.String()), &outcome); err != nil || code != exit {
-		t.Fatalf("%v: exit status %d, want %d: %q\n%s\n%s", args, code, exit, outcome.Reasons(), p.stderr.String(), labLogs(p.Dir))
+		t.Fatalf("%v: exit status %d, want %d: %q\n%s\n%s",
+			args, code, exit, outcome.Reasons(), p.stderr.String(), labLogs(p.Dir))
 	}
 	for _, id := range []string{"activation", "baseline", "control", "rollback", "receipt", "cleanup/sandbox-empty"} {
 		if point, _ := outcome.Point(id); point.Verdict != report.Pass {
@@ -83,7 +92,8 @@ func catalogueOutcome(t *testing.T, p *process, exit int) labOutcome {
 // labCommandIn keeps the lab's state, and by default its output, in a folder of the test's.
 func labCommandIn(t *testing.T, dir string, args ...string) *process {
 	p := command(t, append([]string{"lab"}, args...)...)
-	p.Dir, p.Env = dir, append(p.Env, "XDG_STATE_HOME="+dir)
+	p.Dir = dir
+	p.Env = append(p.Env, "XDG_STATE_HOME="+dir)
 	return p
 }
 
@@ -99,8 +109,10 @@ func labLogs(dir string) string {
 
 func TestTwoRunsOfOneCatalogueEntryCanOverlap(t *testing.T) {
 	t.Parallel()
+	testenv.Slow(t, "it runs the lab's catalogue")
 	dir := t.TempDir()
-	first, second := labCommandIn(t, dir, "run", "slow-dependency").start(), labCommandIn(t, dir, "run", "slow-dependency").start()
+	first := labCommandIn(t, dir, "run", "slow-dependency").start()
+	second := labCommandIn(t, dir, "run", "slow-dependency").start()
 	labExpect(first, lab.ExitPass, "PASS: ")
 	labExpect(second, lab.ExitPass, "PASS: ")
 }

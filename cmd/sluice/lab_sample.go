@@ -22,7 +22,13 @@ type labSampleCommand struct {
 
 func (c labSampleCommand) Run(ctx context.Context) error {
 	return workflow.Workflow{
-		Sluice: client.New(c.URL, c.Token), Vendor: c.Vendor, Second: c.Second, Listen: c.Listen,
-		RunID: c.RunID, TraceID: c.Trace, Tenant: c.Tenant, Unprotected: c.Unprotected,
+		Sluice:      client.New(c.URL, c.Token),
+		Vendor:      c.Vendor,
+		Second:      c.Second,
+		Listen:      c.Listen,
+		RunID:       c.RunID,
+		TraceID:     c.Trace,
+		Tenant:      c.Tenant,
+		Unprotected: c.Unprotected,
 	}.Run(ctx, c.Name)
 }

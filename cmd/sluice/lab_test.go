@@ -21,38 +21,33 @@ import (
 // labExample copies the docs' example, and edits its plan by pairs of old and new text.
 func labExample(t *testing.T, edits ...string) (dir string) {
 	t.Helper()
+	testenv.Slow(t, "it runs an experiment")
 	testenv.Program(t, "python3")
 	dir = t.TempDir()
-	labMust(t, os.CopyFS(dir, os.DirFS("../../docs/examples/lab")))
+	noError(t, os.CopyFS(dir, os.DirFS("../../docs/examples/lab")))
 	source, err := os.ReadFile(filepath.Join(dir, "plan.yaml"))
-	labMust(t, err)
-	labMust(t, os.WriteFile(filepath.Join(dir, "plan.yaml"), []byte(strings.NewReplacer(edits...).Replace(string(source))), 0o600))
+	noError(t, err)
+	edited := strings.NewReplacer(edits...).Replace(string(source))
+	noError(t, os.WriteFile(filepath.Join(dir, "plan.yaml"), []byte(edited), 0o600))
 	return dir
-}
-
-func labMust(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 // labExpect waits for a process, and returns its stdout if it exits as it should and says what it should.
 func labExpect(p *process, exit int, words string) string {
 	p.t.Helper()
-	code := p.exitCode()
-	if said := p.stdout.String() + p.stderr.String(); code != exit || !strings.Contains(said, words) {
-		p.t.Fatalf("%v: exit status %d, want %d and %q\n%s", p.Args, code, exit, words, said)
-	}
+	p.endsSaying(exit, words)
 	return p.stdout.String()
 }
 
 func TestTheDocsExampleGoesFromAPlanToAReportInTheConsole(t *testing.T) {
 	t.Parallel()
-	dir, sluice := labExample(t), installation{"--data", t.TempDir()}
+	dir := labExample(t)
+	sluice := installation{"--data", t.TempDir()}
 	_, url := sluice.serve(t)
-	reviewerToken, runnerToken := sluice.person(t, "reviewer", "admin"), sluice.run(t, "token", "create", "nightly", "--role", "lab")
-	reviewer, key := client.New(url, reviewerToken), filepath.Join(dir, "lab.key")
+	reviewerToken := sluice.person(t, "reviewer", "admin")
+	runnerToken := sluice.run(t, "token", "create", "nightly", "--role", "lab")
+	reviewer := client.New(url, reviewerToken)
+	key := filepath.Join(dir, "lab.key")
 	mustRun(t, "key", "generate", key)
 	mustRun(t, "key", "register", key+".pub", "--url", url, "--token", reviewerToken)
 	run := func() *process {
@@ -62,9 +57,10 @@ func TestTheDocsExampleGoesFromAPlanToAReportInTheConsole(t *testing.T) {
 	}
 	approveTheOnly := func(kind, note string) {
 		for review, err := range reviewer.Reviews(t.Context(), client.ReviewFilter{Kind: kind}) {
-			labMust(t, err)
-			_, err = reviewer.Decide(t.Context(), review.ID, client.Ballot{Choice: "approve", Revision: review.Revision, Note: note})
-			labMust(t, err)
+			noError(t, err)
+			ballot := client.Ballot{Choice: "approve", Revision: review.Revision, Note: note}
+			_, err = reviewer.Decide(t.Context(), review.ID, ballot)
+			noError(t, err)
 		}
 	}
 
@@ -72,12 +68,13 @@ func TestTheDocsExampleGoesFromAPlanToAReportInTheConsole(t *testing.T) {
 	mustRun(t, "plan", "send", filepath.Join(dir, "plan.yaml"), "--url", url, "--token", runnerToken)
 	approveTheOnly("plan", "")
 	var outcome labOutcome
-	labMust(t, json.Unmarshal([]byte(labExpect(run(), lab.ExitPass, "")), &outcome))
+	noError(t, json.Unmarshal([]byte(labExpect(run(), lab.ExitPass, "")), &outcome))
 	approveTheOnly("report", "I ran regression_tests/run.sh.")
 
 	var sent client.Report
-	for latest, err := range reviewer.Reports(t.Context(), client.ReportFilter{PlanID: "invoice-lost-reply", Release: "v1"}) {
-		labMust(t, err)
+	filter := client.ReportFilter{PlanID: "invoice-lost-reply", Release: "v1"}
+	for latest, err := range reviewer.Reports(t.Context(), filter) {
+		noError(t, err)
 		sent = latest
 	}
 	if sent.URL != outcome.URL || sent.Verdict != "pass" || sent.Activation != "proven" || !sent.Qualifying {
@@ -89,7 +86,8 @@ func TestTheDocsExampleGoesFromAPlanToAReportInTheConsole(t *testing.T) {
 	again.Env = append(os.Environ(), "XDG_STATE_HOME="+dir)
 	printed, err := again.Output()
 	var repeated labOutcome
-	if labMust(t, err); json.Unmarshal(printed, &repeated) != nil || repeated.Seed != outcome.Seed || repeated.Verdict != report.Pass {
+	noError(t, err)
+	if json.Unmarshal(printed, &repeated) != nil || repeated.Seed != outcome.Seed || repeated.Verdict != report.Pass {
 		t.Errorf("run.sh printed %s", printed)
 	}
 }
@@ -126,7 +124,7 @@ func stalledLab(t *testing.T) (runner *process, id, vendor string) {
 	runner = labCommandIn(t, dir, "run", "plan.yaml", "--out", "out").start()
 	runner.says("slow at payments is active")
 	port, err := os.ReadFile(filepath.Join(dir, "port"))
-	labMust(t, err)
+	noError(t, err)
 	return runner, runner.says(`experiment (\S+),`), "http://127.0.0.1:" + string(port) + "/charges"
 }
 
@@ -145,7 +143,8 @@ func TestLabRollsBackOnASignal(t *testing.T) {
 	for _, signal := range []os.Signal{os.Interrupt, syscall.SIGTERM} {
 		runner, _, vendor := stalledLab(t)
 		runner.signal(signal)
-		if labExpect(runner, lab.ExitInconclusive, "0 remaining"); labAnswers(vendor) {
+		labExpect(runner, lab.ExitInconclusive, "0 remaining")
+		if labAnswers(vendor) {
 			t.Errorf("the vendor still runs after %v", signal)
 		}
 	}
@@ -155,7 +154,8 @@ func TestLabRecoverRestoresWhatAKilledRunnerLeft(t *testing.T) {
 	t.Parallel()
 	runner, id, vendor := stalledLab(t)
 	in := func(args ...string) *process { return labCommandIn(t, runner.Dir, args...).start() }
-	if runner.signal(os.Kill); !labAnswers(vendor) {
+	runner.signal(os.Kill)
+	if !labAnswers(vendor) {
 		t.Error("nothing was left to recover")
 	}
 	refused := in("run", "plan.yaml")
@@ -171,8 +171,9 @@ func TestLabRecoverRestoresWhatAKilledRunnerLeft(t *testing.T) {
 func TestTheDemoHoldsAPassingAndAFailingExperiment(t *testing.T) {
 	t.Parallel()
 	scratch := t.TempDir()
-	demo := command(t, "serve", "--demo", "--listen", "127.0.0.1:0")
-	demo.Dir, demo.Env = scratch, append(demo.Env, "TMPDIR="+scratch, "HOME="+scratch, "XDG_STATE_HOME="+scratch)
+	demo := demoCommand(t)
+	demo.Dir = scratch
+	demo.Env = append(demo.Env, "TMPDIR="+scratch, "HOME="+scratch, "XDG_STATE_HOME="+scratch)
 	link := demo.start().says(`(http\S+/enter/\w+)`)
 	demo.says(`lab: .* twice: pass`)
 	failed := demo.says(`lab: .*\(protection off\): fail\. (\S+)\n`)
@@ -182,7 +183,8 @@ func TestTheDemoHoldsAPassingAndAFailingExperiment(t *testing.T) {
 	b.Open(link)
 	b.Open("/experiments")
 	b.Inspect("demo-experiments")
-	b.Until(`["A lost reply does not pay an invoice twice", "(protection off)"].every(text => document.body.innerText.includes(text))`)
+	b.Until(`["A lost reply does not pay an invoice twice", "(protection off)"]
+		.every(text => document.body.innerText.includes(text))`)
 	b.Open(failed)
 	b.Until(`document.body.innerText.includes("invoice-2 took effect 2 times")`)
 	b.Inspect("demo-failed-experiment")

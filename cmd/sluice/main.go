@@ -16,6 +16,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/sluice-console/sluice/internal/hook"
 	"github.com/sluice-console/sluice/lab"
 )
 
@@ -53,7 +54,8 @@ type exitCode int
 
 func (code exitCode) Error() string { return fmt.Sprintf("exit status %d", int(code)) }
 
-// gcPercent trades a few megabytes for time: the live heap is so small that by default the collector takes a tenth of it.
+// gcPercent trades a few megabytes for time. The live heap is so small that, at Go's default, the collector would
+// use a tenth of the processor's time.
 const gcPercent = 250
 
 func main() { os.Exit(run()) }
@@ -77,9 +79,9 @@ func run() int {
 	switch {
 	case err == nil:
 		err = parsed.Run()
-	case meantAsHook(os.Args[1:]):
-		err = hookFailure(err).print()
-	case slices.Equal(os.Args[1:min(3, len(os.Args))], []string{"lab", "run"}):
+	case meantAsHook(os.Args[1:]): // an agent would run its tool after a usage error, so it gets a denial
+		err = printJSON(hook.Failure(err).Output())
+	case slices.Equal(os.Args[1:min(3, len(os.Args))], []string{"lab", "run"}): // it has its own exit statuses
 		say("sluice: %v", err)
 		err = exitCode(lab.ExitRefused)
 	default:

@@ -4,9 +4,8 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"io"
-	"os"
 
+	"github.com/sluice-console/sluice/internal/cli"
 	"github.com/sluice-console/sluice/policy"
 )
 
@@ -20,7 +19,7 @@ type policyFile struct {
 }
 
 func (f policyFile) read() (source []byte, parsed *policy.Policy, err error) {
-	if source, err = readInput(f.File, policy.MaxSource); err != nil {
+	if source, err = cli.ReadInput(f.File, policy.MaxSource); err != nil {
 		return nil, nil, err
 	}
 	if len(bytes.TrimSpace(source)) == 0 { // more likely a failed export than a wish to drop every rule
@@ -30,21 +29,6 @@ func (f policyFile) read() (source []byte, parsed *policy.Policy, err error) {
 		return nil, nil, fmt.Errorf("%s: %w", f.File, err)
 	}
 	return source, parsed, nil
-}
-
-// readInput reads a file, or standard input for "-", and refuses one past the limit without reading it all.
-func readInput(name string, limit int64) (content []byte, err error) {
-	file := os.Stdin
-	if name != "-" {
-		if file, err = os.Open(name); err != nil {
-			return nil, err
-		}
-		defer file.Close()
-	}
-	if content, err = io.ReadAll(io.LimitReader(file, limit+1)); int64(len(content)) > limit {
-		return nil, fmt.Errorf("%s is larger than %d KiB, which is the most", name, limit>>10)
-	}
-	return content, err
 }
 
 type policyCheckCommand struct {

@@ -31,15 +31,15 @@ type ownPostgres struct {
 func startPostgres(t *testing.T) *ownPostgres {
 	t.Helper()
 	pg := &ownPostgres{t: t, bin: postgresPrograms(t), address: freeAddress(t)}
-	var err error
-	if pg.dir, err = os.MkdirTemp("", "sluice-postgres-"); err != nil { //nolint:usetesting // another user could not enter t.TempDir
-		t.Fatal(err)
-	}
+	dir, err := os.MkdirTemp("", "sluice-postgres-") //nolint:usetesting // another user could not enter t.TempDir
+	noError(t, err)
+	pg.dir = dir
 	t.Cleanup(func() { _ = os.RemoveAll(pg.dir) })
 	if os.Geteuid() == 0 {
 		pg.handToNobody()
 	}
-	if initdb := pg.run("initdb", "--no-sync", "--auth=trust", "--username=postgres", "--encoding=UTF8", "--no-locale"); initdb.exitCode() != 0 {
+	initdb := pg.run("initdb", "--no-sync", "--auth=trust", "--username=postgres", "--encoding=UTF8", "--no-locale")
+	if initdb.exitCode() != 0 {
 		t.Fatal(initdb.stderr.String())
 	}
 	pg.start()
@@ -91,8 +91,11 @@ func (pg *ownPostgres) handToNobody() {
 }
 
 func (pg *ownPostgres) run(program string, args ...string) *process {
-	p := &process{Cmd: exec.Command(filepath.Join(pg.bin, program), append(args, "-D", pg.dir)...), t: pg.t, ended: make(chan struct{})}
-	p.Dir, p.Env, p.Stdout, p.Stderr = pg.dir, []string{"LC_ALL=C"}, &p.stdout, &p.stderr
+	cmd := exec.Command(filepath.Join(pg.bin, program), append(args, "-D", pg.dir)...)
+	p := &process{Cmd: cmd, t: pg.t, ended: make(chan struct{})}
+	p.Dir = pg.dir
+	p.Env = []string{"LC_ALL=C"}
+	p.Stdout, p.Stderr = &p.stdout, &p.stderr
 	p.SysProcAttr = &syscall.SysProcAttr{Credential: pg.owner, Pdeathsig: syscall.SIGQUIT}
 	p.start()
 	pg.t.Cleanup(func() { p.signal(syscall.SIGQUIT) }) // on SIGTERM it would wait for its clients
@@ -113,12 +116,16 @@ func (pg *ownPostgres) restart(signal syscall.Signal) {
 	pg.start()
 }
 
-// sessionsMarked counts the servers that have marked themselves as running.
+// sessionsMarked counts the servers that have marked themselves as running. It is 0 while PostgreSQL is away.
 func (pg *ownPostgres) sessionsMarked() (count int) {
 	conn, err := pgx.Connect(pg.t.Context(), postgresAt(pg.address)[1])
-	if err == nil {
-		defer conn.Close(pg.t.Context())
-		_ = conn.QueryRow(pg.t.Context(), "SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND mode = 'ShareLock' AND granted").Scan(&count)
+	if err != nil {
+		return 0
+	}
+	defer conn.Close(pg.t.Context())
+	const query = "SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND mode = 'ShareLock' AND granted"
+	if err := conn.QueryRow(pg.t.Context(), query).Scan(&count); err != nil {
+		return 0
 	}
 	return count
 }
@@ -127,35 +134,37 @@ func postgresAt(address string) installation {
 	return installation{"--database", "postgres://postgres@" + address + "/sluice?sslmode=disable"}
 }
 
-// cable is one replica's way to the database, through Toxiproxy.
-type cable struct {
+// databaseProxy is a Toxiproxy between one replica and the database.
+type databaseProxy struct {
 	*toxiproxy.Proxy
 	t *testing.T
 }
 
-func (pg *ownPostgres) cable() cable {
+func (pg *ownPostgres) newProxy() databaseProxy {
 	api := toxiproxy.NewServer(toxiproxy.NewMetricsContainer(nil), zerolog.Nop())
-	c := cable{toxiproxy.NewProxy(api, "postgres", "127.0.0.1:0", pg.address), pg.t}
-	c.plugIn()
+	c := databaseProxy{toxiproxy.NewProxy(api, "postgres", "127.0.0.1:0", pg.address), pg.t}
+	c.listen()
 	pg.t.Cleanup(c.Stop)
 	return c
 }
 
-func (c cable) plugIn() {
+func (c databaseProxy) listen() {
 	testenv.Eventually(c.t, "the proxy to listen", func() bool { return c.Start() == nil })
 }
 
-// fray ends each connection once it has brought so many bytes back: a statement, even a COMMIT, is run and its answer lost.
-func (c cable) fray(bytes int) (mend func()) {
-	toxic := fmt.Sprintf(`{"name": "fray", "type": "limit_data", "stream": "downstream", "attributes": {"bytes": %d}}`, bytes)
+// cutAfter ends each connection once it has brought so many bytes back. So a statement, even a COMMIT, may be run and
+// its answer lost.
+func (c databaseProxy) cutAfter(bytes int) (restore func()) {
+	const format = `{"name": "fray", "type": "limit_data", "stream": "downstream", "attributes": {"bytes": %d}}`
+	toxic := fmt.Sprintf(format, bytes)
 	c.Stop() // toxics are changed with no connection open, since that can otherwise hang
 	if _, err := c.Toxics.AddToxicJson(strings.NewReader(toxic)); err != nil {
 		c.t.Fatal(err)
 	}
-	c.plugIn()
+	c.listen()
 	return func() {
 		c.Stop()
 		c.Toxics.ResetToxics(context.Background())
-		c.plugIn()
+		c.listen()
 	}
 }

@@ -19,8 +19,11 @@ import (
 
 // TestMain puts this very program on the PATH as sluice, so tests run it as a real process.
 func TestMain(m *testing.M) {
-	for _, variable := range os.Environ() { // a developer's own server and database must stay out of reach
-		if name, _, _ := strings.Cut(variable, "="); isSetting(name) && strings.HasSuffix(os.Args[0], ".test") {
+	// A developer's own server and database must stay out of reach. The processes that tests start also come
+	// through here, under the name sluice, and they keep the settings that the test gave them.
+	for _, variable := range os.Environ() {
+		name, _, _ := strings.Cut(variable, "=")
+		if isSetting(name) && strings.HasSuffix(os.Args[0], ".test") {
 			_ = os.Unsetenv(name)
 		}
 	}
@@ -66,7 +69,8 @@ type process struct {
 // command prepares a process, so that a test can set its Env, Dir or Stdin before start.
 func command(t testing.TB, args ...string) *process {
 	p := &process{Cmd: exec.Command("sluice", args...), t: t, ended: make(chan struct{})}
-	p.Env, p.Stdout, p.Stderr = os.Environ(), &p.stdout, &p.stderr
+	p.Env = os.Environ()
+	p.Stdout, p.Stderr = &p.stdout, &p.stderr
 	return p
 }
 
@@ -77,10 +81,11 @@ func (p *process) start() *process {
 	}
 	go func() {
 		defer close(p.ended)
-		_ = p.Wait() // exitCode tells
+		_ = p.Wait() // tests read the status with exitCode
 	}()
 	p.t.Cleanup(func() {
-		if p.signal(syscall.SIGTERM); strings.Contains(p.stderr.String(), "DATA RACE") {
+		p.signal(syscall.SIGTERM)
+		if strings.Contains(p.stderr.String(), "DATA RACE") {
 			p.t.Error(p.stderr.String())
 		}
 	})
@@ -128,6 +133,22 @@ func mustRun(t testing.TB, args ...string) string {
 		t.Fatalf("sluice %s: exit status %d\n%s", strings.Join(args, " "), code, p.stderr.String())
 	}
 	return strings.TrimSpace(p.stdout.String())
+}
+
+// must fails the test if a call returned an error, and otherwise gives its value: must(os.ReadFile(name))(t).
+func must[T any](value T, err error) func(*testing.T) T {
+	return func(t *testing.T) T {
+		t.Helper()
+		noError(t, err)
+		return value
+	}
+}
+
+func noError(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
 }
 
 // installation is a database, as the flags that name it.

@@ -20,11 +20,11 @@ type projectAddCommand struct {
 
 func (c projectAddCommand) Run(ctx context.Context) error {
 	return c.withQueue(ctx, "", func(q *queue.Queue) error {
-		err := q.Accounts.AddProject(ctx, policy.LocalActor(account.DefaultProject), c.Name)
-		if err == nil {
-			say("Added project %s. Give it an admin with: sluice user add NAME --role admin --project %[1]s", c.Name)
+		if err := q.Accounts.AddProject(ctx, policy.LocalActor(account.DefaultProject), c.Name); err != nil {
+			return err
 		}
-		return err
+		say("Added project %s. Give it an admin with: sluice user add NAME --role admin --project %[1]s", c.Name)
+		return nil
 	})
 }
 

@@ -18,22 +18,28 @@ func (i installation) refuses(t *testing.T, cause string, args ...string) {
 	t.Helper()
 	p := command(t, slices.Concat(args, i)...).start()
 	if code := p.exitCode(); code != 1 || p.stdout.String() != "" || !strings.Contains(p.stderr.String(), cause) {
-		t.Fatalf("sluice %s: exit status %d, want 1 and %q\n%s%s", args[0], code, cause, p.stdout.String(), p.stderr.String())
+		t.Fatalf("sluice %s: exit status %d, want 1 and %q\n%s%s",
+			args[0], code, cause, p.stdout.String(), p.stderr.String())
 	}
 }
 
 func TestAPaymentThatARestoreForgetsIsNotMadeAgain(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, db storetest.Database) {
-		here, backup := installation(db.Flags()), filepath.Join(t.TempDir(), "sluice.backup")
-		a := newArena(t, here, 1)
-		server := a.serve(0, here)
+		here := installation(db.Flags())
+		backup := filepath.Join(t.TempDir(), "sluice.backup")
+		f := newClusterFixture(t, here, 1)
+		server := f.serve(0, here)
 		action := client.Action{Name: "invoice.pay", Args: 1042}
-		review := succeeds(server.agent.Submit(t.Context(), client.ReviewRequest{Key: "k", Title: "Pay", Action: &action}))(t)
-		succeeds(server.admins[0].Decide(t.Context(), review.ID, client.Ballot{Choice: "approve", Revision: 1}))(t)
+		question := client.ReviewRequest{Key: "k", Title: "Pay", Action: &action}
+		review := must(server.agent.Submit(t.Context(), question))(t)
+		must(server.admins[0].Decide(t.Context(), review.ID, client.Ballot{Choice: "approve", Revision: 1}))(t)
 		payments := 0
 		pay := func() string {
-			_, err := server.agent.Gate(t.Context(), client.ActionRequest{Key: "k/pay", Action: action, ReviewID: review.ID, NoWait: true},
-				func(context.Context) (client.Result, error) { payments++; return client.Result{}, nil })
+			request := client.ActionRequest{Key: "k/pay", Action: action, ReviewID: review.ID, NoWait: true}
+			_, err := server.agent.Gate(t.Context(), request, func(context.Context) (client.Result, error) {
+				payments++
+				return client.Result{}, nil
+			})
 			return client.Code(err)
 		}
 
@@ -44,10 +50,11 @@ func TestAPaymentThatARestoreForgetsIsNotMadeAgain(t *testing.T) {
 		if report := here.run(t, "restore", backup, "--json"); !strings.Contains(report, `"key": "k/pay"`) {
 			t.Errorf("the restore does not name the payment that it forgot:\n%s", report)
 		}
-		server = a.serve(0, here)
+		server = f.serve(0, here)
 		whileHalted := pay()
 		for halt, err := range server.admins[0].Halts(t.Context()) {
-			succeeds(halt, server.admins[0].LiftHalt(t.Context(), succeeds(halt, err)(t).ID))(t)
+			noError(t, err)
+			noError(t, server.admins[0].LiftHalt(t.Context(), halt.ID))
 		}
 		if afterwards := pay(); payments != 1 || whileHalted != "halted" || afterwards != "approval_expired" {
 			t.Errorf("%d payments; the retries got %q and %q", payments, whileHalted, afterwards)
@@ -58,11 +65,12 @@ func TestAPaymentThatARestoreForgetsIsNotMadeAgain(t *testing.T) {
 
 func TestABackupUnderLoadIsOneMoment(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, db storetest.Database) {
-		here, backup := installation(db.Flags()), filepath.Join(t.TempDir(), "sluice.backup")
-		a := newArena(t, here, 1)
-		a.serve(0, here)
-		stop := a.load(0)
-		a.progresses(30)
+		here := installation(db.Flags())
+		backup := filepath.Join(t.TempDir(), "sluice.backup")
+		f := newClusterFixture(t, here, 1)
+		f.serve(0, here)
+		stop := f.load(0)
+		f.awaitAnswers(30)
 		here.run(t, "backup", "--skip-verify", backup)
 		stop()
 		elsewhere := installation(storetest.SQLite(t).Flags())
@@ -75,10 +83,12 @@ func TestABackupUnderLoadIsOneMoment(t *testing.T) {
 
 func TestVerifyNamesAnEditAndRebuildMendsARow(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, db storetest.Database) {
-		here, st := installation(db.Flags()), db.Open(t)
+		here := installation(db.Flags())
+		st := db.Open(t)
 		edit := func(statement string) {
 			t.Helper()
-			succeeds(0, st.Do(t.Context(), store.Command{Stream: "default", Run: func(tx *store.Tx) error { return tx.Exec(statement) }}))(t)
+			run := func(tx *store.Tx) error { return tx.Exec(statement) }
+			noError(t, st.Do(t.Context(), store.Command{Stream: "default", Run: run}))
 		}
 		here.run(t, "user", "add", "vera", "--role", "viewer")
 

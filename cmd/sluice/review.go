@@ -37,8 +37,10 @@ func (c reviewListCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	reviews, rows := []client.Review{}, [][]string{{"ID", "REVISION", "STATE", "KIND", "IRREVERSIBILITY", "DUE", "TITLE"}}
-	for review, err := range sluice.Reviews(ctx, client.ReviewFilter{State: c.State, Kind: c.Kind, Category: c.Category, RunID: c.RunID, Words: c.Search}) {
+	reviews := []client.Review{}
+	rows := [][]string{{"ID", "REVISION", "STATE", "KIND", "IRREVERSIBILITY", "DUE", "TITLE"}}
+	filter := client.ReviewFilter{State: c.State, Kind: c.Kind, Category: c.Category, RunID: c.RunID, Words: c.Search}
+	for review, err := range sluice.Reviews(ctx, filter) {
 		if err != nil {
 			return err
 		}
@@ -47,7 +49,15 @@ func (c reviewListCommand) Run(ctx context.Context) error {
 			break
 		}
 		reviews = append(reviews, review)
-		rows = append(rows, []string{review.ID, strconv.Itoa(review.Revision), string(review.State), review.Kind, string(review.Irreversibility), reviewDue(review), review.Title})
+		rows = append(rows, []string{
+			review.ID,
+			strconv.Itoa(review.Revision),
+			string(review.State),
+			review.Kind,
+			string(review.Irreversibility),
+			reviewDue(review),
+			review.Title,
+		})
 	}
 	return c.print(reviews, rows)
 }
@@ -78,7 +88,8 @@ func (f ballotFlags) cast(ctx context.Context, ballot client.Ballot) error {
 	if err != nil {
 		return err
 	}
-	ballot.Revision, ballot.Note = f.Revision, f.Note
+	ballot.Revision = f.Revision
+	ballot.Note = f.Note
 	review, err := sluice.Decide(ctx, f.ID, ballot)
 	switch {
 	case client.Code(err) == "revision_changed":

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/sluice-console/sluice/client"
+	"github.com/sluice-console/sluice/internal/cli"
 	"github.com/sluice-console/sluice/internal/exactjson"
 	"github.com/sluice-console/sluice/views"
 )
@@ -58,7 +59,7 @@ func reviewFacts(review client.Review) (rows [][]string) {
 		}
 	}
 	add("Title", review.Title)
-	add("State", describeEnding(review))
+	add("State", cli.DescribeEnding(review))
 	add("Revision", strconv.Itoa(review.Revision))
 	add("Kind", review.Kind)
 	add("Irreversibility", string(review.Irreversibility))

@@ -10,33 +10,39 @@ import (
 )
 
 func TestAPersonListsReadsAndDecidesFromTheTerminal(t *testing.T) {
-	d := newDesk(t)
-	agent, token := d.Client(d.token), d.PersonalToken(d.dana)
+	f := newSiteFixture(t)
+	agent := f.Client(f.token)
+	token := f.PersonalToken(f.dana)
 	dana := func(args ...string) *process {
-		return against(t, d.URL, token, "", append([]string{"review"}, args...)...)
+		return against(t, f.URL, token, "", append([]string{"review"}, args...)...)
 	}
 	submit := func(key string) string {
 		asked, err := agent.Submit(t.Context(), client.ReviewRequest{
-			Key: key, Title: "Refund \x1b[2J" + key, Editable: true, Choices: []client.Choice{{ID: "later"}}, Summary: "fine\nState  approved",
-			Action: &client.Action{Name: "refund", Args: map[string]any{"record": 7301948265510937214, "then": "a && b"}},
+			Key:      key,
+			Title:    "Refund \x1b[2J" + key,
+			Editable: true,
+			Choices:  []client.Choice{{ID: "later"}},
+			Summary:  "fine\nState  approved",
+			Action:   &client.Action{Name: "refund", Args: map[string]any{"record": 7301948265510937214, "then": "a && b"}},
 		})
-		d.OK(err)
+		f.OK(err)
 		return asked.ID
 	}
 	first, second, third := submit("a"), submit("b"), submit("c")
 	dana("list", "--limit", "2").endsSaying(0, first, second, "Refund [U+001B][2Ja", "the first 2")
 	dana("show", first).endsSaying(0, "7301948265510937214", "a && b", "  | State  approved", "later")
 
-	d.agentRuns("review", "approve", first).endsSaying(1, "forbidden")
+	f.agentRuns("review", "approve", first).endsSaying(1, "forbidden")
 	dana("approve", first, "--args", "").endsSaying(1, "--args")
-	dana("approve", first, "--args", `{"record": 7301948265510937215}`, "--json").endsSaying(0, `"state": "approved"`, "7301948265510937215")
+	dana("approve", first, "--args", `{"record": 7301948265510937215}`, "--json").
+		endsSaying(0, `"state": "approved"`, "7301948265510937215")
 	dana("reject", second).endsSaying(1, "note")
 	dana("reject", second, "--note", "twice").endsSaying(0, "rejected: Refund")
 
 	_, err := agent.Cancel(t.Context(), third, "")
-	d.OK(err)
+	f.OK(err)
 	_, err = agent.Reopen(t.Context(), third, client.Reopening{})
-	d.OK(err)
+	f.OK(err)
 	dana("approve", third).endsSaying(1, "revision_changed", "--revision")
 	dana("decide", third, "later", "--revision", "2").endsSaying(0, "answered")
 	dana("list", "--json").endsSaying(0, "[]")
@@ -56,8 +62,13 @@ func TestBashCompletesCommandsFlagsAndValues(t *testing.T) {
 		"ask -- ls --ke":             "",
 		"--he":                       "--help",
 	} {
-		script := `source <(sluice completion bash); COMP_WORDS=(sluice ` + typed + `); COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _sluice; echo "${COMPREPLY[*]}"`
-		if got, err := exec.Command(bash, "-c", script).CombinedOutput(); err != nil || strings.TrimSpace(string(got)) != want {
+		script := `source <(sluice completion bash)
+			COMP_WORDS=(sluice ` + typed + `)
+			COMP_CWORD=$((${#COMP_WORDS[@]} - 1))
+			_sluice
+			echo "${COMPREPLY[*]}"`
+		got, err := exec.Command(bash, "-c", script).CombinedOutput()
+		if err != nil || strings.TrimSpace(string(got)) != want {
 			t.Errorf("sluice %s offers %q (%v), want %q", typed, got, err, want)
 		}
 	}

@@ -62,13 +62,15 @@ func listen(ctx context.Context, address string) (net.Listener, error) {
 // serve runs the server until ctx ends.
 func (c serveCommand) serve(ctx context.Context, listener net.Listener, beside besideServer, more ...web.Option) error {
 	defer listener.Close()
+	// The three only check settings, so that one start names every mistake.
 	publicURL, urlErr := c.publicURL(c.PublicURL, listener.Addr())
 	secure, tlsErr := c.tlsConfig()
 	options, optionsErr := c.webOptions()
 	if err := errors.Join(urlErr, tlsErr, optionsErr); err != nil {
 		return err
 	}
-	if listener = transport.Listener(listener, transport.Defaults); secure != nil {
+	listener = transport.Listener(listener, transport.Defaults)
+	if secure != nil {
 		listener = tls.NewListener(listener, secure)
 	}
 	return c.withQueue(ctx, publicURL, func(q *queue.Queue) error {
@@ -80,11 +82,15 @@ func (c serveCommand) serve(ctx context.Context, listener net.Listener, beside b
 	})
 }
 
-func (c serveCommand) serveQueue(ctx context.Context, q *queue.Queue, handler *web.Server, listener net.Listener, beside besideServer) error {
+// serveQueue runs the HTTP server, the queue's background work and beside, until ctx ends or one of them fails.
+// They stop in this order: beside, then the HTTP server once its requests have finished, then the background work.
+func (c serveCommand) serveQueue(
+	ctx context.Context, q *queue.Queue, handler *web.Server, listener net.Listener, beside besideServer,
+) error {
 	server := transport.NewServer(handler, transport.Defaults, q.Store.Logger())
 	running, stop := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer stop(nil)
-	// The queue's own work outlasts the last request, since it includes showing a restore that a server runs.
+	// The background work outlasts the last request, since it holds the mark that stops a restore beside a server.
 	background, stopBackground := context.WithCancel(context.WithoutCancel(ctx))
 	var serving, working sync.WaitGroup
 	serving.Go(func() { stop(server.Serve(listener)) })

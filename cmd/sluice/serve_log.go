@@ -17,6 +17,7 @@ type logFlags struct {
 	LogLevel  slog.Level `default:"info" group:"Log" help:"debug, info, warn or error. At debug, every request has a line."`
 }
 
+// collected reports whether the log is for a collector, and not for a person at a terminal.
 func (f logFlags) collected() bool { return f.LogFormat == "json" }
 
 func (f logFlags) startLogging() {
@@ -40,14 +41,21 @@ func (f logFlags) announce(publicURL string, bound net.Addr, info build.Info) {
 func (f logFlags) announceSetUp(ctx context.Context, q *queue.Queue) error {
 	if f.collected() {
 		needed, err := account.NeedsSetUp(q.Store.Read(ctx))
+		if err != nil {
+			return err
+		}
 		if needed {
 			slog.Warn("nobody has an account yet; add the first with: sluice user add NAME --role admin")
 		}
-		return err
+		return nil
 	}
 	secret, err := q.Accounts.IssueSetUpLink(ctx)
-	if secret != "" {
-		say("Nobody has an account yet. Create the first admin with this link, which works once:\n\n  %s\n", q.PublicURL+web.SetUpPath+secret)
+	if err != nil {
+		return err
 	}
-	return err
+	if secret != "" {
+		link := q.PublicURL + web.SetUpPath + secret
+		say("Nobody has an account yet. Create the first admin with this link, which works once:\n\n  %s\n", link)
+	}
+	return nil
 }

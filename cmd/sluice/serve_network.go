@@ -45,26 +45,32 @@ func (c serveCommand) webOptions() ([]web.Option, error) {
 }
 
 func (f limitFlags) limits() (wire.Limits, error) {
-	return wire.Limits{RequestsPerSecond: f.RateLimit, Waits: f.MaxWaits, Sockets: f.MaxSockets}, cmp.Or(
+	err := cmp.Or(
 		check.Between("--rate-limit", f.RateLimit, 0, math.MaxInt32),
 		check.Between("--max-waits", f.MaxWaits, 0, math.MaxInt32),
 		check.Between("--max-sockets", f.MaxSockets, 0, math.MaxInt32),
 	)
+	return wire.Limits{RequestsPerSecond: f.RateLimit, Waits: f.MaxWaits, Sockets: f.MaxSockets}, err
 }
 
 func (f networkFlags) proxies() (networks []netip.Prefix, err error) {
 	for _, text := range f.TrustedProxy {
 		text = strings.TrimSpace(text)
-		network, err := netip.ParsePrefix(text)
-		if address, addressErr := netip.ParseAddr(text); addressErr == nil {
-			network, err = address.Prefix(address.BitLen())
-		}
+		network, err := parseNetwork(text)
 		if err != nil {
 			return nil, fmt.Errorf("--trusted-proxy must be an IP address or a network such as 10.0.0.0/8, not %q", text)
 		}
 		networks = append(networks, network)
 	}
 	return networks, nil
+}
+
+// parseNetwork reads a network, or one address as the network that holds it alone.
+func parseNetwork(text string) (netip.Prefix, error) {
+	if address, err := netip.ParseAddr(text); err == nil {
+		return address.Prefix(address.BitLen())
+	}
+	return netip.ParsePrefix(text)
 }
 
 // tlsConfig is nil for plain HTTP.
@@ -88,10 +94,13 @@ func (f networkFlags) publicURL(given string, bound net.Addr) (string, error) {
 		return fmt.Sprintf("%slocalhost:%d", scheme, address.Port), nil
 	}
 	clean, err := cleanPublicURL(cmp.Or(given, scheme+bound.String()))
-	if err == nil && f.TLSCert != "" && !strings.HasPrefix(clean, scheme) {
+	if err != nil {
+		return "", err
+	}
+	if f.TLSCert != "" && !strings.HasPrefix(clean, scheme) {
 		return "", errors.New("--public-url must start with https:// when --tls-cert is given")
 	}
-	return clean, err
+	return clean, nil
 }
 
 // cleanPublicURL spells the address as a browser spells its Origin, which is compared with it.
@@ -110,6 +119,7 @@ func cleanPublicURL(address string) (string, error) {
 
 func warnIfExposed(publicURL string, bound net.Addr) {
 	if address, ok := bound.(*net.TCPAddr); ok && !address.IP.IsLoopback() && !strings.HasPrefix(publicURL, "https://") {
-		slog.Warn("passwords and tokens will cross the network unencrypted; give --tls-cert, or put a TLS proxy in front and give its https address to --public-url")
+		slog.Warn("passwords and tokens will cross the network unencrypted; " +
+			"give --tls-cert, or put a TLS proxy in front and give its https address to --public-url")
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"crypto/x509"
 	"encoding/json"
 	"encoding/pem"
-	"errors"
 	"io"
 	"net"
 	"net/http"
@@ -28,6 +27,7 @@ import (
 
 func TestAShutdownDrainsAndThenReleasesWaiters(t *testing.T) {
 	t.Parallel()
+	testenv.Slow(t, "it waits for a drain")
 	here := installation(storetest.SQLite(t).Flags())
 	token := here.person(t, "dana", "admin")
 	server, address := here.serve(t, "--drain", "3s")
@@ -59,15 +59,15 @@ func TestAShutdownDrainsAndThenReleasesWaiters(t *testing.T) {
 
 // issueCertificate writes cert.pem and key.pem for loopback, and returns a client that trusts them alone.
 func issueCertificate(t *testing.T, dir string) *http.Client {
-	public, private, keyErr := ed25519.GenerateKey(nil)
+	public, private, err := ed25519.GenerateKey(nil)
+	noError(t, err)
 	template := &x509.Certificate{IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, NotAfter: time.Now().Add(time.Hour)}
-	cert, certErr := x509.CreateCertificate(rand.Reader, template, template, public, private)
-	key, encodeErr := x509.MarshalPKCS8PrivateKey(private)
+	cert := must(x509.CreateCertificate(rand.Reader, template, template, public, private))(t)
+	key := must(x509.MarshalPKCS8PrivateKey(private))(t)
 	certPEM := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: cert})
-	if err := errors.Join(keyErr, certErr, encodeErr, os.WriteFile(filepath.Join(dir, "cert.pem"), certPEM, 0o600),
-		os.WriteFile(filepath.Join(dir, "key.pem"), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), 0o600)); err != nil {
-		t.Fatal(err)
-	}
+	keyPEM := pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})
+	noError(t, os.WriteFile(filepath.Join(dir, "cert.pem"), certPEM, 0o600))
+	noError(t, os.WriteFile(filepath.Join(dir, "key.pem"), keyPEM, 0o600))
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM(certPEM)
 	return &http.Client{
@@ -80,17 +80,26 @@ func TestTLSBringsSecureCookiesAndFollowsARenewal(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	browser := issueCertificate(t, dir)
-	server, address := installation(storetest.SQLite(t).Flags()).serve(t, "--tls-cert", filepath.Join(dir, "cert.pem"), "--tls-key", filepath.Join(dir, "key.pem"))
-	answer, err := browser.PostForm(server.says(`(https://\S+/setup/\w+)`), url.Values{"username": {"dana"}, "password": {"correct horse"}})
+	server, address := installation(storetest.SQLite(t).Flags()).serve(t,
+		"--tls-cert", filepath.Join(dir, "cert.pem"), "--tls-key", filepath.Join(dir, "key.pem"))
+	form := url.Values{"username": {"dana"}, "password": {"correct horse"}}
+	answer, err := browser.PostForm(server.says(`(https://\S+/setup/\w+)`), form)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer answer.Body.Close()
 	cookies := answer.Cookies()
-	if len(cookies) != 1 || cookies[0].Name != "__Host-sluice_session" || !cookies[0].Secure || !cookies[0].HttpOnly || cookies[0].SameSite != http.SameSiteLaxMode {
+	if len(cookies) != 1 || cookies[0].Name != "__Host-sluice_session" ||
+		!cookies[0].Secure || !cookies[0].HttpOnly || cookies[0].SameSite != http.SameSiteLaxMode {
 		t.Errorf("the cookies are %v", cookies)
 	}
-	for _, header := range []string{"Strict-Transport-Security", "Content-Security-Policy", "X-Content-Type-Options", "X-Frame-Options", "Referrer-Policy"} {
+	for _, header := range []string{
+		"Strict-Transport-Security",
+		"Content-Security-Policy",
+		"X-Content-Type-Options",
+		"X-Frame-Options",
+		"Referrer-Policy",
+	} {
 		if answer.Header.Get(header) == "" {
 			t.Errorf("there is no %s", header)
 		}
@@ -113,7 +122,8 @@ func TestTLSBringsSecureCookiesAndFollowsARenewal(t *testing.T) {
 
 func TestAJSONLogIsOnlyRecordsAndHoldsNoSetUpLink(t *testing.T) {
 	t.Parallel()
-	server := command(t, "serve", "--listen", "127.0.0.1:0", "--data", t.TempDir(), "--log-format", "json", "--log-level", "debug").start()
+	server := command(t, "serve", "--listen", "127.0.0.1:0", "--data", t.TempDir(),
+		"--log-format", "json", "--log-level", "debug").start()
 	webtest.NewCaller(t, server.says(`"url":"(\S+?)"`), "").Get("/healthz").Want(http.StatusOK)
 	server.says(`"route":"GET /healthz"`)
 	server.says("nobody has an account")
@@ -132,12 +142,19 @@ func TestSingleSignOnIsSetUpByVariables(t *testing.T) {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = provider.Shutdown() })
-	provider.QueueUser(&mockoidc.MockUser{Subject: "s1", PreferredUsername: "dana", Groups: []string{"cn=editors,dc=example", "on-call"}})
+	provider.QueueUser(&mockoidc.MockUser{
+		Subject:           "s1",
+		PreferredUsername: "dana",
+		Groups:            []string{"cn=editors,dc=example", "on-call"},
+	})
 	here := installation(storetest.SQLite(t).Flags())
 	server := command(t, append([]string{"serve", "--listen", "127.0.0.1:0"}, here...)...)
 	server.Env = append(server.Env, "SLUICE_OIDC_ISSUER="+provider.Issuer(), "SLUICE_OIDC_CLIENT_ID="+provider.ClientID,
-		"SLUICE_OIDC_CLIENT_SECRET="+provider.ClientSecret, `SLUICE_OIDC_ROLE=cn=editors\,dc=example=approver, on-call=default:operator`)
-	browser, next := webtest.NewCaller(t, "", ""), server.start().says(`Sluice is at (\S+)\n`)+"/login/oidc"
+		"SLUICE_OIDC_CLIENT_SECRET="+provider.ClientSecret,
+		`SLUICE_OIDC_ROLE=cn=editors\,dc=example=approver, on-call=default:operator`)
+	address := server.start().says(`Sluice is at (\S+)\n`)
+	browser := webtest.NewCaller(t, "", "")
+	next := address + "/login/oidc"
 	for range 3 {
 		next = browser.Get(next).Header.Get("Location")
 	}
@@ -150,9 +167,12 @@ func TestSingleSignOnIsSetUpByVariables(t *testing.T) {
 
 func TestTheDemoIgnoresProductionSettings(t *testing.T) {
 	t.Parallel()
-	demo := command(t, "serve", "--demo", "--listen", "127.0.0.1:0")
-	demo.Env = append(demo.Env, "SLUICE_DATABASE=not-a-url", "SLUICE_TLS_CERT=missing.pem", "SLUICE_TLS_KEY=missing.pem", "SLUICE_TRUSTED_PROXY=nonsense",
-		"SLUICE_OIDC_ISSUER=nonsense", "SLUICE_OIDC_ROLE=nonsense", "SLUICE_RATE_LIMIT=1", "SLUICE_DRAIN=1h", "SLUICE_LOG_FORMAT=json")
+	demo := demoCommand(t)
+	demo.Env = append(demo.Env,
+		"SLUICE_DATABASE=not-a-url", "SLUICE_TLS_CERT=missing.pem", "SLUICE_TLS_KEY=missing.pem",
+		"SLUICE_TRUSTED_PROXY=nonsense",
+		"SLUICE_OIDC_ISSUER=nonsense", "SLUICE_OIDC_ROLE=nonsense",
+		"SLUICE_RATE_LIMIT=1", "SLUICE_DRAIN=1h", "SLUICE_LOG_FORMAT=json")
 	visitor := webtest.NewCaller(t, demo.start().says(`Sluice is at (http://\S+)\n`), "")
 	visitor.Get(demo.says(`(/enter/\w+)`)).Want(http.StatusSeeOther)
 	visitor.Get("/login/oidc").Want(http.StatusNotFound)

@@ -32,12 +32,16 @@ func (f providerFlags) provider() (config sso.Config, err error) {
 		return config, nil
 	case f.Issuer == "" || f.ClientID == "" || len(f.Grants) == 0:
 		return config, errors.New("single sign-on needs --oidc-issuer, --oidc-client-id and at least one --oidc-role")
-	case !isPrivateOnTheWire(f.Issuer):
+	case !isHTTPSOrLoopback(f.Issuer):
 		return config, errors.New("--oidc-issuer must be an https URL, or an http one on loopback")
 	}
 	config = sso.Config{
-		Issuer: f.Issuer, ClientID: f.ClientID, ClientSecret: f.ClientSecret,
-		Scopes: strings.Fields(strings.Join(f.Scopes, " ")), NameClaim: f.NameClaim, GroupsClaim: f.GroupsClaim,
+		Issuer:       f.Issuer,
+		ClientID:     f.ClientID,
+		ClientSecret: f.ClientSecret,
+		Scopes:       strings.Fields(strings.Join(f.Scopes, " ")),
+		NameClaim:    f.NameClaim,
+		GroupsClaim:  f.GroupsClaim,
 	}
 	for _, text := range f.Grants {
 		grant, err := sso.ParseGrant(text)
@@ -49,7 +53,7 @@ func (f providerFlags) provider() (config sso.Config, err error) {
 	return config, nil
 }
 
-func isPrivateOnTheWire(address string) bool {
+func isHTTPSOrLoopback(address string) bool {
 	parsed, err := url.Parse(address)
 	if err != nil || parsed.Hostname() == "" {
 		return false
@@ -60,14 +64,18 @@ func isPrivateOnTheWire(address string) bool {
 
 // checkProjects catches a misspelt project now, and not at somebody's sign-in.
 func (f providerFlags) checkProjects(r store.Reader) error {
-	config, configErr := f.provider()
+	config, err := f.provider()
+	if err != nil {
+		return err
+	}
 	projects, err := account.Projects(r)
-	if err := errors.Join(configErr, err); err != nil {
+	if err != nil {
 		return err
 	}
 	for _, grant := range config.Grants {
 		if !slices.Contains(projects, grant.Project) {
-			return fmt.Errorf("--oidc-role names the project %s, which does not exist; add it with: sluice project add %[1]s", grant.Project)
+			return fmt.Errorf("--oidc-role names the project %s, which does not exist; "+
+				"add it with: sluice project add %[1]s", grant.Project)
 		}
 	}
 	return nil
@@ -84,8 +92,10 @@ type oidcUnlinkCommand struct {
 
 func (c oidcUnlinkCommand) Run(ctx context.Context) error {
 	err := c.withQueue(ctx, "", func(q *queue.Queue) error { return q.Accounts.Unlink(ctx, c.Name) })
-	if err == nil {
-		say("%s no longer signs in through the provider. For a password: sluice user invite %[1]s. To free the name: sluice user remove %[1]s", c.Name)
+	if err != nil {
+		return err
 	}
-	return err
+	say("%s no longer signs in through the provider. "+
+		"For a password: sluice user invite %[1]s. To free the name: sluice user remove %[1]s", c.Name)
+	return nil
 }

@@ -77,9 +77,11 @@ func TestAWaitingAgentAndAnOpenPageOutliveAKilledServer(t *testing.T) {
 func TestAKillUnderLoadLosesNothingAcknowledged(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, db storetest.Database) {
 		here := installation(db.Flags())
-		agentToken, personToken := here.run(t, "token", "create", "agent", "--role", "agent"), here.person(t, "dana", "approver")
+		agentToken := here.run(t, "token", "create", "agent", "--role", "agent")
+		personToken := here.person(t, "dana", "approver")
 		server, url := here.serve(t)
-		agent, dana := client.New(url, agentToken, client.WithPatience(0)), client.New(url, personToken, client.WithPatience(0))
+		agent := client.New(url, agentToken, client.WithPatience(0))
+		dana := client.New(url, personToken, client.WithPatience(0))
 
 		var acknowledged sync.Map // a review's ID to whether its approval was acknowledged too
 		var count atomic.Int64
@@ -105,7 +107,8 @@ func TestAKillUnderLoadLosesNothingAcknowledged(t *testing.T) {
 		_, url = here.serve(t)
 		agent = client.New(url, agentToken)
 		for id, approved := range acknowledged.Range {
-			if review, err := agent.Review(t.Context(), id.(string)); err != nil || (approved.(bool) && !review.Approved()) {
+			review, err := agent.Review(t.Context(), id.(string))
+			if err != nil || (approved.(bool) && !review.Approved()) {
 				t.Errorf("review %s is %s, %v", id, review.State, err)
 			}
 		}

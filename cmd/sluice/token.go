@@ -29,11 +29,18 @@ type tokenCreateCommand struct {
 
 func (c tokenCreateCommand) Run(ctx context.Context) error {
 	return c.administer(ctx, func(q *queue.Queue, admin policy.Actor) error {
-		token, err := q.Accounts.CreateToken(ctx, admin, account.NewToken{Name: c.Name, Role: c.Role, Person: c.User, Allow: c.Allow, Lifetime: c.ExpiresIn.Std()})
-		if err == nil {
-			fmt.Println(token)
+		token, err := q.Accounts.CreateToken(ctx, admin, account.NewToken{
+			Name:     c.Name,
+			Role:     c.Role,
+			Person:   c.User,
+			Allow:    c.Allow,
+			Lifetime: c.ExpiresIn.Std(),
+		})
+		if err != nil {
+			return err
 		}
-		return err
+		fmt.Println(token)
+		return nil
 	})
 }
 
@@ -57,7 +64,8 @@ func (c tokenListCommand) Run(ctx context.Context) error {
 			if token.Expired(q.Store.Now()) {
 				expires += " (expired)"
 			}
-			rows = append(rows, []string{token.Name, string(token.Kind) + " " + token.Person, strings.Join(token.Allow, ","), expires})
+			kind := string(token.Kind) + " " + token.Person
+			rows = append(rows, []string{token.Name, kind, strings.Join(token.Allow, ","), expires})
 		}
 		return c.print(tokens, rows)
 	})
@@ -70,6 +78,10 @@ type tokenRevokeCommand struct {
 
 func (c tokenRevokeCommand) Run(ctx context.Context) error {
 	return c.administer(ctx, func(q *queue.Queue, admin policy.Actor) error {
-		return confirm(q.Accounts.RevokeToken(ctx, admin, c.Name), "Revoked the token %s of project %s.", c.Name, c.Project)
+		if err := q.Accounts.RevokeToken(ctx, admin, c.Name); err != nil {
+			return err
+		}
+		say("Revoked the token %s of project %s.", c.Name, c.Project)
+		return nil
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sluice-console/sluice/internal/textfile"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/policy/account"
 	"github.com/sluice-console/sluice/queue"
@@ -30,7 +31,8 @@ type personFlags struct {
 	Name string `arg:""`
 }
 
-// administerPerson is for what holds in every project, so the person need not be in the one that --project names.
+// administerPerson is administer for a change that holds in every project, such as a new password. The person need
+// not be in the project that --project names.
 func (f personFlags) administerPerson(ctx context.Context, use func(*queue.Queue, policy.Actor) error) error {
 	return f.administer(ctx, func(q *queue.Queue, admin policy.Actor) error {
 		theirs, err := account.ProjectsOf(q.Store.Read(ctx), f.Name)
@@ -69,8 +71,9 @@ type userAddCommand struct {
 func (c userAddCommand) Run(ctx context.Context) error {
 	member := account.NewMember{Name: c.Name, Roles: c.Role}
 	if c.PasswordStdin {
-		line, _ := bufio.NewReader(os.Stdin).ReadString('\n') // a last line needs no line break
-		if member.Password = strings.TrimRight(strings.TrimPrefix(line, "\ufeff"), "\r\n"); member.Password == "" {
+		line, _ := bufio.NewReader(os.Stdin).ReadBytes('\n') // a last line needs no line break
+		member.Password = strings.TrimRight(string(textfile.TrimBOM(line)), "\r\n")
+		if member.Password == "" {
 			return errors.New("--password-stdin was given, but standard input has no password")
 		}
 	}
@@ -113,7 +116,11 @@ type userSetRolesCommand struct {
 
 func (c userSetRolesCommand) Run(ctx context.Context) error {
 	return c.administer(ctx, func(q *queue.Queue, admin policy.Actor) error {
-		return confirm(q.Accounts.SetRoles(ctx, admin, c.Name, c.Role), "%s is now %s in project %s.", c.Name, policy.JoinRoles(c.Role), c.Project)
+		if err := q.Accounts.SetRoles(ctx, admin, c.Name, c.Role); err != nil {
+			return err
+		}
+		say("%s is now %s in project %s.", c.Name, policy.JoinRoles(c.Role), c.Project)
+		return nil
 	})
 }
 
@@ -125,10 +132,11 @@ type userInviteCommand struct {
 func (c userInviteCommand) Run(ctx context.Context) error {
 	return c.administerPerson(ctx, func(q *queue.Queue, admin policy.Actor) error {
 		secret, err := q.Accounts.Invite(ctx, admin, c.Name)
-		if err == nil {
-			c.printInvitation(c.Name, secret)
+		if err != nil {
+			return err
 		}
-		return err
+		c.printInvitation(c.Name, secret)
+		return nil
 	})
 }
 
@@ -136,7 +144,11 @@ type userRemoveCommand struct{ personFlags }
 
 func (c userRemoveCommand) Run(ctx context.Context) error {
 	return c.administer(ctx, func(q *queue.Queue, admin policy.Actor) error {
-		return confirm(q.Accounts.RemoveMember(ctx, admin, c.Name), "Removed %s from project %s, and revoked their tokens for it.", c.Name, c.Project)
+		if err := q.Accounts.RemoveMember(ctx, admin, c.Name); err != nil {
+			return err
+		}
+		say("Removed %s from project %s, and revoked their tokens for it.", c.Name, c.Project)
+		return nil
 	})
 }
 
@@ -150,18 +162,14 @@ func (c userEnableCommand) Run(ctx context.Context) error { return c.setDisabled
 
 func (f personFlags) setDisabled(ctx context.Context, disabled bool) error {
 	return f.administerPerson(ctx, func(q *queue.Queue, admin policy.Actor) error {
-		outcome := "can sign in again"
-		if disabled {
-			outcome = "is signed out, and shut out of every project"
+		if err := q.Accounts.SetDisabled(ctx, admin, f.Name, disabled); err != nil {
+			return err
 		}
-		return confirm(q.Accounts.SetDisabled(ctx, admin, f.Name, disabled), "%s %s.", f.Name, outcome)
+		if disabled {
+			say("%s is signed out, and shut out of every project.", f.Name)
+		} else {
+			say("%s can sign in again.", f.Name)
+		}
+		return nil
 	})
-}
-
-// confirm says what a command did, unless it failed.
-func confirm(err error, format string, args ...any) error {
-	if err == nil {
-		say(format, args...)
-	}
-	return err
 }

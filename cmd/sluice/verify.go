@@ -24,14 +24,19 @@ func (c rebuildCommand) Run(ctx context.Context) error {
 	return c.replay(ctx, (*store.Store).Rebuild, "ok: rebuilt the tables from %d events\n")
 }
 
-func (f databaseFlags) replay(ctx context.Context, run func(*store.Store, context.Context, store.Progress) (int64, error), success string) error {
+// replayFunc is Store.Verify or Store.Rebuild. It returns the number of events that it replayed.
+type replayFunc func(*store.Store, context.Context, store.Progress) (int64, error)
+
+func (f databaseFlags) replay(ctx context.Context, run replayFunc, success string) error {
 	return f.withQueue(ctx, "", func(q *queue.Queue) error {
-		progress, done := progressBar()
+		progress, erase := progressBar()
 		events, err := run(q.Store, ctx, progress)
-		if done(); err == nil {
-			fmt.Printf(success, events)
+		erase()
+		if err != nil {
+			return err
 		}
-		return err
+		fmt.Printf(success, events)
+		return nil
 	})
 }
 
@@ -41,8 +46,11 @@ func progressBar() (progress store.Progress, erase func()) {
 	if !term.IsTerminal(int(os.Stderr.Fd())) {
 		return nil, func() {}
 	}
-	return func(done, total int64) {
+	progress = func(done, total int64) {
 		filled := int(min(width, width*done/max(total, 1)))
-		fmt.Fprintf(os.Stderr, "\r[%s%s] %d of %d events", strings.Repeat("#", filled), strings.Repeat(" ", width-filled), done, total)
-	}, func() { fmt.Fprint(os.Stderr, "\r\x1b[K") }
+		bar := strings.Repeat("#", filled) + strings.Repeat(" ", width-filled)
+		fmt.Fprintf(os.Stderr, "\r[%s] %d of %d events", bar, done, total)
+	}
+	erase = func() { fmt.Fprint(os.Stderr, "\r\x1b[K") }
+	return progress, erase
 }

@@ -1,4 +1,4 @@
-package main
+package hook
 
 import (
 	"bytes"
@@ -9,14 +9,18 @@ import (
 	"testing"
 
 	"github.com/sluice-console/sluice/internal/check"
+	"github.com/sluice-console/sluice/internal/textfile"
 )
 
 // People are asked about the very tool and input that the agent will use, under a key that no other call has.
 func FuzzToolCall(f *testing.F) {
 	for _, seed := range []string{
-		`{"hook_event_name": "PreToolUse", "session_id": "s", "tool_use_id": "t", "tool_name": "Bash", "tool_input": {"command": "ls\n -l", "n": 9007199254740993}}`,
-		`{"tool_name": "Edit", "tool_input": {"file_path": "notes.txt", "old_string": "two", "new_string": "2", "replace_all": true}}`,
-		`{"tool_name": "MultiEdit", "tool_input": {"file_path": "notes.txt", "edits": [{"old_string": "one", "new_string": ""}]}}`,
+		`{"hook_event_name": "PreToolUse", "session_id": "s", "tool_use_id": "t", "tool_name": "Bash", ` +
+			`"tool_input": {"command": "ls\n -l", "n": 9007199254740993}}`,
+		`{"tool_name": "Edit", "tool_input": {"file_path": "notes.txt", ` +
+			`"old_string": "two", "new_string": "2", "replace_all": true}}`,
+		`{"tool_name": "MultiEdit", "tool_input": {"file_path": "notes.txt", ` +
+			`"edits": [{"old_string": "one", "new_string": ""}]}}`,
 		`{"tool_name": "Write", "tool_input": {"file_path": "new.txt", "content": "x"}}`,
 		`{"tool_name": "Bash", "tool_input": {"command": "rm x"}, "Tool_Name": "Read", "TOOL_INPUT": {}}`,
 		`{"tool_name": "Bash", "tool_input": {"url": 5, "command": "rm x", "Command": "ls"}}`,
@@ -33,24 +37,29 @@ func FuzzToolCall(f *testing.F) {
 			return
 		}
 		var input toolInput
-		if _ = unmarshalExactNames(call.Input, &input); input.Path != "" && !filepath.IsLocal(input.Path) {
+		_ = unmarshalExactNames(call.Input, &input)
+		if input.Path != "" && !filepath.IsLocal(input.Path) {
 			t.Skip("it names a file outside the test's folder")
 		}
 		var sent, arguments map[string]json.RawMessage // unlike a struct, a map tells names apart by their case
 		var tool, command string
-		_ = json.Unmarshal(bytes.TrimPrefix(payload, []byte("\ufeff")), &sent)
+		_ = json.Unmarshal(textfile.TrimBOM(payload), &sent)
 		_ = json.Unmarshal(sent["tool_name"], &tool)
 		_ = json.Unmarshal(sent["tool_input"], &arguments)
 		_ = json.Unmarshal(arguments["command"], &command)
 		call.Dir = dir
 		request := call.review()
-		if asked, _ := json.Marshal(request.Action.Args); request.Action.Name != tool || !bytes.Equal(call.Input, sent["tool_input"]) || !json.Valid(asked) {
-			t.Fatalf("the agent would run %s on %s, and people see %s on %s", tool, sent["tool_input"], request.Action.Name, asked)
+		asked, _ := json.Marshal(request.Action.Args)
+		if request.Action.Name != tool || !bytes.Equal(call.Input, sent["tool_input"]) || !json.Valid(asked) {
+			t.Fatalf("the agent would run %s on %s, and people see %s on %s",
+				tool, sent["tool_input"], request.Action.Name, asked)
 		}
-		if !strings.HasPrefix(request.Title, tool) || strings.ContainsAny(request.Title[len(tool):], "\r\n") || check.Key("key", request.Key) != nil {
+		subject, namesTool := strings.CutPrefix(request.Title, tool)
+		if !namesTool || strings.ContainsAny(subject, "\r\n") || check.Key("key", request.Key) != nil {
 			t.Fatalf("the title is %q, and the key %q", request.Title, request.Key)
 		}
-		if words := strings.Fields(command); len(words) > 0 && len(words[0]) < 100 && !strings.HasPrefix(request.Title, tool+": "+words[0]) {
+		words := strings.Fields(command)
+		if len(words) > 0 && len(words[0]) < 100 && !strings.HasPrefix(request.Title, tool+": "+words[0]) {
 			t.Fatalf("the command %q has the title %q", command, request.Title)
 		}
 		if repeats := call.key() == request.Key; repeats != (call.ID != "") {

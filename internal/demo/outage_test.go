@@ -1,4 +1,4 @@
-package main
+package demo
 
 import (
 	"sync"
@@ -15,12 +15,17 @@ import (
 func TestTheDemosOutageGoesFromItsAlertToContainedAndResolved(t *testing.T) {
 	webtest.Each(t, func(t *testing.T, s *webtest.Site) {
 		s.Policy(outageStory.policy)
-		you, monitor := s.Client(s.PersonalToken(s.Person("you", policy.Admin))), s.MachineToken("monitor", policy.Monitor)
+		you := s.Client(s.PersonalToken(s.Person("you", policy.Admin)))
+		monitor := s.MachineToken("monitor", policy.Monitor)
 		_, err := you.CreateBudget(t.Context(), client.BudgetRequest{Name: "renders", Ceiling: "60"})
 		s.OK(err)
 		outage := sample.Outage{
-			Agent: s.Client(s.MachineToken("agent", policy.Agent)), Monitor: s.Client(monitor), Tracer: sample.NewTracer(s.URL, monitor),
-			Budget: "renders", Say: t.Logf, Beat: 5 * time.Millisecond,
+			Agent:   s.Client(s.MachineToken("agent", policy.Agent)),
+			Monitor: s.Client(monitor),
+			Tracer:  sample.NewTracer(s.URL, monitor),
+			Budget:  "renders",
+			Say:     t.Logf,
+			Beat:    5 * time.Millisecond,
 		}
 		var running sync.WaitGroup
 		t.Cleanup(running.Wait)
@@ -33,8 +38,10 @@ func TestTheDemosOutageGoesFromItsAlertToContainedAndResolved(t *testing.T) {
 			t.Helper()
 			testenv.Eventually(t, "the trace's incident and the vendor's to be "+string(state)+" and "+safety, func() bool {
 				matching := 0
-				for i, err := range you.Incidents(t.Context(), client.IncidentFilter{State: state, RootTraceID: outage.Tracer.TraceID}) {
-					if s.OK(err); i.SafeState.State == safety && (i.Vendor != "" || string(i.Impact.Spent) == spent) {
+				filter := client.IncidentFilter{State: state, RootTraceID: outage.Tracer.TraceID}
+				for i, err := range you.Incidents(t.Context(), filter) {
+					s.OK(err)
+					if i.SafeState.State == safety && (i.Vendor != "" || string(i.Impact.Spent) == spent) {
 						matching++
 					}
 				}

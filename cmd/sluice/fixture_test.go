@@ -12,17 +12,17 @@ import (
 	"github.com/sluice-console/sluice/web/webtest"
 )
 
-// desk is a served project with an agent and a person, for the commands that talk to a server.
-type desk struct {
+// siteFixture is a served project with an agent and a person, for the commands that talk to a server.
+type siteFixture struct {
 	*webtest.Site
 	dana  policy.Actor
 	token string // the agent's
 }
 
-func newDesk(t *testing.T) desk {
+func newSiteFixture(t *testing.T) siteFixture {
 	t.Parallel()
 	s := webtest.SQLite(t)
-	return desk{Site: s, dana: s.Person("dana", policy.Admin), token: s.MachineToken("agent", policy.Agent)}
+	return siteFixture{Site: s, dana: s.Person("dana", policy.Admin), token: s.MachineToken("agent", policy.Agent)}
 }
 
 // against starts sluice with an address, a token and its standard input.
@@ -33,13 +33,16 @@ func against(t testing.TB, url, token, stdin string, args ...string) *process {
 	return p.start()
 }
 
-func (d desk) agentRuns(args ...string) *process { return against(d.T, d.URL, d.token, "", args...) }
+func (f siteFixture) agentRuns(args ...string) *process {
+	return against(f.T, f.URL, f.token, "", args...)
+}
 
 // opened waits for the project's nth review, counting from 1.
-func (d desk) opened(n int) review.Detail {
-	d.T.Helper()
-	d.OK(d.Store.Await(d.T.Context(), d.Project, "", review.MaxWait/5, func() (bool, error) { return len(d.Events("review.opened")) >= n, nil }))
-	return d.Review(d.Events("review.opened")[n-1].Subject)
+func (f siteFixture) opened(n int) review.Detail {
+	f.T.Helper()
+	enoughOpened := func() (bool, error) { return len(f.Events("review.opened")) >= n, nil }
+	f.OK(f.Store.Await(f.T.Context(), f.Project, "", review.MaxWait/5, enoughOpened))
+	return f.Review(f.Events("review.opened")[n-1].Subject)
 }
 
 // endsSaying waits for a process, and checks its exit status and that its output holds each text.
@@ -47,15 +50,18 @@ func (p *process) endsSaying(code int, texts ...string) {
 	p.t.Helper()
 	got := p.exitCode()
 	said := p.stdout.String() + p.stderr.String()
-	for _, text := range append(texts, "") {
-		if got != code || !strings.Contains(said, text) {
-			p.t.Fatalf("%v: exit status %d, want %d and %q:\n%s", p.Args, got, code, text, said)
+	if got != code {
+		p.t.Fatalf("%v: exit status %d, want %d:\n%s", p.Args, got, code, said)
+	}
+	for _, text := range texts {
+		if !strings.Contains(said, text) {
+			p.t.Fatalf("%v did not say %q:\n%s", p.Args, text, said)
 		}
 	}
 }
 
 // brokenServers are addresses at which no approval is to be had, by what is wrong with each.
-func brokenServers(t *testing.T, d desk) map[string]string {
+func brokenServers(t *testing.T, f siteFixture) map[string]string {
 	serve := func(handle http.HandlerFunc) string {
 		server := httptest.NewServer(handle)
 		t.Cleanup(server.Close)
@@ -72,14 +78,14 @@ func brokenServers(t *testing.T, d desk) map[string]string {
 		"hung": serve(hang),
 		"hung after taking the review": serve(func(w http.ResponseWriter, r *http.Request) {
 			if r.URL.Path == "/api/v1/reviews" {
-				d.Server.ServeHTTP(w, r)
+				f.Server.ServeHTTP(w, r)
 			} else {
 				hang(w, r)
 			}
 		}),
 		"refusing the token": serve(func(w http.ResponseWriter, r *http.Request) {
 			r.Header.Set("Authorization", "Bearer revoked")
-			d.Server.ServeHTTP(w, r)
+			f.Server.ServeHTTP(w, r)
 		}),
 		"another service": serve(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, `{"ok": true}`) }),
 		"not a URL":       "no scheme",

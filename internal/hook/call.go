@@ -1,17 +1,14 @@
-package main
+package hook
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 
-	"github.com/aymanbagabas/go-udiff"
 	jsonv2 "github.com/go-json-experiment/json"
 	jsonv1 "github.com/go-json-experiment/json/v1"
 
@@ -19,11 +16,12 @@ import (
 	"github.com/sluice-console/sluice/internal/check"
 	"github.com/sluice-console/sluice/internal/exactjson"
 	"github.com/sluice-console/sluice/internal/ids"
+	"github.com/sluice-console/sluice/internal/textfile"
 	"github.com/sluice-console/sluice/web/wire"
 )
 
-// hookCategory is what a policy's rules know the hook's reviews by.
-const hookCategory = "coding-agent"
+// category is what a policy's rules know the hook's reviews by.
+const category = "coding-agent"
 
 // toolCall is what a coding agent is about to do.
 type toolCall struct {
@@ -35,14 +33,18 @@ type toolCall struct {
 	Input   json.RawMessage `json:"tool_input"`
 }
 
-func parseToolCall(input []byte) (call toolCall, err error) {
-	input = bytes.TrimPrefix(input, []byte("\ufeff"))
-	if err := cmp.Or(exactjson.Check(input), unmarshalExactNames(input, &call)); err != nil {
+func parseToolCall(input []byte) (toolCall, error) {
+	input = textfile.TrimBOM(input)
+	var call toolCall
+	if err := exactjson.Check(input); err != nil {
+		return call, fmt.Errorf("the tool call could not be read: %w", err)
+	}
+	if err := unmarshalExactNames(input, &call); err != nil {
 		return call, fmt.Errorf("the tool call could not be read: %w", err)
 	}
 	switch {
-	case cmp.Or(call.Event, hookEvent) != hookEvent:
-		return call, fmt.Errorf("sluice hook answers only %s, and was called for %s", hookEvent, call.Event)
+	case cmp.Or(call.Event, event) != event:
+		return call, fmt.Errorf("sluice hook answers only %s, and was called for %s", event, call.Event)
 	case call.Tool == "" || exactjson.IsAbsent(call.Input):
 		return call, errors.New("the tool call needs tool_name and tool_input")
 	default:
@@ -50,7 +52,8 @@ func parseToolCall(input []byte) (call toolCall, err error) {
 	}
 }
 
-// unmarshalExactNames reads names as the agent does. Otherwise "Command" could show people something else than "command" runs.
+// unmarshalExactNames matches names by their exact case, as the agent does. Otherwise people could be shown the
+// member "Command" while the agent runs the member "command".
 func unmarshalExactNames(data []byte, into any) error {
 	return jsonv2.Unmarshal(data, into, jsonv1.DefaultOptionsV1(), jsonv2.MatchCaseInsensitiveNames(false))
 }
@@ -72,18 +75,22 @@ type fileEdit struct {
 	All bool   `json:"replace_all"`
 }
 
-// review asks about the call. Its action is the tool's whole input, unchanged.
+// review builds the request that asks about the call. Its action is the tool's whole input, unchanged.
 func (c toolCall) review() client.ReviewRequest {
 	var input toolInput
 	_ = unmarshalExactNames(c.Input, &input) // other tools may use these names for other things
 	request := client.ReviewRequest{
-		Key: c.key(), Title: c.title(input), Category: hookCategory, Editable: true,
-		Action: &client.Action{Name: c.Tool, Args: c.Input},
+		Key:      c.key(),
+		Title:    c.title(input),
+		Category: category,
+		Editable: true,
+		Action:   &client.Action{Name: c.Tool, Args: c.Input},
 	}
 	if check.Key("", c.Session) == nil {
 		request.RunID = c.Session
 	}
-	// A quarter of the limit leaves room for escapes. Past it, the input alone says everything.
+	// The diff is shown only if it fits in a quarter of a request, which leaves room for JSON's escapes.
+	// Without it, the action's input still shows the whole change.
 	if diff := input.diff(c.Dir); diff != "" && len(diff)+len(c.Input) < wire.MaxJSON/4 {
 		request.Editable = false // an edit would leave the diff showing something else
 		request.Evidence = append(request.Evidence, client.Evidence{Label: "The change", Type: "diff", Content: diff})
@@ -103,7 +110,8 @@ func (c toolCall) key() string {
 func (c toolCall) title(input toolInput) string {
 	const longest = 100
 	text := strings.TrimSpace(cmp.Or(input.Command, shortPath(c.Dir, input.Path), input.URL, input.Pattern))
-	text = strings.ReplaceAll(text, "\n", " ↵ ") // as a space, it would make a second command read as arguments of the first
+	// A line break is marked, since as a space it would make a second command read as arguments of the first.
+	text = strings.ReplaceAll(text, "\n", " ↵ ")
 	subject := []rune(strings.Join(strings.Fields(text), " "))
 	switch {
 	case len(subject) == 0:
@@ -120,67 +128,4 @@ func shortPath(dir, path string) string {
 		return inside
 	}
 	return path
-}
-
-// diff shows what a write or an edit would do to its file, or is "" for any other tool.
-func (in toolInput) diff(dir string) string {
-	if in.Path == "" {
-		return ""
-	}
-	if in.fileEdit != (fileEdit{}) {
-		in.Edits = append(in.Edits, in.fileEdit)
-	}
-	if in.Content == nil && len(in.Edits) == 0 {
-		return ""
-	}
-	name, path := shortPath(dir, in.Path), in.Path
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(dir, path)
-	}
-	before, err := readSource(path)
-	switch {
-	case in.Content == nil:
-	case errors.Is(err, os.ErrNotExist):
-		return udiff.Unified("(a new file)", name, "", *in.Content)
-	case err != nil:
-		return udiff.Unified(name+" (what it holds now is replaced, and cannot be shown)", name, "", *in.Content)
-	default:
-		return udiff.Unified(name, name, before, *in.Content)
-	}
-	if after, ok := applyEdits(before, in.Edits); ok && err == nil {
-		return udiff.Unified(name, name, before, after)
-	}
-	var excerpts strings.Builder
-	for _, edit := range in.Edits {
-		excerpts.WriteString(udiff.Unified(name+" (an excerpt)", name, edit.Old+"\n", edit.New+"\n"))
-	}
-	return excerpts.String()
-}
-
-// readSource reads a text file of modest size. It never opens a pipe or a device, which could block.
-func readSource(path string) (string, error) {
-	info, err := os.Stat(path)
-	if err != nil {
-		return "", err
-	}
-	if !info.Mode().IsRegular() {
-		return "", errors.New("not a regular file")
-	}
-	content, err := readInput(path, wire.MaxJSON)
-	if err == nil && !check.Storable(string(content)) {
-		return "", errors.New("not text")
-	}
-	return string(content), err
-}
-
-// applyEdits reports false if an edit does not fit the text in just one way, or would make it too large to show.
-func applyEdits(text string, edits []fileEdit) (string, bool) {
-	for _, edit := range edits {
-		count := strings.Count(text, edit.Old)
-		if edit.Old == "" || count == 0 || (count > 1 && !edit.All) || len(text)+count*len(edit.New) > 2*wire.MaxJSON {
-			return "", false
-		}
-		text = strings.ReplaceAll(text, edit.Old, edit.New)
-	}
-	return text, true
 }

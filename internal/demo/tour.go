@@ -1,0 +1,82 @@
+package demo
+
+import (
+	"context"
+	"net/url"
+	"sync/atomic"
+
+	"github.com/sluice-console/sluice/client"
+	"github.com/sluice-console/sluice/queue/review"
+	"github.com/sluice-console/sluice/views"
+	"github.com/sluice-console/sluice/web"
+)
+
+// guide finds the tour's pages through the API. Where a thing has been dealt with, it gives the list that held it.
+type guide struct {
+	sluice atomic.Pointer[client.Client] // set before anybody has a link to sign in with
+}
+
+func (g *guide) stops() []web.TourStop {
+	stop := func(title string, find func(context.Context) string, text string) web.TourStop {
+		return web.TourStop{TourStop: views.TourStop{Title: title, Text: text}, Find: find}
+	}
+	return []web.TourStop{
+		stop("This is a demo", fixedPage("/"),
+			"Sample agents are at work, and some are waiting for you. Nothing here is real, so press anything. "+
+				"The tour takes five minutes."),
+		stop("The queue", g.pending("/", client.ReviewFilter{Category: "render"}),
+			"What cannot be undone comes first, then what is due, blocks the most work and risks the most money. "+
+				"Approve this render, and its agent goes on."),
+		stop("The gate", g.pending("/", client.ReviewFilter{Category: "release"}, client.ReviewFilter{Category: "render"}),
+			"After the render, the agent asks to publish. That cannot be undone, so you check it twice. "+
+				"The gate then lets exactly this through, once: see it under Decided."),
+		stop("Backpressure", fixedPage("/load"),
+			"The shot agent wants to draw 24 shots, but is granted only what you have room for. "+
+				"Once the wait passes its target of 45 seconds, upstream is paused."),
+		stop("A batch", fixedPage(views.BatchPath("previs")),
+			"Similar work that can be undone is one row in the queue. Mark a few, say what becomes of the others, "+
+				"and record them. That makes room, so more are drawn."),
+		stop("A lost reply", g.pending("/outcomes", client.ReviewFilter{Kind: "outcome", RunID: "inv-1042"}),
+			"The bank never answered this payment. The agent may not guess or pay again, "+
+				"and the money stays held until you say what happened."),
+		stop("A budget", g.pending("/budgets", client.ReviewFilter{Kind: "budget"}),
+			"This run reached its ceiling and stopped, with its work so far kept. "+
+				"Add 1.00 in your name and it goes on, or tell it to do less."),
+		stop("An incident", g.incident,
+			"A vendor is down, and its alerts are gathered by trace. Follow the next actions: "+
+				"once both doubtful renders are settled it is contained, and soon it resolves."),
+		stop("Experiments", fixedPage("/experiments"),
+			"The lab lost a bank’s reply on purpose, with the gate and without. "+
+				"Open the run that failed: Sluice computed its verdict from the evidence."),
+		stop("Your own agent", fixedPage("/connect"),
+			"All that you did is in the Audit log. "+
+				"These snippets work against this demo; a plain sluice serve keeps your data."),
+	}
+}
+
+func fixedPage(path string) func(context.Context) string {
+	return func(context.Context) string { return path }
+}
+
+// pending finds the first review that waits, under the first filter that has one. With none, it gives otherwise.
+func (g *guide) pending(otherwise string, filters ...client.ReviewFilter) func(context.Context) string {
+	return func(ctx context.Context) string {
+		for _, filter := range filters {
+			for found, err := range g.sluice.Load().Reviews(ctx, filter) {
+				if err == nil {
+					return review.Path(found.ID)
+				}
+			}
+		}
+		return otherwise
+	}
+}
+
+func (g *guide) incident(ctx context.Context) string {
+	for found, err := range g.sluice.Load().Incidents(ctx, client.IncidentFilter{}) {
+		if err == nil && found.Vendor == "" && found.Severity == client.SeverityCritical {
+			return "/incidents/" + url.PathEscape(found.ID)
+		}
+	}
+	return "/incidents"
+}

@@ -1,0 +1,50 @@
+package hook
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/sluice-console/sluice/client"
+	"github.com/sluice-console/sluice/internal/cli"
+)
+
+// Answer is what the coding agent is told.
+type Answer struct {
+	Event        string          `json:"hookEventName"`
+	Decision     string          `json:"permissionDecision"`
+	Reason       string          `json:"permissionDecisionReason"`
+	UpdatedInput json.RawMessage `json:"updatedInput,omitempty"`
+}
+
+// Allows reports whether the agent may run its tool.
+func (a Answer) Allows() bool { return a.Decision == "allow" }
+
+// Output returns the value to print as JSON on stdout.
+func (a Answer) Output() map[string]Answer {
+	a.Event = event
+	return map[string]Answer{"hookSpecificOutput": a}
+}
+
+func denial(format string, args ...any) Answer {
+	return Answer{Decision: "deny", Reason: fmt.Sprintf(format, args...)}
+}
+
+// Failure denies a tool call because of a fault, and names the fault.
+func Failure(err error) Answer {
+	return denial("Sluice gave no approval: %s", strings.TrimPrefix(err.Error(), "sluice: "))
+}
+
+// answerFor turns a review that has ended into an answer.
+func answerFor(review client.Review) Answer {
+	if !review.Approved() || review.Decision == nil {
+		return denial("In Sluice, this was %s", cli.DescribeEnding(review))
+	}
+	edited := review.Decision.Args
+	if len(edited) > 0 && !bytes.HasPrefix(edited, []byte("{")) {
+		const notAnObject = "%s changed the tool's input in Sluice, to something that is not a JSON object."
+		return denial(notAnObject, review.Decision.By)
+	}
+	return Answer{Decision: "allow", Reason: "In Sluice, this was " + cli.DescribeEnding(review), UpdatedInput: edited}
+}
