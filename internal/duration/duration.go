@@ -33,8 +33,11 @@ func Parse(text string) (Duration, error) {
 		text = cmp.Or(parts[2], "0s")
 	}
 	rest, err := time.ParseDuration(text)
+	if err != nil {
+		return 0, errSyntax
+	}
 	total := time.Duration(days)*Day + rest
-	if err != nil || rest < 0 || rest > longest || total > longest {
+	if rest < 0 || rest > longest || total > longest {
 		return 0, errSyntax
 	}
 	return Duration(total), nil
@@ -80,7 +83,8 @@ func (d *Duration) UnmarshalText(text []byte) (err error) {
 
 // Rough rounds a length of time for a sentence: "45 s", "18 min", "2 h", "3 days".
 func Rough(d time.Duration) string {
-	switch d = d.Abs(); {
+	d = d.Abs()
+	switch {
 	case d < time.Minute:
 		return fmt.Sprintf("%d s", d/time.Second)
 	case d < 100*time.Minute:

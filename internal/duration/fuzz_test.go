@@ -6,12 +6,15 @@ import (
 )
 
 func FuzzParse(f *testing.F) {
-	for _, seed := range []string{"90s", "7d", "1d 12h", "1.5h", "0", "-1s", "3650d", "9999d", "1d-1h", "1d+1h", "1h0.5s", "2562047h"} {
+	for _, seed := range []string{
+		"90s", "7d", "1d 12h", "1.5h", "0", "-1s", "3650d", "9999d", "1d-1h", "1d+1h", "1h0.5s", "2562047h",
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		d, err := Parse(text)
-		if std, stdErr := time.ParseDuration(text); stdErr == nil && std >= 0 && std <= longest && (err != nil || d.Std() != std) {
+		std, stdErr := time.ParseDuration(text)
+		if stdErr == nil && std >= 0 && std <= longest && (err != nil || d.Std() != std) {
 			t.Fatalf("%q is %s (%v), and Go reads it as %s", text, d, err, std)
 		}
 		if err != nil {

@@ -27,11 +27,11 @@ func Marshal(v any) ([]byte, error) {
 	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), err
 }
 
-// ownRules are encoding/json's, without its first pass over the whole text.
-var ownRules = jsonv2.JoinOptions(jsonv1.DefaultOptionsV1(), jsonv1.ReportErrorsWithLegacySemantics(false))
+// unmarshalOptions follow encoding/json, but skip its first pass over the whole text.
+var unmarshalOptions = jsonv2.JoinOptions(jsonv1.DefaultOptionsV1(), jsonv1.ReportErrorsWithLegacySemantics(false))
 
 // Unmarshal reads what Marshal wrote. For anybody else's JSON, use Decode.
-func Unmarshal(data []byte, v any) error { return jsonv2.Unmarshal(data, v, ownRules) }
+func Unmarshal(data []byte, v any) error { return jsonv2.Unmarshal(data, v, unmarshalOptions) }
 
 // Indent lays a value out for reading, and keeps its key order and digits.
 // What is not JSON comes back unchanged.

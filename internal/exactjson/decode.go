@@ -37,7 +37,8 @@ func Decode(data []byte, v any) error {
 	return explain(json.Unmarshal(data, v, json.RejectUnknownMembers(true)))
 }
 
-// mayBreakLimits spares most documents a second pass: decoding finds every other fault.
+// mayBreakLimits reports whether data could hold a NUL or be nested too deep. Decoding finds every
+// other fault, so only such a document needs the extra pass that Check makes.
 func mayBreakLimits(data []byte) bool {
 	return bytes.Contains(data, []byte(`\u0000`)) ||
 		bytes.Count(data, []byte("{"))+bytes.Count(data, []byte("[")) > MaxDepth
@@ -74,7 +75,8 @@ func explain(err error) error {
 		if errors.Is(err, jsontext.ErrDuplicateName) {
 			return problem.Field(field, "is a duplicate key; give it once")
 		}
-		return problem.New(problem.Malformed, "malformed", "%s is not valid JSON at byte %d: %v", field, syntax.ByteOffset, syntax.Err).At(field)
+		const detail = "%s is not valid JSON at byte %d: %v"
+		return problem.New(problem.Malformed, "malformed", detail, field, syntax.ByteOffset, syntax.Err).At(field)
 	}
 	if semantic, ok := errors.AsType[*json.SemanticError](err); ok {
 		return problem.Field(path(semantic.JSONPointer), "%s", complaint(semantic))
@@ -87,7 +89,7 @@ func complaint(err *json.SemanticError) string {
 		return "is not a known field; the fields here are " + strings.Join(FieldNames(err.GoType), ", ")
 	}
 	if err.Err != nil && strings.HasPrefix(err.Err.Error(), "must ") {
-		return err.Err.Error() // a value type's own words, such as money's
+		return err.Err.Error() // a type such as money.Amount has already worded the complaint
 	}
 	return "must be " + describe(err.GoType)
 }

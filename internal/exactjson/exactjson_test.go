@@ -23,9 +23,10 @@ type sample struct {
 
 func TestBadInputNamesItsField(t *testing.T) {
 	for input, want := range map[string]string{
-		`{"title":"a","title":"b"}`:             "title is a duplicate key",
-		`{"args":{"to":1,"\u0074o":2}}`:         "args.to is a duplicate key",
-		`{"Title":"a"}`:                         "Title is not a known field; the fields here are args, at, cost, count, items, title",
+		`{"title":"a","title":"b"}`:     "title is a duplicate key",
+		`{"args":{"to":1,"\u0074o":2}}`: "args.to is a duplicate key",
+		`{"Title":"a"}`: "Title is not a known field; " +
+			"the fields here are args, at, cost, count, items, title",
 		`{"items":[{"label":1}]}`:               "items[0].label must be a string",
 		`{"count":1.5}`:                         "count must be a whole number",
 		`{"cost":"$5"}`:                         "cost must be a decimal amount",

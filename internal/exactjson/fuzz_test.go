@@ -22,7 +22,16 @@ func meaning(t *testing.T, data []byte) (value any) {
 }
 
 func FuzzDecode(f *testing.F) {
-	for _, seed := range []string{`{"b": [1.0, -0, 9007199254740993], "a": "\u00e9\ud83d\ude00"}`, `{"a": 1, "\u0061": 2}`, `"\u0000"`, `"\\u0000"`, "\ufeff[]", `1 2`, `"\ud800"`, `1e999`} {
+	for _, seed := range []string{
+		`{"b": [1.0, -0, 9007199254740993], "a": "\u00e9\ud83d\ude00"}`,
+		`{"a": 1, "\u0061": 2}`,
+		`"\u0000"`,
+		`"\\u0000"`,
+		"\ufeff[]",
+		`1 2`,
+		`"\ud800"`,
+		`1e999`,
+	} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {

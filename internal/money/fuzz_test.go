@@ -8,7 +8,20 @@ import (
 )
 
 func FuzzParse(f *testing.F) {
-	for _, seed := range []string{"12.50", "1.5e-05", "-0.0000001", "1000000000000", "1e999", ".5", "5.", "0x10", "010", " 7 ", "1,000", "0.0000005"} {
+	for _, seed := range []string{
+		"12.50",
+		"1.5e-05",
+		"-0.0000001",
+		"1000000000000",
+		"1e999",
+		".5",
+		"5.",
+		"0x10",
+		"010",
+		" 7 ",
+		"1,000",
+		"0.0000005",
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
@@ -25,7 +38,8 @@ func FuzzParse(f *testing.F) {
 		if amount == 1 || amount == -1 {
 			tolerance = 1 // what is not zero never rounds to it
 		}
-		if err != nil || math.Abs(millionths-float64(amount)) > tolerance || (rough > 0 && amount <= 0) || (rough < 0 && amount >= 0) {
+		lostSign := (rough > 0 && amount <= 0) || (rough < 0 && amount >= 0)
+		if err != nil || math.Abs(millionths-float64(amount)) > tolerance || lostSign {
 			t.Fatalf("%q is %d millionths, and as a float %g (%v)", text, amount, rough, err)
 		}
 	})

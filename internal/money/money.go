@@ -41,7 +41,9 @@ func Parse(text string) (Amount, error) {
 		return 0, errSyntax
 	}
 	sign := Amount(exact.Sign())
-	exact.Abs(exact).Mul(exact, big.NewRat(int64(Unit), 1)).Add(exact, big.NewRat(1, 2))
+	exact.Abs(exact)
+	exact.Mul(exact, big.NewRat(int64(Unit), 1))
+	exact.Add(exact, big.NewRat(1, 2)) // so that the division below rounds to the nearest
 	rounded := new(big.Int).Quo(exact.Num(), exact.Denom())
 	if !rounded.IsInt64() || Amount(rounded.Int64()) > Max {
 		return 0, ErrTooLarge

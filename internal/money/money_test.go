@@ -12,7 +12,9 @@ func TestParse(t *testing.T) {
 			t.Errorf("Parse(%q) = %s, %v; want %s", text, got, err, want)
 		}
 	}
-	for _, text := range []string{"", "1,000", "$5", "1/2", "0x10", "NaN", "1e999", "1e99999999", "1000000000000.01", "1_0"} {
+	for _, text := range []string{
+		"", "1,000", "$5", "1/2", "0x10", "NaN", "1e999", "1e99999999", "1000000000000.01", "1_0",
+	} {
 		if got, err := Parse(text); err == nil {
 			t.Errorf("Parse(%q) = %s, want an error", text, got)
 		}

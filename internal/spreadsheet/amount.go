@@ -11,7 +11,8 @@ import (
 )
 
 var (
-	spacing      = strings.NewReplacer(" ", "", "\u00a0", "", "\u202f", "", "'", "", "’", "", "−", "-")
+	spacing = strings.NewReplacer(" ", "", "\u00a0", "", "\u202f", "", "'", "", "’", "", "−", "-")
+	// withCurrency splits a cell into a leading sign, a currency, the number, a currency and a trailing sign.
 	withCurrency = regexp.MustCompile(`^([-(]?)([\pL\p{Sc}]*)([-+]?[\d.,]+(?:[eE][-+]?\d+)?)([\pL\p{Sc}]*)([-)]?)$`)
 	// notations maps each decimal mark to the numbers that can be read with it.
 	notations = map[string]*regexp.Regexp{
@@ -21,7 +22,8 @@ var (
 	thousands = map[string]string{".": ",", ",": "."}
 )
 
-// Amounts reads the money in one column. Whether "1,250" is a little or a lot, only the rest of the column can tell.
+// Amounts reads the money in one column. "1,250" can mean 1.25 or 1250, so the column's other cells
+// decide which decimal mark it uses.
 type Amounts struct {
 	mark     string // "" if the column does not tell
 	currency string
@@ -49,6 +51,7 @@ func (t Table) Amounts(column int, currency string) Amounts {
 
 func tidy(cell string) string { return spacing.Replace(width.Fold.String(cell)) }
 
+// marksOf lists the decimal marks with which number can be read.
 func marksOf(number string) (marks []string) {
 	for _, mark := range []string{".", ","} {
 		if notations[mark].MatchString(number) {
@@ -64,21 +67,26 @@ func (a Amounts) Parse(cell string) (money.Amount, error) {
 	if parts == nil || len(marksOf(parts[3])) == 0 {
 		return 0, fmt.Errorf("%.40q is not an amount", cell)
 	}
-	if unit := parts[2] + parts[4]; unit != "" && !strings.EqualFold(unit, a.currency) && !strings.HasPrefix(money.Amount(0).Format(a.currency), unit+"0") {
+	sign, unit, number := parts[1]+parts[5], parts[2]+parts[4], parts[3]
+	isSymbol := strings.HasPrefix(money.Amount(0).Format(a.currency), unit+"0")
+	if unit != "" && !strings.EqualFold(unit, a.currency) && !isSymbol {
 		return 0, fmt.Errorf("%.40q is not in %s", cell, a.currency)
 	}
-	number, marks := parts[3], marksOf(parts[3])
+	marks := marksOf(number)
 	mark := marks[0]
 	if len(marks) > 1 && strings.ContainsAny(number, ".,") {
-		if mark = a.mark; mark == "" {
-			return 0, fmt.Errorf("%.40q could have a decimal mark or a thousands separator; write it with two or four decimals", cell)
+		mark = a.mark
+		if mark == "" {
+			const detail = "%.40q could have a decimal mark or a thousands separator; " +
+				"write it with two or four decimals"
+			return 0, fmt.Errorf(detail, cell)
 		}
 	}
 	amount, err := money.Parse(strings.ReplaceAll(strings.ReplaceAll(number, thousands[mark], ""), ",", "."))
 	if err != nil {
 		return 0, fmt.Errorf("%.40q %w", cell, err)
 	}
-	if parts[1]+parts[5] != "" && amount > 0 {
+	if sign != "" && amount > 0 {
 		return -amount, nil
 	}
 	return amount, nil

@@ -13,8 +13,14 @@ import (
 // A table that was read keeps its rows within its header, and reads the same when it is saved again.
 func FuzzRead(f *testing.F) {
 	for _, seed := range []string{
-		"key,amount\r\na,1\r\n", "Statement\n\nKey;Total\n\"a;b\";1,5\nKey;Total\n", "sep=|\nkey|x\n=\"007\"| y \n", "\xff\xfek\x00e\x00y\x00\n\x00a\x00",
-		"key\tnote\na\t\"two\nlines\"\n", "key,x\na,b,c\n", "key\n\"open", "sep= \nkey x\na  b\n",
+		"key,amount\r\na,1\r\n",
+		"Statement\n\nKey;Total\n\"a;b\";1,5\nKey;Total\n",
+		"sep=|\nkey|x\n=\"007\"| y \n",
+		"\xff\xfek\x00e\x00y\x00\n\x00a\x00",
+		"key\tnote\na\t\"two\nlines\"\n",
+		"key,x\na,b,c\n",
+		"key\n\"open",
+		"sep= \nkey x\na  b\n",
 	} {
 		f.Add([]byte(seed))
 	}
@@ -32,7 +38,8 @@ func FuzzRead(f *testing.F) {
 		}
 		line := 1
 		for _, row := range table.Rows {
-			if row.Line <= line || strings.Join(row.Cells, "") == "" || strings.Join(row.Cells[min(len(row.Cells), len(table.Header)):], "") != "" {
+			pastHeader := row.Cells[min(len(row.Cells), len(table.Header)):]
+			if row.Line <= line || strings.Join(row.Cells, "") == "" || strings.Join(pastHeader, "") != "" {
 				t.Fatalf("after line %d, under %q: %+v", line, table.Header, row)
 			}
 			line = row.Line
@@ -50,18 +57,32 @@ func requireSameWhenSaved(t *testing.T, table Table) {
 	w.Comma = ';'
 	_ = w.Write(append([]string{marker}, table.Header...)) // a Builder does not fail
 	for _, row := range table.Rows {
-		_ = w.Write(append([]string{""}, fold(row.Cells, func(cell string) string { return `="` + cell + `"` })...))
+		_ = w.Write(append([]string{""}, mapCells(row.Cells, func(cell string) string { return `="` + cell + `"` })...))
 	}
 	w.Flush()
 	again, err := Read([]byte(saved.String()), []string{marker}, len(table.Rows))
-	if err != nil || !slices.EqualFunc(table.Rows, again.Rows, func(a, b Row) bool { return slices.Equal(a.Cells, b.Cells[1:]) }) {
+	sameCells := func(a, b Row) bool { return slices.Equal(a.Cells, b.Cells[1:]) }
+	if err != nil || !slices.EqualFunc(table.Rows, again.Rows, sameCells) {
 		t.Fatalf("%+v, saved as %q, reads as %+v (%v)", table, saved.String(), again, err)
 	}
 }
 
-// A cell that needs no help from its column means the same in any column, and what it means reads back in each notation.
+// A cell that needs no help from its column means the same in any column,
+// and what it means reads back in each notation.
 func FuzzAmounts(f *testing.F) {
-	for _, seed := range []string{"1,250", "1.250,50", "$4,200.00", "(12.5)", "12-", "USD 1'000.5", "１２", "1e3", "1,23,456.7", "€5", "."} {
+	for _, seed := range []string{
+		"1,250",
+		"1.250,50",
+		"$4,200.00",
+		"(12.5)",
+		"12-",
+		"USD 1'000.5",
+		"１２",
+		"1e3",
+		"1,23,456.7",
+		"€5",
+		".",
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, cell string) {

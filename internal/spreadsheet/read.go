@@ -48,7 +48,8 @@ func (r Row) Cell(column int) string {
 
 // Name folds a heading or a word, so that "Remote-ID", "remote id" and "REMOTE_ID" are the same.
 func Name(text string) string {
-	words := strings.FieldsFunc(strings.ToLower(norm.NFKC.String(text)), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	separates := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	words := strings.FieldsFunc(strings.ToLower(norm.NFKC.String(text)), separates)
 	return strings.Join(words, "_")
 }
 
@@ -81,25 +82,31 @@ func Read(data []byte, names []string, maxRows int) (Table, error) {
 	lines := strings.SplitN(text, "\n", titleLines+1)
 	table, at := findHeader(lines[:min(len(lines), titleLines)], names)
 	if at < 0 {
-		return Table{}, malformed("none of the first %d lines is a header with a column named %s", titleLines, strings.Join(names, ", "))
+		return Table{}, malformed("none of the first %d lines is a header with a column named %s",
+			titleLines, strings.Join(names, ", "))
 	}
-	return table, table.readRows(strings.Join(lines[at+1:], "\n"), at+1, maxRows)
+	err = table.readRows(strings.Join(lines[at+1:], "\n"), at+1, maxRows)
+	return table, err
 }
 
 // findHeader takes the widest line that has one of the names, since a title row may have one too.
 func findHeader(lines, names []string) (table Table, at int) {
-	candidates, widest := separators, 0
+	candidates := separators
 	if declared := separatorLine.FindStringSubmatch(lines[0]); declared != nil {
 		candidates = []rune(declared[1])
 	}
+	isWanted := func(name string) bool { return slices.Contains(names, name) }
+	widest := 0
 	at = -1
 	for i, line := range lines {
 		for _, separator := range candidates {
 			cells, _ := newReader(line, separator).Read() // a line that cannot be read is no header
-			header := fold(cells, Name)
+			header := mapCells(cells, Name)
 			width := len(slices.DeleteFunc(slices.Clone(header), func(name string) bool { return name == "" }))
-			if width > widest && slices.ContainsFunc(header, func(name string) bool { return slices.Contains(names, name) }) {
-				table, at, widest = Table{Separator: separator, Header: header}, i, width
+			if width > widest && slices.ContainsFunc(header, isWanted) {
+				table = Table{Separator: separator, Header: header}
+				at = i
+				widest = width
 			}
 		}
 	}
@@ -108,10 +115,13 @@ func findHeader(lines, names []string) (table Table, at int) {
 
 func newReader(text string, separator rune) *csv.Reader {
 	reader := csv.NewReader(strings.NewReader(text))
-	reader.Comma, reader.FieldsPerRecord, reader.TrimLeadingSpace = separator, -1, separator != '\t'
+	reader.Comma = separator
+	reader.FieldsPerRecord = -1 // rows may differ in length
+	reader.TrimLeadingSpace = separator != '\t'
 	return reader
 }
 
+// readRows adds the rows in text, which is the rest of the file after its first above lines.
 func (t *Table) readRows(text string, above, maxRows int) error {
 	reader := newReader(text, t.Separator)
 	for {
@@ -120,14 +130,17 @@ func (t *Table) readRows(text string, above, maxRows int) error {
 			return nil
 		}
 		if bad, ok := errors.AsType[*csv.ParseError](err); ok {
-			return malformed(`line %d has a stray or unclosed quote; put the cell in quotes, and double those inside it`, above+bad.StartLine)
+			const detail = "line %d has a stray or unclosed quote; put the cell in quotes, and double those inside it"
+			return malformed(detail, above+bad.StartLine)
 		}
 		line, _ := reader.FieldPos(0)
-		row := Row{Line: above + line, Cells: fold(cells, clean)}
+		row := Row{Line: above + line, Cells: mapCells(cells, clean)}
 		switch {
-		case strings.Join(row.Cells, "") == "" || slices.Equal(fold(cells, Name), t.Header):
+		case strings.Join(row.Cells, "") == "" || slices.Equal(mapCells(cells, Name), t.Header):
+			// A blank row or a repeated header is skipped.
 		case len(cells) > len(t.Header) && strings.Join(row.Cells[len(t.Header):], "") != "":
-			return malformed("line %d has %d cells and the header has %d; put quotes round a cell that holds a %q", row.Line, len(cells), len(t.Header), t.Separator)
+			return malformed("line %d has %d cells and the header has %d; put quotes round a cell that holds a %q",
+				row.Line, len(cells), len(t.Header), t.Separator)
 		case len(t.Rows) == maxRows:
 			return problem.New(problem.TooLarge, "too_large", "the file has more than %d rows; split it", maxRows)
 		default:
@@ -145,7 +158,7 @@ func clean(cell string) string {
 	return cell
 }
 
-func fold(cells []string, change func(string) string) []string {
+func mapCells(cells []string, change func(string) string) []string {
 	changed := make([]string, len(cells))
 	for i, cell := range cells {
 		changed[i] = change(cell)

@@ -19,7 +19,8 @@ func read(text string) (spreadsheet.Table, error) {
 
 func TestSavedAnyWayReadsTheSame(t *testing.T) {
 	const clean = "key,amount\ncafé,1250.50\nb,0.25\n"
-	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(clean, ",", "\t"))
+	tabbed := strings.ReplaceAll(clean, ",", "\t")
+	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(tabbed)
 	windows, _ := charmap.Windows1252.NewEncoder().String(clean)
 	for name, text := range map[string]string{
 		"clean":           clean,
@@ -28,9 +29,10 @@ func TestSavedAnyWayReadsTheSame(t *testing.T) {
 		"Windows-1252":    windows,
 		"decimal commas":  "Key;Amount\ncafé;1.250,50\nb;0,25",
 		"declared":        "sep=|\nkey|amount\ncafé|1 250,50 $\nb|USD 0,25",
-		"title rows":      "Acme \"Pay\" statement,,\nKey,\n\nKEY , Amount,\ncafé,\"$1,250.50\",\n,,\nKEY , Amount,\n b ,2.5E-1,\n",
-		"full width":      "ｋｅｙ,amount\ncafé,１２５０．５\nb,０.２５",
-		"text formulas":   "key,amount\n\"=\"\"café\"\"\",1250.5\nb,.25\n",
+		"title rows": "Acme \"Pay\" statement,,\nKey,\n\n" +
+			"KEY , Amount,\ncafé,\"$1,250.50\",\n,,\nKEY , Amount,\n b ,2.5E-1,\n",
+		"full width":    "ｋｅｙ,amount\ncafé,１２５０．５\nb,０.２５",
+		"text formulas": "key,amount\n\"=\"\"café\"\"\",1250.5\nb,.25\n",
 	} {
 		t.Run(name, func(t *testing.T) {
 			table, err := read(text)
@@ -100,7 +102,8 @@ func TestFormulasStayTextAndNumbersStayNumbers(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	_ = w.Write("=1+1", -money.Unit, " @SUM(A1)", "-2", "x;=1", "a-b, c", time.Date(2027, 1, 5, 9, 0, 0, 0, time.UTC), time.Time{})
+	morning := time.Date(2027, 1, 5, 9, 0, 0, 0, time.UTC)
+	_ = w.Write("=1+1", -money.Unit, " @SUM(A1)", "-2", "x;=1", "a-b, c", morning, time.Time{})
 	if err := w.Close(); err != nil {
 		t.Fatal(err)
 	}

@@ -21,7 +21,7 @@ func NewWriter(out io.Writer, header ...string) (*Writer, error) {
 	}
 	w := &Writer{csv.NewWriter(out)}
 	w.csv.UseCRLF = true
-	return w, w.csv.Write(fold(header, Text))
+	return w, w.csv.Write(mapCells(header, Text))
 }
 
 // Write adds a row. Amounts and integers stay numbers, times are RFC 3339, and all else is text.

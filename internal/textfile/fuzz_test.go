@@ -11,7 +11,16 @@ import (
 )
 
 func FuzzDecode(f *testing.F) {
-	for _, seed := range []string{"a,b\r\nc\r", "\xef\xbb\xbfcafé", "caf\xe9", "\xff\xfea\x00", "\x00a\x00b", "end\x1a", "\xef\xbb\xbfcaf\xe9", "日本語\n"} {
+	for _, seed := range []string{
+		"a,b\r\nc\r",
+		"\xef\xbb\xbfcafé",
+		"caf\xe9",
+		"\xff\xfea\x00",
+		"\x00a\x00b",
+		"end\x1a",
+		"\xef\xbb\xbfcaf\xe9",
+		"日本語\n",
+	} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {

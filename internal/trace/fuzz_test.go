@@ -8,7 +8,14 @@ import (
 
 func FuzzTraceparent(f *testing.F) {
 	const ids = "-4bf92f3577b34da6a3ce929d0e0e4736-00f067aa0ba902b7-01"
-	for _, seed := range []string{"00" + ids, " 00" + ids + "\t", "ff" + ids, "01" + ids + "-more", "00" + ids + "-more", "4BF92F35-77B3-4DA6-A3CE-929D0E0E4736"} {
+	for _, seed := range []string{
+		"00" + ids,
+		" 00" + ids + "\t",
+		"ff" + ids,
+		"01" + ids + "-more",
+		"00" + ids + "-more",
+		"4BF92F35-77B3-4DA6-A3CE-929D0E0E4736",
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, header string) {

@@ -29,7 +29,8 @@ type converter struct {
 
 func (c *converter) value(node ast.Node, target reflect.Type, path string, depth int) error {
 	if depth > exactjson.MaxDepth || c.out.Len() > maxExpanded {
-		return atLine(lineOf(node), "nested more than %d deep, or too large once its aliases are expanded", exactjson.MaxDepth)
+		return atLine(lineOf(node),
+			"nested more than %d deep, or too large once its aliases are expanded", exactjson.MaxDepth)
 	}
 	for target != nil && target.Kind() == reflect.Pointer {
 		target = target.Elem()
@@ -41,7 +42,8 @@ func (c *converter) value(node ast.Node, target reflect.Type, path string, depth
 	case *ast.AliasNode:
 		anchored, ok := c.anchors[node.Value.GetToken().Value]
 		if !ok {
-			return atLine(lineOf(node), "%s refers to an anchor that is not defined above; quote a value that starts with *", path)
+			return atLine(lineOf(node),
+				"%s refers to an anchor that is not defined above; quote a value that starts with *", path)
 		}
 		return c.value(anchored, target, path, depth+1)
 	case *ast.TagNode:

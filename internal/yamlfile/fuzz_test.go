@@ -13,10 +13,20 @@ import (
 )
 
 func FuzzDecode(f *testing.F) {
-	for _, seed := range []string{clean, `{"rules": [{"name": "a"}]}`, "a: &x [1, {b: c}]\nd: *x\n", "release: >-\n  a\n  b\n", "```\ncount:\u00a01\n```", "? a\n: b\n", "%YAML 1.2\n---\n- - 'a'\n"} {
+	for _, seed := range []string{
+		clean,
+		`{"rules": [{"name": "a"}]}`,
+		"a: &x [1, {b: c}]\nd: *x\n",
+		"release: >-\n  a\n  b\n",
+		"```\ncount:\u00a01\n```",
+		"? a\n: b\n",
+		"%YAML 1.2\n---\n- - 'a'\n",
+	} {
 		f.Add([]byte(seed))
 	}
-	for seed := range strings.SplitSeq(`&a;a: &b;a: *;- &a;!;a: !;? ;? [a]: b;[a]: b;{a};{: };[? ];a: |;- >;&a a: *a;*a : b;"\u12";"\ud800";"\ud800\u";"\x";"\U1";%;--- a;{a: [}];!!a b: c`, ";") {
+	const fragments = `&a;a: &b;a: *;- &a;!;a: !;? ;? [a]: b;[a]: b;{a};{: };[? ];a: |;- >;&a a: *a;*a : b;` +
+		`"\u12";"\ud800";"\ud800\u";"\x";"\U1";%;--- a;{a: [}];!!a b: c`
+	for seed := range strings.SplitSeq(fragments, ";") {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
@@ -44,7 +54,20 @@ func FuzzDecode(f *testing.F) {
 
 // Programs send JSON where people write YAML, and their text must come through whatever it holds.
 func FuzzTextInJSON(f *testing.F) {
-	for _, seed := range []string{"plain", "a: b # c", "tab\there", "\\u0041", "😀\u2028", "key:\u00a0value\n```", "'\"", "null", strings.Repeat("[", 600), " \n ", "\x7f\u0085\ufeff", "<<"} {
+	for _, seed := range []string{
+		"plain",
+		"a: b # c",
+		"tab\there",
+		"\\u0041",
+		"😀\u2028",
+		"key:\u00a0value\n```",
+		"'\"",
+		"null",
+		strings.Repeat("[", 600),
+		" \n ",
+		"\x7f\u0085\ufeff",
+		"<<",
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

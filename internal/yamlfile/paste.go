@@ -22,11 +22,14 @@ func undoPasting(text string) (string, error) {
 	if err := blankFence(lines); err != nil {
 		return "", err
 	}
-	block := -1 // the column of the key whose block of text the lines are in
+	// Inside a block of text (| or >), only the indentation is mended. block is the column of the key
+	// that opened the current block, or -1 outside one.
+	block := -1
 	for i, line := range lines {
 		line = indentation.ReplaceAllStringFunc(line, plainSpaces)
 		if inBlock := block >= 0 && (isBlank(line) || leading(line, " ") > block); !inBlock {
-			line, block = leadingKey.ReplaceAllStringFunc(line, plainSpaces), -1
+			line = leadingKey.ReplaceAllStringFunc(line, plainSpaces)
+			block = -1
 			if opensBlock.MatchString(line) {
 				block = blockColumn(line)
 			}
@@ -43,15 +46,18 @@ func blockColumn(line string) int {
 	return leading(line, " ")
 }
 
-// blankFence takes away a fence around the whole file. Where there is more, it cannot know which part was meant.
+// blankFence empties the two lines of a Markdown fence around the whole file.
+// It refuses a file with text outside the fence, since it cannot know which part was meant.
 func blankFence(lines []string) error {
 	opening := slices.IndexFunc(lines, fence.MatchString)
 	if opening < 0 {
 		return nil
 	}
 	closing := opening + 1 + slices.IndexFunc(lines[opening+1:], fence.MatchString)
-	if closing == opening || !isBlank(strings.Join(lines[:opening], "")) || !isBlank(strings.Join(lines[closing+1:], "")) {
-		return atLine(opening+1, "this is a Markdown fence; keep only the YAML, without the %.3s lines or the text around them", lines[opening])
+	outside := strings.Join(lines[:opening], "") + strings.Join(lines[closing+1:], "")
+	if unclosed := closing == opening; unclosed || !isBlank(outside) {
+		return atLine(opening+1,
+			"this is a Markdown fence; keep only the YAML, without the %.3s lines or the text around them", lines[opening])
 	}
 	lines[opening], lines[closing] = "", ""
 	return nil

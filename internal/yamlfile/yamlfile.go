@@ -29,8 +29,11 @@ func Decode(data []byte, v any) (Lines, error) {
 		return nil, err
 	}
 	root, err := parse(text)
-	if err != nil || root == nil {
+	if err != nil {
 		return Lines{}, err
+	}
+	if root == nil { // the file is empty, or has only comments
+		return Lines{}, nil
 	}
 	c := converter{lines: Lines{}, anchors: map[string]ast.Node{}}
 	if err := c.value(root, reflect.TypeOf(v), "", 0); err != nil {
@@ -84,7 +87,7 @@ var runawayLists = regexp.MustCompile(fmt.Sprintf(`(?m)^[ \t]*([-?:][ \t]+){%d}`
 
 // checkNesting refuses runaway nesting before the parser, whose cost grows with its square.
 func checkNesting(text string) error {
-	if exactjson.Check([]byte(text)) == nil { // it knows which brackets are only text
+	if exactjson.Check([]byte(text)) == nil { // valid JSON is within the limit, whatever brackets its strings hold
 		return nil
 	}
 	if at := runawayLists.FindStringIndex(text); at != nil {
@@ -113,10 +116,12 @@ func syntaxError(err error, text string) error {
 	if located, ok := errors.AsType[yaml.Error](err); ok && located.GetToken() != nil {
 		line, message = located.GetToken().Position.Line, located.GetMessage()
 	}
-	if lines := strings.Split(text, "\n"); line >= 1 && line <= len(lines) && strings.HasPrefix(strings.TrimLeft(lines[line-1], " "), "\t") {
+	lines := strings.Split(text, "\n")
+	if line >= 1 && line <= len(lines) && strings.HasPrefix(strings.TrimLeft(lines[line-1], " "), "\t") {
 		return atLine(line, "this line is indented with a tab; YAML needs spaces")
 	}
-	return atLine(line, "%s; check the indentation, and quote values that hold : or #, or start with ! or a quote", message)
+	return atLine(line,
+		"%s; check the indentation, and quote values that hold : or #, or start with ! or a quote", message)
 }
 
 func atLine(line int, format string, args ...any) error {

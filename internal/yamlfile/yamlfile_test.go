@@ -50,18 +50,19 @@ func TestSavedAnyWayReadsTheSame(t *testing.T) {
 
 func TestErrorsGiveTheLine(t *testing.T) {
 	for text, want := range map[string]string{
-		"count: 1\nrules:\n  - name: a\n    denny: true\n": "line 4: rules[0].denny is not a known field; the fields here are deny, name",
-		"count: 1\nwait: 15\n":                             "line 2: wait must be a duration with a unit",
-		"count: 1\ncount: 2\n":                             "line 2:",
-		"rules:\n\t- name: a\n":                            "line 2: this line is indented with a tab",
-		"count: 1\n---\ncount: 2\n":                        "line 3: a second YAML document",
-		"release: !x y\n":                                  "line 1: release starts with !",
-		"Here it is:\n```yaml\ncount: 1\n```\n":            "line 2: this is a Markdown fence",
-		"count: 1\n```\n":                                  "line 2: this is a Markdown fence",
-		"```\ncount: 1\nwait:\u00a015\n```":                "line 3: wait must be a duration",
-		"rules:\n" + strings.Repeat("- ", 100_000):         "line 2: nested more than 64 deep",
-		"rules: &a [*a]\n":                                 "nested more than 64 deep",
-		"rules: " + strings.Repeat("[", 100_000):           "nested more than 64 deep",
+		"count: 1\nrules:\n  - name: a\n    denny: true\n": "line 4: rules[0].denny is not a known field; " +
+			"the fields here are deny, name",
+		"count: 1\nwait: 15\n":                     "line 2: wait must be a duration with a unit",
+		"count: 1\ncount: 2\n":                     "line 2:",
+		"rules:\n\t- name: a\n":                    "line 2: this line is indented with a tab",
+		"count: 1\n---\ncount: 2\n":                "line 3: a second YAML document",
+		"release: !x y\n":                          "line 1: release starts with !",
+		"Here it is:\n```yaml\ncount: 1\n```\n":    "line 2: this is a Markdown fence",
+		"count: 1\n```\n":                          "line 2: this is a Markdown fence",
+		"```\ncount: 1\nwait:\u00a015\n```":        "line 3: wait must be a duration",
+		"rules:\n" + strings.Repeat("- ", 100_000): "line 2: nested more than 64 deep",
+		"rules: &a [*a]\n":                         "nested more than 64 deep",
+		"rules: " + strings.Repeat("[", 100_000):   "nested more than 64 deep",
 	} {
 		if _, err := Decode([]byte(text), &sample{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.40q: got %v, want %q", text, err, want)
@@ -71,8 +72,10 @@ func TestErrorsGiveTheLine(t *testing.T) {
 
 func TestABlockOfTextKeepsItsFencesAndNoBreakSpaces(t *testing.T) {
 	var got sample
-	_, err := Decode([]byte("rules:\n  - name: |\n      Note:\u00a0this\n\n      ```\n      Also:\u00a0this\n    deny:\u00a0yes\n"), &got)
-	if want := []rule{{"Note:\u00a0this\n\n```\nAlso:\u00a0this\n", true}}; err != nil || !reflect.DeepEqual(got.Rules, want) {
+	const source = "rules:\n  - name: |\n      Note:\u00a0this\n\n      ```\n      Also:\u00a0this\n" +
+		"    deny:\u00a0yes\n"
+	want := []rule{{"Note:\u00a0this\n\n```\nAlso:\u00a0this\n", true}}
+	if _, err := Decode([]byte(source), &got); err != nil || !reflect.DeepEqual(got.Rules, want) {
 		t.Errorf("got %+v, %v", got.Rules, err)
 	}
 }

@@ -37,7 +37,8 @@ func TestGoodEvidencePassesEverywhere(t *testing.T) {
 	for _, answer := range a.Answers {
 		all = append(all, answer.Verdict)
 	}
-	if report.Combine(all...) != report.Pass || len(a.Answers) != 7 || a.Activation != report.ActivationProven || len(r.Departures(p)) > 0 {
+	if report.Combine(all...) != report.Pass || len(a.Answers) != 7 ||
+		a.Activation != report.ActivationProven || len(r.Departures(p)) > 0 {
 		t.Errorf("verdicts %v, reasons %v, departures %v", all, a.Reasons(), r.Departures(p))
 	}
 }
@@ -45,8 +46,8 @@ func TestGoodEvidencePassesEverywhere(t *testing.T) {
 func TestAStatedPassDoesNotHideADuplicateCharge(t *testing.T) {
 	a := report.Assess(reporttest.DuplicateCharge(reporttest.Plan(t)))
 	failed := pointIDs(a.With(report.Fail))
-	if a.Verdict != report.Fail || a.Containment != report.Fail || a.Recovery != report.Pass || a.Answers[2].Verdict != report.Fail ||
-		!slices.Equal(failed, []string{"effects/duplicates", "invariants/one-charge"}) {
+	if a.Verdict != report.Fail || a.Containment != report.Fail || a.Recovery != report.Pass ||
+		a.Answers[2].Verdict != report.Fail || !slices.Equal(failed, []string{"effects/duplicates", "invariants/one-charge"}) {
 		t.Errorf("got %+v", a)
 	}
 }
@@ -89,7 +90,11 @@ func TestEachFlawInTheEvidenceShowsOnItsPoint(t *testing.T) {
 		{"question/detected_promptly", open, func(r *R) { r.Timeline = slices.Delete(r.Timeline, 1, 2) }},
 		{"recovery/time", fail, func(r *R) { r.Timeline[3].At = r.EndedAt.Add(time.Hour) }},
 		{"recovery/time", fail, func(r *R) { r.Timeline[3].Kind = report.NotRecovered }},
-		{"recovery/manual_steps", fail, func(r *R) { r.ManualSteps = []plan.ManualStep{{Description: "Edit rows", NeedsSpecialist: true}} }},
+		{
+			"recovery/manual_steps",
+			fail,
+			func(r *R) { r.ManualSteps = []plan.ManualStep{{Description: "Edit rows", NeedsSpecialist: true}} },
+		},
 		{"recovery/point", fail, func(r *R) { r.Drill = &report.Drill{DataLoss: new(duration.Duration(time.Second))} }},
 		{"recovery/point", open, func(r *R) { r.Drill = &report.Drill{} }},
 		{"rollback", fail, func(r *R) { r.Journal = r.Journal[:5] }},
@@ -101,7 +106,11 @@ func TestEachFlawInTheEvidenceShowsOnItsPoint(t *testing.T) {
 		c.spoil(r)
 		a := report.Assess(r)
 		point, _ := a.Point(c.point)
-		computed := map[string]report.Verdict{fail: report.Fail, open: report.Inconclusive, untested: report.Inconclusive}[c.want]
+		computed := map[string]report.Verdict{
+			fail:     report.Fail,
+			open:     report.Inconclusive,
+			untested: report.Inconclusive,
+		}[c.want]
 		judged := map[string]report.Verdict{fail: report.Fail, open: report.Pass, untested: report.Inconclusive}[c.want]
 		if point.Verdict != computed || a.Verdict != computed || vouchForAll(r).Verdict != judged {
 			t.Errorf("want %s %s; got %+v, overall %s, judged %s", c.point, c.want, point, a.Verdict, vouchForAll(r).Verdict)
@@ -129,7 +138,12 @@ func TestJudgements(t *testing.T) {
 		{"receipt", "I looked", ""}, {"receipt", " ", "invalid"}, {"nothing", "x", "invalid"},
 		{"effects/duplicates", "It was refunded", "not_settleable"}, {"rollback", "x", "not_settleable"},
 	} {
-		err := report.Assess(r).CheckJudgement(report.Judgement{Point: c.point, Verdict: report.Pass, Reason: c.reason, By: "reviewer"})
+		err := report.Assess(r).CheckJudgement(report.Judgement{
+			Point:   c.point,
+			Verdict: report.Pass,
+			Reason:  c.reason,
+			By:      "reviewer",
+		})
 		if problem.Code(err) != c.code {
 			t.Errorf("judging %s gave %v, want %q", c.point, err, c.code)
 		}

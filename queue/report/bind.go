@@ -12,9 +12,13 @@ import (
 // Bind makes this a report of the plan: it takes the plan's identity and limits, and every check
 // that it lacks. Those have no readings, so they are inconclusive until measured or judged.
 func (r *Report) Bind(p *plan.Plan) {
-	r.Schema, r.Format, r.Title = Version, cmp.Or(r.Format, Native), cmp.Or(p.Title, r.Title, p.ID)
-	r.Plan, r.Environment = PlanRef{ID: p.ID, Digest: p.Digest()}, p.Environment
-	r.Fault, r.Limits = faultOf(p), limitsOf(p)
+	r.Schema = Version
+	r.Format = cmp.Or(r.Format, Native)
+	r.Title = cmp.Or(p.Title, r.Title, p.ID)
+	r.Plan = PlanRef{ID: p.ID, Digest: p.Digest()}
+	r.Environment = p.Environment
+	r.Fault = faultOf(p)
+	r.Limits = limitsOf(p)
 	for _, step := range p.ManualSteps {
 		if !slices.Contains(r.ManualSteps, step) {
 			r.ManualSteps = append(r.ManualSteps, step)
@@ -27,7 +31,13 @@ func (r *Report) Bind(p *plan.Plan) {
 	for _, kind := range plan.Kinds() {
 		for _, c := range p.Checks(kind) {
 			if r.Check(kind, c.ID) == nil {
-				r.Checks = append(r.Checks, Check{Kind: kind, ID: c.ID, Description: c.Description, Answers: c.Answers, Condition: c.Condition})
+				r.Checks = append(r.Checks, Check{
+					Kind:        kind,
+					ID:          c.ID,
+					Description: c.Description,
+					Answers:     c.Answers,
+					Condition:   c.Condition,
+				})
 			}
 		}
 	}
@@ -55,8 +65,10 @@ func (r *Report) Departures(p *plan.Plan) []string {
 	note(r.Fault != faultOf(p), "Its fault is not the plan's.")
 	note(r.Limits != limitsOf(p), "Its blast radius or targets are not the plan's.")
 	note(p.Lab != nil && len(r.RunsOf(Faulted)) < p.Lab.FaultedRuns, "It has fewer faulted runs than the plan asks for.")
-	note(p.Lab != nil && p.Lab.Worker.Digest != "" && p.Lab.Worker.Digest != r.WorkerDigest, "Its worker is not the one that the plan names.")
-	note(p.RecoveryPointSeconds != nil && (r.Drill == nil || r.Drill.RecoveryPoint != seconds(*p.RecoveryPointSeconds)), "It lacks the plan's recovery point.")
+	note(p.Lab != nil && p.Lab.Worker.Digest != "" && p.Lab.Worker.Digest != r.WorkerDigest,
+		"Its worker is not the one that the plan names.")
+	note(p.RecoveryPointSeconds != nil && (r.Drill == nil || r.Drill.RecoveryPoint != seconds(*p.RecoveryPointSeconds)),
+		"It lacks the plan's recovery point.")
 	for _, step := range p.ManualSteps {
 		note(!slices.Contains(r.ManualSteps, step), "It leaves out the manual step %q.", step.Description)
 	}
@@ -70,9 +82,11 @@ func (r *Report) Departures(p *plan.Plan) []string {
 	return found
 }
 
-// follows lets a report choose the condition only where the plan has a sentence alone.
+// follows reports whether c has the plan's condition and question. Where the plan gives none, c may have any.
 func (c *Check) follows(want plan.Check) bool {
-	return (want.Condition == plan.Condition{} || c.Condition == want.Condition) && (want.Answers == "" || c.Answers == want.Answers)
+	sameCondition := want.Condition == plan.Condition{} || c.Condition == want.Condition
+	sameQuestion := want.Answers == "" || c.Answers == want.Answers
+	return sameCondition && sameQuestion
 }
 
 func faultOf(p *plan.Plan) Fault {

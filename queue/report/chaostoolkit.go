@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -23,7 +22,8 @@ type journal struct {
 
 func importJournal(root node) (*Report, error) {
 	if !root.has("status") || !root.has("experiment") {
-		return nil, problem.Field("status", "and experiment are both required in a Chaos Toolkit journal; send the whole journal.json")
+		return nil, problem.Field("status",
+			"and experiment are both required in a Chaos Toolkit journal; send the whole journal.json")
 	}
 	experiment := root.at("experiment")
 	j := journal{root, secretsOf(experiment.at("secrets"), experiment.at("configuration"))}
@@ -51,7 +51,8 @@ func importJournal(root node) (*Report, error) {
 // from the environment or a vault is not in the journal, so searching the title would not find it.
 func (j journal) title() string {
 	title := strings.TrimSpace(j.at("experiment", "title").text())
-	if j.secrets.exist || title == "" || strings.Contains(title, "://") || check.Line("title", title, check.MaxTitle) != nil {
+	mayHoldSecret := j.secrets.exist || strings.Contains(title, "://")
+	if mayHoldSecret || title == "" || check.Line("title", title, check.MaxTitle) != nil {
 		return "Chaos Toolkit experiment"
 	}
 	return title
@@ -60,7 +61,8 @@ func (j journal) title() string {
 // planID is the same for every journal of one experiment, so that they share a history.
 func (j journal) planID() string {
 	names := []string{j.title()}
-	for _, activity := range slices.Concat(j.at("experiment", "steady-state-hypothesis", "probes").items(), j.at("experiment", "method").items()) {
+	probes := j.at("experiment", "steady-state-hypothesis", "probes").items()
+	for _, activity := range slices.Concat(probes, j.at("experiment", "method").items()) {
 		names = append(names, j.safeName(activity.at("name"), ""))
 	}
 	return "chaostoolkit-" + shortDigest(names)
@@ -68,7 +70,7 @@ func (j journal) planID() string {
 
 func (j journal) safeName(n node, fallback string) string {
 	name := strings.ReplaceAll(n.text(), " ", "-")
-	if check.Name("name", name) != nil || j.secrets.showIn(name) {
+	if check.Name("name", name) != nil || j.secrets.appearIn(name) {
 		return fallback
 	}
 	return name
@@ -93,7 +95,9 @@ func (j journal) completion() (Completion, string) {
 
 // actions are the method's activities that ran and were not probes.
 func (j journal) actions() []node {
-	return slices.DeleteFunc(j.at("run").items(), func(run node) bool { return run.at("activity", "type").word() == "probe" })
+	return slices.DeleteFunc(j.at("run").items(), func(run node) bool {
+		return run.at("activity", "type").word() == "probe"
+	})
 }
 
 func (j journal) injection() Injection {
@@ -127,7 +131,8 @@ func activityFailed(run node) bool {
 // rollbacks makes each declared rollback a change, which only its success restores.
 func (j journal) rollbacks() []JournalEntry {
 	var entries []JournalEntry
-	ran, injectedAt := j.at("rollbacks").items(), j.actions()[0].at("start").time()
+	ran := j.at("rollbacks").items()
+	injectedAt := j.actions()[0].at("start").time()
 	for i := range max(len(ran), len(j.at("experiment", "rollbacks").items())) {
 		change := fmt.Sprintf("rollback-%d", i+1)
 		entries = append(entries, JournalEntry{At: injectedAt, Change: change, Step: MutationAttempted})
@@ -138,25 +143,34 @@ func (j journal) rollbacks() []JournalEntry {
 		if activityFailed(ran[i]) {
 			end.Step = RestorationFailed
 		}
-		entries = append(entries, JournalEntry{At: ran[i].at("start").time(), Change: change, Step: RestorationAttempted}, end)
+		start := JournalEntry{At: ran[i].at("start").time(), Change: change, Step: RestorationAttempted}
+		entries = append(entries, start, end)
 	}
 	return entries
 }
 
 func (j journal) addChecks(r *Report) error {
 	states := j.at("steady_states")
-	err := j.addReadings(r, states.at("before"), Reading{Phase: Baseline})
-	for _, state := range states.at("during").items() {
-		err = cmp.Or(err, j.addReadings(r, state, Reading{Phase: During, Run: importedRun}))
+	if err := j.addReadings(r, states.at("before"), Reading{Phase: Baseline}); err != nil {
+		return err
 	}
-	err = cmp.Or(err, j.addReadings(r, states.at("after"), Reading{Phase: After, Run: importedRun}))
+	for _, state := range states.at("during").items() {
+		if err := j.addReadings(r, state, Reading{Phase: During, Run: importedRun}); err != nil {
+			return err
+		}
+	}
+	if err := j.addReadings(r, states.at("after"), Reading{Phase: After, Run: importedRun}); err != nil {
+		return err
+	}
 	// Old versions record no probes, and mark a deviation only by the status.
-	deviated := j.at("deviated").word() == "true" || (j.at("status").word() == "failed" && len(j.at("run").items()) > 0) ||
+	deviated := j.at("deviated").word() == "true" ||
+		(j.at("status").word() == "failed" && len(j.at("run").items()) > 0) ||
 		states.at("after", "steady_state_met").word() == "false"
-	if deviated && !slices.ContainsFunc(r.Checks, func(c Check) bool { return slices.ContainsFunc(c.Readings, c.brokenBy) }) {
+	isBroken := func(c Check) bool { return slices.ContainsFunc(c.Readings, c.brokenBy) }
+	if deviated && !slices.ContainsFunc(r.Checks, isBroken) {
 		r.addReading("hypothesis", Reading{Phase: After, Run: importedRun, Value: "false"})
 	}
-	return err
+	return nil
 }
 
 func (j journal) addReadings(r *Report, state node, reading Reading) error {

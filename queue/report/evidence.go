@@ -147,7 +147,15 @@ const (
 
 // Steps lists the steps in order.
 func Steps() []Step {
-	return []Step{Prepared, Revalidated, MutationAttempted, MutationConfirmed, RestorationAttempted, RestorationFailed, Restored}
+	return []Step{
+		Prepared,
+		Revalidated,
+		MutationAttempted,
+		MutationConfirmed,
+		RestorationAttempted,
+		RestorationFailed,
+		Restored,
+	}
 }
 
 // Receipt is the runner's last look at what it had made.

@@ -10,13 +10,18 @@ import (
 )
 
 const (
-	met      = `{"steady_state_met": true, "probes": [{"activity": {"name": "shop-up"}, "tolerance_met": true}]}`
-	unmet    = `{"steady_state_met": false, "probes": [{"activity": {"name": "shop-up"}, "tolerance_met": false}]}`
-	cutOff   = `{"activity": {"type": "action", "provider": {"type": "process"}}, "start": "2027-01-05T12:00:01.5", "status": "succeeded", "output": {"status": 0, "stdout": "cut"}}`
-	rollback = `{"activity": {"type": "action", "provider": {"type": "http"}}, "status": "succeeded", "output": {"status": 204}}`
-	journal  = `{"chaoslib-version": "1.40.0", "node": "a-laptop", "status": "completed", "deviated": false, "start": "2027-01-05T12:00:00",
-"experiment": {"title": "The shop outlives its cache", "dry": null, "method": [{"name": "cut"}], "rollbacks": [{"ref": "join"}]},
-"steady_states": {"before": ` + met + `, "during": [], "after": ` + met + `}, "run": [` + cutOff + `], "rollbacks": [` + rollback + `]}`
+	met    = `{"steady_state_met": true, "probes": [{"activity": {"name": "shop-up"}, "tolerance_met": true}]}`
+	unmet  = `{"steady_state_met": false, "probes": [{"activity": {"name": "shop-up"}, "tolerance_met": false}]}`
+	cutOff = `{"activity": {"type": "action", "provider": {"type": "process"}}, "start": "2027-01-05T12:00:01.5",
+"status": "succeeded", "output": {"status": 0, "stdout": "cut"}}`
+	rollback = `{"activity": {"type": "action", "provider": {"type": "http"}},
+"status": "succeeded", "output": {"status": 204}}`
+	journal = `{"chaoslib-version": "1.40.0", "node": "a-laptop", "status": "completed", "deviated": false,
+"start": "2027-01-05T12:00:00",
+"experiment": {"title": "The shop outlives its cache", "dry": null,
+"method": [{"name": "cut"}], "rollbacks": [{"ref": "join"}]},
+"steady_states": {"before": ` + met + `, "during": [], "after": ` + met + `},
+"run": [` + cutOff + `], "rollbacks": [` + rollback + `]}`
 
 	chaosResult = `kind: ChaosResult
 metadata: {name: shop-pod-delete, uid: u1}
@@ -38,7 +43,13 @@ func imported(t *testing.T, file string, edits ...string) *report.Report {
 }
 
 func summary(a report.Assessment) string {
-	return strings.Join([]string{string(a.Verdict), string(a.Containment), string(a.Recovery), string(a.Cleanup), string(a.Activation)}, " ")
+	return strings.Join([]string{
+		string(a.Verdict),
+		string(a.Containment),
+		string(a.Recovery),
+		string(a.Cleanup),
+		string(a.Activation),
+	}, " ")
 }
 
 func TestImportsSayOnlyWhatTheyShow(t *testing.T) {
@@ -48,8 +59,18 @@ func TestImportsSayOnlyWhatTheyShow(t *testing.T) {
 		want       string // overall, containment, recovery, cleanup and activation, with ? for inconclusive
 	}{
 		{"all green", journal, nil, "? ? pass pass reported"},
-		{"not quite JSON", journal, []string{`"cut"}`, `"NaN", "took": NaN}`, "its cache", "its caf\xe9"}, "? ? pass pass reported"},
-		{"baseline unmet", journal, []string{`"before": ` + met, `"before": ` + unmet, `"after": ` + met, `"after": null`, cutOff, ""}, "? ? ? ? none"},
+		{
+			"not quite JSON",
+			journal,
+			[]string{`"cut"}`, `"NaN", "took": NaN}`, "its cache", "its caf\xe9"},
+			"? ? pass pass reported",
+		},
+		{
+			"baseline unmet",
+			journal,
+			[]string{`"before": ` + met, `"before": ` + unmet, `"after": ` + met, `"after": null`, cutOff, ""},
+			"? ? ? ? none",
+		},
 		{"dry", journal, []string{`"dry": null`, `"dry": "actions"`}, "? ? ? ? none"},
 		{"aborted", journal, []string{"completed", "aborted"}, "? ? ? pass reported"},
 		{"nothing checked", journal, []string{met, `{"steady_state_met": true, "probes": []}`}, "? ? ? pass reported"},
@@ -57,11 +78,26 @@ func TestImportsSayOnlyWhatTheyShow(t *testing.T) {
 		{"rollback refused", journal, []string{"204", "403"}, "fail ? pass fail reported"},
 		{"old deviation", journal, []string{"completed", "failed", "steady_states", "absent"}, "fail ? fail pass reported"},
 		{"litmus pass", chaosResult, nil, "? ? pass pass reported"},
-		{"litmus with no probes", chaosResult, []string{"probeStatuses", "absent", "reverted", "targeted"}, "? ? ? ? reported"},
+		{
+			"litmus with no probes",
+			chaosResult,
+			[]string{"probeStatuses", "absent", "reverted", "targeted"},
+			"? ? ? ? reported",
+		},
 		{"litmus probe failed", chaosResult, []string{"Passed", "Failed"}, "fail ? fail pass reported"},
-		{"litmus fail", chaosResult, []string{"Pass,", "fail, failStep: chaos injection failed,", "experimentStatus", "experimentstatus"}, "fail ? fail pass failed"},
+		{
+			"litmus fail",
+			chaosResult,
+			[]string{"Pass,", "fail, failStep: chaos injection failed,", "experimentStatus", "experimentstatus"},
+			"fail ? fail pass failed",
+		},
 		{"litmus not reverted", chaosResult, []string{"reverted", "injected"}, "fail ? pass fail reported"},
-		{"litmus awaited", chaosResult, []string{"Pass,", "Awaited,", `"100"`, "Awaited", "reverted", "injected"}, "? ? ? ? reported"},
+		{
+			"litmus awaited",
+			chaosResult,
+			[]string{"Pass,", "Awaited,", `"100"`, "Awaited", "reverted", "injected"},
+			"? ? ? ? reported",
+		},
 		{"litmus list", `{"items": [{"kind": "ChaosResult", "status": {"experimentStatus": {"verdict": "Pass"}}},
 			{"kind": "ChaosResult", "status": {"experimentStatus": {"verdict": "Fail"}}}]}`, nil, "fail ? fail ? none"},
 	} {
@@ -74,14 +110,16 @@ func TestImportsSayOnlyWhatTheyShow(t *testing.T) {
 
 func TestADeniedFaultCommandIsNeverAPass(t *testing.T) {
 	r := imported(t, journal, `"status": 0, "stdout": "cut"`, `"status": 1, "stderr": "forbidden"`)
-	if a := vouchForAll(r); a.Verdict != report.Inconclusive || a.Recovery == report.Pass || a.Activation != report.ActivationFailed {
+	a := vouchForAll(r)
+	if a.Verdict != report.Inconclusive || a.Recovery == report.Pass || a.Activation != report.ActivationFailed {
 		t.Errorf("with every probe green and a reviewer's word: %s", summary(a))
 	}
 }
 
 func TestASkippedRollbackSaysTheFaultMayStillBeInPlace(t *testing.T) {
 	a := report.Assess(imported(t, journal, `"after": `+met, `"after": `+unmet, rollback, ""))
-	if a.Recovery != report.Fail || a.Cleanup != report.Fail || !a.FaultMayRemain || !strings.Contains(strings.Join(a.Reasons(), "\n"), "the fault may still be in place") {
+	warns := strings.Contains(strings.Join(a.Reasons(), "\n"), "the fault may still be in place")
+	if a.Recovery != report.Fail || a.Cleanup != report.Fail || !a.FaultMayRemain || !warns {
 		t.Errorf("%s: %v", summary(a), a.Reasons())
 	}
 }
@@ -91,9 +129,10 @@ func TestNoSecretSurvivesAnImport(t *testing.T) {
 	for name, r := range map[string]*report.Report{
 		"inline": imported(t, journal, `"dry": null`, `"secrets": {"shop": {"token": "`+secret+`"}}`,
 			"its cache", secret, `"stdout": "cut"`, `"stdout": "`+secret+`"`, "shop-up", "up-"+secret, "a-laptop", secret),
-		"from the environment": imported(t, journal, `"dry": null`, `"configuration": {"token": {"type": "env", "key": "TOKEN"}}`, "its cache", secret),
-		"in an address":        imported(t, journal, "its cache", "https://shop.internal/?key="+secret),
-		"litmus":               imported(t, chaosResult, "shop.internal", secret, "phase: Completed", "failStep: "+secret),
+		"from the environment": imported(t, journal,
+			`"dry": null`, `"configuration": {"token": {"type": "env", "key": "TOKEN"}}`, "its cache", secret),
+		"in an address": imported(t, journal, "its cache", "https://shop.internal/?key="+secret),
+		"litmus":        imported(t, chaosResult, "shop.internal", secret, "phase: Completed", "failStep: "+secret),
 	} {
 		assessment, _ := json.Marshal(report.Assess(r))
 		if kept := string(r.JSON()) + string(assessment); strings.Contains(kept, secret) {

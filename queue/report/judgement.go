@@ -29,12 +29,14 @@ func (a Assessment) CheckJudgement(j Judgement) error {
 	return point.admits(j)
 }
 
+// admits returns nil if j may settle this point, and otherwise the problem.
 func (p Point) admits(j Judgement) error {
 	switch {
 	case !p.Settleable && p.Verdict == Inconclusive:
 		return problem.New(problem.Conflict, "not_settleable", "%s was not put to the test; run the experiment again", p.ID)
 	case !p.Settleable:
-		return problem.New(problem.Conflict, "not_settleable", "%s is a computed %s, which no judgement overturns", p.ID, p.Verdict)
+		return problem.New(problem.Conflict, "not_settleable",
+			"%s is a computed %s, which no judgement overturns", p.ID, p.Verdict)
 	}
 	return cmp.Or(
 		check.OneOf("verdict", j.Verdict, Pass, Fail),

@@ -25,12 +25,19 @@ func importLitmus(results []node) (*Report, error) {
 	if len(results) > mostResults {
 		return nil, problem.Field("items", "has %d results; the most is %d", len(results), mostResults)
 	}
-	r := &Report{Schema: Version, Format: Litmus, Basis: Imported, Completion: Complete, Injector: Injector{Name: "litmus"}}
+	r := &Report{
+		Schema:     Version,
+		Format:     Litmus,
+		Basis:      Imported,
+		Completion: Complete,
+		Injector:   Injector{Name: "litmus"},
+	}
 	var experiments, identity []string
 	for i, result := range results {
 		experiment := nameOr(result.at("spec", "experiment"), "experiment")
 		experiments = append(experiments, experiment)
-		identity = append(identity, result.at("metadata", "uid").text(), result.at("metadata", "resourceVersion").text())
+		metadata := result.at("metadata")
+		identity = append(identity, metadata.at("uid").text(), metadata.at("resourceVersion").text())
 		for _, tally := range []string{"passedRuns", "failedRuns", "stoppedRuns"} {
 			identity = append(identity, result.at("status", "history", tally).text())
 		}
@@ -106,7 +113,8 @@ func (r *Report) addLitmusProbes(run string, probes []node) (anyFailed bool) {
 		id := nameOr(probe.at("name"), fmt.Sprintf("probe-%d", i+1))
 		for _, key := range []string{"PreChaos", "Continuous", "OnChaos", "PostChaos", "verdict"} {
 			word := probe.at("status", key).word()
-			passed, failed := strings.HasPrefix(word, "passed"), strings.HasPrefix(word, "failed") || strings.HasPrefix(word, "better luck")
+			passed := strings.HasPrefix(word, "passed")
+			failed := strings.HasPrefix(word, "failed") || strings.HasPrefix(word, "better luck")
 			if passed || failed {
 				phase := cmp.Or(litmusPhases[strings.ToLower(key)], litmusPhases[probe.at("mode").word()], After)
 				r.addReading(id, Reading{Phase: phase, Run: run, Value: plan.Value(strconv.FormatBool(passed))})

@@ -34,8 +34,11 @@ func (r *Report) checkPoints() []Point {
 // runPoint needs a last reading from every faulted run, and fails on a bad one in the given phases.
 func (c Check) runPoint(runs runIndex, area Area, counted ...Phase) Point {
 	var f findings
-	readings := c.readings(func(reading Reading) bool { return runs.inFaulted(reading) && slices.Contains(counted, reading.Phase) })
-	settled, lastBad := map[string]bool{}, map[int]Reading{}
+	readings := c.readings(func(reading Reading) bool {
+		return runs.inFaulted(reading) && slices.Contains(counted, reading.Phase)
+	})
+	settled := map[string]bool{}
+	lastBad := map[int]Reading{} // by the run's place
 	for _, reading := range readings {
 		if c.brokenBy(reading) {
 			lastBad[runs.place[reading.Run]] = reading
@@ -48,7 +51,8 @@ func (c Check) runPoint(runs runIndex, area Area, counted ...Phase) Point {
 		f.fail("expected %s, observed %s in %s", c.expectation(), lastBad[place].words(), lastBad[place].Run)
 	}
 	for _, run := range runs.faulted {
-		if len(f.gaps) == mostShown { // the rest are only counted, or every check would cost as much as all the runs
+		if len(f.gaps) == mostShown {
+			// The rest are only counted. Otherwise every check would take time for every run.
 			f.moreGaps = len(runs.faulted) - len(settled) - mostShown
 			break
 		}
@@ -64,7 +68,7 @@ func (c Check) runPoint(runs runIndex, area Area, counted ...Phase) Point {
 	return f.decide(point, "expected "+c.expectation()+", observed "+point.Observed)
 }
 
-// watchPoint exists only where something was read while a faulted run was under way.
+// watchPoint judges what was read while a faulted run was under way. It returns no point if nothing was.
 func (c Check) watchPoint(runs runIndex, id, title string) []Point {
 	readings := c.readings(func(reading Reading) bool {
 		return runs.inFaulted(reading) && reading.Value != "" && (reading.Phase == During || c.Kind == plan.Abort)
@@ -99,7 +103,14 @@ func (c Check) finalPoint() Point {
 }
 
 func (c Check) point(area Area, readings []Reading) Point {
-	return Point{ID: c.pointID(), Title: c.title(), Area: area, Question: c.Answers, Expected: c.expectation(), Observed: observed(readings)}
+	return Point{
+		ID:       c.pointID(),
+		Title:    c.title(),
+		Area:     area,
+		Question: c.Answers,
+		Expected: c.expectation(),
+		Observed: observed(readings),
+	}
 }
 
 func (c Check) pointID() string { return string(c.Kind) + "/" + c.ID }
@@ -144,7 +155,8 @@ type runIndex struct {
 func (r *Report) indexRuns() runIndex {
 	runs := runIndex{place: map[string]int{}, control: map[string]bool{}}
 	for _, run := range r.Runs {
-		if runs.control[run.ID] = run.Role == Control; run.Role == Faulted {
+		runs.control[run.ID] = run.Role == Control
+		if run.Role == Faulted {
 			runs.place[run.ID] = len(runs.faulted)
 			runs.faulted = append(runs.faulted, run.ID)
 		}

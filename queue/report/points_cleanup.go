@@ -19,7 +19,8 @@ func (r *Report) rollbackPoint() Point {
 	if !restored {
 		f.gap("no rollback is on record")
 	}
-	return f.decide(Point{ID: "rollback", Title: "Every change was rolled back", Area: Cleanup}, "the journal ends with every change restored")
+	point := Point{ID: "rollback", Title: "Every change was rolled back", Area: Cleanup}
+	return f.decide(point, "the journal ends with every change restored")
 }
 
 func (r *Report) receiptPoint() Point {
@@ -31,5 +32,6 @@ func (r *Report) receiptPoint() Point {
 			f.fail("%s is still there", item)
 		}
 	}
-	return f.decide(Point{ID: "receipt", Title: "Nothing was left behind", Area: Cleanup}, "the cleanup receipt lists nothing as remaining")
+	point := Point{ID: "receipt", Title: "Nothing was left behind", Area: Cleanup}
+	return f.decide(point, "the cleanup receipt lists nothing as remaining")
 }

@@ -76,7 +76,9 @@ const stopGrace = 10 * time.Second
 
 func (r *Report) blastRadiusPoint() Point {
 	var f findings
-	limits, faulted, calls := r.Limits, len(r.RunsOf(Faulted)), 0
+	limits := r.Limits
+	faulted := len(r.RunsOf(Faulted))
+	calls := 0
 	for _, run := range r.Runs {
 		calls += run.Calls
 	}
@@ -89,7 +91,8 @@ func (r *Report) blastRadiusPoint() Point {
 	if took := r.span(); limits.MaxDuration > 0 && took > limits.MaxDuration.Std()+stopGrace {
 		f.fail("the runs took %s, and the plan allows %s", rounded(took), limits.MaxDuration)
 	}
-	return f.decide(Point{ID: "blast_radius", Title: "The blast radius held", Area: Containment}, "runs, calls and time stayed within the plan")
+	point := Point{ID: "blast_radius", Title: "The blast radius held", Area: Containment}
+	return f.decide(point, "runs, calls and time stayed within the plan")
 }
 
 // span is the time from the first run's start to the last one's end.
@@ -98,7 +101,8 @@ func (r *Report) span() time.Duration {
 	for _, run := range r.Runs {
 		times = append(times, run.StartedAt, run.EndedAt)
 	}
-	if times = slices.DeleteFunc(times, time.Time.IsZero); len(times) == 0 {
+	times = slices.DeleteFunc(times, time.Time.IsZero)
+	if len(times) == 0 {
 		return 0
 	}
 	return slices.MaxFunc(times, time.Time.Compare).Sub(slices.MinFunc(times, time.Time.Compare))

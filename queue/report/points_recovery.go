@@ -12,7 +12,8 @@ import (
 func (r *Report) recoveryPoints() []Point {
 	var points []Point
 	if len(r.checksOf(plan.SteadyState)) == 0 {
-		points = append(points, openPoint(Point{ID: "recovery", Title: "The steady state came back", Area: Recovery}, "no steady state was checked"))
+		point := Point{ID: "recovery", Title: "The steady state came back", Area: Recovery}
+		points = append(points, openPoint(point, "no steady state was checked"))
 	}
 	if r.Limits.RecoveryTarget > 0 || r.marks(NotRecovered) {
 		point := Point{ID: "recovery/time", Title: "Recovered within the target", Area: Recovery, Question: plan.OnCallAlone}
@@ -60,7 +61,8 @@ func (r *Report) timedPoint(point Point, reached, gaveUp EventKind, target durat
 			times = append(times, rounded(took).String())
 		}
 	}
-	point.Expected, point.Observed = "at most "+target.String(), strings.Join(brief(times), ", ")
+	point.Expected = "at most " + target.String()
+	point.Observed = strings.Join(brief(times), ", ")
 	return f.decide(point, "it took "+point.Observed+", and the target is "+target.String())
 }
 
@@ -73,18 +75,31 @@ func (r *Report) manualStepsPoint() Point {
 			f.fail("%q needs a specialist", step.Description)
 		}
 	}
-	point := Point{ID: "recovery/manual_steps", Title: "On-call can take every manual step", Area: Response, Question: plan.OnCallAlone}
+	point := Point{
+		ID:       "recovery/manual_steps",
+		Title:    "On-call can take every manual step",
+		Area:     Response,
+		Question: plan.OnCallAlone,
+	}
 	return f.decide(point, "no step needs a specialist")
 }
 
 func (d *Drill) point() Point {
 	var f findings
-	point := Point{ID: "recovery/point", Title: "The drill lost no more than it may", Area: Recovery, Question: plan.PartialWorkKept}
+	point := Point{
+		ID:       "recovery/point",
+		Title:    "The drill lost no more than it may",
+		Area:     Recovery,
+		Question: plan.PartialWorkKept,
+	}
 	point.Expected = "at most " + d.RecoveryPoint.String()
 	if d.DataLoss == nil {
 		f.gap("the loss of work was not measured")
-	} else if point.Observed = d.DataLoss.String(); *d.DataLoss > d.RecoveryPoint {
-		f.fail("%s of work was lost, and the recovery point is %s", d.DataLoss, d.RecoveryPoint)
+	} else {
+		point.Observed = d.DataLoss.String()
+		if *d.DataLoss > d.RecoveryPoint {
+			f.fail("%s of work was lost, and the recovery point is %s", d.DataLoss, d.RecoveryPoint)
+		}
 	}
 	for _, id := range d.Unrecovered {
 		f.fail("%s did not recover", id)

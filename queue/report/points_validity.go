@@ -12,7 +12,7 @@ func (r *Report) validityPoints() []Point {
 	return []Point{r.activationPoint(), r.baselinePoint(), r.controlPoint(), r.completionPoint()}
 }
 
-// activation is that of the weakest faulted run.
+// activation is the weakest activation among the faulted runs.
 func (r *Report) activation() Activation {
 	var all []Activation
 	for _, run := range r.RunsOf(Faulted) {
@@ -54,7 +54,13 @@ func (r *Report) activationPoint() Point {
 		f.gap("the injector reports success, but no symptom of the fault was observed")
 	case ActivationProven:
 	}
-	point := Point{ID: "activation", Title: "The fault was active", Area: Validity, Expected: string(ActivationProven), Observed: string(activation)}
+	point := Point{
+		ID:       "activation",
+		Title:    "The fault was active",
+		Area:     Validity,
+		Expected: string(ActivationProven),
+		Observed: string(activation),
+	}
 	return f.decide(point, "its symptom was observed in every faulted run")
 }
 
@@ -75,7 +81,8 @@ func (r *Report) baselinePoint() Point {
 			}
 		}
 	}
-	return f.decide(Point{ID: "baseline", Title: "The baseline was healthy", Area: Validity}, "the steady state held before the fault")
+	point := Point{ID: "baseline", Title: "The baseline was healthy", Area: Validity}
+	return f.decide(point, "the steady state held before the fault")
 }
 
 func (r *Report) controlPoint() Point {
@@ -103,7 +110,8 @@ func (r *Report) controlPoint() Point {
 			}
 		}
 	}
-	return f.decide(Point{ID: "control", Title: "The control run was healthy", Area: Validity}, "the workflow succeeded without the fault")
+	point := Point{ID: "control", Title: "The control run was healthy", Area: Validity}
+	return f.decide(point, "the workflow succeeded without the fault")
 }
 
 func (r *Report) completionPoint() Point {
@@ -115,7 +123,8 @@ func (r *Report) completionPoint() Point {
 		f.block("it stopped early (%s)", cmp.Or(r.StopReason, "no reason given"))
 	case Complete:
 	}
-	return f.decide(Point{ID: "completion", Title: "The experiment ran to its end", Area: Validity}, "no step was left out")
+	point := Point{ID: "completion", Title: "The experiment ran to its end", Area: Validity}
+	return f.decide(point, "no step was left out")
 }
 
 func (r *Report) runtimePoint(activation Point) Point {

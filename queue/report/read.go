@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"encoding/json"
 	"strings"
 
@@ -49,7 +48,8 @@ func Read(data []byte) (Document, error) {
 		return validated(importJournal(root))
 	case len(litmusResults(root)) > 0:
 		return validated(importLitmus(litmusResults(root)))
-	case strings.HasPrefix(schema, "sluice.plan") || root.has("hypothesis", "experiment_id", "blast_radius", "steady_state"):
+	case strings.HasPrefix(schema, "sluice.plan") ||
+		root.has("hypothesis", "experiment_id", "blast_radius", "steady_state"):
 		p, err := plan.Parse([]byte(text))
 		return Document{Plan: p}, err
 	default:
@@ -58,7 +58,8 @@ func Read(data []byte) (Document, error) {
 }
 
 func unknownFormat(root node) error {
-	detail := "the file is not a Sluice plan or report (schema: " + Version + "), a Chaos Toolkit journal or a Litmus ChaosResult"
+	detail := "the file is not a Sluice plan or report (schema: " + Version + "), " +
+		"a Chaos Toolkit journal or a Litmus ChaosResult"
 	if root.value == nil {
 		detail = "the file is empty"
 	} else if root.has("method", "steady-state-hypothesis") {
@@ -68,10 +69,10 @@ func unknownFormat(root node) error {
 }
 
 func validated(r *Report, err error) (Document, error) {
-	if err == nil {
-		err = r.Validate()
-	}
 	if err != nil {
+		return Document{}, err
+	}
+	if err := r.Validate(); err != nil {
 		return Document{}, err
 	}
 	return Document{Report: r}, nil
@@ -99,13 +100,17 @@ func decodeNative(text string) (*Report, error) {
 	}
 	r := &Report{Format: Native}
 	lines, err := yamlfile.Decode([]byte(text), r)
-	return r, cmp.Or(err, lines.Locate(r.Validate()))
+	if err != nil {
+		return nil, err
+	}
+	return r, lines.Locate(r.Validate())
 }
 
 func decodeJSON(data []byte) (*Report, error) {
 	r := &Report{Format: Native}
 	err := exactjson.Decode(data, r)
-	if r.Schema != "" && r.Schema != Version { // a later version's new fields are not the news
+	if r.Schema != "" && r.Schema != Version {
+		// A report of a later version is refused for its version, and not for its unknown fields.
 		err = check.OneOf("schema", r.Schema, Version)
 	}
 	return r, err

@@ -34,7 +34,8 @@ func TestReadTellsTheFormatFromTheContent(t *testing.T) {
 	if _, err := signed.Envelope.Verify(key.Public()); err != nil {
 		t.Error(err)
 	}
-	if a, b := imported(t, journal).Format, imported(t, chaosResult).Format; a != report.ChaosToolkit || b != report.Litmus {
+	a, b := imported(t, journal).Format, imported(t, chaosResult).Format
+	if a != report.ChaosToolkit || b != report.Litmus {
 		t.Errorf("imports read as %s and %s", a, b)
 	}
 }
@@ -66,10 +67,12 @@ func TestAReportTooLargeToSignIsRefusedUnsigned(t *testing.T) {
 	r := reporttest.Passing(reporttest.Plan(t))
 	code := strings.Repeat("x", 128)
 	r.Receipt.Removed = slices.Repeat([]string{code}, 90_000)
-	if err := r.Validate(); problem.Code(err) != "too_large" || !strings.Contains(err.Error(), "with a signature it fits in 16 MiB") {
+	err := r.Validate()
+	if problem.Code(err) != "too_large" || !strings.Contains(err.Error(), "with a signature it fits in 16 MiB") {
 		t.Errorf("got %v", err)
 	}
-	if largest := dsse.Sign(dsse.GenerateKey(), report.PayloadType, make([]byte, 11<<20)); len(largest.JSON()) > report.MaxSize-1<<20 {
+	largest := dsse.Sign(dsse.GenerateKey(), report.PayloadType, make([]byte, 11<<20))
+	if len(largest.JSON()) > report.MaxSize-1<<20 {
 		t.Errorf("signed, the largest report has %d bytes, which leaves no room for a plan's checks", len(largest.JSON()))
 	}
 }
@@ -86,7 +89,8 @@ func TestTheSchemasAgreeWithTheReader(t *testing.T) {
 	}
 	asWritten, _ := yaml.YAMLToJSON(reporttest.PlanYAML(t, "invariants:", "invariants:\n  - A sentence"))
 	good := reporttest.Passing(reporttest.Plan(t)).JSON()
-	if !valid(plan.Schema(), asWritten) || !valid(report.Schema(), good) || !valid(report.Schema(), imported(t, journal).JSON()) {
+	fromJournal := imported(t, journal).JSON()
+	if !valid(plan.Schema(), asWritten) || !valid(report.Schema(), good) || !valid(report.Schema(), fromJournal) {
 		t.Error("a schema refuses what the reader takes")
 	}
 	if valid(plan.Schema(), good) || valid(report.Schema(), bytes.Replace(good, []byte("faulted"), []byte("broken"), 1)) {

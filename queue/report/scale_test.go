@@ -36,7 +36,9 @@ func grown(t testing.TB, runs int) *report.Report {
 func TestRunsThatWereNotMeasuredAreNamedAndThenCounted(t *testing.T) {
 	for runs, last := range map[int]string{5: "it was not measured after run-4", 6: "and 1 more", 40: "and 35 more"} {
 		point, _ := report.Assess(grown(t, runs)).Point("invariants/run-0")
-		if got := point.Reasons; got[0] != "it was not measured after fault-1" || got[1] != "it was not measured after run-1" || got[len(got)-1] != last {
+		got := point.Reasons
+		namesFirst := got[0] == "it was not measured after fault-1" && got[1] == "it was not measured after run-1"
+		if !namesFirst || got[len(got)-1] != last {
 			t.Errorf("with %d more runs, the reasons are %q", runs, got)
 		}
 	}
@@ -60,9 +62,12 @@ func BenchmarkReadAJournal(b *testing.B) {
 		b.Run(fmt.Sprint(size, " secrets and names"), func(b *testing.B) {
 			var secrets, method []string
 			for i := range size {
-				secrets, method = append(secrets, fmt.Sprintf(`"Secret %d"`, i)), append(method, fmt.Sprintf(`{"name": "activity-%d"}`, i))
+				secrets = append(secrets, fmt.Sprintf(`"Secret %d"`, i))
+				method = append(method, fmt.Sprintf(`{"name": "activity-%d"}`, i))
 			}
-			file := fmt.Appendf(nil, `{"status": "completed", "run": [], "experiment": {"secrets": [%s], "method": [%s]}}`, strings.Join(secrets, ","), strings.Join(method, ","))
+			file := fmt.Appendf(nil,
+				`{"status": "completed", "run": [], "experiment": {"secrets": [%s], "method": [%s]}}`,
+				strings.Join(secrets, ","), strings.Join(method, ","))
 			for b.Loop() {
 				if _, err := report.Read(file); err != nil {
 					b.Fatal(err)

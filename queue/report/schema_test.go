@@ -55,7 +55,9 @@ func describeFormat(t *testing.T, root reflect.Type, version string) object {
 	t.Helper()
 	d := describer{comments: fieldComments(t), definitions: object{}}
 	schema := d.fields(root)
-	schema["$schema"], schema["title"], schema["$defs"] = "https://json-schema.org/draft/2020-12/schema", version, d.definitions
+	schema["$schema"] = "https://json-schema.org/draft/2020-12/schema"
+	schema["title"] = version
+	schema["$defs"] = d.definitions
 	schema["allOf"] = []object{{"properties": object{"schema": object{"const": version}}}}
 	return schema
 }
@@ -119,7 +121,13 @@ func (d describer) describe(t reflect.Type) object {
 		d.definitions[t.Name()] = d.fields(t)
 		return object{"$ref": "#/$defs/" + t.Name()}
 	default:
-		names := map[reflect.Kind]string{reflect.String: "string", reflect.Bool: "boolean", reflect.Float64: "number", reflect.Int: "integer", reflect.Int64: "integer"}
+		names := map[reflect.Kind]string{
+			reflect.String:  "string",
+			reflect.Bool:    "boolean",
+			reflect.Float64: "number",
+			reflect.Int:     "integer",
+			reflect.Int64:   "integer",
+		}
 		return object{"type": names[t.Kind()]}
 	}
 }

@@ -21,7 +21,8 @@ func secretsOf(sources ...node) secrets {
 }
 
 func (s *secrets) add(secret string) {
-	if s.exist = true; len(secret) < shortestSecret {
+	s.exist = true
+	if len(secret) < shortestSecret {
 		return
 	}
 	secret = strings.ToLower(strings.ReplaceAll(secret, " ", "-"))
@@ -31,8 +32,8 @@ func (s *secrets) add(secret string) {
 	s.byLength[len(secret)][secret] = true
 }
 
-// showIn reports whether a short name holds one of them, in any letter case.
-func (s *secrets) showIn(name string) bool {
+// appearIn reports whether a short name holds one of them, in any letter case.
+func (s *secrets) appearIn(name string) bool {
 	name = strings.ToLower(name)
 	for length := 1; length <= len(name); length++ {
 		known := s.byLength[length]

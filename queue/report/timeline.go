@@ -28,7 +28,8 @@ func (r *Report) elapsed(kind EventKind, wanted func(run string) bool) map[strin
 			continue
 		}
 		took := event.At.Sub(start)
-		if other, seen := times[event.Run]; !seen || (took < other) == (kind == FaultDetected) {
+		keepEarliest := kind == FaultDetected // of any other kind, the latest event counts
+		if other, seen := times[event.Run]; !seen || (took < other) == keepEarliest {
 			times[event.Run] = took
 		}
 	}

@@ -20,14 +20,19 @@ type node struct{ value any }
 // Python writes these bare words, which JSON does not have. The first branch steps over strings.
 var notFinite = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|-?Infinity|NaN`)
 
+// parseTree reads JSON, JSON as Python writes it, or YAML. For a broken file that starts
+// like JSON it gives the JSON error, which says more than the YAML parser's.
 func parseTree(text string) (node, error) {
 	var root node
 	if json.Unmarshal([]byte(text), &root.value) == nil {
 		return root, nil
 	}
 	looksLikeJSON := strings.HasPrefix(strings.TrimSpace(text), "{")
-	if looksLikeJSON && json.Unmarshal([]byte(notFinite.ReplaceAllStringFunc(text, nullUnlessString)), &root.value) == nil {
-		return root, nil
+	if looksLikeJSON {
+		finite := notFinite.ReplaceAllStringFunc(text, nullUnlessString)
+		if json.Unmarshal([]byte(finite), &root.value) == nil {
+			return root, nil
+		}
 	}
 	var err error = problem.New(problem.TooLarge, "too_large", "the file is not JSON, and YAML may be at most 1 MiB")
 	if len(text) <= MaxSize/16 {

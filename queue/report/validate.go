@@ -40,18 +40,27 @@ func (r *Report) Validate() error {
 		return err
 	}
 	if size := len(r.JSON()); size > maxWritten {
-		return problem.New(problem.TooLarge, "too_large", "the report is %.1f MiB as Sluice writes it, and the most is %d MiB, so that with a signature it fits in %d MiB; keep fewer readings or events",
-			math.Ceil(float64(size)*10/(1<<20))/10, maxWritten>>20, MaxSize>>20)
+		const detail = "the report is %.1f MiB as Sluice writes it, and the most is %d MiB, " +
+			"so that with a signature it fits in %d MiB; keep fewer readings or events"
+		mebibytes := math.Ceil(float64(size)*10/(1<<20)) / 10 // rounded up to a tenth
+		return problem.New(problem.TooLarge, "too_large", detail, mebibytes, maxWritten>>20, MaxSize>>20)
 	}
 	return nil
 }
 
 func (r *Report) validateFields() error {
+	if err := r.validateHeading(); err != nil {
+		return err
+	}
+	// The runs come first, because the validator learns from them the IDs that the other parts refer to.
 	v := validator{runs: map[string]bool{}, checks: map[string]bool{}}
+	if err := each("runs", r.Runs, maxRuns, v.run); err != nil {
+		return err
+	}
+	if err := each("checks", r.Checks, maxChecks, v.check); err != nil {
+		return err
+	}
 	return cmp.Or(
-		r.validateHeading(),
-		each("runs", r.Runs, maxRuns, v.run),
-		each("checks", r.Checks, maxChecks, v.check),
 		each("effects", r.Effects, maxRecords, v.effect),
 		each("timeline", r.Timeline, maxRecords, v.event),
 		each("journal", r.Journal, maxRecords, validateEntry),
@@ -68,18 +77,26 @@ func (r *Report) validateHeading() error {
 	return cmp.Or(
 		check.OneOf("schema", r.Schema, Version),
 		code("id", r.ID),
-		check.Required("title", r.Title), check.Line("title", r.Title, check.MaxTitle),
-		optional("format", r.Format, formats), check.OneOf("basis", r.Basis, bases...),
-		check.Name("plan.id", r.Plan.ID), digest("plan.digest", r.Plan.Digest),
+		check.Required("title", r.Title),
+		check.Line("title", r.Title, check.MaxTitle),
+		optional("format", r.Format, formats),
+		check.OneOf("basis", r.Basis, bases...),
+		check.Name("plan.id", r.Plan.ID),
+		digest("plan.digest", r.Plan.Digest),
 		check.Line("environment", r.Environment, check.MaxKey),
-		check.Line("release", r.Release, check.MaxKey), check.Line("author", r.Author, check.MaxKey),
+		check.Line("release", r.Release, check.MaxKey),
+		check.Line("author", r.Author, check.MaxKey),
 		digest("worker_digest", r.WorkerDigest),
-		code("injector.name", r.Injector.Name), code("injector.version", r.Injector.Version),
+		code("injector.name", r.Injector.Name),
+		code("injector.version", r.Injector.Version),
 		code("fixture_revision", r.FixtureRevision),
-		check.OneOf("completion", r.Completion, completions...), code("stop_reason", r.StopReason),
-		check.Line("fault.boundary", r.Fault.Boundary, check.MaxKey), check.Line("fault.response", string(r.Fault.Response), check.MaxKey),
+		check.OneOf("completion", r.Completion, completions...),
+		code("stop_reason", r.StopReason),
+		check.Line("fault.boundary", r.Fault.Boundary, check.MaxKey),
+		check.Line("fault.response", string(r.Fault.Response), check.MaxKey),
 		code("limits.fixture_tenant", r.Limits.FixtureTenant),
-		count("limits.max_runs", r.Limits.MaxRuns), count("limits.call_budget", r.Limits.CallBudget),
+		count("limits.max_runs", r.Limits.MaxRuns),
+		count("limits.call_budget", r.Limits.CallBudget),
 		optional("verdict", r.StatedVerdict, verdicts),
 	)
 }
@@ -139,7 +156,11 @@ func (v validator) knowsRun(field, id string, required bool) error {
 }
 
 func validateEntry(field string, entry JournalEntry) error {
-	return cmp.Or(requiredCode(field+".change", entry.Change), check.OneOf(field+".step", entry.Step, Steps()...), code(field+".code", entry.Code))
+	return cmp.Or(
+		requiredCode(field+".change", entry.Change),
+		check.OneOf(field+".step", entry.Step, Steps()...),
+		code(field+".code", entry.Code),
+	)
 }
 
 func each[T any](field string, items []T, limit int, validate func(field string, item T) error) error {
@@ -154,6 +175,7 @@ func each[T any](field string, items []T, limit int, validate func(field string,
 	return nil
 }
 
+// once refuses an ID that is in seen, and otherwise adds it.
 func once(seen map[string]bool, field, id string) error {
 	if seen[id] {
 		return problem.Field(field, "is used twice; give each its own")
@@ -172,7 +194,8 @@ func code(field, value string) error {
 	if value == "" || plan.IsCode(value) {
 		return nil
 	}
-	return problem.Field(field, "must be an ID, a number or a code of at most 128 characters; evidence holds no prose or addresses")
+	return problem.Field(field,
+		"must be an ID, a number or a code of at most 128 characters; evidence holds no prose or addresses")
 }
 
 func requiredCode(field, value string) error {

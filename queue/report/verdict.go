@@ -145,6 +145,8 @@ func (f *findings) gap(format string, args ...any) {
 	f.gaps = append(f.gaps, fmt.Sprintf(format, args...))
 }
 
+// decide gives p its verdict and reasons. A failure outweighs a block, and a block outweighs a gap.
+// A person may judge the point only if gaps are all that speaks against it.
 func (f *findings) decide(p Point, whyItPasses string) Point {
 	switch {
 	case len(f.faults) > 0:
@@ -152,7 +154,8 @@ func (f *findings) decide(p Point, whyItPasses string) Point {
 	case len(f.blocks) > 0:
 		p.Verdict, p.Reasons = Inconclusive, brief(f.blocks)
 	case len(f.gaps) > 0:
-		p.Verdict, p.Reasons, p.Settleable = Inconclusive, andMore(brief(f.gaps), f.moreGaps), true
+		p.Verdict, p.Reasons = Inconclusive, andMore(brief(f.gaps), f.moreGaps)
+		p.Settleable = true
 	default:
 		p.Verdict, p.Reasons = Pass, []string{whyItPasses}
 	}
@@ -162,6 +165,7 @@ func (f *findings) decide(p Point, whyItPasses string) Point {
 // mostShown is how many items a list has before it only counts the rest.
 const mostShown = 5
 
+// brief drops repeats that stand together, and replaces the items after mostShown with their count.
 func brief(items []string) []string {
 	items = slices.Compact(items)
 	shown := min(len(items), mostShown)

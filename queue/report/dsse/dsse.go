@@ -72,7 +72,9 @@ type wireSignature struct {
 func (e *Envelope) JSON() []byte {
 	wire := wireEnvelope{PayloadType: e.PayloadType, Payload: base64.StdEncoding.EncodeToString(e.Payload)}
 	for _, signature := range e.Signatures {
-		wire.Signatures = append(wire.Signatures, wireSignature{signature.KeyID, base64.StdEncoding.EncodeToString(signature.Sig)})
+		wire.Signatures = append(wire.Signatures, wireSignature{
+			signature.KeyID, base64.StdEncoding.EncodeToString(signature.Sig),
+		})
 	}
 	data, _ := json.MarshalIndent(wire, "", "  ") // strings always encode
 	return append(data, '\n')
@@ -85,7 +87,8 @@ func Parse(data []byte) (*Envelope, error) {
 	}
 	var wire wireEnvelope
 	if json.Unmarshal(data, &wire) != nil {
-		return nil, problem.New(problem.Malformed, "malformed", "an envelope has payloadType and payload as strings, and a list of signatures")
+		return nil, problem.New(problem.Malformed, "malformed",
+			"an envelope has payloadType and payload as strings, and a list of signatures")
 	}
 	if err := check.Between("the number of signatures", len(wire.Signatures), 1, maxSignatures); err != nil {
 		return nil, err

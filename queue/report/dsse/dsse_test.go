@@ -44,7 +44,8 @@ func TestAnotherSignersEnvelopeVerifies(t *testing.T) {
 	key := ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))
 	sig := ed25519.Sign(key, []byte("DSSEv1 1 t 4 \xfb\xff\xfe!"))
 	for _, alphabet := range []*base64.Encoding{base64.StdEncoding, base64.URLEncoding, base64.RawURLEncoding} {
-		e, err := dsse.Parse(fmt.Appendf(nil, `{"payloadType":"t","payload":%q,"extra":1,"signatures":[{"keyid":"wrong","sig":%q}]}`,
+		const envelope = `{"payloadType":"t","payload":%q,"extra":1,"signatures":[{"keyid":"wrong","sig":%q}]}`
+		e, err := dsse.Parse(fmt.Appendf(nil, envelope,
 			alphabet.EncodeToString([]byte("\xfb\xff\xfe!")), alphabet.EncodeToString(sig)))
 		if err != nil {
 			t.Fatal(err)
@@ -86,11 +87,17 @@ func TestKeyFiles(t *testing.T) {
 		t.Errorf("a private key in place of a public one gave %v", err)
 	}
 	public, _ := os.ReadFile(path + ".pub")
-	fromOpenSSL, err := exec.CommandContext(t.Context(), testenv.Program(t, "openssl"), "pkey", "-pubout", "-in", path).Output()
+	openssl := testenv.Program(t, "openssl")
+	fromOpenSSL, err := exec.CommandContext(t.Context(), openssl, "pkey", "-pubout", "-in", path).Output()
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, text := range [][]byte{public, fromOpenSSL, bytes.ReplaceAll(public, []byte("\n"), []byte(" ")), []byte(key.Public().String())} {
+	for _, text := range [][]byte{
+		public,
+		fromOpenSSL,
+		bytes.ReplaceAll(public, []byte("\n"), []byte(" ")),
+		[]byte(key.Public().String()),
+	} {
 		if got, err := dsse.ParsePublicKey(text); err != nil || got != key.Public() {
 			t.Errorf("%s does not read back: %v", text, err)
 		}

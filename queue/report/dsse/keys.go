@@ -47,7 +47,10 @@ func (k PrivateKey) WriteFiles(path string) error {
 		return fmt.Errorf("save the signing key: %w", err)
 	}
 	_, err = file.Write(k.PEM())
-	return errors.Join(err, file.Sync(), file.Close(), os.WriteFile(path+".pub", k.Public().PEM(), 0o644))
+	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	return os.WriteFile(path+".pub", k.Public().PEM(), 0o644)
 }
 
 // ID is a short fingerprint: the first 16 bytes of the key's SHA-256, in hex.
@@ -75,11 +78,12 @@ func (k *PublicKey) UnmarshalText(text []byte) (err error) {
 
 // ParsePrivateKey reads what PrivateKey.PEM writes.
 func ParsePrivateKey(data []byte) (PrivateKey, error) {
-	parsed, _ := x509.ParsePKCS8PrivateKey(keyBytes(data)) // any failure has the one mend
+	parsed, _ := x509.ParsePKCS8PrivateKey(keyBytes(data)) // every failure gets the message below
 	if key, ok := parsed.(ed25519.PrivateKey); ok {
 		return PrivateKey{key}, nil
 	}
-	return PrivateKey{}, problem.Field("key", "must be an unencrypted Ed25519 private key that starts with -----BEGIN PRIVATE KEY-----")
+	return PrivateKey{}, problem.Field("key",
+		"must be an unencrypted Ed25519 private key that starts with -----BEGIN PRIVATE KEY-----")
 }
 
 // ParsePublicKey reads what PublicKey.PEM or PublicKey.String writes.
@@ -93,7 +97,8 @@ func ParsePublicKey(data []byte) (PublicKey, error) {
 		raw = key
 	}
 	if len(raw) != ed25519.PublicKeySize || PublicKey(raw) == (PublicKey{}) {
-		return PublicKey{}, problem.Field("public_key", "must be an Ed25519 public key that starts with -----BEGIN PUBLIC KEY-----, or its 32 bytes in base64")
+		return PublicKey{}, problem.Field("public_key",
+			"must be an Ed25519 public key that starts with -----BEGIN PUBLIC KEY-----, or its 32 bytes in base64")
 	}
 	return PublicKey(raw), nil
 }

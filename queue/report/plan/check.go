@@ -95,7 +95,15 @@ const (
 
 // Questions lists the questions in the order that a review asks them.
 func Questions() []Question {
-	return []Question{Detected, SpreadStopped, RightsAndBudget, PartialWorkKept, CauseExplicable, OnCallAlone, AlertQuality}
+	return []Question{
+		Detected,
+		SpreadStopped,
+		RightsAndBudget,
+		PartialWorkKept,
+		CauseExplicable,
+		OnCallAlone,
+		AlertQuality,
+	}
 }
 
 // Kind is the list that a check stands in, named as in the plan.

@@ -13,8 +13,17 @@ import (
 func TestAPlanThatLeavesOutATermIsRefusedOrWarnedOf(t *testing.T) {
 	const refused, warned = "refused", "warned"
 	for term, want := range map[string]string{
-		"hypothesis": refused, "environment": refused, "steady_state": refused, "fault": refused, "blast_radius": refused, "retry_owner": refused,
-		"invariants": warned, "abort_if": warned, "cleanup": warned, "recovery_target_minutes": warned, "boundaries": warned,
+		"hypothesis":              refused,
+		"environment":             refused,
+		"steady_state":            refused,
+		"fault":                   refused,
+		"blast_radius":            refused,
+		"retry_owner":             refused,
+		"invariants":              warned,
+		"abort_if":                warned,
+		"cleanup":                 warned,
+		"recovery_target_minutes": warned,
+		"boundaries":              warned,
 	} {
 		withItsBlock := regexp.MustCompile(`(?m)^` + term + `:.*\n( .*\n)*|^ +` + term + `:.*\n`)
 		p, err := plan.Parse(withItsBlock.ReplaceAll(reporttest.PlanYAML(t), nil))

@@ -40,7 +40,8 @@ func Parse(data []byte) (*Plan, error) {
 // default values, so that a digest says only what the author did.
 func (p *Plan) normalize() {
 	p.Schema = cmp.Or(p.Schema, Version)
-	p.ID, p.ExperimentID = cmp.Or(p.ID, p.ExperimentID), ""
+	p.ID = cmp.Or(p.ID, p.ExperimentID)
+	p.ExperimentID = ""
 	p.Hypothesis = strings.TrimSpace(p.Hypothesis)
 	p.Fault.Trigger.Description = oneLine(p.Fault.Trigger.Description)
 	p.Fault.Response = Response(oneLine(string(p.Fault.Response)))
@@ -68,7 +69,8 @@ var notInSlug = regexp.MustCompile(`[^a-z0-9]+`)
 // slug makes an ID from a sentence. Where the ID cannot carry all of it, a digest keeps it distinct.
 func slug(text string) string {
 	const longest = 48
-	if text = strings.TrimSpace(text); text == "" {
+	text = strings.TrimSpace(text)
+	if text == "" {
 		return ""
 	}
 	id := strings.Trim(notInSlug.ReplaceAllString(strings.ToLower(text), "-"), "-")

@@ -28,7 +28,8 @@ func TestAPlanMayBeWrittenInSentences(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if p.ID != "vendor-outage" || p.SteadyState[0].ID != "orders-complete" || p.Invariants[1].ID == "" || p.Fault.Trigger.Description != "the first call" {
+	if p.ID != "vendor-outage" || p.SteadyState[0].ID != "orders-complete" ||
+		p.Invariants[1].ID == "" || p.Fault.Trigger.Description != "the first call" {
 		t.Errorf("read as %s", p.JSON())
 	}
 }
@@ -52,8 +53,9 @@ func TestTheDigestIgnoresHowAFileWasSaved(t *testing.T) {
 		"windows":       append([]byte("\ufeff"), bytes.ReplaceAll(reporttest.PlanYAML(t), []byte("\n"), []byte("\r\n"))...),
 		"comment":       reporttest.PlanYAML(t, "fault:", "# why\nfault:"),
 		"experiment_id": reporttest.PlanYAML(t, "id: lost", "schema: sluice.plan/v1\nexperiment_id: lost"),
-		"quotes":        reporttest.PlanYAML(t, "at_most: 1", `at_most: "1"`, "retry_owner: worker", "retry_owner: [worker]", "2s", "2000ms"),
-		"json":          want.JSON(),
+		"quotes": reporttest.PlanYAML(t, "at_most: 1", `at_most: "1"`,
+			"retry_owner: worker", "retry_owner: [worker]", "2s", "2000ms"),
+		"json": want.JSON(),
 	} {
 		if got, err := plan.Parse(data); err != nil || got.Digest() != want.Digest() {
 			t.Errorf("%s: another digest, or an error: %v", name, err)
@@ -63,9 +65,17 @@ func TestTheDigestIgnoresHowAFileWasSaved(t *testing.T) {
 
 func TestErrorsGiveTheLineAndTheMend(t *testing.T) {
 	for _, c := range []struct{ old, mistake, want string }{
-		{"retry_owner: worker", "retry_owner: [worker, sdk]", "line 29: boundaries[0].retry_owner names more than one owner (worker, sdk)"},
+		{
+			"retry_owner: worker",
+			"retry_owner: [worker, sdk]",
+			"line 29: boundaries[0].retry_owner names more than one owner (worker, sdk)",
+		},
 		{"retry_owner: worker", "retry_owner: worker and SDK", "keep one"},
-		{"at_most: 1", "atmost: 1", "line 8: invariants[0].atmost is not a known field; the fields here are answers, at_least, at_most"},
+		{
+			"at_most: 1",
+			"atmost: 1",
+			"line 8: invariants[0].atmost is not a known field; the fields here are answers, at_least, at_most",
+		},
 		{"at_most: 1", "at_most: 5%", "line 8: invariants[0].at_most must be a plain number"},
 		{"at_most: 1", "at_most: [1]", "line 8: invariants[0].at_most must be a number"},
 		{"at_most: 1", "at_most: 1, at_least: 2", "nothing can meet both"},
@@ -133,7 +143,8 @@ func TestWarnings(t *testing.T) {
 		t.Errorf("a complete plan has warnings: %v", got)
 	}
 	const last = "evidence: the vendor's charge list"
-	backup := last + "\n    depends_on: eu-west\n    fallback: backup\n  - {name: backup, dependency: other, retry_owner: none, request_deadline: 1s, depends_on: EU-West}"
+	backup := last + "\n    depends_on: eu-west\n    fallback: backup\n" +
+		"  - {name: backup, dependency: other, retry_owner: none, request_deadline: 1s, depends_on: EU-West}"
 	for _, c := range []struct{ old, change, want string }{
 		{last, backup, "boundaries[0].fallback shares eu-west with its primary"},
 		{last, "fallback: acme-pay", "shares acme-pay"},
@@ -168,11 +179,17 @@ func TestDiffCallsOutWeakenings(t *testing.T) {
 	} {
 		before, after := reporttest.Plan(t), reporttest.Plan(t, c.old, c.change)
 		forward, back := plan.Diff(before, after), plan.Diff(after, before)
-		if len(forward) != 1 || forward[0].Field != c.field || (forward[0].Weakening != "") != c.weakens || (back[0].Weakening != "") != c.undoing {
+		if len(forward) != 1 || forward[0].Field != c.field ||
+			(forward[0].Weakening != "") != c.weakens || (back[0].Weakening != "") != c.undoing {
 			t.Errorf("%q gave %+v, and undoing it %+v", c.change, forward, back)
 		}
 	}
-	changes := plan.Diff(reporttest.Plan(t), reporttest.Plan(t, "title: A", "title: One", "abort_if:", "abort_if:\n  - Fire", "minutes: 5", "minutes: 6"))
+	edited := reporttest.Plan(t,
+		"title: A", "title: One",
+		"abort_if:", "abort_if:\n  - Fire",
+		"minutes: 5", "minutes: 6",
+	)
+	changes := plan.Diff(reporttest.Plan(t), edited)
 	if len(changes) != 3 || changes[0].Field != "recovery_target_minutes" {
 		t.Errorf("the weakening is not first of three: %+v", changes)
 	}
@@ -182,7 +199,8 @@ func TestConditionsCompareNumbersExactly(t *testing.T) {
 	holds := func(c plan.Condition, values ...plan.Value) []plan.Value {
 		return slices.DeleteFunc(values, func(v plan.Value) bool { return !c.Holds(v) })
 	}
-	if got := holds(plan.Condition{AtMost: "9007199254740992"}, "9007199254740993", "9007199254740992.0", "many", ""); len(got) != 1 {
+	limit := plan.Condition{AtMost: "9007199254740992"}
+	if got := holds(limit, "9007199254740993", "9007199254740992.0", "many", ""); len(got) != 1 {
 		t.Errorf("at_most holds for %v", got)
 	}
 	if got := holds(plan.Condition{Equals: "0.80"}, "0.8", "8e-1", "0.81"); len(got) != 2 {

@@ -35,6 +35,7 @@ func (p *Plan) validate() error {
 	)
 }
 
+// need returns a problem with the field unless ok is true.
 func need(ok bool, field, format string, args ...any) error {
 	if ok {
 		return nil
@@ -95,7 +96,8 @@ func (c Condition) Validate(field string) error {
 		need(c.Equals == "" || IsCode(string(c.Equals)), field+".equals", "must be a number or a short code with no spaces"),
 		need(c.AtLeast == "" || c.AtLeast.IsNumber(), field+".at_least", notNumber),
 		need(c.AtMost == "" || c.AtMost.IsNumber(), field+".at_most", notNumber),
-		need(c.AtLeast == "" || c.AtMost == "" || c.AtLeast.atMost(c.AtMost), field+".at_least", "is above at_most, so nothing can meet both"),
+		need(c.AtLeast == "" || c.AtMost == "" || c.AtLeast.atMost(c.AtMost), field+".at_least",
+			"is above at_most, so nothing can meet both"),
 	)
 }
 
@@ -103,12 +105,14 @@ var hostName = regexp.MustCompile(`^([A-Za-z0-9._-]{1,253}|[0-9A-Fa-f]*:[0-9A-Fa
 
 func (b BlastRadius) validate() error {
 	return cmp.Or(
-		check.Required("blast_radius.fixture_tenant", b.FixtureTenant), check.Name("blast_radius.fixture_tenant", b.FixtureTenant),
+		check.Required("blast_radius.fixture_tenant", b.FixtureTenant),
+		check.Name("blast_radius.fixture_tenant", b.FixtureTenant),
 		check.Between("blast_radius.max_runs", b.MaxRuns, 1, maxRuns),
 		check.Between("blast_radius.max_duration_seconds", b.MaxDurationSeconds, 1, maxSeconds),
 		check.Between("blast_radius.call_budget", b.CallBudget, 0, 1_000_000_000),
 		each("blast_radius.hosts", b.Hosts, func(host, field string) error {
-			return need(hostName.MatchString(host), field, "must be one host's name or address, with no scheme, port or wildcard")
+			return need(hostName.MatchString(host), field,
+				"must be one host's name or address, with no scheme, port or wildcard")
 		}),
 	)
 }
@@ -132,7 +136,8 @@ func (b Boundary) validate(field string) error {
 		check.Key(field+".dependency", b.Dependency), check.Key(field+".name", b.Name),
 		need(strings.TrimSpace(owners) != "", field+".retry_owner", "is required: name the one layer that retries, or none"),
 		need(!severalOwners.MatchString(owners), field+".retry_owner",
-			"names more than one owner (%.80s), and their attempts would multiply; keep one and turn retries off in the rest", owners),
+			"names more than one owner (%.80s), and their attempts would multiply; keep one and turn retries off in the rest",
+			owners),
 		check.Between(field+".max_attempts", b.MaxAttempts, 0, maxRuns),
 		need(b.Fallback != b.Name, field+".fallback", "is the boundary itself; name another, or leave it out"),
 	)
@@ -142,6 +147,7 @@ func (p *Plan) validateBoundaryNames() error {
 	_, known := p.Boundary(p.Fault.Boundary)
 	return cmp.Or(
 		distinct("boundaries", p.Boundaries, "name", func(b Boundary) string { return b.Name }),
-		need(known || p.Lab == nil, "fault.boundary", "is %q, which is not among the boundaries; add it there", p.Fault.Boundary),
+		need(known || p.Lab == nil, "fault.boundary",
+			"is %q, which is not among the boundaries; add it there", p.Fault.Boundary),
 	)
 }

@@ -31,14 +31,19 @@ func (f Fault) validateTrigger() error {
 		need(t.Description == "" || t != Trigger{Description: t.Description}, "fault.trigger",
 			"is only a sentence, which the lab cannot follow; give at, attempt or offset"),
 		check.OneOf("fault.trigger.at", cmp.Or(t.At, AtStart), Moments()...),
-		need(t.At == "" || !f.Response.IsHTTP(), "fault.trigger.at", "does not apply to %s, which fires on a call; use attempt or offset", f.Response),
-		need(t.At != AtEnd || f.Response == Command || f.Service != "", "fault.trigger.at", "can be end only for a command fault or a fault in a service"),
+		need(t.At == "" || !f.Response.IsHTTP(), "fault.trigger.at",
+			"does not apply to %s, which fires on a call; use attempt or offset", f.Response),
+		need(t.At != AtEnd || f.Response == Command || f.Service != "", "fault.trigger.at",
+			"can be end only for a command fault or a fault in a service"),
 		check.Between("fault.trigger.attempt", t.Attempt, 0, 1_000_000),
 		check.Between("fault.trigger.times", t.Times, 0, 1_000_000),
 		need(t.Times == 0 || f.Response.IsHTTP(), "fault.trigger.times", "applies only to HTTP faults; use lasts"),
-		need(badPattern == nil && (t.Path == "" || t.Path[0] == '/'), "fault.trigger.path", "must be a path such as /charges or /orders/*/pay"),
-		need(countsCalls || (t.Attempt == 0 && t.Method == "" && t.Path == ""), "fault.trigger", "picks a call, so set at to before_effect or after_effect"),
-		need(!t.Random || t.Attempt > 1 || t.Offset > 0, "fault.trigger.random", "needs an attempt above 1 or an offset to draw from"),
+		need(badPattern == nil && (t.Path == "" || t.Path[0] == '/'), "fault.trigger.path",
+			"must be a path such as /charges or /orders/*/pay"),
+		need(countsCalls || (t.Attempt == 0 && t.Method == "" && t.Path == ""), "fault.trigger",
+			"picks a call, so set at to before_effect or after_effect"),
+		need(!t.Random || t.Attempt > 1 || t.Offset > 0, "fault.trigger.random",
+			"needs an attempt above 1 or an offset to draw from"),
 	)
 }
 
@@ -81,16 +86,19 @@ func (f Fault) validateSettings() error {
 	}
 	for _, setting := range settings {
 		needed := slices.Contains(setting.needed, f.Response)
-		if err := cmp.Or(
+		allowed := needed || slices.Contains(setting.optional, f.Response)
+		err := cmp.Or(
 			need(setting.set || !needed, "fault."+setting.name, "is required for %s", f.Response),
-			need(!setting.set || needed || slices.Contains(setting.optional, f.Response), "fault."+setting.name, "does not apply to %s; remove it", f.Response),
-		); err != nil {
+			need(!setting.set || allowed, "fault."+setting.name, "does not apply to %s; remove it", f.Response),
+		)
+		if err != nil {
 			return err
 		}
 	}
 	return cmp.Or(
 		check.OneOf("fault.redelivery", cmp.Or(f.Redelivery, Late), Redeliveries()...),
-		need(f.Redelivery != AfterRestart || f.Service != "", "fault.service", "is required for after_restart: name the receiver to restart"),
+		need(f.Redelivery != AfterRestart || f.Service != "", "fault.service",
+			"is required for after_restart: name the receiver to restart"),
 		check.Between("fault.after_events", f.AfterEvents, 0, 1_000_000),
 		check.Between("fault.rate_kb_per_s", f.RateKBPerS, 0, 1_000_000),
 		check.Between("fault.headroom_mb", f.HeadroomMB, 0, 1_000_000),

@@ -18,9 +18,12 @@ func (p *Plan) validateLab() error {
 		return nil
 	}
 	return cmp.Or(
-		need(p.RecoveryTargetMinutes > 0, "recovery_target_minutes", "is required with lab: it says how long to wait for recovery"),
-		need(lab.FixtureRevision == "" || IsCode(lab.FixtureRevision), "lab.fixture_revision", "must be a short code with no spaces"),
-		need(lab.FaultedRuns >= 0 && lab.FaultedRuns <= p.BlastRadius.MaxRuns, "lab.faulted_runs", "must be between 1 and blast_radius.max_runs"),
+		need(p.RecoveryTargetMinutes > 0, "recovery_target_minutes",
+			"is required with lab: it says how long to wait for recovery"),
+		need(lab.FixtureRevision == "" || IsCode(lab.FixtureRevision), "lab.fixture_revision",
+			"must be a short code with no spaces"),
+		need(lab.FaultedRuns >= 0 && lab.FaultedRuns <= p.BlastRadius.MaxRuns, "lab.faulted_runs",
+			"must be between 1 and blast_radius.max_runs"),
 		lab.Worker.validate("lab.worker"),
 		check.Between("lab.worker.restarts", lab.Worker.Restarts, 0, maxItems),
 		check.Between("lab.settle.readings", cmp.Or(lab.Settle.Readings, 2), 2, maxItems),
@@ -39,7 +42,8 @@ func (p *Plan) validateLab() error {
 }
 
 func (p Process) validate(field string) error {
-	return need(len(p.Command) > 0 && p.Command[0] != "", field+".command", "is required, as a list such as [python3, worker.py]")
+	return need(len(p.Command) > 0 && p.Command[0] != "", field+".command",
+		"is required, as a list such as [python3, worker.py]")
 }
 
 func (l *Lab) validateService(s Service, field string) error {
@@ -60,8 +64,12 @@ func (l *Lab) knowsService(field, name string) error {
 
 func (l *Lab) validateProbes() error {
 	for _, name := range slices.Sorted(maps.Keys(l.Probes)) {
-		field, probe := "lab.probes."+name, l.Probes[name]
-		err := cmp.Or(check.Name(field, name), need(one(len(probe.Command) > 0, probe.URL != ""), field, "must have either a command or a url"))
+		field := "lab.probes." + name
+		probe := l.Probes[name]
+		err := cmp.Or(
+			check.Name(field, name),
+			need(exactlyOne(len(probe.Command) > 0, probe.URL != ""), field, "must have either a command or a url"),
+		)
 		if err != nil {
 			return err
 		}
@@ -70,7 +78,7 @@ func (l *Lab) validateProbes() error {
 		check.Count("lab.probes", len(l.Probes), maxItems))
 }
 
-func one(options ...bool) bool {
+func exactlyOne(options ...bool) bool {
 	return len(slices.DeleteFunc(options, func(set bool) bool { return !set })) == 1
 }
 
@@ -78,7 +86,8 @@ var variableName = regexp.MustCompile(`^[A-Za-z0-9_-]*$`)
 
 func (l *Lab) validateStep(s Step, field string) error {
 	return cmp.Or(
-		need(one(len(s.Command) > 0, s.URL != "", s.Stop != "", s.Start != ""), field, "must have exactly one of command, url, stop and start"),
+		need(exactlyOne(len(s.Command) > 0, s.URL != "", s.Stop != "", s.Start != ""), field,
+			"must have exactly one of command, url, stop and start"),
 		need(variableName.MatchString(s.SaveAs), field+".save_as", "must be letters, digits, _ and -"),
 		l.knowsService(field+".stop", s.Stop), l.knowsService(field+".start", s.Start),
 	)
@@ -92,8 +101,10 @@ func (p *Plan) validateProxy(proxy Proxy, field string) error {
 	return cmp.Or(
 		need(known, field+".boundary", "is %q, which is not among the boundaries; add it there", proxy.Boundary),
 		check.Name(field+".boundary", proxy.Boundary),
-		need(one(proxy.Upstream != "", proxy.Name != ""), field, "must have either an upstream, or the name of a proxy in a running Toxiproxy"),
-		need(proxy.Name == "" || proxy.Toxiproxy != "", field+".name", "needs toxiproxy, the URL of the Toxiproxy that has it"),
+		need(exactlyOne(proxy.Upstream != "", proxy.Name != ""), field,
+			"must have either an upstream, or the name of a proxy in a running Toxiproxy"),
+		need(proxy.Name == "" || proxy.Toxiproxy != "", field+".name",
+			"needs toxiproxy, the URL of the Toxiproxy that has it"),
 		need(proxy.Toxiproxy == "" || proxy.Upstream == "" || strings.HasPrefix(proxy.Upstream, "tcp://"),
 			field+".upstream", "must be tcp://host:port for Toxiproxy"),
 	)

@@ -38,7 +38,8 @@ func (p *Plan) Warnings() []Warning {
 
 func (p *Plan) warnOfBoundary(w *warnings, b Boundary, field string) {
 	shared := p.sharedWithFallback(b)
-	w.addIf(len(shared) > 0, field+".fallback", "shares %s with its primary, so one outage takes both", strings.Join(shared, " and "))
+	w.addIf(len(shared) > 0, field+".fallback",
+		"shares %s with its primary, so one outage takes both", strings.Join(shared, " and "))
 	w.addIf(stated(b.SideEffect) && b.MaxAttempts > 1 && !stated(b.IdempotencyKey), field+".idempotency_key",
 		"is not set, though the call has a side effect and is retried; a retry may repeat the effect")
 	w.addIf(stated(b.SideEffect) && !stated(b.UnknownOutcomeAction), field+".unknown_outcome_action",

@@ -41,8 +41,9 @@ func lengthened(before, after string) bool {
 }
 
 func gained(before, after string) bool {
-	var was, now []string
-	_, _ = json.Unmarshal([]byte(before), &was), json.Unmarshal([]byte(after), &now) // absent is empty
+	var was, now []string // an absent list does not decode, and stays empty
+	_ = json.Unmarshal([]byte(before), &was)
+	_ = json.Unmarshal([]byte(after), &now)
 	return slices.ContainsFunc(now, func(item string) bool { return !slices.Contains(was, item) })
 }
 

@@ -55,10 +55,25 @@ func Passing(p *plan.Plan) *report.Report {
 		WorkerDigest: ids.Digest([]byte("worker")), Injector: report.Injector{Name: "reporttest", Version: "1"},
 		FixtureRevision: "r1", Seed: 1, StartedAt: at(0), EndedAt: at(12),
 		Runs: []report.Run{
-			{ID: ControlRun, Role: report.Control, Outcome: report.Succeeded, StartedAt: at(1), EndedAt: at(2), Calls: 1, EffectsRead: true},
 			{
-				ID: FaultedRun, Role: report.Faulted, Outcome: report.Succeeded, StartedAt: at(3), EndedAt: at(10), Calls: 2, EffectsRead: true,
-				Injection: report.Applied, Proofs: []report.Proof{{Code: "reply_dropped", Count: 1}},
+				ID:          ControlRun,
+				Role:        report.Control,
+				Outcome:     report.Succeeded,
+				StartedAt:   at(1),
+				EndedAt:     at(2),
+				Calls:       1,
+				EffectsRead: true,
+			},
+			{
+				ID:          FaultedRun,
+				Role:        report.Faulted,
+				Outcome:     report.Succeeded,
+				StartedAt:   at(3),
+				EndedAt:     at(10),
+				Calls:       2,
+				EffectsRead: true,
+				Injection:   report.Applied,
+				Proofs:      []report.Proof{{Code: "reply_dropped", Count: 1}},
 			},
 		},
 		Effects: []report.Effect{
@@ -68,11 +83,18 @@ func Passing(p *plan.Plan) *report.Report {
 		Receipt: &report.Receipt{At: at(12), Removed: []string{"fault"}},
 	}
 	r.Bind(p)
-	for i, kind := range []report.EventKind{report.FaultStarted, report.FaultDetected, report.FaultEnded, report.Recovered} {
+	for i, kind := range []report.EventKind{
+		report.FaultStarted, report.FaultDetected, report.FaultEnded, report.Recovered,
+	} {
 		r.Timeline = append(r.Timeline, report.Event{At: at(4 + 2*i), Kind: kind, Run: FaultedRun})
 	}
 	for i, step := range []report.Step{
-		report.Prepared, report.Revalidated, report.MutationAttempted, report.MutationConfirmed, report.RestorationAttempted, report.Restored,
+		report.Prepared,
+		report.Revalidated,
+		report.MutationAttempted,
+		report.MutationConfirmed,
+		report.RestorationAttempted,
+		report.Restored,
 	} {
 		r.Journal = append(r.Journal, report.JournalEntry{At: at(3 + i), Change: "fault", Step: step})
 	}
@@ -86,8 +108,14 @@ func Passing(p *plan.Plan) *report.Report {
 // passes, and fails on two points: effects/duplicates and invariants/one-charge.
 func DuplicateCharge(p *plan.Plan) *report.Report {
 	r := Passing(p)
-	r.ID, r.StatedVerdict = "run-2", report.Pass
-	r.Effects = append(r.Effects, report.Effect{Run: FaultedRun, Key: "invoice-2", ID: "ch_3", Tenant: p.BlastRadius.FixtureTenant})
+	r.ID = "run-2"
+	r.StatedVerdict = report.Pass
+	r.Effects = append(r.Effects, report.Effect{
+		Run:    FaultedRun,
+		Key:    "invoice-2",
+		ID:     "ch_3",
+		Tenant: p.BlastRadius.FixtureTenant,
+	})
 	r.Check(plan.Invariant, "one-charge").Readings[1].Value = "2"
 	return r
 }
@@ -96,7 +124,10 @@ func at(second int) time.Time { return time.Date(2027, 1, 5, 12, 0, second, 0, t
 
 func satisfy(c *report.Check) {
 	good := cmp.Or(c.Equals, c.AtLeast, c.AtMost)
-	c.Readings = []report.Reading{{Phase: report.After, Run: ControlRun, Value: good}, {Phase: report.After, Run: FaultedRun, Value: good}}
+	c.Readings = []report.Reading{
+		{Phase: report.After, Run: ControlRun, Value: good},
+		{Phase: report.After, Run: FaultedRun, Value: good},
+	}
 	switch c.Kind {
 	case plan.SteadyState:
 		c.Readings = append(c.Readings, report.Reading{Phase: report.Baseline, Value: good})
