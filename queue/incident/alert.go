@@ -13,8 +13,8 @@ type Alert struct {
 	Occurrences int64     `json:"occurrences" doc:"How often it was reported as firing."`
 	Own         bool      `json:"own,omitempty" doc:"Raised by Sluice itself."`
 
-	// episode orders an alert's episodes. It is the start time if the sender gave one (dated),
-	// and otherwise only just after the episode before.
+	// episode orders the periods in which the alert fired. If the sender gave a start time, episode is
+	// that time in microseconds and dated is true. Otherwise it is one more than the episode before.
 	episode int64
 	dated   bool
 }
@@ -24,19 +24,31 @@ func (a Alert) exists() bool { return a.Status != "" }
 // unresolved reports whether the alert still counts against its incident. A silent one does.
 func (a Alert) unresolved() bool { return a.Status == Firing || a.Status == Silent }
 
-// hear returns the alert after one more notice. It may be the zero Alert before the first.
+// hear returns the alert as it stands after one more notice. Before the first notice, a is the zero Alert.
 func (a Alert) hear(h Heard, now time.Time) Alert {
-	news := Alert{About: h.About, ID: h.ID, Status: h.Status, Severity: h.Severity, Since: h.StartsAt, HeardAt: now, Own: h.Own}
+	news := Alert{
+		About:    h.About,
+		ID:       h.ID,
+		Status:   h.Status,
+		Severity: h.Severity,
+		Since:    h.StartsAt,
+		HeardAt:  now,
+		Own:      h.Own,
+	}
 	if h.Status == Firing {
 		news.Occurrences = 1
 	}
 	switch {
 	case !h.StartsAt.IsZero():
-		news.episode, news.dated = h.StartsAt.UnixMicro(), true
+		news.episode = h.StartsAt.UnixMicro()
+		news.dated = true
 	case !a.exists() || (a.Status == Ended && h.Status == Firing):
-		news.episode, news.Since = a.episode+1, now
+		news.episode = a.episode + 1
+		news.Since = now
 	default:
-		news.episode, news.dated, news.Since = a.episode, a.dated, a.Since
+		news.episode = a.episode
+		news.dated = a.dated
+		news.Since = a.Since
 	}
 	if !a.exists() {
 		return news
@@ -44,8 +56,8 @@ func (a Alert) hear(h Heard, now time.Time) Alert {
 	return join(a, news)
 }
 
-// join gives the same status and severity in either order: the later episode wins, and
-// within one episode resolved wins and the severity is the worst that was reported.
+// join combines two states of one alert, and gives the same status and severity in either order.
+// The later episode wins. Within one episode, resolved wins and the severity is the worst that was reported.
 func join(a, b Alert) Alert {
 	joined := b
 	switch {
@@ -55,14 +67,16 @@ func join(a, b Alert) Alert {
 		if a.Status == Ended || (b.Status == Silent && a.Status == Firing) {
 			joined = a
 		}
-		joined.Severity, joined.HeardAt = worse(a.Severity, b.Severity), later(a.HeardAt, b.HeardAt)
+		joined.Severity = worse(a.Severity, b.Severity)
+		joined.HeardAt = later(a.HeardAt, b.HeardAt)
 	}
 	joined.Occurrences = a.Occurrences + b.Occurrences
 	return joined
 }
 
 // absorb is join for two records of one alert that were kept apart until their incidents merged.
-// Episodes with no start time cannot be compared, so the last word stands, and in a tie the alarm.
+// Episodes with no start time cannot be compared, so the record that was heard of last wins.
+// In a tie, the unresolved one wins.
 func absorb(a, b Alert) Alert {
 	if !a.exists() {
 		return b

@@ -33,14 +33,16 @@ func tallyKeys(alertKey string) [2]string {
 }
 
 func scanAlert(row store.Row) (key string, a Alert, err error) {
-	err = row.Scan(&key, (*string)(&a.Status), (*string)(&a.Severity), &a.episode, &a.dated, &a.Since, &a.HeardAt, &a.Occurrences, &a.Own, store.JSON(&a.About))
+	err = row.Scan(&key, (*string)(&a.Status), (*string)(&a.Severity), &a.episode, &a.dated,
+		&a.Since, &a.HeardAt, &a.Occurrences, &a.Own, store.JSON(&a.About))
 	_, a.ID, _ = strings.Cut(key, "/")
 	return key, a, err
 }
 
 func scanTally(row store.Row) (key string, t Tally, err error) {
 	var stored []byte
-	err = row.Scan(&key, &t.Alerts, &t.unresolved[0], &t.unresolved[1], &t.unresolved[2], &t.Silent, &t.Occurrences, (*string)(&t.Peak), &t.HeardAt, &stored)
+	err = row.Scan(&key, &t.Alerts, &t.unresolved[0], &t.unresolved[1], &t.unresolved[2],
+		&t.Silent, &t.Occurrences, (*string)(&t.Peak), &t.HeardAt, &stored)
 	t.pulse = pulseOf(stored)
 	return key, t, err
 }
@@ -49,8 +51,11 @@ func scanTally(row store.Row) (key string, t Tally, err error) {
 func into[T any](found map[string]T, scan func(store.Row) (string, T, error)) func(store.Row) error {
 	return func(row store.Row) error {
 		key, item, err := scan(row)
+		if err != nil {
+			return err
+		}
 		found[key] = item
-		return err
+		return nil
 	}
 }
 
@@ -66,18 +71,20 @@ type alertRows struct {
 	tallies map[string]Tally
 }
 
-// readAlertRows reads the alerts with these keys, as far as they exist.
-func readAlertRows(r store.Reader, project string, alertKeys []string) (rows alertRows, err error) {
-	rows = alertRows{project: project, alerts: make(map[string]Alert, len(alertKeys))}
+// readAlertRows reads those of the alerts that exist, with the tallies that count them.
+func readAlertRows(r store.Reader, project string, alertKeys []string) (alertRows, error) {
 	counting := make([]string, 0, 2*len(alertKeys))
 	for _, key := range alertKeys {
 		both := tallyKeys(key)
 		counting = append(counting, both[:]...)
 	}
-	if rows.tallies, err = readTallies(r, project, distinct(counting)); err != nil {
-		return rows, err
+	tallies, err := readTallies(r, project, distinct(counting))
+	if err != nil {
+		return alertRows{}, err
 	}
-	return rows, eachIn(r, into(rows.alerts, scanAlert), selectAlerts+"key IN", project, distinct(slices.Clone(alertKeys)))
+	alerts := make(map[string]Alert, len(alertKeys))
+	err = eachIn(r, into(alerts, scanAlert), selectAlerts+"key IN", project, distinct(slices.Clone(alertKeys)))
+	return alertRows{project: project, alerts: alerts, tallies: tallies}, err
 }
 
 // distinct sorts keys in place and drops the repeats.
@@ -107,14 +114,16 @@ func (rows alertRows) tally(alertKey string, change func(*Tally)) {
 func (rows alertRows) save(w store.Writer) error {
 	for _, key := range slices.Sorted(maps.Keys(rows.alerts)) {
 		a := rows.alerts[key]
-		err := alertTable.Put(w, rows.project, key, a.Status, a.Severity, a.episode, a.dated, a.Since, a.HeardAt, a.Occurrences, a.Own, store.JSON(a.About))
+		err := alertTable.Put(w, rows.project, key, a.Status, a.Severity, a.episode, a.dated,
+			a.Since, a.HeardAt, a.Occurrences, a.Own, store.JSON(a.About))
 		if err != nil {
 			return err
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(rows.tallies)) {
 		t := rows.tallies[key]
-		err := tallyTable.Put(w, rows.project, key, t.Alerts, t.unresolved[0], t.unresolved[1], t.unresolved[2], t.Silent, t.Occurrences, t.Peak, t.HeardAt, t.pulse.bytes())
+		err := tallyTable.Put(w, rows.project, key, t.Alerts, t.unresolved[0], t.unresolved[1], t.unresolved[2],
+			t.Silent, t.Occurrences, t.Peak, t.HeardAt, t.pulse.bytes())
 		if err != nil {
 			return err
 		}

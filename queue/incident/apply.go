@@ -19,22 +19,32 @@ func (c Raised) apply(i *Incident, e store.Event) {
 		i.open(e)
 		i.Held = e.Actor != store.SystemActor
 	}
-	if i.Reminders++; c.Why != Unacknowledged {
+	if c.Why == Unacknowledged {
+		i.Reminders++
+	} else {
 		i.Reminders = 0
 	}
 	i.Calls++
-	i.Headline, i.State, i.RemindAt = c.Headline, StateOpen, c.RemindAt
-	i.Acknowledged, i.Snooze, i.CallOwed = Stamp{}, Snooze{}, false
+	i.Headline = c.Headline
+	i.State = StateOpen
+	i.RemindAt = c.RemindAt
+	i.Acknowledged = Stamp{}
+	i.Snooze = Snooze{}
+	i.CallOwed = false
 }
 
 func (c ReopenedQuietly) apply(i *Incident, e store.Event) {
 	i.open(e)
-	i.Headline, i.CallOwed = c.Headline, true
+	i.Headline = c.Headline
+	i.CallOwed = true
 }
 
 func (i *Incident) open(e store.Event) {
-	i.State, i.OpenedAt, i.MovedSeq = StateOpen, e.Time, e.Seq
-	i.Acknowledged, i.Resolved = Stamp{}, Stamp{}
+	i.State = StateOpen
+	i.OpenedAt = e.Time
+	i.MovedSeq = e.Seq
+	i.Acknowledged = Stamp{}
+	i.Resolved = Stamp{}
 }
 
 func (c Recorded) apply(i *Incident, e store.Event) {
@@ -43,12 +53,19 @@ func (c Recorded) apply(i *Incident, e store.Event) {
 }
 
 func (c Resolved) apply(i *Incident, e store.Event) {
-	i.Headline, i.State, i.MovedSeq, i.Resolved = c.Headline, StateResolved, e.Seq, Stamp{e.Actor, e.Time}
-	i.RemindAt, i.CallOwed, i.Held = time.Time{}, false, false
+	i.Headline = c.Headline
+	i.State = StateResolved
+	i.MovedSeq = e.Seq
+	i.Resolved = Stamp{By: e.Actor, At: e.Time}
+	i.RemindAt = time.Time{}
+	i.CallOwed = false
+	i.Held = false
 }
 
 func (Acknowledged) apply(i *Incident, e store.Event) {
-	i.State, i.Acknowledged, i.CallOwed = StateAcknowledged, Stamp{e.Actor, e.Time}, false
+	i.State = StateAcknowledged
+	i.Acknowledged = Stamp{By: e.Actor, At: e.Time}
+	i.CallOwed = false
 	i.Assignee = cmp.Or(i.Assignee, policy.NameOf(e.Actor))
 }
 
@@ -56,7 +73,11 @@ func (c Snoozed) apply(i *Incident, e store.Event) {
 	i.Snooze = Snooze{Until: later(c.Until, e.Time), Severity: i.Severity}
 }
 
-func (c Merged) apply(i *Incident, _ store.Event)   { i.State, i.MergedInto = stateMerged, c.Into }
+func (c Merged) apply(i *Incident, _ store.Event) {
+	i.State = stateMerged
+	i.MergedInto = c.Into
+}
+
 func (c Regraded) apply(i *Incident, _ store.Event) { i.Headline = c.Headline }
 func (c Rerooted) apply(i *Incident, _ store.Event) { i.RootTraceID = c.RootTraceID }
 func (c Assigned) apply(i *Incident, _ store.Event) { i.Assignee = c.To }

@@ -17,6 +17,7 @@ const (
 
 var tieTable = store.NewTable("incident_ties", "project, incident, kind, name").IgnoringRepeats()
 
+// tie records that an incident's alerts name a service, a run or a trace, so that it can be found by that name.
 type tie struct {
 	incident string
 	kind     tieKind
@@ -34,7 +35,8 @@ func applyReceived(w store.Writer, e store.Event, batch Received) error {
 	}
 	ties := map[tie]bool{}
 	for i, h := range batch.Alerts {
-		if _, known := rows.tallies[tallyKeys(keys[i])[1]]; !known && !h.Own {
+		kindKey := tallyKeys(keys[i])[1]
+		if _, known := rows.tallies[kindKey]; !known && !h.Own {
 			ties[tie{h.Incident, serviceTie, h.Service}] = true
 		}
 		ties[tie{h.Incident, runTie, h.RunID}] = true
@@ -51,7 +53,8 @@ func applyReceived(w store.Writer, e store.Event, batch Received) error {
 }
 
 func applyObserved(w store.Writer, e store.Event, o Observed) error {
-	return saveTies(w, e.Stream, map[tie]bool{{strings.TrimSuffix(e.Subject, workSuffix), traceTie, o.Touches}: true})
+	touched := tie{incident: strings.TrimSuffix(e.Subject, workSuffix), kind: traceTie, name: o.Touches}
+	return saveTies(w, e.Stream, map[tie]bool{touched: true})
 }
 
 func saveTies(w store.Writer, project string, ties map[tie]bool) error {
@@ -88,9 +91,12 @@ func endAlerts(w store.Writer, e store.Event, resolved Resolved) error {
 		return nil
 	}
 	prefix := keyOf(e.Subject, "")
-	err := w.Exec("UPDATE alerts SET status = 'resolved' WHERE project = ? AND "+keyInRange+" AND status <> 'resolved'", e.Stream, prefix, store.PrefixEnd(prefix))
-	if err != nil {
+	const resolveAlerts = "UPDATE alerts SET status = 'resolved' WHERE project = ? AND " + keyInRange +
+		" AND status <> 'resolved'"
+	if err := w.Exec(resolveAlerts, e.Stream, prefix, store.PrefixEnd(prefix)); err != nil {
 		return err
 	}
-	return w.Exec("UPDATE alert_tallies SET (info, warning, critical, silent) = (0, 0, 0, 0) WHERE project = ? AND "+keyInRange, e.Stream, prefix, store.PrefixEnd(prefix))
+	const clearTallies = "UPDATE alert_tallies SET (info, warning, critical, silent) = (0, 0, 0, 0)" +
+		" WHERE project = ? AND " + keyInRange
+	return w.Exec(clearTallies, e.Stream, prefix, store.PrefixEnd(prefix))
 }

@@ -25,30 +25,43 @@ func moveAlerts(w store.Writer, e store.Event, merged Merged) error {
 	return w.Exec("DELETE FROM incident_ties WHERE project = ? AND incident = ?", e.Stream, e.Subject)
 }
 
-// move is a change of key prefix.
+// move takes rows from the key prefix of one incident to that of another.
 type move struct {
 	w                 store.Writer
 	project, from, to string
 }
 
-// drain takes the rows under the old prefix out of a table a page at a time, and passes them to add under their new keys.
-func drain[T any](m move, table, query string, scan func(store.Row) (string, T, error), add func(map[string]T) error) error {
-	const page = 1024
+// drain deletes the rows under the old prefix from a table, a page at a time, and passes them to add
+// under their new keys.
+func drain[T any](
+	m move, table, query string, scan func(store.Row) (string, T, error), add func(map[string]T) error,
+) error {
+	const pageSize = 1024
+	selectPage := query + keyInRange + " ORDER BY key LIMIT ?"
+	deletePage := "DELETE FROM " + table + " WHERE project = ? AND key >= ? AND key <= ?"
 	for {
-		taken, moved := map[string]T{}, map[string]T{}
-		err := m.w.Each(into(taken, scan), query+keyInRange+" ORDER BY key LIMIT ?", m.project, m.from, store.PrefixEnd(m.from), page)
-		if err != nil || len(taken) == 0 {
+		page := map[string]T{}
+		err := m.w.Each(into(page, scan), selectPage, m.project, m.from, store.PrefixEnd(m.from), pageSize)
+		if err != nil {
 			return err
 		}
-		last := ""
-		for key, item := range taken {
-			moved[m.to+strings.TrimPrefix(key, m.from)], last = item, max(last, key)
+		if len(page) == 0 {
+			return nil
 		}
-		if err := m.w.Exec("DELETE FROM "+table+" WHERE project = ? AND key >= ? AND key <= ?", m.project, m.from, last); err != nil {
+		moved := map[string]T{}
+		lastKey := ""
+		for key, item := range page {
+			moved[m.to+strings.TrimPrefix(key, m.from)] = item
+			lastKey = max(lastKey, key)
+		}
+		if err := m.w.Exec(deletePage, m.project, m.from, lastKey); err != nil {
 			return err
 		}
-		if err := add(moved); err != nil || len(taken) < page {
+		if err := add(moved); err != nil {
 			return err
+		}
+		if len(page) < pageSize {
+			return nil
 		}
 	}
 }

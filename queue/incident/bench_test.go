@@ -13,11 +13,16 @@ import (
 	"github.com/sluice-console/sluice/store/storetest"
 )
 
-func eachDatabase(b *testing.B, run func(b *testing.B, d desk)) {
-	for name, create := range map[string]func(testing.TB) storetest.Database{"sqlite": storetest.SQLite, "postgres": storetest.Postgres} {
+func eachDatabase(b *testing.B, run func(b *testing.B, f fixture)) {
+	databases := map[string]func(testing.TB) storetest.Database{
+		"sqlite":   storetest.SQLite,
+		"postgres": storetest.Postgres,
+	}
+	for name, create := range databases {
 		b.Run(name, func(b *testing.B) {
 			db := create(b)
-			run(b, newDesk(&queuetest.World{Queue: queue.New(db.Open(b), ""), T: b, Database: db, Clock: db.Clock, Project: "default"}))
+			q := queue.New(db.Open(b), "")
+			run(b, newFixture(&queuetest.World{Queue: q, T: b, Database: db, Clock: db.Clock, Project: "default"}))
 		})
 	}
 }
@@ -25,21 +30,24 @@ func eachDatabase(b *testing.B, run func(b *testing.B, d desk)) {
 func stormBatch(first int64, size, traces int) []incident.Notice {
 	batch := make([]incident.Notice, size)
 	for i := range batch {
-		batch[i] = labelled(firing("VendorTimeout", fmt.Sprintf("%032x", 1+rand.IntN(traces)), incident.Critical), "frame", strconv.FormatInt(first+int64(i), 10))
-		batch[i].Service, batch[i].Summary = "render", "The render vendor is timing out"
+		alert := firing("VendorTimeout", fmt.Sprintf("%032x", 1+rand.IntN(traces)), incident.Critical)
+		alert.Service = "render"
+		alert.Summary = "The render vendor is timing out"
+		batch[i] = labelled(alert, "frame", strconv.FormatInt(first+int64(i), 10))
 	}
 	return batch
 }
 
 // BenchmarkReceive sends batches of 100 distinct alerts, spread at random over 1,000 traces, from several senders.
 func BenchmarkReceive(b *testing.B) {
-	eachDatabase(b, func(b *testing.B, d desk) {
+	eachDatabase(b, func(b *testing.B, f fixture) {
 		var sent atomic.Int64
 		b.SetParallelism(4)
 		b.ResetTimer()
 		b.RunParallel(func(pb *testing.PB) {
 			for pb.Next() {
-				if _, err := d.Incidents.Receive(b.Context(), d.monitor, offers(stormBatch(sent.Add(100), 100, 1000)...)); err != nil {
+				batch := offers(stormBatch(sent.Add(100), 100, 1000)...)
+				if _, err := f.Incidents.Receive(b.Context(), f.monitor, batch); err != nil {
 					b.Error(err)
 				}
 			}
@@ -52,13 +60,13 @@ func BenchmarkReceive(b *testing.B) {
 func BenchmarkTell(b *testing.B) {
 	for _, alerts := range []int{1000, 100_000} {
 		b.Run(strconv.Itoa(alerts), func(b *testing.B) {
-			eachDatabase(b, func(b *testing.B, d desk) {
+			eachDatabase(b, func(b *testing.B, f fixture) {
 				for sent := 0; sent < alerts; sent += 1000 {
-					d.send(stormBatch(int64(sent), 1000, 1)...)
+					f.send(stormBatch(int64(sent), 1000, 1)...)
 				}
-				id := d.only().ID
+				id := f.only().ID
 				for b.Loop() {
-					d.story(id)
+					f.story(id)
 				}
 			})
 		})
@@ -68,7 +76,7 @@ func BenchmarkTell(b *testing.B) {
 // BenchmarkAncestors reads what a call to the gate needs while a halt is in force, in a project with 20,000
 // other linked traces.
 func BenchmarkAncestors(b *testing.B) {
-	eachDatabase(b, func(b *testing.B, d desk) {
+	eachDatabase(b, func(b *testing.B, f fixture) {
 		var spans []incident.Span
 		for n := range 20_000 {
 			spans = append(spans, incident.Span{TraceID: fmt.Sprint("other-", n), SpanID: "s", StartedBy: "0"})
@@ -76,11 +84,11 @@ func BenchmarkAncestors(b *testing.B) {
 		for n := range 2000 {
 			spans = append(spans, incident.Span{TraceID: strconv.Itoa(n + 1), SpanID: "s", StartedBy: strconv.Itoa(n)})
 		}
-		d.export(spans...)
+		f.export(spans...)
 		for _, depth := range []int{2, 200, 2000} {
 			b.Run(strconv.Itoa(depth), func(b *testing.B) {
 				for b.Loop() {
-					above, err := incident.Ancestors(d.Read(), d.Project, strconv.Itoa(depth))
+					above, err := incident.Ancestors(f.Read(), f.Project, strconv.Itoa(depth))
 					if err != nil || len(above) != depth {
 						b.Fatalf("got %d ancestors: %v", len(above), err)
 					}

@@ -9,7 +9,7 @@ import (
 	"github.com/sluice-console/sluice/store"
 )
 
-// MostNamed is where the lists of an incident's runs, services and roots stop.
+// MostNamed is the greatest length of the lists of an incident's runs, services and roots.
 const MostNamed = 1000
 
 // Detail is an incident with what it affects, whether it is contained, and what to do.
@@ -19,7 +19,7 @@ type Detail struct {
 	MoreKinds bool
 	Runs      []string
 	Services  []string
-	Roots     []string // that a vendor's incident touches
+	Roots     []string // the root traces that a vendor's incident touches
 	Work      Work
 	SafeState SafeState
 	Next      []NextAction
@@ -36,13 +36,14 @@ type Story struct {
 	Related   []Incident // the unresolved incidents of vendors that touch its root
 	Timeline  []Entry
 	Waterfall Waterfall
-	TraceID   string // that the waterfall starts from
-	ViewerURL string // of that trace, in the team's own viewer
+	TraceID   string // the trace that the waterfall starts from
+	ViewerURL string // the address of that trace in the team's own viewer
 	Currency  string
 	At        time.Time // when it was read
 }
 
-// Get reads an incident from one unchanging state of the database. The ID of a merged incident gives the one that took it in.
+// Get reads an incident from one snapshot of the database.
+// The ID of a merged incident gives the incident that it was merged into.
 func (s *Service) Get(ctx context.Context, actor policy.Actor, id string) (d Detail, err error) {
 	err = s.snapshot(ctx, actor, func(r store.Reader, rules policy.Document) error {
 		d, err = s.readDetail(r, rules, actor.Project, id)
@@ -52,14 +53,22 @@ func (s *Service) Get(ctx context.Context, actor policy.Actor, id string) (d Det
 }
 
 // ListDetails is List with each incident in full.
-func (s *Service) ListDetails(ctx context.Context, actor policy.Actor, filter Filter, paging store.Paging) (page store.Page[Detail], err error) {
+func (s *Service) ListDetails(
+	ctx context.Context, actor policy.Actor, filter Filter, paging store.Paging,
+) (page store.Page[Detail], err error) {
 	err = s.snapshot(ctx, actor, func(r store.Reader, rules policy.Document) error {
 		summaries, err := list(r, actor.Project, filter, paging)
-		page = store.Page[Detail]{Items: make([]Detail, len(summaries.Items)), Next: summaries.Next}
-		for n := 0; n < len(page.Items) && err == nil; n++ {
-			page.Items[n], err = s.detailOf(r, rules, summaries.Items[n])
+		if err != nil {
+			return err
 		}
-		return err
+		page = store.Page[Detail]{Items: make([]Detail, len(summaries.Items)), Next: summaries.Next}
+		for n, summary := range summaries.Items {
+			page.Items[n], err = s.detailOf(r, rules, summary)
+			if err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 	return page, err
 }
@@ -67,7 +76,8 @@ func (s *Service) ListDetails(ctx context.Context, actor policy.Actor, filter Fi
 // Tell is Get with the timeline and the trace.
 func (s *Service) Tell(ctx context.Context, actor policy.Actor, id string) (story Story, err error) {
 	err = s.snapshot(ctx, actor, func(r store.Reader, rules policy.Document) error {
-		story.Currency, story.At = rules.Currency, s.guard.Store().Now()
+		story.Currency = rules.Currency
+		story.At = s.guard.Store().Now()
 		if story.Detail, err = s.readDetail(r, rules, actor.Project, id); err != nil {
 			return err
 		}
@@ -85,7 +95,10 @@ func (s *Service) Tell(ctx context.Context, actor policy.Actor, id string) (stor
 	return story, err
 }
 
-func (s *Service) snapshot(ctx context.Context, actor policy.Actor, read func(store.Reader, policy.Document) error) error {
+// snapshot checks that the actor may read, and runs read on one unchanging state of the database.
+func (s *Service) snapshot(
+	ctx context.Context, actor policy.Actor, read func(store.Reader, policy.Document) error,
+) error {
 	if err := actor.Need(policy.Read); err != nil {
 		return err
 	}
@@ -130,24 +143,29 @@ func (d *Detail) readTies(r store.Reader) (err error) {
 			return err
 		}
 	}
-	if d.Vendor != "" { // its alerts are all Sluice's own, and name no service
+	if d.Vendor != "" { // A vendor's alerts are all Sluice's own, and name no other service.
 		d.Services = []string{d.Vendor}
 	}
 	known, err := readLineage(r, d.Project, slices.Clone(d.Roots))
+	if err != nil {
+		return err
+	}
 	for n, trace := range d.Roots {
 		d.Roots[n] = known.rootOf(trace)
 	}
 	d.Roots = distinct(d.Roots)
-	return err
+	return nil
 }
 
 func readTies(r store.Reader, i Incident, kind tieKind) ([]string, error) {
-	return store.All(r, store.Column[string], "SELECT name FROM incident_ties WHERE project = ? AND incident = ? AND kind = ? ORDER BY name LIMIT ?", i.Project, i.ID, kind, MostNamed)
+	const query = "SELECT name FROM incident_ties WHERE project = ? AND incident = ? AND kind = ? ORDER BY name LIMIT ?"
+	return store.All(r, store.Column[string], query, i.Project, i.ID, kind, MostNamed)
 }
 
-// addTrace draws the incident's root or, for a vendor, one of those that it touches.
+// addTrace adds the waterfall of the incident's root or, for a vendor, of the first root that it touches.
 func (s *Story) addTrace(r store.Reader, timings policy.Incidents) error {
-	if s.TraceID = s.RootTraceID; len(s.Roots) > 0 {
+	s.TraceID = s.RootTraceID
+	if len(s.Roots) > 0 {
 		s.TraceID = s.Roots[0]
 	}
 	if s.TraceID == "" {
@@ -155,7 +173,8 @@ func (s *Story) addTrace(r store.Reader, timings policy.Incidents) error {
 	}
 	s.ViewerURL = timings.ViewerURL(s.TraceID)
 	traces := []string{s.TraceID}
-	for _, kind := range s.Kinds { // in a large family, the traces with alerts matter most
+	// Only some traces of a large family are drawn, so those with alerts come first.
+	for _, kind := range s.Kinds {
 		if id := kind.Example.TraceID; id != "" && s.RootTraceID != "" && !slices.Contains(traces, id) {
 			traces = append(traces, id)
 		}

@@ -28,7 +28,8 @@ type Linked struct {
 	Links []Learnt `json:"links"`
 }
 
-// Learnt is a link, with the root that both its ends now have and the roots that they had before.
+// Learnt is a link with its effect. Root is the root that both its ends now have,
+// and Former lists the roots that Root replaces.
 type Learnt struct {
 	Link
 	Root   string   `json:"root"`

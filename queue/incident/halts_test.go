@@ -21,152 +21,152 @@ import (
 )
 
 // halt halts a trace, and returns the function that lifts the halt.
-func (s studio) halt(traceID string) (lift func()) {
-	s.T.Helper()
+func (f gateFixture) halt(traceID string) (lift func()) {
+	f.T.Helper()
 	request := gate.HaltRequest{Target: gate.Target{RootTraceID: traceID}, Reason: "stop"}
-	halt, _, err := s.Gate.Halt(s.T.Context(), s.operator, request)
-	s.OK(err)
+	halt, _, err := f.Gate.Halt(f.T.Context(), f.operator, request)
+	f.OK(err)
 	return func() {
-		_, err := s.Gate.Lift(s.T.Context(), s.operator, halt.ID)
-		s.OK(err)
+		_, err := f.Gate.Lift(f.T.Context(), f.operator, halt.ID)
+		f.OK(err)
 	}
 }
 
 // isHalted asks the gate for a new action from an origin, and reports whether a halt refused it.
-func (s studio) isHalted(origin trace.Origin) bool {
-	s.T.Helper()
+func (f gateFixture) isHalted(origin trace.Origin) bool {
+	f.T.Helper()
 	key := ids.New()
 	request := gate.Request{Key: key, Action: review.Action{Name: "render." + key}, Origin: origin}
-	_, err := s.Gate.Begin(s.T.Context(), s.agent, request)
+	_, err := f.Gate.Begin(f.T.Context(), f.agent, request)
 	if refusal, ok := problem.As(err); ok && refusal.Code == "halted" {
 		return true
 	}
-	s.OK(err)
+	f.OK(err)
 	return false
 }
 
 // expectHalted checks what the gate answers to calls that name one of the traces and no root.
-func (s studio) expectHalted(want bool, traces ...string) {
-	s.T.Helper()
+func (f gateFixture) expectHalted(want bool, traces ...string) {
+	f.T.Helper()
 	for _, id := range traces {
-		if got := s.isHalted(trace.Origin{TraceID: id}); got != want {
-			s.T.Errorf("trace %s: halted is %t, want %t", id, got, want)
+		if got := f.isHalted(trace.Origin{TraceID: id}); got != want {
+			f.T.Errorf("trace %s: halted is %t, want %t", id, got, want)
 		}
 	}
 }
 
 func TestAHaltReachesATraceAtAnyDepth(t *testing.T) {
-	eachStudio(t, func(_ *testing.T, s studio) {
+	eachGateFixture(t, func(_ *testing.T, f gateFixture) {
 		level := func(depth int) string { return "level-" + strconv.Itoa(depth) }
 		for depth := 1; depth <= 200; depth++ {
-			s.link(level(depth), level(depth-1))
+			f.link(level(depth), level(depth-1))
 		}
-		lift := s.halt(level(0))
-		s.link(level(0), "episode")
-		s.link("credits", "episode")
-		s.expectHalted(true, level(0), level(64), level(65), level(79), level(200))
-		s.expectHalted(false, "episode", "credits")
+		lift := f.halt(level(0))
+		f.link(level(0), "episode")
+		f.link("credits", "episode")
+		f.expectHalted(true, level(0), level(64), level(65), level(79), level(200))
+		f.expectHalted(false, "episode", "credits")
 		lift()
 
-		s.halt(level(100))
-		s.expectHalted(true, level(100), level(101), level(200))
-		s.expectHalted(false, level(99), level(0))
+		f.halt(level(100))
+		f.expectHalted(true, level(100), level(101), level(200))
+		f.expectHalted(false, level(99), level(0))
 	})
 }
 
 func TestAHaltOnEitherParentStopsATrace(t *testing.T) {
-	eachStudio(t, func(_ *testing.T, s studio) {
-		s.link("shot", "episode")
-		s.link("music", "episode")
-		s.link("solo", "music")
-		s.link("mix", "shot")
-		s.link("mix", "music") // both ends are in one family already
-		s.link("master", "mix")
+	eachGateFixture(t, func(_ *testing.T, f gateFixture) {
+		f.link("shot", "episode")
+		f.link("music", "episode")
+		f.link("solo", "music")
+		f.link("mix", "shot")
+		f.link("mix", "music") // both ends are in one family already
+		f.link("master", "mix")
 
-		lift := s.halt("music")
-		s.expectHalted(true, "solo", "mix", "master")
-		s.expectHalted(false, "shot", "episode")
+		lift := f.halt("music")
+		f.expectHalted(true, "solo", "mix", "master")
+		f.expectHalted(false, "shot", "episode")
 		lift()
 
-		s.halt("shot")
-		s.expectHalted(true, "mix", "master")
-		s.expectHalted(false, "music", "solo")
+		f.halt("shot")
+		f.expectHalted(true, "mix", "master")
+		f.expectHalted(false, "music", "solo")
 	})
 }
 
 func TestAHaltInACycleStopsTheCycleAndWhatLiesUnderIt(t *testing.T) {
-	eachStudio(t, func(_ *testing.T, s studio) {
-		s.link("hen", "farm")
-		s.link("cow", "farm")
-		s.link("egg", "hen")
-		s.link("chick", "egg")
-		s.link("hen", "chick")
-		s.link("feather", "hen")
-		s.halt("chick")
-		s.expectHalted(true, "hen", "egg", "chick", "feather")
-		s.expectHalted(false, "farm", "cow")
+	eachGateFixture(t, func(_ *testing.T, f gateFixture) {
+		f.link("hen", "farm")
+		f.link("cow", "farm")
+		f.link("egg", "hen")
+		f.link("chick", "egg")
+		f.link("hen", "chick")
+		f.link("feather", "hen")
+		f.halt("chick")
+		f.expectHalted(true, "hen", "egg", "chick", "feather")
+		f.expectHalted(false, "farm", "cow")
 	})
 }
 
 func TestAHaltOnAFormerRootKeepsItsWholeFamily(t *testing.T) {
-	eachStudio(t, func(_ *testing.T, s studio) {
-		s.link("take", "shot")
-		s.link("cut", "shot")
-		s.link("cut", "scene") // scene is the root of take now, though it is no parent of it
-		s.halt("scene")
-		s.link("scene", "reel")
-		s.link("shot", "act")
-		s.link("act", "episode")
-		s.link("episode", "season")
-		s.link("credits", "episode")
-		s.link("retake", "take")
-		s.expectHalted(true, "scene", "shot", "cut", "take", "retake")
-		s.expectHalted(false, "credits", "episode", "season")
+	eachGateFixture(t, func(_ *testing.T, f gateFixture) {
+		f.link("take", "shot")
+		f.link("cut", "shot")
+		f.link("cut", "scene") // scene is the root of take now, though it is no parent of it
+		f.halt("scene")
+		f.link("scene", "reel")
+		f.link("shot", "act")
+		f.link("act", "episode")
+		f.link("episode", "season")
+		f.link("credits", "episode")
+		f.link("retake", "take")
+		f.expectHalted(true, "scene", "shot", "cut", "take", "retake")
+		f.expectHalted(false, "credits", "episode", "season")
 	})
 }
 
 func TestARepeatedLinkIsRecordedOnce(t *testing.T) {
-	eachStudio(t, func(t *testing.T, s studio) {
+	eachGateFixture(t, func(t *testing.T, f gateFixture) {
 		for range 3 {
-			s.link("shot", "episode")
-			s.link("music", "episode")
-			s.link("solo", "music")
-			s.link("mix", "shot")
-			s.link("mix", "music")
+			f.link("shot", "episode")
+			f.link("music", "episode")
+			f.link("solo", "music")
+			f.link("mix", "shot")
+			f.link("mix", "music")
 		}
-		if got := len(s.Events("traces.linked")); got != 5 {
+		if got := len(f.Events("traces.linked")); got != 5 {
 			t.Errorf("five links made %d events", got)
 		}
 	})
 }
 
 func TestLinksBindOnlyInTheirOwnProject(t *testing.T) {
-	eachStudio(t, func(_ *testing.T, s studio) {
-		other := s.AddProject("other")
-		elsewhere := desk{World: other, monitor: other.Machine("tempo", policy.Monitor)}
+	eachGateFixture(t, func(_ *testing.T, f gateFixture) {
+		other := f.AddProject("other")
+		elsewhere := fixture{World: other, monitor: other.Machine("tempo", policy.Monitor)}
 		elsewhere.link("shot", "episode")
-		s.link("take", "shot")
-		s.halt("episode")
-		s.expectHalted(false, "take", "shot")
+		f.link("take", "shot")
+		f.halt("episode")
+		f.expectHalted(false, "take", "shot")
 	})
 }
 
 // The replay that ends the test compares the rows of the migration with those that the events give.
 func TestTheMigrationFindsTheLinksInTheLog(t *testing.T) {
-	eachStudio(t, func(t *testing.T, s studio) {
-		s.send(under(firing("Slow", "take", incident.Warning), "shot"), under(firing("Slow", `ü "x"`, ""), "shot"))
-		s.link("cut", "shot")
-		s.link("cut", "scene")
-		s.halt("scene")
-		s.link("scene", "episode")
-		s.link("credits", "episode")
+	eachGateFixture(t, func(t *testing.T, f gateFixture) {
+		f.send(under(firing("Slow", "take", incident.Warning), "shot"), under(firing("Slow", `ü "x"`, ""), "shot"))
+		f.link("cut", "shot")
+		f.link("cut", "scene")
+		f.halt("scene")
+		f.link("scene", "episode")
+		f.link("credits", "episode")
 
 		folder := "sqlite"
-		if s.Database.Options.PostgresURL != "" {
+		if f.Database.Options.PostgresURL != "" {
 			folder = "postgres"
 		}
 		migration, err := migrations.Files.ReadFile(folder + "/00011_trace_links.sql")
-		s.OK(err)
+		f.OK(err)
 		migrateAgain := func(tx *store.Tx) error {
 			for statement := range strings.SplitSeq("DROP TABLE trace_links;\n"+string(migration), ";\n") {
 				if statement == "" {
@@ -178,9 +178,9 @@ func TestTheMigrationFindsTheLinksInTheLog(t *testing.T) {
 			}
 			return nil
 		}
-		s.OK(s.Store.Do(t.Context(), store.Command{Stream: s.Project, Actor: store.SystemActor, Run: migrateAgain}))
-		s.expectHalted(true, "take", `ü "x"`, "cut")
-		s.expectHalted(false, "credits")
+		f.OK(f.Store.Do(t.Context(), store.Command{Stream: f.Project, Actor: store.SystemActor, Run: migrateAgain}))
+		f.expectHalted(true, "take", `ü "x"`, "cut")
+		f.expectHalted(false, "credits")
 	})
 }
 
@@ -233,42 +233,42 @@ func (m haltModel) randomLinks(random *rand.Rand, tree bool) []incident.Link {
 
 // teach sends each link by a span, an alert or a call to the gate, and keeps the model in step.
 // In a tree the model takes no roots from the product, so it holds the true ancestors and no more.
-func (s studio) teach(random *rand.Rand, m haltModel, links []incident.Link, tree bool) {
+func (f gateFixture) teach(random *rand.Rand, m haltModel, links []incident.Link, tree bool) {
 	for _, link := range links {
 		switch random.IntN(3) {
 		case 0:
-			s.link(link.Trace, link.Parent)
+			f.link(link.Trace, link.Parent)
 		case 1:
-			s.send(under(firing("Slow", link.Trace, incident.Warning), link.Parent))
+			f.send(under(firing("Slow", link.Trace, incident.Warning), link.Parent))
 		default:
-			s.isHalted(trace.Origin{TraceID: link.Trace, RootTraceID: link.Parent})
+			f.isHalted(trace.Origin{TraceID: link.Trace, RootTraceID: link.Parent})
 		}
 		m.above[link.Trace] = append(m.above[link.Trace], link.Parent)
 		if tree {
 			continue
 		}
 		for _, id := range m.traces {
-			root, err := incident.RootOf(s.Read(), s.Project, id)
-			s.OK(err)
+			root, err := incident.RootOf(f.Read(), f.Project, id)
+			f.OK(err)
 			m.above[id] = append(m.above[id], root)
 		}
 	}
 }
 
 func TestAHaltStopsExactlyTheTracesUnderItInAnyOrderOfLinks(t *testing.T) {
-	eachStudio(t, func(t *testing.T, s studio) {
+	eachGateFixture(t, func(t *testing.T, f gateFixture) {
 		for seed := range uint64(12) {
 			random := rand.New(rand.NewPCG(seed, 2))
 			tree := seed%4 == 0
 			m := newHaltModel(fmt.Sprintf("seed%d/", seed), 7)
-			s.teach(random, m, m.randomLinks(random, tree), tree)
+			f.teach(random, m, m.randomLinks(random, tree), tree)
 			if !tree {
-				s.teach(random, m, m.randomLinks(random, tree)[:3], tree)
+				f.teach(random, m, m.randomLinks(random, tree)[:3], tree)
 			}
 			for _, halted := range m.traces {
-				lift := s.halt(halted)
+				lift := f.halt(halted)
 				for _, id := range m.traces {
-					s.expectHalted(slices.Contains(m.covering(id), halted), id)
+					f.expectHalted(slices.Contains(m.covering(id), halted), id)
 				}
 				if t.Failed() {
 					t.Fatalf("seed %d, with a halt on %s and the traces under %v", seed, halted, m.above)

@@ -16,23 +16,24 @@ import (
 
 var began = storetest.Start.Add(-time.Minute)
 
-// desk is a project with a monitor that sends alerts and an operator on call.
-type desk struct {
+// fixture is a project with a monitor that sends alerts and an operator on call.
+type fixture struct {
 	*queuetest.World
 	monitor, operator policy.Actor
 }
 
-func newDesk(w *queuetest.World) desk {
-	return desk{w, w.Machine("prometheus", policy.Monitor), w.Person("dana", policy.Operator)}
+func newFixture(w *queuetest.World) fixture {
+	return fixture{w, w.Machine("prometheus", policy.Monitor), w.Person("dana", policy.Operator)}
 }
 
-func eachDesk(t *testing.T, test func(t *testing.T, d desk)) {
+func eachFixture(t *testing.T, test func(t *testing.T, f fixture)) {
 	t.Helper()
-	queuetest.Each(t, func(t *testing.T, w *queuetest.World) { test(t, newDesk(w)) })
+	queuetest.Each(t, func(t *testing.T, w *queuetest.World) { test(t, newFixture(w)) })
 }
 
 func firing(name, traceID string, severity incident.Severity) incident.Notice {
-	return incident.Notice{About: incident.About{Name: name, Origin: trace.Origin{TraceID: traceID}}, Severity: severity, StartsAt: began}
+	about := incident.About{Name: name, Origin: trace.Origin{TraceID: traceID}}
+	return incident.Notice{About: about, Severity: severity, StartsAt: began}
 }
 
 func ended(n incident.Notice) incident.Notice {
@@ -63,57 +64,59 @@ func offers(notices ...incident.Notice) []incident.Offer {
 	return all
 }
 
-func (d desk) send(notices ...incident.Notice) {
-	d.T.Helper()
-	receipt, err := d.Incidents.Receive(d.T.Context(), d.monitor, offers(notices...))
-	d.OK(err)
+func (f fixture) send(notices ...incident.Notice) {
+	f.T.Helper()
+	receipt, err := f.Incidents.Receive(f.T.Context(), f.monitor, offers(notices...))
+	f.OK(err)
 	if receipt.Accepted != len(notices) {
-		d.T.Fatalf("rejected: %+v", receipt.Rejected)
+		f.T.Fatalf("rejected: %+v", receipt.Rejected)
 	}
 }
 
-func (d desk) list(filter incident.Filter) []incident.Summary {
-	d.T.Helper()
-	page, err := d.Incidents.List(d.T.Context(), d.operator, filter, store.Paging{Limit: store.MaxLimit})
-	d.OK(err)
+func (f fixture) list(filter incident.Filter) []incident.Summary {
+	f.T.Helper()
+	page, err := f.Incidents.List(f.T.Context(), f.operator, filter, store.Paging{Limit: store.MaxLimit})
+	f.OK(err)
 	return page.Items
 }
 
 // only returns the project's one incident, whatever its state.
-func (d desk) only() incident.Summary {
-	d.T.Helper()
-	all := d.list(incident.Filter{State: incident.AnyState})
+func (f fixture) only() incident.Summary {
+	f.T.Helper()
+	all := f.list(incident.Filter{State: incident.AnyState})
 	if len(all) != 1 {
-		d.T.Fatalf("got %d incidents, want one: %+v", len(all), all)
+		f.T.Fatalf("got %d incidents, want one: %+v", len(all), all)
 	}
 	return all[0]
 }
 
 // expect checks the one incident's state, and its counts of alerts, firing alerts and occurrences.
-func (d desk) expect(state incident.State, alerts, firing, occurrences int64) incident.Summary {
-	d.T.Helper()
-	i := d.only()
-	if got, want := [3]int64{i.Tally.Alerts, i.Tally.Firing(), i.Tally.Occurrences}, [3]int64{alerts, firing, occurrences}; i.State != state || got != want {
-		d.T.Fatalf("the incident is %s with counts %v, want %s with %v", i.State, got, state, want)
+func (f fixture) expect(state incident.State, alerts, firing, occurrences int64) incident.Summary {
+	f.T.Helper()
+	i := f.only()
+	got := [3]int64{i.Tally.Alerts, i.Tally.Firing(), i.Tally.Occurrences}
+	want := [3]int64{alerts, firing, occurrences}
+	if i.State != state || got != want {
+		f.T.Fatalf("the incident is %s with counts %v, want %s with %v", i.State, got, state, want)
 	}
-	unresolved, err := incident.CountUnresolved(d.Read(), d.Project)
-	d.OK(err)
+	unresolved, err := incident.CountUnresolved(f.Read(), f.Project)
+	f.OK(err)
 	if (unresolved == 1) != i.Unresolved() || unresolved > 1 {
-		d.T.Fatalf("the counter says %d unresolved while the one incident is %s", unresolved, i.State)
+		f.T.Fatalf("the counter says %d unresolved while the one incident is %s", unresolved, i.State)
 	}
 	return i
 }
 
 // expectCalls checks every time that people were told, by its reason.
-func (d desk) expectCalls(want ...incident.Why) {
-	d.T.Helper()
+func (f fixture) expectCalls(want ...incident.Why) {
+	f.T.Helper()
 	var got []incident.Why
-	for _, e := range d.Events("incident.raised") {
+	for _, e := range f.Events("incident.raised") {
 		var raised incident.Raised
-		d.OK(json.Unmarshal(e.Data, &raised))
+		f.OK(json.Unmarshal(e.Data, &raised))
 		got = append(got, raised.Why)
 	}
 	if !slices.Equal(got, want) {
-		d.T.Fatalf("people were called for %v, want %v", got, want)
+		f.T.Fatalf("people were called for %v, want %v", got, want)
 	}
 }

@@ -94,7 +94,8 @@ var statePrefixes = map[State]string{StateOpen: "1", StateAcknowledged: "2", Sta
 
 // position sorts as the list does: unanswered first, then the worst, then the latest.
 func (i Incident) position() string {
-	return fmt.Sprintf("%s%d%016x", statePrefixes[i.State], len(Severities)-i.level().Rank(), math.MaxInt64-i.MovedSeq)
+	mildness := len(Severities) - i.level().Rank()
+	return fmt.Sprintf("%s%d%016x", statePrefixes[i.State], mildness, math.MaxInt64-i.MovedSeq)
 }
 
 // Phrase names the scope for a sentence.

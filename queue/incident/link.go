@@ -57,7 +57,7 @@ func attachLeaves(tx *store.Tx, known lineage, links []Link) (rest []Link, err e
 		mentions[link.Parent]++
 		scopes = append(scopes, Scope{RootTraceID: link.Trace}.key())
 	}
-	incidents, err := readStandings(tx, tx.Stream(), scopes)
+	incidents, err := readIncidentRefs(tx, tx.Stream(), scopes)
 	if err != nil {
 		return nil, err
 	}
@@ -124,14 +124,14 @@ func (s *Service) mergeIncidents(tx *store.Tx, former []string, root string) err
 	slices.SortFunc(found, compareSurvivors)
 	survivor := found[0]
 	for _, other := range found[1:] {
-		if err := observe(tx, other.ID, Merged{Headline: other.Headline, Into: survivor.ID}); err != nil {
+		if err := appendAsSystem(tx, other.ID, Merged{Headline: other.Headline, Into: survivor.ID}); err != nil {
 			return err
 		}
 	}
 	if survivor.RootTraceID != root {
-		if err := observe(tx, survivor.ID, Rerooted{root}); err != nil {
+		if err := appendAsSystem(tx, survivor.ID, Rerooted{root}); err != nil {
 			return err
 		}
 	}
-	return s.settleByID(tx, survivor.ID)
+	return s.reconcileByID(tx, survivor.ID)
 }

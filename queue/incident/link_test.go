@@ -15,28 +15,35 @@ import (
 )
 
 // link teaches a link as a healthy span does, with no alert.
-func (d desk) link(child, parent string) {
-	d.T.Helper()
-	span := incident.Span{TraceID: child, SpanID: "for-" + parent, Name: "work", StartsAt: began, EndsAt: began, StartedBy: parent}
-	d.OK(d.Incidents.ReceiveSpans(d.T.Context(), d.monitor, []incident.Span{span}))
+func (f fixture) link(child, parent string) {
+	f.T.Helper()
+	span := incident.Span{
+		TraceID:   child,
+		SpanID:    "for-" + parent,
+		Name:      "work",
+		StartsAt:  began,
+		EndsAt:    began,
+		StartedBy: parent,
+	}
+	f.OK(f.Incidents.ReceiveSpans(f.T.Context(), f.monitor, []incident.Span{span}))
 }
 
 func TestALateLinkMergesIncidentsWithoutCallingAnyone(t *testing.T) {
-	eachDesk(t, func(t *testing.T, d desk) {
-		d.send(firing("Slow", "shot", incident.Warning), firing("Down", "shot", incident.Critical))
-		d.send(firing("Slow", "episode", incident.Warning))
-		before := d.list(incident.Filter{})
-		d.link("shot", "episode")
+	eachFixture(t, func(t *testing.T, f fixture) {
+		f.send(firing("Slow", "shot", incident.Warning), firing("Down", "shot", incident.Critical))
+		f.send(firing("Slow", "episode", incident.Warning))
+		before := f.list(incident.Filter{})
+		f.link("shot", "episode")
 
-		merged := d.expect(incident.StateOpen, 2, 2, 3)
-		d.expectCalls(incident.Opened, incident.Opened)
+		merged := f.expect(incident.StateOpen, 2, 2, 3)
+		f.expectCalls(incident.Opened, incident.Opened)
 		if merged.RootTraceID != "episode" || merged.Severity != incident.Critical {
 			t.Errorf("got %+v", merged.Headline)
 		}
 		for _, old := range before {
-			found, err := incident.Find(d.Read(), d.Project, old.ID)
-			d.OK(err)
-			if byTrace := d.list(incident.Filter{Trace: old.RootTraceID}); found.ID != merged.ID || len(byTrace) != 1 {
+			found, err := incident.Find(f.Read(), f.Project, old.ID)
+			f.OK(err)
+			if byTrace := f.list(incident.Filter{Trace: old.RootTraceID}); found.ID != merged.ID || len(byTrace) != 1 {
 				t.Errorf("the incident on %s leads to %s, and its trace to %+v", old.RootTraceID, found.ID, byTrace)
 			}
 		}
@@ -44,32 +51,32 @@ func TestALateLinkMergesIncidentsWithoutCallingAnyone(t *testing.T) {
 }
 
 func TestAMergeMovesMoreAlertsThanFitInOnePage(t *testing.T) {
-	eachDesk(t, func(_ *testing.T, d desk) {
+	eachFixture(t, func(_ *testing.T, f fixture) {
 		many := make([]incident.Notice, 1100)
 		for i := range many {
 			many[i] = firing("Slow"+strconv.Itoa(i), "shot", incident.Warning)
 		}
-		d.send(many...)
-		d.send(firing("Down", "episode", incident.Critical), ended(firing("Slow7", "episode", incident.Warning)))
-		d.link("shot", "episode")
-		d.expect(incident.StateOpen, 1101, 1100, 1101)
+		f.send(many...)
+		f.send(firing("Down", "episode", incident.Critical), ended(firing("Slow7", "episode", incident.Warning)))
+		f.link("shot", "episode")
+		f.expect(incident.StateOpen, 1101, 1100, 1101)
 	})
 }
 
 func TestACycleOfLinksIsOneIncident(t *testing.T) {
-	eachDesk(t, func(_ *testing.T, d desk) {
+	eachFixture(t, func(_ *testing.T, f fixture) {
 		for _, ends := range [][2]string{{"a", "b"}, {"b", "c"}, {"c", "a"}, {"a", "a"}} {
-			d.send(under(firing("From "+ends[0], ends[0], incident.Warning), ends[1]))
+			f.send(under(firing("From "+ends[0], ends[0], incident.Warning), ends[1]))
 		}
-		d.expect(incident.StateOpen, 3, 3, 4)
+		f.expect(incident.StateOpen, 3, 3, 4)
 	})
 }
 
 func TestAForwardersOwnTraceJoinsNoRoots(t *testing.T) {
-	eachDesk(t, func(t *testing.T, d desk) {
-		d.monitor.Trace = "4bf92f3577b34da6a3ce929d0e0e4736"
-		d.send(under(firing("Slow", "", incident.Warning), "one"), under(firing("Slow", "", incident.Warning), "two"))
-		if got := d.list(incident.Filter{}); len(got) != 2 {
+	eachFixture(t, func(t *testing.T, f fixture) {
+		f.monitor.Trace = "4bf92f3577b34da6a3ce929d0e0e4736"
+		f.send(under(firing("Slow", "", incident.Warning), "one"), under(firing("Slow", "", incident.Warning), "two"))
+		if got := f.list(incident.Filter{}); len(got) != 2 {
 			t.Errorf("got %d incidents, want 2", len(got))
 		}
 	})
@@ -103,33 +110,36 @@ func randomDeliveries(random *rand.Rand) []delivery {
 }
 
 // deliver sends everything in batches of random size, with a prefix on each trace to keep trials apart.
-func (d desk) deliver(random *rand.Rand, prefix string, deliveries []delivery) {
+func (f fixture) deliver(random *rand.Rand, prefix string, deliveries []delivery) {
 	var batch []incident.Notice
 	for _, next := range deliveries {
 		if next.link.Trace != "" {
-			d.link(prefix+next.link.Trace, prefix+next.link.Parent)
+			f.link(prefix+next.link.Trace, prefix+next.link.Parent)
 			continue
 		}
-		if next.notice.TraceID = prefix + next.notice.TraceID; next.notice.RootTraceID != "" {
+		next.notice.TraceID = prefix + next.notice.TraceID
+		if next.notice.RootTraceID != "" {
 			next.notice.RootTraceID = prefix + next.notice.RootTraceID
 		}
-		if batch = append(batch, next.notice); random.IntN(3) == 0 {
-			d.send(batch...)
+		batch = append(batch, next.notice)
+		if random.IntN(3) == 0 {
+			f.send(batch...)
 			batch = nil
 		}
 	}
-	d.send(batch...)
+	f.send(batch...)
 }
 
 // outcome describes the incident that each trace leads to.
-func (d desk) outcome(prefix string) (lines []string) {
+func (f fixture) outcome(prefix string) (lines []string) {
 	for n := range 9 {
-		for _, i := range d.list(incident.Filter{State: incident.AnyState, Trace: prefix + strconv.Itoa(n)}) {
-			lines = append(lines, fmt.Sprint("trace ", n, " has root ", i.RootTraceID[len(prefix):], ": ", i.State, " ", i.Severity, " ", i.Tally.Alerts, i.Tally.Firing(), i.Tally.Occurrences))
-			alerts, err := d.Incidents.Alerts(d.T.Context(), d.operator, i.ID, "", store.Paging{})
-			d.OK(err)
+		for _, i := range f.list(incident.Filter{State: incident.AnyState, Trace: prefix + strconv.Itoa(n)}) {
+			lines = append(lines, fmt.Sprintf("trace %d has root %s: %s %s %d %d %d", n, i.RootTraceID[len(prefix):],
+				i.State, i.Severity, i.Tally.Alerts, i.Tally.Firing(), i.Tally.Occurrences))
+			alerts, err := f.Incidents.Alerts(f.T.Context(), f.operator, i.ID, "", store.Paging{})
+			f.OK(err)
 			for _, a := range alerts.Items {
-				lines = append(lines, fmt.Sprint("  ", a.Name, " ", a.Status, " ", a.Severity, " ", a.Occurrences, a.Since))
+				lines = append(lines, fmt.Sprintln(" ", a.Name, a.Status, a.Severity, a.Occurrences, a.Since))
 			}
 		}
 	}
@@ -137,26 +147,29 @@ func (d desk) outcome(prefix string) (lines []string) {
 }
 
 func TestAnyOrderOfAlertsAndLinksGivesTheSameIncidents(t *testing.T) {
-	eachDesk(t, func(t *testing.T, d desk) {
+	eachFixture(t, func(t *testing.T, f fixture) {
 		for seed := range uint64(15) {
 			random := rand.New(rand.NewPCG(seed, 1))
 			deliveries := randomDeliveries(random)
 			var first []string
 			for trial := range 3 {
 				prefix := fmt.Sprintf("seed%d/trial%d/", seed, trial)
-				d.deliver(random, prefix, deliveries)
+				f.deliver(random, prefix, deliveries)
 				if trial == 0 {
-					first = d.outcome(prefix)
-				} else if diff := cmp.Diff(first, d.outcome(prefix)); diff != "" || len(first) == 0 {
+					first = f.outcome(prefix)
+				} else if diff := cmp.Diff(first, f.outcome(prefix)); diff != "" || len(first) == 0 {
 					t.Fatalf("seed %d, in another order:\n%s", seed, diff)
 				}
-				random.Shuffle(len(deliveries), func(i, j int) { deliveries[i], deliveries[j] = deliveries[j], deliveries[i] })
+				random.Shuffle(len(deliveries), func(i, j int) {
+					deliveries[i], deliveries[j] = deliveries[j], deliveries[i]
+				})
 			}
 		}
-		unresolved, err := incident.CountUnresolved(d.Read(), d.Project)
-		d.OK(err)
-		listed := d.list(incident.Filter{})
-		if int(unresolved) != len(listed) || slices.ContainsFunc(listed, func(i incident.Summary) bool { return i.Tally.Level() != i.Severity }) {
+		unresolved, err := incident.CountUnresolved(f.Read(), f.Project)
+		f.OK(err)
+		listed := f.list(incident.Filter{})
+		misgraded := func(i incident.Summary) bool { return i.Tally.Level() != i.Severity }
+		if int(unresolved) != len(listed) || slices.ContainsFunc(listed, misgraded) {
 			t.Errorf("the counter says %d, and the list holds %+v", unresolved, listed)
 		}
 	})

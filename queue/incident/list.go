@@ -32,7 +32,9 @@ type Summary struct {
 }
 
 // List gives a page of incidents: the unanswered first, then the worst, then the latest.
-func (s *Service) List(ctx context.Context, actor policy.Actor, filter Filter, paging store.Paging) (page store.Page[Summary], err error) {
+func (s *Service) List(
+	ctx context.Context, actor policy.Actor, filter Filter, paging store.Paging,
+) (page store.Page[Summary], err error) {
 	err = s.guard.Read(ctx, actor, policy.Read, func(r store.Reader) error {
 		page, err = list(r, actor.Project, filter, paging)
 		return err
@@ -41,28 +43,33 @@ func (s *Service) List(ctx context.Context, actor policy.Actor, filter Filter, p
 }
 
 func list(r store.Reader, project string, filter Filter, paging store.Paging) (page store.Page[Summary], err error) {
-	var incidents []Incident
 	from, until, err := filter.positions()
-	from = max(from, paging.Cursor)
-	switch {
-	case err != nil:
+	if err != nil {
 		return page, err
-	case filter.Trace != "" || filter.Vendor != "":
+	}
+	from = max(from, paging.Cursor)
+
+	var incidents []Incident
+	if filter.Trace != "" || filter.Vendor != "" {
 		incidents, err = filter.lookUp(r, project, from, until)
-	default:
+	} else {
 		var where store.Where
 		where.And("project = ? AND position > ? AND position < ?", project, from, until)
 		where.If(filter.Assignee != "", "assignee <> '' AND assignee = ?", filter.Assignee)
-		incidents, err = store.All(r, scanIncident, "SELECT record FROM incidents WHERE "+where.SQL()+" ORDER BY position LIMIT ?", append(where.Args(), paging.Size()+1)...)
+		query := "SELECT record FROM incidents WHERE " + where.SQL() + " ORDER BY position LIMIT ?"
+		incidents, err = store.All(r, store.Record[Incident], query, append(where.Args(), paging.Size()+1)...)
 	}
 	if err != nil {
 		return page, err
 	}
 	summaries, err := summarize(r, project, incidents)
-	return store.PageOf(summaries, paging, Summary.position), err
+	if err != nil {
+		return page, err
+	}
+	return store.PageOf(summaries, paging, Summary.position), nil
 }
 
-// positions gives the stretch of the list's order that holds the filter's state.
+// positions gives the range of positions that the incidents in the filter's state have. Both ends are excluded.
 func (f Filter) positions() (from, until string, err error) {
 	state := cmp.Or(f.State, AnyUnresolved)
 	switch state {
@@ -79,11 +86,17 @@ func (f Filter) positions() (from, until string, err error) {
 // lookUp finds the few incidents of a trace or a vendor, in the list's order.
 func (f Filter) lookUp(r store.Reader, project, from, until string) ([]Incident, error) {
 	found, err := f.candidates(r, project)
+	if err != nil {
+		return nil, err
+	}
 	found = slices.DeleteFunc(found, func(i Incident) bool {
-		return i.position() <= from || i.position() >= until || cmp.Or(f.Vendor, i.Vendor) != i.Vendor || cmp.Or(f.Assignee, i.Assignee) != i.Assignee
+		inRange := from < i.position() && i.position() < until
+		vendorFits := f.Vendor == "" || f.Vendor == i.Vendor
+		assigneeFits := f.Assignee == "" || f.Assignee == i.Assignee
+		return !inRange || !vendorFits || !assigneeFits
 	})
 	slices.SortFunc(found, func(a, b Incident) int { return cmp.Compare(a.position(), b.position()) })
-	return found, err
+	return found, nil
 }
 
 func (f Filter) candidates(r store.Reader, project string) (found []Incident, err error) {
@@ -97,17 +110,21 @@ func (f Filter) candidates(r store.Reader, project string) (found []Incident, er
 		}
 	}
 	own, exists, err := findByScope(r, project, scope)
+	if err != nil {
+		return nil, err
+	}
 	if exists {
 		found = append(found, own)
 	}
-	return found, err
+	return found, nil
 }
 
 // touching finds the vendors' incidents that have touched a root or any trace under it.
 func touching(r store.Reader, project, root string) ([]Incident, error) {
-	return store.All(r, scanIncident, `SELECT record FROM incidents WHERE project = ? AND id IN (
+	const query = `SELECT record FROM incidents WHERE project = ? AND id IN (
 		SELECT incident FROM incident_ties WHERE project = ? AND kind = 'trace' AND name IN (
-			SELECT CAST(? AS TEXT) UNION ALL SELECT trace_id FROM trace_roots WHERE project = ? AND root_id = ?))`, project, project, root, project, root)
+			SELECT CAST(? AS TEXT) UNION ALL SELECT trace_id FROM trace_roots WHERE project = ? AND root_id = ?))`
+	return store.All(r, store.Record[Incident], query, project, project, root, project, root)
 }
 
 // ReadSummary is Find with the incident's counts.
@@ -117,7 +134,10 @@ func ReadSummary(r store.Reader, project, id string) (Summary, error) {
 		return Summary{}, err
 	}
 	summaries, err := summarize(r, project, []Incident{i})
-	return summaries[0], err
+	if err != nil {
+		return Summary{}, err
+	}
+	return summaries[0], nil
 }
 
 func summarize(r store.Reader, project string, incidents []Incident) ([]Summary, error) {
@@ -126,14 +146,18 @@ func summarize(r store.Reader, project string, incidents []Incident) ([]Summary,
 		keys[n] = keyOf(i.ID, "")
 	}
 	tallies, err := readTallies(r, project, keys)
+	if err != nil {
+		return nil, err
+	}
 	summaries := make([]Summary, len(incidents))
 	for n, i := range incidents {
-		if !i.Unresolved() { // a resolved incident is as bad as it ever got, even by word that came late
+		// A resolved incident shows the worst severity that it ever had, even if that notice came after its end.
+		if !i.Unresolved() {
 			i.Severity = tallies[keys[n]].Peak
 		}
 		summaries[n] = Summary{Incident: i, Tally: tallies[keys[n]]}
 	}
-	return summaries, err
+	return summaries, nil
 }
 
 // AtVendor reads a vendor's incident, resolved or not. It is nil if the vendor has never had one.
@@ -142,8 +166,11 @@ func AtVendor(r store.Reader, project, vendor string) (*Incident, error) {
 		return nil, nil
 	}
 	i, found, err := findByScope(r, project, Scope{Vendor: vendor})
-	if !found {
+	if err != nil {
 		return nil, err
+	}
+	if !found {
+		return nil, nil
 	}
 	return &i, nil
 }

@@ -34,15 +34,18 @@ func (s Story) Markdown(publicURL string) []byte {
 		line("- %s", plain(reason.Text))
 	}
 
-	line("\n## Impact\n\n| Runs | Services | Reviews waiting | Unknown outcomes | Held | Spent |\n|---|---|---|---|---|---|")
-	line("| %d | %d | %d | %d | %s | %s |", len(s.Runs), len(s.Services), s.Work.PendingReviews, s.Work.Unknown, s.Work.Held.Format(s.Currency), s.Work.Spent.Format(s.Currency))
+	line("\n## Impact\n")
+	line("| Runs | Services | Reviews waiting | Unknown outcomes | Held | Spent |\n|---|---|---|---|---|---|")
+	line("| %d | %d | %d | %d | %s | %s |", len(s.Runs), len(s.Services), s.Work.PendingReviews, s.Work.Unknown,
+		s.Work.Held.Format(s.Currency), s.Work.Spent.Format(s.Currency))
 	if len(s.Roots) > 0 {
 		line("\nRoot traces touched: %s", plain(strings.Join(s.Roots, ", ")))
 	}
 
 	line("\n## Alerts\n\n| Alert | Service | Severity | Alerts | Firing | Occurrences |\n|---|---|---|---|---|---|")
 	for _, k := range s.Kinds {
-		line("| %s | %s | %s | %d | %d | %d |", plain(k.Example.Name), plain(k.Example.Service), k.Tally.Peak, k.Tally.Alerts, k.Tally.Firing(), k.Tally.Occurrences)
+		line("| %s | %s | %s | %d | %d | %d |", plain(k.Example.Name), plain(k.Example.Service),
+			k.Tally.Peak, k.Tally.Alerts, k.Tally.Firing(), k.Tally.Occurrences)
 	}
 	line("| All | | %s | %d | %d | %d |", s.Tally.Peak, s.Tally.Alerts, s.Tally.Firing(), s.Tally.Occurrences)
 
@@ -75,7 +78,8 @@ var (
 	inAngles = strings.NewReplacer("<", "%3C", ">", "%3E", `\`, "%5C")
 )
 
-// plain keeps somebody else's text as text on one line: no tag, link, mention or table cell, and nothing unseen.
+// plain escapes somebody else's text, so that it stays on one line and makes no tag, link, mention or table cell.
+// An invisible character is written as its code point.
 func plain(text string) string {
 	var seen strings.Builder
 	for _, char := range strings.Join(strings.Fields(text), " ") {

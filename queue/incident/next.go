@@ -33,7 +33,7 @@ type NextAction struct {
 	Move  Move
 	Label string
 	Link  string            // a path in the console, or a runbook's URL
-	Needs policy.Permission // what it takes, beyond reading
+	Needs policy.Permission // the permission that the step needs
 }
 
 // Path is the address of an incident's page.
@@ -41,37 +41,55 @@ func Path(id string) string { return "/incidents/" + id }
 
 const mostRunbooks = 3
 
+// nextActions lists what can be done about an incident, the most urgent first.
 func nextActions(d Detail) []NextAction {
-	return slices.Concat(d.Work.doubts(d.Incident), suspects(d.Kinds), d.Work.containment(d.Incident), d.Work.money(), runbooks(d.Kinds), d.followUp())
+	return slices.Concat(
+		d.Work.outcomeSteps(d.Incident),
+		actionChecks(d.Kinds),
+		d.Work.haltSteps(d.Incident),
+		d.Work.topUps(),
+		runbooks(d.Kinds),
+		d.followUp(),
+	)
 }
 
-func (w Work) doubts(i Incident) []NextAction {
+func (w Work) outcomeSteps(i Incident) []NextAction {
 	if w.Unknown == 0 {
 		return nil
 	}
-	return []NextAction{{ResolveOutcomes, "Find out whether " + words.Count(w.Unknown, "call") + " took effect", w.outcomesPath(i), policy.Operate}}
+	label := "Find out whether " + words.Count(w.Unknown, "call") + " took effect"
+	return []NextAction{{ResolveOutcomes, label, w.outcomesPath(i), policy.Operate}}
 }
 
-// suspects leads from each kind of alert about one action to an action that raised it.
-func suspects(kinds []Kind) (next []NextAction) {
-	labels := map[string]string{costOverrun: "See what %s cost, and who said so", contradiction: "Check with the vendor what became of %s"}
+// actionChecks offers, for each kind of alert that is about a single action, a link to one such action.
+func actionChecks(kinds []Kind) (next []NextAction) {
+	labels := map[string]string{
+		costOverrun:   "See what %s cost, and who said so",
+		contradiction: "Check with the vendor what became of %s",
+	}
 	for _, kind := range kinds {
-		if label, key := labels[kind.Example.Name], kind.Example.Labels["key"]; label != "" && kind.Example.Own && kind.Tally.Firing() > 0 {
-			next = append(next, NextAction{CheckAction, fmt.Sprintf(label, key), "/outcomes?key=" + url.QueryEscape(key), policy.Read})
+		label := labels[kind.Example.Name]
+		if label == "" || !kind.isOwnAndFiring() {
+			continue
 		}
+		key := kind.Example.Labels["key"]
+		link := "/outcomes?key=" + url.QueryEscape(key)
+		next = append(next, NextAction{CheckAction, fmt.Sprintf(label, key), link, policy.Read})
 	}
 	return next
 }
 
-func (w Work) containment(i Incident) (next []NextAction) {
-	if i.Unresolved() && w.Halt == nil && w.Stoppable != (gate.Target{}) {
-		what := "for " + w.Stoppable.String()
-		if i.RootTraceID != "" {
-			what = "on this trace"
-		}
-		next = append(next, NextAction{HaltWork, "Stop new actions " + what, Path(i.ID) + "/halt", policy.Operate})
+func (k Kind) isOwnAndFiring() bool { return k.Example.Own && k.Tally.Firing() > 0 }
+
+func (w Work) haltSteps(i Incident) []NextAction {
+	if !i.Unresolved() || w.Halt != nil || w.Stoppable == (gate.Target{}) {
+		return nil
 	}
-	return next
+	what := "for " + w.Stoppable.String()
+	if i.RootTraceID != "" {
+		what = "on this trace"
+	}
+	return []NextAction{{HaltWork, "Stop new actions " + what, Path(i.ID) + "/halt", policy.Operate}}
 }
 
 func (w Work) outcomesPath(i Incident) string {
@@ -85,9 +103,10 @@ func (w Work) outcomesPath(i Incident) string {
 	}
 }
 
-func (w Work) money() (next []NextAction) {
+func (w Work) topUps() (next []NextAction) {
 	for _, e := range w.Escalations {
-		next = append(next, NextAction{TopUp, fmt.Sprintf("Top up the budget %s, or change course", e.About), "/reviews/" + e.ID, policy.OwnBudgets})
+		label := fmt.Sprintf("Top up the budget %s, or change course", e.About)
+		next = append(next, NextAction{TopUp, label, "/reviews/" + e.ID, policy.OwnBudgets})
 	}
 	return next
 }
@@ -95,7 +114,8 @@ func (w Work) money() (next []NextAction) {
 func runbooks(kinds []Kind) (next []NextAction) {
 	for _, kind := range kinds {
 		link := kind.Example.RunbookURL
-		if link != "" && len(next) < mostRunbooks && !slices.ContainsFunc(next, func(n NextAction) bool { return n.Link == link }) {
+		listed := slices.ContainsFunc(next, func(n NextAction) bool { return n.Link == link })
+		if link != "" && !listed && len(next) < mostRunbooks {
 			next = append(next, NextAction{OpenRunbook, "Runbook for " + kind.Example.Name, link, policy.Read})
 		}
 	}
@@ -105,22 +125,27 @@ func runbooks(kinds []Kind) (next []NextAction) {
 func (d Detail) followUp() (next []NextAction) {
 	w := d.Work
 	if w.FirstReview != "" {
-		next = append(next, NextAction{DecideReviews, "Decide " + words.Count(w.Approvals, "approval") + " that this work waits for", "/reviews/" + w.FirstReview, policy.Approve})
+		label := "Decide " + words.Count(w.Approvals, "approval") + " that this work waits for"
+		next = append(next, NextAction{DecideReviews, label, "/reviews/" + w.FirstReview, policy.Approve})
 	}
-	if slices.ContainsFunc(d.Kinds, func(k Kind) bool { return k.Example.Own && k.Example.Name == accessDenied && k.Tally.Firing() > 0 }) {
-		next = append(next, NextAction{CheckAccess, "See what was refused, and to which token", "/audit?type=access.denied", policy.Read})
+	if slices.ContainsFunc(d.Kinds, func(k Kind) bool { return k.isOwnAndFiring() && k.Example.Name == accessDenied }) {
+		const label = "See what was refused, and to which token"
+		next = append(next, NextAction{CheckAccess, label, "/audit?type=access.denied", policy.Read})
 	}
 	if w.Halt != nil && w.Halt.Target != (gate.Target{}) && w.Unknown == 0 {
-		next = append(next, NextAction{LiftHalt, "Let new actions start again, once the cause is mended", Path(d.ID) + "/halt", policy.Operate})
+		const label = "Let new actions start again, once the cause is mended"
+		next = append(next, NextAction{LiftHalt, label, Path(d.ID) + "/halt", policy.Operate})
 	}
 	if d.Vendor != "" && len(w.Breakers) > 0 && w.Halt == nil && w.Unknown == 0 {
-		next = append(next, NextAction{CloseBreaker, "Wait for probes to close the breaker, or close it yourself", "/halts", policy.Operate})
+		const label = "Wait for probes to close the breaker, or close it yourself"
+		next = append(next, NextAction{CloseBreaker, label, "/halts", policy.Operate})
 	}
 	switch d.State {
 	case StateOpen:
 		next = append(next, NextAction{Acknowledge, "Tell your team that you are on it", Path(d.ID), policy.Operate})
 	case StateAcknowledged:
-		next = append(next, NextAction{Close, "Resolve the incident, once it is over", Path(d.ID) + "/resolve", policy.Operate})
+		const label = "Resolve the incident, once it is over"
+		next = append(next, NextAction{Close, label, Path(d.ID) + "/resolve", policy.Operate})
 	}
 	return next
 }

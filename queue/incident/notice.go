@@ -32,7 +32,7 @@ const (
 	Silent Status = "silent"
 )
 
-// Notice is one sender's word on one alert.
+// Notice is one report from a sender about one alert.
 type Notice struct {
 	About
 	Status   Status    `json:"status,omitempty" enum:"firing,resolved" doc:"firing by default."`
@@ -99,11 +99,11 @@ func (a About) title() string {
 	return words.Clip(cmp.Or(strings.Join(strings.Fields(a.Summary), " "), a.Name), longest)
 }
 
-// kindLength is how much of an alert's ID it shares with the others of its name and service.
+// kindLength is the length of the start of an alert's ID, which all alerts of one name and service share.
 const kindLength = 12
 
-// id is the same for every notice of one alert. Sluice's own alerts have IDs apart,
-// so that no sender can resolve one.
+// id is the same for every notice of one alert. Sluice's own alerts get different IDs from
+// a sender's alerts of the same name, so that no sender can resolve one.
 func (a About) id(own bool) string {
 	text := append(make([]byte, 0, 256), a.Name+"\x00"+a.Service...)
 	if own {
@@ -118,7 +118,7 @@ func (a About) id(own bool) string {
 	return hex.EncodeToString(kind[:kindLength/2]) + hex.EncodeToString(whole[:10])
 }
 
-// scope is where the alert belongs as far as it knows itself: its trace may turn out to have a root.
+// scope is where the alert belongs, judged by the notice alone. The caller must still look up the trace's root.
 func (n Notice) scope() Scope {
 	switch root := cmp.Or(n.RootTraceID, n.TraceID); {
 	case root != "":

@@ -9,24 +9,24 @@ import (
 )
 
 func TestWorkThatKeepsRetryingIsNotQuiet(t *testing.T) {
-	eachStudio(t, func(t *testing.T, s studio) {
+	eachGateFixture(t, func(t *testing.T, f gateFixture) {
 		ofTheRun := firing("Slow", "", incident.Warning)
 		ofTheRun.RunID = "run-t1"
-		s.send(firing("Slow", "t1", incident.Warning), ofTheRun)
+		f.send(firing("Slow", "t1", incident.Warning), ofTheRun)
 		wantBoth := func(want incident.Safety) {
 			t.Helper()
-			for _, i := range s.list(incident.Filter{}) {
-				s.expectSafety(i.ID, want, incident.HaltWork, incident.Acknowledge)
+			for _, i := range f.list(incident.Filter{}) {
+				f.expectSafety(i.ID, want, incident.HaltWork, incident.Acknowledge)
 			}
 		}
 
 		for range 3 {
-			s.report(s.begin(render("shot", "t1", "acme")), gate.Failed)
-			s.Advance(4 * time.Minute)
+			f.report(f.begin(render("shot", "t1", "acme")), gate.Failed)
+			f.Advance(4 * time.Minute)
 			wantBoth(incident.Uncontained)
 		}
-		s.report(s.begin(render("unrelated", "t2", "acme")), gate.Succeeded)
-		s.Advance(time.Minute)
+		f.report(f.begin(render("unrelated", "t2", "acme")), gate.Succeeded)
+		f.Advance(time.Minute)
 		wantBoth(incident.Contained)
 	})
 }

@@ -24,7 +24,7 @@ const (
 )
 
 func (s *Service) registerReactions(schema *store.Schema) {
-	store.React(schema, func(tx *store.Tx, _ store.Event, c review.Opened) error { return s.learn(tx, linkOf(c.Origin)) })
+	store.React(schema, s.onReviewOpened)
 	store.React(schema, s.onDenied)
 	store.React(schema, s.onOverran)
 	store.React(schema, s.onContradicted)
@@ -33,16 +33,23 @@ func (s *Service) registerReactions(schema *store.Schema) {
 	store.React(schema, s.onSettled)
 	store.React(schema, s.onBreakerOpened)
 	store.React(schema, s.onBreakerClosed)
-	registerWitnesses(schema)
+	registerTimelineReactions(schema)
 }
 
-// own makes an alert of Sluice's. Work with no trace is gathered by its run.
-func own(name, summary string, severity Severity, origin trace.Origin, labels map[string]string) arrival {
-	n := Notice{About: About{Name: name, Service: ownService, Summary: words.Clip(summary, MaxSummary), Labels: labels, Origin: origin}, Severity: severity}
+// ownAlert makes an alert that Sluice itself raises. Work with no trace is gathered by its run.
+func ownAlert(name, summary string, severity Severity, origin trace.Origin, labels map[string]string) arrival {
+	about := About{
+		Name:    name,
+		Service: ownService,
+		Summary: words.Clip(summary, MaxSummary),
+		Labels:  labels,
+		Origin:  origin,
+	}
+	n := Notice{About: about, Severity: severity}
 	if origin.RunID != "" {
 		n.Group = "run " + origin.RunID
 	}
-	return arrive(n, true)
+	return newArrival(n, true)
 }
 
 // atVendor moves an alert to the vendor's incident, if there is a vendor.
@@ -58,29 +65,35 @@ func (a arrival) atVendor(vendor string) arrival {
 }
 
 func (a arrival) ended() arrival {
-	a.Status, a.Severity = Ended, Info // which leaves the alert the severity that it had
+	a.Status = Ended
+	a.Severity = Info // An alert keeps its worst severity, so the mildest changes nothing.
 	return a
 }
 
-// sound raises one alert, and puts the event behind it on the timeline.
-func (s *Service) sound(tx *store.Tx, a arrival, seen Observed) error {
-	if err := s.take(tx, []arrival{a}); err != nil {
+// raiseAlert raises one alert, and puts the event behind it on the timeline.
+func (s *Service) raiseAlert(tx *store.Tx, a arrival, seen Observed) error {
+	if err := s.recordAlerts(tx, []arrival{a}); err != nil {
 		return err
 	}
-	return witness(tx, seen, a.scope)
+	return addToTimelines(tx, seen, a.scope)
+}
+
+func (s *Service) onReviewOpened(tx *store.Tx, _ store.Event, c review.Opened) error {
+	return s.learn(tx, linkOf(c.Origin))
 }
 
 func (s *Service) onDenied(tx *store.Tx, e store.Event, c policy.Denied) error {
 	if c.Validate() != nil {
-		c.Origin = trace.Origin{} // a request may be refused before its IDs have been checked
+		c.Origin = trace.Origin{} // A request may be refused before its IDs have been checked.
 	}
-	severity := Warning // a rule did its job
+	severity := Warning // A denial by a policy rule is expected now and then. A missing permission is not.
 	if c.Code == "forbidden" {
 		severity = Critical
 	}
 	who := policy.NameOf(e.Actor)
 	labels := map[string]string{"category": "security", "code": c.Code, "actor": e.Actor}
-	return s.sound(tx, own(accessDenied, who+" "+c.Describe(), severity, c.Origin, labels), sighting(e, c))
+	alert := ownAlert(accessDenied, who+" "+c.Describe(), severity, c.Origin, labels)
+	return s.raiseAlert(tx, alert, observationOf(e, c))
 }
 
 func (s *Service) onOverran(tx *store.Tx, e store.Event, c gate.Overran) error {
@@ -88,75 +101,98 @@ func (s *Service) onOverran(tx *store.Tx, e store.Event, c gate.Overran) error {
 	if err != nil {
 		return err
 	}
-	summary := fmt.Sprintf("%s cost %s, and only %s was held for it", c.Key, c.Cost.Format(rules.Currency), c.Held.Format(rules.Currency))
+	cost := c.Cost.Format(rules.Currency)
+	summary := fmt.Sprintf("%s cost %s, and only %s was held for it", c.Key, cost, c.Held.Format(rules.Currency))
 	if c.Budget == "" {
-		summary = fmt.Sprintf("%s cost %s, and no budget pays for it", c.Key, c.Cost.Format(rules.Currency))
+		summary = fmt.Sprintf("%s cost %s, and no budget pays for it", c.Key, cost)
 	}
-	return s.sound(tx, own(costOverrun, summary, Warning, c.Origin, map[string]string{"key": c.Key, "budget": c.Budget}), sighting(e, c))
+	alert := ownAlert(costOverrun, summary, Warning, c.Origin, map[string]string{"key": c.Key, "budget": c.Budget})
+	return s.raiseAlert(tx, alert, observationOf(e, c))
 }
 
 func (s *Service) onContradicted(tx *store.Tx, e store.Event, c gate.Contradicted) error {
-	return s.sound(tx, own(contradiction, c.Key+": "+c.Detail, Critical, c.Origin, map[string]string{"key": c.Key}), sighting(e, c))
+	alert := ownAlert(contradiction, c.Key+": "+c.Detail, Critical, c.Origin, map[string]string{"key": c.Key})
+	return s.raiseAlert(tx, alert, observationOf(e, c))
 }
 
-func doubt(ref gate.Ref, severity Severity) arrival {
+func unknownOutcomeAlert(ref gate.Ref, severity Severity) arrival {
 	summary := "Nobody knows whether " + ref.Key + " took effect"
 	if ref.Vendor != "" {
 		summary = "Calls to " + ref.Vendor + " are ending with unknown outcomes"
 	}
-	return own(outcomeUnknown, summary, severity, ref.Origin, map[string]string{"key": ref.Key}).atVendor(ref.Vendor)
+	labels := map[string]string{"key": ref.Key}
+	return ownAlert(outcomeUnknown, summary, severity, ref.Origin, labels).atVendor(ref.Vendor)
 }
 
-// onUnknown is critical only where a person is needed: an agent that can recover is given its time.
+// onUnknown raises a critical alert only if a person is needed. While the agent may still recover, it warns.
 func (s *Service) onUnknown(tx *store.Tx, e store.Event, c gate.BecameUnknown) error {
 	action, err := gate.Find(tx, tx.Stream(), c.ActionID)
-	if err != nil || !action.InDoubt() { // the command that found the lease lapsed may have brought the result
+	if err != nil {
 		return err
+	}
+	if !action.InDoubt() { // The command that found the lease lapsed may also have brought the result.
+		return nil
 	}
 	severity := Warning
 	if c.RecoverBy.IsZero() {
 		severity = Critical
 	}
-	alert, seen := doubt(c.Ref, severity), sighting(e, c)
-	if err := s.sound(tx, alert, seen); err != nil || c.Vendor == "" {
+	seen := observationOf(e, c)
+	if err := s.raiseAlert(tx, unknownOutcomeAlert(c.Ref, severity), seen); err != nil {
 		return err
 	}
-	return witness(tx, seen, rootScope(c.Origin))
+	if c.Vendor == "" {
+		return nil
+	}
+	// The alert went to the vendor's incident, so the root's incident has not heard of it yet.
+	return addToTimelines(tx, seen, rootScope(c.Origin))
 }
 
 func (s *Service) onOperatorAsked(tx *store.Tx, _ store.Event, c gate.OperatorAsked) error {
 	action, err := gate.Find(tx, tx.Stream(), c.ActionID)
-	if err != nil || !action.InDoubt() || action.Recovery == gate.NoRecovery { // which was critical from the start
+	if err != nil {
 		return err
 	}
-	return s.take(tx, []arrival{doubt(c.Ref, Critical)})
+	alreadyCritical := action.Recovery == gate.NoRecovery
+	if !action.InDoubt() || alreadyCritical {
+		return nil
+	}
+	return s.recordAlerts(tx, []arrival{unknownOutcomeAlert(c.Ref, Critical)})
 }
 
 func (s *Service) onSettled(tx *store.Tx, e store.Event, c gate.Settled) error {
-	alert, seen := doubt(c.Ref, Info).ended(), sighting(e, c)
-	if seen.Recovery = c.Automatic; !c.Automatic { // Sluice recorded it, but a person found it
+	if !c.Automatic { // Sluice appended the event, but the timeline names the person who found the outcome.
 		action, err := gate.Find(tx, tx.Stream(), c.ActionID)
 		if err != nil {
 			return err
 		}
 		e.Actor = action.Findings[len(action.Findings)-1].By
-		seen = sighting(e, c)
 	}
-	if err := witness(tx, seen, alert.scope, rootScope(c.Origin)); err != nil {
+	seen := observationOf(e, c)
+	seen.Recovery = c.Automatic
+	alert := unknownOutcomeAlert(c.Ref, Info).ended()
+	if err := addToTimelines(tx, seen, alert.scope, rootScope(c.Origin)); err != nil {
 		return err
 	}
-	if err := s.take(tx, []arrival{alert}); err != nil {
+	if err := s.recordAlerts(tx, []arrival{alert}); err != nil {
 		return err
 	}
 	waiting, err := waitingOn(tx, c.Origin)
-	for i := 0; i < len(waiting) && err == nil; i++ {
-		err = s.settleByID(tx, waiting[i])
+	if err != nil {
+		return err
 	}
-	return err
+	for _, id := range waiting {
+		if err := s.reconcileByID(tx, id); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-func tripped(vendor string) arrival {
-	return own(breakerTripped, "Calls to "+vendor+" are failing, and its breaker has opened", Critical, trace.Origin{}, map[string]string{"vendor": vendor}).atVendor(vendor)
+func breakerAlert(vendor string) arrival {
+	summary := "Calls to " + vendor + " are failing, and its breaker has opened"
+	labels := map[string]string{"vendor": vendor}
+	return ownAlert(breakerTripped, summary, Critical, trace.Origin{}, labels).atVendor(vendor)
 }
 
 func (s *Service) onBreakerOpened(tx *store.Tx, e store.Event, c gate.BreakerOpened) error {
@@ -164,20 +200,21 @@ func (s *Service) onBreakerOpened(tx *store.Tx, e store.Event, c gate.BreakerOpe
 	if err != nil {
 		return err
 	}
-	alert := tripped(c.Vendor)
-	if alert.Touches, err = gate.TroubledRoots(tx, tx.Stream(), c.Vendor, tx.Now().Add(-lookBack(rules.Gate))); err != nil {
+	alert := breakerAlert(c.Vendor)
+	alert.Touches, err = gate.TroubledRoots(tx, tx.Stream(), c.Vendor, tx.Now().Add(-lookBack(rules.Gate)))
+	if err != nil {
 		return err
 	}
-	return s.sound(tx, alert, sighting(e, c))
+	return s.raiseAlert(tx, alert, observationOf(e, c))
 }
 
 func (s *Service) onBreakerClosed(tx *store.Tx, e store.Event, c gate.BreakerClosed) error {
-	seen := sighting(e, c)
+	seen := observationOf(e, c)
 	seen.Recovery = c.Probes > 0
-	if err := witness(tx, seen, Scope{Vendor: c.Vendor}); err != nil {
+	if err := addToTimelines(tx, seen, Scope{Vendor: c.Vendor}); err != nil {
 		return err
 	}
-	return s.take(tx, []arrival{tripped(c.Vendor).ended()})
+	return s.recordAlerts(tx, []arrival{breakerAlert(c.Vendor).ended()})
 }
 
 func rootScope(origin trace.Origin) Scope {

@@ -42,7 +42,8 @@ type Rejection struct {
 // CheckBatch refuses a request that holds too many items.
 func CheckBatch(what string, count int) error {
 	if count > MaxBatch {
-		return problem.New(problem.TooLarge, "too_large", "the request has more than %d %s; send them in smaller batches", MaxBatch, what)
+		return problem.New(problem.TooLarge, "too_large",
+			"the request has more than %d %s; send them in smaller batches", MaxBatch, what)
 	}
 	return nil
 }
@@ -53,17 +54,19 @@ type arrival struct {
 	scope Scope
 }
 
-func arrive(n Notice, own bool) arrival {
+func newArrival(n Notice, own bool) arrival {
 	if n.Status == Ended && n.Severity == "" {
-		n.Severity = Info // which leaves the alert the severity that it had
+		n.Severity = Info // An alert keeps its worst severity, so the mildest changes nothing.
 	}
-	n.Status, n.Severity, n.Origin = cmp.Or(n.Status, Firing), cmp.Or(n.Severity, Warning), n.Normalized("")
+	n.Status = cmp.Or(n.Status, Firing)
+	n.Severity = cmp.Or(n.Severity, Warning)
+	n.Origin = n.Normalized("")
 	n.StartsAt = n.StartsAt.UTC().Truncate(time.Microsecond)
 	return arrival{Heard: Heard{Notice: n, ID: n.id(own), Own: own}, scope: n.scope()}
 }
 
-// Receive takes in the good alerts of a batch, and lists the others. A large batch is several
-// commits: after an error, sending it again can change nothing twice but the occurrences.
+// Receive records the valid alerts of a batch, and lists the others. A large batch takes several commits.
+// It is safe to send it again after an error, though occurrences may then be counted twice.
 func (s *Service) Receive(ctx context.Context, actor policy.Actor, offers []Offer) (Receipt, error) {
 	if err := CheckBatch("alerts", len(offers)); err != nil {
 		return Receipt{}, err
@@ -77,10 +80,10 @@ func (s *Service) Receive(ctx context.Context, actor policy.Actor, offers []Offe
 			continue
 		}
 		offer.Origin = offer.Normalized(inherited)
-		arrivals = append(arrivals, arrive(offer.Notice, false))
+		arrivals = append(arrivals, newArrival(offer.Notice, false))
 	}
 	receipt.Accepted = len(arrivals)
-	return receipt, inCommands(ctx, s.guard, actor, arrivals, s.take)
+	return receipt, inChunks(ctx, s.guard, actor, arrivals, s.recordAlerts)
 }
 
 // inheritedTrace is the request's own trace, unless its alerts name several roots. Then it
@@ -101,43 +104,50 @@ func inheritedTrace(requestTrace string, offers []Offer) string {
 	return requestTrace
 }
 
-// inCommands runs at least one command, so that a sender who may not send is refused even with nothing to say.
-func inCommands[T any](ctx context.Context, guard *policy.Guard, actor policy.Actor, items []T, run func(*store.Tx, []T) error) error {
+// inChunks passes items to run in chunks, each in a command of its own. It runs at least one command,
+// so that a sender without permission is refused even for an empty batch.
+func inChunks[T any](
+	ctx context.Context, guard *policy.Guard, actor policy.Actor, items []T, run func(*store.Tx, []T) error,
+) error {
 	for {
-		part := items[:min(len(items), perCommand)]
-		err := guard.DoTelemetry(ctx, actor, policy.SendAlerts, func(tx *store.Tx, _ policy.Actor) error { return run(tx, part) })
-		if items = items[len(part):]; err != nil || len(items) == 0 {
+		chunk := items[:min(len(items), perCommand)]
+		command := func(tx *store.Tx, _ policy.Actor) error { return run(tx, chunk) }
+		if err := guard.DoTelemetry(ctx, actor, policy.SendAlerts, command); err != nil {
 			return err
+		}
+		items = items[len(chunk):]
+		if len(items) == 0 {
+			return nil
 		}
 	}
 }
 
 // target is an incident that a batch adds to.
 type target struct {
-	standing
+	incidentRef
 	scope Scope
 	isNew bool
-	lead  *Heard // the worst of the batch's notices for it
-	// stirred is false if the batch only adds alerts of the very level that the incident has.
-	stirred bool
+	worst *Heard // the worst of the batch's notices for it
+	// mayChangeLevel is false if the batch only adds firing alerts of the level that the incident already has.
+	mayChangeLevel bool
 }
 
-// take records notices as one event, and then brings their incidents into line.
-func (s *Service) take(tx *store.Tx, arrivals []arrival) error {
+// recordAlerts records notices as one event, and then reconciles their incidents with them.
+func (s *Service) recordAlerts(tx *store.Tx, arrivals []arrival) error {
 	if len(arrivals) == 0 {
 		return nil
 	}
 	if err := s.findRoots(tx, arrivals); err != nil {
 		return err
 	}
-	batch, targets, err := address(tx, arrivals)
+	batch, targets, err := assignIncidents(tx, arrivals)
 	if err != nil {
 		return err
 	}
 	if err := tx.Append(batchSubject, batch); err != nil {
 		return err
 	}
-	return s.settleTargets(tx, targets)
+	return s.reconcileTargets(tx, targets)
 }
 
 // findRoots learns the links that the notices carry, and moves each to its trace's root.
@@ -154,38 +164,46 @@ func (s *Service) findRoots(tx *store.Tx, arrivals []arrival) error {
 		return err
 	}
 	known, err := readLineage(tx, tx.Stream(), traces)
+	if err != nil {
+		return err
+	}
 	for i := range arrivals {
 		arrivals[i].scope.RootTraceID = known.rootOf(arrivals[i].scope.RootTraceID)
 	}
-	return err
+	return nil
 }
 
-// address gives each notice its scope's incident, which may be a new one.
-func address(tx *store.Tx, arrivals []arrival) (batch Received, targets []*target, err error) {
+// assignIncidents gives each notice its scope's incident, which may be a new one.
+func assignIncidents(tx *store.Tx, arrivals []arrival) (batch Received, targets []*target, err error) {
 	scopes := make([]string, len(arrivals))
 	for i, a := range arrivals {
 		scopes[i] = a.scope.key()
 	}
-	standings, err := readStandings(tx, tx.Stream(), distinct(slices.Clone(scopes)))
+	refs, err := readIncidentRefs(tx, tx.Stream(), distinct(slices.Clone(scopes)))
+	if err != nil {
+		return Received{}, nil, err
+	}
 	batch.Alerts = make([]Heard, len(arrivals))
-	byScope := make(map[string]*target, len(standings))
+	byScope := make(map[string]*target, len(refs))
 	for i, a := range arrivals {
 		t := byScope[scopes[i]]
 		if t == nil {
-			t = &target{standing: standings[scopes[i]], scope: a.scope, lead: &batch.Alerts[i]}
-			if t.isNew = t.id == ""; t.isNew {
+			t = &target{incidentRef: refs[scopes[i]], scope: a.scope, worst: &batch.Alerts[i]}
+			if t.id == "" {
+				t.isNew = true
 				t.id = ids.New()
 			}
-			byScope[scopes[i]], targets = t, append(targets, t)
+			byScope[scopes[i]] = t
+			targets = append(targets, t)
 		}
 		batch.Alerts[i] = a.Heard
 		batch.Alerts[i].Incident = t.id
-		if a.level().Rank() > t.lead.level().Rank() {
-			t.lead = &batch.Alerts[i]
+		if a.level().Rank() > t.worst.level().Rank() {
+			t.worst = &batch.Alerts[i]
 		}
-		t.stirred = t.stirred || a.Status != Firing || a.Severity != t.level
+		t.mayChangeLevel = t.mayChangeLevel || a.Status != Firing || a.Severity != t.level
 	}
-	return batch, targets, err
+	return batch, targets, nil
 }
 
 // level is the severity of a firing notice, and otherwise none.

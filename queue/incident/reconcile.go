@@ -6,47 +6,56 @@ import (
 	"github.com/sluice-console/sluice/store"
 )
 
-// settleTargets reads in full only the incidents whose level a batch has moved, which in a storm is none.
-func (s *Service) settleTargets(tx *store.Tx, targets []*target) error {
-	targets = slices.DeleteFunc(targets, func(t *target) bool { return !t.stirred })
+// reconcileTargets reconciles the incidents that a batch has added to. It reads in full only those whose
+// level has changed, so a storm of like alerts costs little.
+func (s *Service) reconcileTargets(tx *store.Tx, targets []*target) error {
+	targets = slices.DeleteFunc(targets, func(t *target) bool { return !t.mayChangeLevel })
 	keys := make([]string, len(targets))
 	for i, t := range targets {
 		keys[i] = keyOf(t.id, "")
 	}
 	tallies, err := readTallies(tx, tx.Stream(), keys)
+	if err != nil {
+		return err
+	}
 	for i, t := range targets {
-		if tally := tallies[keys[i]]; err == nil && (t.isNew || tally.Level() != t.level) {
-			err = s.settleTarget(tx, t, tally)
+		tally := tallies[keys[i]]
+		if !t.isNew && tally.Level() == t.level {
+			continue
+		}
+		if err := s.reconcileTarget(tx, t, tally); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
-func (s *Service) settleTarget(tx *store.Tx, t *target, tally Tally) error {
+func (s *Service) reconcileTarget(tx *store.Tx, t *target, tally Tally) error {
 	if t.isNew {
-		return s.settle(tx, Incident{ID: t.id, Project: tx.Stream(), Headline: Headline{Scope: t.scope}}, tally, t.lead.title())
+		i := Incident{ID: t.id, Project: tx.Stream(), Headline: Headline{Scope: t.scope}}
+		return s.reconcile(tx, i, tally, t.worst.title())
 	}
 	i, err := Find(tx, tx.Stream(), t.id)
 	if err != nil {
 		return err
 	}
 	title := ""
-	if level := tally.Level(); level.Rank() > t.level.Rank() && level == t.lead.level() {
-		title = t.lead.title()
+	if level := tally.Level(); level.Rank() > t.level.Rank() && level == t.worst.level() {
+		title = t.worst.title()
 	}
-	return s.settle(tx, i, tally, title)
+	return s.reconcile(tx, i, tally, title)
 }
 
-func (s *Service) settleByID(tx *store.Tx, id string) error {
+func (s *Service) reconcileByID(tx *store.Tx, id string) error {
 	i, err := ReadSummary(tx, tx.Stream(), id)
 	if err != nil {
 		return err
 	}
-	return s.settle(tx, i.Incident, i.Tally, "")
+	return s.reconcile(tx, i.Incident, i.Tally, "")
 }
 
-// settle opens, regrades, resolves or reopens an incident, as its alerts and outcomes now demand.
-func (s *Service) settle(tx *store.Tx, i Incident, tally Tally, title string) error {
+// reconcile opens, regrades, resolves or reopens an incident, as its alerts and outcomes now demand.
+func (s *Service) reconcile(tx *store.Tx, i Incident, tally Tally, title string) error {
 	timings, err := s.timings(tx, tx.Stream())
 	if err != nil {
 		return err
@@ -57,5 +66,5 @@ func (s *Service) settle(tx *store.Tx, i Incident, tally Tally, title string) er
 			return err
 		}
 	}
-	return observe(tx, i.ID, i.follow(now))
+	return appendAsSystem(tx, i.ID, i.nextEvent(now))
 }

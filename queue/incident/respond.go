@@ -19,15 +19,20 @@ const MaxSnooze = 7 * duration.Day
 
 // respond runs an operator's command on one incident. decide returns the event to append,
 // or nil if there is nothing to do, which makes every response safe to repeat.
-func (s *Service) respond(ctx context.Context, actor policy.Actor, id string, decide func(*store.Tx, Summary) (store.Payload, error)) error {
+func (s *Service) respond(
+	ctx context.Context, actor policy.Actor, id string, decide func(*store.Tx, Summary) (store.Payload, error),
+) error {
 	return s.guard.Do(ctx, actor, policy.Operate, func(tx *store.Tx, _ policy.Actor) error {
 		i, err := ReadSummary(tx, tx.Stream(), id)
 		if err != nil {
 			return err
 		}
 		event, err := decide(tx, i)
-		if err != nil || event == nil {
+		if err != nil {
 			return err
+		}
+		if event == nil {
+			return nil
 		}
 		return tx.Append(i.ID, event)
 	})
@@ -37,7 +42,8 @@ func (i Incident) requireUnresolved() error {
 	if i.Unresolved() {
 		return nil
 	}
-	return problem.New(problem.Conflict, "already_resolved", "%s has resolved this incident; reopen it first", policy.NameOf(i.Resolved.By))
+	return problem.New(problem.Conflict, "already_resolved",
+		"%s has resolved this incident; reopen it first", policy.NameOf(i.Resolved.By))
 }
 
 func checkNote(note string) error { return check.Text("note", note, check.MaxNote) }
@@ -45,8 +51,11 @@ func checkNote(note string) error { return check.Text("note", note, check.MaxNot
 // Acknowledge stops the reminders, and assigns the incident to the actor if it has nobody.
 func (s *Service) Acknowledge(ctx context.Context, actor policy.Actor, id, note string) error {
 	return s.respond(ctx, actor, id, func(_ *store.Tx, i Summary) (store.Payload, error) {
-		if err := cmp.Or(checkNote(note), i.requireUnresolved()); err != nil || i.State == StateAcknowledged {
+		if err := cmp.Or(checkNote(note), i.requireUnresolved()); err != nil {
 			return nil, err
+		}
+		if i.State == StateAcknowledged {
+			return nil, nil
 		}
 		return Acknowledged{Headline: i.Headline, Note: note}, nil
 	})
@@ -56,8 +65,11 @@ func (s *Service) Acknowledge(ctx context.Context, actor policy.Actor, id, note 
 // Unknown outcomes stay unknown, and wait for an operator as before.
 func (s *Service) Resolve(ctx context.Context, actor policy.Actor, id, note string) error {
 	return s.respond(ctx, actor, id, func(_ *store.Tx, i Summary) (store.Payload, error) {
-		if err := checkNote(note); err != nil || !i.Unresolved() {
+		if err := checkNote(note); err != nil {
 			return nil, err
+		}
+		if !i.Unresolved() {
+			return nil, nil
 		}
 		i.Severity = i.Tally.Peak
 		return Resolved{Headline: i.Headline, Note: note}, nil
@@ -67,13 +79,19 @@ func (s *Service) Resolve(ctx context.Context, actor policy.Actor, id, note stri
 // Reopen calls people to a resolved incident, which then stays open until a person resolves it.
 func (s *Service) Reopen(ctx context.Context, actor policy.Actor, id, note string) error {
 	return s.respond(ctx, actor, id, func(tx *store.Tx, i Summary) (store.Payload, error) {
-		if err := checkNote(note); err != nil || i.Unresolved() {
+		if err := checkNote(note); err != nil {
 			return nil, err
 		}
+		if i.Unresolved() {
+			return nil, nil
+		}
 		timings, err := s.timings(tx, tx.Stream())
+		if err != nil {
+			return nil, err
+		}
 		raised := raise(i.Headline, Reopened, timings, tx.Now())
 		raised.Note = note
-		return raised, err
+		return raised, nil
 	})
 }
 
@@ -83,8 +101,10 @@ func (s *Service) Assign(ctx context.Context, actor policy.Actor, id, name strin
 	return s.respond(ctx, actor, id, func(tx *store.Tx, i Summary) (store.Payload, error) {
 		operators, err := Operators(tx, tx.Stream())
 		switch {
-		case err != nil || name == i.Assignee:
+		case err != nil:
 			return nil, err
+		case name == i.Assignee:
+			return nil, nil
 		case name != "" && !slices.Contains(operators, name):
 			return nil, problem.Field("assignee", "must be an operator in this project, and %.64q is not", name)
 		default:
@@ -96,12 +116,15 @@ func (s *Service) Assign(ctx context.Context, actor policy.Actor, id, name strin
 // Operators names the people who can act on the project's incidents.
 func Operators(r store.Reader, project string) (names []string, err error) {
 	members, err := account.MembersOf(r, project)
+	if err != nil {
+		return nil, err
+	}
 	for _, member := range members {
 		if !member.Disabled && member.Actor().Can(policy.Operate) {
 			names = append(names, member.Name)
 		}
 	}
-	return names, err
+	return names, nil
 }
 
 // Snooze holds back calls for a while, unless the incident gets worse. Zero ends a snooze.

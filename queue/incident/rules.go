@@ -12,14 +12,14 @@ import (
 type situation struct {
 	tally   Tally
 	title   string // of the worst alert that is firing, if it is to replace the incident's
-	unknown bool   // one of its outcomes is
+	unknown bool   // whether one of the incident's actions has an unknown outcome
 	timings policy.Incidents
 	now     time.Time
 }
 
-// follow returns the event that brings an incident into line with its alerts, or nil.
+// nextEvent returns the event that makes an incident agree with its alerts, or nil if it does already.
 // An incident that is not yet recorded has no state.
-func (i Incident) follow(s situation) store.Payload {
+func (i Incident) nextEvent(s situation) store.Payload {
 	level := s.tally.Level()
 	headline := Headline{Title: cmp.Or(s.title, i.Title), Severity: cmp.Or(level, s.tally.Peak), Scope: i.Scope}
 	muted := i.IsSnoozed(s.now) && level.Rank() <= i.Snooze.Severity.Rank()
@@ -68,8 +68,8 @@ func (i Incident) remind(timings policy.Incidents, now time.Time) store.Payload 
 	return Raised{Headline: i.Headline, Why: Unacknowledged, RemindAt: now.Add(min(wait, longest))}
 }
 
-// compareSurvivors sorts first the incident that should carry on after a merge: the one that
-// people already know to be worst, so that a merge calls nobody, and then the one dearest to move.
+// compareSurvivors sorts first the incident that should carry on after a merge. It prefers the worst,
+// so that a merge calls nobody. Then it prefers the latest acknowledged, the largest and the oldest.
 func compareSurvivors(a, b Summary) int {
 	return cmp.Or(
 		cmp.Compare(b.level().Rank(), a.level().Rank()),

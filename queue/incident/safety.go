@@ -46,10 +46,14 @@ func assess(i Incident, w Work, rules policy.Document) SafeState {
 	}
 	if i.Vendor != "" && !i.Unresolved() && w.Unknown == 0 && len(w.Breakers) == 0 {
 		// What runs at the vendor now is ordinary work, and no part of this incident.
-		return SafeState{State: Contained, Summary: "The outage is over.", Reasons: []Reason{w.doubt(rules.Currency), relief("The breaker for %s is closed.", i.Vendor)}}
+		reasons := []Reason{w.outcomeReason(rules.Currency), relief("The breaker for %s is closed.", i.Vendor)}
+		return SafeState{State: Contained, Summary: "The outage is over.", Reasons: reasons}
 	}
 	flow := w.flow(i, rules.Incidents.QuietAfter.Std())
-	s := SafeState{State: Uncontained, Reasons: []Reason{w.doubt(rules.Currency), w.activity(), flow, w.finality()}}
+	s := SafeState{
+		State:   Uncontained,
+		Reasons: []Reason{w.outcomeReason(rules.Currency), w.runningReason(), flow, w.irreversibleReason()},
+	}
 	for _, breaker := range w.Breakers {
 		if breaker.Vendor != i.Vendor {
 			s.Reasons = append(s.Reasons, breakerOpen(breaker.Vendor))
@@ -64,7 +68,8 @@ func assess(i Incident, w Work, rules policy.Document) SafeState {
 	case !flow.Reassuring:
 		s.Summary = "New actions can still start."
 	default:
-		s.State, s.Summary = Contained, "Nothing is running, in doubt or about to start."
+		s.State = Contained
+		s.Summary = "Nothing is running, in doubt or about to start."
 	}
 	return s
 }
@@ -82,7 +87,11 @@ func worriesFirst(reasons []Reason) []Reason {
 }
 
 func unseen(i Incident, w Work) SafeState {
-	s := SafeState{State: Unseen, Summary: "Sluice sees none of this work.", Reasons: []Reason{worry("No action or waiting review names this root trace.")}}
+	s := SafeState{
+		State:   Unseen,
+		Summary: "Sluice sees none of this work.",
+		Reasons: []Reason{worry("No action or waiting review names this root trace.")},
+	}
 	if i.RootTraceID == "" {
 		s.Reasons[0] = worry("The alerts name no trace, and no run that has been to the gate.")
 	}
@@ -92,7 +101,7 @@ func unseen(i Incident, w Work) SafeState {
 	return s
 }
 
-func (w Work) doubt(currency string) Reason {
+func (w Work) outcomeReason(currency string) Reason {
 	switch {
 	case w.Unknown == 0:
 		return relief("Every outcome is known.")
@@ -103,7 +112,7 @@ func (w Work) doubt(currency string) Reason {
 	}
 }
 
-func (w Work) activity() Reason {
+func (w Work) runningReason() Reason {
 	if w.Running == 0 {
 		return relief("No action is running.")
 	}
@@ -122,13 +131,14 @@ func (w Work) flow(i Incident, quietAfter time.Duration) Reason {
 	case !w.Busy:
 		return relief("No action has started in the last %s.", duration.Rough(quietAfter))
 	case len(w.Halts) > 0:
-		return worry("Only %s is halted, and an action started within the last %s.", w.Halts[0].Target, duration.Rough(quietAfter))
+		return worry("Only %s is halted, and an action started within the last %s.",
+			w.Halts[0].Target, duration.Rough(quietAfter))
 	default:
 		return worry("Nothing is halted, and an action started within the last %s.", duration.Rough(quietAfter))
 	}
 }
 
-func (w Work) finality() Reason {
+func (w Work) irreversibleReason() Reason {
 	switch {
 	case w.Irreversible > 0 && w.Unknown+w.Running == 0:
 		return worry("%s ran.", words.Count(w.Irreversible, "irreversible action"))
@@ -149,7 +159,7 @@ func breakerOpen(vendor string) Reason {
 	return relief("The breaker for %s is open: only probes go out.", vendor)
 }
 
-// are is counted with its verb: "1 action is", "2 actions are".
+// are gives a count with its noun and verb: "1 action is", "2 actions are".
 func are(n int, noun string) string {
 	if n == 1 {
 		return words.Count(n, noun) + " is"

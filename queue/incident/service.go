@@ -27,8 +27,8 @@ func (s *Service) timings(r store.Reader, project string) (policy.Incidents, err
 	return current.Incidents, nil
 }
 
-// observe appends what Sluice itself concludes, if anything.
-func observe(tx *store.Tx, id string, event store.Payload) error {
+// appendAsSystem appends an event in Sluice's own name. A nil event appends nothing.
+func appendAsSystem(tx *store.Tx, id string, event store.Payload) error {
 	if event == nil {
 		return nil
 	}

@@ -34,10 +34,10 @@ func (s *Service) ReceiveSpans(ctx context.Context, actor policy.Actor, spans []
 	if err := CheckBatch("spans", len(spans)); err != nil {
 		return err
 	}
-	return inCommands(ctx, s.guard, actor, spans, s.takeSpans)
+	return inChunks(ctx, s.guard, actor, spans, s.recordSpans)
 }
 
-func (s *Service) takeSpans(tx *store.Tx, spans []Span) error {
+func (s *Service) recordSpans(tx *store.Tx, spans []Span) error {
 	fresh, err := storeSpans(tx, spans)
 	if err != nil {
 		return err
@@ -47,13 +47,14 @@ func (s *Service) takeSpans(tx *store.Tx, spans []Span) error {
 	for _, span := range spans {
 		links = append(links, linkOf(trace.Origin{TraceID: span.TraceID, RootTraceID: span.StartedBy})...)
 		if key := span.key(); span.Failed && fresh[key] {
-			failures, fresh[key] = append(failures, arrive(span.notice(), false)), false
+			failures = append(failures, newArrival(span.notice(), false))
+			fresh[key] = false // A span that is twice in the request raises one alert.
 		}
 	}
 	if err := s.learn(tx, links); err != nil {
 		return err
 	}
-	return s.take(tx, failures)
+	return s.recordAlerts(tx, failures)
 }
 
 type spanKey struct{ trace, span string }
@@ -68,15 +69,18 @@ func storeSpans(tx *store.Tx, spans []Span) (fresh map[spanKey]bool, err error) 
 		rows[i] = []any{tx.Stream(), span.TraceID, span.StartsAt, span.SpanID, tx.Now(), store.JSON(span)}
 	}
 	fresh = make(map[spanKey]bool, len(spans))
-	note := func(row store.Row) error {
+	markFresh := func(row store.Row) error {
 		var key spanKey
-		err := row.Scan(&key.trace, &key.span)
+		if err := row.Scan(&key.trace, &key.span); err != nil {
+			return err
+		}
 		fresh[key] = true
-		return err
+		return nil
 	}
 	for piece := range store.Pieces(rows) {
 		query, args := store.Insertion("spans", piece)
-		if err := tx.Each(note, query+" ON CONFLICT DO NOTHING RETURNING trace_id, span_id", args...); err != nil {
+		query += " ON CONFLICT DO NOTHING RETURNING trace_id, span_id"
+		if err := tx.Each(markFresh, query, args...); err != nil {
 			return nil, err
 		}
 	}
@@ -85,9 +89,15 @@ func storeSpans(tx *store.Tx, spans []Span) (fresh map[spanKey]bool, err error) 
 
 func (s Span) notice() Notice {
 	name := cmp.Or(s.Name, "span")
-	about := About{Name: name, Service: s.Service, Summary: name + " failed", Origin: trace.Origin{RunID: s.RunID, TraceID: s.TraceID}}
+	about := About{
+		Name:    name,
+		Service: s.Service,
+		Summary: name + " failed",
+		Origin:  trace.Origin{RunID: s.RunID, TraceID: s.TraceID},
+	}
 	if s.Cause != "" {
-		about.Labels, about.Summary = map[string]string{"error": s.Cause}, about.Summary+": "+s.Cause
+		about.Labels = map[string]string{"error": s.Cause}
+		about.Summary += ": " + s.Cause
 	}
 	return Notice{About: about, StartsAt: s.StartsAt}
 }

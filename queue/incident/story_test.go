@@ -17,7 +17,15 @@ import (
 
 func span(traceID, id, parent string, second int) incident.Span {
 	at := began.Add(time.Duration(second) * time.Second)
-	return incident.Span{TraceID: traceID, SpanID: id, ParentID: parent, Name: id, Service: "render", StartsAt: at, EndsAt: at.Add(time.Second)}
+	return incident.Span{
+		TraceID:  traceID,
+		SpanID:   id,
+		ParentID: parent,
+		Name:     id,
+		Service:  "render",
+		StartsAt: at,
+		EndsAt:   at.Add(time.Second),
+	}
 }
 
 func failed(s incident.Span) incident.Span {
@@ -25,9 +33,9 @@ func failed(s incident.Span) incident.Span {
 	return s
 }
 
-func (d desk) export(spans ...incident.Span) {
-	d.T.Helper()
-	d.OK(d.Incidents.ReceiveSpans(d.T.Context(), d.monitor, spans))
+func (f fixture) export(spans ...incident.Span) {
+	f.T.Helper()
+	f.OK(f.Incidents.ReceiveSpans(f.T.Context(), f.monitor, spans))
 }
 
 func outline(w incident.Waterfall) (lines []string) {
@@ -38,41 +46,51 @@ func outline(w incident.Waterfall) (lines []string) {
 }
 
 func TestAFailedSpanAlertsOnceAndItsTraceIsDrawnUntilItExpires(t *testing.T) {
-	eachDesk(t, func(t *testing.T, d desk) {
-		d.Policy("incidents: {trace_url: 'https://jaeger.example.org/trace/{trace_id}'}")
+	eachFixture(t, func(t *testing.T, f fixture) {
+		f.Policy("incidents: {trace_url: 'https://jaeger.example.org/trace/{trace_id}'}")
 		submit := failed(span("shot", "submit", "", 3))
 		submit.StartedBy = "episode"
 		spans := []incident.Span{
-			submit, submit, span("episode", "plan", "produce", 1), span("episode", "produce", "", 0), span("episode", "orphan", "gone", 2),
-			span("episode", "hen", "egg", 4), span("episode", "egg", "hen", 5),
+			submit,
+			submit,
+			span("episode", "plan", "produce", 1),
+			span("episode", "produce", "", 0),
+			span("episode", "orphan", "gone", 2),
+			span("episode", "hen", "egg", 4),
+			span("episode", "egg", "hen", 5),
 		}
-		d.export(spans...)
-		d.export(spans...)
-		story := d.story(d.expect(incident.StateOpen, 1, 1, 1).ID)
-		if got, want := outline(story.Waterfall), []string{"produce", ">plan", "orphan", "submit", "hen", ">egg"}; !slices.Equal(got, want) {
+		f.export(spans...)
+		f.export(spans...)
+		story := f.story(f.expect(incident.StateOpen, 1, 1, 1).ID)
+		want := []string{"produce", ">plan", "orphan", "submit", "hen", ">egg"}
+		if got := outline(story.Waterfall); !slices.Equal(got, want) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 		if story.Title != "submit failed: Timeout" || story.ViewerURL != "https://jaeger.example.org/trace/episode" {
 			t.Errorf("got %q, at %s", story.Title, story.ViewerURL)
 		}
 
-		d.Advance(71 * time.Hour)
-		d.export(span("episode", "late", "", 9))
-		d.Advance(time.Hour)
-		if got := outline(d.story(story.ID).Waterfall); !slices.Equal(got, []string{"late"}) {
+		f.Advance(71 * time.Hour)
+		f.export(span("episode", "late", "", 9))
+		f.Advance(time.Hour)
+		if got := outline(f.story(story.ID).Waterfall); !slices.Equal(got, []string{"late"}) {
 			t.Errorf("after three days the spans are %q", got)
 		}
 	})
 }
 
 func TestALongWaterfallKeepsItsFailures(t *testing.T) {
-	eachDesk(t, func(t *testing.T, d desk) {
-		spans := []incident.Span{span("t1", "produce", "", 0), span("t1", "last", "produce", 500), failed(span("t1", "submit", "last", 501))}
+	eachFixture(t, func(t *testing.T, f fixture) {
+		spans := []incident.Span{
+			span("t1", "produce", "", 0),
+			span("t1", "last", "produce", 500),
+			failed(span("t1", "submit", "last", 501)),
+		}
 		for i := range 200 {
 			spans = append(spans, span("t1", strconv.Itoa(i), "produce", 1+i))
 		}
-		d.export(spans...)
-		w := d.story(d.only().ID).Waterfall
+		f.export(spans...)
+		w := f.story(f.only().ID).Waterfall
 		if got := outline(w); !w.More || len(got) != 60 || !slices.Equal(got[58:], []string{">last", ">>submit"}) {
 			t.Errorf("got %q", got)
 		}
@@ -80,30 +98,43 @@ func TestALongWaterfallKeepsItsFailures(t *testing.T) {
 }
 
 func TestTheTimelineKeepsTheNotesOfMergedIncidents(t *testing.T) {
-	eachDesk(t, func(t *testing.T, d desk) {
-		d.send(firing("Slow", "shot", incident.Warning))
-		old := d.only().ID
-		d.OK(d.Incidents.AddNote(t.Context(), d.operator, old, "it began with the deploy"))
-		d.send(firing("Down", "episode", incident.Critical))
-		d.link("shot", "episode")
-		if got := fmt.Sprint(d.story(old).Timeline); !strings.Contains(got, "dana noted: “it began with the deploy”") || !strings.Contains(got, "merged") {
+	eachFixture(t, func(t *testing.T, f fixture) {
+		f.send(firing("Slow", "shot", incident.Warning))
+		old := f.only().ID
+		f.OK(f.Incidents.AddNote(t.Context(), f.operator, old, "it began with the deploy"))
+		f.send(firing("Down", "episode", incident.Critical))
+		f.link("shot", "episode")
+		got := fmt.Sprint(f.story(old).Timeline)
+		if !strings.Contains(got, "dana noted: “it began with the deploy”") || !strings.Contains(got, "merged") {
 			t.Errorf("got %s", got)
 		}
 	})
 }
 
 func TestTheExportKeepsASendersTextAsText(t *testing.T) {
-	eachDesk(t, func(t *testing.T, d desk) {
+	eachFixture(t, func(t *testing.T, f fixture) {
 		const hostile = "a|b ![x](http://a.example/x) <img src=x> www.a.example **`c`**\u202e"
 		alert := firing(hostile, "t1", incident.Critical)
-		alert.Summary, alert.Service, alert.RunbookURL = hostile+"\n# heading", hostile, "https://wiki.example.org/a>b(c)"
-		d.send(alert)
-		d.OK(d.Incidents.AddNote(t.Context(), d.operator, d.only().ID, alert.Summary))
+		alert.Summary = hostile + "\n# heading"
+		alert.Service = hostile
+		alert.RunbookURL = "https://wiki.example.org/a>b(c)"
+		f.send(alert)
+		f.OK(f.Incidents.AddNote(t.Context(), f.operator, f.only().ID, alert.Summary))
 		var page bytes.Buffer
-		d.OK(goldmark.New(goldmark.WithExtensions(extension.GFM)).Convert(d.story(d.only().ID).Markdown(d.PublicURL), &page))
+		markdown := f.story(f.only().ID).Markdown(f.PublicURL)
+		f.OK(goldmark.New(goldmark.WithExtensions(extension.GFM)).Convert(markdown, &page))
 		for text, want := range map[string]int{
-			"<h1>": 1, "<table>": 2, "<img": 0, "raw HTML": 0, "<strong>": 0, "<code>": 0, "\u202e": 0, `href="http://`: 0, "<td>a|b ![x](http://a.example/x)": 2,
-			`href="https://wiki.example.org/a%3Eb(c)"`: 1, "Safe state: unknown": 1,
+			"<h1>":                             1,
+			"<table>":                          2,
+			"<img":                             0,
+			"raw HTML":                         0,
+			"<strong>":                         0,
+			"<code>":                           0,
+			"\u202e":                           0,
+			`href="http://`:                    0,
+			"<td>a|b ![x](http://a.example/x)": 2,
+			`href="https://wiki.example.org/a%3Eb(c)"`: 1,
+			"Safe state: unknown":                      1,
 		} {
 			if got := strings.Count(page.String(), text); got != want {
 				t.Errorf("%q occurs %d times, want %d, in\n%s", text, got, want, &page)

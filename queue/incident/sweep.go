@@ -15,21 +15,22 @@ import (
 // sweepPage is the most rows that one command of a sweep deals with.
 const sweepPage = 500
 
-// chore is background work: a cheap look for rows that are due, and what to do about them.
-type chore struct {
+// sweepTask is background work: a cheap look for rows that are due, and what to do about them.
+type sweepTask struct {
 	query  string // gives a text for each due row; its arguments are the project, the cutoff and a limit
 	cutoff func(timings policy.Incidents, now time.Time) time.Time
 	run    func(tx *store.Tx, timings policy.Incidents, due []string) error
 }
 
-var chores = []chore{
+var sweepTasks = []sweepTask{
 	{
 		query:  "SELECT id FROM incidents WHERE project = ? AND due_at > 0 AND due_at <= ? ORDER BY due_at LIMIT ?",
 		cutoff: func(_ policy.Incidents, now time.Time) time.Time { return now },
 		run:    sendReminders,
 	},
 	{
-		query:  "SELECT key FROM alerts WHERE project = ? AND status = 'firing' AND own = 0 AND heard_at <= ? ORDER BY heard_at LIMIT ?",
+		query: `SELECT key FROM alerts WHERE project = ? AND status = 'firing' AND own = 0 AND heard_at <= ?
+			ORDER BY heard_at LIMIT ?`,
 		cutoff: func(timings policy.Incidents, now time.Time) time.Time { return now.Add(-timings.SilentAfter.Std()) },
 		run:    markSilent,
 	},
@@ -47,26 +48,30 @@ func (s *Service) Sweep(ctx context.Context, project string) error {
 	if err != nil {
 		return err
 	}
-	for _, c := range chores {
-		err = errors.Join(err, c.do(ctx, st, project, timings))
+	var failures []error // One task that fails does not hold up the others.
+	for _, task := range sweepTasks {
+		failures = append(failures, task.do(ctx, st, project, timings))
 	}
-	return err
+	return errors.Join(failures...)
 }
 
-// do works through what is due, but leaves a long backlog to later sweeps so that other slices' get their turn.
-func (c chore) do(ctx context.Context, st *store.Store, project string, timings policy.Incidents) error {
+// do works through what is due. It leaves a long backlog to later sweeps, so that other slices are swept too.
+func (task sweepTask) do(ctx context.Context, st *store.Store, project string, timings policy.Incidents) error {
 	const mostPages = 20
 	for range mostPages {
-		due, err := store.All(st.Read(ctx), store.Column[string], c.query, project, c.cutoff(timings, st.Now()), 1)
-		if err != nil || len(due) == 0 {
+		due, err := store.All(st.Read(ctx), store.Column[string], task.query, project, task.cutoff(timings, st.Now()), 1)
+		if err != nil {
 			return err
 		}
+		if len(due) == 0 {
+			return nil
+		}
 		err = st.Do(ctx, store.Command{Stream: project, Actor: store.SystemActor, Run: func(tx *store.Tx) error {
-			due, err := store.All(tx, store.Column[string], c.query, project, c.cutoff(timings, tx.Now()), sweepPage)
+			due, err := store.All(tx, store.Column[string], task.query, project, task.cutoff(timings, tx.Now()), sweepPage)
 			if err != nil {
 				return err
 			}
-			return c.run(tx, timings, due)
+			return task.run(tx, timings, due)
 		}})
 		if err != nil {
 			return err
@@ -81,7 +86,7 @@ func sendReminders(tx *store.Tx, timings policy.Incidents, ids []string) error {
 		if err != nil {
 			return err
 		}
-		if err := observe(tx, id, i.remind(timings, tx.Now())); err != nil {
+		if err := appendAsSystem(tx, id, i.remind(timings, tx.Now())); err != nil {
 			return err
 		}
 	}
@@ -95,7 +100,7 @@ func markSilent(tx *store.Tx, _ policy.Incidents, keys []string) error {
 		byIncident[incident] = append(byIncident[incident], id)
 	}
 	for _, incident := range slices.Sorted(maps.Keys(byIncident)) {
-		if err := observe(tx, incident, WentSilent{byIncident[incident]}); err != nil {
+		if err := appendAsSystem(tx, incident, WentSilent{byIncident[incident]}); err != nil {
 			return err
 		}
 	}
@@ -107,8 +112,9 @@ func spanCutoff(timings policy.Incidents, now time.Time) time.Time {
 }
 
 func expireSpans(tx *store.Tx, timings policy.Incidents, _ []string) error {
-	last, err := store.Value[time.Time](tx, `SELECT max(received_at) FROM (SELECT received_at FROM spans
-		WHERE project = ? AND received_at <= ? ORDER BY received_at LIMIT ?) oldest`, tx.Stream(), spanCutoff(timings, tx.Now()), sweepPage)
+	const lastOfPage = `SELECT max(received_at) FROM (SELECT received_at FROM spans
+		WHERE project = ? AND received_at <= ? ORDER BY received_at LIMIT ?) oldest`
+	last, err := store.Value[time.Time](tx, lastOfPage, tx.Stream(), spanCutoff(timings, tx.Now()), sweepPage)
 	if err != nil {
 		return err
 	}

@@ -1,8 +1,6 @@
 package incident
 
 import (
-	"cmp"
-
 	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/store"
 )
@@ -43,18 +41,19 @@ func projectChange[T change](schema *store.Schema) {
 		if !found {
 			i = Incident{ID: e.Subject, Project: e.Stream, CreatedAt: e.Time}
 		}
-		before := i.weight()
+		before := i.unresolvedCount()
 		c.apply(&i, e)
-		err = w.Exec(saveIncident, i.Project, i.ID, i.key(), i.State, i.level(), i.position(), i.Assignee, i.MergedInto, i.dueAt(), store.JSON(i))
+		err = w.Exec(saveIncident, i.Project, i.ID, i.key(), i.State, i.level(), i.position(),
+			i.Assignee, i.MergedInto, i.dueAt(), store.JSON(i))
 		if err != nil {
 			return err
 		}
-		return store.Count(w, i.Project, unresolvedCounter, i.weight()-before)
+		return store.Count(w, i.Project, unresolvedCounter, i.unresolvedCount()-before)
 	})
 }
 
-// weight is what the incident adds to the count of unresolved ones.
-func (i Incident) weight() int64 {
+// unresolvedCount is what the incident adds to the count of unresolved ones.
+func (i Incident) unresolvedCount() int64 {
 	if i.Unresolved() {
 		return 1
 	}
@@ -66,47 +65,46 @@ func CountUnresolved(r store.Reader, project string) (int64, error) {
 	return store.Counter(r, project, unresolvedCounter)
 }
 
-func scanIncident(row store.Row) (i Incident, err error) {
-	err = row.Scan(store.JSON(&i))
-	return i, err
-}
-
 func findExactly(r store.Reader, project, id string) (Incident, bool, error) {
-	return store.One(r, scanIncident, "SELECT record FROM incidents WHERE project = ? AND id = ?", project, id)
+	const query = "SELECT record FROM incidents WHERE project = ? AND id = ?"
+	return store.One(r, store.Record[Incident], query, project, id)
 }
 
 // Find reads an incident by its ID, or by that of one that was merged into it.
 func Find(r store.Reader, project, id string) (Incident, error) {
 	for {
 		i, found, err := findExactly(r, project, id)
-		if !found {
-			return Incident{}, cmp.Or[error](err, problem.Missing("incident", id))
+		if err != nil {
+			return Incident{}, err
 		}
-		if id = i.MergedInto; id == "" {
+		if !found {
+			return Incident{}, problem.Missing("incident", id)
+		}
+		if i.MergedInto == "" {
 			return i, nil
 		}
+		id = i.MergedInto
 	}
 }
 
 func findByScope(r store.Reader, project string, scope Scope) (Incident, bool, error) {
-	return store.One(r, scanIncident, "SELECT record FROM incidents WHERE project = ? AND state <> 'merged' AND scope = ?", project, scope.key())
+	const query = "SELECT record FROM incidents WHERE project = ? AND state <> 'merged' AND scope = ?"
+	return store.One(r, store.Record[Incident], query, project, scope.key())
 }
 
-// standing is as much of an incident as a batch of alerts needs, which is far cheaper to read.
-type standing struct {
+// incidentRef is the little of an incident that a batch of alerts needs. It is far cheaper to read than the record.
+type incidentRef struct {
 	id    string
 	level Severity
 }
 
-// readStandings finds the incidents of these scope keys.
-func readStandings(r store.Reader, project string, scopes []string) (map[string]standing, error) {
-	found := make(map[string]standing, len(scopes))
-	err := eachIn(r, func(row store.Row) error {
-		var scope string
-		var s standing
-		err := row.Scan(&scope, &s.id, (*string)(&s.level))
-		found[scope] = s
-		return err
-	}, "SELECT scope, id, level FROM incidents WHERE project = ? AND state <> 'merged' AND scope IN", project, scopes)
-	return found, err
+// readIncidentRefs finds the incidents of these scope keys.
+func readIncidentRefs(r store.Reader, project string, scopes []string) (map[string]incidentRef, error) {
+	found := make(map[string]incidentRef, len(scopes))
+	scan := func(row store.Row) (scope string, ref incidentRef, err error) {
+		err = row.Scan(&scope, &ref.id, (*string)(&ref.level))
+		return scope, ref, err
+	}
+	const query = "SELECT scope, id, level FROM incidents WHERE project = ? AND state <> 'merged' AND scope IN"
+	return found, eachIn(r, into(found, scan), query, project, scopes)
 }

@@ -74,13 +74,15 @@ func (t *Tally) absorb(other Tally) {
 	}
 }
 
+// advance shifts the pulse, so that its last minute is the minute of to. It never moves back.
 func (t *Tally) advance(to time.Time) {
 	if !to.After(t.HeardAt) {
 		return
 	}
 	var moved pulse
 	copy(moved[:], t.pulse[min(to.Unix()/60-t.HeardAt.Unix()/60, PulseMinutes):])
-	t.pulse, t.HeardAt = moved, to
+	t.pulse = moved
+	t.HeardAt = to
 }
 
 func (p pulse) bytes() []byte {
@@ -94,7 +96,8 @@ func (p pulse) bytes() []byte {
 func pulseOf(stored []byte) (p pulse) {
 	for minute := range p {
 		count, size := binary.Varint(stored)
-		p[minute], stored = count, stored[max(size, 0):]
+		p[minute] = count
+		stored = stored[max(size, 0):]
 	}
 	return p
 }

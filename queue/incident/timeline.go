@@ -14,9 +14,9 @@ import (
 
 // Bounds on what one timeline reads.
 const (
-	eventsRead = 100  // of an incident's own history
-	workRead   = 1000 // of what befell its work
-	mergesRead = 10
+	eventsRead = 100  // events of an incident's own history
+	workRead   = 1000 // events about its work
+	mergesRead = 10   // incidents that were merged into it
 )
 
 // Entry is one line of a timeline. It may stand for a run of like events.
@@ -28,9 +28,9 @@ type Entry struct {
 	Recovery bool      `json:"recovery,omitempty" doc:"Something that mended itself."`
 }
 
-// Observed records something that befell an incident's work at the gate.
-// Its subject is the incident's ID followed by "/work", so that a flood of these buries no note.
-// A halt and its lifting are too rare to flood and too weighty to lose, so theirs is the ID alone.
+// Observed records something that happened to an incident's work at the gate.
+// Its subject is the incident's ID followed by "/work", so that a flood of these cannot push a note off the
+// timeline. A halt and its lifting are rare and must not be lost, so their subject is the ID alone.
 type Observed struct {
 	What     string `json:"what"` // the type of the event that it stems from
 	Text     string `json:"text"`
@@ -51,8 +51,10 @@ const workSuffix = "/work"
 func readTimeline(r store.Reader, schema *store.Schema, i Incident) ([]Entry, error) {
 	var events []store.Event
 	var cut bool
-	for ids, read := []string{i.ID}, 0; read < len(ids) && read <= mergesRead; read++ {
-		merged, err := store.All(r, store.Column[string], "SELECT id FROM incidents WHERE project = ? AND merged_into <> '' AND merged_into = ? LIMIT ?", i.Project, ids[read], mergesRead)
+	const selectMerged = "SELECT id FROM incidents WHERE project = ? AND merged_into <> '' AND merged_into = ? LIMIT ?"
+	ids := []string{i.ID} // The list grows as merged incidents are found.
+	for read := 0; read < len(ids) && read <= mergesRead; read++ {
+		merged, err := store.All(r, store.Column[string], selectMerged, i.Project, ids[read], mergesRead)
 		if err != nil {
 			return nil, err
 		}
@@ -84,10 +86,11 @@ func entryOf(e store.Event, payload store.Payload) Entry {
 	}
 	resolved, _ := payload.(Resolved)
 	by := personIn(e.Actor)
-	return Entry{At: e.Time, By: by, Type: e.Type, Text: cmp.Or(by, "Sluice") + " " + payload.Describe(), Recovery: resolved.Automatic}
+	text := cmp.Or(by, "Sluice") + " " + payload.Describe()
+	return Entry{At: e.Time, By: by, Type: e.Type, Text: text, Recovery: resolved.Automatic}
 }
 
-// personIn names a recorded actor who is a person, and no other.
+// personIn returns the name of a recorded actor who is a person, and "" for any other actor.
 func personIn(actor string) string {
 	if name := policy.NameOf(actor); actor == (policy.Actor{Kind: policy.Person, Name: name}).String() {
 		return name
@@ -114,12 +117,13 @@ func fold(entries []Entry, cut bool) []Entry {
 		} else {
 			first.Text += fmt.Sprintf(" (and %s%d more %s)", atLeast, like-1, first.likeness())
 		}
-		folded, entries = append(folded, first), entries[like:]
+		folded = append(folded, first)
+		entries = entries[like:]
 	}
 	return folded
 }
 
-// likeness does not say of settled outcomes that they ended alike.
+// likeness describes the entries that were folded into e. Settled outcomes may have ended in different ways.
 func (e Entry) likeness() string {
 	if e.Type == (gate.Settled{}).EventType() {
 		return "outcomes, either way"

@@ -30,11 +30,9 @@ type Step struct {
 
 func readWaterfall(r store.Reader, project string, traces []string) (Waterfall, error) {
 	var spans []Span
+	const query = "SELECT record FROM spans WHERE project = ? AND trace_id = ? ORDER BY starts_at, span_id LIMIT ?"
 	for _, id := range traces[:min(len(traces), tracesDrawn)] {
-		found, err := store.All(r, func(row store.Row) (s Span, err error) {
-			err = row.Scan(store.JSON(&s))
-			return s, err
-		}, "SELECT record FROM spans WHERE project = ? AND trace_id = ? ORDER BY starts_at, span_id LIMIT ?", project, id, spansRead-len(spans))
+		found, err := store.All(r, store.Record[Span], query, project, id, spansRead-len(spans))
 		if err != nil {
 			return Waterfall{}, err
 		}
@@ -58,8 +56,11 @@ func waterfallOf(spans []Span) Waterfall {
 
 // nest orders spans depth first. One whose parent is missing, or whose parents make a loop, stands at the top.
 func nest(spans []Span) (steps []Step) {
-	slices.SortStableFunc(spans, func(a, b Span) int { return cmp.Or(a.StartsAt.Compare(b.StartsAt), b.EndsAt.Compare(a.EndsAt)) })
-	children, waiting := map[spanKey][]Span{}, map[spanKey]bool{}
+	slices.SortStableFunc(spans, func(a, b Span) int {
+		return cmp.Or(a.StartsAt.Compare(b.StartsAt), b.EndsAt.Compare(a.EndsAt))
+	})
+	children := map[spanKey][]Span{}
+	waiting := map[spanKey]bool{} // holds every span, and is true until the span has been visited
 	for _, span := range spans {
 		children[span.parent()] = append(children[span.parent()], span)
 		waiting[span.key()] = true
@@ -69,7 +70,8 @@ func nest(spans []Span) (steps []Step) {
 		if !waiting[span.key()] {
 			return
 		}
-		waiting[span.key()], steps = false, append(steps, Step{span, depth})
+		waiting[span.key()] = false
+		steps = append(steps, Step{span, depth})
 		for _, child := range children[span.key()] {
 			visit(child, depth+1)
 		}
@@ -85,12 +87,17 @@ func nest(spans []Span) (steps []Step) {
 	return steps
 }
 
-// shorten keeps the failures and the spans that they lie under, before any others.
+// shorten keeps at most spansShown steps. Failures and their ancestors are kept before any others.
 func shorten(steps []Step) (kept []Step) {
-	matters, room, above := make([]bool, len(steps)), spansShown, 0
+	matters := make([]bool, len(steps))
+	room := spansShown
+	// Walking backwards, the parent of a step that matters is the next step that is less deep.
+	lastDepth := 0
 	for i, step := range slices.Backward(steps) {
-		if matters[i] = step.Failed || step.Depth < above; matters[i] {
-			above, room = step.Depth, room-1
+		if step.Failed || step.Depth < lastDepth {
+			matters[i] = true
+			lastDepth = step.Depth
+			room--
 		}
 	}
 	for i, step := range steps {

@@ -1,0 +1,81 @@
+package incident
+
+import (
+	"github.com/sluice-console/sluice/internal/trace"
+	"github.com/sluice-console/sluice/queue/gate"
+	"github.com/sluice-console/sluice/store"
+)
+
+// An incident does not resolve by itself while one of its actions has an unknown outcome.
+// This file finds such actions from the incident, and such incidents from the action.
+
+// hasUnknown reports whether one of an incident's actions has an unknown outcome.
+func hasUnknown(tx *store.Tx, i Incident) (bool, error) {
+	inProject, err := store.Counter(tx, i.Project, gate.UnknownCounter)
+	if err != nil {
+		return false, err
+	}
+	if inProject == 0 {
+		return false, nil
+	}
+	var f gate.Footprint
+	switch {
+	case i.RootTraceID != "":
+		f, _, err = rootFootprint(tx, i.Project, i.RootTraceID)
+	case i.Vendor != "":
+		f, err = gate.ReadFootprint(tx, i.Project, gate.Reach{Vendor: i.Vendor, Since: tx.Now()})
+	default:
+		return namesRunInDoubt(tx, i)
+	}
+	if err != nil {
+		return false, err
+	}
+	return f.Unknown > 0, nil
+}
+
+// namesRunInDoubt reports whether an incident's alerts name a run that has an unknown outcome.
+func namesRunInDoubt(r store.Reader, i Incident) (bool, error) {
+	runs, err := gate.RunsInDoubt(r, i.Project)
+	if err != nil {
+		return false, err
+	}
+	for piece := range store.Pieces(runs) {
+		args := []any{i.Project, i.ID}
+		for _, run := range piece {
+			args = append(args, run)
+		}
+		query := "SELECT 1 FROM incident_ties WHERE project = ? AND incident = ? AND kind = 'run' AND name IN (" +
+			store.Placeholders(len(piece)) + ") LIMIT 1"
+		named, err := store.Value[bool](r, query, args...)
+		if err != nil {
+			return false, err
+		}
+		if named {
+			return true, nil
+		}
+	}
+	return false, nil
+}
+
+// waitingOn lists the unresolved incidents that an unknown outcome may hold open:
+// that of its root, and those of the groups that name its run.
+func waitingOn(tx *store.Tx, origin trace.Origin) (ids []string, err error) {
+	root, found, err := findUnresolved(tx, rootScope(origin))
+	if err != nil {
+		return nil, err
+	}
+	if found {
+		ids = append(ids, root.ID)
+	}
+	if origin.RunID == "" {
+		return ids, nil
+	}
+	const query = `SELECT i.id FROM incident_ties t CROSS JOIN incidents i
+		WHERE t.project = ? AND t.kind = 'run' AND t.name = ? AND i.project = t.project AND i.id = t.incident
+		AND i.position < ? AND substr(i.scope, 1, 6) = 'group:' ORDER BY t.incident`
+	groups, err := store.All(tx, store.Column[string], query, tx.Stream(), origin.RunID, statePrefixes[StateResolved])
+	if err != nil {
+		return nil, err
+	}
+	return append(ids, groups...), nil
+}
