@@ -9,8 +9,9 @@ const scheme = `[a-z][a-z0-9+.-]*://`
 
 var (
 	// As in a URL, the user's part runs to the last @ before any path, query or fragment.
-	addressPattern = regexp.MustCompile(`(?i)\b` + scheme + `(?:[^\s/?#"']*@)?((?:[\w.,:\[\]-]|[^[:ascii:]]|%[89a-f][0-9a-f])+)`)
-	nextInList     = regexp.MustCompile(`(?i),(` + scheme + `)`)
+	addressPattern = regexp.MustCompile(`(?i)\b` + scheme + `(?:[^\s/?#"']*@)?` +
+		`((?:[\w.,:\[\]-]|[^[:ascii:]]|%[89a-f][0-9a-f])+)`)
+	nextInList = regexp.MustCompile(`(?i),(` + scheme + `)`)
 )
 
 // hostsIn finds the hosts of each address in a text. A database's address may have several, with commas between.

@@ -18,12 +18,15 @@ import (
 type mutation struct {
 	journal.Change
 	apply func(context.Context) error
-	// undo, if set, is used in place of the journal's means for as long as this process lives.
+	// undo, if set, is how this process undoes the change. A recovery in another process has only the journal.
 	undo func(context.Context) error
 }
 
-// mutate applies a change only after it is on disk and the identities have been checked again.
-// One that fails half way is undone like any other.
+// mutate makes a change that must later be undone. It writes the change to the journal, checks the
+// identities again, and only then applies it, so a recovery can undo whatever a killed runner did.
+//
+// A change that fails half way stays outstanding, and the rollback undoes it like any other.
+// The caller's means of undoing must therefore work on a change that was made only in part.
 func (x *experiment) mutate(ctx context.Context, m mutation) error {
 	record := func(step report.Step) func() error { return func() error { return x.journal.Record(m.Name, step) } }
 	if m.undo != nil {
@@ -32,36 +35,41 @@ func (x *experiment) mutate(ctx context.Context, m mutation) error {
 	return inOrder(
 		x.saveCheckpoint,
 		func() error { return x.journal.Prepare(m.Change) },
-		func() error { return x.revalidate(ctx, m.Kind) }, record(report.Revalidated),
-		record(report.MutationAttempted), func() error { return m.apply(ctx) }, record(report.MutationConfirmed),
+		func() error { return x.revalidate(ctx, m.Kind) },
+		record(report.Revalidated),
+		record(report.MutationAttempted),
+		func() error { return m.apply(ctx) },
+		record(report.MutationConfirmed),
 	)
 }
 
-// revalidate lets the lab's own services start regardless once the experiment is under way: a fault
-// may have stopped the very one that names the environment, and a rollback may need it back.
+// revalidate checks the identities before a change. Once the experiment is under way, the lab's own services
+// start without that check: a fault may have stopped the one that names the environment, and a rollback may need it.
 func (x *experiment) revalidate(ctx context.Context, kind journal.Kind) error {
 	if kind == journal.Service && x.servicesUp {
 		return context.Cause(ctx)
 	}
 	err := x.checkIdentities(ctx)
-	if kind == journal.Worker && x.faultIsOut() && isCode(err, "environment_changed") && !errors.Is(err, errOtherEnvironment) {
-		err = nil // it cannot be asked because of the fault, and it was asked just before that
+	noAnswer := isCode(err, "environment_changed") && !errors.Is(err, errOtherEnvironment)
+	if noAnswer && kind == journal.Worker && x.faultInPlace() {
+		err = nil // the fault may be why the environment does not answer, and it was checked just before the fault
 	}
 	return cmp.Or(context.Cause(ctx), err)
 }
 
 func isCode(err error, code string) bool {
-	s, _ := errors.AsType[stop](err)
+	s, _ := errors.AsType[stopError](err)
 	return s.code == code
 }
 
-func (x *experiment) faultIsOut() bool { return len(x.outstanding(journal.Fault)) > 0 }
+func (x *experiment) faultInPlace() bool { return len(x.outstanding(journal.Fault)) > 0 }
 
 func (x *experiment) outstanding(kind journal.Kind) []journal.Change {
 	return slices.DeleteFunc(x.journal.Outstanding(), func(c journal.Change) bool { return c.Kind != kind })
 }
 
-// restore undoes a change if it is outstanding. Neither an interruption nor a journal that cannot be written prevents it.
+// restore undoes a change if it is outstanding.
+// Neither an interruption nor a journal that cannot be written prevents it.
 func (x *experiment) restore(ctx context.Context, name string) error {
 	outstanding := x.journal.Outstanding()
 	i := slices.IndexFunc(outstanding, func(c journal.Change) bool { return c.Name == name })
@@ -70,7 +78,8 @@ func (x *experiment) restore(ctx context.Context, name string) error {
 	}
 	unrecorded := x.journal.Record(name, report.RestorationAttempted)
 	if err := x.undo(context.WithoutCancel(ctx), outstanding[i]); err != nil {
-		return stop{"restore_failed", errors.Join(fmt.Errorf("undo %s: %w", name, err), x.journal.Record(name, report.RestorationFailed))}
+		recordErr := x.journal.Record(name, report.RestorationFailed)
+		return stopError{"restore_failed", errors.Join(fmt.Errorf("undo %s: %w", name, err), recordErr)}
 	}
 	return errors.Join(unrecorded, x.journal.Record(name, report.Restored))
 }
@@ -85,10 +94,11 @@ func (x *experiment) undo(ctx context.Context, c journal.Change) error {
 	case c.Steps:
 		return x.undoBySteps(ctx, c)
 	case c.Process != nil && c.Memory > 0:
-		if err := c.Process.LimitMemory(c.Memory); c.Process.Alive() {
-			return err
+		err := c.Process.LimitMemory(c.Memory)
+		if !c.Process.Alive() {
+			return nil // the limit ended with the process
 		}
-		return nil
+		return err
 	case c.Process != nil:
 		return c.Process.Stop()
 	case c.Toxiproxy != "" && c.Toxic != "":
@@ -101,7 +111,7 @@ func (x *experiment) undo(ctx context.Context, c journal.Change) error {
 }
 
 // undoBySteps runs the plan's own steps, but never against what has become another environment.
-// One that cannot be asked is given the benefit of the doubt, since the fault may be why.
+// If the environment does not answer, the steps still run, since the fault may be the reason.
 func (x *experiment) undoBySteps(ctx context.Context, c journal.Change) error {
 	if err := x.checkEnvironment(ctx); errors.Is(err, errOtherEnvironment) {
 		return err
@@ -129,7 +139,11 @@ func (x *experiment) rollBack(ctx context.Context) {
 			receipt.Removed = append(receipt.Removed, entry.Change)
 		}
 	}
-	x.edit(func(r *report.Report) { r.Journal, r.Receipt, r.EndedAt = entries, receipt, receipt.At })
+	x.edit(func(r *report.Report) {
+		r.Journal = entries
+		r.Receipt = receipt
+		r.EndedAt = receipt.At
+	})
 	x.say("rollback: %d undone, %d remaining", len(receipt.Removed), len(receipt.Remaining))
 }
 

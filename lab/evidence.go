@@ -18,19 +18,29 @@ import (
 // maxItems bounds each list that a probe gives for one run.
 const maxItems = 1000
 
-// readEffects asks the far side what this run did to it.
+// readEffects asks the far side what this run did to it. If the list is too long or has a flawed record,
+// it returns the effects that it could read together with an error, since those may already show a duplicate.
 func (t *trial) readEffects(ctx context.Context, round *probe.Round) ([]report.Effect, error) {
 	source := t.plan.Lab.Evidence.Effects
 	if source.Probe == "" {
 		return nil, nil
 	}
 	records, err := round.List(ctx, source)
+	if err != nil {
+		return nil, err
+	}
 	if len(records) > maxItems {
-		records, err = records[:maxItems], errors.New("there are more than 1000 records")
+		records = records[:maxItems]
+		err = errors.New("there are more than 1000 records")
 	}
 	var effects []report.Effect
 	for _, record := range records {
-		effect := report.Effect{Run: t.name, Key: t.redact(probe.Field(record, "key")), ID: t.redact(probe.Field(record, "id")), Tenant: probe.Field(record, "tenant")}
+		effect := report.Effect{
+			Run:    t.name,
+			Key:    t.redact(probe.Field(record, "key")),
+			ID:     t.redact(probe.Field(record, "id")),
+			Tenant: probe.Field(record, "tenant"),
+		}
 		if effect.Tenant != t.plan.BlastRadius.FixtureTenant {
 			effect.Tenant = t.redact(effect.Tenant)
 		}
@@ -49,7 +59,9 @@ func (t *trial) readEffects(ctx context.Context, round *probe.Round) ([]report.E
 // breaksRules reports whether sorted effects hold a duplicate, or a write outside the fixture tenant.
 func (t *trial) breaksRules(effects []report.Effect) bool {
 	for i, effect := range effects {
-		if (i > 0 && effect.Key == effects[i-1].Key) || (effect.Tenant != "" && effect.Tenant != t.plan.BlastRadius.FixtureTenant) {
+		duplicate := i > 0 && effect.Key == effects[i-1].Key
+		outside := effect.Tenant != "" && effect.Tenant != t.plan.BlastRadius.FixtureTenant
+		if duplicate || outside {
 			return true
 		}
 	}
@@ -69,9 +81,13 @@ func (t *trial) recordEffects(effects []report.Effect, err error) {
 // The fields that are kept of a span and of an incident, each with the paths where it may be found.
 var (
 	spanFields = map[string][]string{
-		"trace_id": {"trace_id", "traceId"}, "span_id": {"span_id", "spanId"}, "parent_span_id": {"parent_span_id", "parentSpanId"},
-		"name": {"name"}, "status": {"status.code", "status"},
-		"start": {"start", "start_time", "startTimeUnixNano"}, "end": {"end", "end_time", "endTimeUnixNano"},
+		"trace_id":       {"trace_id", "traceId"},
+		"span_id":        {"span_id", "spanId"},
+		"parent_span_id": {"parent_span_id", "parentSpanId"},
+		"name":           {"name"},
+		"status":         {"status.code", "status"},
+		"start":          {"start", "start_time", "startTimeUnixNano"},
+		"end":            {"end", "end_time", "endTimeUnixNano"},
 	}
 	incidentFields = map[string][]string{
 		"id": {"id"}, "root_trace_id": {"root_trace_id"}, "state": {"state"}, "severity": {"severity"},
@@ -81,7 +97,8 @@ var (
 
 // collectExtras reads the evidence that is taken once, when a run is over.
 func (t *trial) collectExtras(ctx context.Context) {
-	evidence, round := t.plan.Lab.Evidence, t.round(t.name)
+	evidence := t.plan.Lab.Evidence
+	round := t.round(t.name)
 	var spans, incidents []any
 	var spansErr, incidentsErr error
 	if evidence.Traces.Probe != "" {
@@ -92,8 +109,10 @@ func (t *trial) collectExtras(ctx context.Context) {
 	if evidence.Incidents.Probe != "" {
 		incidents, incidentsErr = round.List(ctx, evidence.Incidents)
 	}
-	t.trace.Spans, t.trace.Incidents = t.allowed(spans, spanFields), t.allowed(incidents, incidentFields)
-	if err := errors.Join(spansErr, incidentsErr, t.readDrill(ctx, round)); err != nil {
+	t.trace.Spans = t.keepFields(spans, spanFields)
+	t.trace.Incidents = t.keepFields(incidents, incidentFields)
+	drillErr := t.readDrill(ctx, round)
+	if err := errors.Join(spansErr, incidentsErr, drillErr); err != nil {
 		t.say("%s: lab.evidence: %v", t.name, err)
 	}
 }
@@ -115,7 +134,8 @@ func findSpans(node any) []any {
 	return spans
 }
 
-func (x *experiment) allowed(records []any, fields map[string][]string) []map[string]string {
+// keepFields keeps only the listed fields of each record, and redacts their values.
+func (x *experiment) keepFields(records []any, fields map[string][]string) []map[string]string {
 	var kept []map[string]string
 	for _, record := range records[:min(len(records), maxItems)] {
 		values := map[string]string{}
@@ -132,14 +152,11 @@ func (x *experiment) allowed(records []any, fields map[string][]string) []map[st
 // readDrill keeps the worst loss of all the faulted runs. If one cannot be read, the loss is unknown.
 func (t *trial) readDrill(ctx context.Context, round *probe.Round) error {
 	evidence := t.plan.Lab.Evidence
-	if t.plan.RecoveryPointSeconds == nil || evidence.DataLossSeconds.Probe == "" || t.role != report.Faulted || !t.judged {
+	isDrill := t.plan.RecoveryPointSeconds != nil && evidence.DataLossSeconds.Probe != ""
+	if !isDrill || t.role != report.Faulted || !t.judged {
 		return nil
 	}
-	text, err := round.Text(ctx, evidence.DataLossSeconds)
-	seconds, notNumber := strconv.ParseFloat(text, 64)
-	if err == nil && (notNumber != nil || !(seconds >= 0 && seconds < 1e8)) {
-		err = errors.New("data_loss_seconds is not a number of seconds")
-	}
+	loss, err := t.readDataLoss(ctx, round)
 	var lost []string
 	if evidence.Unrecovered.Probe != "" {
 		items, listErr := round.List(ctx, evidence.Unrecovered)
@@ -148,7 +165,6 @@ func (t *trial) readDrill(ctx context.Context, round *probe.Round) error {
 		}
 		err = errors.Join(err, listErr)
 	}
-	loss := duration.Duration(time.Duration(seconds*1000+0.5) * time.Millisecond)
 	t.edit(func(r *report.Report) {
 		r.Drill.Unrecovered = append(r.Drill.Unrecovered, lost...)
 		if earlier := r.Drill.DataLoss; err != nil || (earlier == nil && t.index > 1) {
@@ -158,4 +174,16 @@ func (t *trial) readDrill(ctx context.Context, round *probe.Round) error {
 		}
 	})
 	return err
+}
+
+func (t *trial) readDataLoss(ctx context.Context, round *probe.Round) (duration.Duration, error) {
+	text, err := round.Text(ctx, t.plan.Lab.Evidence.DataLossSeconds)
+	if err != nil {
+		return 0, err
+	}
+	seconds, err := strconv.ParseFloat(text, 64)
+	if inRange := seconds >= 0 && seconds < 1e8; err != nil || !inRange {
+		return 0, errors.New("data_loss_seconds is not a number of seconds")
+	}
+	return duration.Duration(time.Duration(seconds*1000+0.5) * time.Millisecond), nil
 }

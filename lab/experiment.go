@@ -62,7 +62,8 @@ func newExperiment(id string, options Options) *experiment {
 }
 
 func (x *experiment) adopt(p *plan.Plan, source []byte) {
-	x.plan, x.source = p, source
+	x.plan = p
+	x.source = source
 	x.references = references(p.Lab, p.Fault.Body, p.Fault.Inject, p.Fault.Restore)
 }
 
@@ -119,26 +120,28 @@ func (x *experiment) say(format string, args ...any) {
 	_, _ = fmt.Fprintf(x.options.Progress, "%6.1fs  %s\n", time.Since(x.began).Seconds(), line)
 }
 
-// runnerLost is every report's stop reason until its runner lives to give another.
+// runnerLost is the stop reason that a report starts with. It stays only if the runner dies before it concludes.
 const runnerLost = "runner_lost"
 
-// stop is a reason to end an experiment early. Its code is evidence; its cause is for the terminal.
-type stop struct {
+// stopError is a reason to end an experiment early. Its code is evidence; its cause is for the terminal.
+type stopError struct {
 	code  string
 	cause error
 }
 
-func (s stop) Error() string { return s.cause.Error() }
-func (s stop) Unwrap() error { return s.cause }
+func (s stopError) Error() string { return s.cause.Error() }
+func (s stopError) Unwrap() error { return s.cause }
 
-func stopf(code, format string, args ...any) error { return stop{code, fmt.Errorf(format, args...)} }
+func stopf(code, format string, args ...any) error {
+	return stopError{code, fmt.Errorf(format, args...)}
+}
 
-// because gives an error a code, unless it is nil or has one.
-func because(code string, err error) error {
-	if _, has := errors.AsType[stop](err); has || err == nil {
+// withStopCode gives an error a code, unless it is nil or has one.
+func withStopCode(code string, err error) error {
+	if _, has := errors.AsType[stopError](err); has || err == nil {
 		return err
 	}
-	return stop{code, err}
+	return stopError{code, err}
 }
 
 // pause waits, and returns the reason if ctx ends first.

@@ -14,7 +14,8 @@ import (
 	"github.com/sluice-console/sluice/queue/report/plan"
 )
 
-// workUnderFault runs the worker and fires the fault at its moment. A fault that cannot be made or undone ends the run through abort.
+// workUnderFault runs the worker and fires the fault at its moment.
+// A fault that cannot be made or undone ends the run through abort.
 func (t *trial) workUnderFault(ctx context.Context, abort context.CancelCauseFunc) error {
 	abortOn := func(err error) {
 		if err != nil {
@@ -29,18 +30,21 @@ func (t *trial) workUnderFault(ctx context.Context, abort context.CancelCauseFun
 	} else if t.firesBeforeWorker() {
 		fire()
 	}
-	var tending sync.WaitGroup
-	tending.Go(func() { abortOn(t.tend(ctx, fire)) })
+	var scheduling sync.WaitGroup
+	scheduling.Go(func() { abortOn(t.scheduleFault(ctx, fire)) })
 	restarts := t.plan.Lab.Worker.Restarts
 	err := t.supervise(ctx, restarts)
-	if err == nil && t.fault.Trigger.At == plan.AtEnd {
+	if err == nil && t.fault.Trigger.At == plan.AtEnd { // the worker runs once more, now under the fault
 		fire()
 		err = t.supervise(ctx, restarts)
 	}
 	abortOn(err)
 	t.workerDone.raise()
-	tending.Wait()
-	return cmp.Or(t.heal(ctx), context.Cause(ctx))
+	scheduling.Wait()
+	if err := t.endFault(ctx); err != nil {
+		return err
+	}
+	return context.Cause(ctx)
 }
 
 func (t *trial) firesAtStart() bool {
@@ -53,8 +57,8 @@ func (t *trial) firesBeforeWorker() bool {
 	return t.firesAtStart() && t.fault.Trigger.Offset == 0 && !hitsWorker
 }
 
-// tend fires a fault that waits for an offset, and ends one whose time is up before the worker's.
-func (t *trial) tend(ctx context.Context, fire func()) error {
+// scheduleFault fires a fault that waits for an offset, and ends one whose time is up before the worker's.
+func (t *trial) scheduleFault(ctx context.Context, fire func()) error {
 	if t.firesAtStart() && !t.firesBeforeWorker() && t.await(&t.workerStarted) {
 		select {
 		case <-time.After(t.fault.Trigger.Offset.Std()):
@@ -69,7 +73,7 @@ func (t *trial) tend(ctx context.Context, fire func()) error {
 	if err := pause(ctx, t.fault.Lasts.Std()); err != nil {
 		return err
 	}
-	return t.heal(ctx)
+	return t.endFault(ctx)
 }
 
 // await reports whether a signal came before the worker was done.
@@ -95,27 +99,30 @@ func (t *trial) inject(ctx context.Context) error {
 	if t.fault.Response.IsTCP() {
 		inject = t.addToxic
 	}
-	err := because("injection_failed", inject(ctx))
+	err := withStopCode("injection_failed", inject(ctx))
 	if isCode(err, "injection_failed") && ctx.Err() == nil {
 		t.editRun(func(run *report.Run) { run.Injection = report.InjectionFailed })
 	}
 	return err
 }
 
-// heal disarms the trigger and undoes the fault, the first time that it is called.
-func (t *trial) heal(ctx context.Context) error {
-	if t.healed.Swap(true) {
+// endFault disarms the trigger and undoes the fault, the first time that it is called.
+func (t *trial) endFault(ctx context.Context) error {
+	if t.faultEnded.Swap(true) {
 		return nil
 	}
 	disarmErr := t.restore(ctx, t.name+"/trigger")
 	t.changing.Lock()
 	defer t.changing.Unlock()
-	err := errors.Join(disarmErr, t.restore(ctx, t.faultChange().Name))
-	if err == nil && t.fired.raised() {
+	undoErr := t.restore(ctx, t.faultChange().Name)
+	if err := errors.Join(disarmErr, undoErr); err != nil {
+		return err
+	}
+	if t.fired.raised() {
 		t.mark(time.Now(), report.FaultEnded, t.name, "")
 		t.say("%s: the fault is undone", t.name)
 	}
-	return err
+	return nil
 }
 
 // markFired notes that the fault has taken hold, as of a moment that may be just past.

@@ -10,13 +10,14 @@ import (
 	"github.com/sluice-console/sluice/queue/report/plan"
 )
 
-// patience is how many readings a command fault gets to show that it is in place, or gone.
-const patience = 20
+// maxProofReadings is how many readings a command fault gets to show that it is in place, or gone.
+const maxProofReadings = 20
 
 // injectByCommand believes the plan's proof, never its command's exit code alone.
 func (t *trial) injectByCommand(ctx context.Context) error {
 	if len(t.unproven(ctx, t.name, t.fault.Prove)) == 0 {
-		return errors.New("fault.prove holds before the fault is made; if that is somebody else's fault, restoring would remove it")
+		return errors.New("fault.prove holds before the fault is made; " +
+			"if that is somebody else's fault, restoring would remove it")
 	}
 	change := t.faultChange()
 	change.Steps = true
@@ -68,7 +69,7 @@ func (x *experiment) awaitNone(ctx context.Context, complaints func() []string) 
 		if len(left) == 0 {
 			return nil
 		}
-		if tries == patience {
+		if tries == maxProofReadings {
 			return errors.New(strings.Join(left, "; "))
 		}
 		if err := pause(ctx, x.interval()); err != nil {

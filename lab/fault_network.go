@@ -11,12 +11,13 @@ import (
 	"github.com/sluice-console/sluice/queue/report/plan"
 )
 
-// armProxy has the boundary's HTTP proxy wait for the chosen call: to answer it with a fault, or to hold it while fire makes one.
+// armProxy has the boundary's HTTP proxy wait for the chosen call:
+// to answer it with a fault, or to hold it while fire makes one.
 func (t *trial) armProxy(life context.Context, fire func(), abort context.CancelCauseFunc) error {
 	fault, err := t.withBody()
 	if err != nil {
 		t.editRun(func(run *report.Run) { run.Injection = report.InjectionFailed })
-		return because("injection_failed", err)
+		return withStopCode("injection_failed", err)
 	}
 	change := t.faultChange()
 	if !fault.Response.IsHTTP() {
@@ -47,14 +48,21 @@ func (t *trial) armProxy(life context.Context, fire func(), abort context.Cancel
 	})
 }
 
-// withBody returns the fault with the reply that it will serve. A stale one is by default what the control run was told.
+// withBody returns the fault with the reply that it will serve.
+// A stale one is by default what the control run was told.
 func (t *trial) withBody() (fault plan.Fault, err error) {
 	fault = t.fault
-	if fault.Body, err = t.caller(t.name).Expand(fault.Body); err != nil || fault.Response != plan.StaleFallback {
+	fault.Body, err = t.caller(t.name).Expand(fault.Body)
+	if err != nil {
 		return fault, err
 	}
-	if fault.Body = cmp.Or(fault.Body, t.stale.Body()); fault.Body == "" {
-		return fault, stopf("injection_failed", "the control run got no reply from %s to serve as a stale one; give fault.body", fault.Boundary)
+	if fault.Response != plan.StaleFallback {
+		return fault, nil
+	}
+	fault.Body = cmp.Or(fault.Body, t.stale.Body())
+	if fault.Body == "" {
+		return fault, stopf("injection_failed",
+			"the control run got no reply from %s to serve as a stale one; give fault.body", fault.Boundary)
 	}
 	return fault, nil
 }
@@ -68,9 +76,9 @@ func (t *trial) hooks(ctx context.Context, fire func(), abort context.CancelCaus
 			return t.fault.Response != plan.Kill && ctx.Err() == nil
 		},
 		Restart: func() error {
-			err := inOrder(func() error { return t.stopService(ctx, t.fault.Service) }, func() error { return t.startService(ctx, t.fault.Service) })
+			err := t.restartService(ctx, t.fault.Service)
 			if err != nil {
-				abort(because("injection_failed", err))
+				abort(withStopCode("injection_failed", err))
 			}
 			return err
 		},
@@ -79,9 +87,12 @@ func (t *trial) hooks(ctx context.Context, fire func(), abort context.CancelCaus
 
 // addToxic names the toxic for this run, so that removing it can touch no other.
 func (t *trial) addToxic(ctx context.Context) error {
-	proxy, witness := t.tcp[t.fault.Boundary], tcpfault.NewWitness(t.fault)
+	proxy := t.tcp[t.fault.Boundary]
+	witness := tcpfault.NewWitness(t.fault)
 	change := t.faultChange()
-	change.Toxiproxy, change.Proxy, change.Toxic = proxy.outside, proxy.name, "sluice-"+t.id+"-"+t.name
+	change.Toxiproxy = proxy.outside
+	change.Proxy = proxy.name
+	change.Toxic = "sluice-" + t.id + "-" + t.name
 	return t.mutate(ctx, mutation{
 		Change: change,
 		apply: func(ctx context.Context) error {

@@ -11,8 +11,8 @@ import (
 
 const squeezeStep = 25 * time.Millisecond
 
-// victim finds the process that the fault is aimed at. If that has ended, the trigger came too late to fire.
-func (t *trial) victim() (*proc.Identity, bool) {
+// targetProcess finds the process that the fault is aimed at. If that has ended, the trigger came too late to fire.
+func (t *trial) targetProcess() (*proc.Identity, bool) {
 	change, found := t.service(t.fault.Service)
 	if workers := t.outstanding(journal.Worker); t.fault.Service == "" && len(workers) > 0 {
 		change, found = workers[0], true
@@ -22,14 +22,15 @@ func (t *trial) victim() (*proc.Identity, bool) {
 
 // kill gives no warning. The lab starts a service again; a worker has only the plan's restarts.
 func (t *trial) kill(ctx context.Context) error {
-	victim, found := t.victim()
+	target, found := t.targetProcess()
 	if !found {
 		return nil
 	}
 	return t.mutate(ctx, mutation{
 		Change: t.faultChange(),
 		apply: func(context.Context) error {
-			if began := time.Now(); victim.Kill() {
+			began := time.Now()
+			if target.Kill() {
 				t.markFired(began)
 				t.addProofs(map[string]int{"process_killed": 1})
 			}
@@ -46,21 +47,22 @@ func (t *trial) kill(ctx context.Context) error {
 
 // squeezeMemory shrinks the room that a process has to grow into, in steps down to the plan's headroom.
 func (t *trial) squeezeMemory(ctx context.Context) error {
-	victim, found := t.victim()
+	target, found := t.targetProcess()
 	if !found {
 		return nil
 	}
-	used, limit, err := victim.Memory()
+	used, limit, err := target.Memory()
 	if err != nil {
 		return err
 	}
 	change := t.faultChange()
-	change.Process, change.Memory = victim, limit
+	change.Process = target
+	change.Memory = limit
 	return t.mutate(ctx, mutation{Change: change, apply: func(ctx context.Context) error {
 		for _, times := range []uint64{4, 2, 1} {
 			began := time.Now()
-			if err := narrow(victim, min(limit, used+times*uint64(t.fault.HeadroomMB)<<20)); err != nil {
-				if victim.Alive() {
+			if err := setMemoryLimit(target, min(limit, used+times*uint64(t.fault.HeadroomMB)<<20)); err != nil {
+				if target.Alive() {
 					return err
 				}
 				break // it ran out of room, or finished, on the way down
@@ -77,13 +79,17 @@ func (t *trial) squeezeMemory(ctx context.Context) error {
 	}})
 }
 
-func narrow(victim *proc.Identity, limit uint64) error {
-	if err := victim.LimitMemory(limit); err != nil {
+// setMemoryLimit limits a process's memory, and reads the limit back.
+func setMemoryLimit(target *proc.Identity, limit uint64) error {
+	if err := target.LimitMemory(limit); err != nil {
 		return err
 	}
-	_, now, err := victim.Memory()
-	if err == nil && now != limit {
+	_, now, err := target.Memory()
+	if err != nil {
+		return err
+	}
+	if now != limit {
 		return errors.New("the system accepted the memory limit, but does not apply it")
 	}
-	return err
+	return nil
 }

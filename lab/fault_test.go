@@ -11,7 +11,8 @@ import (
 	"github.com/sluice-console/sluice/queue/report"
 )
 
-// Each plan passes only if the worker itself reports the fault's symptom, so the lab's proof is checked from the other end.
+// Each plan passes only if the worker itself reports the fault's symptom,
+// so the lab's proof is checked from the other end.
 func TestEachFaultIsMetProvenAndUndone(t *testing.T) {
 	job := func(name string) []string { return []string{"worker.py, pay", "worker.py, " + name} }
 	impatient := []string{`PATIENCE: "60"`, `PATIENCE: "1"`}
@@ -36,19 +37,25 @@ func TestEachFaultIsMetProvenAndUndone(t *testing.T) {
 		"kill before effect": {"kill, trigger: {at: before_effect}", "restarted", "process_killed", nil},
 		"kill after effect":  {"kill, trigger: {at: after_effect}", "restarted", "process_killed", nil},
 		"kill at an offset":  {"kill, trigger: {offset: 2s}", "restarted", "process_killed", job("linger")},
-		"memory":             {"memory_pressure, headroom_mb: 16, trigger: {at: after_effect}", "out_of_memory", "memory_limit_read_back", job("grow")},
-		"command":            {outage + ", lasts: 300ms, trigger: {at: before_effect}", "http_502", "outage-file", nil},
+		"memory": {
+			"memory_pressure, headroom_mb: 16, trigger: {at: after_effect}",
+			"out_of_memory",
+			"memory_limit_read_back",
+			job("grow"),
+		},
+		"command": {outage + ", lasts: 300ms, trigger: {at: before_effect}", "http_502", "outage-file", nil},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			if name == "memory" && runtime.GOOS != "linux" {
 				t.Skip("memory_pressure needs Linux")
 			}
-			r := newRig(t, c.fault, c.symptom, c.edits...)
-			result := r.run(lab.ExitPass)
+			f := newFixture(t, c.fault, c.symptom, c.edits...)
+			result := f.run(lab.ExitPass)
 			proofs := result.Report.Runs[1].Proofs
-			if len(proofs) == 0 || proofs[0].Code != c.proof || result.Assessment.Runtime.Verdict != report.Pass || exists(r.vendor.outage) {
-				t.Errorf("proofs %v, runtime %v, outage left %v", proofs, result.Assessment.Runtime, exists(r.vendor.outage))
+			if len(proofs) == 0 || proofs[0].Code != c.proof ||
+				result.Assessment.Runtime.Verdict != report.Pass || exists(f.vendor.outage) {
+				t.Errorf("proofs %v, runtime %v, outage left %v", proofs, result.Assessment.Runtime, exists(f.vendor.outage))
 			}
 		})
 	}
@@ -67,7 +74,7 @@ func TestAWorkerWithNoIdempotencyKeyFailsOnlyWhereTheEffectHappened(t *testing.T
 	} {
 		t.Run(c.fault, func(t *testing.T) {
 			t.Parallel()
-			result := newRig(t, c.fault, c.symptom, `CAREFUL: "yes"`, `CAREFUL: "no"`).run(c.exit)
+			result := newFixture(t, c.fault, c.symptom, `CAREFUL: "yes"`, `CAREFUL: "no"`).run(c.exit)
 			if c.exit == lab.ExitFail {
 				expectFailure(t, result, "effects/duplicates")
 			}
@@ -82,14 +89,16 @@ func TestFaultsInAService(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			r := exampleRig(t)
-			edit(t, r.options.PlanFile, "trigger: {method: POST, path: /charges, attempt: 1}\n  response: drop_reply", c.fault,
+			f := newExampleFixture(t)
+			edit(t, f.options.PlanFile, "trigger: {method: POST, path: /charges, attempt: 1}\n  response: drop_reply", c.fault,
 				"equals: reply_lost", "equals: none", "call_budget: 6", "call_budget: 60",
 				"detected: {probe: worker, field: failures, at_least: 1}", "")
-			edit(t, filepath.Join(filepath.Dir(r.options.PlanFile), "worker.py"), "MAX_ATTEMPTS = 3", "MAX_ATTEMPTS = 30", `else "reply_lost"`, `else "none"`)
-			result := r.run(lab.ExitInconclusive) // nothing here says when the fault was detected
+			edit(t, filepath.Join(filepath.Dir(f.options.PlanFile), "worker.py"),
+				"MAX_ATTEMPTS = 3", "MAX_ATTEMPTS = 30", `else "reply_lost"`, `else "none"`)
+			result := f.run(lab.ExitInconclusive) // nothing here says when the fault was detected
 			run, a := result.Report.Runs[1], result.Assessment
-			if run.Proofs[0].Code != c.proof || a.Recovery != report.Pass || a.Cleanup != report.Pass || !slices.Contains(result.Report.Receipt.Removed, "service/vendor/2") {
+			restarted := slices.Contains(result.Report.Receipt.Removed, "service/vendor/2")
+			if run.Proofs[0].Code != c.proof || a.Recovery != report.Pass || a.Cleanup != report.Pass || !restarted {
 				t.Errorf("proofs %v, removed %v\n%s", run.Proofs, result.Report.Receipt.Removed, result.Summary())
 			}
 		})
@@ -98,14 +107,16 @@ func TestFaultsInAService(t *testing.T) {
 
 func TestARecoveryDrillRunsTheWorkerAgainAndMeasuresTheLoss(t *testing.T) {
 	t.Parallel()
-	restore := `command, trigger: {at: end}, inject: [{command: [touch, "${scratch}/restored"]}], prove: {probe: restored, equals: 0},
+	restore := `command, trigger: {at: end}, inject: [{command: [touch, "${scratch}/restored"]}],
+  prove: {probe: restored, equals: 0},
   restore: [{command: [rm, "${scratch}/restored"]}]`
-	r := newRig(t, restore, "repeated", "boundaries:", "recovery_point_seconds: 5\nboundaries:",
+	f := newFixture(t, restore, "repeated", "boundaries:", "recovery_point_seconds: 5\nboundaries:",
 		"probes:", "probes:\n    restored: {command: [test, -e, \"${scratch}/restored\"], status: true}",
-		"evidence:", "evidence:\n    data_loss_seconds: {probe: state, field: loss}\n    unrecovered: {probe: state, field: lost}")
-	r.vendor.set("loss", 2.5)
-	r.vendor.set("lost", []string{"order-7"})
-	result := r.run(lab.ExitFail)
+		"evidence:",
+		"evidence:\n    data_loss_seconds: {probe: state, field: loss}\n    unrecovered: {probe: state, field: lost}")
+	f.vendor.set("loss", 2.5)
+	f.vendor.set("lost", []string{"order-7"})
+	result := f.run(lab.ExitFail)
 	if got := result.Assessment.Reasons(); len(got) != 1 || !strings.Contains(got[0], "order-7 did not recover") ||
 		result.Report.Drill.DataLoss.String() != "2.5s" || len(result.Report.Runs[1].ExitCodes) != 2 {
 		t.Errorf("drill %+v, run %+v, reasons %v", result.Report.Drill, result.Report.Runs[1], got)
@@ -121,13 +132,16 @@ func TestATriggerThatNeverFiresIsInconclusive(t *testing.T) {
 		"another path":      {"throttle, trigger: {path: /refunds}", nil},
 		"a stream too soon": {"cut_stream, after_events: 9", nil},
 		"an offset too far": {"kill, trigger: {offset: 1h}", nil},
-		"no traffic":        {"reset", append(slices.Clone(overTCP), "API: http://${proxy.api}", "API: http://${var.vendor}")},
+		"no traffic": {
+			"reset", append(slices.Clone(overTCP), "API: http://${proxy.api}", "API: http://${var.vendor}"),
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			result := newRig(t, c.fault, "any", c.edits...).run(lab.ExitInconclusive)
+			result := newFixture(t, c.fault, "any", c.edits...).run(lab.ExitInconclusive)
 			expectStop(t, result, "trigger_never_fired")
-			if result.Assessment.Activation != report.ActivationNone || !strings.Contains(result.Summary(), "the fault never fired") {
+			if result.Assessment.Activation != report.ActivationNone ||
+				!strings.Contains(result.Summary(), "the fault never fired") {
 				t.Error(result.Summary())
 			}
 		})
@@ -138,7 +152,7 @@ func TestAFaultCommandThatBreaksNothingIsNotAPass(t *testing.T) {
 	for _, program := range []string{`"false"`, `"true"`} {
 		t.Run(program, func(t *testing.T) {
 			t.Parallel()
-			result := newRig(t, outage, "any", "[touch,", "["+program+",").run(lab.ExitInconclusive)
+			result := newFixture(t, outage, "any", "[touch,", "["+program+",").run(lab.ExitInconclusive)
 			expectStop(t, result, "injection_failed")
 			if result.Assessment.Activation != report.ActivationFailed {
 				t.Error(result.Summary())
@@ -150,14 +164,15 @@ func TestAFaultCommandThatBreaksNothingIsNotAPass(t *testing.T) {
 func TestASeedRepeatsTheRandomChoices(t *testing.T) {
 	t.Parallel()
 	draws := func(seed int64) (codes []string) {
-		r := newRig(t, "throttle, trigger: {attempt: 100000, offset: 1h, random: true}", "any")
-		r.options.Seed = &seed
-		for _, event := range r.run(lab.ExitInconclusive).Report.Timeline {
+		f := newFixture(t, "throttle, trigger: {attempt: 100000, offset: 1h, random: true}", "any")
+		f.options.Seed = &seed
+		for _, event := range f.run(lab.ExitInconclusive).Report.Timeline {
 			codes = append(codes, event.Code)
 		}
 		return codes
 	}
-	if first, again, other := draws(1), draws(1), draws(2); len(first) == 0 || !slices.Equal(first, again) || slices.Equal(first, other) {
+	first, again, other := draws(1), draws(1), draws(2)
+	if len(first) == 0 || !slices.Equal(first, again) || slices.Equal(first, other) {
 		t.Errorf("seed 1 drew %v and %v, and seed 2 %v", first, again, other)
 	}
 }
@@ -165,12 +180,14 @@ func TestASeedRepeatsTheRandomChoices(t *testing.T) {
 // This is the shape of an absent reviewer: a helper that needs a token from the setup, and a fault that takes it away.
 func TestACommandFaultCanStopAndStartADeferredService(t *testing.T) {
 	t.Parallel()
-	fault := `command, lasts: 1ms, trigger: {at: end}, inject: [{stop: helper}], prove: {probe: helper, equals: 1}, restore: [{start: helper}]`
-	r := newRig(t, fault, "repeated", "  worker:", `  services:
-    - {name: helper, deferred: true, ready: helper, command: [sh, -c, 'trap "rm $0" TERM; touch $0; sleep 60 & wait', "${scratch}/${var.token}"]}
+	fault := `command, lasts: 1ms, trigger: {at: end}, inject: [{stop: helper}],
+  prove: {probe: helper, equals: 1}, restore: [{start: helper}]`
+	f := newFixture(t, fault, "repeated", "  worker:", `  services:
+    - {name: helper, deferred: true, ready: helper,
+       command: [sh, -c, 'trap "rm $0" TERM; touch $0; sleep 60 & wait', "${scratch}/${var.token}"]}
   setup: [{command: [echo, '{"token": "abc"}'], field: token, save_as: token}, {start: helper}]
   worker:`, "probes:", "probes:\n    helper: {command: [test, -e, \"${scratch}/abc\"], status: true}")
-	if removed := r.run(lab.ExitPass).Report.Receipt.Removed; !slices.Contains(removed, "service/helper/2") {
+	if removed := f.run(lab.ExitPass).Report.Receipt.Removed; !slices.Contains(removed, "service/helper/2") {
 		t.Errorf("the helper was not started again: %v", removed)
 	}
 }

@@ -14,8 +14,15 @@ import (
 // Preflight takes an address for loopback only if a program that is handed it would. Nothing is connected to.
 func FuzzHostsIn(f *testing.F) {
 	for _, seed := range []string{
-		"127.0.0.1:8080/a?b#c", "dana:secret@localhost/db", "[::1]:5432",
-		"db.invalid", "localhost.invalid/@localhost", "db.invalid?user=@localhost", "a@localhost@db.invalid", "localhost,db.invalid/x", "localhostß.invalid",
+		"127.0.0.1:8080/a?b#c",
+		"dana:secret@localhost/db",
+		"[::1]:5432",
+		"db.invalid",
+		"localhost.invalid/@localhost",
+		"db.invalid?user=@localhost",
+		"a@localhost@db.invalid",
+		"localhost,db.invalid/x",
+		"localhostß.invalid",
 	} {
 		f.Add(seed)
 	}
@@ -30,7 +37,8 @@ func FuzzHostsIn(f *testing.F) {
 			t.Skip("it leads nowhere")
 		}
 		remote := func(host string) bool { return !probe.IsLoopback(host) }
-		if found := hostsIn("--url=" + address); slices.ContainsFunc(strings.Split(parsed.Hostname(), ","), remote) && !slices.ContainsFunc(found, remote) {
+		found := hostsIn("--url=" + address)
+		if slices.ContainsFunc(strings.Split(parsed.Hostname(), ","), remote) && !slices.ContainsFunc(found, remote) {
 			t.Fatalf("%s is on %q, and preflight sees only %q", address, parsed.Hostname(), found)
 		}
 	})

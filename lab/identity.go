@@ -22,19 +22,22 @@ var errOtherEnvironment = errors.New("this is not the plan's environment")
 // still the ones that the experiment began with. It runs before the first change and every later one.
 func (x *experiment) checkIdentities(ctx context.Context) error {
 	return inOrder(
-		func() error { return because("plan_changed", x.checkPlanFile()) },
-		func() error { return because("worker_changed", x.checkWorker()) },
-		func() error { return because("not_approved", x.checkApproval(ctx)) },
-		func() error { return because("environment_changed", x.checkEnvironment(ctx)) },
+		func() error { return withStopCode("plan_changed", x.checkPlanFile()) },
+		func() error { return withStopCode("worker_changed", x.checkWorker()) },
+		func() error { return withStopCode("not_approved", x.checkApproval(ctx)) },
+		func() error { return withStopCode("environment_changed", x.checkEnvironment(ctx)) },
 	)
 }
 
 func (x *experiment) checkPlanFile() error {
 	_, now, err := x.options.readPlan()
-	if err == nil && now.Digest() != x.plan.Digest() {
+	if err != nil {
+		return err
+	}
+	if now.Digest() != x.plan.Digest() {
 		return errors.New("the plan has changed since the experiment began")
 	}
-	return err
+	return nil
 }
 
 func (x *experiment) checkWorker() error {
@@ -60,7 +63,8 @@ func (x *experiment) checkApproval(ctx context.Context) error {
 		return fmt.Errorf("ask whether the plan is approved: %w", err)
 	}
 	if !approved {
-		return fmt.Errorf("plan %s is not approved at %s; send it with sluice plan send, and have it approved", x.plan.ID, x.plan.Digest())
+		return fmt.Errorf("plan %s is not approved at %s; send it with sluice plan send, and have it approved",
+			x.plan.ID, x.plan.Digest())
 	}
 	return nil
 }
@@ -101,22 +105,27 @@ func (x *experiment) digestOf(processes ...plan.Process) (string, error) {
 
 func (x *experiment) filesOf(process plan.Process) ([]string, error) {
 	program, err := x.caller("preflight").Expand(process.Command[0])
+	if err != nil {
+		return nil, err
+	}
 	if strings.ContainsRune(program, '/') {
 		program = x.resolve(program)
 	}
-	if err == nil {
-		program, err = exec.LookPath(program)
+	program, err = exec.LookPath(program)
+	if err != nil {
+		return nil, err
 	}
 	files := []string{program}
 	for _, argument := range process.Command[1:] {
-		if info, err := os.Stat(x.resolve(argument)); err == nil && info.Mode().IsRegular() && len(probe.References(argument)) == 0 {
+		info, err := os.Stat(x.resolve(argument))
+		if err == nil && info.Mode().IsRegular() && len(probe.References(argument)) == 0 {
 			files = append(files, x.resolve(argument))
 		}
 	}
 	for _, file := range process.Files {
 		files = append(files, x.resolve(file))
 	}
-	return files, err
+	return files, nil
 }
 
 func (x *experiment) resolve(path string) string {

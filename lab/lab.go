@@ -69,7 +69,7 @@ func Run(ctx context.Context, options Options) (*Result, error) {
 	if err := x.open(ctx); err != nil {
 		return nil, errors.Join(err, x.abandon(ctx))
 	}
-	x.conclude(x.conduct(ctx))
+	x.conclude(x.execute(ctx))
 	x.rollBack(ctx)
 	return x.publish(ctx)
 }

@@ -102,12 +102,14 @@ func (x *experiment) redact(text string) string {
 	return "redacted-" + hexDigest(x.salt, text)[:12]
 }
 
-// secrets are the values that the plan takes from outside itself: the environment's, the caller's and those that steps save.
+// secrets are the values that the plan takes from outside itself:
+// the environment's, the caller's and those that steps save.
 func (x *experiment) secrets() []string {
 	const shortest = 8 // shorter values are in too much else by chance
 	var secrets []string
 	for _, name := range x.references {
-		if value, _ := x.variables.Get(name); len(value) >= shortest && (strings.HasPrefix(name, "env.") || strings.HasPrefix(name, "var.")) {
+		fromOutside := strings.HasPrefix(name, "env.") || strings.HasPrefix(name, "var.")
+		if value, _ := x.variables.Get(name); fromOutside && len(value) >= shortest {
 			secrets = append(secrets, value)
 		}
 	}

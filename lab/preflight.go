@@ -46,7 +46,8 @@ func (x *experiment) bindVariables(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		x.closers, x.ports = append(x.closers, listener), append(x.ports, listener)
+		x.closers = append(x.closers, listener)
+		x.ports = append(x.ports, listener)
 		_, port, _ := net.SplitHostPort(listener.Addr().String())
 		x.variables.Set(name, port)
 	}
@@ -63,7 +64,8 @@ func (x *experiment) checkPlan() error {
 	}
 	for _, name := range references(x.plan.Fault.Restore, x.plan.Lab.Teardown) {
 		if strings.HasPrefix(name, "proxy.") {
-			return fmt.Errorf("a restore or teardown step uses ${%s}, which is gone if the runner dies; call the dependency itself", name)
+			return fmt.Errorf("a restore or teardown step uses ${%s}, which is gone if the runner dies; "+
+				"call the dependency itself", name)
 		}
 	}
 	return cmp.Or(x.checkVariables(), x.checkHosts())
@@ -84,7 +86,8 @@ func (x *experiment) checkVariables() error {
 		if key, ok := strings.CutPrefix(name, "env."); ok {
 			return fmt.Errorf("the plan uses ${%s}; set %s in the environment", name, key)
 		}
-		return fmt.Errorf("the plan uses ${%s}, which is not a variable of the lab; write $${%[1]s} to pass it on as it is", name)
+		return fmt.Errorf("the plan uses ${%s}, which is not a variable of the lab; write $${%[1]s} to pass it on as it is",
+			name)
 	}
 	return nil
 }
@@ -122,7 +125,9 @@ func (x *experiment) addressed() []string {
 	}
 	var texts []string
 	for _, call := range calls {
-		texts = slices.AppendSeq(append(append(texts, call.URL), call.Command...), maps.Values(call.Env))
+		texts = append(texts, call.URL)
+		texts = append(texts, call.Command...)
+		texts = slices.AppendSeq(texts, maps.Values(call.Env))
 	}
 	return texts
 }
@@ -153,5 +158,5 @@ func (x *experiment) abandon(ctx context.Context) error {
 	if len(x.journal.Outstanding()) > 0 {
 		return fmt.Errorf("not everything was undone; run: sluice lab recover %s", x.id)
 	}
-	return errors.Join(packet.Abandon(x.options.Out), x.retire())
+	return errors.Join(packet.Abandon(x.options.Out), x.removeRecoveryState())
 }

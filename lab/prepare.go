@@ -22,20 +22,27 @@ import (
 
 // prepare makes every check that needs no running process, and then claims the experiment's lease and folders.
 func prepare(ctx context.Context, options Options) (*experiment, error) {
+	if proc.Supported != nil {
+		return nil, proc.Supported
+	}
 	source, p, err := options.readPlan()
-	if err := cmp.Or(proc.Supported, err); err != nil {
+	if err != nil {
 		return nil, err
 	}
-	id := fmt.Sprintf("%.40s-%s-%s", p.ID, time.Now().UTC().Format("20060102-150405"), strings.ToLower(rand.Text()[:6]))
+	stamp := time.Now().UTC().Format("20060102-150405")
+	id := fmt.Sprintf("%.40s-%s-%s", p.ID, stamp, strings.ToLower(rand.Text()[:6]))
 	if err := options.fillIn(id); err != nil {
 		return nil, err
 	}
 	x := newExperiment(id, options)
 	x.adopt(p, source)
 	err = inOrder(
-		func() error { return x.bindVariables(ctx) }, x.checkPlan, x.beginReport,
+		func() error { return x.bindVariables(ctx) },
+		x.checkPlan,
+		x.beginReport,
 		func() error { return x.checkIdentities(ctx) },
-		x.takeLease, x.loadKey,
+		x.takeLease,
+		x.loadKey,
 		func() error { return packet.Claim(options.Out, source) },
 		x.createState,
 	)
@@ -60,11 +67,13 @@ func inOrder(steps ...func() error) error {
 func (o *Options) readPlan() (source []byte, p *plan.Plan, err error) {
 	source = o.Plan
 	if o.PlanFile != "" {
-		if source, err = readAtMost(o.PlanFile, plan.MaxSize+1); err != nil {
+		source, err = readAtMost(o.PlanFile, plan.MaxSize+1)
+		if err != nil {
 			return nil, nil, err
 		}
 	}
-	if p, err = plan.Parse(source); err != nil {
+	p, err = plan.Parse(source)
+	if err != nil {
 		return nil, nil, fmt.Errorf("%s: %w", cmp.Or(o.PlanFile, "the plan"), err)
 	}
 	if p.Lab == nil {
@@ -89,12 +98,14 @@ func (o *Options) fillIn(id string) (err error) {
 	o.Progress = cmp.Or(o.Progress, io.Discard)
 	o.Seed = cmp.Or(o.Seed, new(mathrand.Int64N(1<<31)))
 	if o.State == "" {
-		if o.State, err = DefaultState(); err != nil {
+		o.State, err = DefaultState()
+		if err != nil {
 			return err
 		}
 	}
 	for _, folder := range []*string{&o.Dir, &o.Out, &o.State} {
-		if *folder, err = filepath.Abs(*folder); err != nil {
+		*folder, err = filepath.Abs(*folder)
+		if err != nil {
 			return err
 		}
 	}
@@ -104,13 +115,21 @@ func (o *Options) fillIn(id string) (err error) {
 func (x *experiment) beginReport() (err error) {
 	o, lab := x.options, x.plan.Lab
 	r := &report.Report{
-		ID: x.id, Basis: cmp.Or(o.Basis, report.Runtime), Release: o.Release, Author: o.Author, Seed: *o.Seed,
-		Injector: report.Injector{Name: "sluice-lab", Version: cmp.Or(o.Version, buildVersion())}, FixtureRevision: lab.FixtureRevision,
-		StartedAt: x.began.UTC(), Completion: report.Partial, StopReason: runnerLost,
+		ID:              x.id,
+		Basis:           cmp.Or(o.Basis, report.Runtime),
+		Release:         o.Release,
+		Author:          o.Author,
+		Seed:            *o.Seed,
+		Injector:        report.Injector{Name: "sluice-lab", Version: cmp.Or(o.Version, buildVersion())},
+		FixtureRevision: lab.FixtureRevision,
+		StartedAt:       x.began.UTC(),
+		Completion:      report.Partial,
+		StopReason:      runnerLost,
 	}
 	r.Bind(x.plan)
 	x.report = r
-	if r.WorkerDigest, err = x.digestOf(lab.Worker.Process); err != nil {
+	r.WorkerDigest, err = x.digestOf(lab.Worker.Process)
+	if err != nil {
 		return fmt.Errorf("lab.worker: %w", err)
 	}
 	var services []plan.Process

@@ -30,20 +30,24 @@ type tcpProxy struct {
 
 func (x *experiment) startProxies(ctx context.Context) error {
 	for i, proxy := range x.plan.Lab.Proxies {
-		start := x.startHTTPProxy
-		if proxy.IsTCP() {
-			start = x.startTCPProxy
-		}
-		texts, err := x.caller("setup").ExpandAll([]string{proxy.Upstream, proxy.Toxiproxy, proxy.Name})
-		if err == nil {
-			proxy.Upstream, proxy.Toxiproxy, proxy.Name = texts[0], texts[1], texts[2]
-			err = start(ctx, proxy)
-		}
-		if err != nil {
+		if err := x.startProxy(ctx, proxy); err != nil {
 			return fmt.Errorf("lab.proxies[%d]: %w", i, err)
 		}
 	}
 	return nil
+}
+
+func (x *experiment) startProxy(ctx context.Context, spec plan.Proxy) error {
+	isTCP := spec.IsTCP() // as the plan was validated, before its variables are filled in
+	texts, err := x.caller("setup").ExpandAll([]string{spec.Upstream, spec.Toxiproxy, spec.Name})
+	if err != nil {
+		return err
+	}
+	spec.Upstream, spec.Toxiproxy, spec.Name = texts[0], texts[1], texts[2]
+	if isTCP {
+		return x.startTCPProxy(ctx, spec)
+	}
+	return x.startHTTPProxy(ctx, spec)
 }
 
 func (x *experiment) startHTTPProxy(ctx context.Context, spec plan.Proxy) error {
@@ -55,7 +59,8 @@ func (x *experiment) startHTTPProxy(ctx context.Context, spec plan.Proxy) error 
 	if err != nil {
 		return err
 	}
-	x.http[spec.Boundary], x.closers = proxy, append(x.closers, proxy)
+	x.http[spec.Boundary] = proxy
+	x.closers = append(x.closers, proxy)
 	x.variables.Set("proxy."+spec.Boundary, proxy.URL)
 	return nil
 }
@@ -67,7 +72,8 @@ func (x *experiment) startTCPProxy(ctx context.Context, spec plan.Proxy) error {
 		if err != nil {
 			return err
 		}
-		spec.Toxiproxy, x.closers = embedded.URL, append(x.closers, embedded)
+		spec.Toxiproxy = embedded.URL
+		x.closers = append(x.closers, embedded)
 	}
 	api, err := x.hosts().ParseURL(spec.Toxiproxy, "http", "https")
 	if err != nil {
@@ -79,10 +85,12 @@ func (x *experiment) startTCPProxy(ctx context.Context, spec plan.Proxy) error {
 		return err
 	}
 	dial := func(ctx context.Context) (net.Conn, error) { return x.hosts().Dial(ctx, "tcp", address) }
-	if p.relay, err = tcpfault.StartRelay(ctx, dial, meter{x, spec.Boundary}.Admit); err != nil {
+	p.relay, err = tcpfault.StartRelay(ctx, dial, meter{x, spec.Boundary}.Admit)
+	if err != nil {
 		return err
 	}
-	x.tcp[spec.Boundary], x.closers = p, append(x.closers, p.relay)
+	x.tcp[spec.Boundary] = p
+	x.closers = append(x.closers, p.relay)
 	x.variables.Set("proxy."+spec.Boundary, p.relay.Address)
 	return nil
 }
@@ -103,8 +111,14 @@ func (x *experiment) findProxy(ctx context.Context, p *tcpProxy, spec plan.Proxy
 		x.mark(time.Now(), report.Noted, "", "other_toxics_present")
 	}
 	upstream, _, _ := net.SplitHostPort(found.Upstream) // a bad address has no host, which Check refuses
+	if err := x.hosts().Check(upstream); err != nil {
+		return "", err
+	}
 	_, port, err := net.SplitHostPort(found.Listen)
-	return net.JoinHostPort(api.Hostname(), port), cmp.Or(x.hosts().Check(upstream), err)
+	if err != nil {
+		return "", err
+	}
+	return net.JoinHostPort(api.Hostname(), port), nil
 }
 
 func (x *experiment) createProxy(ctx context.Context, p *tcpProxy, spec plan.Proxy, api *url.URL) error {
@@ -132,13 +146,15 @@ type meter struct {
 }
 
 func (m meter) Admit() (admitted bool) {
-	x, budget := m.x, m.x.plan.BlastRadius.CallBudget
+	x := m.x
+	budget := x.plan.BlastRadius.CallBudget
 	x.edit(func(*report.Report) {
 		x.calls++
 		if x.current != nil {
 			x.current.run().Calls++
 		}
-		if admitted = budget == 0 || x.calls <= budget; !admitted {
+		admitted = budget == 0 || x.calls <= budget
+		if !admitted {
 			x.halt(stopf("call_budget", "the call budget of %d is spent", budget))
 		}
 	})
@@ -146,7 +162,13 @@ func (m meter) Admit() (admitted bool) {
 }
 
 func (m meter) Observe(method string, status int, began time.Time) {
-	call := packet.Call{At: began.UTC(), Boundary: m.boundary, Method: m.x.redact(method), Status: status, Milliseconds: time.Since(began).Milliseconds()}
+	call := packet.Call{
+		At:           began.UTC(),
+		Boundary:     m.boundary,
+		Method:       m.x.redact(method),
+		Status:       status,
+		Milliseconds: time.Since(began).Milliseconds(),
+	}
 	m.x.edit(func(*report.Report) {
 		if t := m.x.current; t != nil && len(t.trace.Calls) < maxTracedCalls {
 			t.trace.Calls = append(t.trace.Calls, call)

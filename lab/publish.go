@@ -24,20 +24,29 @@ func (x *experiment) publish(ctx context.Context) (*Result, error) {
 	r.StatedVerdict = result.Assessment.Verdict
 	envelope := r.Sign(*x.options.Key)
 	invalid := r.Validate()
-	err := errors.Join(invalid, packet.Packet{
-		Plan: x.plan, Source: x.source, Report: r, Assessment: result.Assessment, Envelope: envelope, Signer: x.options.Key.Public(),
-		Traces: x.traces, WorkDir: x.options.Dir, Rerun: x.options.Rerun,
-	}.Write(x.options.Out))
-	if err != nil || result.Assessment.FaultMayRemain {
+	output := packet.Packet{
+		Plan:       x.plan,
+		Source:     x.source,
+		Report:     r,
+		Assessment: result.Assessment,
+		Envelope:   envelope,
+		Signer:     x.options.Key.Public(),
+		Traces:     x.traces,
+		WorkDir:    x.options.Dir,
+		Rerun:      x.options.Rerun,
+	}
+	err := errors.Join(invalid, output.Write(x.options.Out))
+	if err != nil || result.Assessment.FaultMayRemain { // a recovery may still be needed
 		err = errors.Join(err, x.saveCheckpoint())
 	} else {
-		err = x.retire()
+		err = x.removeRecoveryState()
 	}
-	if x.options.Send != nil && invalid == nil { // the console would refuse it, and say less
+	if x.options.Send != nil && invalid == nil { // the console would refuse an invalid report
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), sendTimeout)
 		defer cancel()
 		var sendErr error
-		if result.URL, sendErr = x.options.Send(ctx, envelope.JSON()); sendErr != nil {
+		result.URL, sendErr = x.options.Send(ctx, envelope.JSON())
+		if sendErr != nil {
 			err = errors.Join(err, fmt.Errorf("the report is in %s, but was not sent: %w", x.options.Out, sendErr))
 		}
 	}

@@ -37,23 +37,28 @@ func Recover(ctx context.Context, id string, options Options) (*Recovery, error)
 	}
 	defer x.close()
 	before := report.Unrestored(x.journal.Entries())
-	if err := x.loadCheckpoint(); errors.Is(err, os.ErrNotExist) && len(before) == 0 {
+	err = x.loadCheckpoint()
+	if errors.Is(err, os.ErrNotExist) && len(before) == 0 {
 		return &Recovery{}, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, fmt.Errorf("read the experiment's checkpoint: %w", err)
 	}
 	x.reviveServices(ctx)
 	x.rollBack(ctx)
 	recovery := &Recovery{Remaining: x.report.Receipt.Remaining}
-	recovery.Restored = slices.DeleteFunc(before, func(name string) bool { return slices.Contains(recovery.Remaining, name) })
+	recovery.Restored = slices.DeleteFunc(before, func(name string) bool {
+		return slices.Contains(recovery.Remaining, name)
+	})
 	switch {
 	case !packet.Written(x.options.Out):
 		x.report.Completion, x.report.StopReason = report.Partial, runnerLost
-		if err = x.loadKey(); err == nil {
-			recovery.Result, err = x.publish(ctx)
+		if err := x.loadKey(); err != nil {
+			return recovery, err
 		}
+		recovery.Result, err = x.publish(ctx)
 	case len(recovery.Remaining) == 0:
-		err = x.retire()
+		err = x.removeRecoveryState()
 	}
 	return recovery, err
 }
@@ -67,12 +72,15 @@ func reopen(id string, options Options) (*experiment, error) {
 	}
 	x := newExperiment(id, options)
 	var err error
-	if x.journal, err = journal.Open(x.path()); errors.Is(err, os.ErrNotExist) {
+	x.journal, err = journal.Open(x.path())
+	if errors.Is(err, os.ErrNotExist) {
 		return nil, fmt.Errorf("there is no experiment %s in %s", id, filepath.Dir(x.path()))
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, fmt.Errorf("experiment %s: %w", id, err)
 	}
-	x.closers, x.servicesUp = append(x.closers, x.journal), true
+	x.closers = append(x.closers, x.journal)
+	x.servicesUp = true
 	return x, nil
 }
 
@@ -99,12 +107,16 @@ func (x *experiment) loadCheckpoint() error {
 		return errors.New("it belongs to another experiment or plan")
 	}
 	x.adopt(p, saved.Plan)
-	x.report, x.variables = saved.Report, probe.NewVariables(saved.Variables)
-	x.options.Dir, x.options.Out, x.options.Rerun = saved.Dir, saved.Out, saved.Rerun
+	x.report = saved.Report
+	x.variables = probe.NewVariables(saved.Variables)
+	x.options.Dir = saved.Dir
+	x.options.Out = saved.Out
+	x.options.Rerun = saved.Rerun
 	return nil
 }
 
-// reviveServices brings back the services that the plan's own steps may need. One that will not start does not prevent the attempt.
+// reviveServices brings back the services that the plan's own steps may need.
+// One that will not start does not prevent the attempt.
 func (x *experiment) reviveServices(ctx context.Context) {
 	if !slices.ContainsFunc(x.journal.Outstanding(), func(c journal.Change) bool { return c.Steps }) {
 		return

@@ -15,35 +15,38 @@ import (
 )
 
 func TestItRefusesToStart(t *testing.T) {
-	approval := func(approved bool, err error) func(*rig) {
-		return func(r *rig) {
-			r.options.Approved = func(context.Context, string, string) (bool, error) { return approved, err }
+	approval := func(approved bool, err error) func(*fixture) {
+		return func(f *fixture) {
+			f.options.Approved = func(context.Context, string, string) (bool, error) { return approved, err }
 		}
 	}
-	editing := func(edits ...string) func(*rig) { return func(r *rig) { edit(r.t, r.options.PlanFile, edits...) } }
-	for why, arrange := range map[string]func(*rig){
+	editing := func(edits ...string) func(*fixture) {
+		return func(f *fixture) { edit(f.t, f.options.PlanFile, edits...) }
+	}
+	for why, arrange := range map[string]func(*fixture){
 		"is not approved":              approval(false, nil),
 		"the server is down":           approval(true, errors.New("the server is down")),
-		`calls itself "production"`:    func(r *rig) { r.vendor.set("environment", "production") },
-		`and this is "production"`:     func(r *rig) { r.options.Environment = "production" },
+		`calls itself "production"`:    func(f *fixture) { f.vendor.set("environment", "production") },
+		`and this is "production"`:     func(f *fixture) { f.options.Environment = "production" },
 		"the plan wants sha256:0":      editing("restarts: 1", "digest: sha256:0"),
 		"executable file not found":    editing("python3", "no-such-program"),
 		"${scrach}, which is not":      editing("${scratch}", "${scrach}"),
 		"set SLUICE_TEST_UNSET":        editing("${scratch}", "${env.SLUICE_TEST_UNSET}"),
 		"line 11: fault.response must": editing("throttle", "explode"),
-		"it exited with 1":             editing("  worker:", "  services: [{name: db, command: [\"false\"], ready: outage}]\n  worker:"),
-		"already holds": func(r *rig) {
-			r.options.Out = copyOf(r.t, "testdata")
-			touch(r.t, filepath.Join(r.options.Out, "report.json"))
+		"it exited with 1": editing("  worker:",
+			"  services: [{name: db, command: [\"false\"], ready: outage}]\n  worker:"),
+		"already holds": func(f *fixture) {
+			f.options.Out = copyOf(f.t, "testdata")
+			touch(f.t, filepath.Join(f.options.Out, "report.json"))
 		},
 	} {
 		t.Run(why, func(t *testing.T) {
 			t.Parallel()
-			r := newRig(t, "throttle", "http_429")
-			arrange(r)
-			r.expectRefusal(why)
-			r.vendor.look(func() {
-				if len(r.vendor.attempts) > 0 || exists(filepath.Join(r.options.Out, "chaos_plan.yaml")) {
+			f := newFixture(t, "throttle", "http_429")
+			arrange(f)
+			f.expectRefusal(why)
+			f.vendor.look(func() {
+				if len(f.vendor.attempts) > 0 || exists(filepath.Join(f.options.Out, "chaos_plan.yaml")) {
 					t.Error("it did some work, or left output, before it refused")
 				}
 			})
@@ -61,36 +64,39 @@ func touch(t *testing.T, path string) {
 // The address 0.0.0.0 leads to the test's own vendor without being loopback by name.
 func TestOnlyListedHostsAreReached(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, "throttle", "http_429")
-	r.options.Variables["vendor"] = strings.Replace(r.options.Variables["vendor"], "127.0.0.1", "0.0.0.0", 1)
-	r.expectRefusal("list it in blast_radius.hosts")
-	r.vendor.look(func() {
-		if r.vendor.requests > 0 {
+	f := newFixture(t, "throttle", "http_429")
+	f.options.Variables["vendor"] = strings.Replace(f.options.Variables["vendor"], "127.0.0.1", "0.0.0.0", 1)
+	f.expectRefusal("list it in blast_radius.hosts")
+	f.vendor.look(func() {
+		if f.vendor.requests > 0 {
 			t.Error("an unlisted host was called")
 		}
 	})
-	edit(t, r.options.PlanFile, "max_runs: 3", "max_runs: 3, hosts: 0.0.0.0")
-	r.run(lab.ExitPass)
+	edit(t, f.options.PlanFile, "max_runs: 3", "max_runs: 3, hosts: 0.0.0.0")
+	f.run(lab.ExitPass)
 }
 
 func TestIdentitiesAreCheckedAgainBeforeTheFault(t *testing.T) {
-	for reason, change := range map[string]func(r *rig){
-		"plan_changed":        func(r *rig) { edit(r.t, r.options.PlanFile, "at_most: 1", "at_most: 2") },
-		"worker_changed":      func(r *rig) { touch(r.t, filepath.Join(filepath.Dir(r.options.PlanFile), "worker.py")) },
-		"environment_changed": func(r *rig) { r.vendor.set("environment", "production") },
-		"not_approved":        func(*rig) {},
+	for reason, change := range map[string]func(f *fixture){
+		"plan_changed":        func(f *fixture) { edit(f.t, f.options.PlanFile, "at_most: 1", "at_most: 2") },
+		"worker_changed":      func(f *fixture) { touch(f.t, filepath.Join(filepath.Dir(f.options.PlanFile), "worker.py")) },
+		"environment_changed": func(f *fixture) { f.vendor.set("environment", "production") },
+		"not_approved":        func(*fixture) {},
 	} {
 		t.Run(reason, func(t *testing.T) {
 			t.Parallel()
-			r, changed := newRig(t, outage, "any"), false
-			r.options.Approved = func(context.Context, string, string) (bool, error) { return !changed || reason != "not_approved", nil }
-			r.options.Progress = onLine(func(line string) {
+			f := newFixture(t, outage, "any")
+			changed := false
+			f.options.Approved = func(context.Context, string, string) (bool, error) {
+				return !changed || reason != "not_approved", nil
+			}
+			f.options.Progress = onLine(func(line string) {
 				if strings.Contains(line, "control: settled") {
-					change(r)
+					change(f)
 					changed = true
 				}
 			})
-			result := r.run(lab.ExitInconclusive)
+			result := f.run(lab.ExitInconclusive)
 			expectStop(t, result, reason)
 			if got := steps(result, "fault-1/fault"); !slices.Equal(got, []report.Step{report.Prepared}) {
 				t.Errorf("the fault went as far as %v", got)
@@ -117,18 +123,18 @@ func steps(result *lab.Result, change string) []report.Step {
 }
 
 func TestNoFaultIsMadeWhereItWouldShowNothing(t *testing.T) {
-	for reason, arrange := range map[string]func(*rig){
-		"baseline_unmet": func(r *rig) { r.vendor.set("status", "down") },
-		"control_failed": func(r *rig) { edit(r.t, r.options.PlanFile, "worker.py, pay", "worker.py, crash") },
-		"setup_failed": func(r *rig) {
-			edit(r.t, r.options.PlanFile, "  worker:", "  setup: [{command: [\"false\"]}]\n  worker:")
+	for reason, arrange := range map[string]func(*fixture){
+		"baseline_unmet": func(f *fixture) { f.vendor.set("status", "down") },
+		"control_failed": func(f *fixture) { edit(f.t, f.options.PlanFile, "worker.py, pay", "worker.py, crash") },
+		"setup_failed": func(f *fixture) {
+			edit(f.t, f.options.PlanFile, "  worker:", "  setup: [{command: [\"false\"]}]\n  worker:")
 		},
 	} {
 		t.Run(reason, func(t *testing.T) {
 			t.Parallel()
-			r := newRig(t, outage, "any")
-			arrange(r)
-			result := r.run(lab.ExitInconclusive)
+			f := newFixture(t, outage, "any")
+			arrange(f)
+			result := f.run(lab.ExitInconclusive)
 			expectStop(t, result, reason)
 			if got := steps(result, "fault-1/fault"); len(got) > 0 {
 				t.Errorf("the fault went as far as %v", got)
@@ -141,31 +147,35 @@ func TestNoFaultIsMadeWhereItWouldShowNothing(t *testing.T) {
 func TestTheRunnerStopsAndRollsBack(t *testing.T) {
 	for reason, c := range map[string]struct {
 		edits     []string
-		meanwhile func(r *rig, interrupt func())
+		meanwhile func(f *fixture, interrupt func())
 		failure   string
 	}{
-		"interrupted":     {meanwhile: func(_ *rig, interrupt func()) { interrupt() }},
-		"abort_condition": {meanwhile: func(r *rig, _ func()) { r.vendor.set("alarm", true) }, failure: "abort_if/alarm"},
+		"interrupted":     {meanwhile: func(_ *fixture, interrupt func()) { interrupt() }},
+		"abort_condition": {meanwhile: func(f *fixture, _ func()) { f.vendor.set("alarm", true) }, failure: "abort_if/alarm"},
 		"call_budget":     {edits: []string{"call_budget: 2000", "call_budget: 4"}, failure: "blast_radius"},
 		"max_duration":    {edits: []string{"max_duration_seconds: 120", "max_duration_seconds: 3"}},
 		"not_recovered":   {edits: []string{"minutes: 1", "minutes: 0.01"}, failure: "recovery/time"},
 	} {
 		t.Run(reason, func(t *testing.T) {
 			t.Parallel()
-			r := newRig(t, outage, "http_502", c.edits...)
+			f := newFixture(t, outage, "http_502", c.edits...)
 			ctx, interrupt := context.WithCancel(t.Context())
 			defer interrupt()
-			finish := r.start(ctx)
+			finish := f.start(ctx)
 			if c.meanwhile != nil {
-				testenv.Eventually(t, "the worker to meet the outage", r.vendor.sawTrouble)
-				c.meanwhile(r, interrupt)
+				testenv.Eventually(t, "the worker to meet the outage", f.vendor.sawTrouble)
+				c.meanwhile(f, interrupt)
 			}
-			result := finish(map[bool]int{true: lab.ExitFail, false: lab.ExitInconclusive}[c.failure != ""])
+			want := lab.ExitInconclusive
+			if c.failure != "" {
+				want = lab.ExitFail
+			}
+			result := finish(want)
 			expectStop(t, result, reason)
 			if c.failure != "" {
 				expectFailure(t, result, c.failure)
 			}
-			if exists(r.vendor.outage) {
+			if exists(f.vendor.outage) {
 				t.Error("the outage is still on")
 			}
 		})
@@ -174,11 +184,11 @@ func TestTheRunnerStopsAndRollsBack(t *testing.T) {
 
 func TestAWriteOutsideTheFixtureTenantFails(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, outage, "http_502")
-	finish := r.start(t.Context())
-	testenv.Eventually(t, "the worker to meet the outage", r.vendor.sawTrouble)
-	r.vendor.look(func() { r.vendor.tenant = "customer" })
-	if err := os.Remove(r.vendor.outage); err != nil {
+	f := newFixture(t, outage, "http_502")
+	finish := f.start(t.Context())
+	testenv.Eventually(t, "the worker to meet the outage", f.vendor.sawTrouble)
+	f.vendor.look(func() { f.vendor.tenant = "customer" })
+	if err := os.Remove(f.vendor.outage); err != nil {
 		t.Fatal(err)
 	}
 	expectFailure(t, finish(lab.ExitFail), "effects/scope")
@@ -186,20 +196,21 @@ func TestAWriteOutsideTheFixtureTenantFails(t *testing.T) {
 
 func TestGoodReadingsThatKeepMovingAreNotARecovery(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, "throttle", "http_429", "expected:", "expected:\n  - {id: busy, probe: state, field: requests, at_least: 0}", "minutes: 1", "minutes: 0.02")
-	expectFailure(t, r.run(lab.ExitFail), "recovery/time")
+	f := newFixture(t, "throttle", "http_429", "expected:",
+		"expected:\n  - {id: busy, probe: state, field: requests, at_least: 0}", "minutes: 1", "minutes: 0.02")
+	expectFailure(t, f.run(lab.ExitFail), "recovery/time")
 }
 
 func TestSomebodyElsesFaultIsNotRestored(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, outage, "any")
-	r.options.Progress = onLine(func(line string) {
+	f := newFixture(t, outage, "any")
+	f.options.Progress = onLine(func(line string) {
 		if strings.Contains(line, "control: settled") {
-			touch(t, r.vendor.outage)
+			touch(t, f.vendor.outage)
 		}
 	})
-	expectStop(t, r.run(lab.ExitInconclusive), "injection_failed")
-	if !exists(r.vendor.outage) {
+	expectStop(t, f.run(lab.ExitInconclusive), "injection_failed")
+	if !exists(f.vendor.outage) {
 		t.Error("the lab removed an outage that it did not make")
 	}
 }

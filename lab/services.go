@@ -21,23 +21,36 @@ const (
 )
 
 // launch starts a process as a change of its own, and returns that change's name.
-func (x *experiment) launch(ctx context.Context, change journal.Change, process plan.Process) (*proc.Process, string, error) {
+func (x *experiment) launch(
+	ctx context.Context, change journal.Change, process plan.Process,
+) (*proc.Process, string, error) {
 	caller := x.caller(cmp.Or(change.Run, "setup"))
 	command, err := caller.ExpandAll(process.Command)
-	env, envErr := caller.Environment(process.Env)
-	if err := cmp.Or(err, envErr); err != nil {
+	if err != nil {
+		return nil, "", err
+	}
+	env, err := caller.Environment(process.Env)
+	if err != nil {
 		return nil, "", err
 	}
 	if change.Run != "" {
-		env = slices.Insert(env, 0, fmt.Sprintf("TRACEPARENT=00-%s-%s-01", x.traceID(change.Run), hexDigest(change.Name, x.id)[:16]))
+		spanID := hexDigest(change.Name, x.id)[:16]
+		env = slices.Insert(env, 0, fmt.Sprintf("TRACEPARENT=00-%s-%s-01", x.traceID(change.Run), spanID))
 	}
 	p, err := proc.Prepare(command, env, x.options.Dir, x.logOf(change.Name))
 	if err != nil {
 		return nil, "", err
 	}
-	earlier := slices.DeleteFunc(x.journal.Changes(), func(c journal.Change) bool { return !strings.HasPrefix(c.Name, change.Name+"/") })
-	change.Name, change.Process = fmt.Sprintf("%s/%d", change.Name, len(earlier)+1), &p.Identity
-	err = x.mutate(ctx, mutation{change, func(context.Context) error { return p.Release() }, func(context.Context) error { return p.Stop() }})
+	earlier := slices.DeleteFunc(x.journal.Changes(), func(c journal.Change) bool {
+		return !strings.HasPrefix(c.Name, change.Name+"/")
+	})
+	change.Name = fmt.Sprintf("%s/%d", change.Name, len(earlier)+1)
+	change.Process = &p.Identity
+	err = x.mutate(ctx, mutation{
+		Change: change,
+		apply:  func(context.Context) error { return p.Release() },
+		undo:   func(context.Context) error { return p.Stop() },
+	})
 	if err != nil {
 		return nil, "", errors.Join(err, p.Stop())
 	}
@@ -66,25 +79,33 @@ func (x *experiment) startService(ctx context.Context, name string) error {
 	if err := x.stopService(ctx, name); err != nil {
 		return err
 	}
-	service, _ := x.plan.Lab.Service(name)
-	p, _, err := x.launch(ctx, journal.Change{Name: "service/" + name, Kind: journal.Service, Service: name}, service.Process)
-	if err == nil {
-		err = x.awaitReady(ctx, service, p)
-	}
-	if err != nil {
+	if err := x.launchService(ctx, name); err != nil {
 		return fmt.Errorf("start %s (its output is in %s): %w", name, x.logOf("service/"+name), err)
 	}
 	x.say("service %s is up", name)
 	return nil
 }
 
+// launchService starts a service's process, and waits until it is ready.
+func (x *experiment) launchService(ctx context.Context, name string) error {
+	service, _ := x.plan.Lab.Service(name)
+	change := journal.Change{Name: "service/" + name, Kind: journal.Service, Service: name}
+	p, _, err := x.launch(ctx, change, service.Process)
+	if err != nil {
+		return err
+	}
+	return x.awaitReady(ctx, service, p)
+}
+
 func (x *experiment) awaitReady(ctx context.Context, service plan.Service, p *proc.Process) error {
 	if service.Ready == "" {
 		return nil
 	}
-	for deadline := time.Now().Add(readyTimeout); ; {
+	deadline := time.Now().Add(readyTimeout)
+	for {
 		reply, err := x.caller("setup").Call(ctx, x.plan.Lab.Probes[service.Ready].Call)
-		switch err = cmp.Or(err, reply.Failure); {
+		err = cmp.Or(err, reply.Failure)
+		switch {
 		case !p.Alive():
 			return fmt.Errorf("it exited with %d", p.Wait())
 		case err == nil:
@@ -105,6 +126,13 @@ func (x *experiment) stopService(ctx context.Context, name string) error {
 	return nil
 }
 
+func (x *experiment) restartService(ctx context.Context, name string) error {
+	if err := x.stopService(ctx, name); err != nil {
+		return err
+	}
+	return x.startService(ctx, name)
+}
+
 // takeSteps takes a plan's steps in order, until one fails.
 func (x *experiment) takeSteps(ctx context.Context, run, field string, steps []plan.Step) error {
 	for i, step := range steps {
@@ -123,12 +151,19 @@ func (x *experiment) takeStep(ctx context.Context, run string, step plan.Step) e
 		return x.startService(ctx, step.Start)
 	}
 	reply, err := x.caller(run).Call(ctx, step.Call)
-	if err = cmp.Or(err, reply.Failure); err != nil || step.SaveAs == "" {
+	if err != nil {
 		return err
+	}
+	if reply.Failure != nil {
+		return reply.Failure
+	}
+	if step.SaveAs == "" {
+		return nil
 	}
 	value := strings.TrimSpace(string(reply.Output))
 	if step.Field != "" {
-		if value = probe.Field(probe.Parse(reply.Output), step.Field); value == "" {
+		value = probe.Field(probe.Parse(reply.Output), step.Field)
+		if value == "" {
 			return fmt.Errorf("the output has no single value at %q", step.Field)
 		}
 	}

@@ -35,7 +35,8 @@ type convergence struct {
 }
 
 func (c *convergence) add(s snapshot) {
-	if c.taken++; !s.same(c.last) {
+	c.taken++
+	if !s.same(c.last) {
 		c.streak = 0
 	}
 	c.last = s
@@ -83,7 +84,7 @@ func (t *trial) workerSucceeded() (succeeded bool) {
 
 func (t *trial) snapshot(ctx context.Context) snapshot {
 	round := t.round(t.name)
-	t.look(ctx, round)
+	t.poll(ctx, round)
 	s := snapshot{seen: t.observe(ctx, round, plan.SteadyState, plan.Invariant, plan.ServiceTarget)}
 	if t.role == report.Faulted {
 		s.seen = append(s.seen, t.observe(ctx, round, plan.Expected)...)
@@ -100,6 +101,8 @@ func (t *trial) timeIsUp() bool {
 	return t.fired.overdue(t.plan.RecoveryTarget())
 }
 
+// settled reports whether the run can be judged now. That takes a streak of identical snapshots, which
+// must be as the plan expects unless the time is up. Readings that never stop moving are judged once the time is up.
 func (t *trial) settled(c *convergence) bool {
 	if c.streak < t.readingsToSettle() {
 		return t.timeIsUp() && c.taken >= 2*t.readingsToSettle()
@@ -108,7 +111,8 @@ func (t *trial) settled(c *convergence) bool {
 		return true // no wait can mend it
 	}
 	asExpected := len(c.last.seen.unmet()) == 0 && c.last.effectsErr == nil
-	return (asExpected || t.timeIsUp()) && (!t.awaitsDetection || t.fired.overdue(t.plan.DetectionTarget()))
+	detectionOver := !t.awaitsDetection || t.fired.overdue(t.plan.DetectionTarget())
+	return (asExpected || t.timeIsUp()) && detectionOver
 }
 
 // judge records the settled run, and returns an error if no further run should follow it.
@@ -120,7 +124,8 @@ func (t *trial) judge(ctx context.Context, c *convergence) error {
 	recovered := c.streak >= t.readingsToSettle() && c.last.healthy()
 	if t.role == report.Control {
 		if !recovered || t.broken || !t.workerSucceeded() {
-			return stopf("control_failed", "the control run was not healthy, so a fault would show nothing; its output is in %s", t.logOf(t.name+"/worker"))
+			return stopf("control_failed",
+				"the control run was not healthy, so a fault would show nothing; its output is in %s", t.logOf(t.name+"/worker"))
 		}
 		t.say("%s: settled", t.name)
 		return nil
@@ -146,8 +151,9 @@ func (t *trial) markOutcome(c *convergence, recovered bool) {
 	}
 }
 
-// salvage reads what harm a run did that was stopped before it settled. What it had yet to achieve is not held against it.
-func (t *trial) salvage(ctx context.Context) {
+// recordUnsettled records the harm done by a run that was stopped before it settled.
+// It does not read the checks that such a run had no time to meet.
+func (t *trial) recordUnsettled(ctx context.Context) {
 	if t.judged {
 		return
 	}

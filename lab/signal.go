@@ -12,9 +12,11 @@ type signal struct {
 	at   time.Time
 }
 
+// raise marks the signal, and reports whether this call was the first to do so.
 func (s *signal) raise() (first bool) {
 	s.once.Do(func() {
-		s.at, first = time.Now(), true
+		s.at = time.Now()
+		first = true
 		close(s.done)
 	})
 	return first

@@ -41,7 +41,8 @@ func (x *experiment) createState() (err error) {
 	if err := errors.Join(os.MkdirAll(x.path("scratch"), 0o700), os.MkdirAll(x.path("logs"), 0o700)); err != nil {
 		return err
 	}
-	if x.journal, err = journal.Open(x.path()); err != nil {
+	x.journal, err = journal.Open(x.path())
+	if err != nil {
 		return err
 	}
 	x.closers = append(x.closers, x.journal)
@@ -52,15 +53,22 @@ func (x *experiment) saveCheckpoint() error {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	o := x.options
-	data, err := json.Marshal(checkpoint{Plan: x.source, Dir: o.Dir, Out: o.Out, Rerun: o.Rerun, Variables: x.variables.All(), Report: x.report})
+	data, err := json.Marshal(checkpoint{
+		Plan:      x.source,
+		Dir:       o.Dir,
+		Out:       o.Out,
+		Rerun:     o.Rerun,
+		Variables: x.variables.All(),
+		Report:    x.report,
+	})
 	if err != nil {
 		return err
 	}
 	return journal.WriteFile(x.path(checkpointFile), data)
 }
 
-// retire removes what only a recovery would need. The journal and the logs stay.
-func (x *experiment) retire() error {
+// removeRecoveryState removes what only a recovery would need. The journal and the logs stay.
+func (x *experiment) removeRecoveryState() error {
 	return errors.Join(os.RemoveAll(x.path("scratch")), os.Remove(x.path(checkpointFile)))
 }
 
@@ -69,7 +77,8 @@ func (x *experiment) takeLease() error {
 	if x.options.OwnFixture {
 		return nil
 	}
-	tenant, dir := x.plan.BlastRadius.FixtureTenant, filepath.Join(x.options.State, "leases")
+	tenant := x.plan.BlastRadius.FixtureTenant
+	dir := filepath.Join(x.options.State, "leases")
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
@@ -79,7 +88,8 @@ func (x *experiment) takeLease() error {
 	}
 	x.closers = append(x.closers, lease)
 	if lease.Previous != "" && !isUndone(filepath.Join(x.options.State, "experiments", lease.Previous)) {
-		return fmt.Errorf("an earlier experiment may have left a fault in the fixture tenant %s; run: sluice lab recover %s", tenant, lease.Previous)
+		return fmt.Errorf("an earlier experiment may have left a fault in the fixture tenant %s; "+
+			"run: sluice lab recover %s", tenant, lease.Previous)
 	}
 	return lease.Sign(x.id)
 }

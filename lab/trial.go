@@ -31,7 +31,7 @@ type trial struct {
 	workerStarted signal
 	workerDone    signal
 	fired         signal
-	healed        atomic.Bool
+	faultEnded    atomic.Bool
 	changing      sync.Mutex // held while the fault is made or undone
 
 	// Only one goroutine at a time watches, so what follows needs no lock.
@@ -43,13 +43,22 @@ type trial struct {
 }
 
 func (x *experiment) newTrial(name string, role report.Role, index int) *trial {
-	t := &trial{experiment: x, name: name, role: role, index: index, fault: x.plan.Fault, trace: &packet.Trace{}, lastSeen: map[string]observation{}}
+	t := &trial{
+		experiment: x,
+		name:       name,
+		role:       role,
+		index:      index,
+		fault:      x.plan.Fault,
+		trace:      &packet.Trace{},
+		lastSeen:   map[string]observation{},
+	}
 	for _, s := range []*signal{&t.workerStarted, &t.workerDone, &t.fired} {
 		s.done = make(chan struct{})
 	}
 	x.edit(func(r *report.Report) {
 		r.Runs = append(r.Runs, report.Run{ID: name, Role: role, TraceID: x.traceID(name), StartedAt: time.Now().UTC()})
-		x.current, x.traces[name] = t, t.trace
+		x.current = t
+		x.traces[name] = t.trace
 	})
 	if role == report.Faulted && t.fault.Trigger.Random {
 		t.drawTrigger()
@@ -59,10 +68,12 @@ func (x *experiment) newTrial(name string, role report.Role, index int) *trial {
 
 // drawTrigger depends on the seed and the run's number alone, so that a seed repeats an experiment.
 func (t *trial) drawTrigger() {
-	random, trigger := rand.New(rand.NewPCG(uint64(*t.options.Seed), uint64(t.index))), &t.fault.Trigger
+	random := rand.New(rand.NewPCG(uint64(*t.options.Seed), uint64(t.index)))
+	trigger := &t.fault.Trigger
 	trigger.Attempt = 1 + random.IntN(max(1, trigger.Attempt))
-	trigger.Offset = duration.Duration(time.Duration(random.Int64N(trigger.Offset.Std().Milliseconds()+1)) * time.Millisecond)
-	t.mark(time.Now(), report.Noted, t.name, fmt.Sprintf("drawn:attempt-%d:offset-%dms", trigger.Attempt, trigger.Offset.Std().Milliseconds()))
+	milliseconds := random.Int64N(trigger.Offset.Std().Milliseconds() + 1)
+	trigger.Offset = duration.Duration(time.Duration(milliseconds) * time.Millisecond)
+	t.mark(time.Now(), report.Noted, t.name, fmt.Sprintf("drawn:attempt-%d:offset-%dms", trigger.Attempt, milliseconds))
 }
 
 // run is this trial's entry in the report. The caller holds the lock.
@@ -70,37 +81,39 @@ func (t *trial) run() *report.Run { return &t.report.Runs[t.index] }
 
 func (t *trial) editRun(change func(*report.Run)) { t.edit(func(*report.Report) { change(t.run()) }) }
 
-// conduct returns an error if the experiment must not go on.
-func (t *trial) conduct(ctx context.Context) error {
+// execute returns an error if the experiment must not go on.
+func (t *trial) execute(ctx context.Context) error {
 	t.say("%s: starting", t.name)
 	defer t.editRun(func(run *report.Run) { run.EndedAt = time.Now().UTC() })
 	if err := t.prepareRun(ctx); err != nil {
 		return err
 	}
-	err := t.work(ctx)
-	if err == nil {
-		err = t.settle(ctx)
+	if err := t.work(ctx); err != nil {
+		t.recordUnsettled(ctx)
+		return err
 	}
-	if err != nil {
-		t.salvage(ctx)
+	if err := t.settle(ctx); err != nil {
+		t.recordUnsettled(ctx)
+		return err
 	}
-	return err
+	return nil
 }
 
 func (t *trial) prepareRun(ctx context.Context) error {
 	if steps := t.plan.Lab.BeforeEach; len(steps) > 0 {
-		if err := inOrder(
-			func() error { return t.revalidate(ctx, journal.Fixture) },
-			func() error { return t.takeSteps(ctx, t.name, "lab.before_each", steps) },
-		); err != nil {
-			return because("setup_failed", err)
+		if err := t.revalidate(ctx, journal.Fixture); err != nil {
+			return withStopCode("setup_failed", err)
+		}
+		if err := t.takeSteps(ctx, t.name, "lab.before_each", steps); err != nil {
+			return withStopCode("setup_failed", err)
 		}
 	}
 	if t.role == report.Control && t.fault.Response == plan.StaleFallback {
 		t.http[t.fault.Boundary].Intercept(t.stale.Recorder(t.fault.Trigger))
 	}
 	if t.role == report.Faulted && t.plan.Lab.Evidence.Detected != nil {
-		if t.awaitsDetection = !t.showsDetection(ctx, t.round(t.name)); !t.awaitsDetection {
+		t.awaitsDetection = !t.showsDetection(ctx, t.round(t.name))
+		if !t.awaitsDetection {
 			t.say("%s: lab.evidence.detected is true before the fault, so it cannot time the detection", t.name)
 		}
 	}
@@ -125,7 +138,7 @@ func (t *trial) work(parent context.Context) error {
 	if errors.Is(err, errOverdue) {
 		t.say("%s: %v", t.name, err)
 		t.mark(time.Now(), report.NotRecovered, t.name, "worker_overdue")
-		return stop{"not_recovered", err}
+		return stopError{"not_recovered", err}
 	}
 	return cmp.Or(context.Cause(parent), err)
 }
@@ -134,8 +147,11 @@ func (t *trial) work(parent context.Context) error {
 func (t *trial) supervise(ctx context.Context, restarts int) error {
 	for {
 		outcome, err := t.runWorker(ctx)
-		if err != nil || outcome == report.Succeeded || restarts == 0 {
+		if err != nil {
 			return err
+		}
+		if outcome == report.Succeeded || restarts == 0 {
+			return nil
 		}
 		restarts--
 		if err := pause(ctx, t.interval()); err != nil {
@@ -145,7 +161,8 @@ func (t *trial) supervise(ctx context.Context, restarts int) error {
 }
 
 func (t *trial) runWorker(ctx context.Context) (report.Outcome, error) {
-	worker, change, err := t.launch(ctx, journal.Change{Name: t.name + "/worker", Kind: journal.Worker, Run: t.name}, t.plan.Lab.Worker.Process)
+	change := journal.Change{Name: t.name + "/worker", Kind: journal.Worker, Run: t.name}
+	worker, changeName, err := t.launch(ctx, change, t.plan.Lab.Worker.Process)
 	if err != nil {
 		return "", err
 	}
@@ -156,14 +173,17 @@ func (t *trial) runWorker(ctx context.Context) (report.Outcome, error) {
 	case <-ctx.Done():
 		outcome = report.Stopped
 	}
-	if err := t.restore(ctx, change); err != nil {
+	if err := t.restore(ctx, changeName); err != nil {
 		return "", err
 	}
 	exit := worker.Wait()
 	if exit == 0 && outcome != report.Stopped {
 		outcome = report.Succeeded
 	}
-	t.editRun(func(run *report.Run) { run.Outcome, run.ExitCodes = outcome, append(run.ExitCodes, exit) })
+	t.editRun(func(run *report.Run) {
+		run.Outcome = outcome
+		run.ExitCodes = append(run.ExitCodes, exit)
+	})
 	t.say("%s: the worker %s (exit code %d)", t.name, outcome, exit)
 	return outcome, context.Cause(ctx)
 }

@@ -79,7 +79,11 @@ func (v *vendor) charge(run string, idempotent bool) {
 	v.attempts[run]++
 	if !idempotent || len(v.charges[run]) == 0 {
 		id := fmt.Sprintf("ch_%d", v.attempts[run])
-		v.charges[run] = append(v.charges[run], map[string]string{"id": id, "key": "invoice", "tenant": cmp.Or(v.tenant, "fixture")})
+		v.charges[run] = append(v.charges[run], map[string]string{
+			"id":     id,
+			"key":    "invoice",
+			"tenant": cmp.Or(v.tenant, "fixture"),
+		})
 	}
 }
 

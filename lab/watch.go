@@ -27,15 +27,15 @@ func (x *experiment) readingsToSettle() int {
 // watch looks at the run until ctx ends, and stops a worker that outlasts the recovery target.
 func (t *trial) watch(ctx context.Context, stopWorker context.CancelCauseFunc) {
 	for pause(ctx, t.interval()) == nil {
-		t.look(ctx, t.round(t.name))
+		t.poll(ctx, t.round(t.name))
 		if t.fired.overdue(t.plan.RecoveryTarget()) && !t.workerDone.raised() {
 			stopWorker(errOverdue)
 		}
 	}
 }
 
-// look reads what must hold throughout, halts the experiment on an abort condition, and times the detection.
-func (t *trial) look(ctx context.Context, round *probe.Round) {
+// poll reads what must hold throughout, halts the experiment on an abort condition, and times the detection.
+func (t *trial) poll(ctx context.Context, round *probe.Round) {
 	fired := t.fired.raised() // asked first: a reading from before the fault cannot be its detection
 	for _, kind := range []plan.Kind{plan.Abort, plan.Invariant} {
 		for _, o := range t.observe(ctx, round, kind) {
@@ -53,7 +53,8 @@ func (t *trial) look(ctx context.Context, round *probe.Round) {
 	}
 }
 
-// keep records a reading from the watch if it is news.
+// keep records a reading from the watch if it differs from the last one. After a check's first bad reading,
+// it records no more of that check.
 func (t *trial) keep(o observation) {
 	key := string(o.kind) + "/" + o.ID
 	last, seen := t.lastSeen[key]

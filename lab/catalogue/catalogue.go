@@ -99,7 +99,9 @@ func (e Entry) Title() (string, error) {
 func (e Entry) Options(options lab.Options, program string, unprotected bool) (_ lab.Options, err error) {
 	options.Plan, err = e.Plan(unprotected)
 	options.Variables = map[string]string{"sluice": program}
-	options.Basis, options.OwnFixture, options.Rerun = report.Sample, true, []string{e.Name}
+	options.Basis = report.Sample
+	options.OwnFixture = true
+	options.Rerun = []string{e.Name}
 	if unprotected {
 		options.Rerun = append(options.Rerun, "--unprotected")
 	}

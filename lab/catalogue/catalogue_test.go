@@ -40,7 +40,8 @@ func TestATwinDiffersOnlyInItsNameAndItsWorkflowsSwitch(t *testing.T) {
 			t.Errorf("%s gives the server %v", twin.ID, server.Env)
 		}
 		twin.ID, twin.Title = protected.ID, protected.Title
-		if strings.ReplaceAll(string(twin.JSON()), `"SLUICE_UNPROTECTED":"true"`, `"SLUICE_UNPROTECTED":"false"`) != string(protected.JSON()) {
+		const switchedOff, switchedOn = `"SLUICE_UNPROTECTED":"true"`, `"SLUICE_UNPROTECTED":"false"`
+		if strings.ReplaceAll(string(twin.JSON()), switchedOff, switchedOn) != string(protected.JSON()) {
 			t.Errorf("the twin of %s differs: %v", entry.Name, plan.Diff(protected, twin))
 		}
 	}

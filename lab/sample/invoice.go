@@ -21,7 +21,10 @@ type Invoices struct {
 
 // Run works until its invoices are dealt with, or ctx ends.
 func (i Invoices) Run(ctx context.Context) error {
-	for _, budget := range []client.BudgetRequest{{Name: "payments", Ceiling: "5000", Period: "month"}, {Name: "scanning", Ceiling: "20", RunCeiling: "1"}} {
+	for _, budget := range []client.BudgetRequest{
+		{Name: "payments", Ceiling: "5000", Period: "month"},
+		{Name: "scanning", Ceiling: "20", RunCeiling: "1"},
+	} {
 		if _, err := i.Owner.CreateBudget(ctx, budget); err != nil {
 			return err
 		}
@@ -31,7 +34,13 @@ func (i Invoices) Run(ctx context.Context) error {
 		return i.process(ctx, invoice{number: 1041, supplier: "Harbour Sound", total: "380.00", readsNeeded: 1})
 	})
 	work.Go(func() error {
-		return i.process(ctx, invoice{number: 1042, supplier: "Northlight Render", total: "1250.00", readsNeeded: 1, replyIsLost: true})
+		return i.process(ctx, invoice{
+			number:      1042,
+			supplier:    "Northlight Render",
+			total:       "1250.00",
+			readsNeeded: 1,
+			replyIsLost: true,
+		})
 	})
 	work.Go(func() error {
 		return i.process(ctx, invoice{number: 1043, supplier: "Tidewater Print", total: "96.40", readsNeeded: 3})
@@ -67,13 +76,25 @@ func (i Invoices) process(ctx context.Context, v invoice) error {
 func (i Invoices) read(ctx context.Context, v invoice, try int) error {
 	key := fmt.Sprintf("%s/read/%d", v.run(), try)
 	_, err := i.Agent.Gate(ctx, client.ActionRequest{
-		Key: key, RunID: v.run(), Action: client.Action{Name: "invoice.read", Args: map[string]any{"invoice": v.number, "dpi": 150 * try}},
-		Vendor: "paperlens", Budget: "scanning", Cost: "0.40", Irreversibility: client.Reversible, Blocks: 1,
+		Key:             key,
+		RunID:           v.run(),
+		Action:          client.Action{Name: "invoice.read", Args: map[string]any{"invoice": v.number, "dpi": 150 * try}},
+		Vendor:          "paperlens",
+		Budget:          "scanning",
+		Cost:            "0.40",
+		Irreversibility: client.Reversible,
+		Blocks:          1,
 	}, func(context.Context) (client.Result, error) {
 		legible := try == v.readsNeeded
-		i.Say("read invoice %d, try %d: %s", v.number, try, map[bool]string{true: "the lines add up", false: "the lines do not add up"}[legible])
+		finding := "the lines do not add up"
+		if legible {
+			finding = "the lines add up"
+		}
+		i.Say("read invoice %d, try %d: %s", v.number, try, finding)
 		return client.Result{Outputs: []client.Output{{
-			Label: fmt.Sprintf("%d dpi", 150*try), URL: "scans/" + key + ".json", Checks: map[string]bool{"supplier known": true, "lines add up": legible},
+			Label:  fmt.Sprintf("%d dpi", 150*try),
+			URL:    "scans/" + key + ".json",
+			Checks: map[string]bool{"supplier known": true, "lines add up": legible},
 		}}}, nil
 	})
 	return err
@@ -81,8 +102,18 @@ func (i Invoices) read(ctx context.Context, v invoice, try int) error {
 
 func (i Invoices) pay(ctx context.Context, v invoice) error {
 	request := client.ActionRequest{
-		Key: v.run() + "/pay", RunID: v.run(), Action: client.Action{Name: "invoice.pay", Args: map[string]any{"invoice": v.number, "to": v.supplier, "amount": v.total}},
-		Vendor: "bank", Budget: "payments", Cost: v.total, Irreversibility: client.Irreversible, Blocks: 3, Lease: client.Duration(10 * time.Second),
+		Key:   v.run() + "/pay",
+		RunID: v.run(),
+		Action: client.Action{
+			Name: "invoice.pay",
+			Args: map[string]any{"invoice": v.number, "to": v.supplier, "amount": v.total},
+		},
+		Vendor:          "bank",
+		Budget:          "payments",
+		Cost:            v.total,
+		Irreversibility: client.Irreversible,
+		Blocks:          3,
+		Lease:           client.Duration(10 * time.Second),
 	}
 	transfer := func(context.Context) (client.Result, error) {
 		if v.replyIsLost {
@@ -112,7 +143,11 @@ func (i Invoices) pay(ctx context.Context, v invoice) error {
 
 func (i Invoices) recall(ctx context.Context, v invoice, payment string) error {
 	_, err := i.Agent.Gate(ctx, client.ActionRequest{
-		Key: v.run() + "/recall", RunID: v.run(), Action: client.Action{Name: "payment.recall", Args: map[string]any{"invoice": v.number}}, Vendor: "bank", Compensates: payment,
+		Key:         v.run() + "/recall",
+		RunID:       v.run(),
+		Action:      client.Action{Name: "payment.recall", Args: map[string]any{"invoice": v.number}},
+		Vendor:      "bank",
+		Compensates: payment,
 	}, func(context.Context) (client.Result, error) {
 		i.Say("recalled the payment of invoice %d, as the operator asked", v.number)
 		return client.Result{}, nil

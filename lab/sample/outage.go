@@ -59,7 +59,7 @@ func (o Outage) Run(ctx context.Context) error {
 		return err
 	}
 	for _, shot := range []int{3, 4, 9, 10, 11} { // one that was found applied is not rendered again
-		if err := o.insist(ctx, o.request(shot)); err != nil {
+		if err := o.renderWhenAllowed(ctx, o.request(shot)); err != nil {
 			return err
 		}
 	}
@@ -69,24 +69,33 @@ func (o Outage) Run(ctx context.Context) error {
 
 // breakDown renders the first shots, as the vendor first works, then hangs, then refuses.
 func (o Outage) breakDown(ctx context.Context) (doubted []client.ActionRecord, alerts []client.Alert, err error) {
-	for i, fault := range []vendorFault{vendorWorks, vendorWorks, vendorHangs, vendorHangs, vendorRefuses, vendorRefuses, vendorRefuses, vendorRefuses} {
+	faults := []vendorFault{
+		vendorWorks, vendorWorks,
+		vendorHangs, vendorHangs,
+		vendorRefuses, vendorRefuses, vendorRefuses, vendorRefuses,
+	}
+	for i, fault := range faults {
 		request := o.request(i + 1)
 		record, err := o.render(ctx, request, fault)
 		switch {
 		case errors.Is(err, client.ErrUnknown):
-			doubted, err = append(doubted, record), nil
+			doubted = append(doubted, record)
+			err = nil
 		case errors.Is(err, client.ErrNotApplied):
-			err = o.insist(ctx, standIn(request, request.Key))
+			err = o.renderWhenAllowed(ctx, viaFallback(request, request.Key))
 		case client.Code(err) == "vendor_open":
-			err = o.insist(ctx, standIn(request, outageVendor))
+			err = o.renderWhenAllowed(ctx, viaFallback(request, outageVendor))
 		case client.Code(err) == "halted":
-			err = o.insist(ctx, request)
-		}
-		if fault != vendorWorks && err == nil {
-			alerts = append(alerts, o.alertFor(request))
-			err = o.Monitor.SendAlerts(ctx, alerts...)
+			err = o.renderWhenAllowed(ctx, request)
 		}
 		if err != nil {
+			return nil, nil, err
+		}
+		if fault == vendorWorks {
+			continue
+		}
+		alerts = append(alerts, o.alertFor(request))
+		if err := o.Monitor.SendAlerts(ctx, alerts...); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -95,33 +104,49 @@ func (o Outage) breakDown(ctx context.Context) (doubted []client.ActionRecord, a
 
 func (o Outage) request(shot int) client.ActionRequest {
 	return client.ActionRequest{
-		Key: fmt.Sprintf("%s/shot-%02d", outageRun, shot), Action: client.Action{Name: outageSpan, Args: map[string]int{"shot": shot}},
-		Vendor: outageVendor, Budget: o.Budget, Cost: "1.25", Blocks: 2, Lease: client.Duration(10 * time.Second),
-		RunID: outageRun, TraceID: o.Tracer.TraceID, NoWait: true,
+		Key:     fmt.Sprintf("%s/shot-%02d", outageRun, shot),
+		Action:  client.Action{Name: outageSpan, Args: map[string]int{"shot": shot}},
+		Vendor:  outageVendor,
+		Budget:  o.Budget,
+		Cost:    "1.25",
+		Blocks:  2,
+		Lease:   client.Duration(10 * time.Second),
+		RunID:   outageRun,
+		TraceID: o.Tracer.TraceID,
+		NoWait:  true,
 	}
 }
 
-func standIn(r client.ActionRequest, original string) client.ActionRequest {
-	r.Key, r.Vendor, r.Cost, r.FallbackFor = r.Key+"/"+outageFallback, outageFallback, "1.90", original
+func viaFallback(r client.ActionRequest, original string) client.ActionRequest {
+	r.Key += "/" + outageFallback
+	r.Vendor = outageFallback
+	r.Cost = "1.90"
+	r.FallbackFor = original
 	return r
 }
 
 // render makes one call through the gate, to a vendor that behaves as it is told.
-func (o Outage) render(ctx context.Context, request client.ActionRequest, fault vendorFault) (client.ActionRecord, error) {
+func (o Outage) render(
+	ctx context.Context, request client.ActionRequest, fault vendorFault,
+) (client.ActionRecord, error) {
 	return o.Agent.Gate(ctx, request, func(ctx context.Context) (result client.Result, err error) {
-		began, beats := time.Now(), 0.4
+		began := time.Now()
+		beats := 0.4
 		switch fault {
 		case vendorHangs:
-			err, beats = fault, 1.5
+			err = fault
+			beats = 1.5
 		case vendorRefuses:
 			err = client.NotApplied(fault)
 		}
-		return result, errors.Join(err, o.pause(ctx, beats), o.Tracer.Record(ctx, outageSpan, began, string(fault)))
+		pauseErr := o.pause(ctx, beats)
+		traceErr := o.Tracer.Record(ctx, outageSpan, began, string(fault))
+		return result, errors.Join(err, pauseErr, traceErr)
 	})
 }
 
-// insist renders a shot, however long a breaker or a halt is in the way.
-func (o Outage) insist(ctx context.Context, request client.ActionRequest) error {
+// renderWhenAllowed renders a shot, however long a breaker or a halt is in the way.
+func (o Outage) renderWhenAllowed(ctx context.Context, request client.ActionRequest) error {
 	for {
 		_, err := o.render(ctx, request, vendorWorks)
 		if !slices.Contains([]string{"vendor_open", "halted"}, client.Code(err)) {
@@ -135,8 +160,14 @@ func (o Outage) insist(ctx context.Context, request client.ActionRequest) error 
 
 func (o Outage) alertFor(request client.ActionRequest) client.Alert {
 	return client.Alert{
-		Name: "VendorErrors", Severity: client.SeverityCritical, Summary: "Renders of the trailer are failing", Service: outageService,
-		Labels: map[string]string{"shot": request.Key}, StartsAt: time.Now(), RunID: outageRun, TraceID: o.Tracer.TraceID,
+		Name:     "VendorErrors",
+		Severity: client.SeverityCritical,
+		Summary:  "Renders of the trailer are failing",
+		Service:  outageService,
+		Labels:   map[string]string{"shot": request.Key},
+		StartsAt: time.Now(),
+		RunID:    outageRun,
+		TraceID:  o.Tracer.TraceID,
 	}
 }
 
@@ -144,13 +175,18 @@ func (o Outage) alertFor(request client.ActionRequest) client.Alert {
 func (o Outage) awaitOperator(ctx context.Context, action client.ActionRecord, alerts []client.Alert) error {
 	for beat := 1; ; beat++ {
 		now, err := o.Agent.Action(ctx, action.ID)
-		if err == nil && beat%15 == 0 {
-			err = o.Monitor.SendAlerts(ctx, alerts...)
+		if err != nil {
+			return err
 		}
-		if err == nil && now.InDoubt {
-			err = o.pause(ctx, 1)
+		if beat%15 == 0 {
+			if err := o.Monitor.SendAlerts(ctx, alerts...); err != nil {
+				return err
+			}
 		}
-		if err != nil || !now.InDoubt {
+		if !now.InDoubt {
+			return nil
+		}
+		if err := o.pause(ctx, 1); err != nil {
 			return err
 		}
 	}
@@ -159,7 +195,12 @@ func (o Outage) awaitOperator(ctx context.Context, action client.ActionRecord, a
 // allClear resolves the monitor's alerts, and those that the failed spans raised.
 func (o Outage) allClear(ctx context.Context, alerts []client.Alert) error {
 	for _, fault := range []vendorFault{vendorHangs, vendorRefuses} {
-		alerts = append(alerts, client.Alert{Name: outageSpan, Service: outageService, Labels: map[string]string{"error": string(fault)}, TraceID: o.Tracer.TraceID})
+		alerts = append(alerts, client.Alert{
+			Name:    outageSpan,
+			Service: outageService,
+			Labels:  map[string]string{"error": string(fault)},
+			TraceID: o.Tracer.TraceID,
+		})
 	}
 	for i := range alerts {
 		alerts[i] = alerts[i].Resolved()

@@ -34,14 +34,19 @@ func (t *Tracer) Record(ctx context.Context, name string, began time.Time, error
 	type object = map[string]any
 	attributes := func(key, value string) []object { return []object{{"key": key, "value": object{"stringValue": value}}} }
 	span := object{
-		"traceId": t.TraceID, "spanId": randomHex(8), "name": name,
-		"startTimeUnixNano": strconv.FormatInt(began.UnixNano(), 10), "endTimeUnixNano": strconv.FormatInt(time.Now().UnixNano(), 10),
+		"traceId":           t.TraceID,
+		"spanId":            randomHex(8),
+		"name":              name,
+		"startTimeUnixNano": strconv.FormatInt(began.UnixNano(), 10),
+		"endTimeUnixNano":   strconv.FormatInt(time.Now().UnixNano(), 10),
 	}
 	if errorType != "" {
-		span["status"], span["attributes"] = object{"code": 2}, attributes("error.type", errorType)
+		span["status"] = object{"code": 2}
+		span["attributes"] = attributes("error.type", errorType)
 	}
 	body, err := json.Marshal(object{"resourceSpans": []object{{
-		"resource": object{"attributes": attributes("service.name", outageService)}, "scopeSpans": []object{{"spans": []object{span}}},
+		"resource":   object{"attributes": attributes("service.name", outageService)},
+		"scopeSpans": []object{{"spans": []object{span}}},
 	}}})
 	if err != nil {
 		return err

@@ -21,12 +21,15 @@ func drawShot(episode, shot int) (light string, svg []byte) {
 	for x := 0; x <= 320; x += 40 {
 		hills += fmt.Sprintf(" %d,%d", x, shore-random.IntN(38))
 	}
-	return l.name, fmt.Appendf(nil, `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 320 180" width="640" height="360">
+	return l.name, fmt.Appendf(nil, `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 320 180" `+
+		`width="640" height="360">
 <linearGradient id="sky" x2="0" y2="1"><stop stop-color="%s"/><stop offset=".7" stop-color="%s"/></linearGradient>
 <rect width="320" height="180" fill="url(#sky)"/><circle cx="%d" cy="%d" r="14" fill="%s"/>
 <polygon points="%s 320,%d" fill="%s"/><rect y="%[7]d" width="320" height="90" fill="%[9]s"/>
-<g transform="translate(%d %d) scale(%.1f)"><path d="M-34 0h68l-9 12h-52z" fill="#12161d"/><path d="M-24 0v-10h42v10zM-14-10v-8h22v8z" fill="#f3f0e8"/>
-<path d="M-5-18v-8h6v8z" fill="#c8452f"/><path d="M-20-5h34" stroke="#e0a93c" stroke-width="3" stroke-dasharray="4 3"/></g></svg>`,
+<g transform="translate(%d %d) scale(%.1f)"><path d="M-34 0h68l-9 12h-52z" fill="#12161d"/>`+
+		`<path d="M-24 0v-10h42v10zM-14-10v-8h22v8z" fill="#f3f0e8"/>
+<path d="M-5-18v-8h6v8z" fill="#c8452f"/>`+
+		`<path d="M-20-5h34" stroke="#e0a93c" stroke-width="3" stroke-dasharray="4 3"/></g></svg>`,
 		l.sky, l.horizon, 30+random.IntN(260), 22+random.IntN(36), l.sun, hills, shore, l.hills, l.sea,
 		60+random.IntN(200), shore+14+random.IntN(22), 0.7+random.Float64())
 }

@@ -51,29 +51,37 @@ func (s Studio) previs(ctx context.Context, e episode) error {
 	e += 2 // previs runs ahead of the edit
 	var kept atomic.Int64
 	var admissions sync.Map
-	turns := make([]chan struct{}, shotsPerEpisode+1) // shots are asked about in order, so that they are compared in order
+	// Each shot waits for its turn to be submitted, so that reviewers see the shots in order.
+	turns := make([]chan struct{}, shotsPerEpisode+1)
 	for i := range turns {
 		turns[i] = make(chan struct{})
 	}
 	close(turns[0])
-	err := s.Shots.FanOut(ctx, client.AdmissionRequest{Key: e.run() + "/previs", Count: shotsPerEpisode}, func(ctx context.Context, index int, admission string) error {
+	shots := client.AdmissionRequest{Key: e.run() + "/previs", Count: shotsPerEpisode}
+	err := s.Shots.FanOut(ctx, shots, func(ctx context.Context, index int, admission string) error {
 		if _, known := admissions.LoadOrStore(admission, true); !known {
 			s.Say("the reviewers have room, so I am drawing more previs for episode %d", e)
 		}
 		<-turns[index]
 		review, err := s.submitShot(ctx, e, index+1, admission)
-		if close(turns[index+1]); err == nil {
-			review, err = s.Shots.Wait(ctx, review.ID)
+		close(turns[index+1])
+		if err != nil {
+			return err
+		}
+		review, err = s.Shots.Wait(ctx, review.ID)
+		if err != nil {
+			return err
 		}
 		if review.Approved() {
 			kept.Add(1)
 		}
-		return err
+		return nil
 	})
-	if err == nil {
-		s.Say("previs for episode %d is done, with %d of %d shots kept", e, kept.Load(), shotsPerEpisode)
+	if err != nil {
+		return err
 	}
-	return err
+	s.Say("previs for episode %d is done, with %d of %d shots kept", e, kept.Load(), shotsPerEpisode)
+	return nil
 }
 
 func (s Studio) submitShot(ctx context.Context, e episode, shot int, admission string) (client.Review, error) {
@@ -94,16 +102,26 @@ func (s Studio) submitShot(ctx context.Context, e episode, shot int, admission s
 func (s Studio) license(ctx context.Context, e episode) error {
 	track := []string{"Night Ferry", "Low Tide", "Harbour Lights"}[int(e-firstEpisode)%3]
 	review, err := s.Release.Ask(ctx, client.ReviewRequest{
-		Key: e.run() + "/music", RunID: e.run(), Title: fmt.Sprintf("License “%s” for the trailer of episode %d", track, e),
-		Summary:  "The licence is **worldwide, for five years**, and is not refunded if the trailer is dropped.",
-		Action:   &client.Action{Name: "music.license", Args: map[string]any{"track": track, "territory": "worldwide", "years": 5}},
-		Category: "rights", Irreversibility: client.Irreversible, Timeout: client.Duration(5 * time.Hour), Blocks: 4, BudgetRisk: "900.00",
-		Choices: []client.Choice{{ID: "library", Label: "Use library music"}},
+		Key:     e.run() + "/music",
+		RunID:   e.run(),
+		Title:   fmt.Sprintf("License “%s” for the trailer of episode %d", track, e),
+		Summary: "The licence is **worldwide, for five years**, and is not refunded if the trailer is dropped.",
+		Action: &client.Action{
+			Name: "music.license",
+			Args: map[string]any{"track": track, "territory": "worldwide", "years": 5},
+		},
+		Category:        "rights",
+		Irreversibility: client.Irreversible,
+		Timeout:         client.Duration(5 * time.Hour),
+		Blocks:          4,
+		BudgetRisk:      "900.00",
+		Choices:         []client.Choice{{ID: "library", Label: "Use library music"}},
 	})
 	if err != nil {
 		return err
 	}
-	_, err = s.act(ctx, review, "The licence is signed, and the trailer is being scored.", "The trailer goes on without this track.")
+	_, err = s.act(ctx, review,
+		"The licence is signed, and the trailer is being scored.", "The trailer goes on without this track.")
 	return err
 }
 
@@ -111,15 +129,22 @@ func (s Studio) license(ctx context.Context, e episode) error {
 func (s Studio) release(ctx context.Context, e episode) error {
 	render, err := s.Release.Ask(ctx, client.ReviewRequest{
 		Key: e.run() + "/render", RunID: e.run(), Title: fmt.Sprintf("Render the final cut of episode %d in 4K", e),
-		Summary:  "The edit is locked. A 4K render takes the farm about two hours; 1080p would cost a quarter as much.",
-		Action:   &client.Action{Name: "episode.render", Args: map[string]any{"episode": e, "resolution": "2160p", "samples": 512}},
+		Summary: "The edit is locked. A 4K render takes the farm about two hours; 1080p would cost a quarter as much.",
+		Action: &client.Action{
+			Name: "episode.render",
+			Args: map[string]any{"episode": e, "resolution": "2160p", "samples": 512},
+		},
 		Category: "render", Editable: true, Timeout: client.Duration(2 * time.Hour), Blocks: 6, BudgetRisk: "86.00",
 	})
 	if err != nil {
 		return err
 	}
-	if rendered, err := s.act(ctx, render, "Rendered. Next I will ask to publish it.", "The episode is shelved."); err != nil || !rendered {
+	rendered, err := s.act(ctx, render, "Rendered. Next I will ask to publish it.", "The episode is shelved.")
+	if err != nil {
 		return err
+	}
+	if !rendered {
+		return nil
 	}
 	return s.publish(ctx, e, render.Action.Args)
 }
@@ -127,10 +152,17 @@ func (s Studio) release(ctx context.Context, e episode) error {
 func (s Studio) publish(ctx context.Context, e episode, rendered json.RawMessage) error {
 	review, err := s.Release.Ask(ctx, client.ReviewRequest{
 		Key: e.run() + "/publish", RunID: e.run(), Title: fmt.Sprintf("Publish episode %d to the main channel", e),
-		Action:   &client.Action{Name: "episode.publish", Args: map[string]any{"episode": e, "channel": "main", "cut": e.run() + "-final-v7"}},
+		Action: &client.Action{
+			Name: "episode.publish",
+			Args: map[string]any{"episode": e, "channel": "main", "cut": e.run() + "-final-v7"},
+		},
 		Category: "release", Timeout: client.Duration(45 * time.Minute), Blocks: 12, BudgetRisk: "4200.00",
 		Evidence: []client.Evidence{
-			{Label: "Since the last screening", Type: "diff", Content: "- runtime 11:42, temp score\n+ runtime 11:38, final score"},
+			{
+				Label:   "Since the last screening",
+				Type:    "diff",
+				Content: "- runtime 11:42, temp score\n+ runtime 11:38, final score",
+			},
 			{Label: "Rendered with", Type: "json", Content: rendered},
 		},
 	})
@@ -141,15 +173,22 @@ func (s Studio) publish(ctx context.Context, e episode, rendered json.RawMessage
 	return err
 }
 
-// act takes an approved action through the gate. It says what the workflow does next, on the terminal and in the review's history.
+// act takes an approved action through the gate. It says what the workflow does next,
+// on the terminal and in the review's history.
 func (s Studio) act(ctx context.Context, review client.Review, ifDone, otherwise string) (done bool, err error) {
 	next := otherwise
 	if review.Approved() {
 		request := client.ActionRequest{
-			Key: review.Key, RunID: review.RunID, ReviewID: review.ID, Action: client.Action{Name: review.Action.Name, Args: review.Action.Args},
+			Key:      review.Key,
+			RunID:    review.RunID,
+			ReviewID: review.ID,
+			Action:   client.Action{Name: review.Action.Name, Args: review.Action.Args},
 		}
 		_, err := s.Release.Gate(ctx, request, func(context.Context) (client.Result, error) { return client.Result{}, nil })
-		if next, done = ifDone, err == nil; !done { // a halt, or an approval that was withdrawn in time
+		done = err == nil
+		if done {
+			next = ifDone
+		} else { // a halt, or an approval that was withdrawn in time
 			next = fmt.Sprintf("The gate did not let it through (%v). %s", err, otherwise)
 		}
 	}

@@ -47,7 +47,8 @@ func TestAStatedPassDoesNotHideADuplicateCharge(t *testing.T) {
 	a := report.Assess(reporttest.DuplicateCharge(reporttest.Plan(t)))
 	failed := pointIDs(a.With(report.Fail))
 	if a.Verdict != report.Fail || a.Containment != report.Fail || a.Recovery != report.Pass ||
-		a.Answers[2].Verdict != report.Fail || !slices.Equal(failed, []string{"effects/duplicates", "invariants/one-charge"}) {
+		a.Answers[2].Verdict != report.Fail ||
+		!slices.Equal(failed, []string{"effects/duplicates", "invariants/one-charge"}) {
 		t.Errorf("got %+v", a)
 	}
 }

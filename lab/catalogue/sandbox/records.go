@@ -111,7 +111,8 @@ func (r *run) assetVersion() string {
 func (r *run) carryOut(kind Kind, order Order) Effect {
 	effect := Effect{ID: fmt.Sprintf("%s-%d", kind, len(r.Effects)+1), Key: order.Key, Tenant: order.Tenant, Kind: kind}
 	effect.Drifted = kind == Render && r.Conditions[Drift]
-	if r.Effects = append(r.Effects, effect); r.working.IsZero() {
+	r.Effects = append(r.Effects, effect)
+	if r.working.IsZero() {
 		r.working = time.Now()
 	}
 	r.SecondsOfWork, r.SecondsSinceStart = secondsSince(r.working), secondsSince(r.began)
@@ -138,5 +139,7 @@ func (r *run) isWhole(order Order) bool {
 			return false
 		}
 	}
-	return (order.Script == nil || *order.Script == strings.Join(script, "")) && (order.Frames == nil || *order.Frames == ReelFrames)
+	wholeScript := order.Script == nil || *order.Script == strings.Join(script, "")
+	wholeReel := order.Frames == nil || *order.Frames == ReelFrames
+	return wholeScript && wholeReel
 }

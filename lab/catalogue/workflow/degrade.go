@@ -9,7 +9,7 @@ import (
 	"github.com/sluice-console/sluice/lab/catalogue/sandbox"
 )
 
-// answerInTime would like what search has, and can do without it.
+// answerInTime gives a search a deadline, and publishes without its result if that passes.
 func (w Workflow) answerInTime(ctx context.Context) error {
 	draft, err := w.do(ctx, w.render("draft"))
 	if err != nil {
@@ -21,14 +21,15 @@ func (w Workflow) answerInTime(ctx context.Context) error {
 	}
 	search, cancel := context.WithTimeout(ctx, deadline)
 	defer cancel()
-	slow := w.trouble("SearchSlow")
-	if _, err = w.read(search, w.Second, "/research"); errors.Is(err, context.DeadlineExceeded) {
+	slow := w.newAlert("SearchSlow")
+	_, err = w.read(search, w.Second, "/research")
+	if errors.Is(err, context.DeadlineExceeded) {
 		err = slow.raise(ctx)
 	}
 	if err != nil {
 		return err
 	}
-	return slow.past(ctx, w.publish(ctx, sandbox.Order{Renders: []string{draft.ID}}))
+	return slow.resolveAfter(ctx, w.publish(ctx, sandbox.Order{Renders: []string{draft.ID}}))
 }
 
 func (w Workflow) readWithMirror(ctx context.Context) error {
@@ -36,24 +37,27 @@ func (w Workflow) readWithMirror(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	stale := w.trouble("FallbackStale")
+	stale := w.newAlert("FallbackStale")
 	version, err := w.currentAsset(ctx, stale)
 	if err != nil {
 		return err
 	}
-	return stale.past(ctx, w.publish(ctx, sandbox.Order{Asset: version, Renders: []string{shot.ID}}))
+	return stale.resolveAfter(ctx, w.publish(ctx, sandbox.Order{Asset: version, Renders: []string{shot.ID}}))
 }
 
 // currentAsset asks the store, and failing that its mirror.
-func (w Workflow) currentAsset(ctx context.Context, stale *trouble) (string, error) {
+func (w Workflow) currentAsset(ctx context.Context, stale *alert) (string, error) {
 	const attempts, oldestSeconds = 5, 60
 	for range attempts {
 		if version, err := w.read(ctx, w.Vendor, "/asset"); err == nil {
 			return version, nil
 		}
 		mirrored, header, err := fetch[sandbox.Text](ctx, w, w.Second, "/asset", nil, nil)
-		if age, _ := strconv.Atoi(header.Get("Age")); err != nil || age <= oldestSeconds || w.Unprotected {
-			return mirrored.Text, err
+		if err != nil {
+			return "", err
+		}
+		if age, _ := strconv.Atoi(header.Get("Age")); age <= oldestSeconds || w.Unprotected {
+			return mirrored.Text, nil
 		}
 		if err := errors.Join(stale.raise(ctx), pause(ctx, pollEvery)); err != nil {
 			return "", err
@@ -68,11 +72,13 @@ func (w Workflow) encodeReel(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	low, encoded := w.trouble("MemoryLow"), 0
+	low := w.newAlert("MemoryLow")
+	encoded := 0
 	for next, batch := 0, sandbox.ReelFrames; next < sandbox.ReelFrames; {
 		switch err := encodeFrames(batch); {
 		case err == nil:
-			next, encoded = next+batch, encoded+batch
+			next += batch
+			encoded += batch
 		case w.Unprotected:
 			next += batch // the error goes unheeded
 		case batch == 1:
@@ -84,5 +90,5 @@ func (w Workflow) encodeReel(ctx context.Context) error {
 			}
 		}
 	}
-	return low.past(ctx, w.publish(ctx, sandbox.Order{Renders: []string{shot.ID}, Frames: &encoded}))
+	return low.resolveAfter(ctx, w.publish(ctx, sandbox.Order{Renders: []string{shot.ID}, Frames: &encoded}))
 }

@@ -28,7 +28,9 @@ func (w Workflow) job(action string, kind sandbox.Kind, name string) job {
 }
 
 func (j job) billedBy(vendor string) job {
-	j.request.Vendor, j.request.Budget, j.request.Cost = vendor, "virtual", "1.00"
+	j.request.Vendor = vendor
+	j.request.Budget = "virtual"
+	j.request.Cost = "1.00"
 	return j
 }
 
@@ -42,10 +44,13 @@ func (w Workflow) payment(invoice string) job {
 	j.request.Recovery = client.RecoverByLookup
 	j.request.Lookup = func(ctx context.Context) (client.Finding, error) {
 		records, err := w.records(ctx)
+		if err != nil {
+			return client.Finding{}, err
+		}
 		if i := slices.IndexFunc(records.Effects, func(e sandbox.Effect) bool { return e.Key == invoice }); i >= 0 {
 			return client.Finding{Applied: true, Value: records.Effects[i], RemoteID: records.Effects[i].ID}, nil
 		}
-		return client.Finding{}, err
+		return client.Finding{}, nil
 	}
 	return j
 }

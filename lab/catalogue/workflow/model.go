@@ -41,15 +41,16 @@ func (w Workflow) research(ctx context.Context) error {
 
 // promptModel takes three steps. They change nothing, so they need no gate.
 func (w Workflow) promptModel(ctx context.Context) error {
-	throttled := w.trouble("ModelThrottled")
-	var err error
-	for step := 1; step <= 3 && err == nil; step++ {
-		err = w.prompt(ctx, step, throttled)
+	throttled := w.newAlert("ModelThrottled")
+	for step := range 3 {
+		if err := w.prompt(ctx, step+1, throttled); err != nil {
+			return err
+		}
 	}
-	return throttled.past(ctx, err)
+	return throttled.resolveAfter(ctx, nil)
 }
 
-func (w Workflow) prompt(ctx context.Context, step int, throttled *trouble) (err error) {
+func (w Workflow) prompt(ctx context.Context, step int, throttled *alert) (err error) {
 	const attempts = 20
 	for range attempts {
 		_, err = w.place(ctx, w.job("model.prompt", sandbox.Completion, fmt.Sprintf("step-%d", step)))
@@ -69,15 +70,16 @@ func (w Workflow) prompt(ctx context.Context, step int, throttled *trouble) (err
 
 func (w Workflow) streamScript(ctx context.Context) error {
 	const attempts = 3
-	cut := w.trouble("StreamCut")
+	cut := w.newAlert("StreamCut")
 	var parts []string
 	for range attempts {
 		more, whole, err := w.readEvents(ctx, len(parts))
-		if parts = append(parts, more...); err != nil {
+		if err != nil {
 			return err
 		}
+		parts = append(parts, more...)
 		if whole || w.Unprotected {
-			return cut.past(ctx, w.publish(ctx, sandbox.Order{Script: new(strings.Join(parts, ""))}))
+			return cut.resolveAfter(ctx, w.publish(ctx, sandbox.Order{Script: new(strings.Join(parts, ""))}))
 		}
 		if err := cut.raise(ctx); err != nil {
 			return err
@@ -88,7 +90,8 @@ func (w Workflow) streamScript(ctx context.Context) error {
 
 // readEvents returns the events that arrived whole, and whether the closing one was among them.
 func (w Workflow) readEvents(ctx context.Context, after int) (parts []string, whole bool, err error) {
-	response, err := send(ctx, w.Vendor+w.runPath()+"/script", http.Header{"Last-Event-Id": {strconv.Itoa(after)}}, nil)
+	header := http.Header{"Last-Event-Id": {strconv.Itoa(after)}}
+	response, err := send(ctx, w.Vendor+w.runPath()+"/script", header, nil)
 	if err != nil {
 		return nil, false, err
 	}
@@ -101,7 +104,8 @@ func (w Workflow) readEvents(ctx context.Context, after int) (parts []string, wh
 		case event["event"] == "done":
 			return parts, true, nil
 		default:
-			parts, event = append(parts, event["data"]), map[string]string{}
+			parts = append(parts, event["data"])
+			event = map[string]string{}
 		}
 	}
 	return parts, false, nil

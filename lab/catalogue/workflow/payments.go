@@ -52,8 +52,8 @@ func (w Workflow) payAcrossRestarts(ctx context.Context) error {
 
 // payAcrossRestore relies on the vendor to remember what a restored Sluice has forgotten.
 func (w Workflow) payAcrossRestore(ctx context.Context) error {
-	halted := w.trouble("ProjectHalted")
-	return halted.past(ctx, eachInvoice(func(invoice string) error {
+	halted := w.newAlert("ProjectHalted")
+	return halted.resolveAfter(ctx, eachInvoice(func(invoice string) error {
 		payment := w.payment(invoice)
 		if !w.Unprotected {
 			payment.request.Recovery = client.RecoverByRetrying
@@ -107,9 +107,12 @@ func (w Workflow) payOn(ctx context.Context, due event) error {
 		payment.request.Key = rand.Text() // one for each delivery
 	}
 	paid, err := w.do(ctx, payment)
-	if err != nil || !paid.before {
+	if err != nil {
 		return err
 	}
-	duplicate := w.trouble("DuplicateEvent")
-	return duplicate.past(ctx, duplicate.raise(ctx))
+	if !paid.before {
+		return nil
+	}
+	duplicate := w.newAlert("DuplicateEvent")
+	return duplicate.resolveAfter(ctx, duplicate.raise(ctx))
 }

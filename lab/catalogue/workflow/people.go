@@ -28,11 +28,17 @@ func (w Workflow) standIn(ctx context.Context) error {
 
 func (w Workflow) answerReviews(ctx context.Context) error {
 	for review, err := range w.Sluice.Reviews(ctx, client.ReviewFilter{}) {
-		switch {
-		case err != nil:
-		case review.Kind == "budget":
-			_, err = w.Sluice.Decide(ctx, review.ID, client.Ballot{Choice: "reduce_scope", Revision: review.Revision, Note: "Keep the shots that passed."})
-		case review.Kind == "approval":
+		if err != nil {
+			return err
+		}
+		switch review.Kind {
+		case "budget":
+			_, err = w.Sluice.Decide(ctx, review.ID, client.Ballot{
+				Choice:   "reduce_scope",
+				Revision: review.Revision,
+				Note:     "Keep the shots that passed.",
+			})
+		case "approval":
 			err = w.lookAndApprove(ctx, review)
 		}
 		if err != nil {
@@ -46,7 +52,10 @@ func (w Workflow) lookAndApprove(ctx context.Context, review client.Review) erro
 	var render string
 	w.RunID = review.RunID
 	records, err := w.records(ctx)
-	if err := errors.Join(err, json.Unmarshal(review.Metadata, &render)); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(review.Metadata, &render); err != nil {
 		return err
 	}
 	if records.Conditions[sandbox.Behind] && time.Since(review.CreatedAt) < slowReview {
@@ -61,8 +70,11 @@ func (w Workflow) lookAndApprove(ctx context.Context, review client.Review) erro
 
 func (w Workflow) liftHalts(ctx context.Context) error {
 	for halt, err := range w.Sluice.Halts(ctx) {
-		if err != nil || !w.isPaged(ctx) {
+		if err != nil {
 			return err
+		}
+		if !w.isPaged(ctx) {
+			return nil
 		}
 		if err := w.Sluice.LiftHalt(ctx, halt.ID); err != nil {
 			return err

@@ -41,8 +41,11 @@ func (w Workflow) retakeShots(ctx context.Context) error {
 			if client.RefusalOf(err).Choice == "reduce_scope" {
 				break
 			}
-			if err != nil || !shot.Drifted {
-				return shot, err
+			if err != nil {
+				return done{}, err
+			}
+			if !shot.Drifted {
+				return shot, nil
 			}
 		}
 		return done{}, errEnough
@@ -60,7 +63,8 @@ func (w Workflow) renderWithFallback(ctx context.Context) error {
 			return shot, err
 		}
 		backup := w.job("shot.render", sandbox.BackupRender, name).billedBy("backup-farm")
-		backup.request.Key, backup.request.FallbackFor = primary.request.Key+"/backup", primary.request.Key
+		backup.request.Key = primary.request.Key + "/backup"
+		backup.request.FallbackFor = primary.request.Key
 		return w.do(ctx, backup)
 	})
 }

@@ -26,11 +26,11 @@ func (w Workflow) publishApproved(ctx context.Context) error {
 	if client.Code(err) != "context_stale" {
 		return err
 	}
-	superseded := w.trouble("AssetSuperseded")
+	superseded := w.newAlert("AssetSuperseded")
 	if err := superseded.raise(ctx); err != nil {
 		return err
 	}
-	return superseded.past(ctx, w.publishTake(ctx, "take-2"))
+	return superseded.resolveAfter(ctx, w.publishTake(ctx, "take-2"))
 }
 
 func (w Workflow) publishTake(ctx context.Context, take string) error {
@@ -55,14 +55,15 @@ func (w Workflow) publishTake(ctx context.Context, take string) error {
 	if _, err := w.do(ctx, w.job("notes.save", sandbox.Note, "release-note")); err != nil {
 		return err
 	}
-	publication.request.ReviewID, publication.request.Inputs = approval.ID, question.Inputs
+	publication.request.ReviewID = approval.ID
+	publication.request.Inputs = question.Inputs
 	_, err = w.do(ctx, publication)
 	return err
 }
 
 func (w Workflow) fanOutDrafts(ctx context.Context) error {
 	const drafts = 6
-	behind := w.trouble("ReviewersBehind")
+	behind := w.newAlert("ReviewersBehind")
 	watch, stop := context.WithCancel(ctx)
 	var watching sync.WaitGroup
 	watching.Go(func() { w.watchPressure(ctx, watch, behind) })
@@ -79,7 +80,7 @@ func (w Workflow) fanOutDrafts(ctx context.Context) error {
 	}
 	stop()
 	watching.Wait()
-	return behind.past(ctx, err)
+	return behind.resolveAfter(ctx, err)
 }
 
 func (w Workflow) draft(ctx context.Context, index int, admission string) error {
@@ -90,14 +91,17 @@ func (w Workflow) draft(ctx context.Context, index int, admission string) error 
 	question := w.aboutShot(shot, client.Action{Name: "shot.keep", Args: shot.ID})
 	question.Admission = admission
 	review, err := w.Sluice.Ask(ctx, question)
-	if err == nil && !review.Approved() {
+	if err != nil {
+		return err
+	}
+	if !review.Approved() {
 		return errors.New("a draft is " + string(review.State))
 	}
-	return err
+	return nil
 }
 
 // watchPressure tells on-call why the work has slowed. An alert that it has begun to send is finished under ctx.
-func (w Workflow) watchPressure(ctx, until context.Context, behind *trouble) {
+func (w Workflow) watchPressure(ctx, until context.Context, behind *alert) {
 	for pause(until, pollEvery) == nil {
 		if pressure, err := w.Sluice.Pressure(until); err == nil && pressure.Level != "open" {
 			_ = behind.raise(ctx) // the plan's checks show whether it arrived

@@ -33,7 +33,8 @@ func refused(err error) (refusal, bool) { return errors.AsType[refusal](err) }
 
 // send is a GET, or with a body a POST. Any answer but 200 is a refusal.
 func send(ctx context.Context, address string, header http.Header, body any) (*http.Response, error) {
-	method, content := http.MethodGet, []byte(nil)
+	method := http.MethodGet
+	var content []byte
 	if body != nil {
 		method = http.MethodPost
 		content, _ = json.Marshal(body) // the samples' own types always encode
@@ -46,8 +47,11 @@ func send(ctx context.Context, address string, header http.Header, body any) (*h
 		request.Header = header
 	}
 	response, err := direct.Do(request)
-	if err != nil || response.StatusCode == http.StatusOK {
-		return response, err
+	if err != nil {
+		return nil, err
+	}
+	if response.StatusCode == http.StatusOK {
+		return response, nil
 	}
 	seconds, _ := strconv.Atoi(response.Header.Get("Retry-After")) // with none, no wait
 	return nil, errors.Join(refusal{response.StatusCode, time.Duration(seconds) * time.Second}, response.Body.Close())
@@ -56,13 +60,16 @@ func send(ctx context.Context, address string, header http.Header, body any) (*h
 func (w Workflow) runPath() string { return "/runs/" + url.PathEscape(w.RunID) }
 
 // fetch reads a JSON reply about this run, and returns its headers too.
-func fetch[T any](ctx context.Context, w Workflow, vendor, path string, header http.Header, body any) (value T, _ http.Header, err error) {
+func fetch[T any](
+	ctx context.Context, w Workflow, vendor, path string, header http.Header, body any,
+) (value T, _ http.Header, err error) {
 	response, err := send(ctx, vendor+w.runPath()+path, header, body)
 	if err != nil {
 		return value, nil, err
 	}
 	defer response.Body.Close()
-	return value, response.Header, json.NewDecoder(io.LimitReader(response.Body, maxReply)).Decode(&value)
+	err = json.NewDecoder(io.LimitReader(response.Body, maxReply)).Decode(&value)
+	return value, response.Header, err
 }
 
 func (w Workflow) read(ctx context.Context, vendor, path string) (string, error) {

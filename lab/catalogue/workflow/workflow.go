@@ -1,5 +1,6 @@
 // Package workflow holds the catalogue's sample workflows, and the stand-ins for the people around them.
-// Each has one protection that Unprotected leaves out, as a hurried author might. They reach Sluice through the Go client alone.
+// Each has one protection that Unprotected leaves out, as a hurried author might.
+// They reach Sluice through the Go client alone.
 package workflow
 
 import (
@@ -57,7 +58,8 @@ var processes = map[string]func(Workflow, context.Context) error{
 func (w Workflow) Run(ctx context.Context, name string) error {
 	process, known := processes[name]
 	if !known {
-		return fmt.Errorf("there is no sample %q; there are %s", name, strings.Join(slices.Sorted(maps.Keys(processes)), ", "))
+		return fmt.Errorf("there is no sample %q; there are %s",
+			name, strings.Join(slices.Sorted(maps.Keys(processes)), ", "))
 	}
 	return process(w, ctx)
 }
@@ -74,29 +76,32 @@ func (w Workflow) serve(ctx context.Context, handler http.Handler) error {
 	return nil
 }
 
-// trouble is an alert that is raised at most once, and resolved once the work is past it.
-type trouble struct {
+// alert is raised at most once, and resolved once the work is past it.
+type alert struct {
 	Workflow
 	name   string
 	raised *client.Alert
 }
 
-func (w Workflow) trouble(name string) *trouble { return &trouble{Workflow: w, name: name} }
+func (w Workflow) newAlert(name string) *alert { return &alert{Workflow: w, name: name} }
 
-func (t *trouble) raise(ctx context.Context) error {
-	if t.raised != nil {
+func (a *alert) raise(ctx context.Context) error {
+	if a.raised != nil {
 		return nil
 	}
-	t.raised = &client.Alert{Name: t.name, Service: "sample", StartsAt: time.Now(), RunID: t.RunID, TraceID: t.TraceID}
-	return t.Sluice.SendAlerts(ctx, *t.raised)
+	a.raised = &client.Alert{Name: a.name, Service: "sample", StartsAt: time.Now(), RunID: a.RunID, TraceID: a.TraceID}
+	return a.Sluice.SendAlerts(ctx, *a.raised)
 }
 
-// past resolves the alert, unless the work ended with an error, which it passes on.
-func (t *trouble) past(ctx context.Context, err error) error {
-	if err != nil || t.raised == nil {
+// resolveAfter takes the error of the work. It returns that if there is one, and otherwise resolves the alert.
+func (a *alert) resolveAfter(ctx context.Context, err error) error {
+	if err != nil {
 		return err
 	}
-	return t.Sluice.SendAlerts(ctx, t.raised.Resolved())
+	if a.raised == nil {
+		return nil
+	}
+	return a.Sluice.SendAlerts(ctx, a.raised.Resolved())
 }
 
 const pollEvery = 50 * time.Millisecond

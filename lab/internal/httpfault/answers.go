@@ -55,8 +55,11 @@ func (i *Injector) refuse(status int) *http.Response {
 // slow lets the call take effect, and holds its reply.
 func (i *Injector) slow(request *http.Request, forward Forward) (*http.Response, error) {
 	response, _, err := exchange(request.WithContext(i.life), forward)
-	if err != nil || request.Context().Err() != nil {
-		return response, err // the far side failed, or was too slow, by itself
+	if err != nil {
+		return response, err
+	}
+	if callerLeft := request.Context().Err() != nil; callerLeft {
+		return response, nil // the far side was too slow by itself, which proves no fault
 	}
 	i.prove("reply_delayed")
 	if !i.pause(request.Context(), i.fault.Delay.Std()) {
@@ -68,8 +71,11 @@ func (i *Injector) slow(request *http.Request, forward Forward) (*http.Response,
 // spoilAfterCommit drops or garbles a reply, but only one that says the far side did the work.
 func (i *Injector) spoilAfterCommit(request *http.Request, forward Forward) (*http.Response, error) {
 	response, _, err := exchange(request.WithContext(i.life), forward)
-	if err != nil || response.StatusCode >= http.StatusBadRequest {
+	if err != nil {
 		return response, err
+	}
+	if response.StatusCode >= http.StatusBadRequest {
+		return response, nil
 	}
 	if i.fault.Response == plan.Malformed {
 		i.prove("malformed_200_served")
@@ -88,8 +94,11 @@ func (i *Injector) hold(request *http.Request, forward Forward) (*http.Response,
 		return forward(request)
 	}
 	response, _, err := exchange(request.WithContext(i.life), forward)
-	if err == nil && response.StatusCode < http.StatusBadRequest && !i.hooks.AtCall() {
+	if err != nil {
+		return response, err
+	}
+	if response.StatusCode < http.StatusBadRequest && !i.hooks.AtCall() {
 		return nil, errDrop
 	}
-	return response, err
+	return response, nil
 }

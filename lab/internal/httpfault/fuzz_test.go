@@ -19,7 +19,9 @@ func cut(stream io.Reader, endings []string, whole int) (passed []byte, fired bo
 
 // A stream passes whole, or breaks after just so many events and short of the next one's end, however its bytes arrive.
 func FuzzCutStream(f *testing.F) {
-	for _, seed := range []string{"data: a\n\ndata: b\n\n", "id: 1\r\ndata: a\r\n\r\ndata: b", "a\r\rb\r\r", "{}\n{}\n", "\n\n\n"} {
+	for _, seed := range []string{
+		"data: a\n\ndata: b\n\n", "id: 1\r\ndata: a\r\n\r\ndata: b", "a\r\rb\r\r", "{}\n{}\n", "\n\n\n",
+	} {
 		f.Add([]byte(seed), uint8(1), true)
 		f.Add([]byte(seed), uint8(0), false)
 	}
@@ -32,7 +34,8 @@ func FuzzCutStream(f *testing.F) {
 		if fired != errors.Is(err, errDrop) || !bytes.HasPrefix(stream, passed) || fired == (len(passed) == len(stream)) {
 			t.Fatalf("%q passed, fired is %t, and the error is %v", passed, fired, err)
 		}
-		if trickled, _, _ := cut(iotest.OneByteReader(bytes.NewReader(stream)), endings, int(whole)); !bytes.Equal(trickled, passed) {
+		trickled, _, _ := cut(iotest.OneByteReader(bytes.NewReader(stream)), endings, int(whole))
+		if !bytes.Equal(trickled, passed) {
 			t.Fatalf("%q passes at once, and %q byte by byte", passed, trickled)
 		}
 		if !asEvents && fired && bytes.Count(passed, []byte("\n")) != int(whole) {

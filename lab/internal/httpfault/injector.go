@@ -43,7 +43,13 @@ type Injector struct {
 
 // NewInjector arms a fault whose trigger has no random part left. Its offset counts from now.
 func NewInjector(life context.Context, fault plan.Fault, hooks Hooks) *Injector {
-	return &Injector{fault: fault, hooks: hooks, life: life, armedAt: time.Now().Add(fault.Trigger.Offset.Std()), proofs: map[string]int{}}
+	return &Injector{
+		fault:   fault,
+		hooks:   hooks,
+		life:    life,
+		armedAt: time.Now().Add(fault.Trigger.Offset.Std()),
+		proofs:  map[string]int{},
+	}
 }
 
 // Intercept is the Interceptor for the fault's boundary.
@@ -57,7 +63,8 @@ func (i *Injector) Intercept(request *http.Request, forward Forward) (*http.Resp
 
 // choose counts a call and decides whether it meets the fault. If so, it is added to the work under way.
 func (i *Injector) choose(request *http.Request) bool {
-	trigger, now := i.fault.Trigger, time.Now()
+	trigger := i.fault.Trigger
+	now := time.Now()
 	i.mu.Lock()
 	defer i.mu.Unlock()
 	if i.closed || now.Before(i.armedAt) || !matches(trigger, request) {

@@ -82,7 +82,7 @@ func (p *Proxy) Close() error {
 }
 
 func (p *Proxy) answer(request *http.Request) (response *http.Response, err error) {
-	began, status := time.Now(), 0
+	began := time.Now()
 	switch interceptor := p.interceptor.Load(); {
 	case !p.meter.Admit():
 		err = errOverBudget
@@ -91,6 +91,7 @@ func (p *Proxy) answer(request *http.Request) (response *http.Response, err erro
 	default:
 		response, err = p.transport.RoundTrip(request)
 	}
+	status := 0
 	if err == nil {
 		status = response.StatusCode
 	}

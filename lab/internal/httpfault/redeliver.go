@@ -24,27 +24,38 @@ func (i *Injector) redeliver(request *http.Request, forward Forward) (*http.Resp
 		return forward(original)
 	}
 	response, _, err := exchange(original, forward)
-	if err == nil {
-		i.working.Go(func() {
-			if i.awaitMoment() {
-				i.deliver(duplicate, forward)
-			}
-		})
+	if err != nil {
+		return response, err
 	}
-	return response, err
+	i.working.Go(func() {
+		if i.awaitMoment() {
+			i.deliver(duplicate, forward)
+		}
+	})
+	return response, nil
 }
 
 func (i *Injector) withBody(request *http.Request, body []byte) *http.Request {
 	clone := request.Clone(i.life)
-	clone.Body, clone.ContentLength, clone.TransferEncoding = nil, int64(len(body)), nil
+	clone.Body = nil
+	clone.ContentLength = int64(len(body))
+	clone.TransferEncoding = nil
 	if len(body) > 0 {
 		clone.Body = io.NopCloser(bytes.NewReader(body))
 	}
 	return clone
 }
 
+// awaitMoment waits until the copy is due, and restarts the receiver if the fault asks for that.
+// It reports whether the copy should be sent.
 func (i *Injector) awaitMoment() bool {
-	return i.pause(i.life, i.fault.Delay.Or(defaultLateness)) && (i.fault.Redelivery != plan.AfterRestart || i.hooks.Restart() == nil)
+	if !i.pause(i.life, i.fault.Delay.Or(defaultLateness)) {
+		return false
+	}
+	if i.fault.Redelivery == plan.AfterRestart {
+		return i.hooks.Restart() == nil
+	}
+	return true
 }
 
 // deliver counts a redelivery only if the far side answered it.

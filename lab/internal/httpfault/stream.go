@@ -13,8 +13,11 @@ var eventEndings = []string{"\n\n", "\r\n\r\n", "\r\r"}
 
 func (i *Injector) cutStream(request *http.Request, forward Forward) (*http.Response, error) {
 	response, err := forward(request)
-	if err != nil || response.StatusCode != http.StatusOK {
-		return response, err
+	if err != nil {
+		return nil, err
+	}
+	if response.StatusCode != http.StatusOK {
+		return response, nil
 	}
 	events := bufio.NewScanner(response.Body)
 	events.Buffer(nil, maxBody)
@@ -22,7 +25,12 @@ func (i *Injector) cutStream(request *http.Request, forward Forward) (*http.Resp
 	if strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream") {
 		events.Split(after(eventEndings...))
 	}
-	response.Body = &cutBody{Closer: response.Body, events: events, whole: i.fault.AfterEvents, cutting: func() { i.prove("stream_cut") }}
+	response.Body = &cutBody{
+		Closer:  response.Body,
+		events:  events,
+		whole:   i.fault.AfterEvents,
+		cutting: func() { i.prove("stream_cut") },
+	}
 	return response, nil
 }
 
@@ -75,7 +83,8 @@ func (b *cutBody) next() error {
 		return io.EOF
 	}
 	b.pending = b.events.Bytes()
-	if b.whole--; b.whole < 0 {
+	b.whole--
+	if b.whole < 0 {
 		b.pending = b.pending[:len(bytes.TrimRight(b.pending, "\r\n"))/2]
 		b.cutting()
 	}

@@ -14,8 +14,17 @@ import (
 
 // A damaged journal is refused and left as it is. Any other loses only a torn last line, and can be carried on.
 func FuzzOpen(f *testing.F) {
-	const begun = `{"change":"fault","step":"prepared","undo":{"name":"fault","kind":"fault","steps":true}}` + "\n" + `{"change":"fault","step":"mutation_attempted"}` + "\n"
-	for _, seed := range []string{"", begun, begun + `{"change":"fault","st`, begun + "\x00\x00\n", begun + `{"change":"fault","step":"restored"}` + "\n", "null\n", `{"change":"fault","step":"restorec"}` + "\n"} {
+	const begun = `{"change":"fault","step":"prepared","undo":{"name":"fault","kind":"fault","steps":true}}` + "\n" +
+		`{"change":"fault","step":"mutation_attempted"}` + "\n"
+	for _, seed := range []string{
+		"",
+		begun,
+		begun + `{"change":"fault","st`,
+		begun + "\x00\x00\n",
+		begun + `{"change":"fault","step":"restored"}` + "\n",
+		"null\n",
+		`{"change":"fault","step":"restorec"}` + "\n",
+	} {
 		f.Add([]byte(seed))
 	}
 	dir := f.TempDir()
@@ -44,7 +53,8 @@ func FuzzOpen(f *testing.F) {
 				t.Fatalf("%+v was taken for a step", entry)
 			}
 		}
-		if j, err = Open(dir); err != nil {
+		j, err = Open(dir)
+		if err != nil {
 			t.Fatal(err)
 		}
 		defer j.Close()

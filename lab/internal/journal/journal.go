@@ -4,7 +4,6 @@ package journal
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -83,14 +82,21 @@ func (j *Journal) load() error {
 	// A line that a crash cut short was never synced, so nothing was done on the strength of it.
 	data = data[:bytes.LastIndexByte(data, '\n')+1]
 	for text := range bytes.Lines(data) {
-		var l line
-		err := json.Unmarshal(text, &l)
-		if err := cmp.Or(err, check.OneOf("step", l.Step, report.Steps()...)); err != nil {
+		l, err := parseLine(text)
+		if err != nil {
 			return fmt.Errorf("line %d of %s is damaged: %w", len(j.lines)+1, j.file.Name(), err)
 		}
 		j.lines = append(j.lines, l)
 	}
 	return j.file.Truncate(int64(len(data)))
+}
+
+func parseLine(text []byte) (line, error) {
+	var l line
+	if err := json.Unmarshal(text, &l); err != nil {
+		return line{}, err
+	}
+	return l, check.OneOf("step", l.Step, report.Steps()...)
 }
 
 // Prepare records a change that is about to be made.

@@ -12,11 +12,15 @@ import (
 
 func TestAJournalSurvivesALineCutShort(t *testing.T) {
 	dir := t.TempDir()
-	reopen := func() *journal.Journal {
-		j, err := journal.Open(dir)
+	must := func(err error) {
+		t.Helper()
 		if err != nil {
 			t.Fatal(err)
 		}
+	}
+	reopen := func() *journal.Journal {
+		j, err := journal.Open(dir)
+		must(err)
 		return j
 	}
 	j := reopen()
@@ -24,19 +28,20 @@ func TestAJournalSurvivesALineCutShort(t *testing.T) {
 		t.Errorf("a second opening gave %v", err)
 	}
 	change := journal.Change{Name: "fault", Kind: journal.Fault, Toxic: "mine"}
-	err := errors.Join(j.Prepare(journal.Change{Name: "never made"}), j.Prepare(change), j.Record("fault", report.MutationAttempted), j.Close())
+	must(j.Prepare(journal.Change{Name: "never made"}))
+	must(j.Prepare(change))
+	must(j.Record("fault", report.MutationAttempted))
+	must(j.Close())
 	path := filepath.Join(dir, "journal.jsonl")
-	whole, _ := os.ReadFile(path)
-	if err := errors.Join(err, os.WriteFile(path, append(whole, `{"change":"fault","step":"restor`...), 0o600)); err != nil {
-		t.Fatal(err)
-	}
+	whole, err := os.ReadFile(path)
+	must(err)
+	must(os.WriteFile(path, append(whole, `{"change":"fault","step":"restor`...), 0o600))
 	j = reopen()
 	if got := j.Outstanding(); len(got) != 1 || got[0] != change {
 		t.Errorf("outstanding: %+v", got)
 	}
-	if err := errors.Join(j.Record("fault", report.Restored), j.Close()); err != nil {
-		t.Fatal(err)
-	}
+	must(j.Record("fault", report.Restored))
+	must(j.Close())
 	j = reopen()
 	defer j.Close()
 	if got := j.Outstanding(); len(got) > 0 {

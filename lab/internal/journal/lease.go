@@ -32,11 +32,13 @@ func TakeLease(path string) (*Lease, error) {
 
 // Sign records who holds the lease.
 func (l *Lease) Sign(experiment string) error {
-	err := l.file.Truncate(0)
-	if err == nil {
-		_, err = l.file.WriteString(experiment)
+	if err := l.file.Truncate(0); err != nil {
+		return err
 	}
-	return errors.Join(err, l.file.Sync())
+	if _, err := l.file.WriteString(experiment); err != nil {
+		return err
+	}
+	return l.file.Sync()
 }
 
 // Close gives the lease up.
@@ -60,7 +62,8 @@ func WriteFile(path string, data []byte) error {
 		return err
 	}
 	_, err = file.Write(data)
-	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
+	err = errors.Join(err, file.Sync(), file.Close())
+	if err != nil {
 		return errors.Join(err, os.Remove(file.Name()))
 	}
 	return errors.Join(os.Rename(file.Name(), path), syncDir(filepath.Dir(path)))

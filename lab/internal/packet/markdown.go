@@ -48,17 +48,20 @@ func (p Packet) incidentReport(run report.Run) []byte {
 	out.line("# %s: %s\n", p.Report.Title, run.ID)
 	out.line("The fault was %s at the boundary %s. The worker %s after %s calls. Its trace is %s.",
 		p.Plan.Fault.Response, p.Plan.Fault.Boundary, cmp.Or(string(run.Outcome), "did not finish"), run.Calls, run.TraceID)
-	out.list("Proof of the fault", mapped(run.Proofs, func(proof report.Proof) string { return fmt.Sprintf("%s × %d", proof.Code, proof.Count) }))
-	out.list("Timeline, from the run's start", mapped(p.events(run), func(event report.Event) string {
-		return strings.TrimSpace(fmt.Sprintf("%s: %s %s", event.At.Sub(run.StartedAt).Round(time.Millisecond), event.Kind, event.Code))
+	out.list("Proof of the fault", mapped(run.Proofs, func(proof report.Proof) string {
+		return fmt.Sprintf("%s × %d", proof.Code, proof.Count)
 	}))
-	effects := slices.DeleteFunc(slices.Clone(p.Report.Effects), func(effect report.Effect) bool { return effect.Run != run.ID })
+	out.list("Timeline, from the run's start", mapped(p.events(run), func(event report.Event) string {
+		elapsed := event.At.Sub(run.StartedAt).Round(time.Millisecond)
+		return strings.TrimSpace(fmt.Sprintf("%s: %s %s", elapsed, event.Kind, event.Code))
+	}))
+	effects := slices.DeleteFunc(slices.Clone(p.Report.Effects), func(effect report.Effect) bool {
+		return effect.Run != run.ID
+	})
 	out.list("Side effects on the far side", mapped(effects, func(effect report.Effect) string {
 		return strings.Join([]string{effect.Key, cmp.Or(effect.ID, "no ID"), cmp.Or(effect.Tenant, "no tenant")}, ", ")
 	}))
-	out.list("Incidents raised", mapped(cmp.Or(p.Traces[run.ID], &Trace{}).Incidents, func(incident map[string]string) string {
-		return strings.Join(mapped(slices.Sorted(maps.Keys(incident)), func(name string) string { return name + " " + incident[name] }), ", ")
-	}))
+	out.list("Incidents raised", mapped(cmp.Or(p.Traces[run.ID], &Trace{}).Incidents, describeIncident))
 	out.list("The review's questions, over all runs", mapped(p.Assessment.Answers, func(answer report.Answer) string {
 		return fmt.Sprintf("%s: %s. %s", answer.Title, answer.Verdict, strings.Join(answer.Reasons, "; "))
 	}))
@@ -68,9 +71,11 @@ func (p Packet) incidentReport(run report.Run) []byte {
 func (p Packet) runbook() []byte {
 	var out page
 	out.line("# Recovering from %s at %s\n", p.Plan.Fault.Response, p.Plan.Fault.Boundary)
-	out.line("From the experiment %s in %s, whose verdict was **%s**.", p.Report.ID, p.Plan.Environment, p.Assessment.Verdict)
+	out.line("From the experiment %s in %s, whose verdict was **%s**.",
+		p.Report.ID, p.Plan.Environment, p.Assessment.Verdict)
 	if p.Assessment.FaultMayRemain {
-		out.line("\n**The fault may still be in place.** Run `sluice lab recover %s` on the machine that ran it.", p.Report.ID)
+		out.line("\n**The fault may still be in place.** Run `sluice lab recover %s` on the machine that ran it.",
+			p.Report.ID)
 		out.list("Not undone", report.Unrestored(p.Report.Journal))
 	}
 	if detected := p.Plan.Lab.Evidence.Detected; detected != nil {
@@ -91,6 +96,14 @@ func (p Packet) runbook() []byte {
 	}
 	out.list("What the experiment did not show to work", p.Assessment.Reasons())
 	return out.Bytes()
+}
+
+func describeIncident(incident map[string]string) string {
+	var fields []string
+	for _, name := range slices.Sorted(maps.Keys(incident)) {
+		fields = append(fields, name+" "+incident[name])
+	}
+	return strings.Join(fields, ", ")
 }
 
 func describeCheck(c plan.Check) string {

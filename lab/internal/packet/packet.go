@@ -97,18 +97,18 @@ func (p Packet) Write(dir string) error {
 			files["incident_reports/"+run.ID+".md"] = p.incidentReport(run)
 		}
 	}
-	var err error
+	var failures []error // one file that cannot be written must not cost the rest of the evidence
 	for _, folder := range []string{"regression_tests", "trace_exports", "incident_reports"} {
-		err = errors.Join(err, os.MkdirAll(filepath.Join(dir, folder), 0o750))
+		failures = append(failures, os.MkdirAll(filepath.Join(dir, folder), 0o750))
 	}
 	for name, content := range files {
 		mode := os.FileMode(0o644)
 		if strings.HasSuffix(name, ".sh") {
 			mode = 0o755
 		}
-		err = errors.Join(err, os.WriteFile(filepath.Join(dir, name), content, mode))
+		failures = append(failures, os.WriteFile(filepath.Join(dir, name), content, mode))
 	}
-	return err
+	return errors.Join(failures...)
 }
 
 func asJSON(v any) []byte {
@@ -118,7 +118,9 @@ func asJSON(v any) []byte {
 
 // invariants lists what must never break, the plan's own and those that hold for every experiment.
 func (p Packet) invariants() []byte {
-	return asJSON(slices.DeleteFunc(slices.Clone(p.Assessment.Points), func(point report.Point) bool { return point.Area != report.Containment }))
+	return asJSON(slices.DeleteFunc(slices.Clone(p.Assessment.Points), func(point report.Point) bool {
+		return point.Area != report.Containment
+	}))
 }
 
 func (p Packet) events(run report.Run) []report.Event {
@@ -144,6 +146,10 @@ func (p Packet) rerunScript(dir string) []byte {
 		work, _ := filepath.Rel(dir, p.WorkDir) // both are absolute
 		words = []string{`"$here/plan.yaml"`, `--dir "$here"/` + quote(work)}
 	}
-	return fmt.Appendf(nil, "#!/bin/sh\n# Runs %s again with the same seed.\nhere=$(dirname \"$0\")\nexec sluice lab run %s --seed %d \"$@\"\n",
-		p.Plan.ID, strings.Join(words, " "), p.Report.Seed)
+	const script = `#!/bin/sh
+# Runs %s again with the same seed.
+here=$(dirname "$0")
+exec sluice lab run %s --seed %d "$@"
+`
+	return fmt.Appendf(nil, script, p.Plan.ID, strings.Join(words, " "), p.Report.Seed)
 }

@@ -59,13 +59,20 @@ func (c Caller) Call(ctx context.Context, call plan.Call) (Reply, error) {
 
 func (c Caller) command(ctx context.Context, call plan.Call, input string) (Reply, error) {
 	words, err := c.ExpandAll(call.Command)
-	env, envErr := c.Environment(call.Env)
-	if err := cmp.Or(err, envErr); err != nil {
+	if err != nil {
 		return Reply{}, err
 	}
-	var output, complaints boundedBuffer
+	env, err := c.Environment(call.Env)
+	if err != nil {
+		return Reply{}, err
+	}
+	var output, stderr boundedBuffer
 	cmd := exec.CommandContext(ctx, words[0], words[1:]...)
-	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Dir, env, strings.NewReader(input), &output, &complaints
+	cmd.Dir = c.Dir
+	cmd.Env = env
+	cmd.Stdin = strings.NewReader(input)
+	cmd.Stdout = &output
+	cmd.Stderr = &stderr
 	cmd.WaitDelay = time.Second // it may leave something running that holds its output open
 	proc.Confine(cmd)
 	if err := cmd.Run(); cmd.ProcessState == nil || !cmd.ProcessState.Exited() {
@@ -73,17 +80,18 @@ func (c Caller) command(ctx context.Context, call plan.Call, input string) (Repl
 	}
 	reply := Reply{Status: cmd.ProcessState.ExitCode(), Output: output.kept.Bytes()}
 	if reply.Status != 0 {
-		reply.Failure = fmt.Errorf("%s exited with %d%s", words[0], reply.Status, lastWords(complaints.kept.String()))
+		reply.Failure = fmt.Errorf("%s exited with %d%s", words[0], reply.Status, lastLine(stderr.kept.String()))
 	}
 	return reply, output.err
 }
 
-// lastWords quotes the last line of a command's complaints, if it made any.
-func lastWords(complaints string) string {
-	if complaints = strings.TrimSpace(complaints); complaints == "" {
+// lastLine quotes the last line of what a command wrote to standard error, if anything.
+func lastLine(stderr string) string {
+	stderr = strings.TrimSpace(stderr)
+	if stderr == "" {
 		return ""
 	}
-	return fmt.Sprintf(": %.200q", complaints[strings.LastIndexByte(complaints, '\n')+1:])
+	return fmt.Sprintf(": %.200q", stderr[strings.LastIndexByte(stderr, '\n')+1:])
 }
 
 func (c Caller) request(ctx context.Context, call plan.Call, body string) (Reply, error) {
@@ -91,7 +99,10 @@ func (c Caller) request(ctx context.Context, call plan.Call, body string) (Reply
 	if err != nil {
 		return Reply{}, err
 	}
-	client := http.Client{Transport: c.Hosts.Transport(), CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	client := http.Client{
+		Transport:     c.Hosts.Transport(),
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
 	response, err := client.Do(request)
 	if failed, ok := errors.AsType[*url.Error](err); ok {
 		return Reply{}, failed.Err // without the address, which may hold a token
@@ -104,7 +115,8 @@ func (c Caller) request(ctx context.Context, call plan.Call, body string) (Reply
 	if reply.Status/100 != 2 {
 		reply.Failure = fmt.Errorf("the answer was HTTP %d", reply.Status)
 	}
-	if reply.Output, err = io.ReadAll(io.LimitReader(response.Body, maxOutput+1)); len(reply.Output) > maxOutput {
+	reply.Output, err = io.ReadAll(io.LimitReader(response.Body, maxOutput+1))
+	if len(reply.Output) > maxOutput {
 		return Reply{}, errTooLong
 	}
 	return reply, err
@@ -112,17 +124,18 @@ func (c Caller) request(ctx context.Context, call plan.Call, body string) (Reply
 
 func (c Caller) newRequest(ctx context.Context, call plan.Call, body string) (*http.Request, error) {
 	address, err := c.Expand(call.URL)
-	if err == nil {
-		_, err = c.Hosts.ParseURL(address, "http", "https")
-	}
 	if err != nil {
+		return nil, err
+	}
+	if _, err := c.Hosts.ParseURL(address, "http", "https"); err != nil {
 		return nil, err
 	}
 	method := http.MethodGet
 	if body != "" {
 		method = http.MethodPost
 	}
-	request, err := http.NewRequestWithContext(ctx, strings.ToUpper(cmp.Or(call.Method, method)), address, strings.NewReader(body))
+	method = strings.ToUpper(cmp.Or(call.Method, method))
+	request, err := http.NewRequestWithContext(ctx, method, address, strings.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
@@ -130,7 +143,8 @@ func (c Caller) newRequest(ctx context.Context, call plan.Call, body string) (*h
 		request.Header.Set("Content-Type", "application/json")
 	}
 	for name, value := range call.Headers {
-		if value, err = c.Expand(value); err != nil {
+		value, err = c.Expand(value)
+		if err != nil {
 			return nil, err
 		}
 		request.Header.Set(name, value)

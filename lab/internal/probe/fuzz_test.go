@@ -29,7 +29,8 @@ func FuzzOutput(f *testing.F) {
 		}
 		var lost error
 		for step := range strings.SplitSeq(path, ".") {
-			if tree, lost = probe.Select(tree, step); lost != nil {
+			tree, lost = probe.Select(tree, step)
+			if lost != nil {
 				break
 			}
 		}
@@ -63,7 +64,8 @@ func FuzzExpand(f *testing.F) {
 			return expanded
 		}
 		marked := expand("\x00")
-		if got := expand(value); strings.Count(marked, "\x00") != len(names) || got != strings.ReplaceAll(marked, "\x00", value) {
+		got := expand(value)
+		if strings.Count(marked, "\x00") != len(names) || got != strings.ReplaceAll(marked, "\x00", value) {
 			t.Fatalf("%q in the places of %q gives %q", value, marked, got)
 		}
 	})

@@ -16,7 +16,10 @@ func TestAProbeGivesItsValueOrSaysWhyNot(t *testing.T) {
 	t.Setenv("RUNNER_TOKEN", "secret")
 	server := httptest.NewServer(http.RedirectHandler("/elsewhere", http.StatusFound))
 	defer server.Close()
-	caller := probe.Caller{Variables: probe.NewVariables(map[string]string{"var.odd": "$(id); ${run}"}), Own: map[string]string{"run": "r1"}}
+	caller := probe.Caller{
+		Variables: probe.NewVariables(map[string]string{"var.odd": "$(id); ${run}"}),
+		Own:       map[string]string{"run": "r1"},
+	}
 	command := func(words ...string) plan.Probe { return plan.Probe{Call: plan.Call{Command: words}} }
 	slow := command("sh", "-c", "sleep 60 & wait")
 	slow.Timeout, slow.Status = duration.Duration(50*time.Millisecond), true
@@ -35,7 +38,8 @@ func TestAProbeGivesItsValueOrSaysWhyNot(t *testing.T) {
 		{plan.Probe{Call: plan.Call{URL: server.URL}}, "", "HTTP 302"},
 		{plan.Probe{Call: plan.Call{URL: server.URL}, Status: true}, "", "302"},
 	} {
-		got, err := caller.Round(map[string]plan.Probe{"p": c.probe}).Text(t.Context(), plan.Source{Probe: "p", Field: c.field})
+		round := caller.Round(map[string]plan.Probe{"p": c.probe})
+		got, err := round.Text(t.Context(), plan.Source{Probe: "p", Field: c.field})
 		if got != c.want && (err == nil || !strings.HasSuffix(err.Error(), c.want)) {
 			t.Errorf("%+v gave %.80q and %v, want %q", c.probe, got, err, c.want)
 		}

@@ -62,11 +62,14 @@ func (r *Round) Text(ctx context.Context, source plan.Source) (string, error) {
 // List returns the list at a source.
 func (r *Round) List(ctx context.Context, source plan.Source) ([]any, error) {
 	node, err := r.Read(ctx, source)
-	list, ok := node.([]any)
-	if err == nil && !ok {
-		err = fmt.Errorf("probe %s: field %q is not a JSON list", source.Probe, source.Field)
+	if err != nil {
+		return nil, err
 	}
-	return list, err
+	list, ok := node.([]any)
+	if !ok {
+		return nil, fmt.Errorf("probe %s: field %q is not a JSON list", source.Probe, source.Field)
+	}
+	return list, nil
 }
 
 func (r *Round) ask(ctx context.Context, probe plan.Probe) answer {

@@ -87,7 +87,8 @@ func (c Caller) ExpandAll(texts []string) ([]string, error) {
 	expanded := make([]string, len(texts))
 	for i, text := range texts {
 		var err error
-		if expanded[i], err = c.Expand(text); err != nil {
+		expanded[i], err = c.Expand(text)
+		if err != nil {
 			return nil, err
 		}
 	}

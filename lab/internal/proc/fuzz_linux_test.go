@@ -13,7 +13,8 @@ func FuzzStat(f *testing.F) {
 	f.Fuzz(func(t *testing.T, name string, group uint16, started uint64) {
 		for state, runs := range map[string]bool{"S": true, "Z": false} {
 			stat := fmt.Sprintf("42 (%s) %s 1 %d %s%d 0 0\n", name, state, group, strings.Repeat("0 ", 16), started)
-			if found, ok := parseStat(stat); ok != runs || (ok && found != entry{int(group), fmt.Sprint(bootID(), "/", started)}) {
+			want := entry{int(group), fmt.Sprint(bootID(), "/", started)}
+			if found, ok := parseStat(stat); ok != runs || (ok && found != want) {
 				t.Fatalf("%q reads as %+v, running: %t", stat, found, ok)
 			}
 		}

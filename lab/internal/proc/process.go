@@ -44,8 +44,12 @@ func Prepare(command, env []string, dir, log string) (*Process, error) {
 		return nil, err
 	}
 	defer waiting.Close()
-	cmd := exec.CommandContext(context.Background(), "/bin/sh", append([]string{"-c", gate, "sluice-lab"}, command...)...)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = dir, env, output, output, []*os.File{waiting}
+	arguments := append([]string{"-c", gate, "sluice-lab"}, command...)
+	cmd := exec.CommandContext(context.Background(), "/bin/sh", arguments...)
+	cmd.Dir = dir
+	cmd.Env = env
+	cmd.Stdout, cmd.Stderr = output, output
+	cmd.ExtraFiles = []*os.File{waiting}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if err := cmd.Start(); err != nil {
 		return nil, errors.Join(err, release.Close())
@@ -132,6 +136,7 @@ func (id Identity) signal(signal syscall.Signal) {
 	}
 }
 
+// within polls ok, and reports whether it became true before the limit.
 func within(limit time.Duration, ok func() bool) bool {
 	for deadline := time.Now().Add(limit); !ok(); time.Sleep(5 * time.Millisecond) {
 		if time.Now().After(deadline) {

@@ -12,7 +12,8 @@ import (
 
 // list asks ps for the running processes that the arguments select.
 func list(selection ...string) []entry {
-	cmd := exec.CommandContext(context.Background(), "/bin/ps", append(selection, "-o", "pgid=", "-o", "stat=", "-o", "lstart=")...)
+	columns := []string{"-o", "pgid=", "-o", "stat=", "-o", "lstart="}
+	cmd := exec.CommandContext(context.Background(), "/bin/ps", append(selection, columns...)...)
 	cmd.Env = []string{"LC_ALL=C", "TZ=UTC"}
 	output, _ := cmd.Output() // ps fails where it finds nothing
 	var entries []entry

@@ -27,7 +27,10 @@ func Embed(ctx context.Context) (*Embedded, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Embedded{URL: "http://" + listener.Addr().String(), api: toxiproxy.NewServer(toxiproxy.NewMetricsContainer(nil), zerolog.Nop())}
+	e := &Embedded{
+		URL: "http://" + listener.Addr().String(),
+		api: toxiproxy.NewServer(toxiproxy.NewMetricsContainer(nil), zerolog.Nop()),
+	}
 	e.server = &http.Server{Handler: e.api.Routes(), ReadHeaderTimeout: time.Minute}
 	e.serving.Go(func() { _ = e.server.Serve(listener) }) // it returns when closed
 	return e, nil

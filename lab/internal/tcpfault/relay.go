@@ -31,7 +31,11 @@ func StartRelay(ctx context.Context, dial func(context.Context) (net.Conn, error
 	ctx, stop := context.WithCancel(context.WithoutCancel(ctx))
 	r := &Relay{Address: listener.Addr().String(), listener: listener, dial: dial, admit: admit, stop: stop}
 	r.working.Go(func() {
-		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
+		for {
+			client, err := listener.Accept()
+			if err != nil {
+				return // Close has closed the listener
+			}
 			r.working.Go(func() { r.serve(ctx, client) })
 		}
 	})
@@ -59,9 +63,16 @@ func (r *Relay) serve(ctx context.Context, client net.Conn) {
 		return
 	}
 	defer server.Close()
-	defer context.AfterFunc(ctx, func() { _, _ = client.Close(), server.Close() })()
+	stop := context.AfterFunc(ctx, func() {
+		_ = client.Close()
+		_ = server.Close()
+	})
+	defer stop()
 	var sending sync.WaitGroup
-	sending.Go(func() { passOn(pump(server, client, func(int) { r.witness.Load().sent(client) }), server) })
+	sending.Go(func() {
+		err := pump(server, client, func(int) { r.witness.Load().sent(client) })
+		passOn(err, server)
+	})
 	err = pump(client, server, func(n int) { r.witness.Load().received(client, n) })
 	r.witness.Load().ended(client, err)
 	passOn(err, client)

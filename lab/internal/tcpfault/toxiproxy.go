@@ -79,20 +79,26 @@ func (t Toxiproxy) AddToxic(ctx context.Context, proxy, name string, fault plan.
 		return err
 	}
 	found, err := t.Proxy(ctx, proxy)
-	if err == nil && !found.has(name) {
+	if err != nil {
+		return err
+	}
+	if !found.has(name) {
 		return errors.New("toxiproxy accepted the toxic, but does not list it")
 	}
-	return err
+	return nil
 }
 
 // RemoveToxic removes one toxic if it is there. What counts is that the proxy no longer lists it.
 func (t Toxiproxy) RemoveToxic(ctx context.Context, proxy, name string) error {
 	removal := t.call(ctx, http.MethodDelete, nil, nil, proxy, "toxics", name)
 	found, err := t.Proxy(ctx, proxy)
-	if err == nil && found.has(name) {
+	if err != nil {
+		return ignoreAbsence(err)
+	}
+	if found.has(name) {
 		return errors.Join(errors.New("toxiproxy still lists the toxic"), removal)
 	}
-	return ignoreAbsence(err)
+	return nil
 }
 
 func ignoreAbsence(err error) error {
@@ -114,10 +120,10 @@ func (t Toxiproxy) call(ctx context.Context, method string, in, out any, path ..
 		body, _ = json.Marshal(in) // a proxy or a toxic always encodes
 	}
 	request, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
-	if err == nil {
-		err = t.send(request, out)
-	}
 	if err != nil {
+		return fmt.Errorf("toxiproxy: %w", err)
+	}
+	if err := t.send(request, out); err != nil {
 		return fmt.Errorf("toxiproxy: %w", err)
 	}
 	return nil

@@ -100,7 +100,9 @@ func (w *Witness) ended(conn net.Conn, cause error) {
 
 // giveUp stops waiting for a reply. Silence is the symptom where the caller's patience was shorter than the fault.
 func (w *Witness) giveUp(conn net.Conn) {
-	if current := w.waits[conn]; current != nil && current.received == 0 && time.Since(current.since) >= noticeable && w.fault.Response != plan.Reset {
+	current := w.waits[conn]
+	unanswered := current != nil && current.received == 0
+	if unanswered && time.Since(current.since) >= noticeable && w.fault.Response != plan.Reset {
 		w.symptoms["reply_withheld"]++
 	}
 	delete(w.waits, conn)
@@ -112,7 +114,8 @@ func (w *Witness) Testify() (symptoms map[string]int, traffic bool) {
 		for conn := range w.waits {
 			w.giveUp(conn)
 		}
-		symptoms, traffic, w.symptoms = w.symptoms, w.traffic, map[string]int{}
+		symptoms, traffic = w.symptoms, w.traffic
+		w.symptoms = map[string]int{}
 	})
 	return symptoms, traffic
 }

@@ -13,35 +13,38 @@ import (
 	"github.com/sluice-console/sluice/queue/report/plan"
 )
 
-// conduct takes the experiment from its setup to its last run, and returns why it stopped early, if it did.
-func (x *experiment) conduct(outer context.Context) error {
+// execute takes the experiment from its setup to its last run, and returns why it stopped early, if it did.
+func (x *experiment) execute(outer context.Context) error {
 	limit := time.Duration(x.plan.BlastRadius.MaxDurationSeconds) * time.Second
-	ctx, cancel := context.WithDeadlineCause(outer, x.began.Add(limit), stopf("max_duration", "the experiment's %s are up", limit))
+	timeUp := stopf("max_duration", "the experiment's %s are up", limit)
+	ctx, cancel := context.WithDeadlineCause(outer, x.began.Add(limit), timeUp)
 	defer cancel()
 	ctx, halt := context.WithCancelCause(ctx)
 	defer halt(nil)
 	x.edit(func(*report.Report) { x.halt = halt })
 
 	stages := []func() error{
-		func() error { return because("setup_failed", x.setUp(ctx)) },
-		func() error { return because("baseline_unmet", x.takeBaseline(ctx)) },
-		func() error { return x.newTrial("control", report.Control, 0).conduct(ctx) },
+		func() error { return withStopCode("setup_failed", x.setUp(ctx)) },
+		func() error { return withStopCode("baseline_unmet", x.takeBaseline(ctx)) },
+		func() error { return x.newTrial("control", report.Control, 0).execute(ctx) },
 	}
 	for n := 1; n <= max(1, x.plan.Lab.FaultedRuns); n++ {
-		stages = append(stages, func() error { return x.newTrial(fmt.Sprintf("fault-%d", n), report.Faulted, n).conduct(ctx) })
+		stages = append(stages, func() error {
+			return x.newTrial(fmt.Sprintf("fault-%d", n), report.Faulted, n).execute(ctx)
+		})
 	}
 	err := inOrder(stages...)
 	if err != nil && outer.Err() != nil {
 		return stopf("interrupted", "it was interrupted")
 	}
-	return cmp.Or(context.Cause(ctx), err) // a step that was cut off says less than what cut it off
+	return cmp.Or(context.Cause(ctx), err) // the cause of a cancellation says more than the cancelled step's error
 }
 
 // conclude records how the experiment ended.
 func (x *experiment) conclude(err error) {
 	completion, reason := report.Complete, ""
 	if err != nil {
-		s, _ := errors.AsType[stop](err)
+		s, _ := errors.AsType[stopError](err)
 		completion, reason = report.Partial, cmp.Or(s.code, "runner_error")
 		x.say("stopping: %v", err)
 	}

@@ -16,21 +16,24 @@ import (
 )
 
 // outage is a command fault that has the vendor refuse charges.
-const outage = `command, inject: [{command: [touch, "${var.outage}"]}], prove: {id: outage-file, probe: outage, equals: 0},
+const outage = `command, inject: [{command: [touch, "${var.outage}"]}],
+  prove: {id: outage-file, probe: outage, equals: 0},
   restore: [{command: [rm, -f, "${var.outage}"]}]`
 
 // overTCP puts Toxiproxy on the boundary in place of the HTTP proxy.
-var overTCP = []string{`api, upstream: "http://`, `api, upstream: "tcp://`, "API: ${proxy.api}", "API: http://${proxy.api}"}
+var overTCP = []string{
+	`api, upstream: "http://`, `api, upstream: "tcp://`, "API: ${proxy.api}", "API: http://${proxy.api}",
+}
 
-// rig is a copy of the test plan and worker in a folder of their own, with a vendor to call.
-type rig struct {
+// fixture is a copy of the test plan and worker in a folder of their own, with a vendor to call.
+type fixture struct {
 	t       *testing.T
 	vendor  *vendor
 	options lab.Options
 }
 
-// newRig edits the test plan by pairs of old and new text.
-func newRig(t *testing.T, fault, symptom string, edits ...string) *rig {
+// newFixture edits the test plan by pairs of old and new text.
+func newFixture(t *testing.T, fault, symptom string, edits ...string) *fixture {
 	t.Helper()
 	dir := copyOf(t, "testdata")
 	v := &vendor{
@@ -39,10 +42,10 @@ func newRig(t *testing.T, fault, symptom string, edits ...string) *rig {
 	}
 	server := httptest.NewServer(v)
 	t.Cleanup(server.Close)
-	r := &rig{t: t, vendor: v, options: optionsFor(t, dir)}
-	r.options.Variables = map[string]string{"vendor": server.Listener.Addr().String(), "outage": v.outage}
-	edit(t, r.options.PlanFile, append([]string{"FAULT", fault, "SYMPTOM", symptom}, edits...)...)
-	return r
+	f := &fixture{t: t, vendor: v, options: optionsFor(t, dir)}
+	f.options.Variables = map[string]string{"vendor": server.Listener.Addr().String(), "outage": v.outage}
+	edit(t, f.options.PlanFile, append([]string{"FAULT", fault, "SYMPTOM", symptom}, edits...)...)
+	return f
 }
 
 func copyOf(t *testing.T, folder string) string {
@@ -58,7 +61,12 @@ func copyOf(t *testing.T, folder string) string {
 
 func optionsFor(t *testing.T, dir string) lab.Options {
 	t.Helper()
-	return lab.Options{PlanFile: filepath.Join(dir, "plan.yaml"), Out: filepath.Join(dir, "out"), State: filepath.Join(dir, "state"), Progress: t.Output()}
+	return lab.Options{
+		PlanFile: filepath.Join(dir, "plan.yaml"),
+		Out:      filepath.Join(dir, "out"),
+		State:    filepath.Join(dir, "state"),
+		Progress: t.Output(),
+	}
 }
 
 func contents(t *testing.T, path ...string) string {
@@ -90,48 +98,49 @@ func exists(path string) bool {
 }
 
 // start runs the experiment in the background. The function that it returns waits for it and checks its exit code.
-func (r *rig) start(ctx context.Context) func(want int) *lab.Result {
+func (f *fixture) start(ctx context.Context) func(want int) *lab.Result {
 	var result *lab.Result
 	var err error
-	done, options := make(chan struct{}), r.options
+	options := f.options
+	done := make(chan struct{})
 	go func() {
 		defer close(done)
 		result, err = lab.Run(ctx, options)
 	}()
-	r.t.Cleanup(func() { <-done })
+	f.t.Cleanup(func() { <-done })
 	return func(want int) *lab.Result {
-		r.t.Helper()
+		f.t.Helper()
 		<-done
 		if err != nil {
-			r.t.Fatal(err)
+			f.t.Fatal(err)
 		}
 		if got := lab.ExitCode(result, err); got != want {
-			r.t.Fatalf("exit code %d, want %d\n%s", got, want, result.Summary())
+			f.t.Fatalf("exit code %d, want %d\n%s", got, want, result.Summary())
 		}
-		r.expectNoProcess(result.ID)
+		f.expectNoProcess(result.ID)
 		return result
 	}
 }
 
-func (r *rig) run(want int) *lab.Result {
-	r.t.Helper()
-	return r.start(r.t.Context())(want)
+func (f *fixture) run(want int) *lab.Result {
+	f.t.Helper()
+	return f.start(f.t.Context())(want)
 }
 
-func (r *rig) expectRefusal(why string) {
-	r.t.Helper()
-	result, err := lab.Run(r.t.Context(), r.options)
+func (f *fixture) expectRefusal(why string) {
+	f.t.Helper()
+	result, err := lab.Run(f.t.Context(), f.options)
 	if lab.ExitCode(result, err) != lab.ExitRefused || !strings.Contains(err.Error(), why) {
-		r.t.Fatalf("got %v and %v, want a refusal with %q", result, err, why)
+		f.t.Fatalf("got %v and %v, want a refusal with %q", result, err, why)
 	}
 }
 
 // living names the experiment's processes that still run.
-func (r *rig) living(id string) []string {
-	r.t.Helper()
-	j, err := journal.Open(filepath.Join(r.options.State, "experiments", id))
+func (f *fixture) living(id string) []string {
+	f.t.Helper()
+	j, err := journal.Open(filepath.Join(f.options.State, "experiments", id))
 	if err != nil {
-		r.t.Fatal(err)
+		f.t.Fatal(err)
 	}
 	defer j.Close()
 	var names []string
@@ -143,10 +152,10 @@ func (r *rig) living(id string) []string {
 	return names
 }
 
-func (r *rig) expectNoProcess(id string) {
-	r.t.Helper()
-	if names := r.living(id); len(names) > 0 {
-		r.t.Errorf("still running: %v", names)
+func (f *fixture) expectNoProcess(id string) {
+	f.t.Helper()
+	if names := f.living(id); len(names) > 0 {
+		f.t.Errorf("still running: %v", names)
 	}
 }
 
