@@ -69,7 +69,7 @@ func Open(dir string) (*Journal, error) {
 	}
 	j := &Journal{file: file}
 	if err := errors.Join(j.load(), syncDir(dir), syncDir(filepath.Dir(dir))); err != nil {
-		return nil, errors.Join(err, file.Close())
+		return nil, errors.Join(err, closeLocked(file))
 	}
 	return j, nil
 }
@@ -151,4 +151,4 @@ func (j *Journal) Outstanding() []Change {
 }
 
 // Close releases the journal.
-func (j *Journal) Close() error { return j.file.Close() }
+func (j *Journal) Close() error { return closeLocked(j.file) }

@@ -25,7 +25,7 @@ func TakeLease(path string) (*Lease, error) {
 	}
 	previous, err := io.ReadAll(file)
 	if err != nil {
-		return nil, errors.Join(err, file.Close())
+		return nil, errors.Join(err, closeLocked(file))
 	}
 	return &Lease{file: file, Previous: string(previous)}, nil
 }
@@ -42,7 +42,7 @@ func (l *Lease) Sign(experiment string) error {
 }
 
 // Close gives the lease up.
-func (l *Lease) Close() error { return l.file.Close() }
+func (l *Lease) Close() error { return closeLocked(l.file) }
 
 func openLocked(path string) (*os.File, error) {
 	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
@@ -53,6 +53,13 @@ func openLocked(path string) (*os.File, error) {
 		return nil, errors.Join(cmp.Or(err, ErrBusy), file.Close())
 	}
 	return file, nil
+}
+
+// closeLocked unlocks a file and closes it. Closing alone is not enough: a child that is just
+// being started shares the descriptor, and would keep the lock for a moment.
+func closeLocked(file *os.File) error {
+	unlockErr := proc.Unlock(file)
+	return errors.Join(unlockErr, file.Close())
 }
 
 // WriteFile replaces a private file so that a crash leaves the old content or the new, never a mix.

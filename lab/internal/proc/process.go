@@ -162,6 +162,9 @@ func TryLock(file *os.File) (bool, error) {
 	return err == nil, err
 }
 
+// Unlock releases the lock that TryLock took, in every process that shares the descriptor.
+func Unlock(file *os.File) error { return syscall.Flock(int(file.Fd()), syscall.LOCK_UN) }
+
 // entry is a running process as the system lists it.
 type entry struct {
 	group int

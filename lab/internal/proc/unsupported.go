@@ -40,3 +40,6 @@ func Confine(*exec.Cmd) {}
 
 // TryLock refuses.
 func TryLock(*os.File) (bool, error) { return false, Supported }
+
+// Unlock refuses.
+func Unlock(*os.File) error { return Supported }
