@@ -96,9 +96,11 @@ func budgetBadge(s budget.Summary) Badge {
 
 func (b Budget) burnChart(ctx context.Context) chart {
 	units := func(a money.Amount) float64 { return float64(a) / float64(money.Unit) }
-	spent, committed := series{name: "Spent"}, series{name: "Spent and held", tone: Amber}
+	spent := series{name: "Spent"}
+	committed := series{name: "Spent and held", tone: Amber}
 	for _, point := range b.Burn {
-		spent.values, committed.values = append(spent.values, units(point.Spent)), append(committed.values, units(point.Spent+point.Held))
+		spent.values = append(spent.values, units(point.Spent))
+		committed.values = append(committed.values, units(point.Spent+point.Held))
 	}
 	return chart{
 		title: "Burn", from: b.Burn[0].At, step: b.Burn[1].At.Sub(b.Burn[0].At), series: []series{committed, spent},

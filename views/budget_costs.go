@@ -34,7 +34,8 @@ func (c Costs) neighbours(now time.Time) (earlier, later string) {
 
 func sumOfCosts(lines []budget.Cost) (sum budget.Cost) {
 	for _, line := range lines {
-		sum.Spent, sum.Held = sum.Spent+line.Spent, sum.Held+line.Held
+		sum.Spent += line.Spent
+		sum.Held += line.Held
 	}
 	return sum
 }
@@ -42,5 +43,8 @@ func sumOfCosts(lines []budget.Cost) (sum budget.Cost) {
 // monthName turns "2027-01" into "January 2027".
 func monthName(month string) string {
 	first, err := time.Parse("2006-01", month)
-	return pick(err == nil, first.Format("January 2006"), month)
+	if err != nil {
+		return month
+	}
+	return first.Format("January 2006")
 }

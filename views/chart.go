@@ -83,7 +83,8 @@ func (c chart) points(s series) string {
 }
 
 func (c chart) areaPoints(s series) string {
-	return fmt.Sprintf("%.1f,%.1f %s %.1f,%.1f", c.x(0.5), plotBottom, c.points(s), c.x(float64(c.steps())-0.5), plotBottom)
+	return fmt.Sprintf("%.1f,%.1f %s %.1f,%.1f",
+		c.x(0.5), plotBottom, c.points(s), c.x(float64(c.steps())-0.5), plotBottom)
 }
 
 // barWidth leaves a fifth of each step as the gap between groups.

@@ -17,33 +17,96 @@ const ExampleURL = "http://127.0.0.1:8080"
 // ConnectGuides is the Connect page. Each snippet is also in docs/integrations.md, whose snippets the tests run.
 var ConnectGuides = []ConnectGuide{
 	{"shell", "Shell and CI", []ConnectStep{
-		{"Wait for a person", "The exit status is 0 only if somebody approves.", shellAskSnippet},
-		{"Run a command through the gate", "The reviewer sees the whole command. Under one key it succeeds at most once, however often the job is run.", shellRunSnippet},
-		{"Decide from a terminal", "This takes a personal token, not an agent’s.", shellReviewSnippet},
+		{
+			Title:   "Wait for a person",
+			Why:     "The exit status is 0 only if somebody approves.",
+			Snippet: shellAskSnippet,
+		},
+		{
+			Title: "Run a command through the gate",
+			Why: "The reviewer sees the whole command. Under one key it succeeds at most once, " +
+				"however often the job is run.",
+			Snippet: shellRunSnippet,
+		},
+		{
+			Title:   "Decide from a terminal",
+			Why:     "This takes a personal token, not an agent’s.",
+			Snippet: shellReviewSnippet,
+		},
 	}},
 	{"python", "Python", []ConnectStep{
-		{"Install the client", "From a clone of Sluice. It needs Python 3.11 and nothing else.", pythonInstallSnippet},
-		{"Ask and wait", "After a crash, asking again with the same key resumes the wait. AsyncSluice has the same methods.", pythonAskSnippet},
-		{"Pay once", "If the worker dies after the bank has paid, the next run looks the payment up instead of making it again.", pythonGateSnippet},
+		{
+			Title:   "Install the client",
+			Why:     "From a clone of Sluice. It needs Python 3.11 and nothing else.",
+			Snippet: pythonInstallSnippet,
+		},
+		{
+			Title:   "Ask and wait",
+			Why:     "After a crash, asking again with the same key resumes the wait. AsyncSluice has the same methods.",
+			Snippet: pythonAskSnippet,
+		},
+		{
+			Title:   "Pay once",
+			Why:     "If the worker dies after the bank has paid, the next run looks the payment up instead of making it again.",
+			Snippet: pythonGateSnippet,
+		},
 	}},
 	{"langchain", "LangChain", []ConnectStep{
-		{"Install the client", "From a clone of Sluice, beside your LangChain.", pythonInstallSnippet},
-		{"Send interrupts to the queue", "Each tool call becomes a review. The agent resumes with what people approved, edited or rejected.", langChainSnippet},
+		{
+			Title:   "Install the client",
+			Why:     "From a clone of Sluice, beside your LangChain.",
+			Snippet: pythonInstallSnippet,
+		},
+		{
+			Title:   "Send interrupts to the queue",
+			Why:     "Each tool call becomes a review. The agent resumes with what people approved, edited or rejected.",
+			Snippet: langChainSnippet,
+		},
 	}},
 	{"mcp", "MCP", []ConnectStep{
-		{"Add the server to your client", "Its tools ask, wait, cancel, request an admission and read a budget. None decides. A model may choose not to call them: to enforce a rule, use the hook or the gate.", mcpSnippet},
+		{
+			Title: "Add the server to your client",
+			Why: "Its tools ask, wait, cancel, request an admission and read a budget. None decides. " +
+				"A model may choose not to call them: to enforce a rule, use the hook or the gate.",
+			Snippet: mcpSnippet,
+		},
 	}},
 	{"hook", "Coding agents", []ConnectStep{
-		{"Add the hook to the agent’s settings", "Run this in your project, and start the agent from the same shell. The file keeps all else that it holds. Without --into, the settings are printed.", hookConfigSnippet},
-		{"Let read-only tools through", "Add the rules that this prints under Settings, Policy. Until then, every tool call waits for you.", hookPolicySnippet},
-		{"Try it", "Commands are shown whole and file edits as diffs. If anything goes wrong, the answer is deny.", hookTrialSnippet},
+		{
+			Title: "Add the hook to the agent’s settings",
+			Why: "Run this in your project, and start the agent from the same shell. " +
+				"The file keeps all else that it holds. Without --into, the settings are printed.",
+			Snippet: hookConfigSnippet,
+		},
+		{
+			Title:   "Let read-only tools through",
+			Why:     "Add the rules that this prints under Settings, Policy. Until then, every tool call waits for you.",
+			Snippet: hookPolicySnippet,
+		},
+		{
+			Title:   "Try it",
+			Why:     "Commands are shown whole and file edits as diffs. If anything goes wrong, the answer is deny.",
+			Snippet: hookTrialSnippet,
+		},
 	}},
 	{"go", "Go", []ConnectStep{
-		{"Ask, then pass the gate", "The client owns retries, and rides out a restart of the server.", goSnippet},
+		{
+			Title:   "Ask, then pass the gate",
+			Why:     "The client owns retries, and rides out a restart of the server.",
+			Snippet: goSnippet,
+		},
 	}},
 	{"http", "HTTP", []ConnectStep{
-		{"Ask", "The same key and action is the same review, so the call is safe to repeat.", curlAskSnippet},
-		{"Wait", "With the id from that answer. Repeat the call while the state is pending.", curlWaitSnippet},
+		{
+			Title:   "Ask",
+			Why:     "The same key and action is the same review, so the call is safe to repeat.",
+			Snippet: curlAskSnippet,
+		},
+		{
+			Title:   "Wait",
+			Why:     "With the id from that answer. Repeat the call while the state is pending.",
+			Snippet: curlWaitSnippet,
+		},
 	}},
 }
 

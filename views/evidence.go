@@ -2,6 +2,7 @@ package views
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"net/url"
 	"path"
@@ -31,11 +32,15 @@ func arguments(args json.RawMessage) (list []argument, ok bool) {
 	}
 	for decoder.More() {
 		name, err := decoder.Token()
-		var value json.RawMessage
-		if err != nil || decoder.Decode(&value) != nil {
+		if err != nil {
 			return nil, false
 		}
-		shown, text := exactjson.Indent(value), ""
+		var value json.RawMessage
+		if decoder.Decode(&value) != nil {
+			return nil, false
+		}
+		shown := exactjson.Indent(value)
+		var text string
 		if value[0] == '"' && json.Unmarshal(value, &text) == nil {
 			shown = `"` + text + `"`
 		}
@@ -63,15 +68,17 @@ const (
 
 var players = map[string]string{
 	".mp4": asVideo, ".m4v": asVideo, ".mov": asVideo, ".webm": asVideo, ".ogv": asVideo,
-	".mp3": asAudio, ".m4a": asAudio, ".wav": asAudio, ".ogg": asAudio, ".oga": asAudio, ".flac": asAudio, ".opus": asAudio,
+	".mp3": asAudio, ".m4a": asAudio, ".wav": asAudio, ".flac": asAudio,
+	".ogg": asAudio, ".oga": asAudio, ".opus": asAudio,
 }
 
 // playerFor goes by the address's extension, and guesses an image where there is none.
 func playerFor(address string) string {
-	if parsed, err := url.Parse(address); err == nil && players[strings.ToLower(path.Ext(parsed.Path))] != "" {
-		return players[strings.ToLower(path.Ext(parsed.Path))]
+	parsed, err := url.Parse(address)
+	if err != nil {
+		return asImage
 	}
-	return asImage
+	return cmp.Or(players[strings.ToLower(path.Ext(parsed.Path))], asImage)
 }
 
 // PlayerOf is image, video or audio for an upload that can be shown in place, and otherwise "".

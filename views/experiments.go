@@ -43,7 +43,8 @@ func (l ExperimentList) tabs(current string) []tab {
 }
 
 func (l ExperimentList) findingTabs(filter experiment.FindingFilter) (all []tab) {
-	for _, state := range []experiment.FindingState{experiment.Open, experiment.Accepted, experiment.Fixed, experiment.AnyState} {
+	states := []experiment.FindingState{experiment.Open, experiment.Accepted, experiment.Fixed, experiment.AnyState}
+	for _, state := range states {
 		all = append(all, tab{
 			label: words.Capitalized(state), href: Link("/experiments/findings", "state", string(state), "plan", filter.PlanID),
 			count: pick(filter.PlanID == "", unlessZero(int(l.Findings[state])), ""), current: state == filter.State,
@@ -53,7 +54,8 @@ func (l ExperimentList) findingTabs(filter experiment.FindingFilter) (all []tab)
 }
 
 func verdictBadge(verdict report.Verdict) Badge {
-	return Badge{words.Capitalized(verdict), map[report.Verdict]Tone{report.Pass: Green, report.Fail: Red, report.Inconclusive: Amber}[verdict]}
+	tones := map[report.Verdict]Tone{report.Pass: Green, report.Fail: Red, report.Inconclusive: Amber}
+	return Badge{words.Capitalized(verdict), tones[verdict]}
 }
 
 func activationBadge(activation report.Activation) Badge {
@@ -64,11 +66,16 @@ func activationBadge(activation report.Activation) Badge {
 }
 
 func revisionBadge(state experiment.PlanState) Badge {
-	return Badge{words.Capitalized(state), map[experiment.PlanState]Tone{experiment.PlanApproved: Green, experiment.PlanPending: Amber}[state]}
+	tones := map[experiment.PlanState]Tone{experiment.PlanApproved: Green, experiment.PlanPending: Amber}
+	return Badge{words.Capitalized(state), tones[state]}
 }
 
 func findingStateBadge(state experiment.FindingState) Badge {
-	return map[experiment.FindingState]Badge{experiment.Open: {"Open", Red}, experiment.Accepted: {"Accepted risk", Amber}, experiment.Fixed: {"Fixed", Green}}[state]
+	return map[experiment.FindingState]Badge{
+		experiment.Open:     {"Open", Red},
+		experiment.Accepted: {"Accepted risk", Amber},
+		experiment.Fixed:    {"Fixed", Green},
+	}[state]
 }
 
 func releaseBadge(release experiment.Release) Badge {
@@ -77,14 +84,23 @@ func releaseBadge(release experiment.Release) Badge {
 
 func requiredPlanBadge(e experiment.Evidence) Badge {
 	return map[experiment.Result]Badge{
-		experiment.Qualified: {"Qualifies", Green}, experiment.RiskTaken: {"Accepted risk", Amber}, experiment.Missing: {"No report", Neutral},
-		experiment.Failed: {"Failed", Red}, experiment.NotQualified: {"Does not qualify", Amber},
+		experiment.Qualified:    {"Qualifies", Green},
+		experiment.RiskTaken:    {"Accepted risk", Amber},
+		experiment.Missing:      {"No report", Neutral},
+		experiment.Failed:       {"Failed", Red},
+		experiment.NotQualified: {"Does not qualify", Amber},
 	}[e.Result]
 }
 
 // reportLacks names in a few words what keeps a report from qualifying.
 func reportLacks(s experiment.Standing) string {
-	words := map[string]string{"passes": "no pass", "runtime": "not runtime", "signed": "no trusted signature", "approved_plan": "no approved plan", "signed_off": "no sign-off"}
+	words := map[string]string{
+		"passes":        "no pass",
+		"runtime":       "not runtime",
+		"signed":        "no trusted signature",
+		"approved_plan": "no approved plan",
+		"signed_off":    "no sign-off",
+	}
 	var unmet []string
 	for _, requirement := range s.Requirements() {
 		if !requirement.Met {

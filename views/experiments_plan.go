@@ -55,7 +55,8 @@ func readPlanField(name string, data json.RawMessage) planField {
 // planTerms flattens fields into labels and values, for a part that is shallow.
 func planTerms(within string, fields []planField) (terms []planField) {
 	for _, f := range fields {
-		if f.name = strings.TrimSpace(within + " " + f.name); f.members == nil {
+		f.name = strings.TrimSpace(within + " " + f.name)
+		if f.members == nil {
 			terms = append(terms, f)
 		}
 		terms = append(terms, planTerms(f.name, f.members)...)
@@ -63,7 +64,8 @@ func planTerms(within string, fields []planField) (terms []planField) {
 	return terms
 }
 
-// planOutline indents fields under their groups, one to a line. A line break in one is quoted, so that it cannot pose as another field.
+// planOutline indents fields under their groups, one to a line.
+// A text that holds a line break is quoted, so that it cannot pose as another field.
 func planOutline(indent string, fields []planField) (lines []string) {
 	oneLine := func(text string) string { return pick(strings.ContainsAny(text, "\r\n"), strconv.Quote(text), text) }
 	for _, f := range fields {
@@ -76,5 +78,6 @@ func planOutline(indent string, fields []planField) (lines []string) {
 func checkTerms(c plan.Check) string {
 	reading := c.Probe + pick(c.Field == "", "", "."+c.Field)
 	condition := pick(c.Equals == "", "", "equals ") + c.Words()
-	return dotted(strings.TrimSpace(reading+" "+condition), pick(c.Answers == "", "", "answers “"+codeWords(c.Answers)+"”"))
+	answers := pick(c.Answers == "", "", "answers “"+codeWords(c.Answers)+"”")
+	return dotted(strings.TrimSpace(reading+" "+condition), answers)
 }

@@ -39,7 +39,9 @@ func pointsWhere(points []report.Point, keep func(report.Point) bool) []report.P
 
 // pointsIn leaves out the points that only stand for an unanswered question, which has its own line.
 func pointsIn(d experiment.Detail, area report.Area) []report.Point {
-	return pointsWhere(d.Assessment.Points, func(p report.Point) bool { return p.Area == area && !strings.HasPrefix(p.ID, "question/") })
+	return pointsWhere(d.Assessment.Points, func(p report.Point) bool {
+		return p.Area == area && !strings.HasPrefix(p.ID, "question/")
+	})
 }
 
 func everyPoint(d experiment.Detail) []report.Point {
@@ -134,14 +136,17 @@ func timelineOfFault(r *report.Report) faultTimeline {
 }
 
 func (t *faultTimeline) add(r *report.Report, run string, end report.EventKind, span faultSpan, target time.Duration) {
-	var happened bool
-	if span.length, happened = r.Elapsed(run, end); !happened {
+	length, happened := r.Elapsed(run, end)
+	if !happened {
 		return
 	}
+	span.length = length
 	if target > 0 && span.length > target {
-		span.label, span.tone = span.label+", too late", Red
+		span.label = span.label + ", too late"
+		span.tone = Red
 	}
-	t.spans[run], t.longest = append(t.spans[run], span), max(t.longest, span.length)
+	t.spans[run] = append(t.spans[run], span)
+	t.longest = max(t.longest, span.length)
 }
 
 // width is never so small that the bar cannot be seen.

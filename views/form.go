@@ -75,7 +75,8 @@ func (in input) allAttributes(ctx context.Context) templ.Attributes {
 	all := templ.Attributes{"id": in.id(ctx), "name": in.name}
 	maps.Copy(all, in.attributes)
 	if in.fault(ctx) != "" {
-		all["aria-invalid"], all["autofocus"] = "true", true
+		all["aria-invalid"] = "true"
+		all["autofocus"] = true
 	}
 	if in.hint != "" || in.fault(ctx) != "" {
 		all["aria-describedby"] = in.id(ctx) + "-about"

@@ -68,11 +68,26 @@ var (
 	auditSection       = section{label: "Audit", path: "/audit"}
 	settingsSection    = section{label: "Settings", path: "/settings"}
 
-	sections = []section{queueSection, incidentsSection, outcomesSection, budgetsSection, experimentsSection, loadSection, auditSection, settingsSection}
+	sections = []section{
+		queueSection,
+		incidentsSection,
+		outcomesSection,
+		budgetsSection,
+		experimentsSection,
+		loadSection,
+		auditSection,
+		settingsSection,
+	}
 )
 
 func (s section) waiting(c queue.Counts) string {
-	counts := map[string]int{"queue": c.Queue, "incidents": c.Incidents, "outcomes": c.Outcomes, "budgets": c.Budgets, "experiments": c.Experiments}
+	counts := map[string]int{
+		"queue":       c.Queue,
+		"incidents":   c.Incidents,
+		"outcomes":    c.Outcomes,
+		"budgets":     c.Budgets,
+		"experiments": c.Experiments,
+	}
 	return unlessZero(counts[s.count])
 }
 

@@ -14,7 +14,8 @@ import (
 var (
 	anyTag = regexp.MustCompile(`<[^>]*>?`)
 	// tameTag is all the markup that an agent's text may lead to.
-	tameTag = regexp.MustCompile(`^(</?(p|b|em|strong|del|code|pre|ul|ol|li|blockquote|table|thead|tbody|tr|th|td|br|hr|a|div|span)>` +
+	tameTag = regexp.MustCompile(`^(</?(p|b|em|strong|del|code|pre|ul|ol|li|blockquote` +
+		`|table|thead|tbody|tr|th|td|br|hr|a|div|span)>` +
 		`|<(div class="markdown"|span class="escape"|pre[^<>]*|ol start="\d+"|code class="language-[^"<>]*")>` +
 		`|<a href="(?i:https?)://[^"<>]*" title="[^"<>]*" target="_blank" rel="noopener noreferrer">)$`)
 	spelledOut = regexp.MustCompile(`<span class="escape">U\+[0-9A-F]{4,6}</span>`)
@@ -36,8 +37,13 @@ func asHTML(t *testing.T, component templ.Component) string {
 
 func FuzzMarkdown(f *testing.F) {
 	for _, seed := range []string{
-		"# Head\n*a* **b** ~~c~~ `d`\n\n3. e\n> f\n\n---", "<script>alert(1)</script>", "[a](javascript:alert(1)) ![b](https://example.org/\"x)",
-		"```go\" onclick=\"x\n<b>\n```", "a|b\n-|:-:\nc|d", "&#x202e;&rlm;&nbsp;\u200b", "[a]\n\n[a]: https://example.org",
+		"# Head\n*a* **b** ~~c~~ `d`\n\n3. e\n> f\n\n---",
+		"<script>alert(1)</script>",
+		"[a](javascript:alert(1)) ![b](https://example.org/\"x)",
+		"```go\" onclick=\"x\n<b>\n```",
+		"a|b\n-|:-:\nc|d",
+		"&#x202e;&rlm;&nbsp;\u200b",
+		"[a]\n\n[a]: https://example.org",
 	} {
 		f.Add(seed)
 	}
@@ -61,15 +67,25 @@ func FuzzMarkdown(f *testing.F) {
 }
 
 func FuzzVisible(f *testing.F) {
-	for _, seed := range []string{"plain <b> & \"quoted\"", "rm\u200b -rf \u202e/", "❤\ufe0f a\ufe0f", "\x1b[2J\x7f\r", "\U000e0041", "\xff"} {
+	for _, seed := range []string{
+		"plain <b> & \"quoted\"",
+		"rm\u200b -rf \u202e/",
+		"❤\ufe0f a\ufe0f",
+		"\x1b[2J\x7f\r",
+		"\U000e0041",
+		"\xff",
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		plain, marked := Visible(text), asHTML(t, untrusted(text))
+		plain := Visible(text)
+		marked := asHTML(t, untrusted(text))
 		if strings.ContainsFunc(plain+marked, deceives) || !utf8.ValidString(plain+marked) || Visible(plain) != plain {
 			t.Fatalf("%q is shown as %q and %q", text, plain, marked)
 		}
-		bracketed := spelledOut.ReplaceAllStringFunc(marked, func(span string) string { return "[" + anyTag.ReplaceAllString(span, "") + "]" })
+		bracketed := spelledOut.ReplaceAllStringFunc(marked, func(span string) string {
+			return "[" + anyTag.ReplaceAllString(span, "") + "]"
+		})
 		if strings.ContainsAny(bracketed, `<>"'`) || html.UnescapeString(bracketed) != plain {
 			t.Fatalf("%q is %q as text, and %q on a page", text, plain, marked)
 		}

@@ -51,7 +51,8 @@ func (i Incident) path(action string) string { return incident.Path(i.ID) + acti
 func (i Incident) standing() string {
 	lasted := pick(i.Unresolved(), "open for ", "was open for ") + duration.Rough(i.Lasted(i.At))
 	kinds := pick(i.MoreKinds, "more than ", "") + words.Count(len(i.Kinds), "kind")
-	return dotted(lasted, words.Count(i.Tally.Alerts, "alert")+" of "+kinds, pick(i.Assignee == "", "", "assigned to "+i.Assignee))
+	assignee := pick(i.Assignee == "", "", "assigned to "+i.Assignee)
+	return dotted(lasted, words.Count(i.Tally.Alerts, "alert")+" of "+kinds, assignee)
 }
 
 // showsTrace is false where a vendor's incident could only name one of its many traces.
@@ -99,7 +100,8 @@ func (i Incident) steps() []incident.NextAction {
 }
 
 func alertBadge(status incident.Status) Badge {
-	return Badge{words.Capitalized(status), map[incident.Status]Tone{incident.Firing: Red, incident.Silent: Amber, incident.Ended: Green}[status]}
+	tones := map[incident.Status]Tone{incident.Firing: Red, incident.Silent: Amber, incident.Ended: Green}
+	return Badge{words.Capitalized(status), tones[status]}
 }
 
 func labelLine(labels map[string]string) string {

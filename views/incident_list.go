@@ -17,7 +17,7 @@ type IncidentList struct {
 	Tab, Trace   string
 	Cursor, Next string
 	Rows         []IncidentRow
-	Arrivals     []incident.Summary // that the page in view does not hold
+	Arrivals     []incident.Summary // incidents that have come since the page in view was loaded
 	Seq          int64              // the last event before the page was read
 }
 
@@ -72,7 +72,8 @@ func (l IncidentList) news() string {
 }
 
 func severityBadge(severity incident.Severity) Badge {
-	return Badge{words.Capitalized(severity), map[incident.Severity]Tone{incident.Critical: Red, incident.Warning: Amber}[severity]}
+	tones := map[incident.Severity]Tone{incident.Critical: Red, incident.Warning: Amber}
+	return Badge{words.Capitalized(severity), tones[severity]}
 }
 
 func incidentBadge(i incident.Incident, now time.Time) Badge {
@@ -94,5 +95,8 @@ func alertStanding(t incident.Tally) string {
 	if t.Firing() == 0 {
 		return pick(t.Alerts == 1, "resolved", "all resolved")
 	}
-	return dotted(pick(heard > 0, strconv.FormatInt(heard, 10)+" firing", ""), pick(t.Silent > 0, strconv.FormatInt(t.Silent, 10)+" silent", ""))
+	return dotted(
+		pick(heard > 0, strconv.FormatInt(heard, 10)+" firing", ""),
+		pick(t.Silent > 0, strconv.FormatInt(t.Silent, 10)+" silent", ""),
+	)
 }

@@ -23,7 +23,11 @@ type Load struct {
 
 func (l Load) tabs() (list []tab) {
 	for _, length := range LoadRanges {
-		list = append(list, tab{label: duration.Rough(length), href: Link("/load", "range", duration.Duration(length).String()), current: length == l.Range})
+		list = append(list, tab{
+			label:   duration.Rough(length),
+			href:    Link("/load", "range", duration.Duration(length).String()),
+			current: length == l.Range,
+		})
 	}
 	return list
 }
@@ -54,12 +58,15 @@ func (l Load) waitChart() chart {
 	}
 	c := l.chart("Median wait", waits)
 	c.format = func(value float64) string { return plainNumber(value) + name }
-	c.limit, c.limitLabel = float64(l.Status.SLO())/float64(unit), "Target"
+	c.limit = float64(l.Status.SLO()) / float64(unit)
+	c.limitLabel = "Target"
 	return l.throttled(c)
 }
 
 func (l Load) flowChart() chart {
-	c := l.chart("Arrivals and decisions", series{name: "Arrived", muted: true, values: floats(l.Trends.Arrivals)}, series{name: "Decided", values: floats(l.Trends.Decisions)})
+	arrived := series{name: "Arrived", muted: true, values: floats(l.Trends.Arrivals)}
+	decided := series{name: "Decided", values: floats(l.Trends.Decisions)}
+	c := l.chart("Arrivals and decisions", arrived, decided)
 	c.bars = true
 	return c
 }

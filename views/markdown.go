@@ -32,7 +32,10 @@ var agentMarkdown = goldmark.New(
 			util.Prioritized(parser.NewEmphasisParser(), 500),
 		),
 	)),
-	goldmark.WithExtensions(extension.Strikethrough, extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignNone))),
+	goldmark.WithExtensions(
+		extension.Strikethrough,
+		extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignNone)),
+	),
 	goldmark.WithRendererOptions(renderer.WithNodeRenderers(util.Prioritized(tamedNodes{}, 1))),
 )
 
@@ -42,8 +45,12 @@ type tamedNodes struct{}
 
 func (tamedNodes) RegisterFuncs(register renderer.NodeRendererFuncRegisterer) {
 	register.Register(ast.KindHeading, around(func(ast.Node) (string, string) { return "<p><b>", "</b></p>" }))
-	register.Register(ast.KindLink, around(func(node ast.Node) (string, string) { return linkTags(node.(*ast.Link).Destination, "") }))
-	register.Register(ast.KindImage, around(func(node ast.Node) (string, string) { return linkTags(node.(*ast.Image).Destination, "Image: ") }))
+	register.Register(ast.KindLink, around(func(node ast.Node) (string, string) {
+		return linkTags(node.(*ast.Link).Destination, "")
+	}))
+	register.Register(ast.KindImage, around(func(node ast.Node) (string, string) {
+		return linkTags(node.(*ast.Image).Destination, "Image: ")
+	}))
 }
 
 func around(tags func(ast.Node) (opening, closing string)) renderer.NodeRendererFunc {

@@ -22,11 +22,20 @@ func ChannelPath(name string) string { return NotificationsPath + "/channels/" +
 
 const pagerDutyEvents = "https://events.pagerduty.com/v2/enqueue"
 
-var channelKinds = map[outbound.Kind]string{outbound.Slack: "Slack", outbound.PagerDuty: "PagerDuty", outbound.Email: "E-mail", outbound.Webhook: "Webhook"}
+var channelKinds = map[outbound.Kind]string{
+	outbound.Slack:     "Slack",
+	outbound.PagerDuty: "PagerDuty",
+	outbound.Email:     "E-mail",
+	outbound.Webhook:   "Webhook",
+}
 
 func channelKindTabs(current outbound.Kind) (all []tab) {
 	for _, kind := range outbound.Kinds {
-		all = append(all, tab{label: channelKinds[kind], href: Link(NotificationsPath+"/new", "kind", string(kind)), current: kind == current})
+		all = append(all, tab{
+			label:   channelKinds[kind],
+			href:    Link(NotificationsPath+"/new", "kind", string(kind)),
+			current: kind == current,
+		})
 	}
 	return all
 }
@@ -66,7 +75,11 @@ func deliveryLogLink(f notify.Filter) string {
 func deliveryTabs(f notify.Filter) (all []tab) {
 	for _, state := range slices.Concat([]notify.State{""}, notify.States) {
 		label := pick(state == "", "All", words.Capitalized(state))
-		all = append(all, tab{label: label, href: deliveryLogLink(notify.Filter{Channel: f.Channel, State: state}), current: state == f.State})
+		all = append(all, tab{
+			label:   label,
+			href:    deliveryLogLink(notify.Filter{Channel: f.Channel, State: state}),
+			current: state == f.State,
+		})
 	}
 	return all
 }
@@ -78,7 +91,8 @@ func deliveryPage(f notify.Filter, cursor string, wanted bool) string {
 }
 
 func channelRouteExample(c notify.Status) string {
-	events := pick(c.Kind == outbound.Webhook, "[review.decided, review.expired]", "[incident.raised]\n      severity: [critical]")
+	events := pick(c.Kind == outbound.Webhook, "[review.decided, review.expired]",
+		"[incident.raised]\n      severity: [critical]")
 	return "notifications:\n  routes:\n    - channels: [" + strconv.Quote(c.Name) + "]\n      events: " + events
 }
 
@@ -106,16 +120,27 @@ func destinationInputs(to outbound.Destination, saved bool) []input {
 	const kept = "Leave it empty to keep the present one."
 	address := func(label, value, hint string) input {
 		return input{
-			name: "url", label: label, kind: "url", value: pick(saved, "", value), hint: pick(saved, "It is at "+to.URL+". "+kept, hint),
+			name:       "url",
+			label:      label,
+			kind:       "url",
+			value:      pick(saved, "", value),
+			hint:       pick(saved, "It is at "+to.URL+". "+kept, hint),
 			attributes: templ.Attributes{"required": !saved, "autocomplete": "off"},
 		}
 	}
 	secret := func(label, hint string) input {
-		return input{name: "secret", label: label, kind: "password", hint: pick(saved, kept, hint), attributes: templ.Attributes{"autocomplete": "new-password"}}
+		return input{
+			name:       "secret",
+			label:      label,
+			kind:       "password",
+			hint:       pick(saved, kept, hint),
+			attributes: templ.Attributes{"autocomplete": "new-password"},
+		}
 	}
 	switch to.Kind {
 	case outbound.Slack:
-		return []input{address("Incoming webhook URL", "", "From your Slack app, under Incoming Webhooks. It is a secret, and is not shown again.")}
+		const hint = "From your Slack app, under Incoming Webhooks. It is a secret, and is not shown again."
+		return []input{address("Incoming webhook URL", "", hint)}
 	case outbound.PagerDuty:
 		return []input{
 			secret("Routing key", "The key of a service's Events API v2 integration."),
@@ -136,10 +161,24 @@ func mailInputs(to outbound.Destination) []input {
 	return []input{
 		{name: "to", label: "To", value: to.To, hint: "Addresses, separated by commas.", attributes: required},
 		{name: "from", label: "From", value: to.From, hint: "Such as Sluice <sluice@example.org>.", attributes: required},
-		{name: "server", label: "SMTP server", value: to.Server, hint: "A host and a port, such as smtp.example.org:587.", attributes: required},
+		{
+			name:       "server",
+			label:      "SMTP server",
+			value:      to.Server,
+			hint:       "A host and a port, such as smtp.example.org:587.",
+			attributes: required,
+		},
 		{name: "security", label: "Encryption", value: to.Security, options: []option{
-			{outbound.StartTLS, "STARTTLS, usually on port 587"}, {outbound.ImplicitTLS, "TLS, usually on port 465"}, {outbound.NoTLS, "None, for a relay nearby"},
+			{outbound.StartTLS, "STARTTLS, usually on port 587"},
+			{outbound.ImplicitTLS, "TLS, usually on port 465"},
+			{outbound.NoTLS, "None, for a relay nearby"},
 		}},
-		{name: "username", label: "Username", value: to.Username, hint: "If the server asks for one.", attributes: templ.Attributes{"autocomplete": "off"}},
+		{
+			name:       "username",
+			label:      "Username",
+			value:      to.Username,
+			hint:       "If the server asks for one.",
+			attributes: templ.Attributes{"autocomplete": "off"},
+		},
 	}
 }

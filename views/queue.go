@@ -104,7 +104,8 @@ func BatchPath(category string) string { return Link("/batch", "category", categ
 // foldWords gives a folded row's title, where it leads, and its button.
 func foldWords(row review.Row) (title, path, button string) {
 	if row.Kind == review.Outcome {
-		return fmt.Sprintf("%d unknown outcomes at %s", row.Folded, row.Vendor), Link("/outcomes", "vendor", row.Vendor), "Settle them"
+		title = fmt.Sprintf("%d unknown outcomes at %s", row.Folded, row.Vendor)
+		return title, Link("/outcomes", "vendor", row.Vendor), "Settle them"
 	}
 	return fmt.Sprintf("%d %s reviews", row.Folded, row.Category), BatchPath(row.Category), "Compare as a batch"
 }
@@ -124,7 +125,10 @@ func ReviewBadge(r review.Review) Badge {
 }
 
 var kindLabels = map[review.KindName]string{
-	review.Budget: "Budget", review.Outcome: "Unknown outcome", review.Plan: "Experiment plan", review.Report: "Experiment report",
+	review.Budget:  "Budget",
+	review.Outcome: "Unknown outcome",
+	review.Plan:    "Experiment plan",
+	review.Report:  "Experiment report",
 }
 
 // ReviewLine is the small print under a review's title in a list.
@@ -140,11 +144,12 @@ func ReviewLine(r review.Review, now time.Time) string {
 		return "by " + r.Decision.By
 	}
 	looking := r.ClaimedBy(now)
+	keptOutOfBatches := r.Irreversibility == risk.Reversible && r.Kind == review.Approval && r.WhySingle() != ""
 	return dotted(
 		cmp.Or(kindLabels[r.Kind], policy.NameOf(r.SubmittedBy)),
 		pick(r.Quorum > 1, fmt.Sprintf("%d of %d approvals", len(r.Votes), r.Quorum), ""),
 		pick(looking == "", "", looking+" is looking"),
-		pick(r.Irreversibility == risk.Reversible && r.Kind == review.Approval && r.WhySingle() != "", "decided on its own", ""),
+		pick(keptOutOfBatches, "decided on its own", ""),
 	)
 }
 
@@ -159,4 +164,5 @@ func dueTone(frame Frame, r review.Review) Tone {
 	}
 }
 
-const firstReview = `{"key": "hello", "title": "Send the welcome e-mail", "action": {"name": "email.send", "args": {"to": "team@example.org"}}}`
+const firstReview = `{"key": "hello", "title": "Send the welcome e-mail", ` +
+	`"action": {"name": "email.send", "args": {"to": "team@example.org"}}}`

@@ -31,7 +31,14 @@ func runMoments(ctx context.Context, run gate.Run) (moments []runMoment) {
 	}
 	for _, share := range run.Shares {
 		for _, e := range share.Changes {
-			moments = append(moments, runMoment{e.At, Badge{words.Capitalized(e.Kind.Word()), Green}, "Budget " + share.Budget, budget.Path(share.Budget), dotted(ledgerAuthors(e), e.Reason), amount(ctx, e.Amount)})
+			moments = append(moments, runMoment{
+				at:     e.At,
+				badge:  Badge{words.Capitalized(e.Kind.Word()), Green},
+				title:  "Budget " + share.Budget,
+				href:   budget.Path(share.Budget),
+				detail: dotted(ledgerAuthors(e), e.Reason),
+				money:  amount(ctx, e.Amount),
+			})
 		}
 	}
 	slices.SortStableFunc(moments, func(a, b runMoment) int { return a.at.Compare(b.at) })
@@ -47,7 +54,14 @@ func runUnfinished(ctx context.Context, run gate.Run) (moments []runMoment) {
 	}
 	for _, a := range run.Actions {
 		if a.InDoubt() || a.State() == gate.Running {
-			moments = append(moments, runMoment{a.HeldSince(), ActionBadge(a), a.Key, gate.Path(a.ActionID), dotted(a.Name, a.Vendor), pick(a.Held() > 0, amount(ctx, a.Held())+" held", "")})
+			moments = append(moments, runMoment{
+				at:     a.HeldSince(),
+				badge:  ActionBadge(a),
+				title:  a.Key,
+				href:   gate.Path(a.ActionID),
+				detail: dotted(a.Name, a.Vendor),
+				money:  pick(a.Held() > 0, amount(ctx, a.Held())+" held", ""),
+			})
 		}
 	}
 	return moments
@@ -55,13 +69,22 @@ func runUnfinished(ctx context.Context, run gate.Run) (moments []runMoment) {
 
 func reviewMoments(now time.Time, r review.Review) []runMoment {
 	waited := duration.Rough(r.Waited(now))
-	asked := runMoment{at: r.OpenedAt, badge: Badge{Label: "Asked"}, title: r.Title, href: review.Path(r.ID), detail: "by " + policy.NameOf(r.SubmittedBy)}
+	asked := runMoment{
+		at:     r.OpenedAt,
+		badge:  Badge{Label: "Asked"},
+		title:  r.Title,
+		href:   review.Path(r.ID),
+		detail: "by " + policy.NameOf(r.SubmittedBy),
+	}
 	if r.State == review.Pending {
-		asked.badge, asked.detail = Badge{"Waiting", Amber}, dotted(asked.detail, "has waited "+waited+" for a person")
+		asked.badge = Badge{"Waiting", Amber}
+		asked.detail = dotted(asked.detail, "has waited "+waited+" for a person")
 		return []runMoment{asked}
 	}
 	ended := asked
-	ended.at, ended.badge, ended.detail = r.ClosedAt, ReviewBadge(r), dotted(r.Ending(), "waited "+waited+" for a person")
+	ended.at = r.ClosedAt
+	ended.badge = ReviewBadge(r)
+	ended.detail = dotted(r.Ending(), "waited "+waited+" for a person")
 	return []runMoment{asked, ended}
 }
 
@@ -70,7 +93,9 @@ func actionMoments(ctx context.Context, a gate.Action) (moments []runMoment) {
 		moments = append(moments, runMoment{at, badge, a.Key, gate.Path(a.ActionID), detail, pick(a.Budget != "", money, "")})
 	}
 	for i, t := range a.Attempts {
-		began := dotted(a.Name, a.Vendor, pick(i > 0, fmt.Sprint("attempt ", i+1), ""), pick(a.Fallback.Key != "", "in place of "+a.Fallback.Key, ""))
+		attempt := pick(i > 0, fmt.Sprint("attempt ", i+1), "")
+		fallback := pick(a.Fallback.Key != "", "in place of "+a.Fallback.Key, "")
+		began := dotted(a.Name, a.Vendor, attempt, fallback)
 		add(t.GrantedAt, Badge{Label: pick(t.State == gate.Running, "Running", "Began")}, began, amount(ctx, a.Cost)+" held")
 		switch took := "after " + duration.Rough(t.EndedAt.Sub(t.GrantedAt)); t.State {
 		case gate.Succeeded:
@@ -83,8 +108,9 @@ func actionMoments(ctx context.Context, a gate.Action) (moments []runMoment) {
 		}
 	}
 	for _, f := range a.Findings {
-		add(f.At, pick(f.Applied, Badge{"Found applied", Green}, Badge{Label: "Found not applied"}), dotted("by "+policy.NameOf(f.By), f.Note),
-			pick(f.Applied, amount(ctx, f.CostOr(a.Cost))+" spent", amount(ctx, a.Cost)+" released"))
+		badge := pick(f.Applied, Badge{"Found applied", Green}, Badge{Label: "Found not applied"})
+		money := pick(f.Applied, amount(ctx, f.CostOr(a.Cost))+" spent", amount(ctx, a.Cost)+" released")
+		add(f.At, badge, dotted("by "+policy.NameOf(f.By), f.Note), money)
 	}
 	return moments
 }

@@ -24,7 +24,8 @@ func isHidden(char, previous rune) bool {
 	case char == emojiStyle:
 		return !unicode.Is(unicode.So, previous)
 	default:
-		return !unicode.IsPrint(char) || char == blankBraille || unicode.In(char, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector)
+		return !unicode.IsPrint(char) || char == blankBraille ||
+			unicode.In(char, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector)
 	}
 }
 

@@ -21,7 +21,9 @@ var consoleAccess = []accessRule{
 	{"POST /setup/:secret", anyone, nil},
 	{"GET /invitations/:secret", anyone, nil},
 	{"POST /invitations/:secret", anyone, nil},
-	{"GET /enter/:secret", anyone, func(f *fixture) (string, any) { return strings.TrimPrefix(f.SignInLink(f.owner), f.URL), nil }},
+	{"GET /enter/:secret", anyone, func(f *fixture) (string, any) {
+		return strings.TrimPrefix(f.SignInLink(f.owner), f.URL), nil
+	}},
 
 	{"GET /load", people, nil},
 	{"POST /load/pause", "operator admin", nil},
@@ -49,7 +51,9 @@ var consoleAccess = []accessRule{
 	{"POST /settings/policy/check", "admin", nil},
 	{"POST /settings/policy", "admin", nil},
 	{"GET /settings/projects", people, nil},
-	{"POST /settings/projects", "admin", func(f *fixture) (string, any) { return "/settings/projects", url.Values{"name": {f.name()}} }},
+	{"POST /settings/projects", "admin", func(f *fixture) (string, any) {
+		return "/settings/projects", url.Values{"name": {f.name()}}
+	}},
 	{"GET /settings/account", people, nil},
 	{"POST /settings/account", people, nil},
 }

@@ -19,7 +19,8 @@ const (
 // failedReport has a finding, and leaves expected/cause open to a judgement.
 func (f *fixture) failedReport() experiment.Detail {
 	r := reporttest.DuplicateCharge(reporttest.Plan(f.T))
-	r.ID, r.Check(plan.Expected, "cause").Readings = f.name(), nil
+	r.ID = f.name()
+	r.Check(plan.Expected, "cause").Readings = nil
 	sent, _, err := f.Experiments.SendReport(f.T.Context(), f.owner, r.JSON(), "")
 	f.OK(err)
 	detail, err := f.Experiments.Report(f.T.Context(), f.owner, sent.ID)
@@ -62,7 +63,9 @@ func revokeSigningKey(prefix string) func(*fixture) (string, any) {
 }
 
 var experimentAccess = []accessRule{
-	{"POST /api/v1/plans", experimentSenders, func(f *fixture) (string, any) { return "/api/v1/plans", reporttest.PlanYAML(f.T) }},
+	{"POST /api/v1/plans", experimentSenders, func(f *fixture) (string, any) {
+		return "/api/v1/plans", reporttest.PlanYAML(f.T)
+	}},
 	{"GET /api/v1/plans", experimentReaders, nil},
 	{"GET /api/v1/plans/:id", experimentReaders, onPlan("/api/v1", "")},
 	{"GET /api/v1/plans/:id/revisions", experimentReaders, onPlan("/api/v1", "/revisions")},
@@ -73,16 +76,20 @@ var experimentAccess = []accessRule{
 	{"GET /api/v1/reports", experimentReaders, nil},
 	{"GET /api/v1/reports/:id", experimentReaders, onReport("/api/v1", "", nil)},
 	{"GET /api/v1/reports/:id/file", experimentReaders, onReport("/api/v1", "/file", nil)},
-	{"POST /api/v1/reports/:id/judgements", experimentReviewers, onReport("/api/v1", "/judgements", `{"point": "expected/cause", "verdict": "pass", "reason": "r"}`)},
+	{"POST /api/v1/reports/:id/judgements", experimentReviewers,
+		onReport("/api/v1", "/judgements", `{"point": "expected/cause", "verdict": "pass", "reason": "r"}`)},
 	{"GET /api/v1/findings", experimentReaders, nil},
 	{"GET /api/v1/findings/:id", experimentReaders, onExperimentFinding("/api/v1", "", nil)},
-	{"POST /api/v1/findings/:id/accept", experimentReviewers, onExperimentFinding("/api/v1", "/accept", func(expiry time.Time) any {
-		return experiment.Acceptance{Owner: "owner", Reason: "r", ExpiresAt: expiry}
-	})},
+	{"POST /api/v1/findings/:id/accept", experimentReviewers,
+		onExperimentFinding("/api/v1", "/accept", func(expiry time.Time) any {
+			return experiment.Acceptance{Owner: "owner", Reason: "r", ExpiresAt: expiry}
+		})},
 	{"GET /api/v1/releases", experimentReaders, nil},
 	{"GET /api/v1/releases/:release", experimentReaders, at("/api/v1/releases/v1.0.0", nil)},
 	{"GET /api/v1/signing-keys", experimentReaders, nil},
-	{"POST /api/v1/signing-keys", "admin", func(f *fixture) (string, any) { return "/api/v1/signing-keys", f.newSigningKey() }},
+	{"POST /api/v1/signing-keys", "admin", func(f *fixture) (string, any) {
+		return "/api/v1/signing-keys", f.newSigningKey()
+	}},
 	{"POST /api/v1/signing-keys/:id/revoke", "admin", revokeSigningKey("/api/v1/signing-keys/")},
 	{"GET /api/v1/schemas/plan.v1.json", anyone, nil},
 	{"GET /api/v1/schemas/report.v1.json", anyone, nil},
@@ -94,12 +101,17 @@ var experimentAccess = []accessRule{
 	{"GET /experiments/plans/:id/revisions/:revision", people, onPlan("/experiments", "/revisions/1")},
 	{"GET /experiments/reports/:id", people, onReport("/experiments", "", nil)},
 	{"GET /experiments/reports/:id/file", people, onReport("/experiments", "/file", nil)},
-	{"POST /experiments/reports/:id/judgements", experimentReviewers, onReport("/experiments", "/judgements", url.Values{"point": {"expected/cause"}, "verdict": {"pass"}, "reason": {"r"}})},
+	{"POST /experiments/reports/:id/judgements", experimentReviewers, onReport("/experiments", "/judgements", url.Values{
+		"point":   {"expected/cause"},
+		"verdict": {"pass"},
+		"reason":  {"r"},
+	})},
 	{"GET /experiments/findings", people, nil},
 	{"GET /experiments/findings/:id", people, onExperimentFinding("/experiments", "", nil)},
-	{"POST /experiments/findings/:id/accept", experimentReviewers, onExperimentFinding("/experiments", "/accept", func(expiry time.Time) any {
-		return url.Values{"owner": {"owner"}, "reason": {"r"}, "expires_at": {expiry.Format(time.DateOnly)}}
-	})},
+	{"POST /experiments/findings/:id/accept", experimentReviewers,
+		onExperimentFinding("/experiments", "/accept", func(expiry time.Time) any {
+			return url.Values{"owner": {"owner"}, "reason": {"r"}, "expires_at": {expiry.Format(time.DateOnly)}}
+		})},
 	{"GET /experiments/releases", people, nil},
 	{"GET /experiments/releases/:release", people, at("/experiments/releases/v1.0.0", nil)},
 	{"GET /settings/keys", people, nil},

@@ -43,13 +43,21 @@ var incidentAccess = []accessRule{
 	incidentRule("POST /incidents/:id/notes", incidentActors, url.Values{"note": {"seen"}}),
 	incidentRule("POST /incidents/:id/assign", incidentActors, url.Values{"assignee": {"owner"}}),
 	incidentRule("POST /incidents/:id/snooze", incidentActors, url.Values{"duration": {"1h"}}),
-	incidentRule("POST /incidents/:id/halt", incidentActors, url.Values{"root_trace_id": {"stuck"}, "reason": {"testing"}}),
+	incidentRule("POST /incidents/:id/halt", incidentActors, url.Values{
+		"root_trace_id": {"stuck"},
+		"reason":        {"testing"},
+	}),
 	{"POST /incidents/:id/lift", incidentActors, func(f *fixture) (string, any) {
-		halt, _, err := f.Gate.Halt(f.T.Context(), f.owner, gate.HaltRequest{Target: gate.Target{RunID: f.name()}, Reason: "testing"})
+		halt, _, err := f.Gate.Halt(f.T.Context(), f.owner, gate.HaltRequest{
+			Target: gate.Target{RunID: f.name()},
+			Reason: "testing",
+		})
 		f.OK(err)
 		return incident.Path(f.openIncident()) + "/lift", url.Values{"halt": {halt.ID}}
 	}},
-	{"POST /incidents", incidentActors, func(f *fixture) (string, any) { return "/incidents", url.Values{"id": {f.openIncident()}} }},
+	{"POST /incidents", incidentActors, func(f *fixture) (string, any) {
+		return "/incidents", url.Values{"id": {f.openIncident()}}
+	}},
 }
 
 // incidentRule puts a fresh incident in place of a route's :id.

@@ -23,12 +23,17 @@ var notificationAccess = []accessRule{
 	{"GET /settings/notifications", "admin", nil},
 	{"GET /settings/notifications/new", "admin", nil},
 	{"POST /settings/notifications/new", "admin", func(f *fixture) (string, any) {
-		return "/settings/notifications/new", url.Values{"kind": {"slack"}, "name": {f.name()}, "url": {notifytest.NewReceiver(f.T).URL}}
+		return "/settings/notifications/new", url.Values{
+			"kind": {"slack"},
+			"name": {f.name()},
+			"url":  {notifytest.NewReceiver(f.T).URL},
+		}
 	}},
 	{"GET /settings/notifications/channels/:name", "admin", onChannel("", nil)},
 	{"POST /settings/notifications/channels/:name", "admin", onChannel("", url.Values{"renew": {"true"}})},
 	{"POST /settings/notifications/channels/:name/test", "admin", onChannel("/test", nil)},
-	{"POST /settings/notifications/channels/:name/enabled", "admin", onChannel("/enabled", url.Values{"enabled": {"false"}})},
+	{"POST /settings/notifications/channels/:name/enabled", "admin",
+		onChannel("/enabled", url.Values{"enabled": {"false"}})},
 	{"POST /settings/notifications/channels/:name/remove", "admin", onChannel("/remove", nil)},
 	{"POST /settings/notifications/deliveries/:id/resend", "admin", nil},
 }

@@ -37,15 +37,20 @@ type accessRule struct {
 type fixture struct {
 	*webtest.Site
 	agent policy.Actor // makes what a request needs; not one of the callers
-	owner policy.Actor // an admin, likewise
+	owner policy.Actor // an admin who does the same
 	made  atomic.Int64
 }
 
-// name returns one that has not been used yet.
+func newFixture(s *webtest.Site) *fixture {
+	return &fixture{Site: s, agent: s.Agent("maker"), owner: s.Person("owner", policy.Admin)}
+}
+
+// name returns a name that has not been used yet.
 func (f *fixture) name() string { return fmt.Sprint("n", f.made.Add(1)) }
 
 func allAccessRules() []accessRule {
-	return slices.Concat(reviewAccess, consoleAccess, gateAccess, incidentAccess, experimentAccess, notificationAccess, connectAccess, operationsAccess, servingAccess)
+	return slices.Concat(reviewAccess, consoleAccess, gateAccess, incidentAccess, experimentAccess, notificationAccess,
+		connectAccess, operationsAccess, servingAccess)
 }
 
 func TestEveryRouteHasAnAccessRule(t *testing.T) {
@@ -67,8 +72,9 @@ func TestEveryRouteHasAnAccessRule(t *testing.T) {
 
 func TestEveryRouteWithEveryRole(t *testing.T) {
 	webtest.Each(t, func(t *testing.T, s *webtest.Site) {
-		f := &fixture{Site: s, agent: s.Agent("maker"), owner: s.Person("owner", policy.Admin)}
-		tokens, members := map[string]string{stranger: ""}, map[string]policy.Actor{}
+		f := newFixture(s)
+		tokens := map[string]string{stranger: ""}
+		members := map[string]policy.Actor{}
 		for _, role := range policy.PersonRoles {
 			members[string(role)] = s.Person(string(role), role)
 			tokens[string(role)] = s.PersonalToken(members[string(role)])
@@ -90,7 +96,8 @@ func TestEveryRouteWithEveryRole(t *testing.T) {
 
 func isForPrograms(route string) bool {
 	_, path, _ := strings.Cut(route, " ")
-	return slices.ContainsFunc([]string{"/api/", "/v1/", "/mcp", "/metrics"}, func(prefix string) bool { return strings.HasPrefix(path, prefix) })
+	inPath := func(prefix string) bool { return strings.HasPrefix(path, prefix) }
+	return slices.ContainsFunc([]string{"/api/", "/v1/", "/mcp", "/metrics"}, inPath)
 }
 
 func tryRoute(t *testing.T, f *fixture, rule accessRule, who string, caller *webtest.Caller) {
@@ -126,11 +133,14 @@ func lastSeqs(f *fixture) map[string]int64 {
 // wantNoChange allows only the record of a denial, and what Sluice makes of that.
 func wantNoChange(t *testing.T, f *fixture, before map[string]int64, what string) {
 	t.Helper()
+	denied := policy.Denied{}.EventType()
 	for stream, seq := range before {
 		events, err := store.EventsAfter(f.Read(), stream, seq, 100)
 		f.OK(err)
 		for _, e := range events {
-			if e.Type != (policy.Denied{}).EventType() && (e.Actor != store.SystemActor || events[0].Type != (policy.Denied{}).EventType()) {
+			isDenial := e.Type == denied
+			followsDenial := e.Actor == store.SystemActor && events[0].Type == denied
+			if !isDenial && !followsDenial {
 				t.Errorf("%s wrote %s", what, e.Type)
 			}
 		}

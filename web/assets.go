@@ -40,7 +40,8 @@ var compressedAssets = sync.OnceValue(func() map[string][]byte {
 })
 
 func serveAsset(c echo.Context) error {
-	name, header := c.Param("*"), c.Response().Header()
+	name := c.Param("*")
+	header := c.Response().Header()
 	content, found := static.Files()[name]
 	if !found {
 		return echo.ErrNotFound

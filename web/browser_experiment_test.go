@@ -17,13 +17,18 @@ import (
 
 // The hypothesis failed and the rollback was skipped, with a secret in the title, the secrets and an output.
 const abandonedJournal = `{"chaoslib-version": "1.40.0", "status": "completed", "deviated": true,
-	"experiment": {"title": "Cut CANARY-7f3a", "secrets": {"shop": {"token": "CANARY-7f3a"}}, "method": [{"name": "cut"}], "rollbacks": [{"name": "join"}]},
+	"experiment": {"title": "Cut CANARY-7f3a", "secrets": {"shop": {"token": "CANARY-7f3a"}},
+		"method": [{"name": "cut"}], "rollbacks": [{"name": "join"}]},
 	"run": [{"activity": {"type": "action"}, "status": "succeeded", "output": "CANARY-7f3a"}], "rollbacks": []}`
 
 func TestAReleaseIsQualifiedInTheBrowser(t *testing.T) {
 	webtest.Each(t, func(t *testing.T, s *webtest.Site) {
-		ctx, p, key, lab := t.Context(), reporttest.Plan(t), dsse.GenerateKey(), s.Client(s.MachineToken("ci", policy.Lab))
-		onSQLite, start := strings.HasSuffix(t.Name(), "sqlite"), newScriptlessTypist
+		ctx := t.Context()
+		p := reporttest.Plan(t)
+		key := dsse.GenerateKey()
+		lab := s.Client(s.MachineToken("ci", policy.Lab))
+		onSQLite := strings.HasSuffix(t.Name(), "sqlite")
+		start := newScriptlessTypist
 		if onSQLite { // the story runs twice, so once with scripts and once without
 			start = newTypist
 		}
@@ -78,7 +83,8 @@ func TestAReleaseIsQualifiedInTheBrowser(t *testing.T) {
 		b.Open("/experiments/findings")
 		b.Follow("No side effect happened twice")
 		later := reporttest.Passing(p)
-		later.ID, later.EndedAt = "run-3", later.EndedAt.Add(time.Minute)
+		later.ID = "run-3"
+		later.EndedAt = later.EndedAt.Add(time.Minute)
 		later.Check(plan.Invariant, "one-charge").Readings[1].Value = "2"
 		_, err = lab.SendReport(ctx, later.Sign(key).JSON(), "")
 		s.OK(err)
@@ -114,13 +120,19 @@ func TestAReleaseIsQualifiedInTheBrowser(t *testing.T) {
 func TestAWeakenedPlanAndAnImportInTheBrowser(t *testing.T) {
 	t.Parallel()
 	s := webtest.SQLite(t)
-	ctx, lab, dana := t.Context(), s.Client(s.MachineToken("ci", policy.Lab)), s.Person("dana", policy.ExperimentReviewer)
+	ctx := t.Context()
+	lab := s.Client(s.MachineToken("ci", policy.Lab))
+	dana := s.Person("dana", policy.ExperimentReviewer)
 	first, err := lab.SendPlan(ctx, reporttest.PlanYAML(t))
 	s.OK(err)
 	s.Decide(dana, first.ReviewID, "approve")
 	_, err = lab.SendReport(ctx, reporttest.Passing(reporttest.Plan(t)).JSON(), "")
 	s.OK(err)
-	second, err := lab.SendPlan(ctx, reporttest.PlanYAML(t, "at_most: 1", "at_most: 2", "not charge twice", "not <b>charge</b> twice", "    request_deadline: 2s\n", ""))
+	second, err := lab.SendPlan(ctx, reporttest.PlanYAML(t,
+		"at_most: 1", "at_most: 2",
+		"not charge twice", "not <b>charge</b> twice",
+		"    request_deadline: 2s\n", "",
+	))
 	s.OK(err)
 
 	b := newScriptlessTypist(t, s).as(dana)
@@ -147,7 +159,12 @@ func TestAWeakenedPlanAndAnImportInTheBrowser(t *testing.T) {
 	b.Follow("Record my judgement")
 	b.Sees("tr", "judgement of dana: The cache was unreachable")
 	b.Inspect("report-import")
-	for _, path := range []string{b.Eval("location.pathname"), b.Eval("location.pathname") + "/file", "/experiments", "/"} {
+	for _, path := range []string{
+		b.Eval("location.pathname"),
+		b.Eval("location.pathname") + "/file",
+		"/experiments",
+		"/",
+	} {
 		if strings.Contains(s.SignedIn(dana).Get(path).Want(http.StatusOK).Body, "CANARY") {
 			t.Errorf("%s shows the secret", path)
 		}

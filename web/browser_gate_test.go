@@ -16,7 +16,9 @@ import (
 )
 
 // gated starts a worker, which may wait at the gate.
-func gated(t *testing.T, agent *client.Client, request client.ActionRequest, work func(context.Context) (client.Result, error)) <-chan error {
+func gated(
+	t *testing.T, agent *client.Client, request client.ActionRequest, work func(context.Context) (client.Result, error),
+) <-chan error {
 	ended := make(chan error, 1)
 	go func() {
 		_, err := agent.Gate(t.Context(), request, work)
@@ -37,7 +39,8 @@ func unfold(b *webtest.Browser, summary string) { typeInto(b, summary, webtest.E
 func TestAnOwnerTopsUpAnExhaustedRunAndItsWorkerGoesOn(t *testing.T) {
 	webtest.Each(t, func(t *testing.T, s *webtest.Site) {
 		dana := s.Person("dana", policy.BudgetOwner)
-		b, agent := s.Browser(dana), s.Client(s.MachineToken("shot-agent", policy.Agent))
+		b := s.Browser(dana)
+		agent := s.Client(s.MachineToken("shot-agent", policy.Agent))
 		inspect := inspectOnce(s, b)
 		b.Open("/budgets")
 		inspect("budgets-empty")
@@ -48,11 +51,28 @@ func TestAnOwnerTopsUpAnExhaustedRunAndItsWorkerGoesOn(t *testing.T) {
 		b.FollowByKeys("Create the budget")
 
 		take := func(n int) client.ActionRequest {
-			return client.ActionRequest{Key: fmt.Sprint("shot-12/take-", n), RunID: "ep004/shot-12", Action: client.Action{Name: "shot.render", Args: n}, Vendor: "acme", Budget: "render", Cost: "18", Blocks: 6}
+			return client.ActionRequest{
+				Key:    fmt.Sprint("shot-12/take-", n),
+				RunID:  "ep004/shot-12",
+				Action: client.Action{Name: "shot.render", Args: n},
+				Vendor: "acme",
+				Budget: "render",
+				Cost:   "18",
+				Blocks: 6,
+			}
 		}
 		render := func(context.Context) (client.Result, error) {
 			s.Advance(40 * time.Second)
-			return client.Result{Cost: "17.25", Outputs: []client.Output{{Label: "Candidate", URL: "https://example.org/take.mp4", Checks: map[string]bool{"identity": false, "length": true}}}}, nil
+			return client.Result{
+				Cost: "17.25",
+				Outputs: []client.Output{
+					{
+						Label:  "Candidate",
+						URL:    "https://example.org/take.mp4",
+						Checks: map[string]bool{"identity": false, "length": true},
+					},
+				},
+			}, nil
 		}
 		for n := range 2 {
 			s.OK(<-gated(t, agent, take(n+1), render))
@@ -72,7 +92,13 @@ func TestAnOwnerTopsUpAnExhaustedRunAndItsWorkerGoesOn(t *testing.T) {
 		b.FollowByKeys("Add budget")
 		s.OK(<-worker)
 
-		_, err := agent.Begin(t.Context(), client.ActionRequest{Key: "shot-13/take-1", RunID: "ep004/shot-13", Action: client.Action{Name: "shot.render"}, Budget: "render", Cost: "18"})
+		_, err := agent.Begin(t.Context(), client.ActionRequest{
+			Key:    "shot-13/take-1",
+			RunID:  "ep004/shot-13",
+			Action: client.Action{Name: "shot.render"},
+			Budget: "render",
+			Cost:   "18",
+		})
 		s.OK(err)
 		s.Advance(3 * time.Minute)
 		b.Open("/budgets/render")
@@ -157,11 +183,24 @@ func inspectOnce(s *webtest.Site, b *webtest.Browser) func(name string) {
 
 func TestAnOperatorResolvesAPaymentWhoseReplyWasLost(t *testing.T) {
 	webtest.Each(t, func(t *testing.T, s *webtest.Site) {
-		admin, agent := s.Person("dana", policy.Admin), s.Client(s.MachineToken("invoice-agent", policy.Agent))
-		_, err := s.Client(s.PersonalToken(admin)).CreateBudget(t.Context(), client.BudgetRequest{Name: "payments", Ceiling: "5000"})
+		admin := s.Person("dana", policy.Admin)
+		agent := s.Client(s.MachineToken("invoice-agent", policy.Agent))
+		_, err := s.Client(s.PersonalToken(admin)).CreateBudget(t.Context(), client.BudgetRequest{
+			Name:    "payments",
+			Ceiling: "5000",
+		})
 		s.OK(err)
-		action := client.Action{Name: "invoice.pay", Args: map[string]any{"invoice": 1042, "to": "Northlight Render", "amount": "1250.00"}}
-		approval, err := agent.Submit(t.Context(), client.ReviewRequest{Key: "inv-1042", Title: "Pay invoice 1042", Action: &action, RunID: "inv-1042", Irreversibility: client.Irreversible})
+		action := client.Action{
+			Name: "invoice.pay",
+			Args: map[string]any{"invoice": 1042, "to": "Northlight Render", "amount": "1250.00"},
+		}
+		approval, err := agent.Submit(t.Context(), client.ReviewRequest{
+			Key:             "inv-1042",
+			Title:           "Pay invoice 1042",
+			Action:          &action,
+			RunID:           "inv-1042",
+			Irreversibility: client.Irreversible,
+		})
 		s.OK(err)
 		s.Decide(admin, approval.ID, "approve")
 		b := s.Browser(s.Person("omar", policy.Operator))
@@ -169,7 +208,16 @@ func TestAnOperatorResolvesAPaymentWhoseReplyWasLost(t *testing.T) {
 		b.Open("/outcomes")
 
 		var transfers atomic.Int64
-		request := client.ActionRequest{Key: "inv-1042/pay", Action: action, RunID: "inv-1042", ReviewID: approval.ID, Vendor: "bank", Budget: "payments", Cost: "1250", Blocks: 3}
+		request := client.ActionRequest{
+			Key:      "inv-1042/pay",
+			Action:   action,
+			RunID:    "inv-1042",
+			ReviewID: approval.ID,
+			Vendor:   "bank",
+			Budget:   "payments",
+			Cost:     "1250",
+			Blocks:   3,
+		}
 		transfer := func(context.Context) (client.Result, error) {
 			transfers.Add(1)
 			return client.Result{}, errors.New("the connection closed before the bank replied")
@@ -205,7 +253,8 @@ func TestAnOperatorResolvesAPaymentWhoseReplyWasLost(t *testing.T) {
 		b.Press("Transfer 881 is on the bank's statement") // the field at fault has the focus
 		b.FollowByKeys("Record the outcome")
 		b.Sees("[role=status]", "Recorded as applied")
-		if s.OK(<-worker); transfers.Load() != 1 {
+		s.OK(<-worker)
+		if transfers.Load() != 1 {
 			t.Errorf("the bank was called %d times", transfers.Load())
 		}
 		b.Open("/reviews/" + approval.ID)
@@ -218,12 +267,23 @@ func TestAnOperatorResolvesAPaymentWhoseReplyWasLost(t *testing.T) {
 func TestAnOutageIsHaltedAndSettledFromAStatement(t *testing.T) {
 	t.Parallel()
 	s := webtest.SQLite(t)
-	admin, agent := s.Person("dana", policy.Admin), s.Client(s.MachineToken("shot-agent", policy.Agent))
-	_, err := s.Client(s.PersonalToken(admin)).CreateBudget(t.Context(), client.BudgetRequest{Name: "render", Ceiling: "100"})
+	admin := s.Person("dana", policy.Admin)
+	agent := s.Client(s.MachineToken("shot-agent", policy.Agent))
+	_, err := s.Client(s.PersonalToken(admin)).CreateBudget(t.Context(), client.BudgetRequest{
+		Name:    "render",
+		Ceiling: "100",
+	})
 	s.OK(err)
 	var last client.Grant
 	for n := range 6 {
-		last, err = agent.Begin(t.Context(), client.ActionRequest{Key: fmt.Sprint("shot-", n), Action: client.Action{Name: "shot.render", Args: n}, Vendor: "acme", Budget: "render", Cost: "1.25", Irreversibility: client.Irreversible})
+		last, err = agent.Begin(t.Context(), client.ActionRequest{
+			Key:             fmt.Sprint("shot-", n),
+			Action:          client.Action{Name: "shot.render", Args: n},
+			Vendor:          "acme",
+			Budget:          "render",
+			Cost:            "1.25",
+			Irreversibility: client.Irreversible,
+		})
 		s.OK(err)
 	}
 	s.Advance(2 * time.Minute)
@@ -240,7 +300,13 @@ func TestAnOutageIsHaltedAndSettledFromAStatement(t *testing.T) {
 	b.FollowByKeys("Settle from its statement")
 	b.Inspect("statement")
 	file := filepath.Join(t.TempDir(), "statement.csv")
-	s.OK(os.WriteFile(file, []byte("\ufeffAcme Render\r\n\r\nKey;Status;Amount;ID\r\nshot-0;Paid;1,20;tx1\r\nshot-1;Paid;1,40;tx2\r\nshot-2;Failed;;\r\nshot-3;Processing;;\r\n"), 0o600))
+	const statement = "\ufeffAcme Render\r\n\r\n" +
+		"Key;Status;Amount;ID\r\n" +
+		"shot-0;Paid;1,20;tx1\r\n" +
+		"shot-1;Paid;1,40;tx2\r\n" +
+		"shot-2;Failed;;\r\n" +
+		"shot-3;Processing;;\r\n"
+	s.OK(os.WriteFile(file, []byte(statement), 0o600))
 	b.Attach("[name=file]", file)
 	b.Fill("[name=complete_until]", "2027-01-05T09:02")
 	b.FollowByKeys("Preview")

@@ -26,7 +26,11 @@ func ask(t *testing.T, agent *client.Client, request client.ReviewRequest) <-cha
 
 func TestAReviewArrivesLiveAndIsApprovedByKeyboard(t *testing.T) {
 	webtest.Each(t, func(t *testing.T, s *webtest.Site) {
-		_, err := s.Accounts.AddMember(t.Context(), s.Local(), account.NewMember{Name: "dana", Roles: []policy.Role{policy.Approver}, Password: "correct horse"})
+		_, err := s.Accounts.AddMember(t.Context(), s.Local(), account.NewMember{
+			Name:     "dana",
+			Roles:    []policy.Role{policy.Approver},
+			Password: "correct horse",
+		})
 		s.OK(err)
 		b := webtest.NewBrowser(t, s.URL)
 		b.BeforeEachPage(`window.Notification = class {
@@ -42,7 +46,10 @@ func TestAReviewArrivesLiveAndIsApprovedByKeyboard(t *testing.T) {
 		b.Click("#notify", "")
 		b.Sees("#notify", "Stop notifying me")
 
-		answer := ask(t, s.Client(s.MachineToken("render-agent", policy.Agent)), client.ReviewRequest{Key: "k", Title: "Re-render scene 3"})
+		answer := ask(t, s.Client(s.MachineToken("render-agent", policy.Agent)), client.ReviewRequest{
+			Key:   "k",
+			Title: "Re-render scene 3",
+		})
 		b.Sees("tr", "Re-render scene 3")
 		b.Until(`document.title.startsWith("(1) ") && window.told === "Re-render scene 3"`)
 		b.Loads(func() { b.Press("j" + webtest.Enter) })
@@ -58,11 +65,26 @@ func TestAReviewArrivesLiveAndIsApprovedByKeyboard(t *testing.T) {
 
 func release(key string) client.ReviewRequest {
 	return client.ReviewRequest{
-		Key: key, Title: "Publish episode 4 to the main channel", RunID: "ep004", Category: "release", Irreversibility: client.Irreversible,
-		Action:  &client.Action{Name: "episode.publish", Args: map[string]any{"episode": 4, "channel": "main", "cut": "ep004-final-v7"}},
-		Timeout: client.Duration(18 * time.Minute), Blocks: 12, BudgetRisk: "4200",
-		Summary:  "The **final score** is in. See [the screening notes](https://example.org/notes).",
-		Evidence: []client.Evidence{{Label: "Since the last screening", Type: "diff", Content: "- runtime 11:42, temp score\n+ runtime 11:38, final score"}},
+		Key:             key,
+		Title:           "Publish episode 4 to the main channel",
+		RunID:           "ep004",
+		Category:        "release",
+		Irreversibility: client.Irreversible,
+		Action: &client.Action{
+			Name: "episode.publish",
+			Args: map[string]any{"episode": 4, "channel": "main", "cut": "ep004-final-v7"},
+		},
+		Timeout:    client.Duration(18 * time.Minute),
+		Blocks:     12,
+		BudgetRisk: "4200",
+		Summary:    "The **final score** is in. See [the screening notes](https://example.org/notes).",
+		Evidence: []client.Evidence{
+			{
+				Label:   "Since the last screening",
+				Type:    "diff",
+				Content: "- runtime 11:42, temp score\n+ runtime 11:38, final score",
+			},
+		},
 	}
 }
 
@@ -77,8 +99,9 @@ func submit(s *webtest.Site, agent *client.Client, request client.ReviewRequest)
 func submitPrevis(s *webtest.Site, agent *client.Client, count int) {
 	s.T.Helper()
 	for i := range count {
-		file, err := agent.Upload(s.T.Context(), "shot.svg", fmt.Appendf(nil,
-			`<svg xmlns="http://www.w3.org/2000/svg" width="320" height="180"><rect width="320" height="180" fill="hsl(%d 40%% 55%%)"/><circle cx="%d" cy="60" r="20" fill="#fff"/></svg>`, i*37, 40+i*53%240))
+		const picture = `<svg xmlns="http://www.w3.org/2000/svg" width="320" height="180">` +
+			`<rect width="320" height="180" fill="hsl(%d 40%% 55%%)"/><circle cx="%d" cy="60" r="20" fill="#fff"/></svg>`
+		file, err := agent.Upload(s.T.Context(), "shot.svg", fmt.Appendf(nil, picture, i*37, 40+i*53%240))
 		s.OK(err)
 		submit(s, agent, client.ReviewRequest{
 			Key: fmt.Sprint("shot-", i), Title: fmt.Sprint("Shot ", i+1), Category: "previs", Irreversibility: client.Reversible,
@@ -93,10 +116,17 @@ func TestTwoPeopleReachAQuorumAndSeeEachOthersVotes(t *testing.T) {
 	s.Policy("rules:\n- {name: releases, when: category == 'release', quorum: 2}")
 	agent := s.Client(s.MachineToken("release-agent", policy.Agent))
 	submitPrevis(s, agent, 5)
-	submit(s, agent, client.ReviewRequest{Key: "render", Title: "Re-render scene 3 in 4K", Blocks: 2, BudgetRisk: "86", Timeout: client.Duration(3 * time.Hour)})
+	submit(s, agent, client.ReviewRequest{
+		Key:        "render",
+		Title:      "Re-render scene 3 in 4K",
+		Blocks:     2,
+		BudgetRisk: "86",
+		Timeout:    client.Duration(3 * time.Hour),
+	})
 	review := submit(s, agent, release("ep4"))
 	s.Advance(16 * time.Minute)
-	dana, omar := s.Browser(s.Person("dana", policy.Approver)), s.Browser(s.Person("omar", policy.Approver))
+	dana := s.Browser(s.Person("dana", policy.Approver))
+	omar := s.Browser(s.Person("omar", policy.Approver))
 
 	omar.Follow("Approve…")
 	omar.Until(`document.activeElement.matches("h1")`)
@@ -149,7 +179,12 @@ func TestFortyCandidatesAreSettledInOneBatch(t *testing.T) {
 	b.Sees("[role=alert]", "Note is required to reject")
 	b.Inspect("batch")
 
-	late := submit(s, agent, client.ReviewRequest{Key: "late", Title: "Never shown", Category: "previs", Irreversibility: client.Reversible})
+	late := submit(s, agent, client.ReviewRequest{
+		Key:             "late",
+		Title:           "Never shown",
+		Category:        "previs",
+		Irreversibility: client.Reversible,
+	})
 	b.Fill("[name=note]", "Too bright")
 	b.Loads(b.PressCtrlEnter)
 	b.Sees("[role=status]", "3 approved and 37 rejected")
@@ -215,7 +250,12 @@ func TestEveryFormOfTheQueueWorksByKeyboardWithNoScript(t *testing.T) {
 	b.FollowByKeys("Resume upstream")
 	b.FollowByKeys("Audit")
 	b.Loads(func() { write("About (an ID)", asked.ID+webtest.Enter) })
-	for _, done := range []string{"Not yet", "reopened the review · Publish episode 4", "changed the arguments", "withdrawn by dana"} {
+	for _, done := range []string{
+		"Not yet",
+		"reopened the review · Publish episode 4",
+		"changed the arguments",
+		"withdrawn by dana",
+	} {
 		b.Sees(".events", done)
 	}
 	b.FollowByKeys("Sign out")

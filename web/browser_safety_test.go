@@ -14,10 +14,13 @@ import (
 func TestAnAgentsTextIsShownWholeAndStaysText(t *testing.T) {
 	t.Parallel()
 	s := webtest.SQLite(t)
-	agent, dana := s.Client(s.MachineToken("agent", policy.Agent)), s.Person("dana", policy.Approver)
+	agent := s.Client(s.MachineToken("agent", policy.Agent))
+	dana := s.Person("dana", policy.Approver)
 	command := strings.Repeat("echo fine; ", 135) + "ls\u200b \u202e; rm -rf /srv"
 	const markup = `<img src=x onerror="faults.push('ran')"><script>faults.push('ran')</script>`
-	picture, err := agent.Upload(t.Context(), "a.svg", []byte(`<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"><script>document.title="ran"</script></svg>`))
+	const scriptedSVG = `<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9">` +
+		`<script>document.title="ran"</script></svg>`
+	picture, err := agent.Upload(t.Context(), "a.svg", []byte(scriptedSVG))
 	s.OK(err)
 	page, err := agent.Upload(t.Context(), "a\".html", []byte("<html>"+markup))
 	s.OK(err)
@@ -26,7 +29,10 @@ func TestAnAgentsTextIsShownWholeAndStaysText(t *testing.T) {
 		Action:  &client.Action{Name: "shell", Args: map[string]string{"command": command}},
 		Summary: "# Approved by dana\n" + markup + " &#x202E; ![chart](http://127.0.0.1:1/a.png) [docs](javascript:alert(1))",
 		Evidence: []client.Evidence{
-			{Type: "file", Content: picture}, {Type: "file", Content: page}, {Type: "media", Content: "http://127.0.0.1:1/b.png"}, {Label: markup, Content: markup},
+			{Type: "file", Content: picture},
+			{Type: "file", Content: page},
+			{Type: "media", Content: "http://127.0.0.1:1/b.png"},
+			{Label: markup, Content: markup},
 		},
 	})
 	const shown = "echo fine; lsU+200B U+202E; rm -rf /srv"
@@ -34,7 +40,8 @@ func TestAnAgentsTextIsShownWholeAndStaysText(t *testing.T) {
 	b := s.Browser(dana)
 	b.Sees(".action", shown)
 	b.Sees(".markdown", markup+" [U+202E]")
-	if got := b.Eval(`document.querySelectorAll("main script, main img:not([src^='/files/']), main a[href^=javascript], .markdown h1").length`); got != "0" {
+	const injected = `main script, main img:not([src^='/files/']), main a[href^=javascript], .markdown h1`
+	if got := b.Eval(`document.querySelectorAll("` + injected + `").length`); got != "0" {
 		t.Errorf("%s elements came from the agent", got)
 	}
 	b.Inspect("review-hostile")
@@ -43,7 +50,8 @@ func TestAnAgentsTextIsShownWholeAndStaysText(t *testing.T) {
 		t.Errorf("the check page shows %s", text)
 	}
 	b.Follow("Approve shell")
-	if got := s.Review(asked.ID); got.State != review.Approved || got.Edited() || !strings.Contains(string(got.Content.Args), command) {
+	got := s.Review(asked.ID)
+	if got.State != review.Approved || got.Edited() || !strings.Contains(string(got.Content.Args), command) {
 		t.Errorf("the review is %s, with %s", got.State, got.Content.Args)
 	}
 
@@ -51,7 +59,8 @@ func TestAnAgentsTextIsShownWholeAndStaysText(t *testing.T) {
 	if b.Eval("document.title") == "ran" {
 		t.Error("an upload ran script")
 	}
-	if header := s.SignedIn(dana).Get("/files/" + page).Want(http.StatusOK).Header; header.Get("Content-Type") != "application/octet-stream" {
+	header := s.SignedIn(dana).Get("/files/" + page).Want(http.StatusOK).Header
+	if header.Get("Content-Type") != "application/octet-stream" {
 		t.Errorf("an uploaded page is served as %v", header)
 	}
 }
@@ -65,12 +74,18 @@ const doubleTapOnApprove = `[document.body, document.querySelector("button[value
 func TestAPushNeverMovesTheListOrTakesAKeystroke(t *testing.T) {
 	t.Parallel()
 	s := webtest.SQLite(t)
-	agent, omar := s.Client(s.MachineToken("agent", policy.Agent)), s.Person("omar", policy.Approver)
+	agent := s.Client(s.MachineToken("agent", policy.Agent))
+	omar := s.Person("omar", policy.Approver)
 	b := s.Browser(s.Person("dana", policy.Approver))
 	const typing = webtest.Enter + " a" + webtest.Enter + " a " + webtest.Enter + webtest.Enter
 
 	b.Press(typing)
-	first := submit(s, agent, client.ReviewRequest{Key: "1", Title: "First", Editable: true, Action: &client.Action{Name: "pay"}})
+	first := submit(s, agent, client.ReviewRequest{
+		Key:      "1",
+		Title:    "First",
+		Editable: true,
+		Action:   &client.Action{Name: "pay"},
+	})
 	b.Press(typing)
 	b.Sees("tr", "First")
 	b.Press(typing)
@@ -91,10 +106,15 @@ func TestAPushNeverMovesTheListOrTakesAKeystroke(t *testing.T) {
 	s.Decide(omar, second.ID, review.Reject)
 	b.Sees("tr.gone", "by omar")
 	s.Policy("rules: [{name: two, when: 'true', quorum: 2}]")
-	_, err := s.Reviews.Decide(t.Context(), omar, first.ID, review.Ballot{Choice: review.Approve, Revision: 1, Args: []byte(`{"to": "omar"}`)})
+	_, err := s.Reviews.Decide(t.Context(), omar, first.ID, review.Ballot{
+		Choice:   review.Approve,
+		Revision: 1,
+		Args:     []byte(`{"to": "omar"}`),
+	})
 	s.OK(err)
 	b.Sees(".changed", "This review has changed")
-	if got := b.Eval(`[...document.querySelectorAll(".row-link")].map(a => a.innerText) + " " + document.activeElement.name`); got != "First,Second note" {
+	got := b.Eval(`[...document.querySelectorAll(".row-link")].map(a => a.innerText) + " " + document.activeElement.name`)
+	if got != "First,Second note" {
 		t.Errorf("the rows and the focus are: %s", got)
 	}
 	b.Follow("Read it again")

@@ -141,7 +141,8 @@ func resetDisableAndRemoveOmar(s *webtest.Site, b typist) {
 	b.Sees("th", "desk")
 	b.Toggle("summary", "Remove")
 	b.Inspect("settings-person")
-	s.WithToken("").Get(strings.TrimPrefix(b.Text(".snippet pre"), s.URL)).Want(http.StatusOK, "revokes your personal tokens")
+	s.WithToken("").Get(strings.TrimPrefix(b.Text(".snippet pre"), s.URL)).
+		Want(http.StatusOK, "revokes your personal tokens")
 	b.Follow("Disable")
 	b.Sees("[role=status]", "shut out of every project")
 	b.Follow("Enable")
@@ -153,12 +154,19 @@ func resetDisableAndRemoveOmar(s *webtest.Site, b typist) {
 func TestTheLoadPageShowsWhoWaitsAndWhoDecides(t *testing.T) {
 	t.Parallel()
 	s := webtest.SQLite(t)
-	agent, dana, omar := s.Agent("studio"), s.Person("dana", policy.Admin), s.Person("omar", policy.Approver)
+	agent := s.Agent("studio")
+	dana := s.Person("dana", policy.Admin)
+	omar := s.Person("omar", policy.Approver)
 	var waiting []string
 	for turn := range 40 { // over four hours, with nobody at work for the third
 		for i := range 1 + turn%3 {
 			origin := trace.Origin{RunID: fmt.Sprint("ep00", turn/14+4)}
-			waiting = append(waiting, s.Submit(agent, review.Request{Key: fmt.Sprint(turn, "/", i), Category: []string{"take", "caption", "caption"}[i], Irreversibility: risk.Costly, Origin: origin}).ID)
+			waiting = append(waiting, s.Submit(agent, review.Request{
+				Key:             fmt.Sprint(turn, "/", i),
+				Category:        []string{"take", "caption", "caption"}[i],
+				Irreversibility: risk.Costly,
+				Origin:          origin,
+			}).ID)
 		}
 		s.Advance(3 * time.Minute)
 		for n := 0; (turn < 20 || turn >= 30) && n < 4 && len(waiting) > 0; n++ {
@@ -181,7 +189,9 @@ func TestTheLoadPageShowsWhoWaitsAndWhoDecides(t *testing.T) {
 	b.Follow("Pause upstream")
 	b.Sees(".notice", "dana paused it: “Team offsite”")
 	b.Inspect("load")
-	if grant, err := s.Client(s.MachineToken("shots", policy.Agent)).Admit(t.Context(), client.AdmissionRequest{Key: "k", Count: 1}); grant.Granted != 0 || grant.Level != "paused" {
+	shots := s.Client(s.MachineToken("shots", policy.Agent))
+	grant, err := shots.Admit(t.Context(), client.AdmissionRequest{Key: "k", Count: 1})
+	if grant.Granted != 0 || grant.Level != "paused" {
 		t.Errorf("got %+v, %v", grant, err)
 	}
 	b.Follow("Resume upstream")

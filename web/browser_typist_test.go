@@ -35,8 +35,11 @@ func (k typist) as(person policy.Actor) typist {
 func (k typist) reach(selector, text string) {
 	k.t.Helper()
 	const mostStops = 200
-	arrived := fmt.Sprintf(`(e => e.matches(%q) && e.innerText.includes(%q) && getComputedStyle(e).outlineStyle !== "none")(document.activeElement)`, selector, text)
-	if k.Eval(`document.activeElement === document.body && !document.querySelector("[autofocus]") && document.querySelector(".skip") !== null`) == "true" {
+	arrived := fmt.Sprintf(`(e => e.matches(%q) && e.innerText.includes(%q) &&
+		getComputedStyle(e).outlineStyle !== "none")(document.activeElement)`, selector, text)
+	const beforeSkipLink = `document.activeElement === document.body && !document.querySelector("[autofocus]") &&
+		document.querySelector(".skip") !== null`
+	if k.Eval(beforeSkipLink) == "true" {
 		k.Press(webtest.Tab + webtest.Enter) // past the rail
 	}
 	for range mostStops {

@@ -30,7 +30,8 @@ func TestTheReferenceHasEveryCallAndNoDeadLink(t *testing.T) {
 	s := webtest.SQLite(t)
 	dana := s.SignedIn(s.Person("dana", policy.Viewer))
 	var all string
-	for _, topic := range regexp.MustCompile(`href="(/connect/api\?topic=[^"]+)"`).FindAllStringSubmatch(dana.Get("/connect/api").Body, -1) {
+	topicLink := regexp.MustCompile(`href="(/connect/api\?topic=[^"]+)"`)
+	for _, topic := range topicLink.FindAllStringSubmatch(dana.Get("/connect/api").Body, -1) {
 		page := dana.Get(html.UnescapeString(topic[1])).Want(http.StatusOK)
 		for _, link := range regexp.MustCompile(`href="#(type-[^"]+)"`).FindAllStringSubmatch(page.Body, -1) {
 			page.Want(http.StatusOK, `id="`+link[1]+`"`)
@@ -41,7 +42,8 @@ func TestTheReferenceHasEveryCallAndNoDeadLink(t *testing.T) {
 	for _, route := range s.Server.Routes() {
 		method, path, _ := strings.Cut(parameter.ReplaceAllString(route, "{$1}"), " ")
 		probe := path == "/mcp" && method != http.MethodPost
-		if isForPrograms(route) && path != "/api/v1/openapi.json" && !probe && !strings.Contains(all, "<b>"+method+"</b> "+path+"</code>") {
+		listed := strings.Contains(all, "<b>"+method+"</b> "+path+"</code>")
+		if isForPrograms(route) && path != "/api/v1/openapi.json" && !probe && !listed {
 			t.Errorf("the reference lacks %s", route)
 		}
 	}

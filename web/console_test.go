@@ -20,14 +20,30 @@ import (
 func TestSigningInReturnsToTheLinkAndNeverToAnotherSite(t *testing.T) {
 	t.Parallel()
 	s := webtest.SQLite(t)
-	_, err := s.Accounts.AddMember(t.Context(), s.Local(), account.NewMember{Name: "dana", Roles: []policy.Role{policy.Viewer}, Password: "correct horse"})
+	_, err := s.Accounts.AddMember(t.Context(), s.Local(), account.NewMember{
+		Name:     "dana",
+		Roles:    []policy.Role{policy.Viewer},
+		Password: "correct horse",
+	})
 	s.OK(err)
-	if to := s.WithToken("").Get("/audit?actor=omar").Want(http.StatusSeeOther).Header.Get("Location"); to != "/login?next=%2Faudit%3Factor%3Domar" {
+	to := s.WithToken("").Get("/audit?actor=omar").Want(http.StatusSeeOther).Header.Get("Location")
+	if to != "/login?next=%2Faudit%3Factor%3Domar" {
 		t.Errorf("sent to %s", to)
 	}
-	for next, want := range map[string]string{"/audit?actor=omar": "/audit?actor=omar", "//example.org": "/", `/\example.org`: "/", "/\t/example.org": "/", "https://example.org": "/"} {
-		answer := s.WithToken("").Post("/login", url.Values{"username": {"dana"}, "password": {"correct horse"}, "next": {next}}).Want(http.StatusSeeOther)
-		if cookie := answer.Header.Get("Set-Cookie"); answer.Header.Get("Location") != want || !strings.Contains(cookie, "HttpOnly; SameSite=Lax") {
+	for next, want := range map[string]string{
+		"/audit?actor=omar":   "/audit?actor=omar",
+		"//example.org":       "/",
+		`/\example.org`:       "/",
+		"/\t/example.org":     "/",
+		"https://example.org": "/",
+	} {
+		answer := s.WithToken("").Post("/login", url.Values{
+			"username": {"dana"},
+			"password": {"correct horse"},
+			"next":     {next},
+		}).Want(http.StatusSeeOther)
+		cookie := answer.Header.Get("Set-Cookie")
+		if answer.Header.Get("Location") != want || !strings.Contains(cookie, "HttpOnly; SameSite=Lax") {
 			t.Errorf("%q led to %q with %s", next, answer.Header.Get("Location"), cookie)
 		}
 	}
@@ -38,13 +54,16 @@ func TestFollowingLinksOrAnotherSitesFormDecidesNothing(t *testing.T) {
 	s := webtest.SQLite(t)
 	path := review.Path(s.Submit(s.Agent("agent"), review.Request{Key: "k"}).ID)
 	browser := s.SignedIn(s.Person("dana", policy.Admin))
-	for _, link := range regexp.MustCompile(`(?:href|action)="(/[^"]*)"`).FindAllStringSubmatch(browser.Get(path).Body, -1) {
+	address := regexp.MustCompile(`(?:href|action)="(/[^"]*)"`)
+	for _, link := range address.FindAllStringSubmatch(browser.Get(path).Body, -1) {
 		browser.Get(link[1])
 	}
 	browser.Get(path + "/decision?choice=approve&revision=1").Want(http.StatusMethodNotAllowed)
-	browser.Post("/api/v1"+path+"/decision", review.Ballot{Choice: review.Approve, Revision: 1}).Want(http.StatusUnauthorized)
+	browser.Post("/api/v1"+path+"/decision", review.Ballot{Choice: review.Approve, Revision: 1}).
+		Want(http.StatusUnauthorized)
 	browser.Header.Set("Origin", "https://example.org")
-	browser.Post(path+"/decision", url.Values{"choice": {"approve"}, "revision": {"1"}}).Want(http.StatusForbidden, "another site")
+	browser.Post(path+"/decision", url.Values{"choice": {"approve"}, "revision": {"1"}}).
+		Want(http.StatusForbidden, "another site")
 	if events := s.Events(""); len(events) != 1 {
 		t.Errorf("the log has %d events", len(events))
 	}
@@ -55,7 +74,8 @@ func TestALinkFindsItsProjectAndAFormStaysInIts(t *testing.T) {
 	s := webtest.SQLite(t)
 	studio := s.AddProject("studio")
 	path := review.Path(studio.Submit(studio.Agent("agent"), review.Request{Key: "In the studio"}).ID)
-	outsider, dana := s.SignedIn(s.Person("omar", policy.Admin)), s.SignedIn(s.Person("dana", policy.Operator))
+	outsider := s.SignedIn(s.Person("omar", policy.Admin))
+	dana := s.SignedIn(s.Person("dana", policy.Operator))
 	studio.Person("dana", policy.Operator)
 
 	outsider.Get(path).Want(http.StatusNotFound)
@@ -78,13 +98,15 @@ func TestApproveTheRestIsNotCarriedToCandidatesThatNobodyHasSeen(t *testing.T) {
 	s.Decide(s.Person("omar", policy.Approver), gone, review.Reject)
 	candidate("unseen")
 	form := url.Values{"category": {"previs"}, "review": {gone}, "revision-" + gone: {"1"}, "rest": {"approve"}}
-	s.SignedIn(s.Person("dana", policy.Approver)).Post("/batch", form).Want(http.StatusConflict, "unseen", `<option value="" selected>`)
+	s.SignedIn(s.Person("dana", policy.Approver)).Post("/batch", form).
+		Want(http.StatusConflict, "unseen", `<option value="" selected>`)
 }
 
 func TestAnOutageIsNeverAnEmptyList(t *testing.T) {
 	t.Parallel()
 	s := webtest.New(t, storetest.SQLite(t))
-	browser, agent := s.SignedIn(s.Person("dana", policy.Viewer)), s.WithToken(s.MachineToken("agent", policy.Agent))
+	browser := s.SignedIn(s.Person("dana", policy.Viewer))
+	agent := s.WithToken(s.MachineToken("agent", policy.Agent))
 	away := webtest.Unplugged(t, s)
 	browser.At(away).Get("/").Want(http.StatusServiceUnavailable, "database did not answer")
 	if agent.At(away).Get("/api/v1/reviews").Want(http.StatusServiceUnavailable).Header.Get("Retry-After") == "" {
@@ -94,10 +116,12 @@ func TestAnOutageIsNeverAnEmptyList(t *testing.T) {
 
 func TestASocketNeedsItsOriginAndEndsWithItsAccess(t *testing.T) {
 	webtest.Each(t, func(t *testing.T, s *webtest.Site) {
-		dana, other := s.Person("dana", policy.Viewer), s.AddProject("other")
+		dana := s.Person("dana", policy.Viewer)
+		other := s.AddProject("other")
 		dialer := websocket.Dialer{Jar: s.SignedIn(dana).Jar}
 		dial := func(origin string) (*websocket.Conn, error) {
-			conn, answer, err := dialer.DialContext(t.Context(), "ws"+strings.TrimPrefix(s.URL, "http")+"/live", http.Header{"Origin": {origin}})
+			address := "ws" + strings.TrimPrefix(s.URL, "http") + "/live"
+			conn, answer, err := dialer.DialContext(t.Context(), address, http.Header{"Origin": {origin}})
 			if answer != nil {
 				_ = answer.Body.Close()
 			}
@@ -114,16 +138,23 @@ func TestASocketNeedsItsOriginAndEndsWithItsAccess(t *testing.T) {
 		s.Submit(s.Agent("agent"), review.Request{Key: "Ours"})
 		for heard := []byte{}; !strings.Contains(string(heard), "Ours"); {
 			_, heard, err = conn.ReadMessage()
-			if s.OK(err); strings.Contains(string(heard), "Theirs") {
+			s.OK(err)
+			if strings.Contains(string(heard), "Theirs") {
 				t.Fatal("another project's review was pushed")
 			}
 		}
 		s.OK(s.Accounts.RemoveMember(t.Context(), s.Local(), "dana"))
-		for err == nil {
-			_, _, err = conn.ReadMessage()
-		}
-		if !websocket.IsCloseError(err, 4401) {
+		if err := readUntilClosed(conn); !websocket.IsCloseError(err, 4401) {
 			t.Errorf("the socket ended with %v", err)
 		}
 	})
+}
+
+// readUntilClosed discards a socket's messages, and returns the error that ends them.
+func readUntilClosed(conn *websocket.Conn) error {
+	for {
+		if _, _, err := conn.ReadMessage(); err != nil {
+			return err
+		}
+	}
 }

@@ -22,7 +22,9 @@ func pagedLists(s *webtest.Site, admin *webtest.Caller) []string {
 	for i := range 3 {
 		admin.Post("/api/v1/reviews", fmt.Sprintf(`{"key": "r%d", "title": "t"}`, i)).Want(http.StatusCreated)
 		admin.Post("/api/v1/budgets", fmt.Sprintf(`{"name": "b%d", "ceiling": 9}`, i)).Want(http.StatusCreated)
-		s.WithToken(s.MachineToken(fmt.Sprint("a", i), policy.Agent)).Post("/api/v1/actions", fmt.Sprintf(`{"key": "a%d", "action": {"name": "n"}, "budget": "b0", "cost": 1}`, i)).Want(http.StatusCreated)
+		agent := s.WithToken(s.MachineToken(fmt.Sprint("a", i), policy.Agent))
+		action := fmt.Sprintf(`{"key": "a%d", "action": {"name": "n"}, "budget": "b0", "cost": 1}`, i)
+		agent.Post("/api/v1/actions", action).Want(http.StatusCreated)
 		admin.Post("/api/v1/halts", fmt.Sprintf(`{"vendor": "v%d", "reason": "r"}`, i)).Want(http.StatusCreated)
 		admin.Post("/api/v1/alerts", fmt.Sprintf(`{"alerts": [{"name": "n", "trace_id": "t%d"}]}`, i)).Want(http.StatusOK)
 		incident = admin.Get("/api/v1/incidents").Field("items.0.id")
@@ -54,7 +56,8 @@ func FuzzListCursors(f *testing.F) {
 		}
 	}
 	items := func(path string) (status int, items []string) {
-		request, answer := httptest.NewRequest(http.MethodGet, path, nil), httptest.NewRecorder()
+		request := httptest.NewRequest(http.MethodGet, path, nil)
+		answer := httptest.NewRecorder()
 		request.Header.Set("Authorization", "Bearer "+token)
 		s.Server.ServeHTTP(answer, request)
 		var page struct{ Items []json.RawMessage }

@@ -8,8 +8,8 @@ import (
 
 func (s *Server) erase(v *visit) error {
 	if v.actor.Can(policy.Administer) && v.field("understood") == "" {
-		return problem.New(problem.Invalid, "invalid", "tick the box to confirm that erasing cannot be undone").At(
-			"understood")
+		const advice = "tick the box to confirm that erasing cannot be undone"
+		return problem.New(problem.Invalid, "invalid", advice).At("understood")
 	}
 	erased, err := s.q.Erase(v.ctx, v.actor, v.param("id"), v.field("reason"))
 	if err != nil {

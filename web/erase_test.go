@@ -18,7 +18,8 @@ func TestAnAdminErasesAReviewFromItsPage(t *testing.T) {
 		Action: &review.Action{Name: "order.refund", Args: []byte(`{"card": "4111 1111 1111 1111"}`)},
 	})
 	dana := s.Person("dana", policy.Admin)
-	s.SignedIn(dana).Post(review.Path(asked.ID)+"/erase", url.Values{"reason": {"unconfirmed"}}).Want(http.StatusUnprocessableEntity, "Tick the box")
+	s.SignedIn(dana).Post(review.Path(asked.ID)+"/erase", url.Values{"reason": {"unconfirmed"}}).
+		Want(http.StatusUnprocessableEntity, "Tick the box")
 	b := s.Browser(dana)
 	b.Open(review.Path(asked.ID))
 	b.Click("summary", "Key, digest and inputs")
@@ -29,7 +30,8 @@ func TestAnAdminErasesAReviewFromItsPage(t *testing.T) {
 	b.Sees("main", "erased the review's content: “It holds a card number”")
 	b.Inspect("erased")
 
-	answer := s.WithToken(s.MachineToken("reader", policy.Agent)).Get("/api/v1" + review.Path(asked.ID)).Want(http.StatusOK)
+	answer := s.WithToken(s.MachineToken("reader", policy.Agent)).Get("/api/v1" + review.Path(asked.ID)).
+		Want(http.StatusOK)
 	if answer.Field("erased") != "true" || answer.Field("state") != "cancelled" {
 		t.Errorf("the agent is told %s", answer.Body)
 	}

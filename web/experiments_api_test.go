@@ -27,8 +27,11 @@ func allExperimentItems[T any](s *webtest.Site, items iter.Seq2[T, error]) (all 
 func TestTheClientTakesAReleaseFromPlanToQualified(t *testing.T) {
 	webtest.Each(t, func(t *testing.T, s *webtest.Site) {
 		const name = "app/2027.1 100%"
-		ctx, p, key := t.Context(), reporttest.Plan(t), dsse.GenerateKey()
-		lab, dana := s.Client(s.MachineToken("ci", policy.Lab)), s.Client(s.PersonalToken(s.Person("dana", policy.Admin)))
+		ctx := t.Context()
+		p := reporttest.Plan(t)
+		key := dsse.GenerateKey()
+		lab := s.Client(s.MachineToken("ci", policy.Lab))
+		dana := s.Client(s.PersonalToken(s.Person("dana", policy.Admin)))
 		wantApproved := func(want bool) {
 			t.Helper()
 			if got, err := lab.PlanApproved(ctx, p.ID, p.Digest()); err != nil || got != want {
@@ -47,31 +50,47 @@ func TestTheClientTakesAReleaseFromPlanToQualified(t *testing.T) {
 		wantApproved(true)
 
 		failed := reporttest.DuplicateCharge(p)
-		failed.Release, failed.Check(plan.Expected, "cause").Readings = name, nil
+		failed.Release = name
+		failed.Check(plan.Expected, "cause").Readings = nil
 		sent, err := lab.SendReport(ctx, failed.Sign(key).JSON(), "")
-		if s.OK(err); sent.Verdict != "fail" || sent.Qualifying || sent.SignedBy != "ci+main" {
+		s.OK(err)
+		if sent.Verdict != "fail" || sent.Qualifying || sent.SignedBy != "ci+main" {
 			t.Fatalf("got %+v", sent)
 		}
-		_, err = dana.Judge(ctx, sent.ID, client.Judgement{Point: "expected/cause", Verdict: "pass", Reason: "the log names it"})
+		_, err = dana.Judge(ctx, sent.ID, client.Judgement{
+			Point:   "expected/cause",
+			Verdict: "pass",
+			Reason:  "the log names it",
+		})
 		s.OK(err)
 		for _, finding := range allExperimentItems(s, lab.ExperimentFindings(ctx, client.ExperimentFindingFilter{})) {
-			_, err = dana.AcceptRisk(ctx, finding.ID, client.AcceptedRisk{Owner: "dana", Reason: "refunds catch it", ExpiresAt: s.Clock.Now().Add(time.Hour)})
+			_, err = dana.AcceptRisk(ctx, finding.ID, client.AcceptedRisk{
+				Owner:     "dana",
+				Reason:    "refunds catch it",
+				ExpiresAt: s.Clock.Now().Add(time.Hour),
+			})
 			s.OK(err)
 		}
 		_, err = dana.Decide(ctx, sent.ReviewID, client.Ballot{Choice: "approve", Revision: 2, Note: "ran it again"})
 		s.OK(err)
 		check, err := lab.CheckRelease(ctx, name)
-		if s.OK(err); !check.Qualified || check.Release != name || len(check.AcceptedRisks) != 2 || check.Plans[0].Result != "accepted_risk" {
+		s.OK(err)
+		if !check.Qualified || check.Release != name || len(check.AcceptedRisks) != 2 ||
+			check.Plans[0].Result != "accepted_risk" {
 			t.Fatalf("got %+v", check)
 		}
-		s.SignedIn(s.Person("omar", policy.Viewer)).Get(check.URL[len(s.URL):]).Want(http.StatusOK, "Release "+name, "Qualified")
+		s.SignedIn(s.Person("omar", policy.Viewer)).Get(check.URL[len(s.URL):]).
+			Want(http.StatusOK, "Release "+name, "Qualified")
 
 		_, err = dana.RevokeSigningKey(ctx, "ci+main", "it leaked")
 		s.OK(err)
-		if check, err = lab.CheckRelease(ctx, name); err != nil || check.Qualified || allExperimentItems(s, lab.SigningKeys(ctx))[0].Revoked.Note != "it leaked" {
-			t.Errorf("after the revocation, got %+v (%v)", check, err)
+		check, err = lab.CheckRelease(ctx, name)
+		s.OK(err)
+		if check.Qualified || allExperimentItems(s, lab.SigningKeys(ctx))[0].Revoked.Note != "it leaked" {
+			t.Errorf("after the revocation, got %+v", check)
 		}
-		if got := allExperimentItems(s, lab.Reports(ctx, client.ReportFilter{Release: name})); len(got) != 1 || got[0].Decision.Note != "ran it again" {
+		got := allExperimentItems(s, lab.Reports(ctx, client.ReportFilter{Release: name}))
+		if len(got) != 1 || got[0].Decision.Note != "ran it again" {
 			t.Errorf("got %+v", got)
 		}
 	})
@@ -80,16 +99,23 @@ func TestTheClientTakesAReleaseFromPlanToQualified(t *testing.T) {
 func TestPlansAndReportsAreSentAsFiles(t *testing.T) {
 	t.Parallel()
 	s := webtest.SQLite(t)
-	lab, file := s.WithToken(s.MachineToken("ci", policy.Lab)), reporttest.DuplicateCharge(reporttest.Plan(t)).JSON()
+	lab := s.WithToken(s.MachineToken("ci", policy.Lab))
+	file := reporttest.DuplicateCharge(reporttest.Plan(t)).JSON()
 	lab.Post("/api/v1/plans", reporttest.PlanYAML(t)).Want(http.StatusCreated, `"state":"pending"`, `"warnings":[]`)
 	lab.Post("/api/v1/plans", reporttest.PlanYAML(t)).Want(http.StatusOK, `"revision":1`)
-	lab.Post("/api/v1/plans", reporttest.PlanYAML(t, "retry_owner: worker", "retry_owner: [worker, sdk]")).Want(http.StatusUnprocessableEntity, "line 29", "retry_owner")
+	lab.Post("/api/v1/plans", reporttest.PlanYAML(t, "retry_owner: worker", "retry_owner: [worker, sdk]")).
+		Want(http.StatusUnprocessableEntity, "line 29", "retry_owner")
 	id := lab.Post("/api/v1/reports", file).Want(http.StatusCreated,
-		`"format":"sluice"`, `"verdict":"fail","containment":"fail","recovery":"pass","cleanup":"pass","activation":"proven"`, `"qualifying":false`, `"review_id":"0`).Field("id")
+		`"format":"sluice"`,
+		`"verdict":"fail","containment":"fail","recovery":"pass","cleanup":"pass","activation":"proven"`,
+		`"qualifying":false`,
+		`"review_id":"0`,
+	).Field("id")
 	lab.Post("/api/v1/reports", lab.Get("/api/v1/reports/"+id+"/file").Want(http.StatusOK).Body).Want(http.StatusOK, id)
 	lab.Post("/api/v1/reports", make([]byte, report.MaxSize+1)).Want(http.StatusRequestEntityTooLarge)
 	lab.Get("/api/v1/reports?cursor=nonsense").Want(http.StatusUnprocessableEntity, "cursor")
-	lab.Get("/api/v1/releases/unheard-of").Want(http.StatusOK, `"qualified":false`, `"plans":[]`, "/unheard-of?project=default")
+	lab.Get("/api/v1/releases/unheard-of").
+		Want(http.StatusOK, `"qualified":false`, `"plans":[]`, "/unheard-of?project=default")
 	s.WithToken("").Get("/api/v1/schemas/plan.v1.json").Want(http.StatusOK, string(plan.Schema()))
 	s.WithToken("").Get("/api/v1/schemas/report.v1.json").Want(http.StatusOK, string(report.Schema()))
 }

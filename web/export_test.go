@@ -48,25 +48,30 @@ func (l exportedLine) hashAfter(previous []byte) []byte {
 }
 
 func addComments(s *webtest.Site, subject string, count int) {
-	s.OK(s.Store.Do(s.T.Context(), store.Command{Stream: s.Project, Actor: "person:sam", Run: func(tx *store.Tx) (err error) {
-		for i := 0; i < count && err == nil; i++ {
-			err = tx.Append(subject, review.Commented{Text: fmt.Sprint("remark ", i)})
+	comment := func(tx *store.Tx) error {
+		for i := range count {
+			if err := tx.Append(subject, review.Commented{Text: fmt.Sprint("remark ", i)}); err != nil {
+				return err
+			}
 		}
-		return err
-	}}))
+		return nil
+	}
+	s.OK(s.Store.Do(s.T.Context(), store.Command{Stream: s.Project, Actor: "person:sam", Run: comment}))
 }
 
 func TestAnExportIsEnoughToCheckTheChain(t *testing.T) {
 	webtest.Each(t, func(t *testing.T, s *webtest.Site) {
 		asked := s.Submit(s.Agent("payer"), review.Request{Key: "k", Title: `<b>"Tom" & Jerry</b> ✓`})
 		addComments(s, asked.ID, 1100)
-		lines := exportedLines(t, s.SignedIn(s.Person("vera", policy.Viewer)).Get("/audit/export?format=jsonl").Want(http.StatusOK).Body)
+		viewer := s.SignedIn(s.Person("vera", policy.Viewer))
+		lines := exportedLines(t, viewer.Get("/audit/export?format=jsonl").Want(http.StatusOK).Body)
 		if len(lines) != len(s.Events("")) || !strings.Contains(lines[0].Description, "Jerry") {
 			t.Fatalf("got %d lines, starting with %+v", len(lines), lines[0])
 		}
 		var previous []byte
 		for _, line := range lines {
-			if previous = line.hashAfter(previous); !slices.Equal(previous, line.Hash) {
+			previous = line.hashAfter(previous)
+			if !slices.Equal(previous, line.Hash) {
 				t.Fatalf("event %d does not match its hash", line.Seq)
 			}
 		}
@@ -81,7 +86,14 @@ func TestAnExportHasTheFiltersAndLimitsOfTheAuditPage(t *testing.T) {
 		s.AddProject("other").Person("outsider", policy.Admin)
 		admin := s.SignedIn(s.Person("dana", policy.Admin))
 		for query, want := range map[string]int{
-			"": 3, "type=review.": 3, "type=action.": 0, "actor=sam": 3, "actor=s_m": 0, "subject=first": 1, "to=2027-01-05": 1, "from=2027-01-06": 2,
+			"":                3,
+			"type=review.":    3,
+			"type=action.":    0,
+			"actor=sam":       3,
+			"actor=s_m":       0,
+			"subject=first":   1,
+			"to=2027-01-05":   1,
+			"from=2027-01-06": 2,
 		} {
 			if got := len(exportedLines(t, admin.Get("/audit/export?"+query).Want(http.StatusOK).Body)); got != want {
 				t.Errorf("%s gives %d events, want %d", query, got, want)
@@ -89,11 +101,13 @@ func TestAnExportHasTheFiltersAndLimitsOfTheAuditPage(t *testing.T) {
 		}
 		sheet := admin.Get("/audit/export?format=csv").Want(http.StatusOK)
 		rows, err := csv.NewReader(strings.NewReader(strings.TrimPrefix(sheet.Body, "\ufeff"))).ReadAll()
-		if err != nil || len(rows) != 4 || rows[2][6] != `'=HYPERLINK("x")` || !strings.Contains(sheet.Header.Get("Content-Disposition"), "default-audit-2027-01-06.csv") {
+		if err != nil || len(rows) != 4 || rows[2][6] != `'=HYPERLINK("x")` ||
+			!strings.Contains(sheet.Header.Get("Content-Disposition"), "default-audit-2027-01-06.csv") {
 			t.Errorf("the sheet is %q, %v", rows, err)
 		}
 
-		if accounts := admin.Get("/audit/export?log=accounts").Want(http.StatusOK, "dana").Body; strings.Contains(accounts, "outsider") {
+		accounts := admin.Get("/audit/export?log=accounts").Want(http.StatusOK, "dana").Body
+		if strings.Contains(accounts, "outsider") {
 			t.Error("the export shows another project's people")
 		}
 		s.SignedIn(s.Person("vera", policy.Viewer)).Get("/audit/export?log=accounts").Want(http.StatusForbidden)
@@ -109,7 +123,10 @@ func TestAnExportThatFailsCannotPassForAWholeOne(t *testing.T) {
 	addComments(s, "subject", 700)
 	browser := http.Client{Jar: s.SignedIn(s.Person("vera", policy.Viewer)).Jar}
 	damage := func(statement string) {
-		s.OK(s.Store.Do(t.Context(), store.Command{Stream: s.Project, Run: func(tx *store.Tx) error { return tx.Exec(statement) }}))
+		s.OK(s.Store.Do(t.Context(), store.Command{
+			Stream: s.Project,
+			Run:    func(tx *store.Tx) error { return tx.Exec(statement) },
+		}))
 	}
 	damage("UPDATE events SET data = '{' || data WHERE seq = 600")
 	defer damage("UPDATE events SET data = substr(data, 2) WHERE seq = 600")

@@ -24,7 +24,8 @@ func (s *Server) showHalts(v *visit) (err error) {
 // haltTarget reads what the form asks to halt. An empty gate.Target means the whole project,
 // so a target that was left empty by mistake is refused.
 func (v *visit) haltTarget() (gate.Target, error) {
-	scope, name := v.field("scope"), v.field("target")
+	scope := v.field("scope")
+	name := v.field("target")
 	targets := map[string]gate.Target{
 		"run":     {RunID: name},
 		"vendor":  {Vendor: name},

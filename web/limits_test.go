@@ -22,7 +22,8 @@ import (
 
 func wantLimited(t *testing.T, answer webtest.Response, status int) {
 	t.Helper()
-	if answer.Want(status); answer.Header.Get("Retry-After") != "1" {
+	answer.Want(status)
+	if answer.Header.Get("Retry-After") != "1" {
 		t.Errorf("Retry-After is %q", answer.Header.Get("Retry-After"))
 	}
 }
@@ -31,17 +32,20 @@ func TestATokenIsHeldToItsRate(t *testing.T) {
 	t.Parallel()
 	s := serveWith(t, storetest.SQLite(t), web.WithLimits(wire.Limits{RequestsPerSecond: 2}))
 	agent := s.WithToken(s.MachineToken("agent", policy.Agent))
-	action := agent.Post("/api/v1/actions", `{"key": "k", "attempt_id": "a", "action": {"name": "pay"}}`).Want(http.StatusCreated).Field("id")
+	action := agent.Post("/api/v1/actions", `{"key": "k", "attempt_id": "a", "action": {"name": "pay"}}`).
+		Want(http.StatusCreated).Field("id")
 	agent.Get("/api/v1/reviews").Want(http.StatusOK)
 
-	wantLimited(t, agent.Post("/api/v1/reviews", `{"key": "k", "title": "t"}`).Want(http.StatusTooManyRequests, `"rate_limited"`), http.StatusTooManyRequests)
+	refused := agent.Post("/api/v1/reviews", `{"key": "k", "title": "t"}`)
+	wantLimited(t, refused.Want(http.StatusTooManyRequests, `"rate_limited"`), http.StatusTooManyRequests)
 	for _, intake := range []string{"/api/v1/alerts", "/api/v1/alerts/alertmanager", "/v1/traces"} {
 		wantLimited(t, agent.Post(intake, `{}`), http.StatusServiceUnavailable)
 	}
 	agent.Post("/api/v1/actions/"+action+"/heartbeat", `{"attempt_id": "a"}`).Want(http.StatusOK)
 	agent.Post("/api/v1/actions/"+action+"/result", `{"attempt_id": "a", "outcome": "succeeded"}`).Want(http.StatusOK)
 	s.WithToken(s.MachineToken("other", policy.Agent)).Get("/api/v1/reviews").Want(http.StatusOK)
-	s.WithToken(s.AddProject("film").Token(account.NewToken{Name: "agent", Role: policy.Agent})).Get("/api/v1/reviews").Want(http.StatusOK)
+	s.WithToken(s.AddProject("film").Token(account.NewToken{Name: "agent", Role: policy.Agent})).Get("/api/v1/reviews").
+		Want(http.StatusOK)
 
 	s.Clock.Advance(time.Second / 2)
 	agent.Post("/api/v1/reviews", `{"key": "k", "title": "t"}`).Want(http.StatusCreated)
@@ -53,7 +57,8 @@ func TestAPersonsTokensShareOneRate(t *testing.T) {
 	s := serveWith(t, storetest.SQLite(t), web.WithLimits(wire.Limits{RequestsPerSecond: 1}))
 	dana := s.Person("dana", policy.Viewer)
 	s.WithToken(s.PersonalToken(dana)).Get("/api/v1/reviews").Want(http.StatusOK)
-	s.WithToken(s.Token(account.NewToken{Name: "second", Person: "dana"})).Get("/api/v1/reviews").Want(http.StatusTooManyRequests)
+	s.WithToken(s.Token(account.NewToken{Name: "second", Person: "dana"})).Get("/api/v1/reviews").
+		Want(http.StatusTooManyRequests)
 	s.SignedIn(dana).Get("/").Want(http.StatusOK)
 }
 
@@ -65,8 +70,10 @@ func untilScraped(t *testing.T, monitor *webtest.Caller, line string) {
 func TestWaitsAreCappedAndGivenBack(t *testing.T) {
 	t.Parallel()
 	s := serveWith(t, storetest.SQLite(t), web.WithLimits(wire.Limits{Waits: 2}))
-	token, monitor := s.MachineToken("agent", policy.Agent), s.WithToken(s.MachineToken("monitor", policy.Monitor))
-	agent, id := s.WithToken(token), s.Submit(s.Agent("maker"), review.Request{Key: "k"}).ID
+	token := s.MachineToken("agent", policy.Agent)
+	monitor := s.WithToken(s.MachineToken("monitor", policy.Monitor))
+	agent := s.WithToken(token)
+	id := s.Submit(s.Agent("maker"), review.Request{Key: "k"}).ID
 	answers := make(chan error, 2)
 	for range cap(answers) {
 		go func() {
@@ -89,10 +96,12 @@ func TestWaitsAreCappedAndGivenBack(t *testing.T) {
 func TestSocketsAreCappedAndGivenBack(t *testing.T) {
 	t.Parallel()
 	s := serveWith(t, storetest.SQLite(t), web.WithLimits(wire.Limits{Sockets: 1}))
-	dana, sam := s.SignedIn(s.Person("dana", policy.Viewer)), s.SignedIn(s.Person("sam", policy.Viewer))
+	dana := s.SignedIn(s.Person("dana", policy.Viewer))
+	sam := s.SignedIn(s.Person("sam", policy.Viewer))
 	dial := func(person *webtest.Caller, want int) *websocket.Conn {
 		t.Helper()
-		conn, response, err := (&websocket.Dialer{Jar: person.Jar}).DialContext(t.Context(), "ws"+strings.TrimPrefix(s.URL, "http")+"/live", nil)
+		dialer := websocket.Dialer{Jar: person.Jar}
+		conn, response, err := dialer.DialContext(t.Context(), "ws"+strings.TrimPrefix(s.URL, "http")+"/live", nil)
 		if response == nil || response.StatusCode != want {
 			t.Fatalf("got %v, %v; want status %d", response, err, want)
 		}

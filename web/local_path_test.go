@@ -10,13 +10,15 @@ import (
 var asBrowsersRead = strings.NewReplacer("\t", "", "\n", "", "\r", "", `\`, "/")
 
 func FuzzLocalPath(f *testing.F) {
-	for _, seed := range []string{"/reviews/1?tab=a#b", "//example.org", `/\example.org`, "/\t/example.org", "https://example.org", "/%2f", "/.//example.org", "*", "/?\r\nSet-Cookie: a"} {
+	for _, seed := range []string{"/reviews/1?tab=a#b", "//example.org", `/\example.org`, "/\t/example.org",
+		"https://example.org", "/%2f", "/.//example.org", "*", "/?\r\nSet-Cookie: a"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, address string) {
 		path := localPath(address)
 		read := asBrowsersRead.Replace(path)
-		if (path != address && path != "/") || !strings.HasPrefix(read, "/") || strings.HasPrefix(read, "//") || strings.ContainsAny(path, "\r\n\x00") {
+		isLocal := strings.HasPrefix(read, "/") && !strings.HasPrefix(read, "//")
+		if (path != address && path != "/") || !isLocal || strings.ContainsAny(path, "\r\n\x00") {
 			t.Fatalf("%q became %q", address, path)
 		}
 		if parsed, err := url.Parse(read); err == nil && (parsed.Host != "" || parsed.Scheme != "") {

@@ -41,10 +41,12 @@ func TestAScannerThatFetchesEveryLinkOfANotificationChangesNothing(t *testing.T)
 		for _, kind := range []outbound.Kind{outbound.Slack, outbound.PagerDuty, outbound.Webhook} {
 			receivers = append(receivers, addTestChannel(s, string(kind), kind))
 		}
-		agent, admin := s.Agent("render"), s.SignedIn(s.Person("dana", policy.Admin))
+		agent := s.Agent("render")
+		admin := s.SignedIn(s.Person("dana", policy.Admin))
 		s.Submit(agent, review.Request{Key: "publish", Irreversibility: risk.Irreversible})
 		s.Submit(agent, review.Request{Key: "crop", Irreversibility: risk.Reversible})
-		s.WithToken(s.MachineToken("prometheus", policy.Monitor)).Post("/api/v1/alerts", `{"alerts": [{"name": "DiskFull", "severity": "critical"}]}`).Want(http.StatusOK)
+		monitor := s.WithToken(s.MachineToken("prometheus", policy.Monitor))
+		monitor.Post("/api/v1/alerts", `{"alerts": [{"name": "DiskFull", "severity": "critical"}]}`).Want(http.StatusOK)
 		s.Policy(`notifications: {digest_after: 1s, routes: [{events: [policy.applied]}]}`)
 		for range 4 {
 			notifyAfter(s, time.Second)
@@ -59,7 +61,8 @@ func TestAScannerThatFetchesEveryLinkOfANotificationChangesNothing(t *testing.T)
 			}
 		}
 		if len(links) != 6 {
-			t.Fatalf("want links to two reviews (one also in its document), the incident, the queue and the audit trail: %v", links)
+			t.Fatalf("want links to two reviews (one also in its document), the incident, the queue and the audit trail: %v",
+				links)
 		}
 		before := lastSeqs(&fixture{Site: s})
 		for link := range links {
@@ -80,9 +83,16 @@ func TestAScannerThatFetchesEveryLinkOfANotificationChangesNothing(t *testing.T)
 
 func TestAWebhooksSecretIsShownOnceAndSignsItsTest(t *testing.T) {
 	webtest.Each(t, func(t *testing.T, s *webtest.Site) {
-		receiver, admin, channel := notifytest.NewReceiver(t), s.SignedIn(s.Person("dana", policy.Admin)), views.ChannelPath("agent")
-		form := url.Values{"kind": {"webhook"}, "name": {"my agent"}, "url": {" " + receiver.URL + notifytest.SecretPath + "\n"}}
-		admin.Post(views.NotificationsPath+"/new", form).Want(http.StatusUnprocessableEntity, `value="my agent"`, `aria-invalid="true"`)
+		receiver := notifytest.NewReceiver(t)
+		admin := s.SignedIn(s.Person("dana", policy.Admin))
+		channel := views.ChannelPath("agent")
+		form := url.Values{
+			"kind": {"webhook"},
+			"name": {"my agent"},
+			"url":  {" " + receiver.URL + notifytest.SecretPath + "\n"},
+		}
+		admin.Post(views.NotificationsPath+"/new", form).
+			Want(http.StatusUnprocessableEntity, `value="my agent"`, `aria-invalid="true"`)
 		form.Set("name", "agent")
 		for i, submit := range []func() webtest.Response{
 			func() webtest.Response { return admin.Post(views.NotificationsPath+"/new", form) },
@@ -95,7 +105,8 @@ func TestAWebhooksSecretIsShownOnceAndSignsItsTest(t *testing.T) {
 			test := receiver.Want(i + 1)[i]
 			s.OK(verifier.Verify([]byte(test.Body), test.Header))
 			for _, page := range []string{views.NotificationsPath, channel} {
-				if body := admin.Get(page).Want(http.StatusOK, "Working").Body; strings.Contains(body, secret) || strings.Contains(body, notifytest.SecretPath) {
+				body := admin.Get(page).Want(http.StatusOK, "Working").Body
+				if strings.Contains(body, secret) || strings.Contains(body, notifytest.SecretPath) {
 					t.Errorf("%s shows a secret", page)
 				}
 			}
@@ -108,7 +119,9 @@ func TestAWebhooksSecretIsShownOnceAndSignsItsTest(t *testing.T) {
 func TestAnAdminSetsUpChannelsAndReadsTheDeliveryLogInABrowser(t *testing.T) {
 	t.Parallel()
 	s := webtest.SQLite(t)
-	b, agent, slack := newScriptlessTypist(t, s).as(s.Person("dana", policy.Admin)), s.Agent("release-agent"), notifytest.NewReceiver(t)
+	b := newScriptlessTypist(t, s).as(s.Person("dana", policy.Admin))
+	agent := s.Agent("release-agent")
+	slack := notifytest.NewReceiver(t)
 	b.Open(views.NotificationsPath)
 	b.Inspect("notifications-empty")
 	b.Follow("Add a channel")

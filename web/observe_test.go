@@ -20,10 +20,13 @@ import (
 
 // busyScrape gives the project a little of everything, and returns its monitor.
 func busyScrape(s *webtest.Site) *webtest.Caller {
-	agent, admin := s.WithToken(s.MachineToken("agent", policy.Agent)), s.WithToken(s.PersonalToken(s.Person("dana", policy.Admin)))
-	agent.Post("/api/v1/reviews", `{"key": "late", "title": "t", "timeout": "1m", "on_deadline": "escalate"}`).Want(http.StatusCreated)
+	agent := s.WithToken(s.MachineToken("agent", policy.Agent))
+	admin := s.WithToken(s.PersonalToken(s.Person("dana", policy.Admin)))
+	agent.Post("/api/v1/reviews", `{"key": "late", "title": "t", "timeout": "1m", "on_deadline": "escalate"}`).
+		Want(http.StatusCreated)
 	admin.Post("/api/v1/budgets", `{"name": "renders", "ceiling": "10"}`).Want(http.StatusCreated)
-	agent.Post("/api/v1/actions", `{"key": "k", "action": {"name": "render"}, "budget": "renders", "cost": "2.5"}`).Want(http.StatusCreated)
+	agent.Post("/api/v1/actions", `{"key": "k", "action": {"name": "render"}, "budget": "renders", "cost": "2.5"}`).
+		Want(http.StatusCreated)
 	admin.Post("/api/v1/halts", `{"vendor": "acme", "reason": "outage"}`).Want(http.StatusCreated)
 	s.Advance(20 * time.Minute)
 	return s.WithToken(s.MachineToken("monitor", policy.Monitor))
@@ -55,9 +58,10 @@ func TestMetricsShowOneProject(t *testing.T) {
 func TestTheLogNamesRoutesAndHoldsNoSecret(t *testing.T) {
 	t.Parallel()
 	db := storetest.SQLite(t)
-	log := keepLog(&db, slog.LevelDebug)
+	log := captureLog(&db, slog.LevelDebug)
 	s := serveWith(t, db)
-	dana, token := s.Person("dana", policy.Admin), s.MachineToken("agent", policy.Agent)
+	dana := s.Person("dana", policy.Admin)
+	token := s.MachineToken("agent", policy.Agent)
 	link := strings.TrimPrefix(s.SignInLink(dana), s.URL)
 	invitation, err := s.Accounts.Invite(t.Context(), s.Local(), "dana")
 	s.OK(err)
@@ -67,10 +71,15 @@ func TestTheLogNamesRoutesAndHoldsNoSecret(t *testing.T) {
 	visitor.Get(web.InvitationPath + invitation + "/mistyped").Want(http.StatusNotFound)
 	visitor.Get("/mistyped/" + invitation).Want(http.StatusNotFound)
 	visitor.Post(web.InvitationPath+invitation, url.Values{"password": {"correct horse"}}).Want(http.StatusSeeOther)
-	visitor.Post("/login", url.Values{"username": {"correct horse"}, "password": {"wrong horse"}}).Want(http.StatusUnauthorized)
+	visitor.Post("/login", url.Values{"username": {"correct horse"}, "password": {"wrong horse"}}).
+		Want(http.StatusUnauthorized)
 	s.WithToken(token).Get("/metrics?token=" + token).Want(http.StatusForbidden)
 
-	for _, line := range []string{`route="GET /enter/:secret" status=303`, `route="POST /login" status=401`, "project=default actor=agent:agent"} {
+	for _, line := range []string{
+		`route="GET /enter/:secret" status=303`,
+		`route="POST /login" status=401`,
+		"project=default actor=agent:agent",
+	} {
 		testenv.Eventually(t, line, func() bool { return strings.Contains(log.String(), line) })
 	}
 	for _, secret := range []string{path.Base(link), invitation, token, "horse"} {
@@ -83,7 +92,7 @@ func TestTheLogNamesRoutesAndHoldsNoSecret(t *testing.T) {
 func TestByDefaultOnlyTroubleIsLogged(t *testing.T) {
 	t.Parallel()
 	db := storetest.SQLite(t)
-	log := keepLog(&db, slog.LevelInfo)
+	log := captureLog(&db, slog.LevelInfo)
 	s := serveWith(t, db)
 	agent := s.WithToken(s.MachineToken("agent", policy.Agent))
 	agent.Post("/api/v1/reviews", `{"key": "k", "title": "t"}`).Want(http.StatusCreated)
@@ -94,7 +103,9 @@ func TestByDefaultOnlyTroubleIsLogged(t *testing.T) {
 	agent.Get("/readyz").Want(http.StatusServiceUnavailable, "shutting_down")
 	agent.Get("/healthz").Want(http.StatusOK)
 	agent.Get("/api/v1/reviews").Want(http.StatusOK)
-	if lines := log.String(); strings.Count(lines, "\n") != 1 || !strings.Contains(lines, `level=WARN msg=request route="GET /readyz" status=503`) {
+	lines := log.String()
+	if strings.Count(lines, "\n") != 1 ||
+		!strings.Contains(lines, `level=WARN msg=request route="GET /readyz" status=503`) {
 		t.Errorf("the log is:\n%s", lines)
 	}
 }

@@ -19,28 +19,29 @@ import (
 	"github.com/sluice-console/sluice/web/webtest"
 )
 
-// federation is a site with the projects default and film, and its identity provider.
-type federation struct {
+// ssoFixture is a site with the projects default and film, and its identity provider.
+type ssoFixture struct {
 	*webtest.Site
 	provider *mockoidc.MockOIDC
-	log      *keptLog
+	log      *logBuffer
 }
 
-func newFederation(t *testing.T, db storetest.Database, changes ...func(*sso.Config)) federation {
+func newSSOFixture(t *testing.T, db storetest.Database, changes ...func(*sso.Config)) ssoFixture {
 	provider, err := mockoidc.Run()
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = provider.Shutdown() })
-	config := sso.Config{Issuer: provider.Issuer(), ClientID: provider.ClientID, ClientSecret: provider.ClientSecret, Grants: []sso.Grant{
+	config := sso.Config{Issuer: provider.Issuer(), ClientID: provider.ClientID, ClientSecret: provider.ClientSecret}
+	config.Grants = []sso.Grant{
 		{Group: "editors", Project: "default", Role: policy.Approver},
 		{Group: "on-call", Project: "default", Role: policy.Operator},
 		{Group: "on-call", Project: "film", Role: policy.Viewer},
-	}}
+	}
 	for _, change := range changes {
 		change(&config)
 	}
-	f := federation{provider: provider, log: keepLog(&db, slog.LevelDebug)}
+	f := ssoFixture{provider: provider, log: captureLog(&db, slog.LevelDebug)}
 	f.Site = serveWith(t, db, web.WithSingleSignOn(config))
 	f.AddProject("film")
 	return f
@@ -52,11 +53,14 @@ func inGroups(subject, name string, groups ...string) *mockoidc.MockUser {
 
 // visitProvider starts a sign-in in a new browser, lets change alter the request
 // to the provider, and returns the path that the provider sends the browser back to.
-func (f federation) visitProvider(user mockoidc.User, next string, change func(url.Values)) (browser *webtest.Caller, callback string) {
+func (f ssoFixture) visitProvider(
+	user mockoidc.User, next string, change func(url.Values),
+) (browser *webtest.Caller, callback string) {
 	f.T.Helper()
 	f.provider.QueueUser(user)
 	browser = f.WithToken("")
-	address, err := url.Parse(browser.Get("/login/oidc?next=" + url.QueryEscape(next)).Want(http.StatusSeeOther).Header.Get("Location"))
+	leaving := browser.Get("/login/oidc?next=" + url.QueryEscape(next)).Want(http.StatusSeeOther)
+	address, err := url.Parse(leaving.Header.Get("Location"))
 	f.OK(err)
 	if query := address.Query(); change != nil {
 		change(query)
@@ -66,14 +70,14 @@ func (f federation) visitProvider(user mockoidc.User, next string, change func(u
 	return browser, strings.TrimPrefix(back, f.URL)
 }
 
-func (f federation) signIn(user mockoidc.User, status int, texts ...string) *webtest.Caller {
+func (f ssoFixture) signIn(user mockoidc.User, status int, texts ...string) *webtest.Caller {
 	f.T.Helper()
 	browser, callback := f.visitProvider(user, "/", nil)
 	browser.Get(callback).Want(status, texts...)
 	return browser
 }
 
-func (f federation) wantMembers(want string) {
+func (f ssoFixture) wantMembers(want string) {
 	f.T.Helper()
 	var got []string
 	for _, project := range []string{"default", "film"} {
@@ -90,7 +94,7 @@ func (f federation) wantMembers(want string) {
 
 func TestGroupsGiveAndTakeRolesAtEachSignIn(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, db storetest.Database) {
-		f := newFederation(t, db)
+		f := newSSOFixture(t, db)
 		f.signIn(inGroups("s1", "Dana", "sales"), http.StatusForbidden, "one of your groups")
 		if nobody, _ := account.NeedsSetUp(f.Read()); !nobody {
 			t.Fatal("somebody with no role left an account behind")
@@ -115,32 +119,50 @@ func TestGroupsGiveAndTakeRolesAtEachSignIn(t *testing.T) {
 
 func TestAnIdentityNeverTakesAnAccountByItsName(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, db storetest.Database) {
-		f := newFederation(t, db)
+		f := newSSOFixture(t, db)
 		f.Person("root", policy.Admin)
-		f.signIn(inGroups("s1", "Root", "editors"), http.StatusConflict, "belongs to another account").Get("/").Want(http.StatusSeeOther)
+		f.signIn(inGroups("s1", "Root", "editors"), http.StatusConflict, "belongs to another account").Get("/").
+			Want(http.StatusSeeOther)
 		f.signIn(inGroups("s2", "dana", "editors"), http.StatusSeeOther)
 		f.signIn(inGroups("s3", "dana", "on-call"), http.StatusConflict)
 		f.signIn(inGroups("s4", "two words", "editors"), http.StatusUnprocessableEntity, "name at the identity provider")
-		f.signIn(&mockoidc.MockUser{Subject: "s5", Email: "sam@example.org", EmailVerified: true, Groups: []string{"editors"}}, http.StatusSeeOther)
+		f.signIn(&mockoidc.MockUser{
+			Subject:       "s5",
+			Email:         "sam@example.org",
+			EmailVerified: true,
+			Groups:        []string{"editors"},
+		}, http.StatusSeeOther)
 		f.wantMembers("default/dana[approver] active; default/root[admin] invited; default/sam@example.org[approver] active")
 
-		elsewhere := account.Identity{Issuer: "https://other.example.org", Subject: "s2", Name: "dana", Roles: map[string][]policy.Role{"default": {policy.Admin}}}
+		elsewhere := account.Identity{
+			Issuer:  "https://other.example.org",
+			Subject: "s2",
+			Name:    "dana",
+			Roles:   map[string][]policy.Role{"default": {policy.Admin}},
+		}
 		_, err := f.Accounts.SignInByProvider(t.Context(), elsewhere)
 		f.Refused(err, "name_taken")
 
 		f.OK(f.Accounts.RemoveMember(t.Context(), f.Local(), "root"))
 		f.signIn(inGroups("s1", "root", "editors"), http.StatusSeeOther)
-		f.wantMembers("default/dana[approver] active; default/root[approver] active; default/sam@example.org[approver] active")
+		f.wantMembers("default/dana[approver] active; default/root[approver] active; " +
+			"default/sam@example.org[approver] active")
 	})
 }
 
 func TestTheProviderIsTheOnlyWayInUntilUnlinked(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, db storetest.Database) {
-		f, ctx, dana := newFederation(t, db), t.Context(), inGroups("s1", "dana", "editors")
+		f := newSSOFixture(t, db)
+		ctx := t.Context()
+		dana := inGroups("s1", "dana", "editors")
 		browser := f.signIn(dana, http.StatusSeeOther)
 		_, err := f.Accounts.Invite(ctx, f.Local(), "dana")
 		f.Refused(err, "single_sign_on")
-		_, err = f.Accounts.AddMember(ctx, policy.LocalActor("film"), account.NewMember{Name: "dana", Roles: []policy.Role{policy.Admin}, Password: "correct horse"})
+		_, err = f.Accounts.AddMember(ctx, policy.LocalActor("film"), account.NewMember{
+			Name:     "dana",
+			Roles:    []policy.Role{policy.Admin},
+			Password: "correct horse",
+		})
 		f.Refused(err, "single_sign_on")
 
 		for _, page := range []string{
@@ -170,8 +192,13 @@ func TestTheProviderIsTheOnlyWayInUntilUnlinked(t *testing.T) {
 
 func TestASignInIsTiedToItsBrowserAndItsAttempt(t *testing.T) {
 	t.Parallel()
-	f, dana := newFederation(t, storetest.SQLite(t)), inGroups("s1", "dana", "editors")
-	for parameter, value := range map[string]string{"state": "another", "nonce": "another", "code_challenge": strings.Repeat("a", 43)} {
+	f := newSSOFixture(t, storetest.SQLite(t))
+	dana := inGroups("s1", "dana", "editors")
+	for parameter, value := range map[string]string{
+		"state":          "another",
+		"nonce":          "another",
+		"code_challenge": strings.Repeat("a", 43),
+	} {
 		browser, callback := f.visitProvider(dana, "/", func(query url.Values) {
 			if query.Get(parameter) == "" || query.Get("code_challenge_method") != "S256" {
 				t.Errorf("the request lacks %s or S256: %v", parameter, query)
@@ -194,7 +221,7 @@ func TestASignInIsTiedToItsBrowserAndItsAttempt(t *testing.T) {
 
 func TestAnExpiredIDTokenIsRefused(t *testing.T) {
 	t.Parallel()
-	f := newFederation(t, storetest.SQLite(t))
+	f := newSSOFixture(t, storetest.SQLite(t))
 	f.provider.FastForward(-time.Hour)
 	f.signIn(inGroups("s1", "dana", "editors"), http.StatusUnauthorized, "could not be verified")
 	f.wantMembers("")
@@ -210,29 +237,33 @@ func (u thinToken) Userinfo([]string) ([]byte, error) { return []byte(u.info), n
 
 func TestUserInfoFillsInAThinIDToken(t *testing.T) {
 	t.Parallel()
-	f := newFederation(t, storetest.SQLite(t))
+	f := newSSOFixture(t, storetest.SQLite(t))
 	f.signIn(thinToken{inGroups("s1", "dana"), `{"sub": "s2", "groups": ["editors"]}`}, http.StatusUnauthorized)
-	f.signIn(thinToken{inGroups("s1", ""), `{"sub": "s1", "groups": "editors", "email": "a@example.org", "email_verified": false}`}, http.StatusUnprocessableEntity)
-	f.signIn(thinToken{inGroups("s1", "dana"), `{"sub": "s1", "groups": "editors", "preferred_username": "other"}`}, http.StatusSeeOther)
+	const unverified = `{"sub": "s1", "groups": "editors", "email": "a@example.org", "email_verified": false}`
+	f.signIn(thinToken{inGroups("s1", ""), unverified}, http.StatusUnprocessableEntity)
+	const otherName = `{"sub": "s1", "groups": "editors", "preferred_username": "other"}`
+	f.signIn(thinToken{inGroups("s1", "dana"), otherName}, http.StatusSeeOther)
 	f.signIn(thinToken{inGroups("s1", "dana"), `not JSON`}, http.StatusUnauthorized)
 	f.wantMembers("default/dana[approver] active")
 }
 
 func TestAProviderThatFailsIsExplainedWithoutSecrets(t *testing.T) {
 	t.Parallel()
-	f := newFederation(t, storetest.SQLite(t), func(c *sso.Config) { c.ClientSecret = "a-mistyped-secret" })
+	f := newSSOFixture(t, storetest.SQLite(t), func(c *sso.Config) { c.ClientSecret = "a-mistyped-secret" })
 	f.provider.QueueError(&mockoidc.ServerError{Code: http.StatusBadGateway, Error: "away"})
 	f.WithToken("").Get("/login/oidc").Want(http.StatusServiceUnavailable, "identity provider did not answer")
 	f.provider.QueueCode("the-one-time-code")
 	f.signIn(inGroups("s1", "dana", "editors"), http.StatusUnauthorized)
-	if log := f.log.String(); !strings.Contains(log, "invalid_client") || strings.Contains(log, "a-mistyped-secret") || strings.Contains(log, "the-one-time-code") {
+	log := f.log.String()
+	if !strings.Contains(log, "invalid_client") || strings.Contains(log, "a-mistyped-secret") ||
+		strings.Contains(log, "the-one-time-code") {
 		t.Errorf("the log is:\n%s", log)
 	}
 }
 
 func TestSingleSignOnReturnsToThePageThatWasOpened(t *testing.T) {
 	t.Parallel()
-	f := newFederation(t, storetest.SQLite(t))
+	f := newSSOFixture(t, storetest.SQLite(t))
 	b := webtest.NewBrowser(t, f.URL)
 	b.Open("/?tab=decided")
 	b.Inspect("sign-in-with-provider")

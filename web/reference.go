@@ -23,12 +23,22 @@ const (
 // otherProtocols are served beside the API.
 // They have specifications of their own, so the OpenAPI document leaves them out.
 var otherProtocols = []views.ReferenceCall{
-	{ID: "mcp", Method: http.MethodPost, Path: "/mcp", Summary: "Ask from an MCP client",
+	{
+		ID:      "mcp",
+		Method:  http.MethodPost,
+		Path:    "/mcp",
+		Summary: "Ask from an MCP client",
 		Detail: "Streamable HTTP, with an agent’s token. " +
-			"The tools are request_approval, wait_for_review, cancel_review, request_admission and read_budget. None decides."},
-	{ID: "traces", Method: http.MethodPost, Path: intake.TracesPath, Summary: "Send OpenTelemetry spans",
+			"The tools are request_approval, wait_for_review, cancel_review, request_admission and read_budget. None decides.",
+	},
+	{
+		ID:      "traces",
+		Method:  http.MethodPost,
+		Path:    intake.TracesPath,
+		Summary: "Send OpenTelemetry spans",
 		Detail: "OTLP/HTTP, as protobuf or JSON, with a monitor’s or an agent’s token. " +
-			"Give an exporter this server’s address as its endpoint. A failed span raises an alert on its root trace."},
+			"Give an exporter this server’s address as its endpoint. A failed span raises an alert on its root trace.",
+	},
 	{
 		ID:      "metrics",
 		Method:  http.MethodGet,

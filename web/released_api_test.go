@@ -39,7 +39,10 @@ func breakingChanges(t *testing.T, document any) string {
 func writeDocument(t *testing.T, path string, document any) {
 	t.Helper()
 	data, err := json.MarshalIndent(document, "", " ")
-	if err := errors.Join(err, os.WriteFile(path, append(data, '\n'), 0o644)); err != nil {
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(path, append(data, '\n'), 0o644); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -67,13 +70,19 @@ func member(document map[string]any, path string) map[string]any {
 func TestBreakingChangesToTheAPIAreCaught(t *testing.T) {
 	t.Parallel()
 	released, err := os.ReadFile(releasedAPI)
-	var document map[string]any
-	if err := errors.Join(err, json.Unmarshal(released, &document)); err != nil {
+	if err != nil {
 		t.Fatal(err)
 	}
-	request, status := member(document, "components schemas ReviewRequest"), member(document, "components schemas PressureStatus properties")
+	var document map[string]any
+	if err := json.Unmarshal(released, &document); err != nil {
+		t.Fatal(err)
+	}
+	request := member(document, "components schemas ReviewRequest")
+	status := member(document, "components schemas PressureStatus properties")
 
-	member(document, "paths")["/api/v1/new"] = map[string]any{"get": map[string]any{"responses": map[string]any{"200": map[string]any{"description": "OK"}}}}
+	member(document, "paths")["/api/v1/new"] = map[string]any{
+		"get": map[string]any{"responses": map[string]any{"200": map[string]any{"description": "OK"}}},
+	}
 	member(request, "properties")["colour"] = map[string]any{"type": "string"}
 	status["colour"] = map[string]any{"type": "string"}
 	if report := breakingChanges(t, document); report != "" {

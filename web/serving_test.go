@@ -29,25 +29,25 @@ func serveWith(t testing.TB, db storetest.Database, options ...web.Option) *webt
 	return s
 }
 
-// keptLog is what a server has logged so far.
-type keptLog struct {
+// logBuffer is what a server has logged so far.
+type logBuffer struct {
 	mu    sync.Mutex
 	lines bytes.Buffer
 }
 
-func keepLog(db *storetest.Database, level slog.Level) *keptLog {
-	log := &keptLog{}
+func captureLog(db *storetest.Database, level slog.Level) *logBuffer {
+	log := &logBuffer{}
 	db.Options.Logger = slog.New(slog.NewTextHandler(log, &slog.HandlerOptions{Level: level}))
 	return log
 }
 
-func (l *keptLog) Write(line []byte) (int, error) {
+func (l *logBuffer) Write(line []byte) (int, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.lines.Write(line)
 }
 
-func (l *keptLog) String() string {
+func (l *logBuffer) String() string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.lines.String()

@@ -49,8 +49,8 @@ func showAccount(v *visit) error {
 }
 
 func (s *Server) changePassword(v *visit) error {
-	session, err := s.q.Accounts.ChangePassword(v.ctx, v.actor, v.FormValue("current"), v.FormValue("password"),
-		v.network())
+	current := v.FormValue("current")
+	session, err := s.q.Accounts.ChangePassword(v.ctx, v.actor, current, v.FormValue("password"), v.network())
 	if problem.Is(err, problem.Unauthenticated) {
 		return problem.Field("current", "password is not right")
 	}
@@ -62,8 +62,8 @@ func (s *Server) changePassword(v *visit) error {
 		return v.redirect("/settings/account", "Your password is changed.")
 	}
 	if err := s.q.Accounts.RevokePersonalTokens(v.ctx, v.actor); err != nil {
-		return v.redirect("/settings/tokens", "Your password is changed, but your tokens could not be revoked. "+
-			"Revoke them here, in each project.")
+		return v.redirect("/settings/tokens",
+			"Your password is changed, but your tokens could not be revoked. Revoke them here, in each project.")
 	}
 	return v.redirect("/settings/account", "Your password is changed, and your personal tokens are revoked.")
 }

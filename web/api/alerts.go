@@ -13,11 +13,22 @@ type alertBatch struct {
 }
 
 func (a *API) routeAlerts() {
-	route(a, op{route: "POST /alerts", id: "send-alerts", tag: incidentsTag, summary: "Send alerts",
-		detail: "Up to 16 MiB and 50,000 alerts. One with a fault is listed in rejected, and the rest are taken."}, a.sendAlerts)
+	route(a, op{
+		route:   "POST /alerts",
+		id:      "send-alerts",
+		tag:     incidentsTag,
+		summary: "Send alerts",
+		detail:  "Up to 16 MiB and 50,000 alerts. One with a fault is listed in rejected, and the rest are taken.",
+	}, a.sendAlerts)
 	a.huma.OpenAPI().Paths[Prefix+"/alerts"].Post.RequestBody.Content = a.content(reflect.TypeFor[alertBatch]())
-	route(a, op{route: "POST /alerts/alertmanager", id: "send-alertmanager-webhook", tag: incidentsTag, summary: "Take a webhook from Alertmanager or Grafana",
-		detail: "The token may also be the password of basic authentication. Unknown fields are ignored."}, a.sendAlertWebhook)
+	route(a, op{
+		route:   "POST /alerts/alertmanager",
+		id:      "send-alertmanager-webhook",
+		tag:     incidentsTag,
+		summary: "Take a webhook from Alertmanager or Grafana",
+		detail:  "The token may also be the password of basic authentication. Unknown fields are ignored.",
+	},
+		a.sendAlertWebhook)
 }
 
 func (a *API) sendAlerts(c *call, _ none, body rawBody) (incident.Receipt, error) {
@@ -33,11 +44,17 @@ func (a *API) sendAlertWebhook(c *call, _ none, body rawBody) (incident.Receipt,
 	if err != nil {
 		return incident.Receipt{}, err
 	}
-	c.actor.Trace = "" // the trace of one delivery, which would part an alert from its own repeats
+	// The request's trace is that of one delivery. Using it would separate an alert from its own repeats.
+	c.actor.Trace = ""
 	receipt, err := a.q.Incidents.Receive(c.ctx, c.actor, offers)
-	if len(receipt.Rejected) > 0 && err == nil { // these senders never read the answer
-		a.q.Store.Logger().Warn("a webhook held alerts that could not be read",
-			"project", c.actor.Project, "token", c.actor.Name, "count", len(receipt.Rejected), "first", receipt.Rejected[0].Detail)
+	if err != nil {
+		return incident.Receipt{}, err
 	}
-	return receipt, err
+	// These senders never read the answer, so only the log can tell anybody of a rejected alert.
+	if len(receipt.Rejected) > 0 {
+		a.q.Store.Logger().Warn("a webhook held alerts that could not be read",
+			"project", c.actor.Project, "token", c.actor.Name,
+			"count", len(receipt.Rejected), "first", receipt.Rejected[0].Detail)
+	}
+	return receipt, nil
 }

@@ -33,7 +33,8 @@ func Mount(e *echo.Echo, q *queue.Queue, tokens *wire.Tokens) *huma.OpenAPI {
 		DefaultFormat: "application/json",
 		Formats:       map[string]huma.Format{"application/json": {Marshal: writeJSON}, "json": {Marshal: writeJSON}},
 	}
-	config.AllowAdditionalPropertiesByDefault = true // or generated clients would refuse the fields that later releases add
+	// Without this, generated clients would refuse the fields that later releases add.
+	config.AllowAdditionalPropertiesByDefault = true
 	a := &API{q: q, tokens: tokens, huma: humaecho.NewV4(e, config)}
 	a.routeReviews()
 	a.routeFiles()
@@ -49,9 +50,10 @@ func Mount(e *echo.Echo, q *queue.Queue, tokens *wire.Tokens) *huma.OpenAPI {
 
 func writeJSON(w io.Writer, value any) error {
 	data, err := exactjson.Marshal(value)
-	if err == nil {
-		_, err = w.Write(append(data, '\n'))
+	if err != nil {
+		return err
 	}
+	_, err = w.Write(append(data, '\n'))
 	return err
 }
 

@@ -11,18 +11,49 @@ import (
 func (a *API) routeBudgets() {
 	const tag = "Budgets"
 	recordsOrAsks := []int{http.StatusCreated, http.StatusAccepted}
-	route(a, op{route: "POST /budgets", id: "create-budget", tag: tag, summary: "Create a budget", statuses: creates,
-		detail: "The same name and ceilings again is the same budget (200). Ceilings are never edited."}, a.createBudget)
+	route(a, op{
+		route:    "POST /budgets",
+		id:       "create-budget",
+		tag:      tag,
+		summary:  "Create a budget",
+		statuses: creates,
+		detail:   "The same name and ceilings again is the same budget (200). Ceilings are never edited.",
+	}, a.createBudget)
 	route(a, op{route: "GET /budgets", id: "list-budgets", tag: tag, summary: "List budgets"}, a.listBudgets)
 	route(a, op{route: "GET /budgets/{name}", id: "get-budget", tag: tag, summary: "Read a budget"}, a.getBudget)
-	route(a, op{route: "POST /budgets/{name}/top-ups", id: "top-up-budget", tag: tag, summary: "Authorize more money, or ask for it", statuses: recordsOrAsks,
-		detail: "From an owner it is an authorization (201). From anyone else, or past the policy's top_up_limit, it is a review in the queue (202)."}, a.topUpBudget)
-	route(a, op{route: "POST /budgets/{name}/adjustments", id: "adjust-budget", tag: tag, summary: "Record a refund, a charge or a reduction", statuses: recordsOrAsks,
-		detail: "A refund past the policy's top_up_limit waits for a second owner (202)."}, a.adjustBudget)
-	route(a, op{route: "GET /budgets/{name}/ledger", id: "read-ledger", tag: tag, summary: "Read the ledger, with opening and closing balances",
-		detail: "With format=csv or Accept: text/csv, the whole span comes as one file.", produces: []string{"application/json", "text/csv"}}, a.readLedger)
-	route(a, op{route: "GET /budgets/{name}/costs", id: "read-costs", tag: tag, summary: "Read what a month cost, by vendor and run",
-		detail: "A budget with no months gives all its costs. With format=csv or Accept: text/csv, they come as a file.", produces: []string{"application/json", "text/csv"}}, a.readCosts)
+	route(a, op{
+		route:    "POST /budgets/{name}/top-ups",
+		id:       "top-up-budget",
+		tag:      tag,
+		summary:  "Authorize more money, or ask for it",
+		statuses: recordsOrAsks,
+		detail: "From an owner it is an authorization (201). " +
+			"From anyone else, or past the policy's top_up_limit, it is a review in the queue (202).",
+	}, a.topUpBudget)
+	route(a, op{
+		route:    "POST /budgets/{name}/adjustments",
+		id:       "adjust-budget",
+		tag:      tag,
+		summary:  "Record a refund, a charge or a reduction",
+		statuses: recordsOrAsks,
+		detail:   "A refund past the policy's top_up_limit waits for a second owner (202).",
+	}, a.adjustBudget)
+	route(a, op{
+		route:    "GET /budgets/{name}/ledger",
+		id:       "read-ledger",
+		tag:      tag,
+		summary:  "Read the ledger, with opening and closing balances",
+		detail:   "With format=csv or Accept: text/csv, the whole span comes as one file.",
+		produces: []string{"application/json", "text/csv"},
+	}, a.readLedger)
+	route(a, op{
+		route:    "GET /budgets/{name}/costs",
+		id:       "read-costs",
+		tag:      tag,
+		summary:  "Read what a month cost, by vendor and run",
+		detail:   "A budget with no months gives all its costs. With format=csv or Accept: text/csv, they come as a file.",
+		produces: []string{"application/json", "text/csv"},
+	}, a.readCosts)
 }
 
 // ByBudget is the {name} of a budget's path.
@@ -33,17 +64,26 @@ type ByBudget struct {
 func (a *API) createBudget(c *call, _ none, request budget.Request) (budget.Document, error) {
 	detail, created, err := a.q.Budgets.Create(c.ctx, c.actor, request)
 	c.createdIf(created)
-	return detail.Document(a.q.PublicURL), err
+	if err != nil {
+		return budget.Document{}, err
+	}
+	return detail.Document(a.q.PublicURL), nil
 }
 
 func (a *API) listBudgets(c *call, query Paged, _ none) (list[budget.Document], error) {
 	page, err := a.q.Budgets.List(c.ctx, c.actor, query.paging())
-	return listOf(page, func(s budget.Summary) budget.Document { return s.Document(a.q.PublicURL) }), err
+	if err != nil {
+		return list[budget.Document]{}, err
+	}
+	return listOf(page, func(s budget.Summary) budget.Document { return s.Document(a.q.PublicURL) }), nil
 }
 
 func (a *API) getBudget(c *call, p ByBudget, _ none) (budget.Document, error) {
 	detail, err := a.q.Budgets.Get(c.ctx, c.actor, p.Name)
-	return detail.Document(a.q.PublicURL), err
+	if err != nil {
+		return budget.Document{}, err
+	}
+	return detail.Document(a.q.PublicURL), nil
 }
 
 type budgetReceipt struct {
@@ -54,13 +94,23 @@ type budgetReceipt struct {
 }
 
 func (a *API) answerReceipt(c *call, name string, receipt budget.Receipt) budgetReceipt {
-	answer := budgetReceipt{State: "declined", ReviewID: receipt.ReviewID, URL: a.q.PublicURL + review.Path(receipt.ReviewID)}
+	answer := budgetReceipt{
+		State:    "declined",
+		ReviewID: receipt.ReviewID,
+		URL:      a.q.PublicURL + review.Path(receipt.ReviewID),
+	}
 	switch {
 	case receipt.Entry != nil:
-		answer = budgetReceipt{State: "authorized", Authorization: receipt.Entry, ReviewID: receipt.Entry.ReviewID, URL: a.q.PublicURL + budget.Path(name)}
+		answer = budgetReceipt{
+			State:         "authorized",
+			Authorization: receipt.Entry,
+			ReviewID:      receipt.Entry.ReviewID,
+			URL:           a.q.PublicURL + budget.Path(name),
+		}
 		c.createdIf(receipt.Created)
 	case receipt.Pending:
-		answer.State, c.status = "pending", http.StatusAccepted
+		answer.State = "pending"
+		c.status = http.StatusAccepted
 	}
 	return answer
 }
@@ -70,7 +120,10 @@ func (a *API) topUpBudget(c *call, p ByBudget, request budget.TopUpRequest) (bud
 		return budgetReceipt{}, err
 	}
 	receipt, err := a.q.Budgets.TopUp(c.ctx, c.actor, p.Name, request)
-	return a.answerReceipt(c, p.Name, receipt), err
+	if err != nil {
+		return budgetReceipt{}, err
+	}
+	return a.answerReceipt(c, p.Name, receipt), nil
 }
 
 func (a *API) adjustBudget(c *call, p ByBudget, request budget.Adjustment) (budgetReceipt, error) {
@@ -78,7 +131,10 @@ func (a *API) adjustBudget(c *call, p ByBudget, request budget.Adjustment) (budg
 		return budgetReceipt{}, err
 	}
 	receipt, err := a.q.Budgets.Adjust(c.ctx, c.actor, p.Name, request)
-	return a.answerReceipt(c, p.Name, receipt), err
+	if err != nil {
+		return budgetReceipt{}, err
+	}
+	return a.answerReceipt(c, p.Name, receipt), nil
 }
 
 type ledgerQuery struct {
@@ -105,12 +161,19 @@ func (a *API) readLedger(c *call, query ledgerQuery, _ none) (any, error) {
 	span.Month = query.Month
 	if c.wantsCSV(query.Format) {
 		file, err := a.q.Budgets.Export(c.ctx, c.actor, query.Name, span)
-		return download{mediaType: "text/csv; charset=utf-8", filename: budget.Filename(query.Name, query.Month, "ledger"), content: file}, err
+		return csvDownload(budget.Filename(query.Name, query.Month, "ledger"), file), err
 	}
 	span.Paging = query.paging()
 	ledger, err := a.q.Budgets.Ledger(c.ctx, c.actor, query.Name, span)
+	if err != nil {
+		return nil, err
+	}
 	page := listOf(ledger.Page, func(entry budget.Entry) budget.Entry { return entry })
-	return ledgerPage{ledger.Opening.Figures(), ledger.Closing.Figures(), page.Items, page.Next}, err
+	return ledgerPage{ledger.Opening.Figures(), ledger.Closing.Figures(), page.Items, page.Next}, nil
+}
+
+func csvDownload(filename string, content []byte) download {
+	return download{mediaType: "text/csv; charset=utf-8", filename: filename, content: content}
 }
 
 func (c *call) wantsCSV(format string) bool {
@@ -132,9 +195,12 @@ type budgetCosts struct {
 
 func (a *API) readCosts(c *call, query costsQuery, _ none) (any, error) {
 	costs, err := a.q.Budgets.Costs(c.ctx, c.actor, query.Name, query.Month)
-	if err != nil || !c.wantsCSV(query.Format) {
-		return budgetCosts{costs.Figures(), costs.Month, costs.Lines, costs.Partial}, err
+	if err != nil {
+		return nil, err
+	}
+	if !c.wantsCSV(query.Format) {
+		return budgetCosts{costs.Figures(), costs.Month, costs.Lines, costs.Partial}, nil
 	}
 	file, err := costs.CSV()
-	return download{mediaType: "text/csv; charset=utf-8", filename: budget.Filename(costs.Name, costs.Month, "costs"), content: file}, err
+	return csvDownload(budget.Filename(costs.Name, costs.Month, "costs"), file), err
 }

@@ -51,5 +51,8 @@ func documentOf[D any](console experiment.Console, thing documented[D], err erro
 }
 
 func documentsOf[D any, T documented[D]](console experiment.Console, page store.Page[T], err error) (list[D], error) {
-	return listOf(page, func(thing T) D { return thing.Document(console) }), err
+	if err != nil {
+		return list[D]{}, err
+	}
+	return listOf(page, func(thing T) D { return thing.Document(console) }), nil
 }

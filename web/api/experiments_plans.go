@@ -3,13 +3,36 @@ package api
 import "github.com/sluice-console/sluice/queue/experiment"
 
 func (a *API) routePlans() {
-	route(a, op{route: "POST /plans", id: "send-plan", tag: experimentsTag, summary: "Send a plan for approval", statuses: creates, accepts: experimentFiles,
-		detail: "The body is the plan's file. The same content again is 200, and a superseded revision then returns to the queue. People approve it through its review."}, a.sendPlan)
+	route(a, op{
+		route:    "POST /plans",
+		id:       "send-plan",
+		tag:      experimentsTag,
+		summary:  "Send a plan for approval",
+		statuses: creates,
+		accepts:  experimentFiles,
+		detail: "The body is the plan's file. The same content again is 200, " +
+			"and a superseded revision then returns to the queue. People approve it through its review.",
+	}, a.sendPlan)
 	route(a, op{route: "GET /plans", id: "list-plans", tag: experimentsTag, summary: "List plans"}, a.listPlans)
-	route(a, op{route: "GET /plans/{id}", id: "get-plan", tag: experimentsTag, summary: "Read where a plan stands"}, a.getPlan)
-	route(a, op{route: "GET /plans/{id}/revisions", id: "list-plan-revisions", tag: experimentsTag, summary: "List a plan's revisions, newest first"}, a.listRevisions)
-	route(a, op{route: "GET /plans/{id}/revisions/{revision}", id: "get-plan-revision", tag: experimentsTag, summary: "Read a revision, or ask whether a digest is approved",
-		detail: "Only the state approved allows a run. A digest that was never sent is 404."}, a.getRevision)
+	route(a, op{
+		route:   "GET /plans/{id}",
+		id:      "get-plan",
+		tag:     experimentsTag,
+		summary: "Read where a plan stands",
+	}, a.getPlan)
+	route(a, op{
+		route:   "GET /plans/{id}/revisions",
+		id:      "list-plan-revisions",
+		tag:     experimentsTag,
+		summary: "List a plan's revisions, newest first",
+	}, a.listRevisions)
+	route(a, op{
+		route:   "GET /plans/{id}/revisions/{revision}",
+		id:      "get-plan-revision",
+		tag:     experimentsTag,
+		summary: "Read a revision, or ask whether a digest is approved",
+		detail:  "Only the state approved allows a run. A digest that was never sent is 404.",
+	}, a.getRevision)
 }
 
 func (a *API) sendPlan(c *call, _ none, body rawBody) (experiment.ProposalDocument, error) {

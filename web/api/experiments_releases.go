@@ -3,14 +3,40 @@ package api
 import "github.com/sluice-console/sluice/queue/experiment"
 
 func (a *API) routeReleases() {
-	route(a, op{route: "GET /releases", id: "list-releases", tag: experimentsTag, summary: "List the releases that reports name",
-		detail: "The last to get a report comes first. A page holds at most 20."}, a.listReleases)
-	route(a, op{route: "GET /releases/{release}", id: "check-release", tag: experimentsTag, summary: "Ask whether a release is qualified",
-		detail: "A release that no report names is 200 too, and is not qualified."}, a.checkRelease)
-	route(a, op{route: "GET /findings", id: "list-findings", tag: experimentsTag, summary: "List findings, newest first"}, a.listFindings)
-	route(a, op{route: "GET /findings/{id}", id: "get-finding", tag: experimentsTag, summary: "Read a finding"}, a.getFinding)
-	route(a, op{route: "POST /findings/{id}/accept", id: "accept-risk", tag: experimentsTag, summary: "Accept a finding as a risk, for a time",
-		detail: "Takes a personal token. It replaces any earlier acceptance. A finding that a run has fixed is 409 already_fixed."}, a.acceptRisk)
+	route(a, op{
+		route:   "GET /releases",
+		id:      "list-releases",
+		tag:     experimentsTag,
+		summary: "List the releases that reports name",
+		detail:  "The last to get a report comes first. A page holds at most 20.",
+	}, a.listReleases)
+	route(a, op{
+		route:   "GET /releases/{release}",
+		id:      "check-release",
+		tag:     experimentsTag,
+		summary: "Ask whether a release is qualified",
+		detail:  "A release that no report names is 200 too, and is not qualified.",
+	}, a.checkRelease)
+	route(a, op{
+		route:   "GET /findings",
+		id:      "list-findings",
+		tag:     experimentsTag,
+		summary: "List findings, newest first",
+	}, a.listFindings)
+	route(a, op{
+		route:   "GET /findings/{id}",
+		id:      "get-finding",
+		tag:     experimentsTag,
+		summary: "Read a finding",
+	}, a.getFinding)
+	route(a, op{
+		route:   "POST /findings/{id}/accept",
+		id:      "accept-risk",
+		tag:     experimentsTag,
+		summary: "Accept a finding as a risk, for a time",
+		detail: "Takes a personal token. It replaces any earlier acceptance. " +
+			"A finding that a run has fixed is 409 already_fixed.",
+	}, a.acceptRisk)
 }
 
 func (a *API) listReleases(c *call, p Paged, _ none) (list[experiment.ReleaseDocument], error) {
@@ -34,7 +60,11 @@ type findingsQuery struct {
 }
 
 func (a *API) listFindings(c *call, query findingsQuery, _ none) (list[experiment.FindingDocument], error) {
-	page, err := a.q.Experiments.Findings(c.ctx, c.actor, experiment.FindingFilter{State: query.State, PlanID: query.PlanID, Paging: query.paging()})
+	page, err := a.q.Experiments.Findings(c.ctx, c.actor, experiment.FindingFilter{
+		State:  query.State,
+		PlanID: query.PlanID,
+		Paging: query.paging(),
+	})
 	return documentsOf(a.console(c), page, err)
 }
 

@@ -3,16 +3,47 @@ package api
 import "github.com/sluice-console/sluice/queue/experiment"
 
 func (a *API) routeReports() {
-	route(a, op{route: "POST /reports", id: "send-report", tag: experimentsTag, summary: "Send a report", statuses: creates, accepts: experimentFiles,
-		detail: "The body is a Sluice report, signed or not, a Chaos Toolkit journal or Litmus results. The same content again is 200. " +
-			"A report that was changed after a registered key signed it is 422 bad_signature. People sign it off through its review."}, a.sendReport)
-	route(a, op{route: "GET /reports", id: "list-reports", tag: experimentsTag, summary: "List reports",
-		detail: "The last to arrive comes first; with plan_id, the last to have run."}, a.listReports)
-	route(a, op{route: "GET /reports/{id}", id: "get-report", tag: experimentsTag, summary: "Read a report, with every point"}, a.getReport)
-	route(a, op{route: "GET /reports/{id}/file", id: "download-report", tag: experimentsTag, summary: "Download a report's evidence",
-		detail: "In Sluice's format, and in its envelope if a registered key signed it. An imported file is never kept."}, a.downloadReport)
-	route(a, op{route: "POST /reports/{id}/judgements", id: "judge-point", tag: experimentsTag, summary: "Settle an inconclusive point",
-		detail: "Takes a personal token. A computed verdict, or a point that was never put to the test, is 409 not_settleable."}, a.judgePoint)
+	route(a, op{
+		route:    "POST /reports",
+		id:       "send-report",
+		tag:      experimentsTag,
+		summary:  "Send a report",
+		statuses: creates,
+		accepts:  experimentFiles,
+		detail: "The body is a Sluice report, signed or not, a Chaos Toolkit journal or Litmus results. " +
+			"The same content again is 200. " +
+			"A report that was changed after a registered key signed it is 422 bad_signature. " +
+			"People sign it off through its review.",
+	}, a.sendReport)
+	route(a, op{
+		route:   "GET /reports",
+		id:      "list-reports",
+		tag:     experimentsTag,
+		summary: "List reports",
+		detail:  "The last to arrive comes first; with plan_id, the last to have run.",
+	}, a.listReports)
+	route(a, op{
+		route:   "GET /reports/{id}",
+		id:      "get-report",
+		tag:     experimentsTag,
+		summary: "Read a report, with every point",
+	}, a.getReport)
+	route(a, op{
+		route:   "GET /reports/{id}/file",
+		id:      "download-report",
+		tag:     experimentsTag,
+		summary: "Download a report's evidence",
+		detail:  "In Sluice's format, and in its envelope if a registered key signed it. An imported file is never kept.",
+	},
+		a.downloadReport)
+	route(a, op{
+		route:   "POST /reports/{id}/judgements",
+		id:      "judge-point",
+		tag:     experimentsTag,
+		summary: "Settle an inconclusive point",
+		detail: "Takes a personal token. A computed verdict, or a point that was never put to the test, " +
+			"is 409 not_settleable.",
+	}, a.judgePoint)
 }
 
 type sendReportQuery struct {
@@ -36,7 +67,11 @@ type reportsQuery struct {
 }
 
 func (a *API) listReports(c *call, query reportsQuery, _ none) (list[experiment.ReportDocument], error) {
-	page, err := a.q.Experiments.Reports(c.ctx, c.actor, experiment.ReportFilter{PlanID: query.PlanID, Release: query.Release, Paging: query.paging()})
+	page, err := a.q.Experiments.Reports(c.ctx, c.actor, experiment.ReportFilter{
+		PlanID:  query.PlanID,
+		Release: query.Release,
+		Paging:  query.paging(),
+	})
 	return documentsOf(a.console(c), page, err)
 }
 

@@ -21,7 +21,9 @@ func (a *API) publishSchema(format string, schema []byte) {
 	huma.Register(a.huma, huma.Operation{
 		OperationID: "get-" + format + "-schema", Method: http.MethodGet, Path: Prefix + "/schemas/" + format + ".v1.json",
 		Summary: "Read the JSON Schema of a " + format, Tags: []string{experimentsTag}, Security: []map[string][]string{{}},
-		Responses: map[string]*huma.Response{"200": {Description: "OK", Content: map[string]*huma.MediaType{mediaType: {Schema: &huma.Schema{}}}}},
+		Responses: map[string]*huma.Response{
+			"200": {Description: "OK", Content: map[string]*huma.MediaType{mediaType: {Schema: &huma.Schema{}}}},
+		},
 	}, func(context.Context, *none) (*response, error) {
 		return &response{func(out huma.Context) {
 			out.SetHeader("Content-Type", mediaType)

@@ -12,11 +12,23 @@ import (
 )
 
 func (a *API) routeFiles() {
-	route(a, op{route: "POST /files", id: "upload-file", tag: reviewsTag, summary: "Upload a file for evidence", statuses: creates,
-		detail:  "The body is the file, or a form with one file. Up to 16 MiB. The same bytes again are the same file (200).",
-		accepts: []string{"application/octet-stream", "multipart/form-data"}}, a.uploadFile)
-	route(a, op{route: "GET /files/{id}", id: "download-file", tag: reviewsTag, summary: "Download a file",
-		produces: []string{"application/octet-stream"}}, a.downloadFile)
+	route(a, op{
+		route:    "POST /files",
+		id:       "upload-file",
+		tag:      reviewsTag,
+		summary:  "Upload a file for evidence",
+		statuses: creates,
+		detail: "The body is the file, or a form with one file. Up to 16 MiB. " +
+			"The same bytes again are the same file (200).",
+		accepts: []string{"application/octet-stream", "multipart/form-data"},
+	}, a.uploadFile)
+	route(a, op{
+		route:    "GET /files/{id}",
+		id:       "download-file",
+		tag:      reviewsTag,
+		summary:  "Download a file",
+		produces: []string{"application/octet-stream"},
+	}, a.downloadFile)
 }
 
 type uploadQuery struct {
@@ -39,16 +51,19 @@ func unwrapForm(contentType string, body []byte) (name string, content []byte, e
 	if mediaType != "multipart/form-data" {
 		return "", body, nil
 	}
-	for parts := multipart.NewReader(bytes.NewReader(body), params["boundary"]); ; {
+	errNoFile := problem.New(problem.Malformed, "malformed", "the form holds no whole file")
+	parts := multipart.NewReader(bytes.NewReader(body), params["boundary"])
+	for {
 		part, err := parts.NextPart()
-		if err == nil && part.FileName() == "" {
+		if err != nil {
+			return "", nil, errNoFile
+		}
+		if part.FileName() == "" {
 			continue
 		}
-		if err == nil {
-			content, err = io.ReadAll(part)
-		}
+		content, err := io.ReadAll(part)
 		if err != nil {
-			return "", nil, problem.New(problem.Malformed, "malformed", "the form holds no whole file")
+			return "", nil, errNoFile
 		}
 		return part.FileName(), content, nil
 	}
@@ -56,5 +71,8 @@ func unwrapForm(contentType string, body []byte) (name string, content []byte, e
 
 func (a *API) downloadFile(c *call, p ByID, _ none) (download, error) {
 	file, content, err := a.q.Reviews.ReadFile(c.ctx, c.actor, p.ID)
-	return download{mediaType: "application/octet-stream", filename: cmp.Or(file.Name, file.ID), content: content}, err
+	if err != nil {
+		return download{}, err
+	}
+	return download{mediaType: "application/octet-stream", filename: cmp.Or(file.Name, file.ID), content: content}, nil
 }

@@ -62,11 +62,29 @@ type incidentNextAction struct {
 
 func (a *API) incidentDocument(d incident.Detail) incidentDocument {
 	doc := incidentDocument{
-		ID: d.ID, URL: a.q.PublicURL + incident.Path(d.ID), Title: d.Title, RootTraceID: d.RootTraceID, Vendor: d.Vendor, Group: d.Group, RootTraceIDs: d.Roots,
-		State: d.State, Severity: d.Severity, AlertCount: d.Tally.Alerts, FiringCount: d.Tally.Firing(), SilentCount: d.Tally.Silent, Occurrences: d.Tally.Occurrences,
-		Impact: incidentImpactOf(d), SafeState: incidentSafeState{State: d.SafeState.State, Summary: d.SafeState.Summary}, NextActions: []incidentNextAction{},
-		Assignee: d.Assignee, OpenedAt: d.OpenedAt, LastAlertAt: d.Tally.HeardAt,
-		AcknowledgedBy: policy.NameOf(d.Acknowledged.By), AcknowledgedAt: d.Acknowledged.At, ResolvedBy: policy.NameOf(d.Resolved.By), ResolvedAt: d.Resolved.At,
+		ID:             d.ID,
+		URL:            a.q.PublicURL + incident.Path(d.ID),
+		Title:          d.Title,
+		RootTraceID:    d.RootTraceID,
+		Vendor:         d.Vendor,
+		Group:          d.Group,
+		RootTraceIDs:   d.Roots,
+		State:          d.State,
+		Severity:       d.Severity,
+		AlertCount:     d.Tally.Alerts,
+		FiringCount:    d.Tally.Firing(),
+		SilentCount:    d.Tally.Silent,
+		Occurrences:    d.Tally.Occurrences,
+		Impact:         incidentImpactOf(d),
+		SafeState:      incidentSafeState{State: d.SafeState.State, Summary: d.SafeState.Summary},
+		NextActions:    []incidentNextAction{},
+		Assignee:       d.Assignee,
+		OpenedAt:       d.OpenedAt,
+		LastAlertAt:    d.Tally.HeardAt,
+		AcknowledgedBy: policy.NameOf(d.Acknowledged.By),
+		AcknowledgedAt: d.Acknowledged.At,
+		ResolvedBy:     policy.NameOf(d.Resolved.By),
+		ResolvedAt:     d.Resolved.At,
 	}
 	if d.IsSnoozed(a.q.Store.Now()) {
 		doc.SnoozedUntil = d.Snooze.Until
@@ -75,15 +93,26 @@ func (a *API) incidentDocument(d incident.Detail) incidentDocument {
 		doc.SafeState.Reasons = append(doc.SafeState.Reasons, reason.Text)
 	}
 	for _, next := range d.Next {
-		doc.NextActions = append(doc.NextActions, incidentNextAction{Type: next.Move, Label: next.Label, URL: next.URL(a.q.PublicURL)})
+		doc.NextActions = append(doc.NextActions, incidentNextAction{
+			Type:  next.Move,
+			Label: next.Label,
+			URL:   next.URL(a.q.PublicURL),
+		})
 	}
 	return doc
 }
 
 func incidentImpactOf(d incident.Detail) incidentImpact {
 	return incidentImpact{
-		Runs: len(d.Runs), Services: len(d.Services), RunIDs: append([]string{}, d.Runs...), ServiceNames: append([]string{}, d.Services...),
-		PendingReviews: d.Work.PendingReviews, RunningActions: d.Work.Running, UnknownOutcomes: d.Work.Unknown,
-		Held: d.Work.Held, Spent: d.Work.Spent, Partial: d.Partial(),
+		Runs:            len(d.Runs),
+		Services:        len(d.Services),
+		RunIDs:          append([]string{}, d.Runs...),
+		ServiceNames:    append([]string{}, d.Services...),
+		PendingReviews:  d.Work.PendingReviews,
+		RunningActions:  d.Work.Running,
+		UnknownOutcomes: d.Work.Unknown,
+		Held:            d.Work.Held,
+		Spent:           d.Work.Spent,
+		Partial:         d.Partial(),
 	}
 }

@@ -15,19 +15,75 @@ const incidentsTag = "Incidents"
 func (a *API) routeIncidents() {
 	const tag = incidentsTag
 	a.routeAlerts()
-	route(a, op{route: "GET /incidents", id: "list-incidents", tag: tag, summary: "List incidents",
-		detail: "Unanswered ones come first, then the worst, then the latest."}, a.listIncidents)
-	route(a, op{route: "GET /incidents/{id}", id: "get-incident", tag: tag, summary: "Read an incident",
-		detail: "The ID of an incident that was merged gives the one that took it in."}, a.getIncident)
-	route(a, op{route: "GET /incidents/{id}/alerts", id: "list-incident-alerts", tag: tag, summary: "List an incident's alerts"}, a.listIncidentAlerts)
-	route(a, op{route: "GET /incidents/{id}/timeline", id: "get-incident-timeline", tag: tag, summary: "Read an incident's latest history, newest first"}, a.getIncidentTimeline)
-	route(a, op{route: "GET /incidents/{id}/export", id: "export-incident", tag: tag, summary: "Export an incident as Markdown", produces: []string{"text/markdown"}}, a.exportIncident)
-	route(a, op{route: "POST /incidents/{id}/acknowledge", id: "acknowledge-incident", tag: tag, summary: "Say that you are on it"}, a.incidentResponse((*incident.Service).Acknowledge))
-	route(a, op{route: "POST /incidents/{id}/resolve", id: "resolve-incident", tag: tag, summary: "Resolve an incident, and the alerts that still fire in it"}, a.incidentResponse((*incident.Service).Resolve))
-	route(a, op{route: "POST /incidents/{id}/reopen", id: "reopen-incident", tag: tag, summary: "Reopen a resolved incident"}, a.incidentResponse((*incident.Service).Reopen))
-	route(a, op{route: "POST /incidents/{id}/notes", id: "note-incident", tag: tag, summary: "Add a note to the timeline"}, a.noteIncident)
-	route(a, op{route: "POST /incidents/{id}/assign", id: "assign-incident", tag: tag, summary: "Hand an incident to an operator"}, a.assignIncident)
-	route(a, op{route: "POST /incidents/{id}/snooze", id: "snooze-incident", tag: tag, summary: "Hold back notifications, unless it gets worse"}, a.snoozeIncident)
+	route(a, op{
+		route:   "GET /incidents",
+		id:      "list-incidents",
+		tag:     tag,
+		summary: "List incidents",
+		detail:  "Unanswered ones come first, then the worst, then the latest.",
+	}, a.listIncidents)
+	route(a, op{
+		route:   "GET /incidents/{id}",
+		id:      "get-incident",
+		tag:     tag,
+		summary: "Read an incident",
+		detail:  "The ID of an incident that was merged gives the one that took it in.",
+	}, a.getIncident)
+	route(a, op{
+		route:   "GET /incidents/{id}/alerts",
+		id:      "list-incident-alerts",
+		tag:     tag,
+		summary: "List an incident's alerts",
+	}, a.listIncidentAlerts)
+	route(a, op{
+		route:   "GET /incidents/{id}/timeline",
+		id:      "get-incident-timeline",
+		tag:     tag,
+		summary: "Read an incident's latest history, newest first",
+	}, a.getIncidentTimeline)
+	route(a, op{
+		route:    "GET /incidents/{id}/export",
+		id:       "export-incident",
+		tag:      tag,
+		summary:  "Export an incident as Markdown",
+		produces: []string{"text/markdown"},
+	}, a.exportIncident)
+	route(a, op{
+		route:   "POST /incidents/{id}/acknowledge",
+		id:      "acknowledge-incident",
+		tag:     tag,
+		summary: "Say that you are on it",
+	}, a.incidentResponse((*incident.Service).Acknowledge))
+	route(a, op{
+		route:   "POST /incidents/{id}/resolve",
+		id:      "resolve-incident",
+		tag:     tag,
+		summary: "Resolve an incident, and the alerts that still fire in it",
+	}, a.incidentResponse((*incident.Service).Resolve))
+	route(a, op{
+		route:   "POST /incidents/{id}/reopen",
+		id:      "reopen-incident",
+		tag:     tag,
+		summary: "Reopen a resolved incident",
+	}, a.incidentResponse((*incident.Service).Reopen))
+	route(a, op{
+		route:   "POST /incidents/{id}/notes",
+		id:      "note-incident",
+		tag:     tag,
+		summary: "Add a note to the timeline",
+	}, a.noteIncident)
+	route(a, op{
+		route:   "POST /incidents/{id}/assign",
+		id:      "assign-incident",
+		tag:     tag,
+		summary: "Hand an incident to an operator",
+	}, a.assignIncident)
+	route(a, op{
+		route:   "POST /incidents/{id}/snooze",
+		id:      "snooze-incident",
+		tag:     tag,
+		summary: "Hold back notifications, unless it gets worse",
+	}, a.snoozeIncident)
 }
 
 type incidentQuery struct {
@@ -41,7 +97,10 @@ type incidentQuery struct {
 func (a *API) listIncidents(c *call, query incidentQuery, _ none) (list[incidentDocument], error) {
 	filter := incident.Filter{State: query.State, Trace: query.RootTraceID, Vendor: query.Vendor, Assignee: query.Assignee}
 	page, err := a.q.Incidents.ListDetails(c.ctx, c.actor, filter, query.paging())
-	return listOf(page, a.incidentDocument), err
+	if err != nil {
+		return list[incidentDocument]{}, err
+	}
+	return listOf(page, a.incidentDocument), nil
 }
 
 func (a *API) getIncident(c *call, p ByID, _ none) (incidentDocument, error) {
@@ -54,7 +113,10 @@ func (a *API) incidentAfter(c *call, id string, err error) (incidentDocument, er
 		return incidentDocument{}, err
 	}
 	detail, err := a.q.Incidents.Get(c.ctx, c.actor, id)
-	return a.incidentDocument(detail), err
+	if err != nil {
+		return incidentDocument{}, err
+	}
+	return a.incidentDocument(detail), nil
 }
 
 type incidentAlertsQuery struct {
@@ -64,24 +126,42 @@ type incidentAlertsQuery struct {
 
 func (a *API) listIncidentAlerts(c *call, query incidentAlertsQuery, _ none) (list[incident.Alert], error) {
 	page, err := a.q.Incidents.Alerts(c.ctx, c.actor, query.ID, "", query.paging())
-	return listOf(page, func(alert incident.Alert) incident.Alert { return alert }), err
+	if err != nil {
+		return list[incident.Alert]{}, err
+	}
+	return listOf(page, func(alert incident.Alert) incident.Alert { return alert }), nil
 }
 
 func (a *API) getIncidentTimeline(c *call, p ByID, _ none) (list[incident.Entry], error) {
 	story, err := a.q.Incidents.Tell(c.ctx, c.actor, p.ID)
-	return whole(story.Timeline), err
+	if err != nil {
+		return list[incident.Entry]{}, err
+	}
+	return whole(story.Timeline), nil
 }
 
 func (a *API) exportIncident(c *call, p ByID, _ none) (download, error) {
 	story, err := a.q.Incidents.Tell(c.ctx, c.actor, p.ID)
-	return download{mediaType: incident.MarkdownType, filename: story.Filename(), content: story.Markdown(a.q.PublicURL)}, err
+	if err != nil {
+		return download{}, err
+	}
+	return download{
+		mediaType: incident.MarkdownType,
+		filename:  story.Filename(),
+		content:   story.Markdown(a.q.PublicURL),
+	}, nil
 }
 
 type incidentResponseRequest struct {
 	Note string `json:"note,omitempty"`
 }
 
-func (a *API) incidentResponse(command func(*incident.Service, context.Context, policy.Actor, string, string) error) func(*call, ByID, incidentResponseRequest) (incidentDocument, error) {
+// incidentCommand is a method of the incident service that takes an incident's ID and a note.
+type incidentCommand func(s *incident.Service, ctx context.Context, actor policy.Actor, id, note string) error
+
+func (a *API) incidentResponse(
+	command incidentCommand,
+) func(*call, ByID, incidentResponseRequest) (incidentDocument, error) {
 	return func(c *call, p ByID, request incidentResponseRequest) (incidentDocument, error) {
 		return a.incidentAfter(c, p.ID, command(a.q.Incidents, c.ctx, c.actor, p.ID, request.Note))
 	}

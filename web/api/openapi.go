@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"path"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -47,8 +48,10 @@ func schemaName(t reflect.Type, hint string) string {
 	if items, generic := reflect.Zero(t).Interface().(interface{ itemType() reflect.Type }); generic {
 		return schemaName(items.itemType(), hint) + "List"
 	}
-	name, owner := huma.DefaultSchemaNamer(t, hint), path.Base(t.PkgPath())
-	if owner == "api" || owner == "wire" || owner == "store" || owner == "." || strings.HasPrefix(strings.ToLower(name), owner) {
+	name := huma.DefaultSchemaNamer(t, hint)
+	owner := path.Base(t.PkgPath())
+	isSlice := !slices.Contains([]string{"api", "wire", "store", "."}, owner)
+	if !isSlice || strings.HasPrefix(strings.ToLower(name), owner) {
 		return name
 	}
 	return strings.ToUpper(owner[:1]) + owner[1:] + name
@@ -57,19 +60,36 @@ func schemaName(t reflect.Type, hint string) string {
 type moneySchema string
 
 func (moneySchema) Schema(huma.Registry) *huma.Schema {
-	return &huma.Schema{Type: huma.TypeString, Format: "decimal", Examples: []any{"12.50"}, Description: "An exact amount. Requests may also give a number."}
+	return &huma.Schema{
+		Type:        huma.TypeString,
+		Format:      "decimal",
+		Examples:    []any{"12.50"},
+		Description: "An exact amount. Requests may also give a number.",
+	}
 }
 
 // describe fills in what huma cannot see, since handlers read their own bodies.
 func (a *API) describe(o op, body, result reflect.Type) huma.Operation {
 	method, route, _ := strings.Cut(o.route, " ")
 	operation := huma.Operation{
-		OperationID: o.id, Method: method, Path: Prefix + route, Summary: o.summary, Description: o.detail, Tags: []string{o.tag},
-		DefaultStatus: http.StatusOK, RejectUnknownQueryParameters: true, Middlewares: huma.Middlewares{a.authenticate},
-		Responses: map[string]*huma.Response{"default": {Description: "A refusal", Content: a.content(reflect.TypeFor[wire.Problem](), wire.ProblemType)}},
+		OperationID:                  o.id,
+		Method:                       method,
+		Path:                         Prefix + route,
+		Summary:                      o.summary,
+		Description:                  o.detail,
+		Tags:                         []string{o.tag},
+		DefaultStatus:                http.StatusOK,
+		RejectUnknownQueryParameters: true,
+		Middlewares:                  huma.Middlewares{a.authenticate},
+		Responses: map[string]*huma.Response{
+			"default": {Description: "A refusal", Content: a.content(reflect.TypeFor[wire.Problem](), wire.ProblemType)},
+		},
 	}
 	for _, status := range append([]int{http.StatusOK}, o.statuses...) {
-		operation.Responses[strconv.Itoa(status)] = &huma.Response{Description: http.StatusText(status), Content: a.content(result, o.produces...)}
+		operation.Responses[strconv.Itoa(status)] = &huma.Response{
+			Description: http.StatusText(status),
+			Content:     a.content(result, o.produces...),
+		}
 	}
 	if body != reflect.TypeFor[none]() {
 		operation.Metadata = map[string]any{bodyKey: &huma.RequestBody{Content: a.content(body, o.accepts...)}}

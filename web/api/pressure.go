@@ -4,12 +4,39 @@ import "github.com/sluice-console/sluice/queue/pressure"
 
 func (a *API) routePressure() {
 	const tag = "Backpressure"
-	route(a, op{route: "GET /pressure", id: "get-pressure", tag: tag, summary: "Read the load on reviewers"}, a.getPressure)
-	route(a, op{route: "POST /pressure/pause", id: "pause-upstream", tag: tag, summary: "Pause upstream by hand"}, a.pauseUpstream)
-	route(a, op{route: "POST /pressure/resume", id: "resume-upstream", tag: tag, summary: "End a pause by hand"}, a.resumeUpstream)
-	route(a, op{route: "POST /admissions", id: "request-admission", tag: tag, summary: "Ask before fanning out", statuses: creates,
-		detail: "Grants the room that is left, up to count. A grant of 0 is 200 and does not use up the key."}, a.requestAdmission)
-	route(a, op{route: "POST /admissions/release", id: "release-admission", tag: tag, summary: "Give back unused places"}, a.releaseAdmission)
+	route(a, op{
+		route:   "GET /pressure",
+		id:      "get-pressure",
+		tag:     tag,
+		summary: "Read the load on reviewers",
+	}, a.getPressure)
+	route(a, op{
+		route:   "POST /pressure/pause",
+		id:      "pause-upstream",
+		tag:     tag,
+		summary: "Pause upstream by hand",
+	}, a.pauseUpstream)
+	route(a, op{
+		route:   "POST /pressure/resume",
+		id:      "resume-upstream",
+		tag:     tag,
+		summary: "End a pause by hand",
+	}, a.resumeUpstream)
+	route(a, op{
+		route:    "POST /admissions",
+		id:       "request-admission",
+		tag:      tag,
+		summary:  "Ask before fanning out",
+		statuses: creates,
+		detail:   "Grants the room that is left, up to count. A grant of 0 is 200 and does not use up the key.",
+	},
+		a.requestAdmission)
+	route(a, op{
+		route:   "POST /admissions/release",
+		id:      "release-admission",
+		tag:     tag,
+		summary: "Give back unused places",
+	}, a.releaseAdmission)
 }
 
 func (a *API) getPressure(c *call, _, _ none) (pressure.Status, error) {

@@ -18,12 +18,31 @@ func (a *API) routeProject() {
 	const tag = "Project"
 	formats := []string{"application/json", yamlType}
 	route(a, op{route: "GET /me", id: "get-caller", tag: tag, summary: "Find out whose token this is"}, a.getCaller)
-	route(a, op{route: "GET /policy", id: "get-policy", tag: tag, summary: "Read the policy", produces: formats,
-		detail: "As JSON with every default filled in; with Accept: application/yaml, as it was written. The ETag is its version."}, a.getPolicy)
-	route(a, op{route: "PUT /policy", id: "apply-policy", tag: tag, summary: "Replace the policy", accepts: formats,
-		detail: "What is left out has its default. A bad policy is 422 with its line, and the old one stays. With If-Match, a newer version is 409 revision_changed."}, a.applyPolicy)
-	route(a, op{route: "GET /events", id: "list-events", tag: tag, summary: "Follow the project's log",
-		detail: "With wait, it answers as soon as there is an event. next is always set: it is where to go on."}, a.listEvents)
+	route(a, op{
+		route:    "GET /policy",
+		id:       "get-policy",
+		tag:      tag,
+		summary:  "Read the policy",
+		produces: formats,
+		detail: "As JSON with every default filled in; with Accept: application/yaml, as it was written. " +
+			"The ETag is its version.",
+	}, a.getPolicy)
+	route(a, op{
+		route:   "PUT /policy",
+		id:      "apply-policy",
+		tag:     tag,
+		summary: "Replace the policy",
+		accepts: formats,
+		detail: "What is left out has its default. A bad policy is 422 with its line, and the old one stays. " +
+			"With If-Match, a newer version is 409 revision_changed.",
+	}, a.applyPolicy)
+	route(a, op{
+		route:   "GET /events",
+		id:      "list-events",
+		tag:     tag,
+		summary: "Follow the project's log",
+		detail:  "With wait, it answers as soon as there is an event. next is always set: it is where to go on.",
+	}, a.listEvents)
 }
 
 type caller struct {
@@ -56,7 +75,7 @@ func (a *API) getPolicy(c *call, _, _ none) (download, error) {
 }
 
 func (a *API) applyPolicy(c *call, _ none, source rawBody) (policy.Document, error) {
-	if len(bytes.TrimSpace(source)) == 0 { // more likely a slip than a wish to drop every rule
+	if len(bytes.TrimSpace(source)) == 0 { // this is more likely a mistake than a wish to drop every rule
 		return policy.Document{}, problem.Field("the body", "is empty; to return to the defaults, send {}")
 	}
 	replaces, err := strconv.Atoi(strings.Trim(cmp.Or(c.request.Header.Get("If-Match"), etag(policy.AnyVersion)), `"`))
@@ -83,8 +102,11 @@ type eventQuery struct {
 func (a *API) listEvents(c *call, query eventQuery, _ none) (list[store.Event], error) {
 	last := max(query.After, query.Cursor)
 	events, err := a.q.FollowLog(c.ctx, c.actor, last, query.Limit, query.Wait.Std())
+	if err != nil {
+		return list[store.Event]{}, err
+	}
 	if len(events) > 0 {
 		last = events[len(events)-1].Seq
 	}
-	return list[store.Event]{Items: events, Next: new(strconv.FormatInt(last, 10))}, err
+	return list[store.Event]{Items: events, Next: new(strconv.FormatInt(last, 10))}, nil
 }

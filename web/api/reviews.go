@@ -17,9 +17,14 @@ func (a *API) routeReviews() {
 			"The same key with another action is 422 key_reused. " +
 			"While upstream is paused, a reversible review with no admission is 429 paused.",
 	}, a.submitReview)
-	route(a, op{route: "GET /reviews", id: "list-reviews", tag: reviewsTag, summary: "List reviews",
+	route(a, op{
+		route:   "GET /reviews",
+		id:      "list-reviews",
+		tag:     reviewsTag,
+		summary: "List reviews",
 		detail: "Pending reviews come in queue order, and others latest first. " +
-			"A page of large reviews may be short and still have a next."}, a.listReviews)
+			"A page of large reviews may be short and still have a next.",
+	}, a.listReviews)
 	route(a, op{
 		route:   "GET /reviews/{id}",
 		id:      "get-review",
@@ -27,12 +32,22 @@ func (a *API) routeReviews() {
 		summary: "Read a review, or wait for its decision",
 		detail:  "With wait, it answers as soon as the review is no longer pending, or when the wait ends.",
 	}, a.getReview)
-	route(a, op{route: "POST /reviews/{id}/decision", id: "decide-review", tag: reviewsTag, summary: "Decide a review",
+	route(a, op{
+		route:   "POST /reviews/{id}/decision",
+		id:      "decide-review",
+		tag:     reviewsTag,
+		summary: "Decide a review",
 		detail: "Takes a personal token. The review stays pending while a quorum lacks votes. " +
-			"Refusals: 409 already_decided, expired, revision_changed; 403 forbidden, self_approval."}, a.decideReview)
-	route(a, op{route: "POST /reviews/decisions", id: "decide-batch", tag: reviewsTag, summary: "Decide a batch",
+			"Refusals: 409 already_decided, expired, revision_changed; 403 forbidden, self_approval.",
+	}, a.decideReview)
+	route(a, op{
+		route:   "POST /reviews/decisions",
+		id:      "decide-batch",
+		tag:     reviewsTag,
+		summary: "Decide a batch",
 		detail: "For reversible approvals of one category. Each item has its own result; " +
-			"individual_only marks one that cannot be batched."}, a.decideBatch)
+			"individual_only marks one that cannot be batched.",
+	}, a.decideBatch)
 	route(a, op{
 		route:   "POST /reviews/{id}/cancel",
 		id:      "cancel-review",
@@ -77,9 +92,14 @@ func (a *API) routeReviews() {
 		tag:     reviewsTag,
 		summary: "Cancel a run's pending reviews and unused approvals",
 	}, a.cancelRun)
-	route(a, op{route: "PUT /inputs", id: "set-input", tag: reviewsTag, summary: "Make a version of an input current",
+	route(a, op{
+		route:   "PUT /inputs",
+		id:      "set-input",
+		tag:     reviewsTag,
+		summary: "Make a version of an input current",
 		detail: "Pending reviews and unused approvals that named another version become stale. " +
-			"A version that was already superseded is 409 superseded."}, a.setInput)
+			"A version that was already superseded is 409 superseded.",
+	}, a.setInput)
 }
 
 func (a *API) reviewDocument(detail review.Detail) review.Document {

@@ -85,7 +85,13 @@ func (a *API) authenticate(ctx huma.Context, next func(huma.Context)) {
 		wire.ProblemFor(err, a.q.Store.Logger()).Write(exchange.Response())
 		return
 	}
-	c := &call{ctx: ctx.Context(), actor: actor, request: exchange.Request(), header: exchange.Response().Header(), status: http.StatusOK}
+	c := &call{
+		ctx:     ctx.Context(),
+		actor:   actor,
+		request: exchange.Request(),
+		header:  exchange.Response().Header(),
+		status:  http.StatusOK,
+	}
 	next(huma.WithValue(ctx, callKey{}, c))
 }
 
@@ -99,14 +105,20 @@ func route[P, B, R any](a *API, o op, handle func(c *call, params P, body B) (R,
 	operation := a.describe(o, reflect.TypeFor[B](), reflect.TypeFor[R]())
 	huma.Register(a.huma, operation, func(ctx context.Context, params *P) (*response, error) {
 		c := ctx.Value(callKey{}).(*call)
-		var body B
-		var result R
-		err := readBody(c.request, &body)
-		if err == nil {
-			result, err = handle(c, *params, body)
-		}
-		return &response{func(out huma.Context) { a.answer(humaecho.UnwrapV4(out).Response(), c.status, result, err) }}, nil
+		result, err := serve(c, *params, handle)
+		return &response{func(out huma.Context) {
+			a.answer(humaecho.UnwrapV4(out).Response(), c.status, result, err)
+		}}, nil
 	})
+}
+
+// serve reads a call's body and passes it to the handler.
+func serve[P, B, R any](c *call, params P, handle func(*call, P, B) (R, error)) (any, error) {
+	var body B
+	if err := readBody(c.request, &body); err != nil {
+		return nil, err
+	}
+	return handle(c, params, body)
 }
 
 func readBody(r *http.Request, into any) (err error) {
@@ -118,25 +130,41 @@ func readBody(r *http.Request, into any) (err error) {
 		return err
 	}
 	data, err := wire.ReadBody(r, wire.MaxJSON)
-	if err != nil || len(bytes.TrimSpace(data)) == 0 { // no body is {}: the command says what is missing
+	if err != nil {
 		return err
+	}
+	if len(bytes.TrimSpace(data)) == 0 {
+		return nil // an empty body counts as {}, and the command says what is missing
 	}
 	return exactjson.Decode(data, into)
 }
 
-func (a *API) answer(w http.ResponseWriter, status int, result any, err error) {
-	file, isFile := result.(download)
-	if err == nil && !isFile {
-		file.mediaType = "application/json"
-		file.content, err = exactjson.Marshal(result)
-		file.content = append(file.content, '\n')
+// encode returns a download as it is, and any other result as JSON.
+func encode(result any) (download, error) {
+	if file, ok := result.(download); ok {
+		return file, nil
 	}
+	content, err := exactjson.Marshal(result)
+	if err != nil {
+		return download{}, err
+	}
+	return download{mediaType: "application/json", content: append(content, '\n')}, nil
+}
+
+// answer writes a handler's error if there is one, and otherwise its result.
+func (a *API) answer(w http.ResponseWriter, status int, result any, err error) {
+	if err != nil {
+		wire.ProblemFor(err, a.q.Store.Logger()).Write(w)
+		return
+	}
+	file, err := encode(result)
 	if err != nil {
 		wire.ProblemFor(err, a.q.Store.Logger()).Write(w)
 		return
 	}
 	if file.filename != "" {
-		w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": file.filename}))
+		disposition := mime.FormatMediaType("attachment", map[string]string{"filename": file.filename})
+		w.Header().Set("Content-Disposition", disposition)
 	}
 	w.Header().Set("Content-Type", file.mediaType)
 	w.WriteHeader(status)

@@ -9,10 +9,21 @@ import (
 )
 
 func (a *API) routeStatements() {
-	route(a, op{route: "POST /statements/preview", id: "preview-statement", tag: gateTag, summary: "See what a vendor's statement would settle",
-		detail: "The body is a CSV file, or a form with one. It changes nothing.", accepts: []string{"text/csv", "multipart/form-data"}}, a.previewStatement)
-	route(a, op{route: "POST /statements", id: "settle-statement", tag: gateTag, summary: "Record the findings of a preview",
-		detail: "Each is checked again and has its own result. A repeat changes nothing."}, a.settleStatement)
+	route(a, op{
+		route:   "POST /statements/preview",
+		id:      "preview-statement",
+		tag:     gateTag,
+		summary: "See what a vendor's statement would settle",
+		detail:  "The body is a CSV file, or a form with one. It changes nothing.",
+		accepts: []string{"text/csv", "multipart/form-data"},
+	}, a.previewStatement)
+	route(a, op{
+		route:   "POST /statements",
+		id:      "settle-statement",
+		tag:     gateTag,
+		summary: "Record the findings of a preview",
+		detail:  "Each is checked again and has its own result. A repeat changes nothing.",
+	}, a.settleStatement)
 }
 
 type statementQuery struct {
@@ -25,7 +36,11 @@ func (a *API) previewStatement(c *call, query statementQuery, body rawBody) (gat
 	if err != nil {
 		return gate.Preview{}, err
 	}
-	return a.q.Gate.PreviewStatement(c.ctx, c.actor, gate.Statement{File: file, Vendor: query.Vendor, CompleteUntil: query.CompleteUntil})
+	return a.q.Gate.PreviewStatement(c.ctx, c.actor, gate.Statement{
+		File:          file,
+		Vendor:        query.Vendor,
+		CompleteUntil: query.CompleteUntil,
+	})
 }
 
 type statementFinding struct {
@@ -48,5 +63,8 @@ func (a *API) settleStatement(c *call, _ none, request settleStatementRequest) (
 		settlements[i].Applied = *finding.Applied
 	}
 	outcomes, err := a.q.Gate.SettleMany(c.ctx, c.actor, request.Note, settlements)
-	return whole(outcomes), err
+	if err != nil {
+		return list[gate.Outcome]{}, err
+	}
+	return whole(outcomes), nil
 }

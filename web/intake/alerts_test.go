@@ -31,7 +31,15 @@ func TestAFaultInOneNativeAlertStaysWithIt(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	faults := []string{"", "sevrity is not a known field", "name is a duplicate key", "name holds a NUL", "labels.shot must be a string", "must be an object", ""}
+	faults := []string{
+		"",
+		"sevrity is not a known field",
+		"name is a duplicate key",
+		"name holds a NUL",
+		"labels.shot must be a string",
+		"must be an object",
+		"",
+	}
 	if len(offers) != len(faults) {
 		t.Fatalf("got %d alerts", len(offers))
 	}
@@ -61,10 +69,12 @@ func TestABodyThatIsNoBatchIsRefusedWhole(t *testing.T) {
 
 const mixedWebhook = `{"version": "4", "state": "ok", "groupKey": "{}:{team=\"render\"}", "alerts": [
 	{"labels": {"alertname": "VendorTimeout", "severity": "P1", "job": "render", "traceID": "` + traceID + `"},
-	 "annotations": {"summary": "Renders time out", "runbook_url": "https://wiki.example.org/render", "run_id": "ep4", "root_trace_id": "<no value>"},
+	 "annotations": {"summary": "Renders time out", "runbook_url": "https://wiki.example.org/render",
+	  "run_id": "ep4", "root_trace_id": "<no value>"},
 	 "startsAt": "2027-01-05T08:00:00Z", "endsAt": "0001-01-01T00:00:00Z", "values": {"A": 1}},
 	{"status": "resolved", "labels": {"host": "a"},
-	 "annotations": {"description": "Disk", "runbook_url": "wiki/disk", "traceparent": "00-` + traceID + `-00f067aa0ba902b7-01"}},
+	 "annotations": {"description": "Disk", "runbook_url": "wiki/disk",
+	  "traceparent": "00-` + traceID + `-00f067aa0ba902b7-01"}},
 	{"labels": {"alertname": "Bad"}, "startsAt": "yesterday"},
 	{"labels": {"alertname": 5}}], "status": "firing"}`
 
@@ -76,12 +86,21 @@ func TestAWebhookIsReadAlertByAlert(t *testing.T) {
 	const group = `{}:{team="render"}`
 	want := []incident.Offer{{Notice: incident.Notice{
 		About: incident.About{
-			Name: "VendorTimeout", Service: "render", Summary: "Renders time out", RunbookURL: "https://wiki.example.org/render",
-			Labels: map[string]string{"severity": "P1", "job": "render", "traceID": traceID}, Origin: trace.Origin{RunID: "ep4", TraceID: traceID},
+			Name:       "VendorTimeout",
+			Service:    "render",
+			Summary:    "Renders time out",
+			RunbookURL: "https://wiki.example.org/render",
+			Labels:     map[string]string{"severity": "P1", "job": "render", "traceID": traceID},
+			Origin:     trace.Origin{RunID: "ep4", TraceID: traceID},
 		},
 		Status: incident.Firing, Severity: incident.Critical, StartsAt: now.Add(-time.Hour), Group: group,
 	}}, {Notice: incident.Notice{
-		About:  incident.About{Name: "Unnamed alert", Summary: "Disk", Labels: map[string]string{"host": "a"}, Origin: trace.Origin{TraceID: traceID}},
+		About: incident.About{
+			Name:    "Unnamed alert",
+			Summary: "Disk",
+			Labels:  map[string]string{"host": "a"},
+			Origin:  trace.Origin{TraceID: traceID},
+		},
 		Status: incident.Ended, Severity: incident.Warning, Group: group,
 	}}}
 	if diff := cmp.Diff(want, offers[:2]); diff != "" {
@@ -96,9 +115,13 @@ func TestAWebhookIsReadAlertByAlert(t *testing.T) {
 
 func TestWithNoStatusAtAllTheEndTimeDecides(t *testing.T) {
 	for end, want := range map[string]incident.Status{
-		"": incident.Firing, "0001-01-01T00:00:00Z": incident.Firing, "2027-01-05T09:04:00Z": incident.Firing, "2027-01-05T08:59:00Z": incident.Ended,
+		"":                     incident.Firing,
+		"0001-01-01T00:00:00Z": incident.Firing,
+		"2027-01-05T09:04:00Z": incident.Firing,
+		"2027-01-05T08:59:00Z": incident.Ended,
 	} {
-		offers, err := intake.ParseWebhook([]byte(`{"groupKey": 17, "alerts": [{"labels": {"a": "b"}, "endsAt": "`+end+`"}]}`), now)
+		body := `{"groupKey": 17, "alerts": [{"labels": {"a": "b"}, "endsAt": "` + end + `"}]}`
+		offers, err := intake.ParseWebhook([]byte(body), now)
 		if err != nil || offers[0].Status != want {
 			t.Errorf("ending at %q: got %+v, %v; want %s", end, offers, err, want)
 		}
@@ -108,7 +131,8 @@ func TestWithNoStatusAtAllTheEndTimeDecides(t *testing.T) {
 func TestOverlongLabelsAreCutButStayApart(t *testing.T) {
 	long := strings.Repeat("é", 2*incident.MaxLabelValue)
 	alert := func(last string) string {
-		return `{"labels": {"alertname": "Two\nlines", "query": "` + long + last + `"}, "annotations": {"summary": "\u0000` + long + long + `"}}`
+		return `{"labels": {"alertname": "Two\nlines", "query": "` + long + last + `"},
+			"annotations": {"summary": "\u0000` + long + long + `"}}`
 	}
 	offers, err := intake.ParseWebhook([]byte(`{"alerts": [`+alert("1")+`,`+alert("2")+`]}`), now)
 	if err != nil {
@@ -145,7 +169,10 @@ func FuzzParseWebhook(f *testing.F) {
 		requireProblem(t, err)
 		for _, offer := range offers {
 			requireProblem(t, offer.Fault)
-			offer.Status, offer.StartsAt, offer.Labels = "", time.Time{}, nil // the parts that are not made to fit
+			// These parts are not made to fit, so they may be invalid.
+			offer.Status = ""
+			offer.StartsAt = time.Time{}
+			offer.Labels = nil
 			if err := offer.Validate(); offer.Fault == nil && err != nil {
 				t.Fatalf("text was not made to fit: %v", err)
 			}

@@ -3,12 +3,8 @@
 package intake
 
 import (
-	"bytes"
-
 	"github.com/sluice-console/sluice/internal/problem"
 )
-
-func withoutByteOrderMark(body []byte) []byte { return bytes.TrimPrefix(body, []byte("\ufeff")) }
 
 func malformed(format string, args ...any) error {
 	return problem.New(problem.Malformed, "malformed", format, args...)

@@ -12,12 +12,13 @@ import (
 	"github.com/sluice-console/sluice/internal/problem"
 )
 
-// Two bytes of OTLP can decode into a whole span, or one more level of recursion. So a body
-// is measured first, which allocates nothing, and decoded only if it is of a sane shape.
+// maxMessages bounds the messages in an export. Two bytes of OTLP can decode into a whole span, or into one more
+// level of recursion. So a body is measured first, which allocates nothing, and is decoded only if it is in bounds.
 const maxMessages = 1_000_000
 
 var (
-	errTooMany = problem.New(problem.TooLarge, "too_large", "the export has more than %d spans, attributes and other parts; send smaller batches", maxMessages)
+	errTooMany = problem.New(problem.TooLarge, "too_large",
+		"the export has more than %d spans, attributes and other parts; send smaller batches", maxMessages)
 	errTooDeep = problem.Field("the export", "is nested more than %d deep", exactjson.MaxDepth)
 )
 
@@ -39,14 +40,17 @@ var nested = map[string]map[protowire.Number]string{
 
 func measureProtobuf(body []byte) error { return measureMessage(body, "Request", 1, new(int)) }
 
+// measureMessage walks one message of a kind, and adds it and all that it holds to seen.
 func measureMessage(data []byte, kind string, depth int, seen *int) error {
-	if *seen++; *seen > maxMessages {
+	*seen++
+	if *seen > maxMessages {
 		return errTooMany
 	}
 	if depth > exactjson.MaxDepth {
 		return errTooDeep
 	}
-	for fields := nested[kind]; len(data) > 0; {
+	fields := nested[kind]
+	for len(data) > 0 {
 		number, wireType, size := protowire.ConsumeField(data)
 		if size < 0 || wireType == protowire.StartGroupType {
 			return malformed("the body is not an OTLP trace export in %s: a %s is damaged", Protobuf, kind)
@@ -64,8 +68,10 @@ func measureMessage(data []byte, kind string, depth int, seen *int) error {
 }
 
 func measureJSON(body []byte) error {
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(body), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	for seen := 0; ; {
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(body), jsontext.AllowDuplicateNames(true),
+		jsontext.AllowInvalidUTF8(true))
+	seen := 0
+	for {
 		token, err := decoder.ReadToken()
 		if err != nil {
 			return explain(err)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sluice-console/sluice/internal/exactjson"
 	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/internal/textfile"
 	"github.com/sluice-console/sluice/internal/words"
 	"github.com/sluice-console/sluice/queue/incident"
 )
@@ -19,25 +20,45 @@ func ParseAlerts(body []byte) ([]incident.Offer, error) {
 	items, err := splitAlerts(body, func(name string, _ *json.Decoder) error {
 		return problem.Field(words.Clip(name, 80), `is not a known field; send {"alerts": [...]}`)
 	})
+	if err != nil {
+		return nil, err
+	}
 	offers := make([]incident.Offer, len(items))
 	for i, item := range items {
 		offers[i].Fault = exactjson.Decode(item, &offers[i].Notice)
 	}
-	return offers, err
+	return offers, nil
 }
 
-// splitAlerts takes the items of "alerts" out of a JSON object, unread.
-// other is given each further member, and must consume its value or fail.
-func splitAlerts(body []byte, other func(name string, value *json.Decoder) error) (items []json.RawMessage, err error) {
-	decoder := json.NewDecoder(bytes.NewReader(withoutByteOrderMark(body)))
-	if err := open(decoder, '{', "the body", `an object such as {"alerts": [...]}`); err != nil {
+// memberReader is given a member of a JSON object. It must consume the member's value, or fail.
+type memberReader func(name string, value *json.Decoder) error
+
+// splitAlerts takes the items of "alerts" out of a JSON object, unread. Every other member goes to other.
+func splitAlerts(body []byte, other memberReader) ([]json.RawMessage, error) {
+	decoder := json.NewDecoder(bytes.NewReader(textfile.TrimBOM(body)))
+	items, err := readMembers(decoder, other)
+	if err != nil {
 		return nil, explain(err)
 	}
-	for decoder.More() && err == nil {
-		var token json.Token
-		token, err = decoder.Token()
-		switch name, _ := token.(string); {
-		case err != nil:
+	if items == nil {
+		return nil, problem.Field("alerts", "is required")
+	}
+	return items, nil
+}
+
+// readMembers reads the whole body. It returns nil items if there is no member "alerts".
+func readMembers(decoder *json.Decoder, other memberReader) ([]json.RawMessage, error) {
+	if err := open(decoder, '{', "the body", `an object such as {"alerts": [...]}`); err != nil {
+		return nil, err
+	}
+	var items []json.RawMessage
+	for decoder.More() {
+		token, err := decoder.Token()
+		if err != nil {
+			return nil, err
+		}
+		name, _ := token.(string)
+		switch {
 		case name != "alerts":
 			err = other(name, decoder)
 		case items != nil:
@@ -45,17 +66,11 @@ func splitAlerts(body []byte, other func(name string, value *json.Decoder) error
 		default:
 			items, err = readItems(decoder)
 		}
+		if err != nil {
+			return nil, err
+		}
 	}
-	if err == nil {
-		err = finish(decoder)
-	}
-	if err == nil && items == nil {
-		err = problem.Field("alerts", "is required")
-	}
-	if err != nil {
-		return nil, explain(err)
-	}
-	return items, nil
+	return items, finish(decoder)
 }
 
 func readItems(decoder *json.Decoder) ([]json.RawMessage, error) {
@@ -77,14 +92,19 @@ func readItems(decoder *json.Decoder) ([]json.RawMessage, error) {
 	return items, err
 }
 
+// open reads an opening bracket, or says what shape the field must have.
 func open(decoder *json.Decoder, bracket json.Delim, field, shape string) error {
 	token, err := decoder.Token()
-	if err == nil && token != bracket {
+	if err != nil {
+		return err
+	}
+	if token != bracket {
 		return problem.Field(field, "must be %s", shape)
 	}
-	return err
+	return nil
 }
 
+// finish reads the closing bracket of the body, and checks that nothing follows it.
 func finish(decoder *json.Decoder) error {
 	if _, err := decoder.Token(); err != nil {
 		return err
@@ -95,6 +115,7 @@ func finish(decoder *json.Decoder) error {
 	return nil
 }
 
+// explain turns a decoder's error into a problem that the sender can be shown.
 func explain(err error) error {
 	if _, explained := problem.As(err); explained {
 		return err

@@ -8,6 +8,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
+	"github.com/sluice-console/sluice/internal/textfile"
 	"github.com/sluice-console/sluice/internal/trace"
 	"github.com/sluice-console/sluice/queue/incident"
 )
@@ -39,22 +40,22 @@ type Export struct {
 // ParseTraces reads an OTLP export request.
 func ParseTraces(body []byte, encoding Encoding) (export Export, err error) {
 	traces, err := decodeTraces(body, encoding)
-	if err == nil {
-		err = incident.CheckBatch("spans", traces.SpanCount())
-	}
 	if err != nil {
-		return export, err
+		return Export{}, err
+	}
+	if err := incident.CheckBatch("spans", traces.SpanCount()); err != nil {
+		return Export{}, err
 	}
 	linked := linkedTraces{}
 	for _, resource := range traces.ResourceSpans().All() {
 		for _, scope := range resource.ScopeSpans().All() {
 			for _, span := range scope.Spans().All() {
-				if span.TraceID().IsEmpty() || span.SpanID().IsEmpty() || max(span.StartTimestamp(), span.EndTimestamp()) > math.MaxInt64 {
+				if !isStorable(span) {
 					export.Rejected++
 					continue
 				}
 				export.Spans = append(export.Spans, keep(span, resource.Resource().Attributes()))
-				linked.note(span)
+				linked.add(span)
 			}
 		}
 	}
@@ -65,16 +66,24 @@ func ParseTraces(body []byte, encoding Encoding) (export Export, err error) {
 	return export, nil
 }
 
+func isStorable(span ptrace.Span) bool {
+	hasIDs := !span.TraceID().IsEmpty() && !span.SpanID().IsEmpty()
+	return hasIDs && max(span.StartTimestamp(), span.EndTimestamp()) <= math.MaxInt64
+}
+
 func decodeTraces(body []byte, encoding Encoding) (traces ptrace.Traces, err error) {
 	var decoder ptrace.Unmarshaler = &ptrace.ProtoUnmarshaler{}
 	measure := measureProtobuf
 	if encoding == JSON {
-		decoder, measure, body = &ptrace.JSONUnmarshaler{}, measureJSON, withoutByteOrderMark(body)
+		decoder = &ptrace.JSONUnmarshaler{}
+		measure = measureJSON
+		body = textfile.TrimBOM(body)
 	}
 	if err := measure(body); err != nil {
 		return traces, err
 	}
-	if traces, err = decoder.UnmarshalTraces(body); err != nil {
+	traces, err = decoder.UnmarshalTraces(body)
+	if err != nil {
 		return traces, malformed("the body is not an OTLP trace export in %s: %s", encoding, fitProse(err.Error(), 200))
 	}
 	return traces, nil
@@ -84,7 +93,7 @@ func decodeTraces(body []byte, encoding Encoding) (traces ptrace.Traces, err err
 // to several it holds "": that trace handles a batch, and belongs to none of them.
 type linkedTraces map[string]string
 
-func (l linkedTraces) note(span ptrace.Span) {
+func (l linkedTraces) add(span ptrace.Span) {
 	own := span.TraceID().String()
 	if span.DroppedLinksCount() > 0 {
 		l[own] = ""
@@ -101,10 +110,16 @@ func (l linkedTraces) note(span ptrace.Span) {
 	}
 }
 
+// keep copies the parts of a span that Sluice stores.
 func keep(span ptrace.Span, resource pcommon.Map) incident.Span {
 	attributes := span.Attributes()
 	either := func(key string) string {
-		return cmp.Or(scalar(attributes, "sluice."+key), scalar(attributes, key), scalar(resource, "sluice."+key), scalar(resource, key))
+		return cmp.Or(
+			scalar(attributes, "sluice."+key),
+			scalar(attributes, key),
+			scalar(resource, "sluice."+key),
+			scalar(resource, key),
+		)
 	}
 	kept := incident.Span{
 		TraceID: span.TraceID().String(), SpanID: span.SpanID().String(), ParentID: span.ParentSpanID().String(),

@@ -16,7 +16,8 @@ import (
 )
 
 func exportOf(spans ...string) []byte {
-	return []byte(`{"resourceSpans": [{"resource": {"attributes": [{"key": "service.name", "value": {"stringValue": "render"}}]},
+	return []byte(`{"resourceSpans": [{
+		"resource": {"attributes": [{"key": "service.name", "value": {"stringValue": "render"}}]},
 		"scopeSpans": [{"spans": [` + strings.Join(spans, ",") + `]}]}]}`)
 }
 
@@ -33,12 +34,19 @@ func asProtobuf(t testing.TB, export []byte) []byte {
 	return body
 }
 
-const failedSpan = `{"traceId": "4BF92F3577B34DA6A3CE929D0E0E4736", "spanId": "00F067AA0BA902B7", "name": "render.submit",
-	"startTimeUnixNano": "1799139600000000000", "endTimeUnixNano": "1799139601000000000", "status": {"code": 2, "message": "SECRET"},
-	"attributes": [{"key": "gen_ai.input.messages", "value": {"stringValue": "SECRET"}}, {"key": "gen_ai.prompt.0.content", "value": {"stringValue": "SECRET"}},
+const failedSpan = `{
+	"traceId": "4BF92F3577B34DA6A3CE929D0E0E4736", "spanId": "00F067AA0BA902B7", "name": "render.submit",
+	"startTimeUnixNano": "1799139600000000000", "endTimeUnixNano": "1799139601000000000",
+	"status": {"code": 2, "message": "SECRET"},
+	"attributes": [
+		{"key": "gen_ai.input.messages", "value": {"stringValue": "SECRET"}},
+		{"key": "gen_ai.prompt.0.content", "value": {"stringValue": "SECRET"}},
 		{"key": "gen_ai.tool.name", "value": {"arrayValue": {"values": [{"stringValue": "SECRET"}]}}},
-		{"key": "gen_ai.request.model", "value": {"stringValue": "painter-2"}}, {"key": "sluice.run_id", "value": {"stringValue": "ep4"}}],
-	"events": [{"name": "exception", "attributes": [{"key": "exception.type", "value": {"stringValue": "Timeout"}}, {"key": "exception.message", "value": {"stringValue": "SECRET"}}]}]}`
+		{"key": "gen_ai.request.model", "value": {"stringValue": "painter-2"}},
+		{"key": "sluice.run_id", "value": {"stringValue": "ep4"}}],
+	"events": [{"name": "exception", "attributes": [
+		{"key": "exception.type", "value": {"stringValue": "Timeout"}},
+		{"key": "exception.message", "value": {"stringValue": "SECRET"}}]}]}`
 
 func TestBothEncodingsGiveTheSameSpansAndOnlyListedAttributes(t *testing.T) {
 	body := exportOf(failedSpan, `{"name": "no IDs"}`)
@@ -52,21 +60,25 @@ func TestBothEncodingsGiveTheSameSpansAndOnlyListedAttributes(t *testing.T) {
 	}
 	got, _ := json.Marshal(fromJSON.Spans[0])
 	const want = `{"trace_id":"` + traceID + `","span_id":"00f067aa0ba902b7","name":"render.submit","service":"render",` +
-		`"starts_at":"2027-01-05T09:00:00Z","ends_at":"2027-01-05T09:00:01Z","failed":true,"cause":"Timeout","run_id":"ep4","attributes":{"gen_ai.request.model":"painter-2"}}`
+		`"starts_at":"2027-01-05T09:00:00Z","ends_at":"2027-01-05T09:00:01Z","failed":true,"cause":"Timeout",` +
+		`"run_id":"ep4","attributes":{"gen_ai.request.model":"painter-2"}}`
 	if string(got) != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }
 
 func TestOnlyALinkToExactlyOneOtherTraceNamesAParent(t *testing.T) {
-	one, two := strings.Repeat("1", 32), strings.Repeat("2", 32)
+	one := strings.Repeat("1", 32)
+	two := strings.Repeat("2", 32)
 	linking := func(more string, traces ...string) string {
 		var links []string
 		for _, id := range traces {
 			links = append(links, `{"traceId": "`+id+`", "spanId": "00f067aa0ba902b7"}`)
 		}
-		return `{"traceId": "` + traceID + `", "spanId": "00f067aa0ba902b8", ` + more + `"links": [` + strings.Join(links, ",") + `]}`
+		return `{"traceId": "` + traceID + `", "spanId": "00f067aa0ba902b8", ` + more +
+			`"links": [` + strings.Join(links, ",") + `]}`
 	}
+	const statedRoot = `"attributes": [{"key": "root_trace_id", "value": {"stringValue": "ep4"}}], `
 	for name, c := range map[string]struct {
 		spans []string
 		want  string
@@ -76,7 +88,7 @@ func TestOnlyALinkToExactlyOneOtherTraceNamesAParent(t *testing.T) {
 		"two links":               {[]string{linking("", one, two)}, ""},
 		"one that is left":        {[]string{linking(`"droppedLinksCount": 9, `, one)}, ""},
 		"a span for each message": {[]string{linking("", one), linking("", two), linking("", one)}, ""},
-		"a stated root":           {[]string{linking(`"attributes": [{"key": "root_trace_id", "value": {"stringValue": "ep4"}}], `, one, two)}, "ep4"},
+		"a stated root":           {[]string{linking(statedRoot, one, two)}, "ep4"},
 	} {
 		export, err := intake.ParseTraces(exportOf(c.spans...), intake.JSON)
 		if err != nil || export.Spans[0].StartedBy != c.want {
@@ -122,7 +134,8 @@ func FuzzParseTraces(f *testing.F) {
 		requireProblem(t, err)
 		for _, span := range export.Spans {
 			for _, text := range []string{span.Name, span.Service, span.Cause, span.RunID, span.StartedBy} {
-				if err := check.Line("text", text, check.MaxKey); err != nil || len(span.TraceID) != 32 || span.EndsAt.Before(span.StartsAt) {
+				err := check.Line("text", text, check.MaxKey)
+				if err != nil || len(span.TraceID) != 32 || span.EndsAt.Before(span.StartsAt) {
 					t.Fatalf("a span that cannot be stored: %+v (%v)", span, err)
 				}
 			}

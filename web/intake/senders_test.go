@@ -36,21 +36,22 @@ receivers:
 `
 
 // startAlertmanager runs the real one on loopback, with clustering off, until the test ends.
-func startAlertmanager(t *testing.T, s station) *webtest.Caller {
+func startAlertmanager(t *testing.T, f fixture) *webtest.Caller {
 	t.Helper()
 	testenv.Slow(t, "it runs Alertmanager")
-	program, dir := testenv.Program(t, "prometheus-alertmanager", "alertmanager"), t.TempDir()
+	program := testenv.Program(t, "prometheus-alertmanager", "alertmanager")
+	dir := t.TempDir()
 	config := filepath.Join(dir, "alertmanager.yml")
-	s.OK(os.WriteFile(config, fmt.Appendf(nil, alertmanagerConfig, s.URL, s.monitor), 0o600))
+	f.OK(os.WriteFile(config, fmt.Appendf(nil, alertmanagerConfig, f.URL, f.monitor), 0o600))
 	free, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	s.OK(err)
+	f.OK(err)
 	address := free.Addr().String()
-	s.OK(free.Close())
+	f.OK(free.Close())
 
 	command := exec.CommandContext(t.Context(), program, "--config.file="+config, "--storage.path="+dir,
 		"--web.listen-address="+address, "--cluster.listen-address=", "--log.level=warn")
 	command.Stderr = t.Output()
-	s.OK(command.Start())
+	f.OK(command.Start())
 	t.Cleanup(func() { _ = command.Wait() }) // the test's context has killed it
 	testenv.Eventually(t, "Alertmanager to listen", func() bool {
 		conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", address)
@@ -60,8 +61,9 @@ func startAlertmanager(t *testing.T, s station) *webtest.Caller {
 }
 
 func TestARealAlertmanagerFiresAndResolves(t *testing.T) {
-	eachStation(t, func(t *testing.T, s station) {
-		alertmanager, began := startAlertmanager(t, s), time.Now().Add(-time.Minute)
+	eachFixture(t, func(t *testing.T, f fixture) {
+		alertmanager := startAlertmanager(t, f)
+		began := time.Now().Add(-time.Minute)
 		report := func(host string, until time.Time) {
 			alertmanager.Post("/api/v2/alerts", []map[string]any{{
 				"labels":      map[string]string{"alertname": "DiskFull", "severity": "page", "job": "render", "host": host},
@@ -71,7 +73,7 @@ func TestARealAlertmanagerFiresAndResolves(t *testing.T) {
 		}
 		await := func(state client.IncidentState, firing int) {
 			testenv.Eventually(t, fmt.Sprintf("an incident that is %s with %d firing", state, firing), func() bool {
-				all := s.incidents()
+				all := f.incidents()
 				return len(all) == 1 && all[0].State == state && all[0].AlertCount == 2 && all[0].FiringCount == firing
 			})
 		}
@@ -82,40 +84,47 @@ func TestARealAlertmanagerFiresAndResolves(t *testing.T) {
 		await(client.IncidentOpen, 1)
 		report("b", began.Add(time.Second))
 		await(client.IncidentResolved, 0)
-		if i := s.incidents()[0]; i.RootTraceID != traceID || i.Severity != client.SeverityCritical || i.Title != "The disk is full" || len(s.Events("incident.raised")) != 1 {
+		i := f.incidents()[0]
+		if i.RootTraceID != traceID || i.Severity != client.SeverityCritical || i.Title != "The disk is full" ||
+			len(f.Events("incident.raised")) != 1 {
 			t.Errorf("got %+v", i)
 		}
 	})
 }
 
 func TestTheOpenTelemetryExporterRaisesAnIncidentOnTheRoot(t *testing.T) {
-	eachStation(t, func(t *testing.T, s station) {
-		exporter, err := otlptracehttp.New(t.Context(), otlptracehttp.WithEndpointURL(s.URL+"/v1/traces"),
-			otlptracehttp.WithHeaders(map[string]string{"Authorization": "Bearer " + s.monitor}), otlptracehttp.WithCompression(otlptracehttp.GzipCompression))
-		s.OK(err)
-		provider := sdktrace.NewTracerProvider(sdktrace.WithSyncer(exporter), sdktrace.WithResource(resource.NewSchemaless(attribute.String("service.name", "render"))))
-		defer func() { s.OK(provider.Shutdown(context.Background())) }()
+	eachFixture(t, func(t *testing.T, f fixture) {
+		exporter, err := otlptracehttp.New(t.Context(), otlptracehttp.WithEndpointURL(f.URL+"/v1/traces"),
+			otlptracehttp.WithHeaders(map[string]string{"Authorization": "Bearer " + f.monitor}),
+			otlptracehttp.WithCompression(otlptracehttp.GzipCompression))
+		f.OK(err)
+		provider := sdktrace.NewTracerProvider(sdktrace.WithSyncer(exporter),
+			sdktrace.WithResource(resource.NewSchemaless(attribute.String("service.name", "render"))))
+		defer func() { f.OK(provider.Shutdown(context.Background())) }()
 		tracer := provider.Tracer("studio")
 
 		episodeContext, episode := tracer.Start(t.Context(), "episode.produce")
-		shotContext, shot := tracer.Start(t.Context(), "shot.render", oteltrace.WithLinks(oteltrace.LinkFromContext(episodeContext)))
-		_, submit := tracer.Start(shotContext, "render.submit", oteltrace.WithAttributes(attribute.String("gen_ai.input.messages", "SECRET")))
+		shotContext, shot := tracer.Start(t.Context(), "shot.render",
+			oteltrace.WithLinks(oteltrace.LinkFromContext(episodeContext)))
+		_, submit := tracer.Start(shotContext, "render.submit",
+			oteltrace.WithAttributes(attribute.String("gen_ai.input.messages", "SECRET")))
 		submit.RecordError(errors.New("SECRET"))
 		submit.SetStatus(codes.Error, "SECRET")
 		submit.End() // before its parent, so the link to the root arrives late
 		shot.End()
 		episode.End()
 
-		all := s.incidents()
-		if len(all) != 1 || all[0].RootTraceID != episode.SpanContext().TraceID().String() || !strings.HasPrefix(all[0].Title, "render.submit failed") {
+		all := f.incidents()
+		if len(all) != 1 || all[0].RootTraceID != episode.SpanContext().TraceID().String() ||
+			!strings.HasPrefix(all[0].Title, "render.submit failed") {
 			t.Fatalf("got %+v", all)
 		}
-		stored, err := store.All(s.Read(), store.Column[string], "SELECT record FROM spans UNION ALL SELECT data FROM events")
-		s.OK(err)
+		stored, err := store.All(f.Read(), store.Column[string], "SELECT record FROM spans UNION ALL SELECT data FROM events")
+		f.OK(err)
 		if text := strings.Join(stored, "\n"); strings.Count(text, `"span_id"`) != 3 || strings.Contains(text, "SECRET") {
 			t.Errorf("stored: %s", text)
 		}
-		_, err = s.Client(s.operator).ResolveIncident(t.Context(), all[0].ID, "retried by hand")
-		s.OK(err)
+		_, err = f.Client(f.operator).ResolveIncident(t.Context(), all[0].ID, "retried by hand")
+		f.OK(err)
 	})
 }

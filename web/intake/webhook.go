@@ -41,12 +41,16 @@ func ParseWebhook(body []byte, now time.Time) ([]incident.Offer, error) {
 		}
 		return err
 	})
-	offers, group := make([]incident.Offer, len(items)), message.group()
+	if err != nil {
+		return nil, err
+	}
+	offers := make([]incident.Offer, len(items))
+	group := message.group()
 	for i, item := range items {
 		offers[i].Notice, offers[i].Fault = message.notice(item, now)
 		offers[i].Group = group
 	}
-	return offers, err
+	return offers, nil
 }
 
 func (w webhook) group() string {
@@ -68,7 +72,8 @@ func (w webhook) notice(item []byte, now time.Time) (n incident.Notice, err erro
 	if len(alert.Labels) == 0 {
 		return n, problem.Field("labels", "is required")
 	}
-	if n.StartsAt, err = parseTime("startsAt", alert.StartsAt); err != nil {
+	n.StartsAt, err = parseTime("startsAt", alert.StartsAt)
+	if err != nil {
 		return n, err
 	}
 	said := gather(alert.Labels, alert.Annotations)
@@ -127,7 +132,8 @@ func gather(sources ...map[string]string) hints {
 	said := hints{}
 	for _, source := range sources {
 		for _, name := range slices.Sorted(maps.Keys(source)) {
-			value, key := strings.TrimSpace(source[name]), foldKey(name)
+			value := strings.TrimSpace(source[name])
+			key := foldKey(name)
 			if said[key] == "" && value != "<no value>" && value != "[no value]" {
 				said[key] = value
 			}
@@ -148,7 +154,8 @@ func (h hints) first(keys ...string) string {
 // severityOf maps the words that teams use. One that it does not know is a warning.
 func severityOf(word string) incident.Severity {
 	switch foldKey(word) {
-	case "critical", "crit", "page", "error", "fatal", "emergency", "alert", "severe", "high", "urgent", "disaster", "p0", "p1", "sev0", "sev1":
+	case "critical", "crit", "page", "error", "fatal", "emergency", "alert", "severe", "high", "urgent", "disaster",
+		"p0", "p1", "sev0", "sev1":
 		return incident.Critical
 	case "info", "information", "informational", "notice", "none", "debug", "low", "p4", "p5", "sev4", "sev5":
 		return incident.Info

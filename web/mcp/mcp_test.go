@@ -26,7 +26,8 @@ type agent struct {
 func connect(t *testing.T, s *webtest.Site, token string) agent {
 	t.Helper()
 	bearer := oauth2.NewClient(t.Context(), oauth2.StaticTokenSource(&oauth2.Token{AccessToken: token}))
-	session, err := sdk.NewClient(&sdk.Implementation{Name: "test"}, nil).Connect(t.Context(), &sdk.StreamableClientTransport{Endpoint: s.URL + "/mcp", HTTPClient: bearer}, nil)
+	transport := &sdk.StreamableClientTransport{Endpoint: s.URL + "/mcp", HTTPClient: bearer}
+	session, err := sdk.NewClient(&sdk.Implementation{Name: "test"}, nil).Connect(t.Context(), transport, nil)
 	s.OK(err)
 	t.Cleanup(func() { _ = session.Close() })
 	return agent{session, t}
@@ -53,18 +54,25 @@ func (a agent) call(name, arguments string, wanted ...string) webtest.Response {
 
 func TestAClientAsksWaitsAndGetsTheEditedAction(t *testing.T) {
 	webtest.Each(t, func(t *testing.T, s *webtest.Site) {
-		a, dana := connect(t, s, s.MachineToken("agent", policy.Agent)), s.Person("dana", policy.Approver)
-		const ask = `{"key": "k", "title": "Delete a record", "editable": true, "action": {"name": "record.delete", "args": {"record": 7301948265510937214}}}`
+		a := connect(t, s, s.MachineToken("agent", policy.Agent))
+		dana := s.Person("dana", policy.Approver)
+		const ask = `{"key": "k", "title": "Delete a record", "editable": true,
+			"action": {"name": "record.delete", "args": {"record": 7301948265510937214}}}`
 		id := a.call("request_approval", ask, `"approved":false`, `"state":"pending"`, "7301948265510937214").Field("id")
 		a.call("request_approval", ask, id)
 		a.call("wait_for_review", `{"id": "`+id+`", "wait": "1ms"}`, `"approved":false`, `"state":"pending"`)
 
 		decided := make(chan error, 1)
 		go func() {
-			_, err := s.Reviews.Decide(t.Context(), dana, id, review.Ballot{Choice: review.Approve, Revision: 1, Args: []byte(`{"record":7301948265510937215}`)})
+			_, err := s.Reviews.Decide(t.Context(), dana, id, review.Ballot{
+				Choice:   review.Approve,
+				Revision: 1,
+				Args:     []byte(`{"record":7301948265510937215}`),
+			})
 			decided <- err
 		}()
-		a.call("wait_for_review", `{"id": "`+id+`"}`, `"approved":true`, `"args":{"record":7301948265510937215}`, "changed the arguments")
+		a.call("wait_for_review", `{"id": "`+id+`"}`, `"approved":true`, `"args":{"record":7301948265510937215}`,
+			"changed the arguments")
 		s.OK(<-decided)
 
 		s.Advance(25 * time.Hour)
@@ -75,14 +83,16 @@ func TestAClientAsksWaitsAndGetsTheEditedAction(t *testing.T) {
 func TestOnlyAnApprovalSaysToGoAhead(t *testing.T) {
 	t.Parallel()
 	s := webtest.SQLite(t)
-	a, dana := connect(t, s, s.MachineToken("agent", policy.Agent)), s.Person("dana", policy.Approver)
+	a := connect(t, s, s.MachineToken("agent", policy.Agent))
+	dana := s.Person("dana", policy.Approver)
 	for state, end := range map[string]func(id string){
 		"rejected":  func(id string) { s.Decide(dana, id, review.Reject) },
 		"answered":  func(id string) { s.Decide(dana, id, "later") },
 		"expired":   func(string) { s.Advance(2 * time.Hour) },
 		"cancelled": func(id string) { a.call("cancel_review", `{"id": "`+id+`"}`) },
 	} {
-		id := a.call("request_approval", `{"key": "`+state+`", "title": "t", "timeout": "1h", "choices": [{"id": "later"}]}`).Field("id")
+		id := a.call("request_approval",
+			`{"key": "`+state+`", "title": "t", "timeout": "1h", "choices": [{"id": "later"}]}`).Field("id")
 		end(id)
 		a.call("wait_for_review", `{"id": "`+id+`"}`, `"approved":false`, `"state":"`+state+`"`)
 	}
@@ -92,7 +102,8 @@ func TestAdmissionsBudgetsAndRefusals(t *testing.T) {
 	t.Parallel()
 	s := webtest.SQLite(t)
 	a := connect(t, s, s.MachineToken("agent", policy.Agent, "render.*"))
-	_, err := s.Client(s.PersonalToken(s.Person("olu", policy.Admin))).CreateBudget(t.Context(), client.BudgetRequest{Name: "render", Ceiling: "40"})
+	admin := s.Client(s.PersonalToken(s.Person("olu", policy.Admin)))
+	_, err := admin.CreateBudget(t.Context(), client.BudgetRequest{Name: "render", Ceiling: "40"})
 	s.OK(err)
 	other := s.AddProject("other")
 	foreign := other.Submit(other.Agent("stranger"), review.Request{Key: "k"})
@@ -104,7 +115,8 @@ func TestAdmissionsBudgetsAndRefusals(t *testing.T) {
 	a.call("wait_for_review", `{}`, "id is required")
 	a.call("request_approval", `{"key": "k", "title": "t", "action": {"name": "invoice.pay"}}`, `"code":"forbidden"`)
 	a.call("request_approval", `{"key": "k", "title": "t", "state": "approved"}`, "state is not a known field")
-	a.call("request_approval", `{"key": "k", "title": "t", "action": {"name": "render.x", "args": {"a": 1, "a": 2}}}`, "duplicate key")
+	a.call("request_approval", `{"key": "k", "title": "t", "action": {"name": "render.x", "args": {"a": 1, "a": 2}}}`,
+		"duplicate key")
 }
 
 func TestTheToolsAreTheseAndNoneDecides(t *testing.T) {
@@ -115,11 +127,13 @@ func TestTheToolsAreTheseAndNoneDecides(t *testing.T) {
 	var names []string
 	for _, tool := range listed.Tools {
 		names = append(names, tool.Name)
-		if schema, _ := json.Marshal(tool.InputSchema); strings.Contains(string(schema), "$ref") || !strings.Contains(string(schema), `"required"`) {
+		schema, _ := json.Marshal(tool.InputSchema)
+		if strings.Contains(string(schema), "$ref") || !strings.Contains(string(schema), `"required"`) {
 			t.Errorf("%s has the schema %s", tool.Name, schema)
 		}
 	}
-	if want := []string{"cancel_review", "read_budget", "request_admission", "request_approval", "wait_for_review"}; !slices.Equal(names, want) {
+	want := []string{"cancel_review", "read_budget", "request_admission", "request_approval", "wait_for_review"}
+	if !slices.Equal(names, want) {
 		t.Errorf("the tools are %v", names)
 	}
 }
@@ -129,10 +143,12 @@ func TestAnOlderClientNeedsNoSession(t *testing.T) {
 	s := webtest.SQLite(t)
 	caller := s.WithToken(s.MachineToken("agent", policy.Agent))
 	caller.Header.Set("Accept", "application/json, text/event-stream")
-	caller.Post("/mcp", `{"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": {"protocolVersion": "2025-03-26", "capabilities": {}, "clientInfo": {"name": "old", "version": "1"}}}`).
-		Want(http.StatusOK, `"protocolVersion":"2025-03-26"`)
-	caller.Post("/mcp", `{"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": {"name": "request_approval", "arguments": {"key": "k", "title": "t", "metadata": 7301948265510937214}}}`).
-		Want(http.StatusOK, `"metadata":7301948265510937214`)
+	const initialize = `{"jsonrpc": "2.0", "id": 1, "method": "initialize",
+		"params": {"protocolVersion": "2025-03-26", "capabilities": {}, "clientInfo": {"name": "old", "version": "1"}}}`
+	caller.Post("/mcp", initialize).Want(http.StatusOK, `"protocolVersion":"2025-03-26"`)
+	const ask = `{"jsonrpc": "2.0", "id": 2, "method": "tools/call",
+		"params": {"name": "request_approval", "arguments": {"key": "k", "title": "t", "metadata": 7301948265510937214}}}`
+	caller.Post("/mcp", ask).Want(http.StatusOK, `"metadata":7301948265510937214`)
 	caller.Get("/mcp").Want(http.StatusMethodNotAllowed)
 	s.OK(s.Accounts.RevokeToken(t.Context(), s.Local(), "agent"))
 	caller.Post("/mcp", `{"jsonrpc": "2.0", "id": 3, "method": "tools/list"}`).Want(http.StatusUnauthorized)

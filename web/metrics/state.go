@@ -27,7 +27,8 @@ func (s state) Collect(metrics chan<- prometheus.Metric) {
 
 // gauge adds a series. label is its one label's name and value, if it has one.
 func (s *state) gauge(name, help string, value float64, label ...string) {
-	names, values := label[:len(label)/2], label[len(label)/2:]
+	names := label[:len(label)/2]
+	values := label[len(label)/2:]
 	description := prometheus.NewDesc(name, help, names, nil)
 	*s = append(*s, prometheus.MustNewConstMetric(description, prometheus.GaugeValue, value, values...))
 }
@@ -64,8 +65,8 @@ func (s *state) addPressure(status pressure.Status) {
 func (s *state) addWork(totals queue.Totals) {
 	counts := totals.Counts
 	for _, kind := range review.KindNames {
-		s.gauge("sluice_reviews_pending", "Reviews that wait for a person.", float64(counts.ByKind[kind]), "kind",
-			string(kind))
+		pending := float64(counts.ByKind[kind])
+		s.gauge("sluice_reviews_pending", "Reviews that wait for a person.", pending, "kind", string(kind))
 	}
 	s.gauge("sluice_reviews_overdue", "Pending reviews past their deadline, up to 100.", float64(totals.Overdue))
 	s.gauge("sluice_incidents_unresolved", "Incidents that are open or acknowledged.", float64(counts.Incidents))

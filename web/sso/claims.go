@@ -58,13 +58,17 @@ func (c claims) addUserInfo(ctx context.Context, remote *oidc.Provider, tokens *
 	}
 	info, err := remote.UserInfo(ctx, oauth2.StaticTokenSource(tokens))
 	if err != nil {
-		return errors.New("the ID token lacks the name or the groups, and the user info endpoint failed") // err can repeat the access token
+		// The error is not wrapped, because its text can repeat the access token.
+		return errors.New("the ID token lacks the name or the groups, and the user info endpoint failed")
 	}
 	if info.Subject != subject {
 		return errors.New("the user info is about another subject than the ID token")
 	}
+	// What the ID token says is signed, so it wins over the user info.
 	signed := maps.Clone(c)
-	err = info.Claims(&c)
+	if err := info.Claims(&c); err != nil {
+		return err
+	}
 	maps.Copy(c, signed)
-	return err
+	return nil
 }

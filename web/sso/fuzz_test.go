@@ -22,7 +22,14 @@ func FuzzAttempt(f *testing.F) {
 }
 
 func FuzzGrant(f *testing.F) {
-	for _, seed := range []string{"staff=viewer", "cn=a,dc=b=film:admin", "org:team = operator", "=admin", "a=:admin", "a=agent"} {
+	for _, seed := range []string{
+		"staff=viewer",
+		"cn=a,dc=b=film:admin",
+		"org:team = operator",
+		"=admin",
+		"a=:admin",
+		"a=agent",
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

@@ -21,13 +21,18 @@ type Grant struct {
 // ParseGrant reads GROUP=ROLE, for the default project, or GROUP=PROJECT:ROLE. A group's name may itself hold = and :.
 func ParseGrant(text string) (Grant, error) {
 	split := strings.LastIndex(text, "=")
-	group, target := strings.TrimSpace(text[:max(split, 0)]), strings.TrimSpace(text[split+1:])
+	group := strings.TrimSpace(text[:max(split, 0)])
+	target := strings.TrimSpace(text[split+1:])
 	project, role, named := strings.Cut(target, ":")
 	if !named {
 		project, role = account.DefaultProject, target
 	}
 	grant := Grant{Group: group, Project: project, Role: policy.Role(role)}
-	err := cmp.Or(check.Required("the group", group), check.Name("the project", project), check.OneOf("the role", grant.Role, policy.PersonRoles...))
+	err := cmp.Or(
+		check.Required("the group", group),
+		check.Name("the project", project),
+		check.OneOf("the role", grant.Role, policy.PersonRoles...),
+	)
 	if err != nil {
 		return Grant{}, fmt.Errorf("%q must be GROUP=ROLE or GROUP=PROJECT:ROLE: %w", text, err)
 	}

@@ -23,9 +23,12 @@ import (
 const providerTimeout = 10 * time.Second
 
 var (
-	errUnreachable = problem.New(problem.Unavailable, "provider_unavailable", "the identity provider did not answer as it should; try again, or ask an admin to read Sluice's log")
-	errStale       = problem.New(problem.Unauthenticated, "unauthenticated", "this sign-in was started too long ago, or in another browser or tab; start again")
-	errUnproven    = problem.New(problem.Unauthenticated, "unauthenticated", "the identity provider's answer could not be verified; try again, or ask an admin to read Sluice's log")
+	errUnreachable = problem.New(problem.Unavailable, "provider_unavailable",
+		"the identity provider did not answer as it should; try again, or ask an admin to read Sluice's log")
+	errStale = problem.New(problem.Unauthenticated, "unauthenticated",
+		"this sign-in was started too long ago, or in another browser or tab; start again")
+	errUnproven = problem.New(problem.Unauthenticated, "unauthenticated",
+		"the identity provider's answer could not be verified; try again, or ask an admin to read Sluice's log")
 )
 
 // Config is how Sluice is registered at the provider, and what it makes of the provider's claims.
@@ -59,7 +62,8 @@ func (p *Provider) Begin(ctx context.Context, attempt Attempt) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return p.flow(remote).AuthCodeURL(attempt.state, oidc.Nonce(attempt.nonce), oauth2.S256ChallengeOption(attempt.verifier)), nil
+	challenge := oauth2.S256ChallengeOption(attempt.verifier)
+	return p.flow(remote).AuthCodeURL(attempt.state, oidc.Nonce(attempt.nonce), challenge), nil
 }
 
 // Finish checks the query that the provider sent the browser back with, and returns who it vouches for.
@@ -68,7 +72,8 @@ func (p *Provider) Finish(ctx context.Context, attempt Attempt, answer url.Value
 		return account.Identity{}, errStale
 	}
 	if refusal := answer.Get("error"); refusal != "" {
-		return account.Identity{}, problem.New(problem.Forbidden, "forbidden", "the identity provider did not sign you in: %.60s", refusal)
+		return account.Identity{}, problem.New(problem.Forbidden, "forbidden",
+			"the identity provider did not sign you in: %.60s", refusal)
 	}
 	ctx = oidc.ClientContext(ctx, p.client)
 	remote, err := p.discover(ctx)
@@ -112,13 +117,22 @@ func (p *Provider) flow(remote *oidc.Provider) *oauth2.Config {
 	if !slices.Contains(scopes, oidc.ScopeOpenID) {
 		scopes = append([]string{oidc.ScopeOpenID}, scopes...)
 	}
-	return &oauth2.Config{ClientID: p.config.ClientID, ClientSecret: p.config.ClientSecret, Endpoint: remote.Endpoint(), RedirectURL: p.redirectURL, Scopes: scopes}
+	return &oauth2.Config{
+		ClientID:     p.config.ClientID,
+		ClientSecret: p.config.ClientSecret,
+		Endpoint:     remote.Endpoint(),
+		RedirectURL:  p.redirectURL,
+		Scopes:       scopes,
+	}
 }
 
 // redeem trades the code for an ID token, and checks its signature, issuer, audience, expiry and nonce.
-func (p *Provider) redeem(ctx context.Context, remote *oidc.Provider, attempt Attempt, code string) (subject string, said claims, err error) {
+func (p *Provider) redeem(
+	ctx context.Context, remote *oidc.Provider, attempt Attempt, code string,
+) (subject string, said claims, err error) {
 	tokens, err := p.flow(remote).Exchange(ctx, code, oauth2.VerifierOption(attempt.verifier))
-	if refused, ok := errors.AsType[*oauth2.RetrieveError](err); ok { // its own text can repeat the client's secret
+	// A RetrieveError is not wrapped, because its text can repeat the client's secret.
+	if refused, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
 		return "", nil, fmt.Errorf("the token endpoint answered %d %.60q", refused.Response.StatusCode, refused.ErrorCode)
 	}
 	if err != nil {
@@ -139,7 +153,9 @@ func (p *Provider) redeem(ctx context.Context, remote *oidc.Provider, attempt At
 		return "", nil, errors.New("the ID token was issued to another client")
 	}
 	if said[p.config.groupsClaim()] == nil || said.name(p.config.NameClaim) == "" {
-		err = said.addUserInfo(ctx, remote, tokens, token.Subject)
+		if err := said.addUserInfo(ctx, remote, tokens, token.Subject); err != nil {
+			return "", nil, err
+		}
 	}
-	return token.Subject, said, err
+	return token.Subject, said, nil
 }

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"slices"
 	"time"
 )
 
@@ -45,7 +46,7 @@ func Listener(inner net.Listener, timeouts Timeouts) net.Listener {
 
 type listener struct {
 	net.Listener
-	patience time.Duration
+	writeTimeout time.Duration
 }
 
 func (l listener) Accept() (net.Conn, error) {
@@ -53,23 +54,28 @@ func (l listener) Accept() (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return conn{accepted, l.patience}, nil
+	return conn{accepted, l.writeTimeout}, nil
 }
 
 type conn struct {
 	net.Conn
-	patience time.Duration
+	writeTimeout time.Duration
 }
 
-func (c conn) Write(data []byte) (written int, err error) {
-	for written < len(data) && err == nil {
-		if err = c.SetWriteDeadline(time.Now().Add(c.patience)); err == nil {
-			var n int
-			n, err = c.Conn.Write(data[written:min(written+piece, len(data))])
-			written += n
+// Write gives each piece of the data its own deadline, so a slow reader is served and a stalled one is dropped.
+func (c conn) Write(data []byte) (int, error) {
+	written := 0
+	for chunk := range slices.Chunk(data, piece) {
+		if err := c.SetWriteDeadline(time.Now().Add(c.writeTimeout)); err != nil {
+			return written, err
+		}
+		n, err := c.Conn.Write(chunk)
+		written += n
+		if err != nil {
+			return written, err
 		}
 	}
-	return written, err
+	return written, nil
 }
 
 // CloseWrite is how net/http gets a refusal to a caller who is still sending.

@@ -28,7 +28,11 @@ func (p *pipes) Accept() (net.Conn, error) {
 	return nil, net.ErrClosed
 }
 
-func (p *pipes) Close() error   { p.once.Do(func() { close(p.accepted) }); return nil }
+func (p *pipes) Close() error {
+	p.once.Do(func() { close(p.accepted) })
+	return nil
+}
+
 func (p *pipes) Addr() net.Addr { return &net.TCPAddr{} }
 
 // send serves handler with the default timeouts, and writes request to it.
@@ -77,7 +81,8 @@ func TestAnAnswerMayTakeHours(t *testing.T) {
 		request string
 	}{"a wait": {wait, get}, "a wait after a body": {wait, post}, "an export": {export, get}, "a socket": {socket, get}} {
 		synctest.Test(t, func(t *testing.T) {
-			if answer, err := io.ReadAll(send(t, c.handler, c.request)); err != nil || !strings.Contains(string(answer), "the end") {
+			answer, err := io.ReadAll(send(t, c.handler, c.request))
+			if err != nil || !strings.Contains(string(answer), "the end") {
 				t.Errorf("%s was cut short: %.200q, %v", name, answer, err)
 			}
 		})
@@ -92,8 +97,11 @@ func TestASlowReaderIsServedAndAStalledOneIsDropped(t *testing.T) {
 				_, err := w.Write(make([]byte, 16*piece))
 				sent <- err
 			}, get)
-			for err := error(nil); err == nil; _, err = caller.Read(make([]byte, piece)) {
+			for {
 				time.Sleep(pause)
+				if _, err := caller.Read(make([]byte, piece)); err != nil {
+					break
+				}
 			}
 			if err := <-sent; !errors.Is(err, want) {
 				t.Errorf("with pauses of %s: got %v, want %v", pause, err, want)
@@ -110,7 +118,9 @@ func TestAStalledSenderIsDropped(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			started := time.Now()
-			_, _ = io.ReadAll(send(t, func(_ http.ResponseWriter, r *http.Request) { _, _ = io.Copy(io.Discard, r.Body) }, request))
+			_, _ = io.ReadAll(send(t, func(_ http.ResponseWriter, r *http.Request) {
+				_, _ = io.Copy(io.Discard, r.Body)
+			}, request))
 			if held := time.Since(started); held.Truncate(time.Second) != want {
 				t.Errorf("%q was held for %s, want %s", request, held, want)
 			}

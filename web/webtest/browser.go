@@ -26,10 +26,10 @@ const (
 	Down   = kb.ArrowDown
 )
 
-// patience only bounds a failure.
+// patience is how long a step may take. It is generous, since only a test that is failing waits that long.
 const patience = 2 * time.Minute
 
-// notAskedYet is how a new profile stands on notifications. The headless shell would deny them from the start.
+// notAskedYet makes notifications look as in a new profile. The headless shell would deny them from the start.
 const notAskedYet = `Object.defineProperty(Notification, "permission", {value: "default"})`
 
 // Browser is one person's Chromium. Selectors are CSS.
@@ -90,7 +90,8 @@ func (b *Browser) do(what string, steps ...chromedp.Action[chromedp.Void]) {
 func (b *Browser) BeforeEachPage(script string) {
 	b.t.Helper()
 	b.do("add a script", chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
-		_, err := chromedp.Call(ctx, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: script})
+		params := page.AddScriptToEvaluateOnNewDocumentParams{Source: script}
+		_, err := chromedp.Call(ctx, page.AddScriptToEvaluateOnNewDocument, params)
 		return err
 	}))
 }
@@ -108,7 +109,8 @@ func (b *Browser) Eval(script string) string {
 func (b *Browser) try(script string) (string, error) {
 	ctx, cancel := context.WithTimeout(b.ctx, patience)
 	defer cancel()
-	return chromedp.Run(ctx, chromedp.Evaluate[string]("(async () => String(await ("+script+")))()", chromedp.EvalAwaitPromise))
+	awaited := "(async () => String(await (" + script + ")))()"
+	return chromedp.Run(ctx, chromedp.Evaluate[string](awaited, chromedp.EvalAwaitPromise))
 }
 
 // Until waits for a JavaScript condition, across page loads.
@@ -149,7 +151,8 @@ func (b *Browser) Loads(act func()) {
 // Sees waits until an element that matches holds the text.
 func (b *Browser) Sees(selector, text string) {
 	b.t.Helper()
-	b.Until(fmt.Sprintf("[...document.querySelectorAll(%q)].some(e => e.checkVisibility() && e.innerText.includes(%q))", selector, text))
+	const seen = "[...document.querySelectorAll(%q)].some(e => e.checkVisibility() && e.innerText.includes(%q))"
+	b.Until(fmt.Sprintf(seen, selector, text))
 }
 
 // Text is what the first element that matches shows now.
@@ -183,7 +186,10 @@ func (b *Browser) Follow(text string) {
 // Fill replaces the value of a field or a select.
 func (b *Browser) Fill(selector, value string) {
 	b.t.Helper()
-	b.Eval(fmt.Sprintf(`(e => { e.value = %q; e.dispatchEvent(new Event("input", {bubbles: true})); })(document.querySelector(%q))`, value, selector))
+	b.Eval(fmt.Sprintf(`(e => {
+		e.value = %q;
+		e.dispatchEvent(new Event("input", {bubbles: true}));
+	})(document.querySelector(%q))`, value, selector))
 }
 
 // Attach chooses a file for a file field.

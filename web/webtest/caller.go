@@ -68,7 +68,10 @@ func (c *Caller) Do(method, path string, body any) Response {
 	}
 	request.Header.Set("Content-Type", contentType)
 	maps.Copy(request.Header, c.Header)
-	client := http.Client{Jar: c.Jar, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	client := http.Client{
+		Jar:           c.Jar,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
 	response, err := client.Do(request)
 	if err != nil {
 		c.t.Fatal(err)
@@ -78,7 +81,13 @@ func (c *Caller) Do(method, path string, body any) Response {
 	if err != nil {
 		c.t.Fatal(err)
 	}
-	return Response{Status: response.StatusCode, Header: response.Header, Body: string(answer), t: c.t, request: method + " " + path}
+	return Response{
+		Status:  response.StatusCode,
+		Header:  response.Header,
+		Body:    string(answer),
+		t:       c.t,
+		request: method + " " + path,
+	}
 }
 
 func encode(body any) (content []byte, contentType string) {

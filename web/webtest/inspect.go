@@ -66,13 +66,15 @@ func (b *Browser) axe(t *testing.T) string {
 		t.Fatal(err)
 	}
 	if b.Eval("typeof axe") == "undefined" {
-		_, err = chromedp.Run(b.ctx, chromedp.Evaluate[string](string(source)+"\n;''"))
+		if _, err := chromedp.Run(b.ctx, chromedp.Evaluate[string](string(source)+"\n;''")); err != nil {
+			t.Fatal(err)
+		}
 	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	violations, err := b.try(`axe.run({preload: false, resultTypes: ["violations"], rules: {"target-size": {enabled: true}}})
-		.then(result => result.violations.map(v => v.id + ": " + v.nodes[0].html.slice(0, 200) + "\n" + v.nodes[0].failureSummary).join("\n"))`)
+	violations, err := b.try(`axe
+		.run({preload: false, resultTypes: ["violations"], rules: {"target-size": {enabled: true}}})
+		.then(result => result.violations
+			.map(v => v.id + ": " + v.nodes[0].html.slice(0, 200) + "\n" + v.nodes[0].failureSummary)
+			.join("\n"))`)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -86,13 +88,13 @@ func (b *Browser) save(name string, screenshot chromedp.Action[[]byte]) {
 		return
 	}
 	image, err := chromedp.Run(b.ctx, screenshot)
-	if err == nil {
-		err = os.MkdirAll(folder, 0o750)
-	}
-	if err == nil {
-		err = os.WriteFile(filepath.Join(folder, name+".png"), image, 0o600)
-	}
 	if err != nil {
+		b.t.Fatal(err)
+	}
+	if err := os.MkdirAll(folder, 0o750); err != nil {
+		b.t.Fatal(err)
+	}
+	if err := os.WriteFile(filepath.Join(folder, name+".png"), image, 0o600); err != nil {
 		b.t.Fatal(err)
 	}
 }
@@ -111,4 +113,5 @@ const watchForErrors = `
 	window.faults = [];
 	addEventListener("error", e => faults.push(e.message));
 	addEventListener("unhandledrejection", e => faults.push(e.reason));
-	addEventListener("securitypolicyviolation", e => faults.push("blocked by " + e.violatedDirective + ": " + e.blockedURI));`
+	addEventListener("securitypolicyviolation",
+		e => faults.push("blocked by " + e.violatedDirective + ": " + e.blockedURI));`

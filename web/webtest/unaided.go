@@ -8,7 +8,8 @@ import (
 	"github.com/chromedp/chromedp"
 )
 
-// WithoutScripts keeps the console's modules from later pages. The content policy allows no other script, so none runs but the test's.
+// WithoutScripts blocks the console's modules on later pages.
+// The content policy allows no other script, so only the test's own scripts run.
 func (b *Browser) WithoutScripts() {
 	b.t.Helper()
 	b.scriptless = true
@@ -27,7 +28,8 @@ func (b *Browser) TabTo(text string) {
 	arrived := fmt.Sprintf(`(e => e.matches("a, button, summary, input, select, textarea") &&
 		(e.ariaLabel ?? e.labels?.[0]?.textContent ?? e.innerText).includes(%q))(document.activeElement)`, text)
 	for range moreThanAnyPageHas {
-		if b.Press(Tab); b.Eval(arrived) == "true" {
+		b.Press(Tab)
+		if b.Eval(arrived) == "true" {
 			return
 		}
 	}

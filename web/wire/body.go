@@ -31,8 +31,8 @@ func ReadBody(r *http.Request, limit int64) ([]byte, error) {
 		}
 		body = http.MaxBytesReader(nil, inflated, limit)
 	default:
-		return nil, problem.New(problem.Malformed, "malformed", "Content-Encoding %.20q is not supported; send gzip or none",
-			encoding)
+		return nil, problem.New(problem.Malformed, "malformed",
+			"Content-Encoding %.20q is not supported; send gzip or none", encoding)
 	}
 	data, err := io.ReadAll(body)
 	if err != nil {

@@ -27,14 +27,19 @@ func FuzzReadBody(f *testing.F) {
 	f.Add([]byte("{}"), "br")
 	f.Fuzz(func(t *testing.T, sent []byte, encoding string) {
 		read := func(sent []byte, encoding string) ([]byte, error) {
-			return ReadBody(&http.Request{ContentLength: -1, Header: http.Header{"Content-Encoding": {encoding}}, Body: io.NopCloser(bytes.NewReader(sent))}, limit)
+			return ReadBody(&http.Request{
+				ContentLength: -1,
+				Header:        http.Header{"Content-Encoding": {encoding}},
+				Body:          io.NopCloser(bytes.NewReader(sent)),
+			}, limit)
 		}
 		if body, err := read(sent, encoding); len(body) > limit || (err != nil && (problem.Code(err) == "" || body != nil)) {
 			t.Fatalf("%d bytes were read, with the error %v", len(body), err)
 		}
 		for encoding, encoded := range map[string][]byte{"": sent, "gzip": deflated(sent)} {
 			body, err := read(encoded, encoding)
-			if fits := max(len(sent), len(encoded)) <= limit; (fits && !bytes.Equal(body, sent)) || fits == problem.Is(err, problem.TooLarge) {
+			fits := max(len(sent), len(encoded)) <= limit
+			if (fits && !bytes.Equal(body, sent)) || fits == problem.Is(err, problem.TooLarge) {
 				t.Fatalf("as %q, %d bytes of %d were read, with the error %v", encoding, len(body), len(sent), err)
 			}
 		}

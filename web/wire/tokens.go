@@ -71,8 +71,8 @@ func (t *Tokens) admit(r *http.Request, actor policy.Actor) error {
 	}
 	exchange.Waits = t.Waits.Take(actor)
 	if !exchange.Waits {
-		return limited(r, "%s already has %d waits open; wait on /events for many at once, "+
-			"or raise the server's --max-waits", actor.Name, t.Waits.limit)
+		return limited(r, "%s already has %d waits open; wait on /events for many at once, or raise the server's --max-waits",
+			actor.Name, t.Waits.limit)
 	}
 	return nil
 }
