@@ -26,7 +26,7 @@ func New(st *store.Store) *Service {
 	return &Service{store: st, throttle: newThrottle()}
 }
 
-// Refresh implements policy.Refresh: it reads the actor's standing again.
+// Refresh implements policy.Refresh: it checks the actor's token again, and reads a person's current roles.
 func Refresh(r store.Reader, actor policy.Actor, now time.Time) (policy.Actor, error) {
 	if actor.Kind == policy.Local {
 		return actor, requireProject(r, actor.Project)
@@ -36,8 +36,11 @@ func Refresh(r store.Reader, actor policy.Actor, now time.Time) (policy.Actor, e
 		if err != nil {
 			return actor, err
 		}
-		if err := token.usable(now); err != nil || actor.IsMachine() {
+		if err := token.usable(now); err != nil {
 			return actor, err
+		}
+		if actor.IsMachine() {
+			return actor, nil
 		}
 	}
 	return withRoles(r, actor)
@@ -56,7 +59,9 @@ func withRoles(r store.Reader, actor policy.Actor) (policy.Actor, error) {
 }
 
 // do runs a command on the accounts stream for an actor who has the permission in their project.
-func (s *Service) do(ctx context.Context, actor policy.Actor, permission policy.Permission, run func(*store.Tx, policy.Actor) error) error {
+func (s *Service) do(
+	ctx context.Context, actor policy.Actor, permission policy.Permission, run func(*store.Tx, policy.Actor) error,
+) error {
 	return s.doAs(ctx, actor.String(), func(tx *store.Tx) error {
 		current, err := Refresh(tx, actor, tx.Now())
 		if err != nil {
@@ -69,6 +74,7 @@ func (s *Service) do(ctx context.Context, actor policy.Actor, permission policy.
 	})
 }
 
+// doAs runs a command on the accounts stream in an actor's name. It checks no permission: the caller must.
 func (s *Service) doAs(ctx context.Context, actor string, run func(*store.Tx) error) error {
 	return s.store.Do(ctx, store.Command{Stream: Stream, Actor: actor, Run: run})
 }

@@ -15,11 +15,13 @@ import (
 
 const password = "correct horse"
 
-func second[T any](_ T, err error) error { return err }
+// errOf keeps only the error of a call that returns a value and an error.
+func errOf[T any](_ T, err error) error { return err }
 
 func withPassword(w *queuetest.World, name string, roles ...policy.Role) policy.Actor {
 	w.T.Helper()
-	w.OK(second(w.Accounts.AddMember(w.T.Context(), w.Local(), account.NewMember{Name: name, Roles: roles, Password: password})))
+	member := account.NewMember{Name: name, Roles: roles, Password: password}
+	w.OK(errOf(w.Accounts.AddMember(w.T.Context(), w.Local(), member)))
 	return account.Member{Project: w.Project, Name: name, Roles: roles}.Actor()
 }
 
@@ -29,8 +31,8 @@ func TestTheSetUpLinkWorksOnce(t *testing.T) {
 		w.OK(err)
 		afterRestart, err := w.Accounts.IssueSetUpLink(t.Context())
 		w.OK(err)
-		w.Refused(second(w.Accounts.SetUp(t.Context(), "a guess", "eve", password)), "link_expired")
-		w.Refused(second(w.Accounts.SetUp(t.Context(), first, "dana", "short")), "invalid")
+		w.Refused(errOf(w.Accounts.SetUp(t.Context(), "a guess", "eve", password)), "link_expired")
+		w.Refused(errOf(w.Accounts.SetUp(t.Context(), first, "dana", "short")), "invalid")
 		secret, err := w.Accounts.SetUp(t.Context(), first, "Dana", password)
 		w.OK(err)
 
@@ -39,7 +41,7 @@ func TestTheSetUpLinkWorksOnce(t *testing.T) {
 			t.Errorf("got %+v, %v", session, err)
 		}
 		for _, link := range []string{first, afterRestart} {
-			w.Refused(second(w.Accounts.SetUp(t.Context(), link, "eve", password)), "link_expired")
+			w.Refused(errOf(w.Accounts.SetUp(t.Context(), link, "eve", password)), "link_expired")
 		}
 		if link, err := w.Accounts.IssueSetUpLink(t.Context()); link != "" {
 			t.Errorf("another link was issued (%v)", err)
@@ -51,12 +53,12 @@ func TestGuessingIsThrottledWithoutLockingOthersOut(t *testing.T) {
 	queuetest.Each(t, func(t *testing.T, w *queuetest.World) {
 		withPassword(w, "dana", policy.Viewer)
 		for range 5 {
-			w.Refused(second(w.Accounts.SignIn(t.Context(), "dana", "a guess", "192.0.2.1")), "unauthenticated")
+			w.Refused(errOf(w.Accounts.SignIn(t.Context(), "dana", "a guess", "192.0.2.1")), "unauthenticated")
 		}
-		w.Refused(second(w.Accounts.SignIn(t.Context(), "DANA", password, "192.0.2.1")), "too_many_attempts")
-		w.OK(second(w.Accounts.SignIn(t.Context(), "dana", password, "192.0.2.2")))
+		w.Refused(errOf(w.Accounts.SignIn(t.Context(), "DANA", password, "192.0.2.1")), "too_many_attempts")
+		w.OK(errOf(w.Accounts.SignIn(t.Context(), "dana", password, "192.0.2.2")))
 		w.Clock.Advance(15 * time.Minute)
-		w.OK(second(w.Accounts.SignIn(t.Context(), "dana", password, "192.0.2.1")))
+		w.OK(errOf(w.Accounts.SignIn(t.Context(), "dana", password, "192.0.2.1")))
 	})
 }
 
@@ -65,11 +67,11 @@ func TestLostAccessHoldsForARequestAlreadyAuthenticated(t *testing.T) {
 		agent, dana := w.Agent("studio"), w.Person("dana", policy.Approver)
 		id := w.Submit(agent, review.Request{Key: "k"}).ID
 		approve := func() error {
-			return second(w.Reviews.Decide(t.Context(), dana, id, review.Ballot{Choice: review.Approve, Revision: 1}))
+			return errOf(w.Reviews.Decide(t.Context(), dana, id, review.Ballot{Choice: review.Approve, Revision: 1}))
 		}
 		w.OK(w.Accounts.RevokeToken(t.Context(), w.Local(), "studio"))
-		w.Refused(second(w.Reviews.Cancel(t.Context(), agent, id, "")), "unauthenticated")
-		w.Refused(second(w.Reviews.Get(t.Context(), agent, id, time.Millisecond)), "unauthenticated")
+		w.Refused(errOf(w.Reviews.Cancel(t.Context(), agent, id, "")), "unauthenticated")
+		w.Refused(errOf(w.Reviews.Get(t.Context(), agent, id, time.Millisecond)), "unauthenticated")
 
 		w.OK(w.Accounts.SetDisabled(t.Context(), w.Local(), "dana", true))
 		w.Refused(approve(), "unauthenticated")
@@ -87,44 +89,46 @@ func TestSessionsAndTokensEnd(t *testing.T) {
 			w.OK(err)
 			return secret
 		}
-		ended := func(session string) { w.Refused(second(w.Accounts.Session(t.Context(), session)), "unauthenticated") }
+		ended := func(session string) { w.Refused(errOf(w.Accounts.Session(t.Context(), session)), "unauthenticated") }
 		out, old := signIn(), signIn()
-		brief, lasting := w.Token(account.NewToken{Name: "brief", Person: "dana", Lifetime: time.Hour}), w.Token(account.NewToken{Name: "lasting", Person: "dana"})
-		w.Refused(second(w.Accounts.Authenticate(t.Context(), old)), "unauthenticated") // a session is no token
+		brief := w.Token(account.NewToken{Name: "brief", Person: "dana", Lifetime: time.Hour})
+		lasting := w.Token(account.NewToken{Name: "lasting", Person: "dana"})
+		w.Refused(errOf(w.Accounts.Authenticate(t.Context(), old)), "unauthenticated") // a session is no token
 		w.OK(w.Accounts.SignOut(t.Context(), dana, out))
 		ended(out)
-		w.OK(second(w.Accounts.Session(t.Context(), old)))
+		w.OK(errOf(w.Accounts.Session(t.Context(), old)))
 		w.Clock.Advance(account.SessionLifetime)
 		ended(old)
-		w.Refused(second(w.Accounts.Authenticate(t.Context(), brief)), "unauthenticated")
+		w.Refused(errOf(w.Accounts.Authenticate(t.Context(), brief)), "unauthenticated")
 
 		elsewhere := signIn()
-		w.OK(second(w.Accounts.ChangePassword(t.Context(), dana, password, password, "here")))
+		w.OK(errOf(w.Accounts.ChangePassword(t.Context(), dana, password, password, "here")))
 		ended(elsewhere)
 
-		w.OK(second(w.Accounts.Authenticate(t.Context(), lasting)))
+		w.OK(errOf(w.Accounts.Authenticate(t.Context(), lasting)))
 		w.OK(w.Accounts.RemoveMember(t.Context(), w.Local(), "dana"))
 		w.Person("dana", policy.Admin) // perhaps somebody else of that name
-		w.Refused(second(w.Accounts.Authenticate(t.Context(), lasting)), "unauthenticated")
-		w.Refused(second(w.Accounts.SignIn(t.Context(), "dana", password, "here")), "unauthenticated")
+		w.Refused(errOf(w.Accounts.Authenticate(t.Context(), lasting)), "unauthenticated")
+		w.Refused(errOf(w.Accounts.SignIn(t.Context(), "dana", password, "here")), "unauthenticated")
 	})
 }
 
 func TestAnInvitationWorksOnceAndExpires(t *testing.T) {
 	queuetest.Each(t, func(t *testing.T, w *queuetest.World) {
 		admin := w.Person("dana", policy.Admin)
-		replaced, err := w.Accounts.AddMember(t.Context(), admin, account.NewMember{Name: "omar", Roles: []policy.Role{policy.Viewer}})
+		omar := account.NewMember{Name: "omar", Roles: []policy.Role{policy.Viewer}}
+		replaced, err := w.Accounts.AddMember(t.Context(), admin, omar)
 		w.OK(err)
 		link, err := w.Accounts.Invite(t.Context(), admin, "omar")
 		w.OK(err)
-		w.Refused(second(w.Accounts.AcceptInvitation(t.Context(), replaced, password)), "link_expired")
-		w.OK(second(w.Accounts.AcceptInvitation(t.Context(), link, password)))
-		w.Refused(second(w.Accounts.AcceptInvitation(t.Context(), link, password)), "link_expired")
+		w.Refused(errOf(w.Accounts.AcceptInvitation(t.Context(), replaced, password)), "link_expired")
+		w.OK(errOf(w.Accounts.AcceptInvitation(t.Context(), link, password)))
+		w.Refused(errOf(w.Accounts.AcceptInvitation(t.Context(), link, password)), "link_expired")
 
 		link, err = w.Accounts.Invite(t.Context(), admin, "omar")
 		w.OK(err)
 		w.Clock.Advance(account.InvitationLifetime)
-		w.Refused(second(w.Accounts.AcceptInvitation(t.Context(), link, password)), "link_expired")
+		w.Refused(errOf(w.Accounts.AcceptInvitation(t.Context(), link, password)), "link_expired")
 	})
 }
 
@@ -134,45 +138,52 @@ func TestAResetEndsPersonalTokensEverywhereAndAFirstPasswordDoesNot(t *testing.T
 		w.Person("dana", policy.Approver)
 		film.Person("dana", policy.Viewer)
 		personal := account.NewToken{Name: "laptop", Person: "dana"}
-		tokens, machine := []string{w.Token(personal), film.Token(personal)}, w.Token(account.NewToken{Name: "dana", Role: policy.Agent})
+		tokens := []string{w.Token(personal), film.Token(personal)}
+		machine := w.Token(account.NewToken{Name: "dana", Role: policy.Agent})
 		for _, survive := range []bool{true, false} {
 			link, err := w.Accounts.Invite(t.Context(), w.Local(), "dana")
 			w.OK(err)
-			w.OK(second(w.Accounts.AcceptInvitation(t.Context(), link, password)))
+			w.OK(errOf(w.Accounts.AcceptInvitation(t.Context(), link, password)))
 			for _, token := range tokens {
 				if _, err := w.Accounts.Authenticate(t.Context(), token); (err == nil) != survive {
 					t.Errorf("got %v, where survival is %t", err, survive)
 				}
 			}
 		}
-		w.OK(second(w.Accounts.Authenticate(t.Context(), machine)))
+		w.OK(errOf(w.Accounts.Authenticate(t.Context(), machine)))
 	})
 }
 
 func TestOnlyANameThatNobodyHoldsStopsBeingDisabled(t *testing.T) {
 	queuetest.Each(t, func(t *testing.T, w *queuetest.World) {
-		ctx, lena := t.Context(), account.NewMember{Name: "lena", Roles: []policy.Role{policy.Viewer}}
+		ctx := t.Context()
+		lena := account.NewMember{Name: "lena", Roles: []policy.Role{policy.Viewer}}
 		withPassword(w, "lena", policy.Viewer)
 		w.OK(w.Accounts.SetDisabled(ctx, w.Local(), "lena", true))
-		w.Refused(second(w.Accounts.Invite(ctx, w.Local(), "lena")), "disabled")
+		w.Refused(errOf(w.Accounts.Invite(ctx, w.Local(), "lena")), "disabled")
 
 		film := w.AddProject("film")
-		w.OK(second(w.Accounts.AddMember(ctx, film.Local(), lena)))
-		w.Refused(second(w.Accounts.SignIn(ctx, "lena", password, "here")), "unauthenticated")
+		w.OK(errOf(w.Accounts.AddMember(ctx, film.Local(), lena)))
+		w.Refused(errOf(w.Accounts.SignIn(ctx, "lena", password, "here")), "unauthenticated")
 
 		w.OK(w.Accounts.RemoveMember(ctx, w.Local(), "lena"))
 		w.OK(w.Accounts.RemoveMember(ctx, film.Local(), "lena"))
 		link, err := w.Accounts.AddMember(ctx, w.Local(), lena)
 		w.OK(err)
-		w.Refused(second(w.Accounts.SignIn(ctx, "lena", password, "here")), "unauthenticated")
-		w.OK(second(w.Accounts.AcceptInvitation(ctx, link, "another password")))
+		w.Refused(errOf(w.Accounts.SignIn(ctx, "lena", password, "here")), "unauthenticated")
+		w.OK(errOf(w.Accounts.AcceptInvitation(ctx, link, "another password")))
 
-		identity := account.Identity{Issuer: "https://id.example.org", Subject: "1", Name: "omar", Roles: map[string][]policy.Role{w.Project: {policy.Viewer}}}
-		w.OK(second(w.Accounts.SignInByProvider(ctx, identity)))
+		identity := account.Identity{
+			Issuer:  "https://id.example.org",
+			Subject: "1",
+			Name:    "omar",
+			Roles:   map[string][]policy.Role{w.Project: {policy.Viewer}},
+		}
+		w.OK(errOf(w.Accounts.SignInByProvider(ctx, identity)))
 		w.OK(w.Accounts.SetDisabled(ctx, w.Local(), "omar", true))
 		w.OK(w.Accounts.RemoveMember(ctx, w.Local(), "omar"))
-		w.OK(second(w.Accounts.AddMember(ctx, film.Local(), account.NewMember{Name: "omar", Roles: lena.Roles})))
-		w.Refused(second(w.Accounts.SignInByProvider(ctx, identity)), "forbidden")
+		w.OK(errOf(w.Accounts.AddMember(ctx, film.Local(), account.NewMember{Name: "omar", Roles: lena.Roles})))
+		w.Refused(errOf(w.Accounts.SignInByProvider(ctx, identity)), "forbidden")
 	})
 }
 
@@ -180,13 +191,14 @@ func TestAnAdminCannotBecomeSomebodyElse(t *testing.T) {
 	queuetest.Each(t, func(t *testing.T, w *queuetest.World) {
 		w.AddProject("payroll").Person("omar", policy.Admin)
 		dana := w.Person("dana", policy.Admin)
-		link, err := w.Accounts.AddMember(t.Context(), dana, account.NewMember{Name: "omar", Roles: []policy.Role{policy.Viewer}})
+		omar := account.NewMember{Name: "omar", Roles: []policy.Role{policy.Viewer}}
+		link, err := w.Accounts.AddMember(t.Context(), dana, omar)
 		if link != "" || err != nil {
 			t.Errorf("got a link for a person of another project: %q, %v", link, err)
 		}
-		w.Refused(second(w.Accounts.Invite(t.Context(), dana, "omar")), "forbidden")
+		w.Refused(errOf(w.Accounts.Invite(t.Context(), dana, "omar")), "forbidden")
 		w.Refused(w.Accounts.SetDisabled(t.Context(), dana, "omar", true), "forbidden")
-		w.Refused(second(w.Accounts.CreateToken(t.Context(), dana, account.NewToken{Name: "t", Person: "omar"})), "forbidden")
+		w.Refused(errOf(w.Accounts.CreateToken(t.Context(), dana, account.NewToken{Name: "t", Person: "omar"})), "forbidden")
 		w.Refused(w.Accounts.SetRoles(t.Context(), dana, "dana", []policy.Role{policy.Viewer}), "last_admin")
 	})
 }
@@ -197,11 +209,19 @@ func TestNoSecretIsStored(t *testing.T) {
 		session, err := w.Accounts.SignIn(t.Context(), "dana", password, "here")
 		w.OK(err)
 		token := strings.TrimPrefix(w.Token(account.NewToken{Name: "t", Role: policy.Agent}), "sluice_")
-		rows, err := store.All(w.Read(), store.Column[string], "SELECT data FROM events UNION ALL SELECT digest || owner FROM secrets UNION ALL SELECT hash FROM passwords")
+		const everything = `SELECT data FROM events
+			UNION ALL SELECT digest || owner FROM secrets
+			UNION ALL SELECT hash FROM passwords`
+		rows, err := store.All(w.Read(), store.Column[string], everything)
 		w.OK(err)
 		stored := fmt.Sprint(rows)
-		if strings.Contains(stored, password) || strings.Contains(stored, session) || strings.Contains(stored, token) || !strings.Contains(stored, "$argon2id$") {
-			t.Errorf("stored: %s", stored)
+		for _, secret := range []string{password, session, token} {
+			if strings.Contains(stored, secret) {
+				t.Errorf("the secret %q is stored: %s", secret, stored)
+			}
+		}
+		if !strings.Contains(stored, "$argon2id$") {
+			t.Errorf("no password hash is stored: %s", stored)
 		}
 	})
 }

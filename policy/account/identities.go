@@ -1,7 +1,6 @@
 package account
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/sluice-console/sluice/internal/problem"
@@ -37,7 +36,8 @@ func registerIdentities(schema *store.Schema) {
 	store.Project(schema, func(w store.Writer, _ store.Event, u IdentityUnbound) error {
 		return w.Exec("DELETE FROM identities WHERE person = ?", u.Person)
 	})
-	// A password would outlive the person's account at the provider, so no command may lead to one.
+	// A password would still work after the provider has closed the person's account.
+	// So these reactions refuse every command that would give such a person one.
 	store.React(schema, func(tx *store.Tx, _ store.Event, i Invited) error { return requireNoIdentity(tx, i.Person) })
 	store.React(schema, func(tx *store.Tx, _ store.Event, j PersonJoined) error {
 		if j.Method != byPassword {
@@ -54,10 +54,14 @@ func HasIdentity(r store.Reader, name string) (bool, error) {
 
 func requireNoIdentity(r store.Reader, name string) error {
 	bound, err := HasIdentity(r, name)
-	if bound {
-		return problem.New(problem.Conflict, "single_sign_on", "%s signs in through the identity provider, and cannot have a password", name).At("name")
+	if err != nil {
+		return err
 	}
-	return err
+	if bound {
+		return problem.New(problem.Conflict, "single_sign_on",
+			"%s signs in through the identity provider, and cannot have a password", name).At("name")
+	}
+	return nil
 }
 
 // Unlink unties a person from their identity and ends their sessions. If they are still in a
@@ -66,10 +70,15 @@ func requireNoIdentity(r store.Reader, name string) error {
 func (s *Service) Unlink(ctx context.Context, name string) error {
 	name = FoldName(name)
 	return s.doAs(ctx, policy.LocalActor(DefaultProject).String(), func(tx *store.Tx) error {
-		if bound, err := HasIdentity(tx, name); !bound {
-			return cmp.Or[error](err, problem.New(problem.NotFound, "not_found", "nobody named %.64q signs in through an identity provider", name))
+		bound, err := HasIdentity(tx, name)
+		if err != nil {
+			return err
 		}
-		if err := forgetSecrets(tx, name); err != nil {
+		if !bound {
+			return problem.New(problem.NotFound, "not_found",
+				"nobody named %.64q signs in through an identity provider", name)
+		}
+		if err := deleteSecrets(tx, name); err != nil {
 			return err
 		}
 		return tx.Append(personSubject(name), IdentityUnbound{name})

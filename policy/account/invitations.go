@@ -1,7 +1,6 @@
 package account
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/sluice-console/sluice/internal/duration"
@@ -13,17 +12,19 @@ import (
 // InvitationLifetime is how long a link for choosing a password works.
 const InvitationLifetime = 7 * duration.Day
 
-var errDeadLink = problem.New(problem.NotFound, "link_expired", "this link has been used, replaced or has expired; ask an admin for a new one")
+var errDeadLink = problem.New(problem.NotFound, "link_expired",
+	"this link has been used, replaced or has expired; ask an admin for a new one")
 
 // Invite makes a new link with which a member chooses a password, for a lost invitation or
 // a forgotten password. Earlier links stop working; the old password works until the link is used.
 func (s *Service) Invite(ctx context.Context, actor policy.Actor, name string) (secret string, err error) {
 	err = s.changeMember(ctx, actor, name, func(tx *store.Tx, member Member) error {
-		if err := requireCharge(tx, actor, member.Name); err != nil {
+		if err := requireAdminOver(tx, actor, member.Name); err != nil {
 			return err
 		}
 		if member.Disabled {
-			return problem.New(problem.Conflict, "disabled", "%s is disabled, so a link would not work; enable them first", member.Name)
+			return problem.New(problem.Conflict, "disabled",
+				"%s is disabled, so a link would not work; enable them first", member.Name)
 		}
 		secret, err = invite(tx, member.Project, member.Name)
 		return err
@@ -38,10 +39,10 @@ func invite(tx *store.Tx, project, name string) (string, error) {
 	if err := tx.Append(project, Invited{name, tx.Now().Add(InvitationLifetime)}); err != nil {
 		return "", err
 	}
-	return issue(tx, forInvitation, name, InvitationLifetime)
+	return issueSecret(tx, forInvitation, name, InvitationLifetime)
 }
 
-// Invitee says whom an invitation is for, and in which projects. It uses nothing up.
+// Invitee says whom an invitation is for, and in which projects. The link still works afterwards.
 func (s *Service) Invitee(ctx context.Context, secret string) (Session, error) {
 	name, err := s.linkOwner(ctx, forInvitation, secret)
 	if err != nil {
@@ -61,8 +62,13 @@ func (s *Service) AcceptInvitation(ctx context.Context, secret, password string)
 		return "", err
 	}
 	err = s.doAs(ctx, asPerson(name), func(tx *store.Tx) error {
-		if _, valid, err := ownerOf(tx, forInvitation, secret, tx.Now()); !valid {
-			return cmp.Or[error](err, errDeadLink)
+		// Another request may have used the link while the password was being hashed.
+		_, valid, err := ownerOf(tx, forInvitation, secret, tx.Now())
+		if err != nil {
+			return err
+		}
+		if !valid {
+			return errDeadLink
 		}
 		if err := resetPassword(tx, name, hash); err != nil {
 			return err
@@ -75,8 +81,11 @@ func (s *Service) AcceptInvitation(ctx context.Context, secret, password string)
 
 func (s *Service) linkOwner(ctx context.Context, use purpose, secret string) (string, error) {
 	owner, valid, err := ownerOf(s.store.Read(ctx), use, secret, s.store.Now())
+	if err != nil {
+		return "", err
+	}
 	if !valid {
-		return "", cmp.Or[error](err, errDeadLink)
+		return "", errDeadLink
 	}
 	return owner, nil
 }

@@ -40,7 +40,8 @@ func membershipsOf(r store.Reader, name string) ([]Member, error) {
 
 // ProjectsOf names the projects that a person is in.
 func ProjectsOf(r store.Reader, name string) ([]string, error) {
-	return store.All(r, store.Column[string], "SELECT project FROM memberships WHERE person = ? ORDER BY project", FoldName(name))
+	const query = "SELECT project FROM memberships WHERE person = ? ORDER BY project"
+	return store.All(r, store.Column[string], query, FoldName(name))
 }
 
 // MembersOf lists a project's people by name.

@@ -40,10 +40,12 @@ func (c argonCost) hash(password string, salt []byte) string {
 	hashing <- struct{}{}
 	defer func() { <-hashing }()
 	key := argon2.IDKey(norm.NFKC.Bytes([]byte(password)), salt, c.passes, c.memoryKiB, c.lanes, 32)
-	return fmt.Sprintf("$argon2id$v=%d$"+costFormat+"$%s$%s", argon2.Version, c.memoryKiB, c.passes, c.lanes, b64.EncodeToString(salt), b64.EncodeToString(key))
+	return fmt.Sprintf("$argon2id$v=%d$"+costFormat+"$%s$%s",
+		argon2.Version, c.memoryKiB, c.passes, c.lanes, b64.EncodeToString(salt), b64.EncodeToString(key))
 }
 
-// parseCost gives the current cost for one that argon2 would refuse or never finish, so a damaged hash only matches nothing.
+// parseCost reads the cost of a stored hash. For a cost that argon2 would refuse or never finish, it gives
+// the current cost instead. A damaged hash then matches no password, and does no other harm.
 func parseCost(text string) (c argonCost) {
 	const mostKiB, mostPasses = 1 << 20, 100
 	_, err := fmt.Sscanf(text, costFormat, &c.memoryKiB, &c.passes, &c.lanes)
@@ -62,7 +64,8 @@ func hashNewPassword(password string) (string, error) {
 
 // passwordMatches takes as long with no stored hash as with one, so timing tells nobody which names exist.
 func passwordMatches(stored, password string) bool {
-	cost, salt := currentCost, []byte("nobody has this salt")
+	cost := currentCost
+	salt := []byte("nobody has this salt")
 	if parts := strings.Split(stored, "$"); len(parts) == 6 {
 		cost = parseCost(parts[3])
 		salt, _ = b64.DecodeString(parts[4])
@@ -71,29 +74,33 @@ func passwordMatches(stored, password string) bool {
 }
 
 func storedPassword(r store.Reader, name string) (string, error) {
-	return store.Value[string](r, "SELECT hash FROM passwords JOIN people ON name = person WHERE person = ? AND disabled = 0", name)
+	const query = "SELECT hash FROM passwords JOIN people ON name = person WHERE person = ? AND disabled = 0"
+	return store.Value[string](r, query, name)
 }
 
-// setPassword also ends the person's sessions and open links.
+// setPassword stores a password's hash, and ends the person's sessions and open links.
 func setPassword(tx *store.Tx, name, hash string) error {
-	if err := forgetSecrets(tx, name); err != nil {
+	if err := deleteSecrets(tx, name); err != nil {
 		return err
 	}
-	if err := tx.Exec("INSERT INTO passwords VALUES (?, ?) ON CONFLICT (person) DO UPDATE SET hash = excluded.hash", name, hash); err != nil {
+	const upsert = "INSERT INTO passwords VALUES (?, ?) ON CONFLICT (person) DO UPDATE SET hash = excluded.hash"
+	if err := tx.Exec(upsert, name, hash); err != nil {
 		return err
 	}
 	return tx.Append(personSubject(name), PersonJoined{Person: name, Method: byPassword})
 }
 
-// resetPassword is setPassword without the old one. That may have been stolen and used to create
-// personal tokens, so they end with it. Tokens that were made for a person who has never signed in stay.
+// resetPassword sets a password for a person who has not given the old one. The old one may have been stolen
+// and used to create personal tokens, so those are revoked. A person who has never signed in keeps their tokens.
 func resetPassword(tx *store.Tx, name, hash string) error {
 	joined, err := store.Value[bool](tx, "SELECT joined FROM people WHERE name = ?", name)
-	if joined {
-		err = revokeEveryTokenOf(tx, name)
-	}
 	if err != nil {
 		return err
+	}
+	if joined {
+		if err := revokeEveryTokenOf(tx, name); err != nil {
+			return err
+		}
 	}
 	return setPassword(tx, name, hash)
 }

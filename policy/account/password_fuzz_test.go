@@ -23,7 +23,8 @@ func FuzzStoredPassword(f *testing.F) {
 		if parts := strings.Split(damaged, "$"); len(parts) == 6 && parseCost(parts[3]).memoryKiB > 1<<10 {
 			t.Skip("it would take long")
 		}
-		if got, want := passwordMatches(damaged, typed), damaged == stored && norm.NFKC.String(typed) == password; got != want {
+		want := damaged == stored && norm.NFKC.String(typed) == password
+		if got := passwordMatches(damaged, typed); got != want {
 			t.Fatalf("it matches: %t", got)
 		}
 	})

@@ -22,17 +22,19 @@ type NewMember struct {
 // AddMember gives a person roles in the actor's project. Someone who is new to Sluice and
 // has no password gets an invitation, whose secret is returned.
 func (s *Service) AddMember(ctx context.Context, actor policy.Actor, member NewMember) (invitation string, err error) {
-	name, hash := FoldName(member.Name), ""
+	name := FoldName(member.Name)
+	var hash string
 	if member.Password != "" {
 		if actor.Kind != policy.Local {
-			return "", problem.New(problem.Forbidden, "forbidden", "people choose their own passwords, through an invitation")
+			return "", problem.New(problem.Forbidden, "forbidden",
+				"people choose their own passwords, through an invitation")
 		}
 		if hash, err = hashNewPassword(member.Password); err != nil {
 			return "", err
 		}
 	}
 	err = s.do(ctx, actor, policy.Administer, func(tx *store.Tx, actor policy.Actor) error {
-		isNew, err := admit(tx, actor.Project, name, member.Roles)
+		isNew, err := addMember(tx, actor.Project, name, member.Roles)
 		switch {
 		case err != nil:
 			return err
@@ -46,40 +48,58 @@ func (s *Service) AddMember(ctx context.Context, actor policy.Actor, member NewM
 	return invitation, err
 }
 
-// admit makes name a member, and a person too if they are new.
-func admit(tx *store.Tx, project, name string, roles []policy.Role) (isNew bool, err error) {
+// addMember makes name a member, and a person too if they are new.
+func addMember(tx *store.Tx, project, name string, roles []policy.Role) (isNew bool, err error) {
 	if err := cmp.Or(check.Name("name", name), checkRoles(roles)); err != nil {
 		return false, err
 	}
-	if _, member, err := findMember(tx, project, name); err != nil || member {
-		return false, cmp.Or[error](err, problem.New(problem.Conflict, "name_taken", "%s is already in project %s; change their roles instead", name, project).At("name"))
-	}
-	known, err := store.Value[bool](tx, "SELECT 1 FROM people WHERE name = ?", name)
-	if err == nil && !known {
-		err = tx.Append(project, PersonAdded{name})
-	}
+	_, isMember, err := findMember(tx, project, name)
 	if err != nil {
 		return false, err
 	}
-	if isNew, err = startAfresh(tx, project, name); err != nil {
+	if isMember {
+		return false, problem.New(problem.Conflict, "name_taken",
+			"%s is already in project %s; change their roles instead", name, project).At("name")
+	}
+	use, err := readNameUse(tx, name)
+	if err != nil {
 		return false, err
 	}
-	return isNew, tx.Append(project, RolesSet{project, name, inOrder(roles)})
+	if !use.known {
+		if err := tx.Append(project, PersonAdded{name}); err != nil {
+			return false, err
+		}
+	}
+	// The last holder of a free name has no credential left, so the next holder need not stay disabled.
+	if !use.held && use.disabled {
+		if err := tx.Append(project, PersonEnabled{name}); err != nil {
+			return false, err
+		}
+	}
+	return !use.held, tx.Append(project, RolesSet{project, name, inOrder(roles)})
 }
 
-// startAfresh reports whether nobody holds the name. Its last holder then has no credential left,
-// so the next one does not inherit their being disabled.
-func startAfresh(tx *store.Tx, project, name string) (free bool, err error) {
-	memberships, membershipsErr := membershipsOf(tx, name)
-	bound, boundErr := HasIdentity(tx, name)
-	disabled, disabledErr := store.Value[bool](tx, "SELECT disabled FROM people WHERE name = ?", name)
-	if err := cmp.Or(membershipsErr, boundErr, disabledErr); err != nil || bound || len(memberships) > 0 {
-		return false, err
+// nameUse says what has become of a person's name.
+type nameUse struct {
+	known    bool // somebody has had the name
+	held     bool // somebody has it now: they are in a project, or are tied to an identity
+	disabled bool
+}
+
+func readNameUse(r store.Reader, name string) (nameUse, error) {
+	disabled, known, err := store.One(r, store.Column[bool], "SELECT disabled FROM people WHERE name = ?", name)
+	if err != nil {
+		return nameUse{}, err
 	}
-	if disabled {
-		err = tx.Append(project, PersonEnabled{name})
+	memberships, err := membershipsOf(r, name)
+	if err != nil {
+		return nameUse{}, err
 	}
-	return true, err
+	bound, err := HasIdentity(r, name)
+	if err != nil {
+		return nameUse{}, err
+	}
+	return nameUse{known: known, held: bound || len(memberships) > 0, disabled: disabled}, nil
 }
 
 // SetRoles replaces a member's roles. It holds at once, for their sessions and tokens too.
@@ -101,24 +121,28 @@ func (s *Service) RemoveMember(ctx context.Context, actor policy.Actor, name str
 		if err := tx.Append(member.Project, RolesSet{Project: member.Project, Person: member.Name}); err != nil {
 			return err
 		}
-		if others, err := membershipsOf(tx, member.Name); err != nil || len(others) > 0 {
+		others, err := membershipsOf(tx, member.Name)
+		if err != nil {
 			return err
 		}
-		// With their last project goes their password, so that the name is safe to give out again.
+		if len(others) > 0 {
+			return nil
+		}
+		// A person who leaves their last project loses their password, so that the name is safe to give out again.
 		if err := tx.Exec("DELETE FROM passwords WHERE person = ?", member.Name); err != nil {
 			return err
 		}
-		return forgetSecrets(tx, member.Name)
+		return deleteSecrets(tx, member.Name)
 	})
 }
 
 // SetDisabled shuts a person out of every project and ends their sessions, or lets them in again.
 func (s *Service) SetDisabled(ctx context.Context, actor policy.Actor, name string, disabled bool) error {
 	return s.changeMember(ctx, actor, name, func(tx *store.Tx, member Member) error {
-		if err := requireCharge(tx, actor, member.Name); err != nil {
+		if err := requireAdminOver(tx, actor, member.Name); err != nil {
 			return err
 		}
-		if err := forgetSecrets(tx, member.Name); err != nil {
+		if err := deleteSecrets(tx, member.Name); err != nil {
 			return err
 		}
 		if disabled {
@@ -128,29 +152,45 @@ func (s *Service) SetDisabled(ctx context.Context, actor policy.Actor, name stri
 	})
 }
 
-// changeMember runs change, and undoes it if the console would be left with no admin.
-func (s *Service) changeMember(ctx context.Context, actor policy.Actor, name string, change func(*store.Tx, Member) error) error {
+// changeMember runs an admin's change to a member, and undoes it if the project would be left with no admin.
+// The command line is exempt from that rule, since it can always make another admin.
+func (s *Service) changeMember(
+	ctx context.Context, actor policy.Actor, name string, change func(*store.Tx, Member) error,
+) error {
 	return s.do(ctx, actor, policy.Administer, func(tx *store.Tx, actor policy.Actor) error {
 		member, found, err := findMember(tx, actor.Project, FoldName(name))
-		if err != nil || !found {
-			return cmp.Or[error](err, problem.Missing("person", name))
-		}
-		if err := change(tx, member); err != nil || actor.Kind == policy.Local {
+		if err != nil {
 			return err
 		}
-		members, err := MembersOf(tx, actor.Project)
-		if err == nil && !slices.ContainsFunc(members, Member.isActiveAdmin) {
-			return problem.New(problem.Conflict, "last_admin", "%s is the only admin of project %s; make someone else an admin first", member.Name, actor.Project)
+		if !found {
+			return problem.Missing("person", name)
 		}
-		return err
+		if err := change(tx, member); err != nil {
+			return err
+		}
+		if actor.Kind == policy.Local {
+			return nil
+		}
+		members, err := MembersOf(tx, actor.Project)
+		if err != nil {
+			return err
+		}
+		if !slices.ContainsFunc(members, Member.isActiveAdmin) {
+			return problem.New(problem.Conflict, "last_admin",
+				"%s is the only admin of project %s; make someone else an admin first", member.Name, actor.Project)
+		}
+		return nil
 	})
 }
 
-// requireCharge guards what reaches across projects, such as a password:
+// requireAdminOver guards what reaches across projects, such as a password:
 // the actor must be an admin in every project that the person is in.
-func requireCharge(r store.Reader, actor policy.Actor, name string) error {
+func requireAdminOver(r store.Reader, actor policy.Actor, name string) error {
+	if actor.Kind == policy.Local {
+		return nil
+	}
 	memberships, err := membershipsOf(r, name)
-	if err != nil || actor.Kind == policy.Local {
+	if err != nil {
 		return err
 	}
 	for _, theirs := range memberships {
@@ -159,7 +199,8 @@ func requireCharge(r store.Reader, actor policy.Actor, name string) error {
 			return err
 		}
 		if !mine.isActiveAdmin() {
-			return problem.New(problem.Forbidden, "forbidden", "%s is also in a project where you are not an admin; use the command line on the server", name)
+			return problem.New(problem.Forbidden, "forbidden",
+				"%s is also in a project where you are not an admin; use the command line on the server", name)
 		}
 	}
 	return nil
@@ -177,6 +218,8 @@ func checkRoles(roles []policy.Role) error {
 	return nil
 }
 
+// inOrder returns the roles once each, in the order of policy.PersonRoles.
 func inOrder(roles []policy.Role) []policy.Role {
-	return slices.DeleteFunc(slices.Clone(policy.PersonRoles), func(role policy.Role) bool { return !slices.Contains(roles, role) })
+	absent := func(role policy.Role) bool { return !slices.Contains(roles, role) }
+	return slices.DeleteFunc(slices.Clone(policy.PersonRoles), absent)
 }

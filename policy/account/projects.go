@@ -28,8 +28,11 @@ func (s *Service) AddProject(ctx context.Context, actor policy.Actor, name strin
 		if slices.Contains(existing, name) {
 			return problem.New(problem.Conflict, "name_taken", "project %s already exists", name).At("name")
 		}
-		if err := tx.Append(name, ProjectAdded{name}); err != nil || !actor.IsPerson() {
+		if err := tx.Append(name, ProjectAdded{name}); err != nil {
 			return err
+		}
+		if !actor.IsPerson() {
+			return nil
 		}
 		return tx.Append(name, RolesSet{Project: name, Person: actor.Name, Roles: []policy.Role{policy.Admin}})
 	})
@@ -43,8 +46,12 @@ func Projects(r store.Reader) ([]string, error) {
 
 func requireProject(r store.Reader, name string) error {
 	projects, err := Projects(r)
-	if err == nil && !slices.Contains(projects, name) {
-		return problem.New(problem.NotFound, "not_found", "there is no project %q; add it with: sluice project add NAME", name)
+	if err != nil {
+		return err
 	}
-	return err
+	if !slices.Contains(projects, name) {
+		return problem.New(problem.NotFound, "not_found",
+			"there is no project %q; add it with: sluice project add NAME", name)
+	}
+	return nil
 }

@@ -38,7 +38,7 @@ func (s *Service) SignInByProvider(ctx context.Context, identity Identity) (sess
 			return err
 		}
 		for _, project := range slices.Sorted(maps.Keys(identity.Roles)) {
-			if err := alignRoles(tx, project, name, inOrder(identity.Roles[project])); err != nil {
+			if err := syncRoles(tx, project, name, inOrder(identity.Roles[project])); err != nil {
 				return err
 			}
 		}
@@ -48,14 +48,19 @@ func (s *Service) SignInByProvider(ctx context.Context, identity Identity) (sess
 	return session, err
 }
 
-var errNoGroup = problem.New(problem.Forbidden, "forbidden", "none of your groups gives a role in Sluice; ask an admin which group to join")
+var errNoGroup = problem.New(problem.Forbidden, "forbidden",
+	"none of your groups gives a role in Sluice; ask an admin which group to join")
 
-// person finds who the identity is, and makes them if it is new and has a role.
+// person returns the name of the person whom the identity stands for.
+// For a new identity that has a role, it adds the person.
 func (i Identity) person(tx *store.Tx) (string, error) {
-	name, bound, err := store.One(tx, store.Column[string], "SELECT person FROM identities WHERE issuer = ? AND subject = ?", i.Issuer, i.Subject)
+	const query = "SELECT person FROM identities WHERE issuer = ? AND subject = ?"
+	name, bound, err := store.One(tx, store.Column[string], query, i.Issuer, i.Subject)
 	switch {
-	case err != nil || bound:
-		return name, err
+	case err != nil:
+		return "", err
+	case bound:
+		return name, nil
 	case len(slices.Concat(slices.Collect(maps.Values(i.Roles))...)) == 0:
 		return "", errNoGroup
 	}
@@ -71,25 +76,29 @@ func claimName(tx *store.Tx, name string) error {
 	if err := check.Name("your name at the identity provider", name); err != nil {
 		return err
 	}
-	disabled, known, personErr := store.One(tx, store.Column[bool], "SELECT disabled FROM people WHERE name = ?", name)
-	memberships, membershipsErr := membershipsOf(tx, name)
-	bound, boundErr := HasIdentity(tx, name)
-	switch err := cmp.Or(personErr, membershipsErr, boundErr); {
+	use, err := readNameUse(tx, name)
+	switch {
 	case err != nil:
 		return err
-	case disabled || bound || len(memberships) > 0:
-		return problem.New(problem.Conflict, "name_taken", "the name %s belongs to another account in Sluice; if that is yours, sign in as before, or ask an admin to move it to single sign-on", name)
-	case known:
+	case use.disabled || use.held:
+		const message = "the name %s belongs to another account in Sluice; " +
+			"if that is yours, sign in as before, or ask an admin to move it to single sign-on"
+		return problem.New(problem.Conflict, "name_taken", message, name)
+	case use.known:
 		return nil
 	default:
 		return tx.Append(personSubject(name), PersonAdded{name})
 	}
 }
 
-func alignRoles(tx *store.Tx, project, name string, roles []policy.Role) error {
+// syncRoles gives a person exactly these roles in a project. With none, they leave it and lose their tokens for it.
+func syncRoles(tx *store.Tx, project, name string, roles []policy.Role) error {
 	member, _, err := findMember(tx, project, name)
-	if err != nil || slices.Equal(member.Roles, roles) {
+	if err != nil {
 		return err
+	}
+	if slices.Equal(member.Roles, roles) {
+		return nil
 	}
 	if len(roles) == 0 {
 		err = revokeTokensOf(tx, member)
@@ -102,16 +111,21 @@ func alignRoles(tx *store.Tx, project, name string, roles []policy.Role) error {
 	return tx.Append(project, RolesSet{project, name, roles})
 }
 
-// startProviderSession commits a loss of roles even as it refuses the person who lost them.
+// startProviderSession returns the secret of a new session. It refuses with store.Refuse, so that
+// a loss of roles is committed even though the person who lost them is turned away.
 func startProviderSession(tx *store.Tx, name string) (string, error) {
 	memberships, err := membershipsOf(tx, name)
 	switch {
 	case err != nil:
 		return "", err
 	case len(memberships) == 0:
-		return "", cmp.Or(forgetSecrets(tx, name), store.Refuse(errNoGroup))
+		if err := deleteSecrets(tx, name); err != nil {
+			return "", err
+		}
+		return "", store.Refuse(errNoGroup)
 	case memberships[0].Disabled:
-		return "", store.Refuse(problem.New(problem.Forbidden, "forbidden", "%s has been disabled in Sluice; ask an admin", name))
+		disabled := problem.New(problem.Forbidden, "forbidden", "%s has been disabled in Sluice; ask an admin", name)
+		return "", store.Refuse(disabled)
 	case !memberships[0].Joined:
 		if err := tx.Append(personSubject(name), PersonJoined{Person: name, Method: byProvider}); err != nil {
 			return "", err
@@ -120,5 +134,5 @@ func startProviderSession(tx *store.Tx, name string) (string, error) {
 	if err := tx.AppendAs(asPerson(name), personSubject(name), SignedIn{byProvider}); err != nil {
 		return "", err
 	}
-	return issue(tx, forSession, name, ProviderSessionLifetime)
+	return issueSecret(tx, forSession, name, ProviderSessionLifetime)
 }

@@ -1,7 +1,6 @@
 package account
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -10,16 +9,20 @@ import (
 	"github.com/sluice-console/sluice/store"
 )
 
-// AfterRestore keeps a backup from giving back access. It ends every session and link, and repeats
-// what the replaced data shows was withdrawn after the backup. It grants nothing, and says what it repeated.
+// AfterRestore keeps a restored backup from giving back access that was withdrawn after the backup was made.
+// replaced reads the data that the restore replaces. AfterRestore ends every session and link, and repeats
+// each withdrawal that it finds there. It grants nothing. It returns a sentence for each thing that it repeated.
 func (s *Service) AfterRestore(ctx context.Context, replaced store.Reader) (repeated []string, err error) {
 	err = s.doAs(ctx, policy.LocalActor(DefaultProject).String(), func(tx *store.Tx) error {
 		w := withdrawal{Tx: tx, replaced: replaced, done: []string{}}
-		// A token is known by its ID in any history, but a person's standing is newer only in one that goes on from ours.
+		// A token has the same ID in any history, so its revocation always counts. What replaced says of
+		// a person is newer than the backup only if its log continues the backup's log.
 		steps := []func() error{w.tokens}
-		if newer, err := store.Continues(replaced, tx, Stream); err != nil {
+		newer, err := store.Continues(replaced, tx, Stream)
+		if err != nil {
 			return err
-		} else if newer {
+		}
+		if newer {
 			steps = append(steps, w.members, w.passwords, w.identities)
 		}
 		for _, step := range steps {
@@ -33,6 +36,7 @@ func (s *Service) AfterRestore(ctx context.Context, replaced store.Reader) (repe
 	return repeated, err
 }
 
+// withdrawal repeats, in the restored data, the losses of access that the replaced data records.
 type withdrawal struct {
 	*store.Tx
 	replaced store.Reader
@@ -45,32 +49,58 @@ func (w *withdrawal) note(format string, args ...any) {
 
 func (w *withdrawal) tokens() error {
 	live, err := store.All(w, scanToken, selectTokens+"WHERE revoked_at = 0 ORDER BY id")
-	for i := 0; i < len(live) && err == nil; i++ {
-		var later Token
-		if later, _, err = store.One(w.replaced, scanToken, selectTokens+"WHERE id = ?", live[i].ID); later.revoked {
-			w.note("revoked the token %s of project %s", later.Name, later.Project)
-			err = revoke(w.Tx, live[i])
+	if err != nil {
+		return err
+	}
+	for _, token := range live {
+		later, _, err := store.One(w.replaced, scanToken, selectTokens+"WHERE id = ?", token.ID)
+		if err != nil {
+			return err
+		}
+		if !later.revoked {
+			continue
+		}
+		w.note("revoked the token %s of project %s", later.Name, later.Project)
+		if err := revoke(w.Tx, token); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
 func (w *withdrawal) members() error {
 	members, err := store.All(w, scanMember, selectMembers+"ORDER BY project, person")
-	for i := 0; i < len(members) && err == nil; i++ {
-		err = cmp.Or(w.disable(members[i]), w.narrow(members[i]))
+	if err != nil {
+		return err
 	}
-	return err
+	for _, member := range members {
+		if err := w.disable(member); err != nil {
+			return err
+		}
+		if err := w.narrow(member); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
+// disable disables a person who was disabled after the backup. It reads the person's row again,
+// because they may have just been disabled as a member of another project.
 func (w *withdrawal) disable(member Member) error {
 	const isDisabled = "SELECT disabled FROM people WHERE name = ?"
-	was, err := store.Value[bool](w, isDisabled, member.Name)
-	if was || err != nil {
+	already, err := store.Value[bool](w, isDisabled, member.Name)
+	if err != nil {
 		return err
 	}
-	if is, err := store.Value[bool](w.replaced, isDisabled, member.Name); !is {
+	if already {
+		return nil
+	}
+	disabledLater, err := store.Value[bool](w.replaced, isDisabled, member.Name)
+	if err != nil {
 		return err
+	}
+	if !disabledLater {
+		return nil
 	}
 	w.note("disabled %s", member.Name)
 	return w.Append(member.Project, PersonDisabled{member.Name})
@@ -79,10 +109,15 @@ func (w *withdrawal) disable(member Member) error {
 // narrow leaves a member the roles that they held both at the backup and after it.
 func (w *withdrawal) narrow(member Member) error {
 	later, _, err := findMember(w.replaced, member.Project, member.Name)
-	kept := slices.DeleteFunc(slices.Clone(member.Roles), func(role policy.Role) bool { return !later.Actor().Holds(role) })
-	if err != nil || len(kept) == len(member.Roles) {
+	if err != nil {
 		return err
 	}
+	lost := func(role policy.Role) bool { return !later.Actor().Holds(role) }
+	kept := slices.DeleteFunc(slices.Clone(member.Roles), lost)
+	if len(kept) == len(member.Roles) {
+		return nil
+	}
+	// One role can include another, so a demoted member keeps the lesser role that they were given.
 	for _, role := range later.Roles {
 		if member.Actor().Holds(role) {
 			kept = append(kept, role)
@@ -93,43 +128,64 @@ func (w *withdrawal) narrow(member Member) error {
 	return w.Append(member.Project, set)
 }
 
-// passwords retires each one that was changed or removed, since it may have been changed for having leaked.
+// passwords repeats each change or removal of a password, since the old one may have leaked.
 func (w *withdrawal) passwords() error {
 	people, err := store.All(w, store.Column[string], "SELECT person FROM passwords ORDER BY person")
-	for i := 0; i < len(people) && err == nil; i++ {
-		err = w.password(people[i])
+	if err != nil {
+		return err
 	}
-	return err
+	for _, name := range people {
+		if err := w.password(name); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (w *withdrawal) password(name string) error {
 	const hashOf = "SELECT hash FROM passwords WHERE person = ?"
-	was, wasErr := store.Value[string](w, hashOf, name)
-	is, isErr := store.Value[string](w.replaced, hashOf, name)
-	switch err := cmp.Or(wasErr, isErr); {
-	case err != nil || was == is:
+	restored, err := store.Value[string](w, hashOf, name)
+	if err != nil {
 		return err
-	case is == "":
+	}
+	later, err := store.Value[string](w.replaced, hashOf, name)
+	if err != nil {
+		return err
+	}
+	switch later {
+	case restored:
+		return nil
+	case "":
 		return w.Exec("DELETE FROM passwords WHERE person = ?", name)
 	default:
 		w.note("changed the password of %s", name)
-		return setPassword(w.Tx, name, is)
+		return setPassword(w.Tx, name, later)
 	}
 }
 
-// identities unlinks each one that no longer signs its person in.
+// identities unlinks each identity that no longer signs its person in.
 func (w *withdrawal) identities() error {
-	bindings, err := store.All(w, func(row store.Row) (b IdentityBound, err error) {
+	scan := func(row store.Row) (b IdentityBound, err error) {
 		err = row.Scan(&b.Issuer, &b.Subject, &b.Person)
 		return b, err
-	}, "SELECT issuer, subject, person FROM identities ORDER BY person")
-	for i := 0; i < len(bindings) && err == nil; i++ {
-		b, stands := bindings[i], false
-		stands, err = store.Value[bool](w.replaced, "SELECT 1 FROM identities WHERE issuer = ? AND subject = ? AND person = ?", b.Issuer, b.Subject, b.Person)
-		if !stands && err == nil {
-			w.note("unlinked %s from single sign-on", b.Person)
-			err = w.Append(personSubject(b.Person), IdentityUnbound{b.Person})
+	}
+	bindings, err := store.All(w, scan, "SELECT issuer, subject, person FROM identities ORDER BY person")
+	if err != nil {
+		return err
+	}
+	const isBound = "SELECT 1 FROM identities WHERE issuer = ? AND subject = ? AND person = ?"
+	for _, b := range bindings {
+		stillBound, err := store.Value[bool](w.replaced, isBound, b.Issuer, b.Subject, b.Person)
+		if err != nil {
+			return err
+		}
+		if stillBound {
+			continue
+		}
+		w.note("unlinked %s from single sign-on", b.Person)
+		if err := w.Append(personSubject(b.Person), IdentityUnbound{b.Person}); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }

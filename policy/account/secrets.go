@@ -20,9 +20,9 @@ const (
 	forSetUp      purpose = "set-up"     // owned by nobody
 )
 
-// issue makes a secret of 130 random bits, too many to guess, so a fast hash is enough to store it.
+// issueSecret makes a secret of 130 random bits, too many to guess, so a fast hash is enough to store it.
 // With no lifetime it does not expire.
-func issue(tx *store.Tx, use purpose, owner string, lifetime time.Duration) (secret string, err error) {
+func issueSecret(tx *store.Tx, use purpose, owner string, lifetime time.Duration) (secret string, err error) {
 	secret = strings.ToLower(rand.Text())
 	var expires time.Time
 	if lifetime > 0 {
@@ -35,12 +35,12 @@ func issue(tx *store.Tx, use purpose, owner string, lifetime time.Duration) (sec
 }
 
 func ownerOf(r store.Reader, use purpose, secret string, now time.Time) (owner string, valid bool, err error) {
-	return store.One(r, store.Column[string], "SELECT owner FROM secrets WHERE digest = ? AND purpose = ? AND (expires_at = 0 OR expires_at > ?)",
-		digestOf(secret), use, now)
+	const query = "SELECT owner FROM secrets WHERE digest = ? AND purpose = ? AND (expires_at = 0 OR expires_at > ?)"
+	return store.One(r, store.Column[string], query, digestOf(secret), use, now)
 }
 
-// forgetSecrets ends a person's sessions and links.
-func forgetSecrets(tx *store.Tx, person string) error {
+// deleteSecrets ends a person's sessions and links.
+func deleteSecrets(tx *store.Tx, person string) error {
 	return tx.Exec("DELETE FROM secrets WHERE owner = ? AND purpose <> ?", person, forToken)
 }
 

@@ -1,7 +1,6 @@
 package account
 
 import (
-	"cmp"
 	"context"
 	"time"
 
@@ -21,7 +20,8 @@ const (
 	byLink     = "link"
 )
 
-var errWrongPassword = problem.New(problem.Unauthenticated, "unauthenticated", "the name or the password is wrong").At("password")
+var errWrongPassword = problem.New(problem.Unauthenticated, "unauthenticated",
+	"the name or the password is wrong").At("password")
 
 // Session is a signed-in person, with the projects that they are in now.
 type Session struct {
@@ -50,7 +50,9 @@ func (s *Service) SignIn(ctx context.Context, name, password, address string) (s
 }
 
 // ChangePassword replaces the actor's own password, ends their sessions, and returns a new one.
-func (s *Service) ChangePassword(ctx context.Context, actor policy.Actor, current, replacement, address string) (session string, err error) {
+func (s *Service) ChangePassword(
+	ctx context.Context, actor policy.Actor, current, replacement, address string,
+) (session string, err error) {
 	hash, err := hashNewPassword(replacement)
 	if err != nil {
 		return "", err
@@ -62,7 +64,8 @@ func (s *Service) ChangePassword(ctx context.Context, actor policy.Actor, curren
 	return session, err
 }
 
-// withPassword does the slow check outside the transaction, then runs run if that password still stands.
+// withPassword checks a password, and then runs a command in that person's name. The check is slow, so it is
+// made outside the transaction. The command is refused if the password has been changed in the meantime.
 func (s *Service) withPassword(ctx context.Context, name, password, address string, run func(*store.Tx) error) error {
 	if check.Name("name", name) != nil {
 		return errWrongPassword
@@ -71,13 +74,20 @@ func (s *Service) withPassword(ctx context.Context, name, password, address stri
 		return err
 	}
 	checked, err := storedPassword(s.store.Read(ctx), name)
-	if err != nil || !passwordMatches(checked, password) {
-		return cmp.Or[error](err, errWrongPassword)
+	if err != nil {
+		return err
+	}
+	if !passwordMatches(checked, password) {
+		return errWrongPassword
 	}
 	s.throttle.succeed(name, address)
 	return s.doAs(ctx, asPerson(name), func(tx *store.Tx) error {
-		if current, err := storedPassword(tx, name); err != nil || current != checked {
-			return cmp.Or[error](err, errWrongPassword)
+		current, err := storedPassword(tx, name)
+		if err != nil {
+			return err
+		}
+		if current != checked {
+			return errWrongPassword
 		}
 		return run(tx)
 	})
@@ -90,7 +100,7 @@ func startSession(tx *store.Tx, name, method string) (string, error) {
 	if err := tx.AppendAs(asPerson(name), personSubject(name), SignedIn{method}); err != nil {
 		return "", err
 	}
-	return issue(tx, forSession, name, SessionLifetime)
+	return issueSecret(tx, forSession, name, SessionLifetime)
 }
 
 func joinWithPassword(tx *store.Tx, name, hash string) (session string, err error) {
@@ -104,18 +114,25 @@ func joinWithPassword(tx *store.Tx, name, hash string) (session string, err erro
 func (s *Service) Session(ctx context.Context, secret string) (Session, error) {
 	r := s.store.Read(ctx)
 	name, valid, err := ownerOf(r, forSession, secret, s.store.Now())
-	if err != nil || !valid {
-		return Session{}, cmp.Or(err, unauthenticated("sign in to go on"))
+	if err != nil {
+		return Session{}, err
+	}
+	if !valid {
+		return Session{}, unauthenticated("sign in to go on")
 	}
 	return activeSession(r, name)
 }
 
 func activeSession(r store.Reader, name string) (Session, error) {
 	memberships, err := membershipsOf(r, name)
-	if err == nil && (len(memberships) == 0 || memberships[0].Disabled) {
-		err = unauthenticated("%s has no access to any project; ask an admin", name)
+	if err != nil {
+		return Session{}, err
 	}
-	return Session{Person: name, Memberships: memberships}, err
+	session := Session{Person: name, Memberships: memberships}
+	if len(memberships) == 0 || memberships[0].Disabled {
+		return session, unauthenticated("%s has no access to any project; ask an admin", name)
+	}
+	return session, nil
 }
 
 // SignOut ends a session.
@@ -130,9 +147,11 @@ func (s *Service) SignOut(ctx context.Context, actor policy.Actor, secret string
 
 // IssueSignInLink returns a secret that signs a member in, as often as wanted, until it expires.
 // Only a process with the database can make one; the demo does.
-func (s *Service) IssueSignInLink(ctx context.Context, project, name string, lifetime time.Duration) (secret string, err error) {
+func (s *Service) IssueSignInLink(
+	ctx context.Context, project, name string, lifetime time.Duration,
+) (secret string, err error) {
 	err = s.changeMember(ctx, policy.LocalActor(project), name, func(tx *store.Tx, member Member) error {
-		secret, err = issue(tx, forSignInLink, member.Name, lifetime)
+		secret, err = issueSecret(tx, forSignInLink, member.Name, lifetime)
 		return err
 	})
 	return secret, err

@@ -1,7 +1,6 @@
 package account
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/sluice-console/sluice/internal/duration"
@@ -12,22 +11,29 @@ import (
 // NeedsSetUp reports whether Sluice has no people yet.
 func NeedsSetUp(r store.Reader) (bool, error) {
 	someone, err := store.Value[bool](r, "SELECT 1 FROM people LIMIT 1")
-	return !someone && err == nil, err
+	if err != nil {
+		return false, err
+	}
+	return !someone, nil
 }
 
 // IssueSetUpLink returns a secret with which the first admin is made, or "" once anybody exists.
 func (s *Service) IssueSetUpLink(ctx context.Context) (secret string, err error) {
 	err = s.doAs(ctx, store.SystemActor, func(tx *store.Tx) error {
-		if needed, err := NeedsSetUp(tx); !needed {
+		needed, err := NeedsSetUp(tx)
+		if err != nil {
 			return err
 		}
-		secret, err = issue(tx, forSetUp, "", duration.Day)
+		if !needed {
+			return nil
+		}
+		secret, err = issueSecret(tx, forSetUp, "", duration.Day)
 		return err
 	})
 	return secret, err
 }
 
-// CheckSetUpLink fails unless the link can still be used. It uses nothing up.
+// CheckSetUpLink fails unless the link can still be used. The link still works afterwards.
 func (s *Service) CheckSetUpLink(ctx context.Context, secret string) error {
 	if _, err := s.linkOwner(ctx, forSetUp, secret); err != nil {
 		return err
@@ -46,12 +52,15 @@ func (s *Service) SetUp(ctx context.Context, secret, name, password string) (ses
 	}
 	name = FoldName(name)
 	err = s.doAs(ctx, asPerson(name), func(tx *store.Tx) error {
+		if err := requireNobody(tx); err != nil {
+			return err
+		}
 		projects, err := Projects(tx)
-		if err := cmp.Or(err, requireNobody(tx)); err != nil {
+		if err != nil {
 			return err
 		}
 		for _, project := range projects {
-			if _, err := admit(tx, project, name, []policy.Role{policy.Admin}); err != nil {
+			if _, err := addMember(tx, project, name, []policy.Role{policy.Admin}); err != nil {
 				return err
 			}
 		}
@@ -62,8 +71,12 @@ func (s *Service) SetUp(ctx context.Context, secret, name, password string) (ses
 }
 
 func requireNobody(r store.Reader) error {
-	if needed, err := NeedsSetUp(r); !needed {
-		return cmp.Or[error](err, errDeadLink)
+	needed, err := NeedsSetUp(r)
+	if err != nil {
+		return err
+	}
+	if !needed {
+		return errDeadLink
 	}
 	return nil
 }

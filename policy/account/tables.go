@@ -39,8 +39,11 @@ func applyRoles(w store.Writer, _ store.Event, set RolesSet) error {
 		if err := w.Exec("DELETE FROM memberships WHERE project = ? AND person = ?", set.Project, set.Person); err != nil {
 			return err
 		}
-		return w.Exec("UPDATE people SET joined = 0 WHERE name = ? AND NOT EXISTS (SELECT 1 FROM memberships WHERE person = name)", set.Person)
+		const leave = `UPDATE people SET joined = 0
+			WHERE name = ? AND NOT EXISTS (SELECT 1 FROM memberships WHERE person = name)`
+		return w.Exec(leave, set.Person)
 	}
-	return w.Exec("INSERT INTO memberships VALUES (?, ?, ?) ON CONFLICT (project, person) DO UPDATE SET roles = excluded.roles",
-		set.Project, set.Person, store.JSON(set.Roles))
+	const upsert = `INSERT INTO memberships VALUES (?, ?, ?)
+		ON CONFLICT (project, person) DO UPDATE SET roles = excluded.roles`
+	return w.Exec(upsert, set.Project, set.Person, store.JSON(set.Roles))
 }

@@ -69,11 +69,13 @@ func (t *throttle) makeRoom(now time.Time) {
 	const keep = maxTracked * 9 / 10
 	maps.DeleteFunc(t.attempts, func(_ attemptKey, a attempts) bool { return now.Sub(a.since) >= throttleWindow })
 	for fewest := 0; len(t.attempts) > keep; fewest++ {
-		maps.DeleteFunc(t.attempts, func(_ attemptKey, a attempts) bool { return a.count <= fewest && len(t.attempts) > keep })
+		maps.DeleteFunc(t.attempts, func(_ attemptKey, a attempts) bool {
+			return a.count <= fewest && len(t.attempts) > keep
+		})
 	}
 }
 
-// succeed takes back the attempt, and forgives that person's earlier slips from that address.
+// succeed takes back the attempt that begin counted, and forgets that person's earlier failures from that address.
 func (t *throttle) succeed(name, address string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -86,5 +88,6 @@ func (t *throttle) succeed(name, address string) {
 }
 
 func tooManyAttempts(wait time.Duration) error {
-	return problem.New(problem.Throttled, "too_many_attempts", "too many failed sign-ins; try again in %s", duration.Rough(wait)).After(wait)
+	return problem.New(problem.Throttled, "too_many_attempts",
+		"too many failed sign-ins; try again in %s", duration.Rough(wait)).After(wait)
 }

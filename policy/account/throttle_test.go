@@ -8,7 +8,8 @@ import (
 
 func TestAFullThrottleAdmitsNewcomersAndRemembersGuessers(t *testing.T) {
 	t.Parallel()
-	limiter, now := newThrottle(), time.Now()
+	limiter := newThrottle()
+	now := time.Now()
 	for range perNameAndAddress {
 		if err := limiter.begin("dana", "guesser", now); err != nil {
 			t.Fatal(err)

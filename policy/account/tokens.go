@@ -35,10 +35,12 @@ type NewToken struct {
 	Lifetime time.Duration // zero for no expiry
 }
 
-const selectTokens = "SELECT id, project, name, kind, person, allow, created_by, created_at, tokens.expires_at, revoked_at <> 0 FROM tokens "
+const selectTokens = `SELECT id, project, name, kind, person, allow,
+	created_by, created_at, tokens.expires_at, revoked_at <> 0 FROM tokens `
 
 func scanToken(row store.Row) (t Token, err error) {
-	err = row.Scan(&t.ID, &t.Project, &t.Name, &t.Kind, &t.Person, store.JSON(&t.Allow), &t.CreatedBy, &t.CreatedAt, &t.ExpiresAt, &t.revoked)
+	err = row.Scan(&t.ID, &t.Project, &t.Name, &t.Kind, &t.Person, store.JSON(&t.Allow),
+		&t.CreatedBy, &t.CreatedAt, &t.ExpiresAt, &t.revoked)
 	return t, err
 }
 
@@ -60,13 +62,23 @@ func (t Token) usable(now time.Time) error {
 func (s *Service) Authenticate(ctx context.Context, presented string) (policy.Actor, error) {
 	digest := digestOf(strings.TrimPrefix(presented, tokenPrefix))
 	token, err := store.Shared(ctx, s.store, "token/"+digest, func(r store.Reader) (Token, error) {
-		token, _, err := store.One(r, scanToken, selectTokens+"JOIN secrets ON owner = id WHERE digest = ? AND purpose = ?", digest, forToken)
+		const query = selectTokens + "JOIN secrets ON owner = id WHERE digest = ? AND purpose = ?"
+		token, _, err := store.One(r, scanToken, query, digest, forToken)
 		return token, err
 	})
-	if err := cmp.Or(err, token.usable(s.store.Now())); err != nil {
+	if err != nil {
 		return policy.Actor{}, err
 	}
-	actor := policy.Actor{Kind: token.Kind, Name: cmp.Or(token.Person, token.Name), Project: token.Project, Allow: token.Allow, TokenID: token.ID}
+	if err := token.usable(s.store.Now()); err != nil {
+		return policy.Actor{}, err
+	}
+	actor := policy.Actor{
+		Kind:    token.Kind,
+		Name:    cmp.Or(token.Person, token.Name),
+		Project: token.Project,
+		Allow:   token.Allow,
+		TokenID: token.ID,
+	}
 	if actor.IsPerson() {
 		return withRoles(s.store.Read(ctx), actor)
 	}
@@ -74,25 +86,37 @@ func (s *Service) Authenticate(ctx context.Context, presented string) (policy.Ac
 	return actor, nil
 }
 
-// CreateToken returns the token, which is never shown again. Machine tokens take an admin.
+// CreateToken returns the token, which is never shown again. Only an admin can create a machine's token.
 // In the console a personal token is only ever one's own, or an admin could vote twice.
 func (s *Service) CreateToken(ctx context.Context, actor policy.Actor, request NewToken) (token string, err error) {
 	request.Person = FoldName(request.Person)
 	err = s.do(ctx, actor, permissionOver(actor, request.Person), func(tx *store.Tx, actor policy.Actor) error {
-		if err := cmp.Or(request.validate(), request.checkHolder(tx, actor)); err != nil {
+		if err := request.validate(); err != nil {
 			return err
 		}
-		if _, taken, err := findToken(tx, actor.Project, request.Name); err != nil || taken {
-			return cmp.Or[error](err, problem.New(problem.Conflict, "name_taken", "a token named %s exists; revoke it or choose another name", request.Name).At("name"))
+		if err := request.checkHolder(tx, actor); err != nil {
+			return err
+		}
+		_, taken, err := findToken(tx, actor.Project, request.Name)
+		if err != nil {
+			return err
+		}
+		if taken {
+			return problem.New(problem.Conflict, "name_taken",
+				"a token named %s exists; revoke it or choose another name", request.Name).At("name")
 		}
 		created := TokenCreated{
-			ID: ids.New(), Project: actor.Project, Name: request.Name, Person: request.Person, Allow: request.Allow,
-			Kind: cmp.Or(policy.ActorKind(request.Role), policy.Person),
+			ID:      ids.New(),
+			Project: actor.Project,
+			Name:    request.Name,
+			Kind:    cmp.Or(policy.ActorKind(request.Role), policy.Person),
+			Person:  request.Person,
+			Allow:   request.Allow,
 		}
 		if request.Lifetime > 0 {
 			created.ExpiresAt = tx.Now().Add(request.Lifetime)
 		}
-		secret, err := issue(tx, forToken, created.ID, 0)
+		secret, err := issueSecret(tx, forToken, created.ID, 0)
 		if err != nil {
 			return err
 		}
@@ -138,8 +162,12 @@ func (n NewToken) checkHolder(r store.Reader, actor policy.Actor) error {
 	if actor.IsPerson() && n.Person != actor.Name {
 		return problem.New(problem.Forbidden, "forbidden", "only %s can create a personal token for %s", n.Person, n.Person)
 	}
-	if _, found, err := findMember(r, actor.Project, n.Person); !found {
-		return cmp.Or[error](err, problem.Missing("person", n.Person))
+	_, found, err := findMember(r, actor.Project, n.Person)
+	if err != nil {
+		return err
+	}
+	if !found {
+		return problem.Missing("person", n.Person)
 	}
 	return nil
 }
@@ -148,8 +176,15 @@ func (n NewToken) checkHolder(r store.Reader, actor policy.Actor) error {
 func (s *Service) RevokeToken(ctx context.Context, actor policy.Actor, name string) error {
 	return s.do(ctx, actor, policy.View, func(tx *store.Tx, actor policy.Actor) error {
 		token, found, err := findToken(tx, actor.Project, name)
-		if err := cmp.Or(err, actor.Need(permissionOver(actor, token.Person))); err != nil || !found {
-			return cmp.Or[error](err, problem.Missing("token", name))
+		if err != nil {
+			return err
+		}
+		// The permission is checked first, so that only an admin learns which names exist.
+		if err := actor.Need(permissionOver(actor, token.Person)); err != nil {
+			return err
+		}
+		if !found {
+			return problem.Missing("token", name)
 		}
 		return revoke(tx, token)
 	})
@@ -163,19 +198,24 @@ func revoke(tx *store.Tx, token Token) error {
 }
 
 func revokeTokensOf(tx *store.Tx, member Member) error {
-	tokens, err := store.All(tx, scanToken, selectTokens+"WHERE project = ? AND person = ? AND revoked_at = 0", member.Project, member.Name)
+	const query = selectTokens + "WHERE project = ? AND person = ? AND revoked_at = 0"
+	tokens, err := store.All(tx, scanToken, query, member.Project, member.Name)
+	if err != nil {
+		return err
+	}
 	for _, token := range tokens {
-		if err == nil {
-			err = revoke(tx, token)
+		if err := revoke(tx, token); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
 type tokenKey string
 
-// tokenByID returns the zero Token if there is none. On PostgreSQL a revocation can commit during a project's
-// batch and go unseen by it, but only for requests that were authenticated before the revocation was answered.
+// tokenByID reads a token, or the zero Token if there is none. The answer is remembered for one batch of commands.
+// On PostgreSQL a revocation can commit while a project's batch runs, and that batch will not see it.
+// This affects only requests that were authenticated before the revocation was answered.
 func tokenByID(r store.Reader, id string) (Token, error) {
 	return store.Recall(r, tokenKey(id), func() (Token, error) {
 		token, _, err := store.One(r, scanToken, selectTokens+"WHERE id = ?", id)
@@ -189,19 +229,30 @@ func findToken(r store.Reader, project, name string) (Token, bool, error) {
 
 // Tokens lists the unrevoked tokens that the actor may manage: all for an admin, else their own.
 func (s *Service) Tokens(ctx context.Context, actor policy.Actor) ([]Token, error) {
-	tokens, err := store.All(s.store.Read(ctx), scanToken, selectTokens+"WHERE project = ? AND revoked_at = 0 ORDER BY name", actor.Project)
-	return slices.DeleteFunc(tokens, func(t Token) bool { return !actor.Can(permissionOver(actor, t.Person)) }), err
+	const query = selectTokens + "WHERE project = ? AND revoked_at = 0 ORDER BY name"
+	tokens, err := store.All(s.store.Read(ctx), scanToken, query, actor.Project)
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(tokens, func(t Token) bool { return !actor.Can(permissionOver(actor, t.Person)) }), nil
 }
 
 // RevokePersonalTokens ends the actor's own tokens in every project.
 func (s *Service) RevokePersonalTokens(ctx context.Context, actor policy.Actor) error {
-	return s.do(ctx, actor, policy.View, func(tx *store.Tx, actor policy.Actor) error { return revokeEveryTokenOf(tx, actor.Name) })
+	return s.do(ctx, actor, policy.View, func(tx *store.Tx, actor policy.Actor) error {
+		return revokeEveryTokenOf(tx, actor.Name)
+	})
 }
 
 func revokeEveryTokenOf(tx *store.Tx, name string) error {
 	memberships, err := membershipsOf(tx, name)
-	for i := 0; i < len(memberships) && err == nil; i++ {
-		err = revokeTokensOf(tx, memberships[i])
+	if err != nil {
+		return err
 	}
-	return err
+	for _, member := range memberships {
+		if err := revokeTokensOf(tx, member); err != nil {
+			return err
+		}
+	}
+	return nil
 }
