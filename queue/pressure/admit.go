@@ -30,28 +30,42 @@ type Grant struct {
 }
 
 // Admit grants the room that is left, up to what was asked for. A repeat gets the first answer.
-func (s *Service) Admit(ctx context.Context, actor policy.Actor, request Request) (grant Grant, created bool, err error) {
+func (s *Service) Admit(
+	ctx context.Context, actor policy.Actor, request Request,
+) (grant Grant, created bool, err error) {
 	err = s.guard.Do(ctx, actor, policy.Submit, func(tx *store.Tx, _ policy.Actor) error {
 		if err := cmp.Or(check.Key("key", request.Key), check.Between("count", request.Count, 1, 1_000_000)); err != nil {
 			return err
 		}
-		status, err := s.observe(tx)
+		status, err := s.measureAndRecord(tx)
 		if err != nil {
 			return err
 		}
 		held, found, err := findAdmission(tx, tx.Stream(), request.Key)
-		switch {
-		case found && held.requested != request.Count:
+		if err != nil {
+			return err
+		}
+		if found && held.requested != request.Count {
 			return problem.KeyReused(request.Key, "admission")
-		case !found && err == nil && status.Room > 0:
+		}
+		if !found && status.Room > 0 {
 			held, err = s.grant(tx, request, min(request.Count, status.Room))
+			if err != nil {
+				return err
+			}
 			created = true
 		}
-		grant = Grant{Key: request.Key, Granted: held.granted, Remaining: held.remaining(tx.Now()), Level: status.Level, ExpiresAt: held.expiresAt}
+		grant = Grant{
+			Key:       request.Key,
+			Granted:   held.granted,
+			Remaining: held.remaining(tx.Now()),
+			Level:     status.Level,
+			ExpiresAt: held.expiresAt,
+		}
 		if held.granted < request.Count {
 			grant.RetryAfterSeconds = int(status.retryAfter().Seconds())
 		}
-		return err
+		return nil
 	})
 	return grant, created, err
 }
@@ -62,17 +76,25 @@ func (s *Service) grant(tx *store.Tx, request Request, places int) (admission, e
 		return admission{}, err
 	}
 	expires := tx.Now().Add(request.TTL.Or(rules.Pressure.GrantTTL))
-	return admission{request.Count, places, places, expires}, tx.Append(request.Key, Granted{request.Count, places, expires})
+	event := Granted{Requested: request.Count, Granted: places, ExpiresAt: expires}
+	if err := tx.Append(request.Key, event); err != nil {
+		return admission{}, err
+	}
+	return admission{requested: request.Count, granted: places, unused: places, expiresAt: expires}, nil
 }
 
 // Release gives back an admission's unused places before they lapse.
 func (s *Service) Release(ctx context.Context, actor policy.Actor, key string) (released int, err error) {
 	err = s.guard.Do(ctx, actor, policy.Submit, func(tx *store.Tx, _ policy.Actor) error {
 		held, found, err := findAdmission(tx, tx.Stream(), key)
-		if !found {
-			return cmp.Or[error](err, problem.Missing("admission", key))
+		if err != nil {
+			return err
 		}
-		if released = held.remaining(tx.Now()); released == 0 {
+		if !found {
+			return problem.Missing("admission", key)
+		}
+		released = held.remaining(tx.Now())
+		if released == 0 {
 			return nil
 		}
 		return tx.Append(key, Released{})
@@ -86,14 +108,17 @@ func (s *Service) TakePlace(tx *store.Tx, key string) (taken bool, err error) {
 		return false, nil
 	}
 	held, _, err := findAdmission(tx, tx.Stream(), key)
-	if err != nil || held.remaining(tx.Now()) == 0 {
+	if err != nil {
 		return false, err
+	}
+	if held.remaining(tx.Now()) == 0 {
+		return false, nil
 	}
 	return true, tx.Append(key, Used{})
 }
 
-// measureUpTo is the longest queue whose medians are worth finding on every submission.
-// On a longer one, congestion is as the last sweep recorded it.
+// measureUpTo is the longest queue that is measured on every submission. Finding the medians of a longer
+// one costs too much, so a submission then relies on the congestion that the last sweep recorded.
 const measureUpTo = 500
 
 // TurnAway refuses work that has no admission while upstream is paused.
@@ -102,19 +127,31 @@ func (s *Service) TurnAway(tx *store.Tx, rules policy.Pressure, pending int) err
 	if err != nil {
 		return err
 	}
-	status := Status{Level: Paused, SLOSeconds: rules.SLO.Std().Seconds(), PausedBy: recorded.pausedBy}
-	switch long := pending > measureUpTo; {
-	case recorded.pausedBy != "", long && recorded.congested && pending >= rules.MaxInFlight:
-	case long && !recorded.congested:
-		return nil
-	default:
-		if status, err = s.observe(tx); err != nil || status.Level != Paused {
-			return err
-		}
+	long := pending > measureUpTo
+	pausedByHand := recorded.pausedBy != ""
+	surelyFull := long && recorded.congested && pending >= rules.MaxInFlight
+	if pausedByHand || surelyFull {
+		return pausedRefusal(Status{Level: Paused, SLOSeconds: rules.SLO.Std().Seconds(), PausedBy: recorded.pausedBy})
 	}
+	if long && !recorded.congested {
+		return nil
+	}
+	status, err := s.measureAndRecord(tx)
+	if err != nil {
+		return err
+	}
+	if status.Level != Paused {
+		return nil
+	}
+	return pausedRefusal(status)
+}
+
+// pausedRefusal uses store.Refuse, so that a change of level that was just measured is still committed.
+func pausedRefusal(status Status) error {
 	cause := "reviewers are behind"
 	if status.PausedBy != "" {
 		cause = status.PausedBy + " has paused new work"
 	}
-	return store.Refuse(problem.New(problem.Throttled, "paused", "%s, so a reversible review needs an admission; ask POST /admissions for one, or try again later", cause).After(status.retryAfter()))
+	const message = "%s, so a reversible review needs an admission; ask POST /admissions for one, or try again later"
+	return store.Refuse(problem.New(problem.Throttled, "paused", message, cause).After(status.retryAfter()))
 }

@@ -30,19 +30,23 @@ func reversible(key, admission string) review.Request {
 func TestFiftyWorkersAreNeverGrantedMoreThanTheRoom(t *testing.T) {
 	queuetest.Each(t, func(t *testing.T, w *queuetest.World) {
 		w.Policy("pressure: {min_in_flight: 20}")
-		agent, replicas := w.Agent("studio"), []*queue.Queue{w.Queue, queue.New(w.Database.Open(t), "")}
+		agent := w.Agent("studio")
+		replicas := []*queue.Queue{w.Queue, queue.New(w.Database.Open(t), "")}
 		w.Submit(agent, reversible("already", ""))
 		var granted atomic.Int64
 		var workers sync.WaitGroup
 		for i := range 50 {
 			workers.Go(func() {
-				grant, _, err := replicas[i%2].Pressure.Admit(t.Context(), agent, pressure.Request{Key: fmt.Sprint(i), Count: 3})
-				if granted.Add(int64(grant.Granted)); err != nil {
+				request := pressure.Request{Key: fmt.Sprint(i), Count: 3}
+				grant, _, err := replicas[i%2].Pressure.Admit(t.Context(), agent, request)
+				if err != nil {
 					t.Error(err)
 				}
+				granted.Add(int64(grant.Granted))
 			})
 		}
-		if workers.Wait(); granted.Load() != 19 {
+		workers.Wait()
+		if granted.Load() != 19 {
 			t.Errorf("granted %d, with room for 19", granted.Load())
 		}
 	})
@@ -55,14 +59,18 @@ func TestAGrantIsUsedGivenBackOrLapses(t *testing.T) {
 			t.Fatalf("got %+v", first)
 		}
 		w.Submit(agent, reversible("shot", "a"))
-		if again, none := admit(w, agent, "a", 40), admit(w, agent, "b", 2); again.Granted != 5 || again.Remaining != 4 || none.Granted != 0 {
+		again := admit(w, agent, "a", 40)
+		none := admit(w, agent, "b", 2)
+		if again.Granted != 5 || again.Remaining != 4 || none.Granted != 0 {
 			t.Fatalf("got %+v and %+v", again, none)
 		}
 		_, _, err := w.Pressure.Admit(t.Context(), agent, pressure.Request{Key: "a", Count: 41})
 		w.Refused(err, "key_reused")
 
-		if released, err := w.Pressure.Release(t.Context(), agent, "a"); released != 4 || admit(w, agent, "b", 4).Granted != 4 {
-			t.Fatalf("released %d, %v; a grant of nothing must not use up its key", released, err)
+		released, err := w.Pressure.Release(t.Context(), agent, "a")
+		w.OK(err)
+		if released != 4 || admit(w, agent, "b", 4).Granted != 4 {
+			t.Fatalf("released %d; a grant of nothing must not use up its key", released)
 		}
 		w.Advance(10 * time.Minute)
 		if lapsed := admit(w, agent, "c", 9); lapsed.Granted != 4 {

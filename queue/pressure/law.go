@@ -35,7 +35,7 @@ func (l Load) Wait() time.Duration {
 	return max(l.PendingAge, l.RecentWait)
 }
 
-// Status is the law's reading of a load.
+// Status is what the admission law concludes from a load.
 type Status struct {
 	Level             Level   `json:"level" enum:"open,slowed,paused"`
 	MedianWaitSeconds float64 `json:"median_wait_seconds"`
@@ -70,15 +70,22 @@ type state struct {
 	pauseReason string
 }
 
-// assess is the admission law. It paces all the time: by Little's law, holding what is in
-// flight to a share of one SLO's work holds the wait to that share of the SLO, whereas
-// throttling only after a breach lets in a backlog that takes many SLOs to clear.
+// assess is the admission law. It limits the work in flight at all times, and not only when reviewers are behind.
+//
+// By Little's law, if the work in flight is a share of what reviewers clear in one SLO, then the wait is
+// that same share of the SLO. A limit that applied only after a breach would let in a backlog that takes
+// many SLOs to clear. Congestion starts above the SLO and ends only well below it, so the level does not flap.
 func assess(p policy.Pressure, before state, load Load, admitted int) Status {
-	wait, slo := load.Wait().Seconds(), p.SLO.Std().Seconds()
+	wait := load.Wait().Seconds()
+	slo := p.SLO.Std().Seconds()
 	s := Status{
-		MedianWaitSeconds: wait, SLOSeconds: slo, Pending: load.Pending, Admitted: admitted,
-		Congested: wait > slo || (before.congested && wait >= p.ClearBelow*slo),
-		PausedBy:  before.pausedBy, PauseReason: before.pauseReason,
+		MedianWaitSeconds: wait,
+		SLOSeconds:        slo,
+		Congested:         wait > slo || (before.congested && wait >= p.ClearBelow*slo),
+		Pending:           load.Pending,
+		Admitted:          admitted,
+		PausedBy:          before.pausedBy,
+		PauseReason:       before.pauseReason,
 	}
 	fill := p.Fill
 	if s.Congested {
@@ -90,7 +97,8 @@ func assess(p policy.Pressure, before state, load Load, admitted int) Status {
 
 	switch {
 	case s.PausedBy != "" || (s.Congested && s.Room == 0):
-		s.Level, s.Room = Paused, 0
+		s.Level = Paused
+		s.Room = 0
 	case s.Congested:
 		s.Level = Slowed
 	default:

@@ -14,7 +14,13 @@ func TestTheLaw(t *testing.T) {
 		t.Fatal(err)
 	}
 	load := func(pending, ageMinutes, recentMinutes, cleared int) Load {
-		return Load{pending, time.Duration(ageMinutes) * time.Minute, time.Duration(recentMinutes) * time.Minute, cleared, 30 * time.Minute}
+		return Load{
+			Pending:    pending,
+			PendingAge: time.Duration(ageMinutes) * time.Minute,
+			RecentWait: time.Duration(recentMinutes) * time.Minute,
+			Cleared:    cleared,
+			Span:       30 * time.Minute,
+		}
 	}
 	congested := state{congested: true}
 	for name, c := range map[string]struct {

@@ -21,7 +21,8 @@ import (
 func wantLoad(w *queuetest.World, agent policy.Actor, pending int, wait time.Duration) {
 	w.T.Helper()
 	status, err := w.Pressure.Status(w.T.Context(), agent)
-	if w.OK(err); status.Pending != pending || status.Wait() != wait {
+	w.OK(err)
+	if status.Pending != pending || status.Wait() != wait {
 		w.T.Fatalf("got %+v, want %d pending and a wait of %s", status, pending, wait)
 	}
 }
@@ -32,12 +33,19 @@ func askOtherKinds(w *queuetest.World, agent, admin policy.Actor) (escalation, o
 	ctx := w.T.Context()
 	_, _, err := w.Budgets.Create(ctx, admin, budget.Request{Name: "renders", Ceiling: new(money.Unit)})
 	w.OK(err)
-	request := gate.Request{Key: "dear", Action: review.Action{Name: "render"}, Irreversibility: risk.Reversible, Budget: "renders", Cost: new(2 * money.Unit)}
+	request := gate.Request{
+		Key:             "dear",
+		Action:          review.Action{Name: "render"},
+		Irreversibility: risk.Reversible,
+		Budget:          "renders",
+		Cost:            new(2 * money.Unit),
+	}
 	_, err = w.Gate.Begin(ctx, agent, request)
 	w.Refused(err, "budget_exhausted")
 	refusal, _ := problem.As(err)
 
-	request.Key, request.Cost = "lost", new(money.Unit)
+	request.Key = "lost"
+	request.Cost = new(money.Unit)
 	grant, err := w.Gate.Begin(ctx, agent, request)
 	w.OK(err)
 	lost, err := w.Gate.Report(ctx, agent, grant.ActionID, gate.Result{AttemptID: grant.AttemptID, Outcome: gate.Unknown})
@@ -92,9 +100,14 @@ func TestAPauseTurnsAwayOnlyReversibleWorkForPeople(t *testing.T) {
 			w.Submit(agent, review.Request{Key: category, Category: category, Irreversibility: risk.Reversible})
 		}
 		escalation, outcome := askOtherKinds(w, agent, dana)
-		receipt, err := w.Incidents.Receive(t.Context(), agent, []incident.Offer{{Notice: incident.Notice{About: incident.About{Name: "Slow"}}}})
-		if w.OK(err); receipt.Accepted != 1 || w.Review(escalation).State != review.Pending || w.Review(outcome).State != review.Pending {
-			t.Errorf("the alert got %+v, or a question is missing from the queue", receipt)
+		slow := incident.Notice{About: incident.About{Name: "Slow"}}
+		receipt, err := w.Incidents.Receive(t.Context(), agent, []incident.Offer{{Notice: slow}})
+		w.OK(err)
+		if receipt.Accepted != 1 {
+			t.Errorf("the alert got %+v", receipt)
+		}
+		if w.Review(escalation).State != review.Pending || w.Review(outcome).State != review.Pending {
+			t.Error("a question is missing from the queue")
 		}
 
 		_, err = w.Pressure.Resume(t.Context(), dana)

@@ -21,7 +21,9 @@ func (s *Sample) include(reading Sample) {
 }
 
 // Samples returns one sample for each of count steps that start at from and end with the current status.
-func Samples(r store.Reader, project string, from time.Time, step time.Duration, count int, current Status) ([]Sample, error) {
+func Samples(
+	r store.Reader, project string, from time.Time, step time.Duration, count int, current Status,
+) ([]Sample, error) {
 	samples := slices.Repeat([]Sample{{Level: Open}}, count)
 	samples[count-1] = Sample{current.Wait(), current.Level}
 	err := r.Each(func(row store.Row) error {

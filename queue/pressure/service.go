@@ -49,21 +49,27 @@ func (s *Service) Resume(ctx context.Context, actor policy.Actor) (Status, error
 	return s.setPause(ctx, actor, false, Resumed{})
 }
 
-func (s *Service) setPause(ctx context.Context, actor policy.Actor, paused bool, event store.Payload) (status Status, err error) {
-	err = s.guard.Do(ctx, actor, policy.Operate, func(tx *store.Tx, _ policy.Actor) error {
+// setPause appends the event unless the project is already paused, or not, as asked.
+func (s *Service) setPause(ctx context.Context, actor policy.Actor, paused bool, event store.Payload) (Status, error) {
+	var status Status
+	err := s.guard.Do(ctx, actor, policy.Operate, func(tx *store.Tx, _ policy.Actor) error {
 		before, err := readState(tx, tx.Stream())
-		if err == nil && paused != (before.pausedBy != "") {
-			err = tx.Append(Subject, event)
+		if err != nil {
+			return err
 		}
-		if err == nil {
-			status, err = s.observe(tx)
+		if wasPaused := before.pausedBy != ""; paused != wasPaused {
+			if err := tx.Append(Subject, event); err != nil {
+				return err
+			}
 		}
+		status, err = s.measureAndRecord(tx)
 		return err
 	})
-	if err == nil {
-		s.remember(actor.Project, status)
+	if err != nil {
+		return Status{}, err
 	}
-	return status, err
+	s.remember(actor.Project, status)
+	return status, nil
 }
 
 // measure applies the law, and reports whether the result differs from what the log last recorded.
@@ -81,17 +87,27 @@ func (s *Service) measure(r store.Reader, project string, now time.Time) (status
 		return Status{}, false, err
 	}
 	admitted, err := unusedPlaces(r, project, now)
+	if err != nil {
+		return Status{}, false, err
+	}
 	status = assess(rules.Pressure, before, load, admitted)
-	return status, status.Level != before.level || status.Congested != before.congested, err
+	return status, status.Level != before.level || status.Congested != before.congested, nil
 }
 
-// observe measures inside a command and records any change, since the law must remember congestion.
-func (s *Service) observe(tx *store.Tx) (Status, error) {
+// measureAndRecord measures inside a command and records any change, since the law must remember congestion.
+func (s *Service) measureAndRecord(tx *store.Tx) (Status, error) {
 	status, changed, err := s.measure(tx, tx.Stream(), tx.Now())
-	if err != nil || !changed {
-		return status, err
+	if err != nil {
+		return Status{}, err
+	}
+	if !changed {
+		return status, nil
 	}
 	return status, tx.AppendAs(store.SystemActor, Subject, Changed{
-		Level: status.Level, Congested: status.Congested, MedianWaitSeconds: status.MedianWaitSeconds, Pending: status.Pending, Limit: status.Limit,
+		Level:             status.Level,
+		Congested:         status.Congested,
+		MedianWaitSeconds: status.MedianWaitSeconds,
+		Pending:           status.Pending,
+		Limit:             status.Limit,
 	})
 }

@@ -49,7 +49,8 @@ func (s *simulation) run() (medianWait time.Duration, busyShare float64) {
 			upstreamAt += upstreamEvery
 		}
 		if reading == "" {
-			reading, readUntil = s.firstInQueue(), s.elapsed+time.Duration((0.5+s.random.Float64())*float64(s.pace))
+			reading = s.firstInQueue()
+			readUntil = s.elapsed + time.Duration((0.5+s.random.Float64())*float64(s.pace))
 		}
 		step := upstreamAt - s.elapsed
 		if reading != "" {
@@ -67,7 +68,8 @@ func (s *simulation) run() (medianWait time.Duration, busyShare float64) {
 
 func (s *simulation) startWork() {
 	s.Advance(0)
-	wanted, admission := int(overload*(s.elapsed+upstreamEvery)/s.pace)-s.started, ""
+	wanted := int(overload*(s.elapsed+upstreamEvery)/s.pace) - s.started
+	var admission string
 	if s.admissions {
 		admission = fmt.Sprint("at ", s.elapsed)
 		wanted = admit(s.World, s.agent, admission, wanted).Granted
@@ -85,7 +87,8 @@ func (s *simulation) startWork() {
 
 func (s *simulation) firstInQueue() string {
 	page, err := s.Reviews.List(s.T.Context(), s.reviewer, review.Filter{Paging: store.Paging{Limit: 1}})
-	if s.OK(err); len(page.Items) == 0 {
+	s.OK(err)
+	if len(page.Items) == 0 {
 		return ""
 	}
 	return page.Items[0].ID
@@ -93,7 +96,8 @@ func (s *simulation) firstInQueue() string {
 
 func (s *simulation) decide(id string) {
 	decided, err := s.Reviews.Decide(s.T.Context(), s.reviewer, id, review.Ballot{Choice: review.Approve, Revision: 1})
-	if s.OK(err); s.elapsed >= warmUp {
+	s.OK(err)
+	if s.elapsed >= warmUp {
 		s.waits = append(s.waits, decided.Waited(s.Clock.Now()))
 	}
 }
@@ -106,7 +110,14 @@ func TestAdmissionsHoldTheWaitAndKeepTheReviewerBusy(t *testing.T) {
 			t.Run(fmt.Sprintf("%s admissions=%t", pace, admissions), func(t *testing.T) {
 				t.Parallel()
 				w := queuetest.New(t, storetest.SQLite(t))
-				s := simulation{World: w, agent: w.Agent("studio"), reviewer: w.Person("dana", policy.Approver), pace: pace, admissions: admissions, random: rand.New(rand.NewPCG(1, 2))}
+				s := simulation{
+					World:      w,
+					agent:      w.Agent("studio"),
+					reviewer:   w.Person("dana", policy.Approver),
+					pace:       pace,
+					admissions: admissions,
+					random:     rand.New(rand.NewPCG(1, 2)),
+				}
 				wait, busy := s.run()
 				t.Logf("median wait %.1f min, busy %.0f%%", wait.Minutes(), 100*busy)
 				if met := wait <= slo && busy >= 0.9; met != admissions {

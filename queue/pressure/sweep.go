@@ -33,13 +33,14 @@ func (s *Service) Latest(project string) Status { return s.lastReading(project).
 // Sweep measures the load, records a change of level, and keeps a sample now and then.
 func (s *Service) Sweep(ctx context.Context, project string) error {
 	st := s.guard.Store()
-	now, last := st.Now(), s.lastReading(project)
+	now := st.Now()
+	last := s.lastReading(project)
 	status, changed, err := s.measure(st.Read(ctx), project, now)
 	if err != nil {
 		return err
 	}
 	s.remember(project, status)
-	quiet := status.Pending == 0 && status.Level == Open // a gap in the samples means this
+	quiet := status.Pending == 0 && status.Level == Open // No sample is kept then, and a chart reads a gap as quiet.
 	due := !quiet && now.Sub(last.sampledAt) >= sampleEvery(status.SLO())
 	if !changed && !due {
 		return nil
@@ -47,7 +48,7 @@ func (s *Service) Sweep(ctx context.Context, project string) error {
 	s.readings.Store(project, reading{status, now})
 	return st.Do(ctx, store.Command{Stream: project, Actor: store.SystemActor, Run: func(tx *store.Tx) (err error) {
 		if changed {
-			if status, err = s.observe(tx); err != nil {
+			if status, err = s.measureAndRecord(tx); err != nil {
 				return err
 			}
 		}
@@ -59,8 +60,10 @@ func (s *Service) Sweep(ctx context.Context, project string) error {
 func sampleEvery(slo time.Duration) time.Duration { return min(max(slo/15, time.Second), time.Minute) }
 
 func saveSample(tx *store.Tx, status Status) error {
-	if err := tx.Exec("DELETE FROM pressure_samples WHERE project = ? AND at < ?", tx.Stream(), tx.Now().Add(-sampleRetention)); err != nil {
+	const deleteOld = "DELETE FROM pressure_samples WHERE project = ? AND at < ?"
+	if err := tx.Exec(deleteOld, tx.Stream(), tx.Now().Add(-sampleRetention)); err != nil {
 		return err
 	}
-	return tx.Exec("INSERT INTO pressure_samples VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING", tx.Stream(), tx.Now(), status.Wait(), status.Level)
+	const insert = "INSERT INTO pressure_samples VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING"
+	return tx.Exec(insert, tx.Stream(), tx.Now(), status.Wait(), status.Level)
 }

@@ -19,7 +19,8 @@ func registerTables(schema *store.Schema) {
 		return changeState(w, e, "paused_by = '', pause_reason = ''")
 	})
 	store.Project(schema, func(w store.Writer, e store.Event, g Granted) error {
-		return w.Exec("INSERT INTO admissions VALUES (?, ?, ?, ?, ?, ?)", e.Stream, e.Subject, g.Requested, g.Granted, g.Granted, g.ExpiresAt)
+		return w.Exec("INSERT INTO admissions VALUES (?, ?, ?, ?, ?, ?)",
+			e.Stream, e.Subject, g.Requested, g.Granted, g.Granted, g.ExpiresAt)
 	})
 	store.Project(schema, func(w store.Writer, e store.Event, _ Used) error {
 		return w.Exec("UPDATE admissions SET unused = unused - 1 WHERE project = ? AND key = ?", e.Stream, e.Subject)
@@ -42,8 +43,8 @@ type stateKey string
 func readState(r store.Reader, project string) (state, error) {
 	return store.Recall(r, stateKey(project), func() (state, error) {
 		s := state{level: Open}
-		err := r.Each(func(row store.Row) error { return row.Scan(&s.level, &s.congested, &s.pausedBy, &s.pauseReason) },
-			"SELECT level, congested, paused_by, pause_reason FROM pressure WHERE project = ?", project)
+		scan := func(row store.Row) error { return row.Scan(&s.level, &s.congested, &s.pausedBy, &s.pauseReason) }
+		err := r.Each(scan, "SELECT level, congested, paused_by, pause_reason FROM pressure WHERE project = ?", project)
 		return s, err
 	})
 }
@@ -68,5 +69,7 @@ func findAdmission(r store.Reader, project, key string) (admission, bool, error)
 }
 
 func unusedPlaces(r store.Reader, project string, now time.Time) (int, error) {
-	return store.Value[int](r, "SELECT CAST(coalesce(sum(unused), 0) AS BIGINT) FROM admissions WHERE project = ? AND unused > 0 AND expires_at > ?", project, now)
+	const query = `SELECT CAST(coalesce(sum(unused), 0) AS BIGINT) FROM admissions
+		WHERE project = ? AND unused > 0 AND expires_at > ?`
+	return store.Value[int](r, query, project, now)
 }
