@@ -58,7 +58,7 @@ func (i *Injector) slow(request *http.Request, forward Forward) (*http.Response,
 	if err != nil {
 		return response, err
 	}
-	if callerLeft := request.Context().Err() != nil; callerLeft {
+	if callerLeft(request) {
 		return response, nil // the far side was too slow by itself, which proves no fault
 	}
 	i.prove("reply_delayed")
@@ -67,6 +67,8 @@ func (i *Injector) slow(request *http.Request, forward Forward) (*http.Response,
 	}
 	return response, nil
 }
+
+func callerLeft(request *http.Request) bool { return request.Context().Err() != nil }
 
 // spoilAfterCommit drops or garbles a reply, but only one that says the far side did the work.
 func (i *Injector) spoilAfterCommit(request *http.Request, forward Forward) (*http.Response, error) {
