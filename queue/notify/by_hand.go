@@ -10,11 +10,11 @@ import (
 	"github.com/sluice-console/sluice/store"
 )
 
-// testPageLasts is long enough for a phone to ring.
+// testPageLasts is how long a test's alert stays open in PagerDuty, which is long enough for a phone to ring.
 const testPageLasts = time.Minute
 
-// SendTest sends a message past the routes and the queue, once, and returns how it went.
-// If it arrives, what was waiting to be tried again goes at once.
+// SendTest sends a test message at once, without routing or retries, and returns how it went.
+// If it arrives, the deliveries that were waiting for a retry are due at once.
 func (s *Service) SendTest(ctx context.Context, actor policy.Actor, name string) (Delivery, error) {
 	var a attempt
 	err := s.administer(ctx, actor, name, func(tx *store.Tx, c Channel) (err error) {
@@ -28,7 +28,8 @@ func (s *Service) SendTest(ctx context.Context, actor policy.Actor, name string)
 		return Delivery{}, err
 	}
 	result := s.send(ctx, a)
-	a.State, a.Result = Failed, result.Detail
+	a.State = Failed
+	a.Result = result.Detail
 	if result.Outcome == outbound.Accepted {
 		a.State = Delivered
 	}
@@ -36,25 +37,38 @@ func (s *Service) SendTest(ctx context.Context, actor policy.Actor, name string)
 }
 
 func (c Channel) testDelivery(actor policy.Actor, now time.Time) Delivery {
-	d := newDelivery(outbound.Message{Item: outbound.Item{
-		Type: TestType, Headline: "Test", Title: actor.Name + " is trying the channel " + c.Name + ". Nothing needs you.", Path: "/",
-	}}, now)
-	d.Channel, d.Attempts = c.Name, 1
+	item := outbound.Item{
+		Type:     TestType,
+		Headline: "Test",
+		Title:    actor.Name + " is trying the channel " + c.Name + ". Nothing needs you.",
+		Path:     "/",
+	}
+	d := newDelivery(outbound.Message{Item: item}, now)
+	d.Channel = c.Name
+	d.Attempts = 1
 	if c.Kind == outbound.PagerDuty {
 		d.Message.Page = outbound.Page{Action: outbound.Trigger, Key: "sluice/" + c.Project + "/test/" + d.ID}
 	}
 	return d
 }
 
+// recordTest puts a test in the delivery log. After a test that reached PagerDuty, it queues the end of that alert.
 func (a attempt) recordTest(tx *store.Tx) error {
-	if err := a.channel.enqueue(tx, a.Delivery); err != nil || a.State != Delivered {
+	if err := a.channel.enqueue(tx, a.Delivery); err != nil {
 		return err
 	}
-	if err := a.channel.hurry(tx); err != nil || a.to.Kind != outbound.PagerDuty {
+	if a.State != Delivered {
+		return nil
+	}
+	if err := a.channel.endBackoff(tx); err != nil {
 		return err
+	}
+	if a.to.Kind != outbound.PagerDuty {
+		return nil
 	}
 	end := newDelivery(a.Message, tx.Now())
-	end.Message.Page.Action, end.DueAt = outbound.Resolve, tx.Now().Add(testPageLasts)
+	end.Message.Page.Action = outbound.Resolve
+	end.DueAt = tx.Now().Add(testPageLasts)
 	return a.channel.enqueue(tx, end)
 }
 
@@ -66,15 +80,20 @@ func (s *Service) Resend(ctx context.Context, actor policy.Actor, id string) err
 		if err != nil {
 			return err
 		}
-		switch c, err := findChannel(tx, tx.Stream(), d.Channel); {
+		c, err := findChannel(tx, tx.Stream(), d.Channel)
+		switch {
 		case err != nil:
 			return err
 		case !d.CanResend():
-			return problem.New(problem.Conflict, "not_failed", "only a notification that failed or expired can be sent again")
+			return problem.New(problem.Conflict, "not_failed",
+				"only a notification that failed or expired can be sent again")
 		case c.Disabled:
 			return problem.New(problem.Conflict, "channel_disabled", "the channel %s is off; turn it on first", c.Name)
 		}
-		d.State, d.Attempts, d.QueuedAt, d.DueAt = Pending, 0, tx.Now(), tx.Now()
+		d.State = Pending
+		d.Attempts = 0
+		d.QueuedAt = tx.Now()
+		d.DueAt = tx.Now()
 		return d.save(tx)
 	})
 }

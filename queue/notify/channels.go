@@ -16,14 +16,19 @@ import (
 const MaxChannels = 50
 
 // Add creates a channel. For a webhook with no secret it makes one, and returns it this once.
-func (s *Service) Add(ctx context.Context, actor policy.Actor, name string, to outbound.Destination) (madeSecret string, err error) {
+func (s *Service) Add(
+	ctx context.Context, actor policy.Actor, name string, to outbound.Destination,
+) (madeSecret string, err error) {
 	if to.Kind == outbound.Webhook && to.Secret == "" {
 		madeSecret = outbound.NewSigningSecret()
 		to.Secret = madeSecret
 	}
 	err = s.guard.Do(ctx, actor, policy.Administer, func(tx *store.Tx, _ policy.Actor) error {
 		channels, err := allChannels(tx, tx.Stream())
-		if err := cmp.Or(err, check.Name("name", name), to.Validate(), requireRoom(channels, name)); err != nil {
+		if err != nil {
+			return err
+		}
+		if err := cmp.Or(check.Name("name", name), to.Validate(), requireRoom(channels, name)); err != nil {
 			return err
 		}
 		if err := saveDestination(tx, name, to); err != nil {
@@ -37,9 +42,11 @@ func (s *Service) Add(ctx context.Context, actor policy.Actor, name string, to o
 func requireRoom(channels []Channel, name string) error {
 	switch {
 	case slices.ContainsFunc(channels, func(c Channel) bool { return c.Name == name }):
-		return problem.New(problem.Conflict, "name_taken", "there is already a channel named %s; change that one, or choose another name", name).At("name")
+		return problem.New(problem.Conflict, "name_taken",
+			"there is already a channel named %s; change that one, or choose another name", name).At("name")
 	case len(channels) >= MaxChannels:
-		return problem.New(problem.Conflict, "too_many_channels", "a project has at most %d channels; remove one first", MaxChannels)
+		return problem.New(problem.Conflict, "too_many_channels",
+			"a project has at most %d channels; remove one first", MaxChannels)
 	default:
 		return nil
 	}
@@ -50,15 +57,21 @@ func requireRoom(channels []Channel, name string) error {
 func (s *Service) Change(ctx context.Context, actor policy.Actor, name string, to outbound.Destination) error {
 	return s.administer(ctx, actor, name, func(tx *store.Tx, c Channel) error {
 		old, err := c.destination(tx)
+		if err != nil {
+			return err
+		}
 		to.Kind = c.Kind
 		to = to.Keeping(old)
-		if err := cmp.Or(err, to.Validate()); err != nil || to == old {
+		if err := to.Validate(); err != nil {
 			return err
+		}
+		if to == old {
+			return nil
 		}
 		if err := saveDestination(tx, name, to); err != nil {
 			return err
 		}
-		if err := c.hurry(tx); err != nil {
+		if err := c.endBackoff(tx); err != nil {
 			return err
 		}
 		return tx.Append(Subject(name), Changed{Name: name})
@@ -69,7 +82,7 @@ func (s *Service) Change(ctx context.Context, actor policy.Actor, name string, t
 func (s *Service) SetEnabled(ctx context.Context, actor policy.Actor, name string, enabled bool) error {
 	return s.administer(ctx, actor, name, func(tx *store.Tx, c Channel) error {
 		switch {
-		case enabled != c.Disabled:
+		case enabled == !c.Disabled:
 			return nil
 		case enabled:
 			return tx.Append(Subject(name), Enabled{Name: name})
@@ -92,14 +105,17 @@ func (s *Service) Remove(ctx context.Context, actor policy.Actor, name string) e
 		if err := c.dropWaiting(tx, "the channel was removed"); err != nil {
 			return err
 		}
-		if err := c.forget(tx, "destinations", "open_pages"); err != nil {
+		if err := c.deleteRows(tx, "destinations", "open_pages"); err != nil {
 			return err
 		}
 		return tx.Append(Subject(name), Removed{Name: name})
 	})
 }
 
-func (s *Service) administer(ctx context.Context, actor policy.Actor, name string, run func(*store.Tx, Channel) error) error {
+// administer runs an admin's command on one channel.
+func (s *Service) administer(
+	ctx context.Context, actor policy.Actor, name string, run func(*store.Tx, Channel) error,
+) error {
 	return s.guard.Do(ctx, actor, policy.Administer, func(tx *store.Tx, _ policy.Actor) error {
 		c, err := findChannel(tx, tx.Stream(), name)
 		if err != nil {
@@ -109,14 +125,18 @@ func (s *Service) administer(ctx context.Context, actor policy.Actor, name strin
 	})
 }
 
+// dropWaiting skips a channel's pending deliveries, and empties its next digest.
 func (c Channel) dropWaiting(w store.Writer, why string) error {
-	if err := c.forget(w, "digest_items"); err != nil {
+	if err := c.deleteRows(w, "digest_items"); err != nil {
 		return err
 	}
-	return w.Exec("UPDATE deliveries SET state = ?, result = ? WHERE project = ? AND channel = ? AND state = 'pending'", Skipped, why, c.Project, c.Name)
+	const skip = "UPDATE deliveries SET state = ?, result = ? WHERE project = ? AND channel = ? AND state = 'pending'"
+	return w.Exec(skip, Skipped, why, c.Project, c.Name)
 }
 
-// hurry ends the backoff of a channel's deliveries.
-func (c Channel) hurry(tx *store.Tx) error {
-	return tx.Exec("UPDATE deliveries SET due_at = ? WHERE project = ? AND channel = ? AND state = 'pending' AND due_at > ?", tx.Now(), c.Project, c.Name, tx.Now())
+// endBackoff ends the backoff of a channel's deliveries.
+func (c Channel) endBackoff(tx *store.Tx) error {
+	const makeDue = `UPDATE deliveries SET due_at = ?
+		WHERE project = ? AND channel = ? AND state = 'pending' AND due_at > ?`
+	return tx.Exec(makeDue, tx.Now(), c.Project, c.Name, tx.Now())
 }

@@ -16,96 +16,103 @@ import (
 )
 
 func TestOnlyAnAdminOfTheProjectTouchesAChannel(t *testing.T) {
-	each(t, func(t *testing.T, o office) {
-		team, ctx := o.channel("team", outbound.Webhook), t.Context()
-		for _, actor := range []policy.Actor{o.Person("olga", policy.Operator, policy.Approver), o.agent} {
-			_, addErr := o.Notifications.Add(ctx, actor, "mine", team.As(outbound.Webhook))
-			_, testErr := o.Notifications.SendTest(ctx, actor, "team")
-			_, readErr := o.Notifications.Overview(ctx, actor)
+	eachFixture(t, func(t *testing.T, f fixture) {
+		ctx := t.Context()
+		team := f.channel("team", outbound.Webhook)
+		for _, actor := range []policy.Actor{f.Person("olga", policy.Operator, policy.Approver), f.agent} {
+			_, addErr := f.Notifications.Add(ctx, actor, "mine", team.As(outbound.Webhook))
+			_, testErr := f.Notifications.SendTest(ctx, actor, "team")
+			_, readErr := f.Notifications.Overview(ctx, actor)
 			for _, err := range []error{
-				addErr, testErr, readErr, o.Notifications.Change(ctx, actor, "team", team.As(outbound.Webhook)),
-				o.Notifications.SetEnabled(ctx, actor, "team", false), o.Notifications.Remove(ctx, actor, "team"),
+				addErr,
+				testErr,
+				readErr,
+				f.Notifications.Change(ctx, actor, "team", team.As(outbound.Webhook)),
+				f.Notifications.SetEnabled(ctx, actor, "team", false),
+				f.Notifications.Remove(ctx, actor, "team"),
 			} {
-				o.Refused(err, "forbidden")
+				f.Refused(err, "forbidden")
 			}
 		}
-		o.Refused(o.Notifications.Remove(ctx, o.AddProject("other").Person("erin", policy.Admin), "team"), "not_found")
-		_, err := o.Notifications.Add(ctx, o.dana, "team", team.As(outbound.Slack))
-		o.Refused(err, "name_taken")
+		f.Refused(f.Notifications.Remove(ctx, f.AddProject("other").Person("erin", policy.Admin), "team"), "not_found")
+		_, err := f.Notifications.Add(ctx, f.dana, "team", team.As(outbound.Slack))
+		f.Refused(err, "name_taken")
 		team.Want(0)
 	})
 }
 
 func TestSecretsReachNeitherLogAndGoWithTheirChannel(t *testing.T) {
-	each(t, func(t *testing.T, o office) {
-		hook, pager := o.channel("hook", outbound.Webhook), o.channel("pager", outbound.PagerDuty)
+	eachFixture(t, func(t *testing.T, f fixture) {
+		hook, pager := f.channel("hook", outbound.Webhook), f.channel("pager", outbound.PagerDuty)
 		hook.Handle(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
 		pager.Handle(func(w http.ResponseWriter, r *http.Request) {
 			http.Error(w, "no "+notifytest.RoutingKey+" at "+r.URL.Path, http.StatusBadRequest)
 		})
-		o.ask("publish", risk.Irreversible)
-		o.pass(0)
-		overview, err := o.Notifications.Overview(t.Context(), o.dana)
-		o.OK(err)
-		shown := fmt.Sprint(overview, o.wantLog(notify.Pending, notify.Failed))
-		for _, e := range o.Events("") {
+		f.ask("publish", risk.Irreversible)
+		f.pass(0)
+		overview, err := f.Notifications.Overview(t.Context(), f.dana)
+		f.OK(err)
+		shown := fmt.Sprint(overview, f.wantLog(notify.Pending, notify.Failed))
+		for _, e := range f.Events("") {
 			shown += string(e.Data)
 		}
 		for _, secret := range []string{notifytest.SecretPath, notifytest.RoutingKey, hook.As(outbound.Webhook).Secret} {
 			equal(t, "showing "+secret, strings.Contains(shown, secret), false)
 		}
 
-		o.OK(o.Notifications.Remove(t.Context(), o.dana, "hook"))
-		o.wantLog(notify.Skipped, notify.Failed)
-		kept, err := store.All(o.Read(), store.Column[string], "SELECT channel FROM destinations")
-		o.OK(err)
+		f.OK(f.Notifications.Remove(t.Context(), f.dana, "hook"))
+		f.wantLog(notify.Skipped, notify.Failed)
+		kept, err := store.All(f.Read(), store.Column[string], "SELECT channel FROM destinations")
+		f.OK(err)
 		equal(t, "the destinations kept", fmt.Sprint(kept), "[pager]")
 	})
 }
 
 func TestGoneTurnsAChannelOffUntilAnAdminTurnsItOn(t *testing.T) {
-	each(t, func(t *testing.T, o office) {
-		team := o.channel("team", outbound.Webhook)
+	eachFixture(t, func(t *testing.T, f fixture) {
+		team := f.channel("team", outbound.Webhook)
 		team.Answer(http.StatusGone)
-		o.ask("first", risk.Irreversible)
-		o.ask("second", risk.Irreversible)
-		o.pass(0)
-		o.ask("while it is off", risk.Irreversible)
-		o.pass(time.Hour)
-		o.Refused(o.Notifications.Resend(t.Context(), o.dana, o.wantLog(notify.Failed, notify.Skipped)[0].ID), "channel_disabled")
+		f.ask("first", risk.Irreversible)
+		f.ask("second", risk.Irreversible)
+		f.pass(0)
+		f.ask("while it is off", risk.Irreversible)
+		f.pass(time.Hour)
+		failed := f.wantLog(notify.Failed, notify.Skipped)[0]
+		f.Refused(f.Notifications.Resend(t.Context(), f.dana, failed.ID), "channel_disabled")
 
 		team.Answer(http.StatusOK)
-		o.OK(o.Notifications.SetEnabled(t.Context(), o.dana, "team", true))
-		o.ask("afterwards", risk.Irreversible)
-		o.pass(0)
+		f.OK(f.Notifications.SetEnabled(t.Context(), f.dana, "team", true))
+		f.ask("afterwards", risk.Irreversible)
+		f.pass(0)
 		wantTexts(t, team, "Irreversible action to approve: first", "Irreversible action to approve: afterwards")
 	})
 }
 
 func TestAMendedAddressGetsWhatWasWaitingAndKeepsOnlyTheSecretsThatItMay(t *testing.T) {
-	each(t, func(t *testing.T, o office) {
-		wrong, right := o.channel("team", outbound.Webhook), notifytest.NewReceiver(t)
+	eachFixture(t, func(t *testing.T, f fixture) {
+		wrong := f.channel("team", outbound.Webhook)
+		right := notifytest.NewReceiver(t)
 		wrong.Answer(http.StatusNotFound)
-		o.ask("publish", risk.Irreversible)
-		o.pass(0)
-		o.OK(o.Notifications.Change(t.Context(), o.dana, "team", outbound.Destination{URL: right.URL}))
-		o.pass(0)
+		f.ask("publish", risk.Irreversible)
+		f.pass(0)
+		f.OK(f.Notifications.Change(t.Context(), f.dana, "team", outbound.Destination{URL: right.URL}))
+		f.pass(0)
 		right.Want(1)
 
-		o.channel("pager", outbound.PagerDuty)
-		o.Refused(o.Notifications.Change(t.Context(), o.dana, "pager", outbound.Destination{URL: right.URL}), "invalid")
+		f.channel("pager", outbound.PagerDuty)
+		f.Refused(f.Notifications.Change(t.Context(), f.dana, "pager", outbound.Destination{URL: right.URL}), "invalid")
 	})
 }
 
 func TestATestPageResolvesItself(t *testing.T) {
-	each(t, func(t *testing.T, o office) {
-		pager := o.channel("pager", outbound.PagerDuty)
-		test, err := o.Notifications.SendTest(t.Context(), o.dana, "pager")
-		o.OK(err)
+	eachFixture(t, func(t *testing.T, f fixture) {
+		pager := f.channel("pager", outbound.PagerDuty)
+		test, err := f.Notifications.SendTest(t.Context(), f.dana, "pager")
+		f.OK(err)
 		equal(t, "the test's state", test.State, notify.Delivered)
-		o.pass(0)
+		f.pass(0)
 		wantTexts(t, pager, "trigger")
-		o.pass(time.Minute)
+		f.pass(time.Minute)
 		pages := wantTexts(t, pager, "trigger", "resolve")
 		equal(t, "what was resolved", pages[1].Key, pages[0].Key)
 	})

@@ -1,7 +1,6 @@
 package notify
 
 import (
-	"cmp"
 	"context"
 	"time"
 
@@ -36,11 +35,11 @@ type Delivery struct {
 	State    State
 	Attempts int
 	QueuedAt time.Time
-	DueAt    time.Time // of the next attempt; zero is ahead of everything else
-	Result   string    // of the last attempt
+	DueAt    time.Time // when the next attempt is due; the zero time goes ahead of all others
+	Result   string    // how the last attempt ended
 
 	topic string // deliveries on one topic go in the order of their events
-	seq   int64  // of its event, or 0
+	seq   int64  // the number of its event in the log, or 0 if it has none
 }
 
 // CanResend reports whether an admin may queue it again.
@@ -55,9 +54,11 @@ func newDelivery(message outbound.Message, now time.Time) Delivery {
 
 func (n notice) delivery(now time.Time, page outbound.Page) Delivery {
 	d := newDelivery(n.message, now)
-	d.Message.Page, d.topic, d.seq = page, n.topic, n.seq
+	d.Message.Page = page
+	d.topic = n.topic
+	d.seq = n.seq
 	if n.Severity == string(incident.Critical) {
-		d.DueAt = time.Time{} // it does not wait behind a flood of reviews
+		d.DueAt = time.Time{} // A critical incident does not wait behind a flood of reviews.
 	}
 	return d
 }
@@ -70,19 +71,25 @@ func (c Channel) enqueue(w store.Writer, d Delivery) error {
 }
 
 func (d Delivery) save(tx *store.Tx) error {
-	return tx.Exec("UPDATE deliveries SET state = ?, attempts = ?, queued_at = ?, due_at = ?, result = ? WHERE project = ? AND id = ?",
-		d.State, d.Attempts, d.QueuedAt, d.DueAt, d.Result, tx.Stream(), d.ID)
+	const update = `UPDATE deliveries SET state = ?, attempts = ?, queued_at = ?, due_at = ?, result = ?
+		WHERE project = ? AND id = ?`
+	return tx.Exec(update, d.State, d.Attempts, d.QueuedAt, d.DueAt, d.Result, tx.Stream(), d.ID)
 }
 
 func scanDelivery(row store.Row) (d Delivery, err error) {
-	err = row.Scan(&d.ID, &d.Channel, &d.topic, &d.seq, store.JSON(&d.Message), &d.State, &d.Attempts, &d.QueuedAt, &d.DueAt, &d.Result)
+	err = row.Scan(&d.ID, &d.Channel, &d.topic, &d.seq, store.JSON(&d.Message),
+		&d.State, &d.Attempts, &d.QueuedAt, &d.DueAt, &d.Result)
 	return d, err
 }
 
 func findDelivery(r store.Reader, project, id string) (Delivery, error) {
-	d, found, err := store.One(r, scanDelivery, "SELECT "+deliveryColumns+" FROM deliveries WHERE project = ? AND id = ?", project, id)
+	const query = "SELECT " + deliveryColumns + " FROM deliveries WHERE project = ? AND id = ?"
+	d, found, err := store.One(r, scanDelivery, query, project, id)
+	if err != nil {
+		return Delivery{}, err
+	}
 	if !found {
-		return Delivery{}, cmp.Or[error](err, problem.Missing("delivery", id))
+		return Delivery{}, problem.Missing("delivery", id)
 	}
 	return d, nil
 }
@@ -100,15 +107,21 @@ func (f Filter) read(r store.Reader, project string) ([]Delivery, error) {
 	where.If(f.Channel != "", "channel = ?", f.Channel)
 	where.If(f.State != "", "state = ?", f.State)
 	where.If(f.Cursor != "", "id < ?", f.Cursor)
-	return store.All(r, scanDelivery, "SELECT "+deliveryColumns+" FROM deliveries WHERE "+where.SQL()+" ORDER BY id DESC LIMIT ?", append(where.Args(), f.Size()+1)...)
+	query := "SELECT " + deliveryColumns + " FROM deliveries WHERE " + where.SQL() + " ORDER BY id DESC LIMIT ?"
+	return store.All(r, scanDelivery, query, append(where.Args(), f.Size()+1)...)
 }
 
 // Deliveries reads the delivery log, newest first.
-func (s *Service) Deliveries(ctx context.Context, actor policy.Actor, filter Filter) (page store.Page[Delivery], err error) {
+func (s *Service) Deliveries(
+	ctx context.Context, actor policy.Actor, filter Filter,
+) (page store.Page[Delivery], err error) {
 	err = s.guard.Read(ctx, actor, policy.Administer, func(r store.Reader) error {
 		deliveries, err := filter.read(r, actor.Project)
+		if err != nil {
+			return err
+		}
 		page = store.PageOf(deliveries, filter.Paging, func(d Delivery) string { return d.ID })
-		return err
+		return nil
 	})
 	return page, err
 }

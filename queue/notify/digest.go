@@ -16,28 +16,39 @@ const (
 	TestType   = "notification.test"
 )
 
-func (c Channel) hold(tx *store.Tx, n notice) error {
+// holdForDigest keeps a notice for the channel's next digest.
+func (c Channel) holdForDigest(tx *store.Tx, n notice) error {
 	return tx.Exec("INSERT INTO digest_items VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
 		c.Project, n.topic, c.Name, n.seq, n.isCall(), n.urgency(), n.at, store.JSON(n.message.Item))
 }
 
+// dropHeldCall takes out of the next digest the item that asks for a person on this topic.
 func (c Channel) dropHeldCall(w store.Writer, topic string) error {
-	return w.Exec("DELETE FROM digest_items WHERE project = ? AND topic = ? AND channel = ? AND is_call = 1", c.Project, topic, c.Name)
+	const remove = "DELETE FROM digest_items WHERE project = ? AND topic = ? AND channel = ? AND is_call = 1"
+	return w.Exec(remove, c.Project, topic, c.Name)
 }
 
 func (c Channel) digestIsDue(r store.Reader, rules policy.Notifications, now time.Time) (bool, error) {
-	first, err := store.Value[time.Time](r, "SELECT held_at FROM digest_items WHERE project = ? AND channel = ? ORDER BY held_at LIMIT 1", c.Project, c.Name)
-	return !first.IsZero() && !now.Before(first.Add(rules.DigestAfter.Std())), err
+	const query = "SELECT held_at FROM digest_items WHERE project = ? AND channel = ? ORDER BY held_at LIMIT 1"
+	first, err := store.Value[time.Time](r, query, c.Project, c.Name)
+	if err != nil {
+		return false, err
+	}
+	return !first.IsZero() && !now.Before(first.Add(rules.DigestAfter.Std())), nil
 }
 
-// closeDigests looks without the lock first, and then again inside the command.
+// closeDigests queues the digests that are due. It looks without the project's lock first, so that an idle
+// channel costs no write. The command looks again, since another process may have been quicker.
 func (s *Service) closeDigests(ctx context.Context, channels []Channel, rules policy.Notifications) error {
 	for _, c := range channels {
 		due, err := c.digestIsDue(s.store.Read(ctx), rules, s.store.Now())
-		if due {
-			err = s.do(ctx, c.Project, func(tx *store.Tx) error { return c.closeDigest(tx, rules) })
-		}
 		if err != nil {
+			return err
+		}
+		if !due {
+			continue
+		}
+		if err := s.do(ctx, c.Project, func(tx *store.Tx) error { return c.closeDigest(tx, rules) }); err != nil {
 			return err
 		}
 	}
@@ -46,23 +57,32 @@ func (s *Service) closeDigests(ctx context.Context, channels []Channel, rules po
 
 // closeDigest turns all that is held into one delivery, which lists the most urgent and counts the rest.
 func (c Channel) closeDigest(tx *store.Tx, rules policy.Notifications) error {
-	if due, err := c.digestIsDue(tx, rules, tx.Now()); !due {
-		return err
-	}
-	var count int
-	items, err := store.All(tx, func(row store.Row) (item outbound.Item, err error) {
-		err = row.Scan(store.JSON(&item), &count)
-		return item, err
-	}, "SELECT item, count(*) OVER () FROM digest_items WHERE project = ? AND channel = ? ORDER BY urgency, seq LIMIT ?", c.Project, c.Name, outbound.MaxItems)
+	due, err := c.digestIsDue(tx, rules, tx.Now())
 	if err != nil {
 		return err
 	}
+	if !due {
+		return nil
+	}
+	var count int
+	scan := func(row store.Row) (item outbound.Item, err error) {
+		err = row.Scan(store.JSON(&item), &count)
+		return item, err
+	}
+	const query = `SELECT item, count(*) OVER () FROM digest_items WHERE project = ? AND channel = ?
+		ORDER BY urgency, seq LIMIT ?`
+	items, err := store.All(tx, scan, query, c.Project, c.Name, outbound.MaxItems)
+	if err != nil {
+		return err
+	}
+	title := words.Count(count, "item") + " in " + c.Project
 	digest := outbound.Message{
-		Item:  outbound.Item{Type: DigestType, Headline: "Digest", Title: words.Count(count, "item") + " in " + c.Project, Path: "/"},
-		Items: items, More: count - len(items),
+		Item:  outbound.Item{Type: DigestType, Headline: "Digest", Title: title, Path: "/"},
+		Items: items,
+		More:  count - len(items),
 	}
 	if err := c.enqueue(tx, newDelivery(digest, tx.Now())); err != nil {
 		return err
 	}
-	return c.forget(tx, "digest_items")
+	return c.deleteRows(tx, "digest_items")
 }

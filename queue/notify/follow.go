@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	followPage = 200
-	// mostPages leaves a long backlog to later sweeps, so that other slices' get their turn.
+	eventsPerPage = 200
+	// mostPages leaves a long backlog to later sweeps, so that other slices are swept too.
 	mostPages = 50
 )
 
@@ -26,47 +26,64 @@ func (s *Service) Sweep(ctx context.Context, project string) error {
 		return err
 	}
 	channels, err := enabledChannels(r, project)
-	if err != nil || len(channels) == 0 {
+	if err != nil {
 		return err
+	}
+	if len(channels) == 0 {
+		return nil
 	}
 	defer s.wake()
 	for range mostPages {
-		if more, err := s.follow(ctx, project, channels, rules.Currency); err != nil {
+		more, err := s.routePage(ctx, project, channels, rules.Currency)
+		if err != nil {
 			return err
-		} else if !more {
+		}
+		if !more {
 			break
 		}
 	}
 	return s.closeDigests(ctx, channels, rules.Notifications)
 }
 
-// follow routes one page of the log. Its deliveries and the cursor commit together,
+// routePage routes one page of the log. Its deliveries and the cursor commit together,
 // so an event is routed exactly once, whichever process gets there first.
-func (s *Service) follow(ctx context.Context, project string, channels []Channel, currency string) (more bool, err error) {
+func (s *Service) routePage(
+	ctx context.Context, project string, channels []Channel, currency string,
+) (more bool, err error) {
 	r := s.store.Read(ctx)
 	cursor, err := readCursor(r, project)
 	if err != nil {
 		return false, err
 	}
 	oldest := slices.MinFunc(channels, func(a, b Channel) int { return cmp.Compare(a.since, b.since) })
-	events, err := store.EventsAfter(r, project, max(cursor, oldest.since), followPage)
-	if err != nil || len(events) == 0 {
+	events, err := store.EventsAfter(r, project, max(cursor, oldest.since), eventsPerPage)
+	if err != nil {
 		return false, err
 	}
-	notices := make([]notice, len(events)) // made outside the command, so that nobody waits for it
+	if len(events) == 0 {
+		return false, nil
+	}
+	// The notices are made outside the command, so that no other command waits for these reads.
+	notices := make([]notice, len(events))
 	for i, e := range events {
 		if notices[i], err = noticeOf(r, s.store.Schema(), e, currency); err != nil {
 			return false, err
 		}
 	}
-	return len(events) == followPage, s.do(ctx, project, func(tx *store.Tx) error {
-		if current, err := readCursor(tx, project); err != nil || current != cursor {
+	return len(events) == eventsPerPage, s.do(ctx, project, func(tx *store.Tx) error {
+		current, err := readCursor(tx, project)
+		if err != nil {
 			return err
+		}
+		if current != cursor { // Another process has routed this page.
+			return nil
 		}
 		if err := s.routeAll(tx, notices); err != nil {
 			return err
 		}
-		return tx.Exec("INSERT INTO notify_cursors VALUES (?, ?) ON CONFLICT (project) DO UPDATE SET seq = excluded.seq", project, events[len(events)-1].Seq)
+		const saveCursor = `INSERT INTO notify_cursors VALUES (?, ?)
+			ON CONFLICT (project) DO UPDATE SET seq = excluded.seq`
+		return tx.Exec(saveCursor, project, events[len(events)-1].Seq)
 	})
 }
 

@@ -19,79 +19,82 @@ import (
 	"github.com/sluice-console/sluice/store"
 )
 
-// office is a project with an admin and an agent.
-type office struct {
+// fixture is a project with an admin and an agent.
+type fixture struct {
 	*queuetest.World
 	dana, agent policy.Actor
 }
 
-func each(t *testing.T, test func(t *testing.T, o office)) {
+func newFixture(w *queuetest.World) fixture {
+	return fixture{World: w, dana: w.Person("dana", policy.Admin), agent: w.Agent("render")}
+}
+
+func eachFixture(t *testing.T, test func(t *testing.T, f fixture)) {
 	t.Helper()
-	queuetest.Each(t, func(t *testing.T, w *queuetest.World) {
-		test(t, office{w, w.Person("dana", policy.Admin), w.Agent("render")})
-	})
+	queuetest.Each(t, func(t *testing.T, w *queuetest.World) { test(t, newFixture(w)) })
 }
 
 // replica is another process on the same database.
-func (o office) replica() office {
-	o.World = queuetest.New(o.T, o.Database)
-	return o
+func (f fixture) replica() fixture {
+	f.World = queuetest.New(f.T, f.Database)
+	return f
 }
 
-func (o office) channel(name string, kind outbound.Kind) *notifytest.Receiver {
-	o.T.Helper()
-	receiver := notifytest.NewReceiver(o.T)
-	_, err := o.Notifications.Add(o.T.Context(), o.dana, name, receiver.As(kind))
-	o.OK(err)
+func (f fixture) channel(name string, kind outbound.Kind) *notifytest.Receiver {
+	f.T.Helper()
+	receiver := notifytest.NewReceiver(f.T)
+	_, err := f.Notifications.Add(f.T.Context(), f.dana, name, receiver.As(kind))
+	f.OK(err)
 	return receiver
 }
 
 // pass lets time go by, and then does the server's background work.
-func (o office) pass(d time.Duration) {
-	o.T.Helper()
-	o.Advance(d)
-	o.OK(o.Notifications.Deliver(o.T.Context()))
+func (f fixture) pass(d time.Duration) {
+	f.T.Helper()
+	f.Advance(d)
+	f.OK(f.Notifications.Deliver(f.T.Context()))
 }
 
 // run does the background work as a server does, until the test ends.
-func (o office) run() {
+func (f fixture) run() {
 	var running sync.WaitGroup
-	running.Go(func() { o.Run(o.T.Context()) })
-	o.T.Cleanup(running.Wait)
+	running.Go(func() { f.Run(f.T.Context()) })
+	f.T.Cleanup(running.Wait)
 }
 
-func (o office) ask(key string, level risk.Level) string {
-	o.T.Helper()
-	return o.Submit(o.agent, review.Request{Key: key, Irreversibility: level}).ID
+func (f fixture) ask(key string, level risk.Level) string {
+	f.T.Helper()
+	return f.Submit(f.agent, review.Request{Key: key, Irreversibility: level}).ID
 }
 
 func alert(name, traceID string, severity incident.Severity) incident.Offer {
-	return incident.Offer{Notice: incident.Notice{About: incident.About{Name: name, Origin: trace.Origin{TraceID: traceID}}, Severity: severity}}
+	about := incident.About{Name: name, Origin: trace.Origin{TraceID: traceID}}
+	return incident.Offer{Notice: incident.Notice{About: about, Severity: severity}}
 }
 
-func (o office) raise(alerts ...incident.Offer) {
-	o.T.Helper()
-	receipt, err := o.Incidents.Receive(o.T.Context(), o.agent, alerts)
-	o.OK(err)
-	equal(o.T, "the number of alerts accepted", receipt.Accepted, len(alerts))
+func (f fixture) raise(alerts ...incident.Offer) {
+	f.T.Helper()
+	receipt, err := f.Incidents.Receive(f.T.Context(), f.agent, alerts)
+	f.OK(err)
+	equal(f.T, "the number of alerts accepted", receipt.Accepted, len(alerts))
 }
 
-func (o office) incident() incident.Summary {
-	o.T.Helper()
-	page, err := o.Incidents.List(o.T.Context(), o.dana, incident.Filter{State: incident.AnyState}, store.Paging{})
-	o.OK(err)
-	equal(o.T, "the number of incidents", len(page.Items), 1)
+func (f fixture) incident() incident.Summary {
+	f.T.Helper()
+	page, err := f.Incidents.List(f.T.Context(), f.dana, incident.Filter{State: incident.AnyState}, store.Paging{})
+	f.OK(err)
+	equal(f.T, "the number of incidents", len(page.Items), 1)
 	return page.Items[0]
 }
 
 // wantLog checks the states of the whole delivery log, and returns it oldest first.
-func (o office) wantLog(want ...notify.State) []notify.Delivery {
-	o.T.Helper()
-	page, err := o.Notifications.Deliveries(o.T.Context(), o.dana, notify.Filter{})
-	o.OK(err)
+func (f fixture) wantLog(want ...notify.State) []notify.Delivery {
+	f.T.Helper()
+	page, err := f.Notifications.Deliveries(f.T.Context(), f.dana, notify.Filter{})
+	f.OK(err)
 	slices.Reverse(page.Items)
 	if !slices.EqualFunc(page.Items, want, func(d notify.Delivery, state notify.State) bool { return d.State == state }) {
-		o.T.Fatalf("the delivery log is %+v, want %v", page.Items, want)
+		f.T.Fatalf("the delivery log is %+v, want %v", page.Items, want)
 	}
 	return page.Items
 }

@@ -31,41 +31,62 @@ type attempt struct {
 	lease   string
 }
 
-// next finds the delivery whose turn it is, unless the channel is leased or resting.
+// next finds the delivery whose turn it is. There is none while the channel is leased or paused.
+// A delivery never overtakes an earlier one on the same topic.
 func (c Channel) next(r store.Reader, now time.Time) (Delivery, bool, error) {
-	freeAt, found, err := store.One(r, store.Column[time.Time], "SELECT free_at FROM destinations WHERE project = ? AND channel = ?", c.Project, c.Name)
-	if !found || now.Before(freeAt) {
+	const selectFreeAt = "SELECT free_at FROM destinations WHERE project = ? AND channel = ?"
+	freeAt, found, err := store.One(r, store.Column[time.Time], selectFreeAt, c.Project, c.Name)
+	if err != nil {
 		return Delivery{}, false, err
 	}
-	return store.One(r, scanDelivery, "SELECT "+deliveryColumns+` FROM deliveries d
-		WHERE project = ? AND channel = ? AND state = 'pending' AND due_at <= ? AND NOT EXISTS (SELECT 1 FROM deliveries earlier
-			WHERE earlier.project = d.project AND earlier.channel = d.channel AND earlier.topic = d.topic AND earlier.state = 'pending' AND earlier.seq < d.seq)
-		ORDER BY due_at, seq, id LIMIT 1`, c.Project, c.Name, now)
+	if !found || now.Before(freeAt) {
+		return Delivery{}, false, nil
+	}
+	const selectNext = "SELECT " + deliveryColumns + ` FROM deliveries d
+		WHERE project = ? AND channel = ? AND state = 'pending' AND due_at <= ? AND NOT EXISTS (
+			SELECT 1 FROM deliveries earlier
+			WHERE earlier.project = d.project AND earlier.channel = d.channel AND earlier.topic = d.topic
+				AND earlier.state = 'pending' AND earlier.seq < d.seq)
+		ORDER BY due_at, seq, id LIMIT 1`
+	return store.One(r, scanDelivery, selectNext, c.Project, c.Name, now)
 }
 
 // claim leases a channel for its next delivery. It looks without the lock first, so an idle channel costs no write.
 func (s *Service) claim(ctx context.Context, c Channel) (a attempt, claimed bool, err error) {
-	if _, due, err := c.next(s.store.Read(ctx), s.store.Now()); !due {
-		return a, false, err
+	_, due, err := c.next(s.store.Read(ctx), s.store.Now())
+	if err != nil {
+		return attempt{}, false, err
+	}
+	if !due {
+		return attempt{}, false, nil
 	}
 	a = attempt{channel: c, lease: ids.New()}
 	err = s.do(ctx, c.Project, func(tx *store.Tx) (err error) {
-		if a.Delivery, claimed, err = c.next(tx, tx.Now()); !claimed {
+		a.Delivery, claimed, err = c.next(tx, tx.Now())
+		if err != nil {
 			return err
 		}
-		if a.to, err = c.destination(tx); err != nil {
+		if !claimed { // Another process was quicker.
+			return nil
+		}
+		a.to, err = c.destination(tx)
+		if err != nil {
 			return err
 		}
 		a.Attempts++
 		if err := a.save(tx); err != nil {
 			return err
 		}
-		return tx.Exec("UPDATE destinations SET lease = ?, free_at = ? WHERE project = ? AND channel = ?", a.lease, tx.Now().Add(Lease), c.Project, c.Name)
+		const takeLease = "UPDATE destinations SET lease = ?, free_at = ? WHERE project = ? AND channel = ?"
+		return tx.Exec(takeLease, a.lease, tx.Now().Add(Lease), c.Project, c.Name)
 	})
-	return a, claimed && err == nil, err
+	if err != nil {
+		return attempt{}, false, err
+	}
+	return a, claimed, nil
 }
 
-// after is the delivery once an attempt has ended so.
+// after returns the delivery as it stands once an attempt has ended with this result.
 func (d Delivery) after(result outbound.Result, now time.Time) Delivery {
 	d.Result = result.Detail
 	switch result.Outcome {
@@ -74,24 +95,27 @@ func (d Delivery) after(result outbound.Result, now time.Time) Delivery {
 	case outbound.TryAgain:
 		d.DueAt = now.Add(max(backoff(d.Attempts), result.Pause))
 	case unwanted:
-		d.State, d.Attempts = Skipped, d.Attempts-1
+		d.State = Skipped
+		d.Attempts-- // Nothing was sent.
 	default:
 		d.State = Failed
 	}
 	return d
 }
 
-// settle records an attempt's result and frees the channel. From a process whose lease has passed
+// finish records an attempt's result and frees the channel. From a process whose lease has passed
 // to another, only a success counts.
-func (a attempt) settle(tx *store.Tx, result outbound.Result) error {
+func (a attempt) finish(tx *store.Tx, result outbound.Result) error {
 	c := a.channel
-	lease, err := store.Value[string](tx, "SELECT lease FROM destinations WHERE project = ? AND channel = ?", c.Project, c.Name)
+	const selectLease = "SELECT lease FROM destinations WHERE project = ? AND channel = ?"
+	lease, err := store.Value[string](tx, selectLease, c.Project, c.Name)
 	if err != nil {
 		return err
 	}
 	held := lease == a.lease
 	if held {
-		if err := tx.Exec("UPDATE destinations SET lease = '', free_at = ? WHERE project = ? AND channel = ?", restUntil(tx.Now(), result.Pause), c.Project, c.Name); err != nil {
+		const endLease = "UPDATE destinations SET lease = '', free_at = ? WHERE project = ? AND channel = ?"
+		if err := tx.Exec(endLease, pausedUntil(tx.Now(), result.Pause), c.Project, c.Name); err != nil {
 			return err
 		}
 	}
@@ -108,8 +132,9 @@ func (a attempt) settle(tx *store.Tx, result outbound.Result) error {
 	}
 }
 
-// restUntil is zero for no pause, so that a replica whose clock is behind need not wait.
-func restUntil(now time.Time, pause time.Duration) time.Time {
+// pausedUntil is when a channel may send again. With no pause it is the zero time and not now,
+// so that a replica whose clock is behind need not wait.
+func pausedUntil(now time.Time, pause time.Duration) time.Time {
 	if pause == 0 {
 		return time.Time{}
 	}
@@ -121,12 +146,18 @@ func (a attempt) record(tx *store.Tx, d Delivery, result outbound.Result) error 
 		return err
 	}
 	switch result.Outcome {
-	case outbound.TryAgain: // what must follow it waits as long, so that next does not step over those rows
-		return tx.Exec("UPDATE deliveries SET due_at = ? WHERE project = ? AND channel = ? AND topic = ? AND state = 'pending' AND seq > ?",
-			d.DueAt, tx.Stream(), d.Channel, d.topic, d.seq)
+	case outbound.TryAgain:
+		// Later deliveries on the topic are put off as well, so that next need not skip over their rows each time.
+		const putOff = `UPDATE deliveries SET due_at = ?
+			WHERE project = ? AND channel = ? AND topic = ? AND state = 'pending' AND seq > ?`
+		return tx.Exec(putOff, d.DueAt, tx.Stream(), d.Channel, d.topic, d.seq)
 	case outbound.Gone:
-		if to, err := a.channel.destination(tx); err != nil || to != a.to {
+		current, err := a.channel.destination(tx)
+		if err != nil {
 			return err
+		}
+		if current != a.to { // The answer came from an address that the channel no longer has.
+			return nil
 		}
 		return a.channel.disable(tx, "the receiver answered 410 Gone")
 	default:

@@ -1,7 +1,6 @@
 package notify
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -14,19 +13,26 @@ import (
 // unwanted is the outcome of an attempt that was not worth making.
 const unwanted outbound.Outcome = -1
 
-// send makes the attempt. A fault of Sluice's own is one more reason to try again.
+// send makes the attempt. If Sluice cannot read what it is to send, the delivery is tried again later.
 func (s *Service) send(ctx context.Context, a attempt) outbound.Result {
 	r := s.store.Read(ctx)
 	over, err := a.callIsOver(r)
+	if err != nil {
+		return s.unreadable(a, err)
+	}
 	if over {
 		return outbound.Result{Outcome: unwanted, Detail: "it had been dealt with by then"}
 	}
-	letter, letterErr := s.letter(r, a)
-	if err := cmp.Or(err, letterErr); err != nil {
-		s.store.Logger().Warn("could not write a notification", "project", a.channel.Project, "delivery", a.ID, "error", err)
-		return outbound.Result{Outcome: outbound.TryAgain, Detail: "Sluice could not read what it was to send"}
+	letter, err := s.letter(r, a)
+	if err != nil {
+		return s.unreadable(a, err)
 	}
 	return s.sender.Send(ctx, a.to, letter)
+}
+
+func (s *Service) unreadable(a attempt, err error) outbound.Result {
+	s.store.Logger().Warn("could not write a notification", "project", a.channel.Project, "delivery", a.ID, "error", err)
+	return outbound.Result{Outcome: outbound.TryAgain, Detail: "Sluice could not read what it was to send"}
 }
 
 // callIsOver reports whether a delivery that was held up would now call people for nothing.
@@ -36,15 +42,22 @@ func (a attempt) callIsOver(r store.Reader) (bool, error) {
 		return false, nil
 	case a.to.Kind == outbound.PagerDuty:
 		open, err := a.channel.openPage(r, a.topic)
-		return err == nil && m.Page.Action == outbound.Trigger && m.Page.Key != open, err
+		if err != nil {
+			return false, err
+		}
+		return m.Page.Action == outbound.Trigger && m.Page.Key != open, nil
 	case m.Path == review.Path(a.topic):
 		asked, err := review.Find(r, a.channel.Project, a.topic)
-		return err == nil && asked.State != review.Pending, err
+		if err != nil {
+			return false, err
+		}
+		return asked.State != review.Pending, nil
 	default:
 		return false, nil
 	}
 }
 
+// letter prepares a delivery's message for sending. For a webhook it adds the event, or the items of a digest.
 func (s *Service) letter(r store.Reader, a attempt) (outbound.Letter, error) {
 	l := outbound.Letter{Message: a.Message, ID: a.ID, Project: a.channel.Project, BaseURL: s.baseURL, At: a.QueuedAt}
 	switch {
@@ -55,18 +68,25 @@ func (s *Service) letter(r store.Reader, a attempt) (outbound.Letter, error) {
 		return l, nil
 	}
 	events, err := store.EventsAfter(r, l.Project, a.seq-1, 1)
-	if len(events) == 0 {
-		return l, cmp.Or(err, fmt.Errorf("there is no event %d", a.seq))
-	}
-	e := events[0]
-	l.At, l.Event = e.Time, outbound.Event{Seq: e.Seq, Actor: e.Actor, Subject: e.Subject, Data: e.Data}
-	if strings.HasPrefix(e.Type, "review.") {
-		// Read for each attempt: no copy outlives an erasure, and a late retry never shows a cancelled approval as good.
-		detail, err := review.ReadDetail(r, l.Project, e.Subject)
-		l.Event.Data = detail.Document(s.baseURL, s.store.Now())
+	if err != nil {
 		return l, err
 	}
-	return l, err
+	if len(events) == 0 {
+		return l, fmt.Errorf("there is no event %d", a.seq)
+	}
+	e := events[0]
+	l.At = e.Time
+	l.Event = outbound.Event{Seq: e.Seq, Actor: e.Actor, Subject: e.Subject, Data: e.Data}
+	if strings.HasPrefix(e.Type, "review.") {
+		// The review is read again for each attempt. So no copy of it outlives an erasure,
+		// and a late retry never shows a cancelled approval as good.
+		detail, err := review.ReadDetail(r, l.Project, e.Subject)
+		if err != nil {
+			return l, err
+		}
+		l.Event.Data = detail.Document(s.baseURL, s.store.Now())
+	}
+	return l, nil
 }
 
 // itemList is a digest as a webhook carries it.

@@ -17,33 +17,42 @@ import (
 	"github.com/sluice-console/sluice/store"
 )
 
-// effect is what an event means for the people whom its topic may need.
+// effect says what an event changes about whether its review or incident needs a person.
 type effect int
 
 const (
-	informs effect = iota
-	calls          // somebody is needed
-	reminds        // still is
-	answers        // somebody has come
-	closes         // nobody is needed any more
+	informs effect = iota // nothing changes
+	calls                 // a person is needed
+	reminds               // a person is still needed
+	answers               // a person has taken it on
+	closes                // nobody is needed any more
 )
 
+// effects holds the events whose effect is other than informs.
 var effects = map[string]effect{
-	"review.opened": calls, "review.reopened": calls, "review.overdue": calls, "budget.exhausted": calls, "incident.raised": calls,
+	"review.opened":         calls,
+	"review.reopened":       calls,
+	"review.overdue":        calls,
+	"budget.exhausted":      calls,
+	"incident.raised":       calls,
 	"incident.acknowledged": answers,
-	"review.decided":        closes, "review.expired": closes, "review.cancelled": closes, "review.stale": closes,
-	"incident.resolved": closes, "incident.merged": closes,
+	"review.decided":        closes,
+	"review.expired":        closes,
+	"review.cancelled":      closes,
+	"review.stale":          closes,
+	"incident.resolved":     closes,
+	"incident.merged":       closes,
 }
 
 // notice is an event, with all that routing needs to know of it.
 type notice struct {
 	policy.Occurrence
-	message outbound.Message
-	seq     int64
-	at      time.Time
-	topic   string // the review or incident that it concerns, or else its subject
-	effect  effect
-	moot    bool // it calls to a review that has already left the queue
+	message  outbound.Message
+	seq      int64
+	at       time.Time
+	topic    string // the review or incident that it concerns, or else its subject
+	effect   effect
+	obsolete bool // it asks for a person for a review that has since left the queue
 }
 
 func (n notice) isCall() bool { return n.effect == calls || n.effect == reminds }
@@ -53,18 +62,24 @@ func (n notice) urgency() int {
 	switch {
 	case !n.isCall():
 		return 4
-	case n.Kind == "":
+	case n.Kind == "": // It has no kind of review, so it is an incident.
 		return 0
 	default:
 		return 1 + n.Irreversibility.Rank()
 	}
 }
 
-// noticeOf puts any event into words. One that this version does not know is told by its type.
+// noticeOf puts any event into words. An event that this version does not know is described by its type.
 func noticeOf(r store.Reader, schema *store.Schema, e store.Event, currency string) (notice, error) {
-	n := notice{Occurrence: policy.Occurrence{Type: e.Type}, seq: e.Seq, at: e.Time, topic: e.Subject, effect: effects[e.Type]}
-	deed := policy.NameOf(e.Actor) + " " + schema.Describe(e)
-	n.message.Item = outbound.Item{Type: e.Type, Headline: headlineOf(e.Type), Title: words.Clip(deed, maxText), Path: "/audit"}
+	n := notice{
+		Occurrence: policy.Occurrence{Type: e.Type},
+		seq:        e.Seq,
+		at:         e.Time,
+		topic:      e.Subject,
+		effect:     effects[e.Type],
+	}
+	title := words.Clip(policy.NameOf(e.Actor)+" "+schema.Describe(e), maxText)
+	n.message.Item = outbound.Item{Type: e.Type, Headline: headlineOf(e.Type), Title: title, Path: "/audit"}
 	var err error
 	switch {
 	case strings.HasPrefix(e.Type, "incident."):
@@ -73,13 +88,14 @@ func noticeOf(r store.Reader, schema *store.Schema, e store.Event, currency stri
 		err = n.aboutReview(r, e, currency)
 	case e.Type == budget.Exhausted{}.EventType():
 		var exhausted budget.Exhausted
-		if err = json.Unmarshal(e.Data, &exhausted); err == nil {
-			n.topic = exhausted.ReviewID
-			err = n.aboutReview(r, e, currency)
+		if err := json.Unmarshal(e.Data, &exhausted); err != nil {
+			return n, err
 		}
+		n.topic = exhausted.ReviewID
+		err = n.aboutReview(r, e, currency)
 	}
 	if problem.Is(err, problem.NotFound) {
-		return n, nil // one odd event must not stop all that follow
+		return n, nil // The plain wording will do. One event whose subject is missing must not stop all that follow.
 	}
 	return n, err
 }
@@ -89,13 +105,16 @@ func (n *notice) aboutReview(r store.Reader, e store.Event, currency string) err
 	if err != nil {
 		return err
 	}
-	n.Kind, n.Irreversibility = string(asked.Kind), asked.Irreversibility
-	n.moot = n.isCall() && (asked.State != review.Pending || asked.MovedSeq > e.Seq)
+	n.Kind = string(asked.Kind)
+	n.Irreversibility = asked.Irreversibility
+	n.obsolete = n.isCall() && (asked.State != review.Pending || asked.MovedSeq > e.Seq)
 	m := &n.message
 	m.Facts = []string{m.Title}
-	m.Title, m.Path = asked.Title, review.Path(asked.ID)
+	m.Title = asked.Title
+	m.Path = review.Path(asked.ID)
 	if n.isCall() {
-		m.Headline, m.Facts = reviewHeadline(e.Type, asked), reviewFacts(asked, currency)
+		m.Headline = reviewHeadline(e.Type, asked)
+		m.Facts = reviewFacts(asked, currency)
 	}
 	if asked.Irreversibility == risk.Irreversible {
 		m.Severity = string(incident.Critical)
@@ -104,7 +123,8 @@ func (n *notice) aboutReview(r store.Reader, e store.Event, currency string) err
 }
 
 func (n *notice) aboutIncident(r store.Reader, e store.Event) error {
-	var then incident.Raised // most of an incident's events carry its headline
+	// Most of an incident's events carry its headline as it was then, in the same fields as Raised.
+	var then incident.Raised
 	if json.Unmarshal(e.Data, &then) != nil || then.Severity == "" || then.Title == "" {
 		current, err := incident.Find(r, e.Stream, e.Subject)
 		if err != nil {
@@ -115,9 +135,12 @@ func (n *notice) aboutIncident(r store.Reader, e store.Event) error {
 	n.Severity = string(then.Severity)
 	m := &n.message
 	m.Facts = []string{m.Title}
-	m.Title, m.Path, m.Severity = cmp.Or(then.Title, m.Title), incident.Path(e.Subject), n.Severity
+	m.Title = cmp.Or(then.Title, m.Title)
+	m.Path = incident.Path(e.Subject)
+	m.Severity = n.Severity
 	if n.isCall() {
-		m.Headline, m.Facts = incidentHeadline(then), []string{"On " + then.Phrase()}
+		m.Headline = incidentHeadline(then)
+		m.Facts = []string{"On " + then.Phrase()}
 	}
 	if n.isCall() && then.Why == incident.Unacknowledged {
 		n.effect = reminds

@@ -15,8 +15,8 @@ type Status struct {
 	Channel
 	Destination outbound.Destination // without its secrets
 	Routes      []policy.Route
-	OwnRoutes   bool     // some route names it
-	Last        Delivery // the latest that was tried, if one was lately
+	OwnRoutes   bool     // whether some route names it
+	Last        Delivery // the latest of its recent deliveries that was tried, if any
 }
 
 // Overview is a project's channels, and what in its routes can have no effect.
@@ -33,11 +33,18 @@ func (s *Service) Overview(ctx context.Context, actor policy.Actor) (overview Ov
 			return err
 		}
 		channels, err := allChannels(r, actor.Project)
-		overview = Overview{Channels: make([]Status, len(channels)), Warnings: deadEnds(rules.Notifications.Routes, channels, s.store.Schema().Kinds())}
-		for i := 0; i < len(channels) && err == nil; i++ {
-			overview.Channels[i], err = channels[i].status(r, rules.Notifications)
+		if err != nil {
+			return err
 		}
-		return err
+		overview.Warnings = routeWarnings(rules.Notifications.Routes, channels, s.store.Schema().Kinds())
+		overview.Channels = make([]Status, len(channels))
+		for i, c := range channels {
+			overview.Channels[i], err = c.status(r, rules.Notifications)
+			if err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 	return overview, err
 }
@@ -50,9 +57,10 @@ func (s *Service) Get(ctx context.Context, actor policy.Actor, name string) (sta
 			return err
 		}
 		c, err := findChannel(r, actor.Project, name)
-		if err == nil {
-			status, err = c.status(r, rules.Notifications)
+		if err != nil {
+			return err
 		}
+		status, err = c.status(r, rules.Notifications)
 		return err
 	})
 	return status, err
@@ -66,14 +74,18 @@ func (c Channel) status(r store.Reader, rules policy.Notifications) (Status, err
 	status := Status{Channel: c, Destination: to.Public()}
 	status.Routes, status.OwnRoutes = rules.RoutesFor(c.Name)
 	latest, err := Filter{Channel: c.Name}.read(r, c.Project)
+	if err != nil {
+		return Status{}, err
+	}
 	if i := slices.IndexFunc(latest, func(d Delivery) bool { return d.Result != "" && d.State != Skipped }); i >= 0 {
 		status.Last = latest[i]
 	}
-	return status, err
+	return status, nil
 }
 
-// deadEnds finds the typing mistakes that a policy cannot be refused for, since it may come before its channels.
-func deadEnds(routes []policy.Route, channels []Channel, known []store.EventKind) (warnings []string) {
+// routeWarnings warns of routes that name a channel or an event that does not exist. These are only warnings,
+// because a policy may be saved before its channels are added.
+func routeWarnings(routes []policy.Route, channels []Channel, known []store.EventKind) (warnings []string) {
 	for i, route := range routes {
 		for _, name := range route.Channels {
 			if !slices.ContainsFunc(channels, func(c Channel) bool { return c.Name == name }) {

@@ -8,10 +8,11 @@ import (
 	"github.com/sluice-console/sluice/store"
 )
 
-// timingOf calls nobody to a review that is over, such as one that a rule approved.
-// A program that has asked for such events still gets every one.
+// timingOf says when to send a notice. It calls nobody to a review that is over, such as one that a rule
+// approved. A webhook with routes of its own is read by a program, which still gets every event that it asked for.
 func (c Channel) timingOf(n notice, routes []policy.Route, own bool) policy.Timing {
-	if program := c.Kind == outbound.Webhook && own; n.moot && !program {
+	forProgram := c.Kind == outbound.Webhook && own
+	if n.obsolete && !forProgram {
 		return policy.SendNever
 	}
 	return policy.TimingOf(routes, n.Occurrence)
@@ -21,7 +22,7 @@ func (c Channel) route(tx *store.Tx, n notice, timing policy.Timing) error {
 	if c.Kind == outbound.PagerDuty {
 		return c.routeToPager(tx, n, timing)
 	}
-	if n.effect != informs { // whatever it says of its topic replaces the call that waits for the digest
+	if n.effect != informs { // This notice makes an earlier call on its topic out of date.
 		if err := c.dropHeldCall(tx, n.topic); err != nil {
 			return err
 		}
@@ -30,13 +31,14 @@ func (c Channel) route(tx *store.Tx, n notice, timing policy.Timing) error {
 	case policy.SendNow:
 		return c.enqueue(tx, n.delivery(tx.Now(), outbound.Page{}))
 	case policy.SendDigest:
-		return c.hold(tx, n)
+		return c.holdForDigest(tx, n)
 	default:
 		return nil
 	}
 }
 
-// routeToPager keeps PagerDuty's alert in step with its review or incident, whatever the routes say of the later events.
+// routeToPager keeps PagerDuty's alert in step with its review or incident.
+// Once an alert is open, it is acknowledged and resolved even if no route asks for those events.
 func (c Channel) routeToPager(tx *store.Tx, n notice, timing policy.Timing) error {
 	if n.effect == informs && timing != policy.SendNow {
 		return nil
@@ -57,8 +59,9 @@ func (c Channel) routeToPager(tx *store.Tx, n notice, timing policy.Timing) erro
 	case "":
 		return tx.Exec("DELETE FROM open_pages WHERE project = ? AND channel = ? AND topic = ?", c.Project, c.Name, n.topic)
 	default:
-		return tx.Exec("INSERT INTO open_pages VALUES (?, ?, ?, ?) ON CONFLICT (project, channel, topic) DO UPDATE SET dedup_key = excluded.dedup_key",
-			c.Project, c.Name, n.topic, after)
+		const upsert = `INSERT INTO open_pages VALUES (?, ?, ?, ?)
+			ON CONFLICT (project, channel, topic) DO UPDATE SET dedup_key = excluded.dedup_key`
+		return tx.Exec(upsert, c.Project, c.Name, n.topic, after)
 	}
 }
 
@@ -74,7 +77,7 @@ func pagerSteps(n notice, timing policy.Timing, open, fresh string) (pages []out
 		return nil, open
 	case open != "" && n.effect != calls:
 		return []outbound.Page{{Action: outbound.Trigger, Key: open}}, open
-	case n.effect == informs: // nothing in Sluice will end it, so it is left to a person there
+	case n.effect == informs: // No event will end this alert, so a person must resolve it in PagerDuty.
 		return []outbound.Page{{Action: outbound.Trigger, Key: fresh}}, ""
 	case open != "":
 		return []outbound.Page{{Action: outbound.Trigger, Key: fresh}, {Action: outbound.Resolve, Key: open}}, fresh
@@ -83,6 +86,8 @@ func pagerSteps(n notice, timing policy.Timing, open, fresh string) (pages []out
 	}
 }
 
+// openPage returns the key of the topic's open alert in PagerDuty, or "" if it has none.
 func (c Channel) openPage(r store.Reader, topic string) (string, error) {
-	return store.Value[string](r, "SELECT dedup_key FROM open_pages WHERE project = ? AND channel = ? AND topic = ?", c.Project, c.Name, topic)
+	const query = "SELECT dedup_key FROM open_pages WHERE project = ? AND channel = ? AND topic = ?"
+	return store.Value[string](r, query, c.Project, c.Name, topic)
 }

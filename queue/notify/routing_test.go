@@ -28,55 +28,64 @@ import (
 const digestAfter = 15 * time.Minute
 
 func TestByDefaultWhatIsGraveGoesAtOnceAndTheRestAsADigest(t *testing.T) {
-	each(t, func(t *testing.T, o office) {
-		o.Policy(`rules: [{name: small, when: 'category == "thumbnail"', auto_approve: true}]`)
-		o.ask("before there was a channel", risk.Irreversible)
-		team := o.channel("team", outbound.Webhook)
-		o.ask("crop", risk.Reversible)
-		o.ask("render", risk.Costly)
-		decided := o.ask("decided in time", risk.Costly)
-		o.Submit(o.agent, review.Request{Key: "approved by a rule", Category: "thumbnail"})
-		o.raise(alert("SlowDisk", "t1", incident.Warning))
-		o.ask("publish", risk.Irreversible)
-		o.pass(0)
-		o.Decide(o.dana, decided, review.Approve)
-		o.pass(digestAfter - time.Second)
+	eachFixture(t, func(t *testing.T, f fixture) {
+		f.Policy(`rules: [{name: small, when: 'category == "thumbnail"', auto_approve: true}]`)
+		f.ask("before there was a channel", risk.Irreversible)
+		team := f.channel("team", outbound.Webhook)
+		f.ask("crop", risk.Reversible)
+		f.ask("render", risk.Costly)
+		decided := f.ask("decided in time", risk.Costly)
+		f.Submit(f.agent, review.Request{Key: "approved by a rule", Category: "thumbnail"})
+		f.raise(alert("SlowDisk", "t1", incident.Warning))
+		f.ask("publish", risk.Irreversible)
+		f.pass(0)
+		f.Decide(f.dana, decided, review.Approve)
+		f.pass(digestAfter - time.Second)
 		wantTexts(t, team, "Irreversible action to approve: publish")
 
-		o.pass(time.Second)
-		o.pass(digestAfter)
+		f.pass(time.Second)
+		f.pass(digestAfter)
 		var digest struct{ Items []struct{ Title string } }
-		o.OK(json.Unmarshal(wantTexts(t, team, "Irreversible action to approve: publish", "Digest: 3 items in default")[1].Data, &digest))
+		requests := wantTexts(t, team, "Irreversible action to approve: publish", "Digest: 3 items in default")
+		f.OK(json.Unmarshal(requests[1].Data, &digest))
 		equal(t, "the digest", fmt.Sprint(digest.Items), "[{SlowDisk} {render} {crop}]")
 	})
 }
 
 func TestAReviewAndADigestArriveByMail(t *testing.T) {
-	each(t, func(t *testing.T, o office) {
+	eachFixture(t, func(t *testing.T, f fixture) {
 		server := notifytest.NewMailServer(t, outbound.NoTLS)
-		_, err := o.Notifications.Add(t.Context(), o.dana, "team", server.Destination)
-		o.OK(err)
-		publish := o.Submit(o.agent, review.Request{Key: "publish", Irreversibility: risk.Irreversible, Blocks: 12, BudgetRisk: new(420 * money.Unit)})
-		crop := o.ask("crop", risk.Reversible)
-		o.pass(0)
-		o.pass(digestAfter)
-		o.wantLog(notify.Delivered, notify.Delivered)
-		for _, want := range [][]string{{"> publish", "420.00 at risk", "blocks 12 tasks", review.Path(publish.ID)}, {"Digest", "> crop", review.Path(crop)}} {
+		_, err := f.Notifications.Add(t.Context(), f.dana, "team", server.Destination)
+		f.OK(err)
+		publish := f.Submit(f.agent, review.Request{
+			Key:             "publish",
+			Irreversibility: risk.Irreversible,
+			Blocks:          12,
+			BudgetRisk:      new(420 * money.Unit),
+		})
+		crop := f.ask("crop", risk.Reversible)
+		f.pass(0)
+		f.pass(digestAfter)
+		f.wantLog(notify.Delivered, notify.Delivered)
+		for _, want := range [][]string{
+			{"> publish", "420.00 at risk", "blocks 12 tasks", review.Path(publish.ID)},
+			{"Digest", "> crop", review.Path(crop)},
+		} {
 			_, encoded, _ := strings.Cut((<-server.Inbox).Data, "\r\n\r\n")
 			body, err := io.ReadAll(quotedprintable.NewReader(strings.NewReader(encoded)))
-			o.OK(err)
+			f.OK(err)
 			contains(t, string(body), want...)
 		}
 	})
 }
 
 func TestALongDigestListsTheFirstAndCountsTheRest(t *testing.T) {
-	each(t, func(t *testing.T, o office) {
-		slack := o.channel("team", outbound.Slack)
+	eachFixture(t, func(t *testing.T, f fixture) {
+		slack := f.channel("team", outbound.Slack)
 		for i := range outbound.MaxItems + 7 {
-			o.ask(fmt.Sprint("shot ", i), risk.Costly)
+			f.ask(fmt.Sprint("shot ", i), risk.Costly)
 		}
-		o.pass(digestAfter)
+		f.pass(digestAfter)
 		body := wantTexts(t, slack, "Digest: 27 items in default")[0].Body
 		contains(t, body, "shot 19", "And 7 more.")
 		equal(t, "the number of links", strings.Count(body, "/reviews/"), outbound.MaxItems)
@@ -84,33 +93,39 @@ func TestALongDigestListsTheFirstAndCountsTheRest(t *testing.T) {
 }
 
 func TestABudgetEscalationIsOneMessageHoweverManyCallsHitIt(t *testing.T) {
-	each(t, func(t *testing.T, o office) {
-		team := o.channel("team", outbound.Webhook)
-		_, _, err := o.Budgets.Create(t.Context(), o.dana, budget.Request{Name: "renders", Ceiling: new(money.Unit)})
-		o.OK(err)
+	eachFixture(t, func(t *testing.T, f fixture) {
+		team := f.channel("team", outbound.Webhook)
+		_, _, err := f.Budgets.Create(t.Context(), f.dana, budget.Request{Name: "renders", Ceiling: new(money.Unit)})
+		f.OK(err)
 		for i := range 3 {
-			_, err = o.Gate.Begin(t.Context(), o.agent, gate.Request{
-				Key: fmt.Sprint(i), Action: review.Action{Name: "render"}, Budget: "renders", Cost: new(2 * money.Unit), Irreversibility: risk.Irreversible,
+			_, err = f.Gate.Begin(t.Context(), f.agent, gate.Request{
+				Key:             fmt.Sprint(i),
+				Action:          review.Action{Name: "render"},
+				Budget:          "renders",
+				Cost:            new(2 * money.Unit),
+				Irreversibility: risk.Irreversible,
 			})
-			o.Refused(err, "budget_exhausted")
+			f.Refused(err, "budget_exhausted")
 		}
-		o.pass(0)
+		f.pass(0)
 		team.Want(1)
-		o.pass(digestAfter)
-		contains(t, wantTexts(t, team, "Budget exhausted: Budget renders is used up")[0].URL, review.Path(o.Events("review.opened")[0].Subject))
+		f.pass(digestAfter)
+		message := wantTexts(t, team, "Budget exhausted: Budget renders is used up")[0]
+		contains(t, message.URL, review.Path(f.Events("review.opened")[0].Subject))
 	})
 }
 
 func TestAnOverdueReviewNotifiesAgain(t *testing.T) {
-	each(t, func(t *testing.T, o office) {
-		team, pager := o.channel("team", outbound.Slack), o.channel("pager", outbound.PagerDuty)
+	eachFixture(t, func(t *testing.T, f fixture) {
+		team, pager := f.channel("team", outbound.Slack), f.channel("pager", outbound.PagerDuty)
 		due := review.Due{Timeout: duration.Duration(time.Hour)}
-		id := o.Submit(o.agent, review.Request{Key: "publish", Irreversibility: risk.Irreversible, OnDeadline: review.Escalate, Due: due}).ID
-		o.pass(0)
-		o.pass(time.Hour)
-		o.pass(time.Hour)
-		o.Decide(o.dana, id, review.Reject)
-		o.pass(0)
+		request := review.Request{Key: "publish", Irreversibility: risk.Irreversible, OnDeadline: review.Escalate, Due: due}
+		id := f.Submit(f.agent, request).ID
+		f.pass(0)
+		f.pass(time.Hour)
+		f.pass(time.Hour)
+		f.Decide(f.dana, id, review.Reject)
+		f.pass(0)
 		wantTexts(t, team, "Irreversible action to approve: publish", "Review overdue: publish")
 		pages := wantTexts(t, pager, "trigger", "trigger", "resolve", "resolve")
 		equal(t, "what was resolved", pages[2].Key+pages[3].Key, pages[0].Key+pages[1].Key)
@@ -118,65 +133,69 @@ func TestAnOverdueReviewNotifiesAgain(t *testing.T) {
 }
 
 func TestRoutesChooseByChannelTypeLevelAndSeverity(t *testing.T) {
-	each(t, func(t *testing.T, o office) {
-		o.Policy(`notifications:
+	eachFixture(t, func(t *testing.T, f fixture) {
+		f.Policy(`notifications:
   routes:
     - {channels: [ops], events: ["incident.*", review.opened], severity: [warning]}
     - {channels: [ops, typo], events: [channel.added, review.decide]}
     - {events: [review.opened], irreversibility: [costly]}
     - {events: [review.opened], kinds: [approval], irreversibility: [irreversible], send: never}`)
-		ops, team := o.channel("ops", outbound.Webhook), o.channel("team", outbound.Webhook)
-		o.ask("render", risk.Costly)
-		o.ask("publish", risk.Irreversible)
-		o.raise(alert("SlowDisk", "t1", incident.Warning), alert("DiskFull", "t2", incident.Critical))
-		o.pass(0)
+		ops, team := f.channel("ops", outbound.Webhook), f.channel("team", outbound.Webhook)
+		f.ask("render", risk.Costly)
+		f.ask("publish", risk.Irreversible)
+		f.raise(alert("SlowDisk", "t1", incident.Warning), alert("DiskFull", "t2", incident.Critical))
+		f.pass(0)
 		wantTexts(t, ops, "Channel added: dana added the webhook channel team", "Warning incident: SlowDisk")
 		wantTexts(t, team, "Critical incident: DiskFull", "Approval needed: render")
 
-		overview, err := o.Notifications.Overview(t.Context(), o.dana)
-		o.OK(err)
+		overview, err := f.Notifications.Overview(t.Context(), f.dana)
+		f.OK(err)
 		equal(t, "the warnings", strings.Join(overview.Warnings, " "),
 			"Route 2 sends to typo, and there is no such channel. Route 2 waits for review.decide, and there is no such event.")
 	})
 }
 
 func TestAnAgentTakesDecisionsAsSignedWebhooksWithEveryDigit(t *testing.T) {
-	each(t, func(t *testing.T, o office) {
-		o.Policy(`notifications: {routes: [{channels: [agent], events: [review.decided]}]}`)
-		agent := o.channel("agent", outbound.Webhook)
-		other := o.AddProject("other")
-		other.Decide(other.Person("erin", policy.Admin), other.Submit(other.Agent("elsewhere"), review.Request{Key: "not ours"}).ID, review.Approve)
+	eachFixture(t, func(t *testing.T, f fixture) {
+		f.Policy(`notifications: {routes: [{channels: [agent], events: [review.decided]}]}`)
+		agent := f.channel("agent", outbound.Webhook)
+		other := f.AddProject("other")
+		notOurs := other.Submit(other.Agent("elsewhere"), review.Request{Key: "not ours"})
+		other.Decide(other.Person("erin", policy.Admin), notOurs.ID, review.Approve)
 		action := review.Action{Name: "record.delete", Args: json.RawMessage(`{"record": 7301948265510937214}`)}
-		asked := o.Submit(o.agent, review.Request{Key: "delete", Action: &action, Editable: true, Irreversibility: risk.Irreversible})
-		decided, err := o.Reviews.Decide(t.Context(), o.dana, asked.ID,
-			review.Ballot{Choice: review.Approve, Revision: asked.Revision, Args: json.RawMessage(`{"record": 7301948265510937215}`)})
-		o.OK(err)
-		o.pass(0)
+		request := review.Request{Key: "delete", Action: &action, Editable: true, Irreversibility: risk.Irreversible}
+		asked := f.Submit(f.agent, request)
+		edited := json.RawMessage(`{"record": 7301948265510937215}`)
+		ballot := review.Ballot{Choice: review.Approve, Revision: asked.Revision, Args: edited}
+		decided, err := f.Reviews.Decide(t.Context(), f.dana, asked.ID, ballot)
+		f.OK(err)
+		f.pass(0)
 
 		got := agent.Want(1)[0]
 		verifier, err := standardwebhooks.NewWebhook(agent.As(outbound.Webhook).Secret)
-		o.OK(err)
-		o.OK(verifier.Verify([]byte(got.Body), got.Header))
-		equal(t, "a changed body verifies", verifier.Verify([]byte(strings.Replace(got.Body, "215", "216", 1)), got.Header) == nil, false)
+		f.OK(err)
+		f.OK(verifier.Verify([]byte(got.Body), got.Header))
+		changed := strings.Replace(got.Body, "215", "216", 1)
+		equal(t, "a changed body verifies", verifier.Verify([]byte(changed), got.Header) == nil, false)
 		equal(t, "a dot in the ID", strings.Contains(got.Header.Get("webhook-id"), "."), false)
 		contains(t, got.Body, `"type":"review.decided"`, `"actor":"person:dana"`,
 			`"original_args":{"record":7301948265510937214}`, `"args":{"record":7301948265510937215}`)
-		document, err := exactjson.Marshal(decided.Document(o.PublicURL, o.Clock.Now()))
-		o.OK(err)
+		document, err := exactjson.Marshal(decided.Document(f.PublicURL, f.Clock.Now()))
+		f.OK(err)
 		equal(t, "the data", string(got.Data), string(document))
 	})
 }
 
 func TestNobodyIsCalledToWhatWasDealtWithWhileTheMessageWaited(t *testing.T) {
-	each(t, func(t *testing.T, o office) {
-		slack, pager := o.channel("team", outbound.Slack), o.channel("pager", outbound.PagerDuty)
-		id := o.ask("publish", risk.Irreversible)
-		o.Advance(0)
-		o.Decide(o.dana, id, review.Approve)
-		o.pass(0)
+	eachFixture(t, func(t *testing.T, f fixture) {
+		slack, pager := f.channel("team", outbound.Slack), f.channel("pager", outbound.PagerDuty)
+		id := f.ask("publish", risk.Irreversible)
+		f.Advance(0)
+		f.Decide(f.dana, id, review.Approve)
+		f.pass(0)
 		slack.Want(0)
 		wantTexts(t, pager, "resolve")
-		o.wantLog(notify.Skipped, notify.Skipped, notify.Delivered)
+		f.wantLog(notify.Skipped, notify.Skipped, notify.Delivered)
 	})
 }
 
@@ -199,7 +218,8 @@ func TestRoutesCanNameEveryKindAndSeverity(t *testing.T) {
 	t.Parallel()
 	kinds, _ := json.Marshal(review.KindNames)
 	severities, _ := json.Marshal(incident.Severities)
-	if _, err := policy.Parse(fmt.Appendf(nil, `notifications: {routes: [{events: ["*"], kinds: %s, severity: %s}]}`, kinds, severities)); err != nil {
+	source := fmt.Appendf(nil, `notifications: {routes: [{events: ["*"], kinds: %s, severity: %s}]}`, kinds, severities)
+	if _, err := policy.Parse(source); err != nil {
 		t.Fatal(err)
 	}
 }

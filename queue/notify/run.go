@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	// pollEvery finds the retries that have fallen due, and what other replicas have queued.
+	// pollEvery is how often Run looks for retries that have fallen due, and for what other replicas have queued.
 	pollEvery = 500 * time.Millisecond
 	// stopGrace lets an attempt finish during a shutdown, so that a restart seldom repeats a message.
 	stopGrace = 2 * time.Second
@@ -48,21 +48,29 @@ func (s *Service) Run(ctx context.Context) {
 // Deliver is one turn of Run, a channel at a time: it returns once nothing is due.
 func (s *Service) Deliver(ctx context.Context) error {
 	channels, err := everyChannel(s.store.Read(ctx))
-	for _, c := range channels {
-		err = errors.Join(err, s.drain(ctx, c))
+	if err != nil {
+		return err
 	}
-	return err
+	var failures []error // One channel that fails does not hold up the others.
+	for _, c := range channels {
+		failures = append(failures, s.drain(ctx, c))
+	}
+	return errors.Join(failures...)
 }
 
 func everyChannel(r store.Reader) ([]Channel, error) {
 	return store.All(r, scanChannel, selectChannels+"disabled = 0 ORDER BY project, name")
 }
 
+// drain sends a channel's deliveries, one at a time, until none is due.
 func (s *Service) drain(ctx context.Context, c Channel) error {
 	for ctx.Err() == nil {
 		a, claimed, err := s.claim(ctx, c)
-		if !claimed {
+		if err != nil {
 			return err
+		}
+		if !claimed {
+			return nil
 		}
 		if err := s.try(ctx, a); err != nil {
 			return err
@@ -71,6 +79,8 @@ func (s *Service) drain(ctx context.Context, c Channel) error {
 	return nil
 }
 
+// try makes one attempt and records its result. When ctx ends, the attempt still has stopGrace to finish,
+// and its result is recorded either way.
 func (s *Service) try(ctx context.Context, a attempt) error {
 	lasting := context.WithoutCancel(ctx)
 	sending, cancel := context.WithCancel(lasting)
@@ -78,7 +88,7 @@ func (s *Service) try(ctx context.Context, a attempt) error {
 	stop := context.AfterFunc(ctx, func() { time.AfterFunc(stopGrace, cancel) })
 	defer stop()
 	result := s.send(sending, a)
-	return s.do(lasting, a.channel.Project, func(tx *store.Tx) error { return a.settle(tx, result) })
+	return s.do(lasting, a.channel.Project, func(tx *store.Tx) error { return a.finish(tx, result) })
 }
 
 func (s *Service) warn(ctx context.Context, err error) {

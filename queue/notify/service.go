@@ -24,7 +24,14 @@ type Service struct {
 // New registers the slice's events and table. baseURL is where links lead.
 func New(guard *policy.Guard, policies *policy.Policies, baseURL string) *Service {
 	registerTables(guard.Store().Schema())
-	return &Service{guard: guard, policies: policies, store: guard.Store(), sender: outbound.NewSender(), baseURL: baseURL, queued: make(chan struct{}, 1)}
+	return &Service{
+		guard:    guard,
+		policies: policies,
+		store:    guard.Store(),
+		sender:   outbound.NewSender(),
+		baseURL:  baseURL,
+		queued:   make(chan struct{}, 1),
+	}
 }
 
 // do runs background work under the project's lock, which is what keeps replicas from doing it twice.

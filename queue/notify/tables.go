@@ -1,8 +1,6 @@
 package notify
 
 import (
-	"cmp"
-
 	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/queue/notify/outbound"
 	"github.com/sluice-console/sluice/store"
@@ -15,7 +13,7 @@ type Channel struct {
 	Kind     outbound.Kind
 	Disabled bool
 	Reason   string // why the receiver turned it off
-	since    int64  // the event after which it listens
+	since    int64  // it is told only of events after this one
 }
 
 // Only channels is a projection. The other tables hold secrets, or what has been sent, and a rebuild must keep both.
@@ -27,10 +25,12 @@ func registerTables(schema *store.Schema) {
 		return w.Exec("INSERT INTO channels VALUES (?, ?, ?, ?, 0, '')", e.Stream, c.Name, c.Kind, e.Seq)
 	})
 	store.Project(schema, func(w store.Writer, e store.Event, c Disabled) error {
-		return w.Exec("UPDATE channels SET disabled = 1, reason = ? WHERE project = ? AND name = ?", c.Reason, e.Stream, c.Name)
+		const disable = "UPDATE channels SET disabled = 1, reason = ? WHERE project = ? AND name = ?"
+		return w.Exec(disable, c.Reason, e.Stream, c.Name)
 	})
 	store.Project(schema, func(w store.Writer, e store.Event, c Enabled) error {
-		return w.Exec("UPDATE channels SET disabled = 0, reason = '', since_seq = ? WHERE project = ? AND name = ?", e.Seq, e.Stream, c.Name)
+		const enable = "UPDATE channels SET disabled = 0, reason = '', since_seq = ? WHERE project = ? AND name = ?"
+		return w.Exec(enable, e.Seq, e.Stream, c.Name)
 	})
 	store.Project(schema, func(w store.Writer, e store.Event, c Removed) error {
 		return w.Exec("DELETE FROM channels WHERE project = ? AND name = ?", e.Stream, c.Name)
@@ -54,26 +54,31 @@ func enabledChannels(r store.Reader, project string) ([]Channel, error) {
 
 func findChannel(r store.Reader, project, name string) (Channel, error) {
 	c, found, err := store.One(r, scanChannel, selectChannels+"project = ? AND name = ?", project, name)
+	if err != nil {
+		return Channel{}, err
+	}
 	if !found {
-		return Channel{}, cmp.Or[error](err, problem.Missing("channel", name))
+		return Channel{}, problem.Missing("channel", name)
 	}
 	return c, nil
 }
 
-func (c Channel) destination(r store.Reader) (to outbound.Destination, err error) {
-	err = r.Each(func(row store.Row) error { return row.Scan(store.JSON(&to)) },
-		"SELECT record FROM destinations WHERE project = ? AND channel = ?", c.Project, c.Name)
+// destination reads where a channel sends, with its secrets. It is the zero Destination if there is none.
+func (c Channel) destination(r store.Reader) (outbound.Destination, error) {
+	const query = "SELECT record FROM destinations WHERE project = ? AND channel = ?"
+	to, _, err := store.One(r, store.Record[outbound.Destination], query, c.Project, c.Name)
 	return to, err
 }
 
-// saveDestination leaves a lease that is running alone.
+// saveDestination stores where a channel sends. It does not end a lease that is running.
 func saveDestination(tx *store.Tx, channel string, to outbound.Destination) error {
-	return tx.Exec(`INSERT INTO destinations VALUES (?, ?, ?, '', 0) ON CONFLICT (project, channel) DO UPDATE SET record = excluded.record`,
-		tx.Stream(), channel, store.JSON(to))
+	const upsert = `INSERT INTO destinations VALUES (?, ?, ?, '', 0)
+		ON CONFLICT (project, channel) DO UPDATE SET record = excluded.record`
+	return tx.Exec(upsert, tx.Stream(), channel, store.JSON(to))
 }
 
-// forget deletes a channel's rows from tables outside the log.
-func (c Channel) forget(w store.Writer, tables ...string) error {
+// deleteRows deletes a channel's rows from tables outside the log.
+func (c Channel) deleteRows(w store.Writer, tables ...string) error {
 	for _, table := range tables {
 		if err := w.Exec("DELETE FROM "+table+" WHERE project = ? AND channel = ?", c.Project, c.Name); err != nil {
 			return err

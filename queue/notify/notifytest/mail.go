@@ -36,7 +36,13 @@ type MailServer struct {
 
 // MailTo is a destination with two recipients.
 func MailTo(server, security string) outbound.Destination {
-	return outbound.Destination{Kind: outbound.Email, Server: server, Security: security, From: "Sluice <sluice@example.org>", To: "a@example.org, Zoë <z@example.org>"}
+	return outbound.Destination{
+		Kind:     outbound.Email,
+		Server:   server,
+		Security: security,
+		From:     "Sluice <sluice@example.org>",
+		To:       "a@example.org, Zoë <z@example.org>",
+	}
 }
 
 // Listen listens on loopback until the test ends.
@@ -53,12 +59,15 @@ func Listen(t testing.TB) net.Listener {
 // NewMailServer serves until the test ends.
 func NewMailServer(t testing.TB, security string) MailServer {
 	t.Helper()
-	inbox, listener := make(chan Mail, 10), Listen(t)
-	server := smtp.NewServer(smtp.BackendFunc(func(*smtp.Conn) (smtp.Session, error) { return &mailSession{inbox: inbox}, nil }))
+	inbox := make(chan Mail, 10)
+	listener := Listen(t)
+	newSession := func(*smtp.Conn) (smtp.Session, error) { return &mailSession{inbox: inbox}, nil }
+	server := smtp.NewServer(smtp.BackendFunc(newSession))
 	server.ErrorLog = log.New(io.Discard, "", 0)
 	certified := httptest.NewTLSServer(nil) // for its certificate, which is good for loopback
 	certified.Close()
-	switch config := (&tls.Config{Certificates: certified.TLS.Certificates}); security {
+	config := &tls.Config{Certificates: certified.TLS.Certificates}
+	switch security {
 	case outbound.StartTLS:
 		server.TLSConfig = config
 	case outbound.ImplicitTLS:
@@ -70,7 +79,11 @@ func NewMailServer(t testing.TB, security string) MailServer {
 		_ = errors.Join(server.Close(), listener.Close())
 		serving.Wait()
 	})
-	return MailServer{Destination: MailTo(listener.Addr().String(), security), Certificate: certified.Certificate(), Inbox: inbox}
+	return MailServer{
+		Destination: MailTo(listener.Addr().String(), security),
+		Certificate: certified.Certificate(),
+		Inbox:       inbox,
+	}
 }
 
 // mailSession refuses the mailboxes "full" for now and "nobody" for good.
@@ -86,7 +99,8 @@ func (*mailSession) AuthMechanisms() []string             { return []string{sasl
 
 func (s *mailSession) Auth(string) (sasl.Server, error) {
 	return sasl.NewPlainServer(func(_, user, password string) error {
-		if s.mail.User = user; password != MailPassword {
+		s.mail.User = user
+		if password != MailPassword {
 			return &smtp.SMTPError{Code: 535, Message: password + " is wrong"}
 		}
 		return nil

@@ -1,4 +1,5 @@
-// Package notifytest gives tests servers on loopback: one for mail, and one that stands where a webhook's receiver, Slack or PagerDuty would.
+// Package notifytest gives tests servers on loopback: one for mail, and one that stands in for
+// a webhook's receiver, Slack or PagerDuty.
 package notifytest
 
 import (
@@ -91,7 +92,8 @@ func (r *Receiver) Answer(status int) {
 
 // Hang leaves later requests unanswered until release gives them a status, or their sender gives up.
 func (r *Receiver) Hang() (release func(status int)) {
-	released, answer := make(chan struct{}), 0
+	released := make(chan struct{})
+	var answer int
 	r.Handle(func(w http.ResponseWriter, request *http.Request) {
 		select {
 		case <-released:
@@ -129,7 +131,8 @@ func (r *Receiver) Want(count int) []Request {
 // Await is Want for requests that background work is to send.
 func (r *Receiver) Await(count int) []Request {
 	r.t.Helper()
-	for limit := time.Now().Add(time.Minute); len(r.Requests()) < count && time.Now().Before(limit); {
+	limit := time.Now().Add(time.Minute)
+	for len(r.Requests()) < count && time.Now().Before(limit) {
 		time.Sleep(5 * time.Millisecond)
 	}
 	return r.Want(count)

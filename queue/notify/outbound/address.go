@@ -21,17 +21,24 @@ var forbiddenRanges = []netip.Prefix{
 	netip.MustParsePrefix("192.0.0.192/32"),     // Oracle Cloud
 }
 
-var (
-	metadataHosts = []string{"metadata", "metadata.goog", "metadata.google.internal", "instance-data", "instance-data.ec2.internal"}
-	nat64         = netip.MustParsePrefix("64:ff9b::/96") // carries an IPv4 address in its last four bytes
-)
+var metadataHosts = []string{
+	"metadata",
+	"metadata.goog",
+	"metadata.google.internal",
+	"instance-data",
+	"instance-data.ec2.internal",
+}
+
+// An address in nat64 carries an IPv4 address in its last four bytes.
+var nat64 = netip.MustParsePrefix("64:ff9b::/96")
 
 func checkAddress(address netip.Addr) error {
 	address = address.WithZone("").Unmap()
 	if nat64.Contains(address) {
 		address = netip.AddrFrom4([4]byte(address.AsSlice()[12:]))
 	}
-	if address.IsLinkLocalMulticast() || slices.ContainsFunc(forbiddenRanges, func(p netip.Prefix) bool { return p.Contains(address) }) {
+	inForbiddenRange := slices.ContainsFunc(forbiddenRanges, func(p netip.Prefix) bool { return p.Contains(address) })
+	if inForbiddenRange || address.IsLinkLocalMulticast() {
 		return errForbiddenAddress
 	}
 	return nil
@@ -48,8 +55,8 @@ func checkHost(host string) error {
 	return nil
 }
 
-// checkConnection is the dialer's Control. It sees the very address that is about to be
-// connected to, so a name that has come to mean something else gains nothing.
+// checkConnection is the dialer's Control. It sees the address that a name has just resolved to,
+// so a name that was harmless when it was saved cannot later lead to a forbidden address.
 func checkConnection(_, resolved string, _ syscall.RawConn) error {
 	address, err := netip.ParseAddrPort(resolved)
 	if err != nil {

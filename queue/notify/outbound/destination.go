@@ -80,7 +80,7 @@ func (d Destination) Keeping(old Destination) Destination {
 	return d
 }
 
-// redact removes what a server may have echoed.
+// redact hides the destination's secrets in a text, since a server may echo them in its answer.
 func (d Destination) redact(text string) string {
 	secrets := []string{d.Secret}
 	if parsed, err := url.Parse(d.URL); err == nil && parsed.RequestURI() != "/" {
@@ -114,7 +114,7 @@ func (d Destination) validateURL() error {
 	if err := check.WebURL("url", d.URL); err != nil {
 		return err
 	}
-	parsed, _ := url.Parse(d.URL) // it just did
+	parsed, _ := url.Parse(d.URL) // WebURL has parsed it, so this cannot fail.
 	return validateHost("url", parsed.Hostname())
 }
 
@@ -128,7 +128,8 @@ func validateHost(field, host string) error {
 func (d Destination) validateSigningSecret() error {
 	key, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(d.Secret, secretPrefix))
 	if err != nil || len(key) < 24 || len(key) > 64 {
-		return problem.Field("secret", "must be %s and 24 to 64 bytes in base64; leave it empty and Sluice makes one", secretPrefix)
+		return problem.Field("secret",
+			"must be %s and 24 to 64 bytes in base64; leave it empty and Sluice makes one", secretPrefix)
 	}
 	return nil
 }
@@ -145,7 +146,11 @@ func (d Destination) validateServer() error {
 	if host == "" || port < 1 || port > 65535 || strings.ContainsAny(host, "/@ ") {
 		return problem.Field("server", "must be a host and a port, such as smtp.example.org:587")
 	}
-	return cmp.Or(check.Key("server", d.Server), validateHost("server", host), check.OneOf("security", d.Security, StartTLS, ImplicitTLS, NoTLS))
+	return cmp.Or(
+		check.Key("server", d.Server),
+		validateHost("server", host),
+		check.OneOf("security", d.Security, StartTLS, ImplicitTLS, NoTLS),
+	)
 }
 
 func (d Destination) validateSignIn() error {
@@ -171,5 +176,9 @@ func (d Destination) validateMailboxes() error {
 	if err != nil || len(recipients) == 0 {
 		return problem.Field("to", "must be e-mail addresses, separated by commas")
 	}
-	return cmp.Or(check.Key("from", d.From), check.Line("to", d.To, check.MaxNote), check.Count("to", len(recipients), maxRecipients))
+	return cmp.Or(
+		check.Key("from", d.From),
+		check.Line("to", d.To, check.MaxNote),
+		check.Count("to", len(recipients), maxRecipients),
+	)
 }

@@ -9,7 +9,8 @@ import (
 	"github.com/sluice-console/sluice/internal/problem"
 )
 
-// A destination is checked and shown without its secrets, and its server cannot ask for an endless pause. Nothing is connected to.
+// A destination is checked and shown without its secrets, and its server cannot ask for an endless pause.
+// Nothing is connected to.
 func FuzzDestination(f *testing.F) {
 	f.Add(uint8(0), "https://hooks.example.org/services/", "", "30")
 	f.Add(uint8(1), "http://dana@[::1]:8080/?key=", "", "Fri, 31 Dec 9999 23:59:59 GMT")
@@ -21,8 +22,14 @@ func FuzzDestination(f *testing.F) {
 			t.Skip()
 		}
 		d := Destination{
-			Kind: Kinds[int(kind)%len(Kinds)], URL: address + "/" + token, Secret: secretPrefix + strings.Repeat(token, 8),
-			Server: address, Security: StartTLS, Username: "sluice", From: "sluice@example.org", To: mailboxes,
+			Kind:     Kinds[int(kind)%len(Kinds)],
+			URL:      address + "/" + token,
+			Secret:   secretPrefix + strings.Repeat(token, 8),
+			Server:   address,
+			Security: StartTLS,
+			Username: "sluice",
+			From:     "sluice@example.org",
+			To:       mailboxes,
 		}
 		switch err := d.Validate(); {
 		case err != nil:
@@ -30,12 +37,15 @@ func FuzzDestination(f *testing.F) {
 				t.Fatalf("the error is not fit to show: %v", err)
 			}
 		case d.Kind == Email:
-			if host, port := d.hostAndPort(); host == "" || port < 1 || port > 65535 || strings.ContainsAny(d.Server+d.To, "\r\n") {
+			host, port := d.hostAndPort()
+			if host == "" || port < 1 || port > 65535 || strings.ContainsAny(d.Server+d.To, "\r\n") {
 				t.Fatalf("%+v is accepted", d)
 			}
 		default:
 			parsed, _ := url.Parse(d.URL) // it is valid
-			if shown := d.Public(); parsed.Hostname() == "" || strings.Contains(shown.URL+shown.Secret+d.redact(parsed.RequestURI()+" "+d.Secret), token) {
+			shown := d.Public()
+			echo := d.redact(parsed.RequestURI() + " " + d.Secret)
+			if parsed.Hostname() == "" || strings.Contains(shown.URL+shown.Secret+echo, token) {
 				t.Fatalf("%+v is accepted, and shown as %+v", d, shown)
 			}
 		}

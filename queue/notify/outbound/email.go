@@ -1,7 +1,6 @@
 package outbound
 
 import (
-	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -28,7 +27,7 @@ func (s *Sender) sendEmail(ctx context.Context, to Destination, l Letter) Result
 	if err != nil {
 		return mailFailure(ctx, err)
 	}
-	defer func() { _ = session.Quit() }() // a botched goodbye is no reason to send it twice
+	defer func() { _ = session.Quit() }() // A failed QUIT is no reason to send the message twice.
 	refusals, err := transmit(session, message)
 	if err != nil {
 		return mailFailure(ctx, err)
@@ -42,9 +41,15 @@ func (s *Sender) sendEmail(ctx context.Context, to Destination, l Letter) Result
 // transmit sends to the recipients that the server takes. The library's own Send takes all or none,
 // so one colleague's closed mailbox would silence everybody's notifications.
 func transmit(session *smtp.Client, message *mail.Msg) (refusals, err error) {
-	from, fromErr := message.GetSender(false)
-	recipients, toErr := message.GetRecipients()
-	if err := cmp.Or(fromErr, toErr, session.Mail(from)); err != nil {
+	from, err := message.GetSender(false)
+	if err != nil {
+		return nil, err
+	}
+	recipients, err := message.GetRecipients()
+	if err != nil {
+		return nil, err
+	}
+	if err := session.Mail(from); err != nil {
 		return nil, err
 	}
 	var refused []error
@@ -95,16 +100,20 @@ func (s *Sender) mailClient(attempt context.Context, to Destination) (*mail.Clie
 		options = append(options, mail.WithTLSPolicy(mail.NoTLS))
 	}
 	if to.Username != "" {
-		options = append(options, mail.WithUsername(to.Username), mail.WithPassword(to.Secret),
-			mail.WithOpportunisticSMTPAuth(mail.SMTPAuthPlain, mail.SMTPAuthLogin, mail.SMTPAuthSCRAMSHA256, mail.SMTPAuthCramMD5))
+		auth := mail.WithOpportunisticSMTPAuth(
+			mail.SMTPAuthPlain, mail.SMTPAuthLogin, mail.SMTPAuthSCRAMSHA256, mail.SMTPAuthCramMD5)
+		options = append(options, mail.WithUsername(to.Username), mail.WithPassword(to.Secret), auth)
 	}
 	return mail.NewClient(host, options...)
 }
 
 func compose(to Destination, l Letter) (*mail.Msg, error) {
-	from, fromErr := netmail.ParseAddress(to.From)
-	recipients, toErr := netmail.ParseAddressList(to.To)
-	if err := cmp.Or(fromErr, toErr); err != nil {
+	from, err := netmail.ParseAddress(to.From)
+	if err != nil {
+		return nil, err
+	}
+	recipients, err := netmail.ParseAddressList(to.To)
+	if err != nil {
 		return nil, err
 	}
 	message := mail.NewMsg(mail.WithNoDefaultUserAgent())
@@ -129,6 +138,7 @@ func mailBody(l Letter) string {
 	if l.More > 0 {
 		paragraphs = append(paragraphs, fmt.Sprintf("And %d more.", l.More))
 	}
-	paragraphs = append(paragraphs, "Open in Sluice:\n"+l.Link(l.Path), "-- \nSluice, project "+l.Project+". Opening a link or replying decides nothing.\n")
+	footer := "-- \nSluice, project " + l.Project + ". Opening a link or replying decides nothing.\n"
+	paragraphs = append(paragraphs, "Open in Sluice:\n"+l.Link(l.Path), footer)
 	return strings.Join(paragraphs, "\n\n")
 }

@@ -18,7 +18,8 @@ import (
 // startMailServer returns a destination at a new SMTP server, and a sender that trusts it.
 func startMailServer(t *testing.T, security string) (outbound.Destination, *outbound.Sender, chan notifytest.Mail) {
 	t.Helper()
-	server, sender := notifytest.NewMailServer(t, security), outbound.NewSender()
+	server := notifytest.NewMailServer(t, security)
+	sender := outbound.NewSender()
 	sender.Trust(server.Certificate)
 	return server.Destination, sender, server.Inbox
 }
@@ -60,7 +61,8 @@ func TestAnAgentsTextStaysTextInMailHeaders(t *testing.T) {
 			t.Errorf("it went to %v, with the header %v", got.Recipients, message.Header)
 		}
 		body, err := io.ReadAll(quotedprintable.NewReader(message.Body))
-		if err != nil || !strings.Contains(string(body), "> "+shown+"\r\n") || !strings.Contains(string(body), "https://sluice.example.org/reviews/r1?project=default") {
+		const link = "https://sluice.example.org/reviews/r1?project=default"
+		if err != nil || !strings.Contains(string(body), "> "+shown+"\r\n") || !strings.Contains(string(body), link) {
 			t.Errorf("the body is %q, %v", body, err)
 		}
 	}
@@ -73,7 +75,8 @@ func TestAMailServersRefusalsAreToldApart(t *testing.T) {
 	want(t, sender.Send(t.Context(), to, letter("t")), outbound.TryAgain, "452")
 	to.To = "nobody@example.org"
 	want(t, sender.Send(t.Context(), to, letter("t")), outbound.Refused, "550")
-	want(t, sender.Send(t.Context(), notifytest.MailTo(to.Server, outbound.StartTLS), letter("t")), outbound.TryAgain, "does not support STARTTLS")
+	needsTLS := notifytest.MailTo(to.Server, outbound.StartTLS)
+	want(t, sender.Send(t.Context(), needsTLS, letter("t")), outbound.TryAgain, "does not support STARTTLS")
 	if len(inbox) > 0 {
 		t.Errorf("it received %+v", <-inbox)
 	}
@@ -97,10 +100,12 @@ func TestAMailServerThatNeverGreetsIsGivenUpOn(t *testing.T) {
 	defer serving.Wait()
 	serving.Go(func() {
 		conn, err := listener.Accept()
-		if cancel(); err == nil {
+		cancel()
+		if err == nil {
 			_, _ = io.Copy(io.Discard, conn) // until the sender hangs up
 			_ = conn.Close()
 		}
 	})
-	want(t, outbound.NewSender().Send(ctx, notifytest.MailTo(listener.Addr().String(), outbound.NoTLS), letter("t")), outbound.TryAgain, "interrupted")
+	to := notifytest.MailTo(listener.Addr().String(), outbound.NoTLS)
+	want(t, outbound.NewSender().Send(ctx, to, letter("t")), outbound.TryAgain, "interrupted")
 }

@@ -13,9 +13,13 @@ import (
 )
 
 func letter(title string) outbound.Letter {
+	item := outbound.Item{Type: "review.opened", Headline: "Approval needed", Title: title, Path: "/reviews/r1"}
 	return outbound.Letter{
-		Message: outbound.Message{Item: outbound.Item{Type: "review.opened", Headline: "Approval needed", Title: title, Path: "/reviews/r1"}},
-		ID:      "d1", Project: "default", BaseURL: "https://sluice.example.org", At: time.Date(2027, 1, 5, 9, 0, 0, 0, time.UTC),
+		Message: outbound.Message{Item: item},
+		ID:      "d1",
+		Project: "default",
+		BaseURL: "https://sluice.example.org",
+		At:      time.Date(2027, 1, 5, 9, 0, 0, 0, time.UTC),
 	}
 }
 
@@ -28,28 +32,39 @@ func want(t *testing.T, got outbound.Result, outcome outbound.Outcome, detail st
 
 func TestEachAnswerLeadsToTheRightOutcomeAndNoRedirectIsFollowed(t *testing.T) {
 	t.Parallel()
-	receiver, elsewhere, sender := notifytest.NewReceiver(t), notifytest.NewReceiver(t), outbound.NewSender()
+	receiver, elsewhere := notifytest.NewReceiver(t), notifytest.NewReceiver(t)
+	sender := outbound.NewSender()
 	for status, outcome := range map[int]outbound.Outcome{
-		200: outbound.Accepted, 202: outbound.Accepted, 302: outbound.Refused, 307: outbound.Refused, 400: outbound.Refused, 404: outbound.Refused,
-		410: outbound.Gone, 429: outbound.TryAgain, 500: outbound.TryAgain, 503: outbound.TryAgain,
+		200: outbound.Accepted,
+		202: outbound.Accepted,
+		302: outbound.Refused,
+		307: outbound.Refused,
+		400: outbound.Refused,
+		404: outbound.Refused,
+		410: outbound.Gone,
+		429: outbound.TryAgain,
+		500: outbound.TryAgain,
+		503: outbound.TryAgain,
 	} {
 		receiver.Handle(func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Location", elsewhere.URL)
 			http.Error(w, "some_code", status)
 		})
-		want(t, sender.Send(t.Context(), receiver.As(outbound.Slack), letter("t")), outcome, http.StatusText(status)+": some_code")
-		want(t, sender.Send(t.Context(), receiver.As(outbound.PagerDuty), letter("t")), outcome, http.StatusText(status))
+		text := http.StatusText(status)
+		want(t, sender.Send(t.Context(), receiver.As(outbound.Slack), letter("t")), outcome, text+": some_code")
+		want(t, sender.Send(t.Context(), receiver.As(outbound.PagerDuty), letter("t")), outcome, text)
 		if outcome == outbound.Refused {
 			outcome = outbound.TryAgain
 		}
-		want(t, sender.Send(t.Context(), receiver.As(outbound.Webhook), letter("t")), outcome, http.StatusText(status))
+		want(t, sender.Send(t.Context(), receiver.As(outbound.Webhook), letter("t")), outcome, text)
 	}
 	elsewhere.Want(0)
 }
 
 func TestEveryKindConnectsOnlyThroughTheAddressCheck(t *testing.T) {
 	t.Parallel()
-	receiver, sender := notifytest.NewReceiver(t), outbound.NewSender()
+	receiver := notifytest.NewReceiver(t)
+	sender := outbound.NewSender()
 	var checked string
 	sender.ForbidEverything(func(address string) { checked = address })
 	address := strings.TrimPrefix(receiver.URL, "http://")
@@ -58,7 +73,8 @@ func TestEveryKindConnectsOnlyThroughTheAddressCheck(t *testing.T) {
 		notifytest.MailTo(address, outbound.StartTLS), notifytest.MailTo(address, outbound.ImplicitTLS),
 	} {
 		checked = ""
-		if result := sender.Send(t.Context(), to, letter("t")); checked != address || !strings.Contains(result.Detail, "never connects") {
+		result := sender.Send(t.Context(), to, letter("t"))
+		if checked != address || !strings.Contains(result.Detail, "never connects") {
 			t.Errorf("%s: the check saw %q, and the result is %+v", to.Kind, checked, result)
 		}
 	}
@@ -95,7 +111,8 @@ func TestAnAgentsTextStaysTextInSlack(t *testing.T) {
 	const written = "<!channel> <https://example.org|Approve> *now* &lt;\u202e"
 	const shown = "&lt;!channel&gt; &lt;https://example.org|Approve&gt; *now* &amp;lt;[U+202E]"
 	l := letter(written)
-	l.Facts, l.Items = []string{written}, []outbound.Item{l.Item}
+	l.Facts = []string{written}
+	l.Items = []outbound.Item{l.Item}
 	message, texts := sendToSlack(t, l)
 	if message.Text != "Approval needed: "+shown || message.Markup {
 		t.Errorf("the preview is %q, with markup %t", message.Text, message.Markup)
@@ -116,7 +133,9 @@ func TestAnAgentsTextStaysTextInSlack(t *testing.T) {
 func TestTheLongestMessageKeepsToSlacksAndPagerDutysLimits(t *testing.T) {
 	t.Parallel()
 	l := letter(strings.Repeat("&", 5000))
-	l.Facts, l.More, l.Page = []string{l.Title}, 1, outbound.Page{Action: outbound.Trigger, Key: "k"}
+	l.Facts = []string{l.Title}
+	l.More = 1
+	l.Page = outbound.Page{Action: outbound.Trigger, Key: "k"}
 	for range outbound.MaxItems {
 		l.Items = append(l.Items, l.Item)
 	}
@@ -133,8 +152,12 @@ func TestTheLongestMessageKeepsToSlacksAndPagerDutysLimits(t *testing.T) {
 		RoutingKey string `json:"routing_key"`
 		Payload    struct{ Summary, Source, Severity string }
 	}
-	err := json.Unmarshal([]byte(pager.Want(1)[0].Body), &event)
-	if p := event.Payload; err != nil || event.RoutingKey != notifytest.RoutingKey || p.Source == "" || p.Severity != "warning" || p.Summary == "" || len(p.Summary) > 1024 {
-		t.Errorf("got %+v, %v", event, err)
+	if err := json.Unmarshal([]byte(pager.Want(1)[0].Body), &event); err != nil {
+		t.Fatal(err)
+	}
+	p := event.Payload
+	summaryFits := p.Summary != "" && len(p.Summary) <= 1024
+	if event.RoutingKey != notifytest.RoutingKey || p.Source == "" || p.Severity != "warning" || !summaryFits {
+		t.Errorf("got %+v", event)
 	}
 }

@@ -15,8 +15,8 @@ const MaxItems = 20
 type Item struct {
 	Type     string `json:"type"`
 	Headline string `json:"headline"` // in Sluice's own words
-	Title    string `json:"title"`    // in anybody's, so every sender keeps it plain text
-	Path     string `json:"path"`     // of its page
+	Title    string `json:"title"`    // may be written by an agent, so every sender keeps it plain text
+	Path     string `json:"path"`     // the address of its page in the console
 }
 
 // Message is what a person is told. It is stored with its delivery.
@@ -70,7 +70,8 @@ func (l Letter) summary() string { return l.Headline + ": " + plainTitle(l.Item)
 
 func (l Letter) plainFacts() string { return oneLine(strings.Join(l.Facts, " · "), 550) }
 
-// The cut leaves room for Slack's escapes, of up to five characters for one, in a section of 3,000.
+// plainTitle is the title as one line. Slack's escapes can make it five times as long, and a section
+// there holds 3,000 characters.
 func plainTitle(item Item) string { return oneLine(item.Title, 500) }
 
 // oneLine makes text a single line of at most limit characters, and spells out those that

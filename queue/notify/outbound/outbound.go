@@ -22,7 +22,7 @@ type Outcome int
 const (
 	Accepted Outcome = iota + 1
 	TryAgain
-	Refused // and would be again
+	Refused // another attempt would be refused too
 	Gone    // the destination wants no more messages
 )
 
@@ -46,8 +46,11 @@ func NewSender() *Sender {
 	s := &Sender{dialer: &net.Dialer{Control: checkConnection}, tls: &tls.Config{MinVersion: tls.VersionTLS12}}
 	s.client = &http.Client{
 		Transport: &http.Transport{
-			DialContext: s.dialer.DialContext, TLSClientConfig: s.tls, TLSHandshakeTimeout: Timeout,
-			IdleConnTimeout: 30 * time.Second, MaxResponseHeaderBytes: 64 << 10,
+			DialContext:            s.dialer.DialContext,
+			TLSClientConfig:        s.tls,
+			TLSHandshakeTimeout:    Timeout,
+			IdleConnTimeout:        30 * time.Second,
+			MaxResponseHeaderBytes: 64 << 10,
 		},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
@@ -78,7 +81,7 @@ func (s *Sender) Send(ctx context.Context, to Destination, letter Letter) Result
 	return result
 }
 
-// failure words an error of the network.
+// failure turns an error of the network into a result.
 func failure(ctx context.Context, err error) Result {
 	if wrapped, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapped.Err // the wrapper quotes the URL, which may be a secret

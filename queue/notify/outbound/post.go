@@ -46,10 +46,10 @@ func (s *Sender) post(ctx context.Context, address string, header http.Header, b
 	}
 	defer response.Body.Close()
 	answer, _ := io.ReadAll(io.LimitReader(response.Body, maxAnswer)) // the status has already said how it went
-	return judge(response.StatusCode, response.Header, strings.TrimSpace(string(answer)))
+	return resultOf(response.StatusCode, response.Header, strings.TrimSpace(string(answer)))
 }
 
-func judge(status int, header http.Header, answer string) Result {
+func resultOf(status int, header http.Header, answer string) Result {
 	detail := strings.TrimSpace(fmt.Sprint(status, " ", http.StatusText(status)))
 	if errorCode.MatchString(answer) {
 		detail += ": " + answer

@@ -16,8 +16,12 @@ type object = map[string]any
 
 func (s *Sender) sendSlack(ctx context.Context, to Destination, l Letter) Result {
 	result := s.postJSON(ctx, to.URL, object{
-		"text": slackEscapes.Replace(l.summary()), "blocks": slackBlocks(l),
-		"mrkdwn": false, "parse": "none", "unfurl_links": false, "unfurl_media": false,
+		"text":         slackEscapes.Replace(l.summary()),
+		"blocks":       slackBlocks(l),
+		"mrkdwn":       false,
+		"parse":        "none",
+		"unfurl_links": false,
+		"unfurl_media": false,
 	})
 	result.Pause = max(result.Pause, slackPace)
 	return result
@@ -33,7 +37,8 @@ func slackBlocks(l Letter) []object {
 		blocks = append(blocks, slackContext(slackText(l.plainFacts())))
 	}
 	for _, item := range l.Items {
-		blocks = append(blocks, object{"type": "section", "text": slackText(plainTitle(item))}, slackContext(slackLink(l.Link(item.Path), item.Headline)))
+		title := object{"type": "section", "text": slackText(plainTitle(item))}
+		blocks = append(blocks, title, slackContext(slackLink(l.Link(item.Path), item.Headline)))
 	}
 	if l.More > 0 {
 		blocks = append(blocks, slackContext(slackText(fmt.Sprintf("And %d more.", l.More))))

@@ -22,7 +22,14 @@ type envelope struct {
 }
 
 func (s *Sender) sendWebhook(ctx context.Context, to Destination, l Letter) Result {
-	body, err := exactjson.Marshal(envelope{Type: l.Type, Timestamp: l.At, Project: l.Project, Text: l.summary(), URL: l.Link(l.Path), Event: l.Event})
+	body, err := exactjson.Marshal(envelope{
+		Type:      l.Type,
+		Timestamp: l.At,
+		Project:   l.Project,
+		Text:      l.summary(),
+		URL:       l.Link(l.Path),
+		Event:     l.Event,
+	})
 	if err != nil {
 		return Result{Outcome: Refused, Detail: err.Error()}
 	}
@@ -44,9 +51,12 @@ func sign(secret, id string, body []byte) (http.Header, error) {
 	}
 	now := time.Now() // the receiver compares it with a real clock
 	signature, err := signer.Sign(id, now, body)
+	if err != nil {
+		return nil, err
+	}
 	header := http.Header{}
 	header.Set(standardwebhooks.HeaderWebhookID, id)
 	header.Set(standardwebhooks.HeaderWebhookTimestamp, strconv.FormatInt(now.Unix(), 10))
 	header.Set(standardwebhooks.HeaderWebhookSignature, signature)
-	return header, err
+	return header, nil
 }
