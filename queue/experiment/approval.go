@@ -22,14 +22,23 @@ func (planKind) Permission() policy.Permission { return policy.ReviewExperiments
 
 func (planKind) Options(reader store.Reader, asked review.Review, now time.Time) ([]review.Option, error) {
 	revision, err := records{reader, asked.Project, now}.revisionUnder(asked)
+	if err != nil {
+		return nil, err
+	}
 	hint := "From then on, only reports of this exact revision can qualify."
 	if revision.Weakenings > 0 {
-		hint = fmt.Sprintf("It has %s against revision %d. %s", words.Count(revision.Weakenings, "weakening"), revision.Replaces, hint)
+		weakenings := words.Count(revision.Weakenings, "weakening")
+		hint = fmt.Sprintf("It has %s against revision %d. %s", weakenings, revision.Replaces, hint)
 	}
 	return []review.Option{
-		{Choice: review.Choice{ID: review.Approve, Label: "Approve the plan"}, Hint: hint, Grants: true, NeedsCheck: revision.Weakenings > 0},
+		{
+			Choice:     review.Choice{ID: review.Approve, Label: "Approve the plan"},
+			Hint:       hint,
+			Grants:     true,
+			NeedsCheck: revision.Weakenings > 0,
+		},
 		{Choice: review.Choice{ID: review.Reject, Label: "Reject"}, NeedsNote: true},
-	}, err
+	}, nil
 }
 
 func (planKind) Quorum(*store.Tx, review.Review, review.Vote) (int, error) { return 1, nil }
@@ -39,7 +48,8 @@ func (planKind) Close(tx *store.Tx, decided review.Review) error {
 	if err != nil {
 		return err
 	}
-	subject, note := PlanSubject(revision.PlanID), decided.Decision.Note
+	subject := PlanSubject(revision.PlanID)
+	note := decided.Decision.Note
 	if decided.State != review.Approved {
 		return tx.Append(subject, RevisionRejected{Number: revision.Number, Note: note})
 	}

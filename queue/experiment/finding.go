@@ -7,6 +7,16 @@ import (
 	"github.com/sluice-console/sluice/queue/report"
 )
 
+// Several types describe one finding, each for one purpose:
+//
+//   - Finding is the stored record. It lasts from the first failure of a point until a run fixes it.
+//   - Failure is what one report showed of that point. Events carry one, and a Finding embeds the latest.
+//   - Sighting, inside a Failure, says which run that was, so that failures and fixes can be put in order.
+//   - Acceptance is a person's request to live with the finding. RiskAccepted is the event that records
+//     the request, and Risk is what the Finding keeps of that event.
+//   - FindingDetail adds what the page needs to offer an acceptance.
+//   - FindingDocument is the shape that the API promises, which may outlive changes to the record.
+
 // FindingState is where a finding stands.
 type FindingState string
 
@@ -26,7 +36,7 @@ type Finding struct {
 	Title    string       `json:"title"`
 	State    FindingState `json:"state"`
 	OpenedAt time.Time    `json:"opened_at"`
-	Digest   string       `json:"digest,omitempty"` // of the revision under which it first failed
+	Digest   string       `json:"digest,omitempty"` // the digest of the revision under which it first failed
 	Failure               // the latest
 	Failures int          `json:"failures"`
 	Risk     *Risk        `json:"risk,omitempty"` // kept after it expires, and after a fix
@@ -38,9 +48,9 @@ type Finding struct {
 type Failure struct {
 	Sighting
 	Reasons  []string `json:"reasons"`
-	Real     bool     `json:"real,omitempty"` // it was no fixture or sample
-	Signed   bool     `json:"signed,omitempty"`
-	Imported bool     `json:"imported,omitempty"`
+	Real     bool     `json:"real,omitempty"`     // the run was neither a fixture nor a sample
+	Signed   bool     `json:"signed,omitempty"`   // a registered key signed the report
+	Imported bool     `json:"imported,omitempty"` // the report came from another tool
 }
 
 // Risk is a person's decision to live with a finding for a time.
@@ -65,50 +75,53 @@ func (f Finding) asOf(now time.Time) Finding {
 
 func failureOf(s Standing, point report.Point) Failure {
 	return Failure{
-		Sighting: s.sighting(), Reasons: point.Reasons,
-		Real: s.Basis == report.Runtime || s.Basis == report.Imported, Signed: s.Key.Active(), Imported: s.Basis == report.Imported,
+		Sighting: s.sighting(),
+		Reasons:  point.Reasons,
+		Real:     s.Basis == report.Runtime || s.Basis == report.Imported,
+		Signed:   s.Key.Active(),
+		Imported: s.Basis == report.Imported,
 	}
 }
 
-// with adds a failure. The latest is shown, but the strongest sets what a fix must match.
+// with combines two failures of one point. The result shows the later one, but keeps the strongest
+// evidence of either, since a fix must be at least that strong.
 func (f Failure) with(other Failure) Failure {
 	latest := f
 	if other.after(f.Sighting) {
 		latest = other
 	}
-	latest.Real, latest.Signed, latest.Imported = f.Real || other.Real, f.Signed || other.Signed, f.Imported && other.Imported
+	latest.Real = f.Real || other.Real
+	latest.Signed = f.Signed || other.Signed
+	latest.Imported = f.Imported && other.Imported
 	return latest
 }
 
-// run is a report as a possible fix.
-type run struct {
-	Standing
-	planApproved bool // some revision of its plan is
-}
-
 // passesApartFrom reports whether the run passes, leaving out the points that are accepted risks.
-func (r run) passesApartFrom(accepted map[string]bool) bool {
-	return len(r.Doubts) == 0 && !slices.ContainsFunc(r.Failed, func(point string) bool { return !accepted[point] })
+func (s Standing) passesApartFrom(accepted map[string]bool) bool {
+	return len(s.Doubts) == 0 && !slices.ContainsFunc(s.Failed, func(point string) bool { return !accepted[point] })
 }
 
 // fixes reports whether a passing run ends the finding. It must be another, later run, and its evidence
 // no weaker than the failure's: otherwise a fixture or a looser plan would be a way to dismiss findings.
-func (r run) fixes(f Finding) bool {
-	later := r.sighting().after(f.Sighting) && (r.RunID == "" || r.RunID != f.RunID)
-	asStrong := (!f.Real || len(r.NotRuntime) == 0) && (!f.Signed || r.Key.Active())
-	return later && asStrong && r.followsPlanOf(f) && r.clears(f)
+// planApproved says whether the plan has an approved revision.
+func (s Standing) fixes(f Finding, planApproved bool) bool {
+	later := s.sighting().after(f.Sighting) && (s.RunID == "" || s.RunID != f.RunID)
+	asStrong := (!f.Real || len(s.NotRuntime) == 0) && (!f.Signed || s.Key.Active())
+	return later && asStrong && s.followsPlanOf(f, planApproved) && s.clears(f)
 }
 
-func (r run) followsPlanOf(f Finding) bool {
-	if r.planApproved {
-		return len(r.againstPlan()) == 0
+// followsPlanOf reports whether the run follows the approved revision or, if there is none, the one that failed.
+func (s Standing) followsPlanOf(f Finding, planApproved bool) bool {
+	if planApproved {
+		return len(s.againstPlan()) == 0
 	}
-	return r.Plan.Digest == f.Digest && (r.Comparison == nil || len(r.Comparison.Departures) == 0)
+	return s.Plan.Digest == f.Digest && (s.Comparison == nil || len(s.Comparison.Departures) == 0)
 }
 
-// clears wants the point measured again. It may be gone only where people approved a revision
-// without it, or in another tool's file, which can name a point only when it fails.
-func (r run) clears(f Finding) bool {
-	mayBeGone := f.Imported || r.Plan.Digest != f.Digest
-	return slices.Contains(r.Passed, f.Point) || (mayBeGone && !slices.Contains(r.Failed, f.Point))
+// clears reports whether the run measured the finding's point again, and it passed. The point may instead be
+// absent in two cases: people approved a revision without it, or the failure came from another tool, whose
+// files name a point only when it fails.
+func (s Standing) clears(f Finding) bool {
+	mayBeAbsent := f.Imported || s.Plan.Digest != f.Digest
+	return slices.Contains(s.Passed, f.Point) || (mayBeAbsent && !slices.Contains(s.Failed, f.Point))
 }

@@ -8,7 +8,8 @@ import (
 	"github.com/sluice-console/sluice/store"
 )
 
-// FindingOpened records the first failure of a point. The finding's ID is the subject of this event and of those that follow.
+// FindingOpened records the first failure of a point.
+// The finding's ID is the subject of this event and of those that follow.
 type FindingOpened struct {
 	PlanID string `json:"plan_id"`
 	Digest string `json:"digest,omitempty"`
@@ -51,7 +52,8 @@ func (RiskExpired) Describe() string     { return "reopened the finding as its a
 func (FindingFixed) Describe() string    { return "saw the finding fixed in a later run" }
 
 func (c RiskAccepted) Describe() string {
-	return store.WithNote(fmt.Sprintf("accepted the risk until %s, with %s as its owner", c.ExpiresAt.Format(minuteUTC), c.Owner), c.Reason)
+	text := fmt.Sprintf("accepted the risk until %s, with %s as its owner", c.ExpiresAt.Format(minuteUTC), c.Owner)
+	return store.WithNote(text, c.Reason)
 }
 
 const minuteUTC = "2006-01-02 15:04 UTC"
@@ -64,8 +66,16 @@ type findingChange interface {
 
 func (c FindingOpened) finding(e store.Event) Finding {
 	return Finding{
-		ID: e.Subject, Seq: e.Seq, PlanID: c.PlanID, Point: c.Point, Title: c.Title,
-		State: Open, OpenedAt: e.Time, Digest: c.Digest, Failure: c.Failure, Failures: 1,
+		ID:       e.Subject,
+		Seq:      e.Seq,
+		PlanID:   c.PlanID,
+		Point:    c.Point,
+		Title:    c.Title,
+		State:    Open,
+		OpenedAt: e.Time,
+		Digest:   c.Digest,
+		Failure:  c.Failure,
+		Failures: 1,
 	}
 }
 
@@ -76,11 +86,19 @@ func (c FindingRecurred) apply(f *Finding, _ store.Event) {
 
 func (c RiskAccepted) apply(f *Finding, e store.Event) {
 	f.State = Accepted
-	f.Risk = &Risk{Owner: c.Owner, Reason: c.Reason, ExpiresAt: c.ExpiresAt, AcceptedBy: policy.NameOf(e.Actor), AcceptedAt: e.Time}
+	f.Risk = &Risk{
+		Owner:      c.Owner,
+		Reason:     c.Reason,
+		ExpiresAt:  c.ExpiresAt,
+		AcceptedBy: policy.NameOf(e.Actor),
+		AcceptedAt: e.Time,
+	}
 }
 
 func (RiskExpired) apply(f *Finding, _ store.Event) { f.State = Open }
 
 func (c FindingFixed) apply(f *Finding, e store.Event) {
-	f.State, f.FixedBy, f.FixedAt = Fixed, c.ReportID, e.Time
+	f.State = Fixed
+	f.FixedBy = c.ReportID
+	f.FixedAt = e.Time
 }

@@ -3,6 +3,7 @@ package experiment
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/sluice-console/sluice/store"
 )
@@ -14,14 +15,7 @@ const (
 
 func registerFindings(schema *store.Schema) {
 	schema.Tables(findingsTable, "report_findings")
-	store.Project(schema, func(w store.Writer, e store.Event, opened FindingOpened) error {
-		f := opened.finding(e)
-		return cmp.Or(
-			w.Exec("INSERT INTO experiment_findings VALUES (?, ?, ?, ?, ?, ?, 0, ?)", e.Stream, f.ID, f.Seq, f.PlanID, f.Point, f.State, store.JSON(f)),
-			countFinding(w, e, f.State, +1),
-			linkFinding(w, e, opened.Failure),
-		)
-	})
+	store.Project(schema, applyFindingOpened)
 	store.Project(schema, func(w store.Writer, e store.Event, again FindingRecurred) error {
 		return linkFinding(w, e, again.Failure)
 	})
@@ -29,6 +23,18 @@ func registerFindings(schema *store.Schema) {
 	projectFinding[RiskAccepted](schema)
 	projectFinding[RiskExpired](schema)
 	projectFinding[FindingFixed](schema)
+}
+
+func applyFindingOpened(w store.Writer, e store.Event, opened FindingOpened) error {
+	f := opened.finding(e)
+	const insert = "INSERT INTO experiment_findings VALUES (?, ?, ?, ?, ?, ?, 0, ?)"
+	if err := w.Exec(insert, e.Stream, f.ID, f.Seq, f.PlanID, f.Point, f.State, store.JSON(f)); err != nil {
+		return err
+	}
+	if err := countFinding(w, e, f.State, +1); err != nil {
+		return err
+	}
+	return linkFinding(w, e, opened.Failure)
 }
 
 func projectFinding[T findingChange](schema *store.Schema) {
@@ -39,12 +45,18 @@ func projectFinding[T findingChange](schema *store.Schema) {
 		}
 		before := f.State
 		change.apply(&f, e)
-		return cmp.Or(
-			w.Exec("UPDATE experiment_findings SET state = ?, expires_at = ?, record = ? WHERE project = ? AND id = ?",
-				f.State, cmp.Or(f.Risk, &Risk{}).ExpiresAt, store.JSON(f), e.Stream, f.ID),
-			countFinding(w, e, f.State, +1),
-			countFinding(w, e, before, -1),
-		)
+		var expiresAt time.Time
+		if f.Risk != nil {
+			expiresAt = f.Risk.ExpiresAt
+		}
+		const update = "UPDATE experiment_findings SET state = ?, expires_at = ?, record = ? WHERE project = ? AND id = ?"
+		if err := w.Exec(update, f.State, expiresAt, store.JSON(f), e.Stream, f.ID); err != nil {
+			return err
+		}
+		if err := countFinding(w, e, f.State, +1); err != nil {
+			return err
+		}
+		return countFinding(w, e, before, -1)
 	})
 }
 
@@ -58,21 +70,31 @@ func linkFinding(w store.Writer, e store.Event, failure Failure) error {
 
 func (r records) findings(condition string, args ...any) ([]Finding, error) {
 	found, err := selectAll[Finding](r, findingsTable, condition, args...)
+	if err != nil {
+		return nil, err
+	}
 	for i := range found {
 		found[i] = found[i].asOf(r.now)
 	}
-	return found, err
+	return found, nil
 }
 
 func (r records) finding(id string) (Finding, error) {
 	f, err := selectByID[Finding](r, findingsTable, "finding", id)
-	return f.asOf(r.now), err
+	if err != nil {
+		return Finding{}, err
+	}
+	return f.asOf(r.now), nil
 }
 
 func (r records) findingsOf(reportID string) ([]Finding, error) {
-	found, err := r.findings("id IN (SELECT finding_id FROM report_findings WHERE project = ? AND report_id = ?)", r.project, reportID)
+	const ofReport = "id IN (SELECT finding_id FROM report_findings WHERE project = ? AND report_id = ?)"
+	found, err := r.findings(ofReport, r.project, reportID)
+	if err != nil {
+		return nil, err
+	}
 	slices.SortFunc(found, func(a, b Finding) int { return cmp.Compare(a.Seq, b.Seq) })
-	return found, err
+	return found, nil
 }
 
 func (r records) unfixed(planID string) ([]Finding, error) {

@@ -27,15 +27,20 @@ func (s *Service) Findings(ctx context.Context, actor policy.Actor, filter Findi
 
 func (f FindingFilter) read(r records) (store.Page[Finding], error) {
 	state := cmp.Or(f.State, Open)
+	if err := check.OneOf("state", state, Open, Accepted, Fixed, AnyState); err != nil {
+		return store.Page[Finding]{}, err
+	}
 	var where store.Where
-	if err := cmp.Or(check.OneOf("state", state, Open, Accepted, Fixed, AnyState), resumeBefore(&where, "seq", f.Cursor)); err != nil {
+	if err := resumeBefore(&where, "seq", f.Cursor); err != nil {
 		return store.Page[Finding]{}, err
 	}
 	lapsed, err := r.lapsed(1)
 	if err != nil {
 		return store.Page[Finding]{}, err
 	}
-	if state == Open && len(lapsed) > 0 { // slower, and needed only until the next sweep
+	// A risk that has expired is open, even before the sweep records that. This condition is slower,
+	// so it is used only while there is such a risk.
+	if state == Open && len(lapsed) > 0 {
 		where.And("(state = 'open' OR (state = 'accepted' AND expires_at <= ?))", r.now)
 	} else {
 		where.If(state != AnyState, "state = ?", state)
@@ -43,7 +48,10 @@ func (f FindingFilter) read(r records) (store.Page[Finding], error) {
 	where.If(state == Accepted, "expires_at + 0 > ?", r.now) // + 0 keeps the planner on the index by state
 	where.If(f.PlanID != "", "plan_id = ?", f.PlanID)
 	found, err := r.findings(where.SQL()+" ORDER BY seq DESC LIMIT ?", append(where.Args(), f.Size()+1)...)
-	return store.PageOf(found, f.Paging, func(last Finding) string { return cursorAt(last.Seq) }), err
+	if err != nil {
+		return store.Page[Finding]{}, err
+	}
+	return store.PageOf(found, f.Paging, func(last Finding) string { return cursorAt(last.Seq) }), nil
 }
 
 // FindingDetail is a finding with what it takes to accept it as a risk.
@@ -63,8 +71,11 @@ func (s *Service) Finding(ctx context.Context, actor policy.Actor, id string) (F
 			return d, err
 		}
 		rules, err := s.rules(r)
+		if err != nil {
+			return d, err
+		}
 		d.LatestExpiry = r.now.Add(rules.MaxAcceptance.Std())
-		return d, err
+		return d, nil
 	})
 }
 
@@ -72,9 +83,12 @@ func (s *Service) Finding(ctx context.Context, actor policy.Actor, id string) (F
 func CountFindings(r store.Reader, project string) (map[FindingState]int64, error) {
 	const states = 3
 	counters, err := store.Counters(r, project, findingCounter, states)
+	if err != nil {
+		return nil, err
+	}
 	counts := map[FindingState]int64{}
 	for state, count := range counters {
 		counts[FindingState(state)] = count
 	}
-	return counts, err
+	return counts, nil
 }

@@ -18,57 +18,59 @@ const (
 )
 
 func TestOnlyALaterRunWithEvidenceAsStrongFixesAFinding(t *testing.T) {
-	each(t, func(t *testing.T, b *bench) {
-		earlier, failed := b.passing(), b.failing()
-		b.send(failed)
-		b.send(b.failing())
+	eachFixture(t, func(t *testing.T, f *fixture) {
+		earlier, failed := f.passing(), f.failing()
+		f.send(failed)
+		f.send(f.failing())
 		changed := func(change func(*report.Report)) []byte {
-			r := b.passing()
+			r := f.passing()
 			change(r)
-			return r.Sign(b.key).JSON()
+			return r.Sign(f.key).JSON()
 		}
 		for name, file := range map[string][]byte{
-			"an earlier run":  earlier.Sign(b.key).JSON(),
+			"an earlier run":  earlier.Sign(f.key).JSON(),
 			"the same run":    changed(func(r *report.Report) { r.ID = "run-3" }),
-			"unsigned":        b.passing().JSON(),
+			"unsigned":        f.passing().JSON(),
 			"a fixture":       changed(func(r *report.Report) { r.Basis = report.Fixture }),
 			"no fault":        changed(func(r *report.Report) { r.Runs[1].Injection = "" }),
-			"inconclusive":    b.unmeasured().Sign(b.key).JSON(),
+			"inconclusive":    f.unmeasured().Sign(f.key).JSON(),
 			"a looser check":  changed(func(r *report.Report) { r.Check(plan.Invariant, "one-charge").AtMost = "2" }),
-			"a weakened plan": b.next(reporttest.Passing(reporttest.Plan(t, weakened...))).Sign(b.key).JSON(),
-			"another plan":    b.next(reporttest.Passing(reporttest.Plan(t, "id: lost-reply", "id: other"))).Sign(b.key).JSON(),
+			"a weakened plan": f.signedUnder(weakened...),
+			"another plan":    f.signedUnder("id: lost-reply", "id: other"),
 		} {
-			if b.sendAs(b.lab, file); len(b.findings(experiment.Open)) != 2 {
+			f.sendAs(f.lab, file)
+			if len(f.findings(experiment.Open)) != 2 {
 				t.Fatalf("%s fixed a finding", name)
 			}
 		}
-		fix := b.send(b.passing())
-		b.wantFindings(experiment.Fixed, oneCharge, duplicates)
-		if f := b.findings(experiment.Fixed)[0]; f.FixedBy != fix.ID || f.Failures != 2 {
-			t.Errorf("got %+v", f)
+		fix := f.send(f.passing())
+		f.wantFindings(experiment.Fixed, oneCharge, duplicates)
+		if finding := f.findings(experiment.Fixed)[0]; finding.FixedBy != fix.ID || finding.Failures != 2 {
+			t.Errorf("got %+v", finding)
 		}
-		b.send(failed)
-		b.wantFindings(experiment.Open)
-		b.send(b.failing())
-		b.wantFindings(experiment.Open, oneCharge, duplicates)
+		f.send(failed)
+		f.wantFindings(experiment.Open)
+		f.send(f.failing())
+		f.wantFindings(experiment.Open, oneCharge, duplicates)
 	})
 }
 
 func TestASampleOpensFindingsOnlyIfItNamesSomethingOfTheProjects(t *testing.T) {
-	each(t, func(t *testing.T, b *bench) {
-		b.signOff(b.send(b.passing()))
+	eachFixture(t, func(t *testing.T, f *fixture) {
+		f.signOff(f.send(f.passing()))
 		send := func(planID string, basis report.Basis, release string) (findings int) {
-			r := b.next(reporttest.DuplicateCharge(reporttest.Plan(t, "id: lost-reply", "id: "+planID)))
-			r.Basis, r.Release = basis, release
-			return len(b.report(b.send(r).ID).Findings)
+			r := f.next(reporttest.DuplicateCharge(reporttest.Plan(t, "id: lost-reply", "id: "+planID)))
+			r.Basis = basis
+			r.Release = release
+			return len(f.report(f.send(r).ID).Findings)
 		}
 		if send("twin", report.Sample, "") != 0 {
 			t.Error("a sample opened findings")
 		}
-		b.wantRelease("")
+		f.wantRelease("")
 
-		b.propose("id: lost-reply", "id: sent")
-		b.Policy("experiments: {required_plans: [lost-reply, required]}")
+		f.propose("id: lost-reply", "id: sent")
+		f.Policy("experiments: {required_plans: [lost-reply, required]}")
 		for name, findings := range map[string]int{
 			"a sample of a release":         send("named", report.Sample, "v2"),
 			"a sample of a plan once sent":  send("sent", report.Sample, ""),
@@ -84,158 +86,167 @@ func TestASampleOpensFindingsOnlyIfItNamesSomethingOfTheProjects(t *testing.T) {
 }
 
 func TestJudgementsMadeAtOnceAllCount(t *testing.T) {
-	each(t, func(t *testing.T, b *bench) {
-		r := b.passing()
+	eachFixture(t, func(t *testing.T, f *fixture) {
+		r := f.passing()
 		var points []string
 		for i, c := range r.Checks {
 			if c.Kind == plan.Expected {
-				r.Checks[i].Readings, points = nil, append(points, "expected/"+c.ID)
+				r.Checks[i].Readings = nil
+				points = append(points, "expected/"+c.ID)
 			}
 		}
-		id, refusals := b.send(r).ID, make(chan error)
+		id := f.send(r).ID
+		refusals := make(chan error)
 		for _, point := range points {
-			go func() { refusals <- b.judge(id, point, report.Pass) }()
+			go func() { refusals <- f.judge(id, point, report.Pass) }()
 		}
 		for range points {
-			b.OK(<-refusals)
+			f.OK(<-refusals)
 		}
-		if got := b.report(id); len(got.Judgements) < 2 || got.Verdict != report.Pass {
+		if got := f.report(id); len(got.Judgements) < 2 || got.Verdict != report.Pass {
 			t.Errorf("the stored verdict is %s after %+v", got.Verdict, got.Judgements)
 		}
 	})
 }
 
 func TestAFailureThatIsSentLateIsAlreadyFixed(t *testing.T) {
-	each(t, func(_ *testing.T, b *bench) {
-		failed := b.failing()
-		passed := b.send(b.passing())
-		b.send(failed)
-		b.wantFindings(experiment.Fixed, oneCharge, duplicates)
-		b.signOff(passed)
-		b.wantRelease("")
+	eachFixture(t, func(_ *testing.T, f *fixture) {
+		failed := f.failing()
+		passed := f.send(f.passing())
+		f.send(failed)
+		f.wantFindings(experiment.Fixed, oneCharge, duplicates)
+		f.signOff(passed)
+		f.wantRelease("")
 	})
 }
 
 func TestApprovingItsPlanLetsARunFixFindings(t *testing.T) {
-	each(t, func(t *testing.T, b *bench) {
-		b.send(b.failing())
+	eachFixture(t, func(t *testing.T, f *fixture) {
+		f.send(f.failing())
 		edit := []string{"id: one-charge", "id: single-charge"}
-		b.send(b.next(reporttest.Passing(reporttest.Plan(t, edit...))))
-		proposal := b.propose(edit...)
-		b.wantFindings(experiment.Fixed)
-		b.Decide(b.dana, proposal.ReviewID, review.Approve)
-		b.wantFindings(experiment.Fixed, oneCharge, duplicates)
+		f.send(f.next(reporttest.Passing(reporttest.Plan(t, edit...))))
+		proposal := f.propose(edit...)
+		f.wantFindings(experiment.Fixed)
+		f.Decide(f.dana, proposal.ReviewID, review.Approve)
+		f.wantFindings(experiment.Fixed, oneCharge, duplicates)
 	})
 }
 
 func TestAFailedPlanPassesOnlyUnderAnUnexpiredRisk(t *testing.T) {
-	each(t, func(t *testing.T, b *bench) {
-		b.wantRelease("no report for this release")
-		first := b.send(b.failing())
-		b.accept(b.findings(experiment.Open)[0])
-		b.wantRelease("(effects/duplicates), with no accepted risk")
+	eachFixture(t, func(t *testing.T, f *fixture) {
+		f.wantRelease("no report for this release")
+		first := f.send(f.failing())
+		f.accept(f.findings(experiment.Open)[0])
+		f.wantRelease("(effects/duplicates), with no accepted risk")
 
-		partly := b.passing()
+		partly := f.passing()
 		partly.Check(plan.Invariant, "one-charge").Readings[1].Value = "2"
-		second := b.send(partly)
-		b.wantFindings(experiment.Fixed, duplicates)
-		b.wantFindings(experiment.Accepted, oneCharge)
-		if got := b.Review(first.ReviewID).State; got != review.Cancelled {
+		second := f.send(partly)
+		f.wantFindings(experiment.Fixed, duplicates)
+		f.wantFindings(experiment.Accepted, oneCharge)
+		if got := f.Review(first.ReviewID).State; got != review.Cancelled {
 			t.Errorf("the earlier run's review is %s", got)
 		}
-		b.wantRelease("not signed off")
-		if b.signOff(second).Qualifies() {
+		f.wantRelease("not signed off")
+		if f.signOff(second).Qualifies() {
 			t.Error("a failed report qualifies")
 		}
-		if release := b.wantRelease(""); release.Plans[0].Result != experiment.RiskTaken || len(release.Risks) != 1 || release.Risks[0].Risk.Owner != "omar" {
+		release := f.wantRelease("")
+		ownedByOmar := len(release.Risks) == 1 && release.Risks[0].Risk.Owner == "omar"
+		if release.Plans[0].Result != experiment.RiskTaken || !ownedByOmar {
 			t.Errorf("got %+v", release)
 		}
 
-		b.Clock.Advance(time.Hour)
+		f.Clock.Advance(time.Hour)
 		for range 2 { // before the sweep and after it
-			b.wantRelease("A finding is open")
-			b.wantFindings(experiment.Open, oneCharge)
-			b.wantFindings(experiment.Accepted)
-			b.Advance(0)
+			f.wantRelease("A finding is open")
+			f.wantFindings(experiment.Open, oneCharge)
+			f.wantFindings(experiment.Accepted)
+			f.Advance(0)
 		}
-		counts, err := experiment.CountFindings(b.Read(), b.Project)
-		if b.OK(err); counts[experiment.Open] != 1 || counts[experiment.Accepted] != 0 || len(b.Events("finding.reopened")) != 1 {
+		counts, err := experiment.CountFindings(f.Read(), f.Project)
+		f.OK(err)
+		if counts[experiment.Open] != 1 || counts[experiment.Accepted] != 0 || len(f.Events("finding.reopened")) != 1 {
 			t.Errorf("the counts are %v", counts)
 		}
 
-		b.accept(b.findings(experiment.Open)[0])
-		next := b.passing()
+		f.accept(f.findings(experiment.Open)[0])
+		next := f.passing()
 		next.Release = "v2"
-		b.send(next)
-		b.wantFindings(experiment.Fixed, oneCharge, duplicates)
-		b.wantRelease("")
-		b.Advance(time.Hour)
-		b.wantRelease("no accepted risk in force")
+		f.send(next)
+		f.wantFindings(experiment.Fixed, oneCharge, duplicates)
+		f.wantRelease("")
+		f.Advance(time.Hour)
+		f.wantRelease("no accepted risk in force")
 	})
 }
 
 func TestAnAcceptedRiskExcusesNothingElse(t *testing.T) {
-	each(t, func(_ *testing.T, b *bench) {
-		r := b.failing()
+	eachFixture(t, func(_ *testing.T, f *fixture) {
+		r := f.failing()
 		r.Check(plan.Expected, "cause").Readings = nil
-		b.signOff(b.send(r))
-		for _, f := range b.findings(experiment.Open) {
-			b.accept(f)
+		f.signOff(f.send(r))
+		for _, finding := range f.findings(experiment.Open) {
+			f.accept(finding)
 		}
-		b.wantRelease("not measured")
-		b.signOff(b.sendAs(b.lab, b.failing().JSON()))
-		b.wantRelease("It is not signed.")
-		b.signOff(b.send(b.failing()))
-		b.wantRelease("")
+		f.wantRelease("not measured")
+		f.signOff(f.sendAs(f.lab, f.failing().JSON()))
+		f.wantRelease("It is not signed.")
+		f.signOff(f.send(f.failing()))
+		f.wantRelease("")
 	})
 }
 
 func TestARiskNeedsAPersonAnOwnerAReasonAndAnExpiry(t *testing.T) {
-	each(t, func(t *testing.T, b *bench) {
-		b.send(b.failing())
-		f, soon := b.findings(experiment.Open)[0], b.Clock.Now().Add(time.Hour)
+	eachFixture(t, func(t *testing.T, f *fixture) {
+		f.send(f.failing())
+		finding := f.findings(experiment.Open)[0]
+		soon := f.Clock.Now().Add(time.Hour)
 		for _, bad := range []experiment.Acceptance{
 			{Reason: "r", ExpiresAt: soon},
 			{Owner: "ghost", Reason: "r", ExpiresAt: soon},
 			{Owner: "omar", Reason: " ", ExpiresAt: soon},
 			{Owner: "omar", Reason: "r"},
-			{Owner: "omar", Reason: "r", ExpiresAt: b.Clock.Now()},
+			{Owner: "omar", Reason: "r", ExpiresAt: f.Clock.Now()},
 			{Owner: "omar", Reason: "r", ExpiresAt: soon.AddDate(0, 0, 90)},
 		} {
-			_, err := b.Experiments.AcceptRisk(t.Context(), b.dana, f.ID, bad)
-			b.Refused(err, "invalid")
+			_, err := f.Experiments.AcceptRisk(t.Context(), f.dana, finding.ID, bad)
+			f.Refused(err, "invalid")
 		}
 		good := experiment.Acceptance{Owner: "omar", Reason: "r", ExpiresAt: soon}
-		_, err := b.Experiments.AcceptRisk(t.Context(), b.lab, f.ID, good)
-		b.Refused(err, "forbidden")
-		b.accept(f)
-		if b.accept(f); len(b.Events("finding.accepted")) != 1 {
+		_, err := f.Experiments.AcceptRisk(t.Context(), f.lab, finding.ID, good)
+		f.Refused(err, "forbidden")
+		f.accept(finding)
+		f.accept(finding)
+		if len(f.Events("finding.accepted")) != 1 {
 			t.Error("a repeat was recorded")
 		}
-		b.send(b.passing())
-		_, err = b.Experiments.AcceptRisk(t.Context(), b.dana, f.ID, good)
-		b.Refused(err, "already_fixed")
+		f.send(f.passing())
+		_, err = f.Experiments.AcceptRisk(t.Context(), f.dana, finding.ID, good)
+		f.Refused(err, "already_fixed")
 	})
 }
 
 func TestAReleaseNeedsEveryRequiredPlanAndNoOpenFinding(t *testing.T) {
-	each(t, func(t *testing.T, b *bench) {
-		b.signOff(b.send(b.passing()))
-		b.Policy("experiments: {required_plans: [lost-reply, other]}")
-		b.wantRelease("Plan other: There is no report")
-		b.Policy("experiments: {required_plans: []}")
-		b.wantRelease("requires no plan")
-		b.Policy("experiments: {required_plans: [lost-reply]}")
-		b.wantRelease("")
+	eachFixture(t, func(t *testing.T, f *fixture) {
+		f.signOff(f.send(f.passing()))
+		f.Policy("experiments: {required_plans: [lost-reply, other]}")
+		f.wantRelease("Plan other: There is no report")
+		f.Policy("experiments: {required_plans: []}")
+		f.wantRelease("requires no plan")
+		f.Policy("experiments: {required_plans: [lost-reply]}")
+		f.wantRelease("")
 
-		elsewhere := b.next(reporttest.DuplicateCharge(reporttest.Plan(t, "id: lost-reply", "id: other")))
+		elsewhere := f.next(reporttest.DuplicateCharge(reporttest.Plan(t, "id: lost-reply", "id: other")))
 		elsewhere.Release = "v2"
-		b.send(elsewhere)
-		b.wantRelease("A finding is open in plan other")
-		page, err := b.Experiments.Releases(t.Context(), b.lab, store.Paging{Limit: 1})
-		b.OK(err)
-		rest, err := b.Experiments.Releases(t.Context(), b.lab, store.Paging{Cursor: page.Next})
-		if b.OK(err); page.Items[0].Plans[0].Result != experiment.Missing || len(rest.Items) != 1 || rest.Items[0].Plans[0].Result != experiment.Qualified {
+		f.send(elsewhere)
+		f.wantRelease("A finding is open in plan other")
+		page, err := f.Experiments.Releases(t.Context(), f.lab, store.Paging{Limit: 1})
+		f.OK(err)
+		rest, err := f.Experiments.Releases(t.Context(), f.lab, store.Paging{Cursor: page.Next})
+		f.OK(err)
+		restQualified := len(rest.Items) == 1 && rest.Items[0].Plans[0].Result == experiment.Qualified
+		if page.Items[0].Plans[0].Result != experiment.Missing || !restQualified {
 			t.Errorf("got %+v, then %+v", page, rest)
 		}
 	})

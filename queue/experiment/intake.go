@@ -15,10 +15,14 @@ import (
 // ReadReport reads a report's file in any format, and says so if it holds a plan instead.
 func ReadReport(file []byte) (report.Document, error) {
 	document, err := report.Read(file)
-	if err == nil && document.Report == nil {
-		err = problem.New(problem.Invalid, "unknown_format", "the file is a plan; send it to /plans, or with sluice plan send")
+	if err != nil {
+		return document, err
 	}
-	return document, err
+	if document.Report == nil {
+		return document, problem.New(problem.Invalid, "unknown_format",
+			"the file is a plan; send it to /plans, or with sluice plan send")
+	}
+	return document, nil
 }
 
 // NameRelease says which release a report speaks for, if it does not say so itself.
@@ -28,7 +32,8 @@ func NameRelease(document report.Document, release string) error {
 	case release == "" || release == r.Release:
 		return nil
 	case r.Release != "":
-		return problem.Field("release", "is %.80q, but the report is of release %q; run the experiment again for the new one", release, r.Release)
+		return problem.Field("release",
+			"is %.80q, but the report is of release %q; run the experiment again for the new one", release, r.Release)
 	case document.Envelope != nil:
 		return problem.Field("release", "cannot be added to a signed report; name the release before signing")
 	default:
@@ -37,8 +42,9 @@ func NameRelease(document report.Document, release string) error {
 	}
 }
 
-// arrival is all that can be made of a file before the project's lock is taken.
-type arrival struct {
+// upload is a report's file, read, checked and assessed. That work is slow, so it is done before
+// the project's lock is taken.
+type upload struct {
 	report.Document
 	digest     string
 	body       []byte // only the fields of the report format, never the file
@@ -46,24 +52,26 @@ type arrival struct {
 	signer     SigningKey // zero unless a registered key signed it
 }
 
-func (s *Service) prepare(ctx context.Context, actor policy.Actor, file []byte, release string) (a arrival, err error) {
+func (s *Service) prepare(ctx context.Context, actor policy.Actor, file []byte, release string) (u upload, err error) {
 	if err := actor.Need(policy.SendReports); err != nil {
-		return a, err
+		return u, err
 	}
-	if a.Document, err = ReadReport(file); err != nil {
-		return a, err
+	if u.Document, err = ReadReport(file); err != nil {
+		return u, err
 	}
-	if err := NameRelease(a.Document, release); err != nil {
-		return a, err
+	if err := NameRelease(u.Document, release); err != nil {
+		return u, err
 	}
-	if a.Envelope != nil {
-		if a.signer, err = signerOf(ctx, records{Reader: s.guard.Store().Read(ctx), project: actor.Project}, a.Envelope); err != nil {
-			return a, err
+	if u.Envelope != nil {
+		r := records{Reader: s.guard.Store().Read(ctx), project: actor.Project}
+		if u.signer, err = signerOf(ctx, r, u.Envelope); err != nil {
+			return u, err
 		}
 	}
-	a.digest, a.assessment = a.Report.Digest(), report.Assess(a.Report)
-	a.body, err = exactjson.Marshal(a.Report)
-	return a, err
+	u.digest = u.Report.Digest()
+	u.assessment = report.Assess(u.Report)
+	u.body, err = exactjson.Marshal(u.Report)
+	return u, err
 }
 
 // signerOf finds the registered key that signed an envelope, if one did. An envelope that
@@ -77,13 +85,18 @@ func signerOf(ctx context.Context, r records, envelope *dsse.Envelope) (SigningK
 	if err != nil {
 		return SigningKey{}, err
 	}
-	for _, key := range slices.Concat(candidates, claimed) { // a revoked key counts only if no other signed
-		if _, err := envelope.Verify(key.PublicKey); err == nil || ctx.Err() != nil {
-			return key, ctx.Err()
+	// Active keys come first, so a revoked key counts only if no active one signed.
+	for _, key := range slices.Concat(candidates, claimed) {
+		if err := ctx.Err(); err != nil {
+			return SigningKey{}, err
+		}
+		if _, err := envelope.Verify(key.PublicKey); err == nil {
+			return key, nil
 		}
 	}
 	if len(claimed) > 0 {
-		return SigningKey{}, problem.New(problem.Invalid, "bad_signature", "the signature by key %s does not match: the report was changed after it was signed", claimed[0].Name)
+		return SigningKey{}, problem.New(problem.Invalid, "bad_signature",
+			"the signature by key %s does not match: the report was changed after it was signed", claimed[0].Name)
 	}
 	return SigningKey{}, nil
 }

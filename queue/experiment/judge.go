@@ -22,9 +22,15 @@ type Judgement struct {
 // Judge settles an inconclusive point, in place of any earlier judgement of it. A fail opens a finding
 // like any other, and a report that was already signed off goes back to the queue.
 func (s *Service) Judge(ctx context.Context, actor policy.Actor, reportID string, judgement Judgement) error {
-	j := report.Judgement{Point: judgement.Point, Verdict: judgement.Verdict, Reason: strings.TrimSpace(judgement.Reason), By: actor.Name}
+	j := report.Judgement{
+		Point:   judgement.Point,
+		Verdict: judgement.Verdict,
+		Reason:  strings.TrimSpace(judgement.Reason),
+		By:      actor.Name,
+	}
 	if err := actor.Need(policy.ReviewExperiments); err != nil {
-		return s.asReviewer(ctx, actor, func(*store.Tx, policy.Actor) error { return err }) // which records a machine's attempt
+		// The refusal goes through the guard, which records a machine's attempt.
+		return s.asReviewer(ctx, actor, func(*store.Tx, policy.Actor) error { return err })
 	}
 	for {
 		if err := s.tryToJudge(ctx, actor, reportID, j); !errors.Is(err, errJudgedMeanwhile) {
@@ -36,46 +42,52 @@ func (s *Service) Judge(ctx context.Context, actor policy.Actor, reportID string
 var errJudgedMeanwhile = problem.New(problem.Conflict, "revision_changed", "somebody else has just judged this report")
 
 // tryToJudge assesses the report before it takes the project's lock, since a large one is slow.
+// If another judgement came in between, it returns errJudgedMeanwhile and the caller must try again.
 func (s *Service) tryToJudge(ctx context.Context, actor policy.Actor, reportID string, j report.Judgement) error {
-	u, err := records{Reader: s.guard.Store().Read(ctx), project: actor.Project}.rule(reportID, j)
+	next, err := records{Reader: s.guard.Store().Read(ctx), project: actor.Project}.reassess(reportID, j)
 	if err != nil {
 		return err
 	}
 	return s.asReviewer(ctx, actor, func(tx *store.Tx, _ policy.Actor) error {
 		r, err := recordsIn(tx).report(reportID)
 		switch {
-		case err != nil || r.holds(j):
+		case err != nil:
 			return err
-		case !slices.EqualFunc(u.after, r.Judgements, sameJudgement):
+		case r.hasJudgement(j):
+			return nil
+		case !slices.EqualFunc(next.earlier, r.Judgements, sameJudgement):
 			return errJudgedMeanwhile
-		case u.refusal != nil:
-			return u.refusal
+		case next.refusal != nil:
+			return next.refusal
 		}
-		if r, err = recordReport(tx, reportID, Judged{Point: j.Point, Verdict: j.Verdict, Reason: j.Reason, Outcome: outcomeOf(u.assessment)}); err != nil {
+		judged := Judged{Point: j.Point, Verdict: j.Verdict, Reason: j.Reason, Outcome: outcomeOf(next.assessment)}
+		r, err = recordReport(tx, reportID, judged)
+		if err != nil {
 			return err
 		}
-		return s.followFindings(tx, r, u.assessment.With(report.Fail))
+		return s.updateFindings(tx, r, next.assessment.With(report.Fail))
 	})
 }
 
-// holds reports whether the person has already made this very judgement, as after a lost reply.
-func (r Report) holds(j report.Judgement) bool {
+// hasJudgement reports whether the person has already made this very judgement, as after a lost reply.
+func (r Report) hasJudgement(j report.Judgement) bool {
 	return slices.ContainsFunc(r.Judgements, func(made report.Judgement) bool { return sameJudgement(made, j) })
 }
 
+// sameJudgement compares two judgements in everything but their times.
 func sameJudgement(a, b report.Judgement) bool {
 	a.At = b.At
 	return a == b
 }
 
-// ruling is what a report comes to with one more judgement.
-type ruling struct {
-	after      []report.Judgement // those that were there before
+// reassessment is what a report comes to with one more judgement.
+type reassessment struct {
+	earlier    []report.Judgement // the judgements that the report had when it was assessed
 	assessment report.Assessment
-	refusal    error
+	refusal    error // why the new judgement is not allowed, or nil
 }
 
-func (r records) rule(reportID string, j report.Judgement) (*ruling, error) {
+func (r records) reassess(reportID string, j report.Judgement) (*reassessment, error) {
 	of, err := r.report(reportID)
 	if err != nil {
 		return nil, err
@@ -84,6 +96,9 @@ func (r records) rule(reportID string, j report.Judgement) (*ruling, error) {
 	if err != nil {
 		return nil, err
 	}
-	refusal := report.Assess(evidence, of.Judgements...).CheckJudgement(j)
-	return &ruling{of.Judgements, report.Assess(evidence, append(slices.Clip(of.Judgements), j)...), refusal}, nil
+	return &reassessment{
+		earlier:    of.Judgements,
+		assessment: report.Assess(evidence, append(slices.Clip(of.Judgements), j)...),
+		refusal:    report.Assess(evidence, of.Judgements...).CheckJudgement(j),
+	}, nil
 }

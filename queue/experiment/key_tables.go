@@ -48,7 +48,8 @@ func registerKeys(schema *store.Schema) {
 			return err
 		}
 		key.Revoked = actOf(e, revoked.Reason)
-		return w.Exec("UPDATE signing_keys SET revoked = 1, record = ? WHERE project = ? AND id = ?", store.JSON(key), e.Stream, key.ID)
+		const update = "UPDATE signing_keys SET revoked = 1, record = ? WHERE project = ? AND id = ?"
+		return w.Exec(update, store.JSON(key), e.Stream, key.ID)
 	})
 }
 

@@ -1,7 +1,6 @@
 package experiment
 
 import (
-	"cmp"
 	"context"
 	"strings"
 
@@ -24,7 +23,9 @@ type NewKey struct {
 }
 
 // RegisterKey makes the project trust reports that a key has signed. The same request again changes nothing.
-func (s *Service) RegisterKey(ctx context.Context, actor policy.Actor, request NewKey) (key SigningKey, created bool, err error) {
+func (s *Service) RegisterKey(
+	ctx context.Context, actor policy.Actor, request NewKey,
+) (key SigningKey, created bool, err error) {
 	err = s.guard.Do(ctx, actor, policy.Administer, func(tx *store.Tx, _ policy.Actor) error {
 		r := recordsIn(tx)
 		registered, err := r.validateKey(request)
@@ -33,57 +34,81 @@ func (s *Service) RegisterKey(ctx context.Context, actor policy.Actor, request N
 		}
 		id := registered.PublicKey.ID()
 		known, err := selectFirst[SigningKey](r, "signing_keys", "id = ?", id)
-		switch created = known == nil; {
-		case err != nil:
-		case created:
-			if err = r.requireRoomFor(registered); err == nil {
-				err = tx.Append(id, registered)
+		if err != nil {
+			return err
+		}
+		switch {
+		case known == nil:
+			if err := r.requireRoomFor(registered); err != nil {
+				return err
 			}
+			if err := tx.Append(id, registered); err != nil {
+				return err
+			}
+			created = true
 		case !known.Active():
-			err = problem.New(problem.Conflict, "key_revoked", "this key was revoked, and that is final; make a new one").At("public_key")
+			return problem.New(problem.Conflict, "key_revoked",
+				"this key was revoked, and that is final; make a new one").At("public_key")
 		case known.KeyRegistered != registered:
-			err = problem.New(problem.Conflict, "already_exists", "this key is already registered as %s", known.Name).At("public_key")
+			return problem.New(problem.Conflict, "already_exists",
+				"this key is already registered as %s", known.Name).At("public_key")
 		}
-		if err == nil {
-			key, err = r.key(id)
-		}
+		key, err = r.key(id)
 		return err
 	})
 	return key, created, err
 }
 
 func (r records) validateKey(request NewKey) (KeyRegistered, error) {
+	name := strings.TrimSpace(request.Name)
+	if err := check.Name("name", name); err != nil {
+		return KeyRegistered{}, err
+	}
 	public, err := dsse.ParsePublicKey([]byte(request.PublicKey))
-	key := KeyRegistered{Name: strings.TrimSpace(request.Name), PublicKey: public, Owner: account.FoldName(request.Owner)}
-	if err := cmp.Or(check.Name("name", key.Name), err); err != nil || key.Owner == "" {
-		return key, err
+	if err != nil {
+		return KeyRegistered{}, err
+	}
+	key := KeyRegistered{Name: name, PublicKey: public, Owner: account.FoldName(request.Owner)}
+	if key.Owner == "" {
+		return key, nil
 	}
 	return key, r.requireMember("owner", key.Owner)
 }
 
 func (r records) requireRoomFor(key KeyRegistered) error {
 	active, err := r.activeKeys()
+	if err != nil {
+		return err
+	}
 	if len(active) >= maxActiveKeys {
-		return problem.New(problem.Conflict, "too_many_keys", "the project has %d signing keys, which is the most; revoke one first", maxActiveKeys)
+		return problem.New(problem.Conflict, "too_many_keys",
+			"the project has %d signing keys, which is the most; revoke one first", maxActiveKeys)
 	}
 	for _, other := range active {
 		if other.Name == key.Name {
-			return problem.New(problem.Conflict, "name_taken", "another key is named %s; choose another name, or revoke that key first", key.Name).At("name")
+			return problem.New(problem.Conflict, "name_taken",
+				"another key is named %s; choose another name, or revoke that key first", key.Name).At("name")
 		}
 	}
-	return err
+	return nil
 }
 
 // RevokeKey ends the trust in a key, found by its name or ID. No report that it signed qualifies any more.
-func (s *Service) RevokeKey(ctx context.Context, actor policy.Actor, nameOrID, reason string) (key SigningKey, err error) {
+func (s *Service) RevokeKey(
+	ctx context.Context, actor policy.Actor, nameOrID, reason string,
+) (key SigningKey, err error) {
 	err = s.guard.Do(ctx, actor, policy.Administer, func(tx *store.Tx, _ policy.Actor) error {
 		r := recordsIn(tx)
 		if err := check.Text("reason", reason, check.MaxNote); err != nil {
 			return err
 		}
-		found, err := selectFirst[SigningKey](r, "signing_keys", "(id = ? OR name = ?) ORDER BY revoked, id", nameOrID, nameOrID)
+		const activeFirst = "(id = ? OR name = ?) ORDER BY revoked, id"
+		found, err := selectFirst[SigningKey](r, "signing_keys", activeFirst, nameOrID, nameOrID)
+		if err != nil {
+			return err
+		}
 		if found == nil {
-			return cmp.Or[error](err, problem.Missing("signing key", nameOrID))
+			return problem.Missing("signing key", nameOrID)
 		}
 		if found.Active() {
 			if err := tx.Append(found.ID, KeyRevoked{Name: found.Name, Reason: strings.TrimSpace(reason)}); err != nil {

@@ -11,17 +11,26 @@ import (
 // RepeatRevocations keeps a restore from giving back trust: it revokes each key that the replaced
 // data holds as revoked, and returns their names. A key's ID is its fingerprint, so it is the same key in any history.
 // One that was registered only after the backup is recorded too, so that it can never be registered again.
-func (s *Service) RepeatRevocations(ctx context.Context, project string, replaced store.Reader) (names []string, err error) {
-	revoked, err := selectAll[SigningKey](records{Reader: replaced, project: project}, "signing_keys", "revoked = 1 ORDER BY name, id")
-	if err != nil || len(revoked) == 0 {
+func (s *Service) RepeatRevocations(
+	ctx context.Context, project string, replaced store.Reader,
+) (names []string, err error) {
+	later := records{Reader: replaced, project: project}
+	revoked, err := selectAll[SigningKey](later, "signing_keys", "revoked = 1 ORDER BY name, id")
+	if err != nil {
 		return nil, err
+	}
+	if len(revoked) == 0 {
+		return nil, nil
 	}
 	err = s.guard.Do(ctx, policy.LocalActor(project), policy.Administer, func(tx *store.Tx, _ policy.Actor) (err error) {
 		names, err = revokeAgain(tx, revoked)
 		return err
 	})
+	if err != nil {
+		return nil, err
+	}
 	slices.Sort(names)
-	return names, err
+	return names, nil
 }
 
 // revokeAgain takes the keys that the backup holds first, which frees their names for the keys that replaced them.
@@ -31,13 +40,14 @@ func revokeAgain(tx *store.Tx, revoked []SigningKey) (names []string, err error)
 		key, err := selectFirst[SigningKey](recordsIn(tx), "signing_keys", "id = ?", later.ID)
 		switch {
 		case err != nil:
+			return nil, err
 		case key == nil:
 			unknown = append(unknown, later)
 		case key.Active():
-			names, err = append(names, key.Name), tx.Append(key.ID, KeyRevoked{Name: key.Name, Reason: later.Revoked.Note})
-		}
-		if err != nil {
-			return nil, err
+			if err := tx.Append(key.ID, KeyRevoked{Name: key.Name, Reason: later.Revoked.Note}); err != nil {
+				return nil, err
+			}
+			names = append(names, key.Name)
 		}
 	}
 	for _, later := range unknown {
@@ -50,7 +60,8 @@ func revokeAgain(tx *store.Tx, revoked []SigningKey) (names []string, err error)
 	return names, nil
 }
 
-// recordAsRevoked names the key by its ID if, in the backup's history, a key in use has its name.
+// recordAsRevoked registers a key that the backup does not hold, and revokes it at once.
+// If a key in use has the same name, this one is named by its ID instead.
 func recordAsRevoked(tx *store.Tx, key SigningKey) (name string, err error) {
 	namesake, err := selectFirst[SigningKey](recordsIn(tx), "signing_keys", "name = ? AND revoked = 0", key.Name)
 	if err != nil {

@@ -45,14 +45,29 @@ type PlanDocument struct {
 // Document gives the revision its public shape.
 func (r Revision) Document(console Console) RevisionDocument {
 	return RevisionDocument{
-		ID: r.PlanID, URL: console.link(RevisionPath(r.PlanID, r.Number)), Revision: r.Number, Digest: r.Digest, Title: r.Title, State: r.State,
-		ReviewID: r.ReviewID, Replaces: r.Replaces, Weakenings: r.Weakenings, SentBy: r.SentBy, SentAt: r.SentAt, Decision: r.Decision,
+		ID:         r.PlanID,
+		URL:        console.link(RevisionPath(r.PlanID, r.Number)),
+		Revision:   r.Number,
+		Digest:     r.Digest,
+		Title:      r.Title,
+		State:      r.State,
+		ReviewID:   r.ReviewID,
+		Replaces:   r.Replaces,
+		Weakenings: r.Weakenings,
+		SentBy:     r.SentBy,
+		SentAt:     r.SentAt,
+		Decision:   r.Decision,
 	}
 }
 
 // Document gives the proposal its public shape.
 func (p Proposal) Document(console Console) ProposalDocument {
-	return ProposalDocument{p.Revision.Document(console), listed(p.Changes), listed(p.Plan.Warnings()), p.Plan.JSON()}
+	return ProposalDocument{
+		RevisionDocument: p.Revision.Document(console),
+		Changes:          orEmpty(p.Changes),
+		Warnings:         orEmpty(p.Plan.Warnings()),
+		Plan:             p.Plan.JSON(),
+	}
 }
 
 // Document gives the plan its public shape.
@@ -70,5 +85,5 @@ func (s PlanStatus) Document(console Console) PlanDocument {
 	return doc
 }
 
-// listed makes an empty list [] in JSON, and not null.
-func listed[T any](items []T) []T { return append([]T{}, items...) }
+// orEmpty makes an empty list [] in JSON, and not null.
+func orEmpty[T any](items []T) []T { return append([]T{}, items...) }

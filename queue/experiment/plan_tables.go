@@ -1,7 +1,6 @@
 package experiment
 
 import (
-	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -28,22 +27,30 @@ func registerPlans(schema *store.Schema) {
 
 func planOf(e store.Event) string { return strings.TrimPrefix(e.Subject, planPrefix) }
 
-func notePlan(w store.Writer, project, id string) error {
+func ensurePlan(w store.Writer, project, id string) error {
 	return w.Exec("INSERT INTO plans VALUES (?, ?) ON CONFLICT DO NOTHING", project, id)
 }
 
 func applyProposal(w store.Writer, e store.Event, p Proposed) error {
 	r := Revision{Proposed: p, PlanID: planOf(e), State: PlanPending, SentBy: policy.NameOf(e.Actor), SentAt: e.Time}
-	if err := cmp.Or(notePlan(w, e.Stream, r.PlanID), supersede(w, e, PlanPending)); err != nil {
+	if err := ensurePlan(w, e.Stream, r.PlanID); err != nil {
 		return err
 	}
-	return w.Exec("INSERT INTO plan_revisions VALUES (?, ?, ?, ?, ?, ?)", e.Stream, r.PlanID, r.Number, r.Digest, r.State, store.JSON(r))
+	if err := supersede(w, e, PlanPending); err != nil {
+		return err
+	}
+	const insert = "INSERT INTO plan_revisions VALUES (?, ?, ?, ?, ?, ?)"
+	return w.Exec(insert, e.Stream, r.PlanID, r.Number, r.Digest, r.State, store.JSON(r))
 }
 
+// supersede marks as superseded the plan's revision that is in this state, if there is one.
 func supersede(w store.Writer, e store.Event, state PlanState) error {
 	earlier, err := recordsAt(w, e).revisionIn(planOf(e), state)
-	if earlier == nil {
+	if err != nil {
 		return err
+	}
+	if earlier == nil {
+		return nil
 	}
 	earlier.State = PlanSuperseded
 	return saveRevision(w, e, *earlier)
@@ -54,7 +61,8 @@ func decideRevision(w store.Writer, e store.Event, number int, state PlanState, 
 	if err != nil {
 		return err
 	}
-	r.State, r.Decision = state, actOf(e, note)
+	r.State = state
+	r.Decision = actOf(e, note)
 	return saveRevision(w, e, r)
 }
 
@@ -65,8 +73,11 @@ func saveRevision(w store.Writer, e store.Event, r Revision) error {
 
 func (r records) revision(planID string, number int) (Revision, error) {
 	found, err := selectFirst[Revision](r, "plan_revisions", "plan_id = ? AND number = ?", planID, number)
+	if err != nil {
+		return Revision{}, err
+	}
 	if found == nil {
-		return Revision{}, cmp.Or[error](err, problem.Missing(fmt.Sprintf("revision %d of plan", number), planID))
+		return Revision{}, problem.Missing(fmt.Sprintf("revision %d of plan", number), planID)
 	}
 	return *found, nil
 }
@@ -100,14 +111,18 @@ func (r records) changesSince(earlier Revision, p *plan.Plan) ([]plan.Change, er
 
 func (r records) proposal(revision Revision) (Proposal, error) {
 	p, err := r.planAt(revision)
+	if err != nil {
+		return Proposal{}, err
+	}
 	proposal := Proposal{Revision: revision, Plan: p}
-	if err != nil || revision.Replaces == 0 {
-		return proposal, err
+	if revision.Replaces == 0 {
+		return proposal, nil
 	}
 	replaced, err := r.revision(revision.PlanID, revision.Replaces)
-	if err == nil {
-		proposal.Changes, err = r.changesSince(replaced, p)
+	if err != nil {
+		return Proposal{}, err
 	}
+	proposal.Changes, err = r.changesSince(replaced, p)
 	return proposal, err
 }
 
@@ -116,8 +131,11 @@ func (r records) revisionNamed(planID, digestOrNumber string) (Revision, error) 
 		return r.revision(planID, number)
 	}
 	found, err := r.revisionWith(planID, digestOrNumber)
+	if err != nil {
+		return Revision{}, err
+	}
 	if found == nil {
-		return Revision{}, cmp.Or[error](err, problem.Missing("revision with that digest of plan", planID))
+		return Revision{}, problem.Missing("revision with that digest of plan", planID)
 	}
 	return *found, nil
 }

@@ -24,9 +24,13 @@ type PlanStatus struct {
 // Plans lists the plans by ID.
 func (s *Service) Plans(ctx context.Context, actor policy.Actor, paging store.Paging) (store.Page[PlanStatus], error) {
 	return query(ctx, s, actor, func(r records) (store.Page[PlanStatus], error) {
-		rules, rulesErr := s.rules(r)
-		names, err := store.All(r, store.Column[string], "SELECT id FROM plans WHERE project = ? AND id > ? ORDER BY id LIMIT ?", r.project, paging.Cursor, paging.Size()+1)
-		if err := cmp.Or(rulesErr, err); err != nil {
+		rules, err := s.rules(r)
+		if err != nil {
+			return store.Page[PlanStatus]{}, err
+		}
+		const selectIDs = "SELECT id FROM plans WHERE project = ? AND id > ? ORDER BY id LIMIT ?"
+		names, err := store.All(r, store.Column[string], selectIDs, r.project, paging.Cursor, paging.Size()+1)
+		if err != nil {
 			return store.Page[PlanStatus]{}, err
 		}
 		for _, id := range rules.RequiredPlans {
@@ -48,10 +52,13 @@ func (s *Service) Plan(ctx context.Context, actor policy.Actor, id string) (Plan
 			return PlanStatus{}, err
 		}
 		status, err := r.planStatus(id, rules)
-		if err == nil && !status.Required && status.Last == nil && status.LastRun == nil {
-			err = problem.Missing("plan", id)
+		if err != nil {
+			return PlanStatus{}, err
 		}
-		return status, err
+		if !status.Required && status.Last == nil && status.LastRun == nil {
+			return status, problem.Missing("plan", id)
+		}
+		return status, nil
 	})
 }
 
@@ -63,25 +70,33 @@ func (r records) planStatus(id string, rules policy.Experiments) (status PlanSta
 	if status.Last, err = r.lastRevision(id); err != nil {
 		return status, err
 	}
-	status.LastRun, err = r.standingOf(r.latestRun(id))
+	if status.LastRun, err = r.latestStanding(id); err != nil {
+		return status, err
+	}
 	if named := cmp.Or(status.Approved, status.Last); named != nil {
 		status.Title = named.Title
 	} else if status.LastRun != nil {
 		status.Title = status.LastRun.Title
 	}
-	return status, err
+	return status, nil
 }
 
 // Revisions lists a plan's revisions, newest first.
-func (s *Service) Revisions(ctx context.Context, actor policy.Actor, planID string, paging store.Paging) (store.Page[Revision], error) {
+func (s *Service) Revisions(
+	ctx context.Context, actor policy.Actor, planID string, paging store.Paging,
+) (store.Page[Revision], error) {
 	return query(ctx, s, actor, func(r records) (store.Page[Revision], error) {
 		var where store.Where
 		where.And("plan_id = ?", planID)
 		if err := resumeBefore(&where, "number", paging.Cursor); err != nil {
 			return store.Page[Revision]{}, err
 		}
-		revisions, err := selectAll[Revision](r, "plan_revisions", where.SQL()+" ORDER BY number DESC LIMIT ?", append(where.Args(), paging.Size()+1)...)
-		return store.PageOf(revisions, paging, func(last Revision) string { return cursorAt(int64(last.Number)) }), err
+		condition := where.SQL() + " ORDER BY number DESC LIMIT ?"
+		revisions, err := selectAll[Revision](r, "plan_revisions", condition, append(where.Args(), paging.Size()+1)...)
+		if err != nil {
+			return store.Page[Revision]{}, err
+		}
+		return store.PageOf(revisions, paging, func(last Revision) string { return cursorAt(int64(last.Number)) }), nil
 	})
 }
 

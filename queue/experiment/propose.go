@@ -20,7 +20,8 @@ func ReadPlan(file []byte) (*plan.Plan, error) {
 	p, err := plan.Parse(file)
 	if err != nil && len(file) <= plan.MaxSize {
 		if other, _ := report.Read(file); other.Report != nil { // if it is no report either, the first error stands
-			return nil, problem.New(problem.Invalid, "unknown_format", "the file is a report; send it to /reports, or with sluice report send")
+			return nil, problem.New(problem.Invalid, "unknown_format",
+				"the file is a report; send it to /reports, or with sluice report send")
 		}
 	}
 	return p, err
@@ -28,8 +29,11 @@ func ReadPlan(file []byte) (*plan.Plan, error) {
 
 // SendPlan asks people to approve a plan's file. Content that was sent before creates nothing,
 // except that a superseded revision goes back to the queue: that is how a change is undone.
-func (s *Service) SendPlan(ctx context.Context, actor policy.Actor, file []byte) (proposal Proposal, created bool, err error) {
-	p, readErr := ReadPlan(file) // outside the transaction, since parsing is slow
+func (s *Service) SendPlan(
+	ctx context.Context, actor policy.Actor, file []byte,
+) (proposal Proposal, created bool, err error) {
+	// Reading is slow, so it is done outside the transaction. Its error waits until the guard has checked the actor.
+	p, readErr := ReadPlan(file)
 	var early []earlyReport
 	if readErr == nil && actor.Can(policy.SendReports) {
 		early, readErr = records{Reader: s.guard.Store().Read(ctx), project: actor.Project}.compareEarlyReports(p)
@@ -40,15 +44,20 @@ func (s *Service) SendPlan(ctx context.Context, actor policy.Actor, file []byte)
 		}
 		r := recordsIn(tx)
 		revision, err := r.revisionWith(p.ID, p.Digest())
-		if created = revision == nil; err == nil && (created || revision.State == PlanSuperseded) {
+		if err != nil {
+			return err
+		}
+		created = revision == nil
+		if created || revision.State == PlanSuperseded {
 			revision, err = propose(tx, p)
+			if err != nil {
+				return err
+			}
 		}
-		if err == nil {
-			err = recordComparisons(tx, early)
+		if err := recordComparisons(tx, early); err != nil {
+			return err
 		}
-		if err == nil {
-			proposal, err = r.proposal(*revision)
-		}
+		proposal, err = r.proposal(*revision)
 		return err
 	})
 	return proposal, created, err
@@ -77,40 +86,65 @@ func propose(tx *store.Tx, p *plan.Plan) (*Revision, error) {
 func (r records) nextRevision(p *plan.Plan) (Proposed, []plan.Change, error) {
 	next := Proposed{Number: 1, Digest: p.Digest(), Title: cmp.Or(p.Title, p.ID)}
 	last, err := r.lastRevision(p.ID)
+	if err != nil {
+		return Proposed{}, nil, err
+	}
 	if last == nil {
-		return next, nil, err
+		return next, nil, nil
 	}
 	next.Number = last.Number + 1
 	approved, err := r.revisionIn(p.ID, PlanApproved)
+	if err != nil {
+		return Proposed{}, nil, err
+	}
 	if approved == nil {
-		return next, nil, err
+		return next, nil, nil
 	}
 	changes, err := r.changesSince(*approved, p)
+	if err != nil {
+		return Proposed{}, nil, err
+	}
 	next.Replaces = approved.Number
 	for _, change := range changes {
 		if change.Weakening != "" {
 			next.Weakenings++
 		}
 	}
-	return next, changes, err
+	return next, changes, nil
 }
 
 func askForApproval(tx *store.Tx, p *plan.Plan, proposed Proposed, changes []plan.Change) (reviewID string, err error) {
 	pending, err := recordsIn(tx).revisionIn(p.ID, PlanPending)
-	if pending != nil {
-		err = review.Withdraw(tx, pending.ReviewID, fmt.Sprintf("revision %d took its place", proposed.Number))
-	}
 	if err != nil {
 		return "", err
 	}
-	metadata, _ := exactjson.Marshal(map[string]any{"plan_id": p.ID, "revision": proposed.Number, "digest": proposed.Digest, "changes": changes}) // plain data
-	asked, err := review.Ask(tx, review.Terms{
-		Kind: review.Plan, Key: fmt.Sprintf("%s/%d", p.ID, proposed.Number), About: p.ID, Category: Category, Title: proposed.question(),
-	}, review.Content{Metadata: metadata})
+	if pending != nil {
+		reason := fmt.Sprintf("revision %d took its place", proposed.Number)
+		if err := review.Withdraw(tx, pending.ReviewID, reason); err != nil {
+			return "", err
+		}
+	}
+	metadata, err := exactjson.Marshal(map[string]any{
+		"plan_id":  p.ID,
+		"revision": proposed.Number,
+		"digest":   proposed.Digest,
+		"changes":  changes,
+	})
+	if err != nil {
+		return "", err
+	}
+	terms := review.Terms{
+		Kind:     review.Plan,
+		Key:      fmt.Sprintf("%s/%d", p.ID, proposed.Number),
+		About:    p.ID,
+		Category: Category,
+		Title:    proposed.reviewTitle(),
+	}
+	asked, err := review.Ask(tx, terms, review.Content{Metadata: metadata})
 	return asked.ID, err
 }
 
-func (e Proposed) question() string {
+func (e Proposed) reviewTitle() string {
 	switch {
 	case e.Weakenings > 0:
 		return fmt.Sprintf("Approve a plan with %s: %s", words.Count(e.Weakenings, "weakening"), e.Title)
@@ -121,35 +155,43 @@ func (e Proposed) question() string {
 	}
 }
 
-// earlyReport is a report that came before its plan, held against it.
+// earlyReport is a report that arrived before its plan did, with how it compares with that plan.
 type earlyReport struct {
 	id string
 	Comparison
 }
 
-// compareEarlyReports takes the last few, and reads their evidence, so it runs outside the project's lock.
-// One that it misses is compared when it is sent again.
+// compareEarlyReports compares a plan with the last few reports that named it before it arrived. It reads their
+// evidence, so it runs outside the project's lock. A report that it misses is compared when it is sent again.
 func (r records) compareEarlyReports(p *plan.Plan) (early []earlyReport, err error) {
 	const most = 20
 	reports, err := selectAll[Report](r, "reports", "plan_digest = ? ORDER BY seq DESC LIMIT ?", p.Digest(), most)
-	for i := 0; i < len(reports) && err == nil; i++ {
-		if reports[i].Comparison == nil {
-			var evidence *report.Report
-			if evidence, err = r.evidence(reports[i]); err == nil {
-				early = append(early, earlyReport{reports[i].ID, compare(evidence, p)})
-			}
-		}
+	if err != nil {
+		return nil, err
 	}
-	return early, err
+	for _, sent := range reports {
+		if sent.Comparison != nil {
+			continue
+		}
+		evidence, err := r.evidence(sent)
+		if err != nil {
+			return nil, err
+		}
+		early = append(early, earlyReport{sent.ID, compare(evidence, p)})
+	}
+	return early, nil
 }
 
 func recordComparisons(tx *store.Tx, early []earlyReport) error {
 	for _, e := range early {
 		r, err := recordsIn(tx).report(e.id)
-		if err == nil && r.Comparison == nil {
-			err = tx.AppendAs(store.SystemActor, e.id, e.Comparison)
-		}
 		if err != nil {
+			return err
+		}
+		if r.Comparison != nil { // Another command compared it in the meantime.
+			continue
+		}
+		if err := tx.AppendAs(store.SystemActor, e.id, e.Comparison); err != nil {
 			return err
 		}
 	}

@@ -36,18 +36,19 @@ func (s Standing) Requirements() []Requirement {
 }
 
 func requirement(id, title string, against []string) Requirement {
-	return Requirement{ID: id, Title: title, Met: len(against) == 0, Reasons: append([]string{}, against...)}
+	return Requirement{ID: id, Title: title, Met: len(against) == 0, Reasons: orEmpty(against)}
 }
 
 // Reasons says why the report does not qualify. It is empty if it does.
 func (s Standing) Reasons() []string {
-	return append(append([]string{}, s.againstVerdict()...), s.againstTrust()...)
+	return orEmpty(slices.Concat(s.againstVerdict(), s.againstTrust()))
 }
 
 // Qualifies reports whether every requirement is met.
 func (s Standing) Qualifies() bool { return len(s.Reasons()) == 0 }
 
-// againstTrust is what speaks against believing the report, whatever it shows.
+// againstTrust lists the reasons not to believe the report, whatever its verdict.
+// Like the other methods named against, it lists none if its requirements are met.
 func (s Standing) againstTrust() []string {
 	return slices.Concat(s.againstRuntime(), s.againstSignature(), s.againstPlan(), s.againstSignOff())
 }
@@ -86,7 +87,8 @@ func (s Standing) againstPlan() []string {
 	case revision == nil:
 		return sentence("It follows a version of plan %s that was never sent for approval.", s.Plan.ID)
 	case revision.State == PlanPending && revision.Weakenings > 0:
-		return sentence("It follows revision %d of plan %s, which has %s and is not approved.", revision.Number, s.Plan.ID, words.Count(revision.Weakenings, "weakening"))
+		return sentence("It follows revision %d of plan %s, which has %s and is not approved.",
+			revision.Number, s.Plan.ID, words.Count(revision.Weakenings, "weakening"))
 	case revision.State == PlanPending:
 		return sentence("It follows revision %d of plan %s, which is not approved yet.", revision.Number, s.Plan.ID)
 	case revision.State != PlanApproved:
@@ -108,7 +110,7 @@ func (s Standing) againstSignOff() []string {
 		return sentence("It was not signed off before a later run took its place.")
 	case s.SignOff != SignOffGiven:
 		return sentence("It is not signed off by someone other than its author.")
-	case s.WrittenBy(s.Decision.By): // a signature that came later can show this
+	case s.WrittenBy(s.Decision.By): // A signature that came after the sign-off can add its key's owner as an author.
 		return sentence("It is signed off by %s, who is one of its authors.", s.Decision.By)
 	default:
 		return nil
@@ -134,11 +136,15 @@ func (r records) standingByID(id string) (Standing, error) {
 	return r.standing(of)
 }
 
-// standingOf follows a query that may find no report.
-func (r records) standingOf(found *Report, err error) (*Standing, error) {
-	if found == nil {
+// latestStanding is the standing of a plan's latest run, or nil if it has had none.
+func (r records) latestStanding(planID string) (*Standing, error) {
+	latest, err := r.latestRun(planID)
+	if err != nil {
 		return nil, err
 	}
-	s, err := r.standing(*found)
+	if latest == nil {
+		return nil, nil
+	}
+	s, err := r.standing(*latest)
 	return &s, err
 }

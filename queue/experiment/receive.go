@@ -11,46 +11,53 @@ import (
 
 // SendReport takes a report's file in any format, computes its verdicts and asks for a sign-off.
 // release may be empty. The same content again is the same report, though it may bring a signature.
-func (s *Service) SendReport(ctx context.Context, actor policy.Actor, file []byte, release string) (standing Standing, created bool, err error) {
-	a, readErr := s.prepare(ctx, actor, file, release)
+func (s *Service) SendReport(
+	ctx context.Context, actor policy.Actor, file []byte, release string,
+) (standing Standing, created bool, err error) {
+	// An error in the file waits until the guard has checked the actor.
+	u, readErr := s.prepare(ctx, actor, file, release)
 	err = s.guard.Do(ctx, actor, policy.SendReports, func(tx *store.Tx, _ policy.Actor) error {
 		if readErr != nil {
 			return readErr
 		}
-		known, err := selectFirst[Report](recordsIn(tx), "reports", "digest = ?", a.digest)
+		known, err := selectFirst[Report](recordsIn(tx), "reports", "digest = ?", u.digest)
+		if err != nil {
+			return err
+		}
+		created = known == nil
 		var r Report
-		switch created = known == nil; {
-		case err != nil:
-		case created:
-			r, err = receive(tx, a)
-		default:
-			r, err = vouch(tx, *known, a)
+		if created {
+			r, err = receive(tx, u)
+		} else {
+			r, err = supplement(tx, *known, u)
 		}
-		if err == nil {
-			err = s.followFindings(tx, r, a.assessment.With(report.Fail))
+		if err != nil {
+			return err
 		}
-		if err == nil {
-			standing, err = recordsIn(tx).standingByID(r.ID)
+		if err := s.updateFindings(tx, r, u.assessment.With(report.Fail)); err != nil {
+			return err
 		}
+		standing, err = recordsIn(tx).standingByID(r.ID)
 		return err
 	})
 	return standing, created, err
 }
 
-func receive(tx *store.Tx, a arrival) (r Report, err error) {
-	id, heading := ids.New(), headingOf(a.Report, tx.Now())
-	heading.Digest = a.digest
-	if heading.Body, err = tx.PutBody(id, a.body); err != nil {
+func receive(tx *store.Tx, u upload) (r Report, err error) {
+	id := ids.New()
+	heading := headingOf(u.Report, tx.Now())
+	heading.Digest = u.digest
+	if heading.Body, err = tx.PutBody(id, u.body); err != nil {
 		return r, err
 	}
 	previous, err := recordsIn(tx).latestRunFor(heading.Release, heading.Plan.ID)
 	if err != nil {
 		return r, err
 	}
-	if r, err = recordReport(tx, id, Received{heading, outcomeOf(a.assessment)}); err != nil {
+	if r, err = recordReport(tx, id, Received{heading, outcomeOf(u.assessment)}); err != nil {
 		return r, err
 	}
-	if r, err = vouch(tx, r, a); err != nil {
+	if r, err = supplement(tx, r, u); err != nil {
 		return r, err
 	}
 	if err := askForSignOff(tx, r, r.ID); err != nil {
@@ -59,42 +66,58 @@ func receive(tx *store.Tx, a arrival) (r Report, err error) {
 	return r, supersedeSignOff(tx, previous, r)
 }
 
-// vouch records what this arrival adds to a report: a better signature, and how it compares with its plan.
-func vouch(tx *store.Tx, r Report, a arrival) (Report, error) {
-	signature, err := newSignature(tx, r, a)
-	if signature != nil && err == nil {
-		r, err = recordReport(tx, r.ID, *signature)
-	}
-	if err != nil || r.Comparison != nil {
+// supplement records what an upload adds to a stored report: a better signature, and how it compares with its plan.
+func supplement(tx *store.Tx, r Report, u upload) (Report, error) {
+	signature, err := newSignature(tx, r, u)
+	if err != nil {
 		return r, err
+	}
+	if signature != nil {
+		r, err = recordReport(tx, r.ID, *signature)
+		if err != nil {
+			return r, err
+		}
+	}
+	if r.Comparison != nil {
+		return r, nil
 	}
 	revision, err := recordsIn(tx).revisionWith(r.Plan.ID, r.Plan.Digest)
-	if revision == nil {
+	if err != nil {
 		return r, err
+	}
+	if revision == nil {
+		return r, nil
 	}
 	p, err := recordsIn(tx).planAt(*revision)
 	if err != nil {
 		return r, err
 	}
-	if err := tx.AppendAs(store.SystemActor, r.ID, compare(a.Report, p)); err != nil {
+	if err := tx.AppendAs(store.SystemActor, r.ID, compare(u.Report, p)); err != nil {
 		return r, err
 	}
 	return recordsIn(tx).report(r.ID)
 }
 
-// newSignature is nil unless the arrival's signature is worth more than the one on record.
-func newSignature(tx *store.Tx, r Report, a arrival) (*Signature, error) {
+// newSignature returns the upload's signature if it is worth more than the one on record, and otherwise nil.
+func newSignature(tx *store.Tx, r Report, u upload) (*Signature, error) {
 	switch {
-	case a.Envelope == nil || (r.Signature != nil && !a.signer.Active()):
+	case u.Envelope == nil || (r.Signature != nil && !u.signer.Active()):
 		return nil, nil
-	case a.signer.ID == "":
+	case u.signer.ID == "":
 		return &Signature{}, nil
 	}
-	if held, err := recordsIn(tx).keyOf(r); err != nil || held.Active() {
+	recorded, err := recordsIn(tx).keyOf(r)
+	if err != nil {
 		return nil, err
 	}
-	envelope, err := tx.PutBody(r.ID, a.Envelope.JSON())
-	return &Signature{KeyID: a.signer.ID, Owner: a.signer.Owner, Envelope: envelope}, err
+	if recorded.Active() {
+		return nil, nil
+	}
+	envelope, err := tx.PutBody(r.ID, u.Envelope.JSON())
+	if err != nil {
+		return nil, err
+	}
+	return &Signature{KeyID: u.signer.ID, Owner: u.signer.Owner, Envelope: envelope}, nil
 }
 
 // recordReport appends an event about a report and reads the report again.

@@ -25,17 +25,18 @@ func actOf(e store.Event, note string) *Act {
 // selectAll reads a table's records that meet a condition, which may end in ORDER BY and LIMIT.
 // Records are stored as JSON, so a new field must be omitted when empty, or old rows would no longer verify.
 func selectAll[T any](r records, table, condition string, args ...any) ([]T, error) {
-	return store.All(r, func(row store.Row) (record T, err error) {
-		err = row.Scan(store.JSON(&record))
-		return record, err
-	}, "SELECT record FROM "+table+" WHERE project = ? AND "+condition, append([]any{r.project}, args...)...)
+	statement := "SELECT record FROM " + table + " WHERE project = ? AND " + condition
+	return store.All(r, store.Record[T], statement, append([]any{r.project}, args...)...)
 }
 
 // selectFirst is selectAll for the first record, which is nil if there is none.
 func selectFirst[T any](r records, table, condition string, args ...any) (*T, error) {
 	found, err := selectAll[T](r, table, condition+" LIMIT 1", args...)
-	if err != nil || len(found) == 0 {
+	if err != nil {
 		return nil, err
+	}
+	if len(found) == 0 {
+		return nil, nil
 	}
 	return &found[0], nil
 }
@@ -55,10 +56,13 @@ func selectByID[T any](r records, table, what, id string) (record T, err error) 
 
 func (r records) body(owner, digest string) ([]byte, error) {
 	data, found, err := store.Body(r, r.project, owner, digest)
-	if err == nil && !found {
-		err = problem.New(problem.Conflict, "erased", "the content of %s was erased", owner)
+	if err != nil {
+		return nil, err
 	}
-	return data, err
+	if !found {
+		return nil, problem.New(problem.Conflict, "erased", "the content of %s was erased", owner)
+	}
+	return data, nil
 }
 
 func (r records) decodeBody(owner, digest string, into any) error {
@@ -98,8 +102,8 @@ func mapPage[T, U any](page store.Page[T], convert func(T) (U, error)) (store.Pa
 	return converted, nil
 }
 
-// brief bounds a list of sentences.
-func brief(sentences []string) []string {
+// truncate keeps the first twenty sentences of a list, and says how many more there are.
+func truncate(sentences []string) []string {
 	const most = 20
 	if len(sentences) <= most {
 		return sentences

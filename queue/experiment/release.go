@@ -38,24 +38,26 @@ type Release struct {
 	Risks []Finding // its newest accepted risks, and those that the plans rest on
 }
 
-// weigh holds the latest report of a plan, with its findings, against what a release needs.
-func weigh(planID string, latest *Standing, findings []Finding, now time.Time) Evidence {
+// evaluatePlan decides whether the latest report of a plan, with its findings, lets a release go ahead.
+func evaluatePlan(planID string, latest *Standing, findings []Finding, now time.Time) Evidence {
 	e := Evidence{PlanID: planID, Report: latest}
 	switch {
 	case latest == nil:
-		e.Result, e.Reasons = Missing, sentence("There is no report for this release.")
+		e.Result = Missing
+		e.Reasons = sentence("There is no report for this release.")
 	case latest.Verdict == report.Fail:
-		e.weighFailure(findings, now)
+		e.evaluateFailure(findings, now)
 	case latest.Qualifies():
 		e.Result = Qualified
 	default:
-		e.Result, e.Reasons = NotQualified, latest.Reasons()
+		e.Result = NotQualified
+		e.Reasons = latest.Reasons()
 	}
 	return e
 }
 
-// weighFailure lets an accepted risk excuse its own point, and nothing else that the report lacks.
-func (e *Evidence) weighFailure(findings []Finding, now time.Time) {
+// evaluateFailure lets an accepted risk excuse its own point, and nothing else that the report lacks.
+func (e *Evidence) evaluateFailure(findings []Finding, now time.Time) {
 	var unexcused []string
 	for _, f := range findings {
 		if f.Covered(now) {
@@ -64,8 +66,9 @@ func (e *Evidence) weighFailure(findings []Finding, now time.Time) {
 			unexcused = append(unexcused, f.failureIn(e.Report.ID))
 		}
 	}
-	e.Reasons = slices.Concat(brief(unexcused), e.Report.Doubts, e.Report.againstTrust())
-	if e.Result = Failed; len(e.Reasons) == 0 && len(e.Risks) > 0 {
+	e.Reasons = slices.Concat(truncate(unexcused), e.Report.Doubts, e.Report.againstTrust())
+	e.Result = Failed
+	if len(e.Reasons) == 0 && len(e.Risks) > 0 {
 		e.Result = RiskTaken
 	}
 }
@@ -83,14 +86,16 @@ func (e Evidence) Passes() bool { return e.Result == Qualified || e.Result == Ri
 
 // Qualified reports whether the release may ship.
 func (r Release) Qualified() bool {
-	return len(r.Plans) > 0 && len(r.Open) == 0 && !slices.ContainsFunc(r.Plans, func(e Evidence) bool { return !e.Passes() })
+	blocks := func(e Evidence) bool { return !e.Passes() }
+	return len(r.Plans) > 0 && len(r.Open) == 0 && !slices.ContainsFunc(r.Plans, blocks)
 }
 
 // Reasons says what is missing. It is empty for a qualified release.
 func (r Release) Reasons() []string {
 	reasons := []string{}
 	if len(r.Plans) == 0 {
-		reasons = append(reasons, "The policy requires no plan, so nothing has been shown. List some under experiments.required_plans.")
+		reasons = append(reasons,
+			"The policy requires no plan, so nothing has been shown. List some under experiments.required_plans.")
 	}
 	for _, e := range r.Plans {
 		for _, reason := range e.Reasons {

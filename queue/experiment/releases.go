@@ -53,11 +53,16 @@ func (r records) releaseNames(paging store.Paging) (store.Page[releaseRow], erro
 	if err := resumeBefore(&where, "seq", paging.Cursor); err != nil {
 		return store.Page[releaseRow]{}, err
 	}
-	rows, err := store.All(r, func(row store.Row) (release releaseRow, err error) {
+	scan := func(row store.Row) (release releaseRow, err error) {
 		err = row.Scan(&release.name, &release.seq)
 		return release, err
-	}, "SELECT name, seq FROM releases WHERE "+where.SQL()+" ORDER BY seq DESC LIMIT ?", append(where.Args(), paging.Size()+1)...)
-	return store.PageOf(rows, paging, func(last releaseRow) string { return cursorAt(last.seq) }), err
+	}
+	statement := "SELECT name, seq FROM releases WHERE " + where.SQL() + " ORDER BY seq DESC LIMIT ?"
+	rows, err := store.All(r, scan, statement, append(where.Args(), paging.Size()+1)...)
+	if err != nil {
+		return store.Page[releaseRow]{}, err
+	}
+	return store.PageOf(rows, paging, func(last releaseRow) string { return cursorAt(last.seq) }), nil
 }
 
 // blankRelease holds what is the same for every release: the required plans and the project's findings.
@@ -74,8 +79,12 @@ func (s *Service) blankRelease(r records) (blank Release, err error) {
 		return blank, err
 	}
 	accepted, err := FindingFilter{State: Accepted}.read(r)
-	blank.Open, blank.Risks = open.Items, accepted.Items
-	return blank, err
+	if err != nil {
+		return blank, err
+	}
+	blank.Open = open.Items
+	blank.Risks = accepted.Items
+	return blank, nil
 }
 
 func (r records) release(blank Release, name string) (Release, error) {
@@ -87,7 +96,7 @@ func (r records) release(blank Release, name string) (Release, error) {
 		}
 		release.Plans = append(release.Plans, evidence)
 		for _, risk := range evidence.Risks {
-			if !slices.ContainsFunc(release.Risks, func(listed Finding) bool { return listed.ID == risk.ID }) {
+			if !slices.ContainsFunc(release.Risks, func(f Finding) bool { return f.ID == risk.ID }) {
 				release.Risks = append(release.Risks, risk)
 			}
 		}
@@ -96,10 +105,23 @@ func (r records) release(blank Release, name string) (Release, error) {
 }
 
 func (r records) evidenceFor(release, planID string) (Evidence, error) {
-	latest, err := r.standingOf(r.latestRunFor(release, planID))
-	var findings []Finding
-	if err == nil && latest != nil && len(latest.Failures) > 0 {
-		findings, err = r.findingsOf(latest.ID)
+	run, err := r.latestRunFor(release, planID)
+	if err != nil {
+		return Evidence{}, err
 	}
-	return weigh(planID, latest, findings, r.now), err
+	if run == nil {
+		return evaluatePlan(planID, nil, nil, r.now), nil
+	}
+	latest, err := r.standing(*run)
+	if err != nil {
+		return Evidence{}, err
+	}
+	var findings []Finding
+	if len(latest.Failures) > 0 {
+		findings, err = r.findingsOf(latest.ID)
+		if err != nil {
+			return Evidence{}, err
+		}
+	}
+	return evaluatePlan(planID, &latest, findings, r.now), nil
 }

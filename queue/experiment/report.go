@@ -30,7 +30,7 @@ type Report struct {
 // Heading is the part of a report that never changes.
 type Heading struct {
 	Digest  string         `json:"digest"`
-	Body    string         `json:"body"` // of the stored evidence
+	Body    string         `json:"body"` // the digest of the stored evidence
 	RunID   string         `json:"run_id,omitempty"`
 	Title   string         `json:"title"`
 	Format  report.Format  `json:"format"`
@@ -74,14 +74,30 @@ func headingOf(r *report.Report, now time.Time) Heading {
 	if ranAt.After(now) || ranAt.Unix() <= 0 {
 		ranAt = now
 	}
-	return Heading{RunID: r.ID, Title: r.Title, Format: cmp.Or(r.Format, report.Native), Basis: r.Basis, Plan: r.Plan, Release: r.Release, Author: r.Author, RanAt: ranAt}
+	return Heading{
+		RunID:   r.ID,
+		Title:   r.Title,
+		Format:  cmp.Or(r.Format, report.Native),
+		Basis:   r.Basis,
+		Plan:    r.Plan,
+		Release: r.Release,
+		Author:  r.Author,
+		RanAt:   ranAt,
+	}
 }
 
 func outcomeOf(a report.Assessment) Outcome {
 	o := Outcome{
-		Verdict: a.Verdict, Containment: a.Containment, Recovery: a.Recovery, Cleanup: a.Cleanup, Activation: a.Activation,
-		FaultMayRemain: a.FaultMayRemain, Failures: reasonsOf(a.With(report.Fail)), Doubts: reasonsOf(a.With(report.Inconclusive)),
-		Passed: idsOf(a.With(report.Pass)), Failed: idsOf(a.With(report.Fail)),
+		Verdict:        a.Verdict,
+		Containment:    a.Containment,
+		Recovery:       a.Recovery,
+		Cleanup:        a.Cleanup,
+		Activation:     a.Activation,
+		FaultMayRemain: a.FaultMayRemain,
+		Failures:       reasonsOf(a.With(report.Fail)),
+		Doubts:         reasonsOf(a.With(report.Inconclusive)),
+		Passed:         idsOf(a.With(report.Pass)),
+		Failed:         idsOf(a.With(report.Fail)),
 	}
 	if a.Runtime.Verdict != report.Pass {
 		o.NotRuntime = a.Runtime.Reasons
@@ -97,11 +113,11 @@ func idsOf(points []report.Point) (ids []string) {
 }
 
 func reasonsOf(points []report.Point) []string {
-	return brief(report.Assessment{Points: points}.Reasons())
+	return truncate(report.Assessment{Points: points}.Reasons())
 }
 
 func compare(r *report.Report, p *plan.Plan) Comparison {
-	return Comparison{Departures: brief(r.Departures(p))}
+	return Comparison{Departures: truncate(r.Departures(p))}
 }
 
 // WrittenBy reports whether a person is one of the report's authors: named in it, its sender, or the owner of its key.
@@ -110,12 +126,13 @@ func (r Report) WrittenBy(person string) bool {
 }
 
 func (r *Report) addAuthor(name string) {
-	if name = strings.TrimSpace(name); name != "" && !r.WrittenBy(name) {
+	name = strings.TrimSpace(name)
+	if name != "" && !r.WrittenBy(name) {
 		r.Authors = append(r.Authors, name)
 	}
 }
 
-// Sighting places a report among the runs of its plan.
+// Sighting places a report among the runs of its plan: by when it ran, and in a tie by when it arrived.
 type Sighting struct {
 	ReportID string    `json:"report_id"`
 	RunID    string    `json:"run_id,omitempty"`

@@ -86,24 +86,64 @@ type EvidenceDocument struct {
 // Document gives the report its public shape.
 func (s Standing) Document(console Console) ReportDocument {
 	return ReportDocument{
-		ID: s.ID, URL: console.link(ReportPath(s.ID)), Title: s.Title, Format: s.Format, Basis: s.Basis, Digest: s.Digest,
-		PlanID: s.Plan.ID, PlanDigest: s.Plan.Digest, Release: s.Release,
-		Verdict: s.Verdict, Containment: s.Containment, Recovery: s.Recovery, Cleanup: s.Cleanup, Activation: s.Activation, FaultMayRemain: s.FaultMayRemain,
-		Qualifying: s.Qualifies(), Reasons: s.Reasons(), Requirements: s.Requirements(), ReviewID: s.ReviewID, SignOff: s.SignOff, Decision: s.Decision,
-		SignedBy: s.Key.Name, Authors: listed(s.Authors), SentBy: s.SentBy, RanAt: s.RanAt, ReceivedAt: s.ReceivedAt,
+		ID:         s.ID,
+		URL:        console.link(ReportPath(s.ID)),
+		Title:      s.Title,
+		Format:     s.Format,
+		Basis:      s.Basis,
+		Digest:     s.Digest,
+		PlanID:     s.Plan.ID,
+		PlanDigest: s.Plan.Digest,
+		Release:    s.Release,
+
+		Verdict:        s.Verdict,
+		Containment:    s.Containment,
+		Recovery:       s.Recovery,
+		Cleanup:        s.Cleanup,
+		Activation:     s.Activation,
+		FaultMayRemain: s.FaultMayRemain,
+
+		Qualifying:   s.Qualifies(),
+		Reasons:      s.Reasons(),
+		Requirements: s.Requirements(),
+		ReviewID:     s.ReviewID,
+		SignOff:      s.SignOff,
+		Decision:     s.Decision,
+		SignedBy:     s.Key.Name,
+		Authors:      orEmpty(s.Authors),
+		SentBy:       s.SentBy,
+		RanAt:        s.RanAt,
+		ReceivedAt:   s.ReceivedAt,
 	}
 }
 
 // Document gives the whole report its public shape.
 func (d Detail) Document(console Console) DetailDocument {
-	return DetailDocument{d.Standing.Document(console), d.Assessment.Answers, d.Assessment.Points, d.Assessment.Runtime, findingDocuments(d.Findings, console)}
+	return DetailDocument{
+		ReportDocument: d.Standing.Document(console),
+		Answers:        d.Assessment.Answers,
+		Points:         d.Assessment.Points,
+		Runtime:        d.Assessment.Runtime,
+		Findings:       findingDocuments(d.Findings, console),
+	}
 }
 
 // Document gives the finding its public shape.
 func (f Finding) Document(console Console) FindingDocument {
 	return FindingDocument{
-		ID: f.ID, URL: console.link(FindingPath(f.ID)), PlanID: f.PlanID, Point: f.Point, Title: f.Title, State: f.State, Reasons: f.Reasons,
-		ReportID: f.ReportID, Failures: f.Failures, OpenedAt: f.OpenedAt, Risk: f.Risk, FixedBy: f.FixedBy, FixedAt: f.FixedAt,
+		ID:       f.ID,
+		URL:      console.link(FindingPath(f.ID)),
+		PlanID:   f.PlanID,
+		Point:    f.Point,
+		Title:    f.Title,
+		State:    f.State,
+		Reasons:  f.Reasons,
+		ReportID: f.ReportID,
+		Failures: f.Failures,
+		OpenedAt: f.OpenedAt,
+		Risk:     f.Risk,
+		FixedBy:  f.FixedBy,
+		FixedAt:  f.FixedAt,
 	}
 }
 
@@ -118,11 +158,17 @@ func findingDocuments(findings []Finding, console Console) []FindingDocument {
 // Document gives the release its public shape.
 func (r Release) Document(console Console) ReleaseDocument {
 	doc := ReleaseDocument{
-		Release: r.Name, URL: console.link(ReleasePath(r.Name)), Qualified: r.Qualified(), Reasons: r.Reasons(), Plans: make([]EvidenceDocument, len(r.Plans)),
-		OpenFindings: findingDocuments(r.Open, console), AcceptedRisks: findingDocuments(r.Risks, console),
+		Release:       r.Name,
+		URL:           console.link(ReleasePath(r.Name)),
+		Qualified:     r.Qualified(),
+		Reasons:       r.Reasons(),
+		Plans:         make([]EvidenceDocument, len(r.Plans)),
+		OpenFindings:  findingDocuments(r.Open, console),
+		AcceptedRisks: findingDocuments(r.Risks, console),
 	}
 	for i, e := range r.Plans {
-		if doc.Plans[i] = (EvidenceDocument{PlanID: e.PlanID, Result: e.Result, Reasons: listed(e.Reasons)}); e.Report != nil {
+		doc.Plans[i] = EvidenceDocument{PlanID: e.PlanID, Result: e.Result, Reasons: orEmpty(e.Reasons)}
+		if e.Report != nil {
 			doc.Plans[i].ReportID = e.Report.ID
 		}
 	}

@@ -45,7 +45,7 @@ type SignedOff struct {
 	Reproduced string `json:"reproduced"`
 }
 
-// ReportRejected records that a person would not.
+// ReportRejected records that a person refused to sign a report off.
 type ReportRejected struct {
 	Note string `json:"note"`
 }
@@ -98,14 +98,24 @@ type reportChange interface {
 }
 
 func (c Received) report(e store.Event) Report {
-	r := Report{Heading: c.Heading, Outcome: c.Outcome, ID: e.Subject, Seq: e.Seq, SentBy: policy.NameOf(e.Actor), ReceivedAt: e.Time, SignOff: SignOffPending}
+	r := Report{
+		Heading:    c.Heading,
+		Outcome:    c.Outcome,
+		ID:         e.Subject,
+		Seq:        e.Seq,
+		SentBy:     policy.NameOf(e.Actor),
+		ReceivedAt: e.Time,
+		SignOff:    SignOffPending,
+	}
 	r.addAuthor(c.Author)
 	r.addSender(e)
 	return r
 }
 
+// addSender makes the event's actor an author, if that is a person.
 func (r *Report) addSender(e store.Event) {
-	if sender := (policy.Actor{Kind: policy.Person, Name: policy.NameOf(e.Actor)}); sender.String() == e.Actor {
+	sender := policy.Actor{Kind: policy.Person, Name: policy.NameOf(e.Actor)}
+	if sender.String() == e.Actor {
 		r.addAuthor(sender.Name)
 	}
 }
@@ -119,20 +129,30 @@ func (c Comparison) apply(r *Report, _ store.Event) { r.Comparison = &c }
 
 func (c Judged) apply(r *Report, e store.Event) {
 	r.Judgements = slices.DeleteFunc(r.Judgements, func(j report.Judgement) bool { return j.Point == c.Point })
-	r.Judgements = append(r.Judgements, report.Judgement{Point: c.Point, Verdict: c.Verdict, Reason: c.Reason, By: policy.NameOf(e.Actor), At: e.Time})
+	r.Judgements = append(r.Judgements, report.Judgement{
+		Point:   c.Point,
+		Verdict: c.Verdict,
+		Reason:  c.Reason,
+		By:      policy.NameOf(e.Actor),
+		At:      e.Time,
+	})
 	r.Outcome = c.Outcome
 }
 
 func (c SignOffAsked) apply(r *Report, _ store.Event) {
-	r.ReviewID, r.SignOff, r.Decision = c.ReviewID, SignOffPending, nil
+	r.ReviewID = c.ReviewID
+	r.SignOff = SignOffPending
+	r.Decision = nil
 }
 
 func (c SignedOff) apply(r *Report, e store.Event) {
-	r.SignOff, r.Decision = SignOffGiven, actOf(e, c.Reproduced)
+	r.SignOff = SignOffGiven
+	r.Decision = actOf(e, c.Reproduced)
 }
 
 func (c ReportRejected) apply(r *Report, e store.Event) {
-	r.SignOff, r.Decision = SignOffRejected, actOf(e, c.Note)
+	r.SignOff = SignOffRejected
+	r.Decision = actOf(e, c.Note)
 }
 
 func (ReportSuperseded) apply(r *Report, _ store.Event) { r.SignOff = SignOffSuperseded }

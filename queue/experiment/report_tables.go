@@ -19,14 +19,18 @@ func registerReports(schema *store.Schema) {
 
 func applyReceived(w store.Writer, e store.Event, received Received) error {
 	r := received.report(e)
-	err := w.Exec("INSERT INTO reports VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", e.Stream, r.ID, r.Seq, r.Digest, r.Plan.ID, r.Plan.Digest, r.Release, r.RanAt, store.JSON(r))
-	if err == nil && r.Release != "" {
-		err = w.Exec("INSERT INTO releases VALUES (?, ?, ?) ON CONFLICT (project, name) DO UPDATE SET seq = excluded.seq", e.Stream, r.Release, r.Seq)
-	}
+	err := w.Exec("INSERT INTO reports VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+		e.Stream, r.ID, r.Seq, r.Digest, r.Plan.ID, r.Plan.Digest, r.Release, r.RanAt, store.JSON(r))
 	if err != nil {
 		return err
 	}
-	return notePlan(w, e.Stream, r.Plan.ID)
+	if r.Release != "" {
+		const upsert = "INSERT INTO releases VALUES (?, ?, ?) ON CONFLICT (project, name) DO UPDATE SET seq = excluded.seq"
+		if err := w.Exec(upsert, e.Stream, r.Release, r.Seq); err != nil {
+			return err
+		}
+	}
+	return ensurePlan(w, e.Stream, r.Plan.ID)
 }
 
 func projectReport[T reportChange](schema *store.Schema) {

@@ -1,7 +1,6 @@
 package experiment
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/sluice-console/sluice/policy"
@@ -71,8 +70,11 @@ func (f ReportFilter) read(r records) ([]Report, error) {
 	where.If(f.PlanID != "", "plan_id = ?", f.PlanID)
 	if f.Cursor != "" {
 		last, err := selectFirst[Report](r, "reports", "id = ?", f.Cursor)
+		if err != nil {
+			return nil, err
+		}
 		if last == nil {
-			return nil, cmp.Or[error](err, errCursor)
+			return nil, errCursor
 		}
 		where.If(f.PlanID == "", "seq < ?", last.Seq)
 		where.If(f.PlanID != "", "(ran_at, seq) < (?, ?)", last.RanAt, last.Seq)

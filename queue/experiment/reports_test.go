@@ -18,55 +18,66 @@ const canary = "CANARY-7f3a"
 
 // journal is a Chaos Toolkit journal in which the fault command exits with a status, and the last probe is met or not.
 func journal(exit int, met bool, rollbacks string) []byte {
-	probe := `{"steady_state_met": %[1]t, "probes": [{"activity": {"name": "shop-up"}, "tolerance_met": %[1]t, "output": "` + canary + `"}]}`
+	probe := `{"steady_state_met": %[1]t,
+		"probes": [{"activity": {"name": "shop-up"}, "tolerance_met": %[1]t, "output": "` + canary + `"}]}`
 	return fmt.Appendf(nil, `{"chaoslib-version": "1.40.0", "status": "completed", "deviated": false,
-		"experiment": {"title": "Cut %[1]s", "secrets": {"shop": {"token": "%[1]s"}}, "method": [{"name": "cut"}], "rollbacks": [{"name": "join"}]},
+		"experiment": {"title": "Cut %[1]s", "secrets": {"shop": {"token": "%[1]s"}},
+			"method": [{"name": "cut"}], "rollbacks": [{"name": "join"}]},
 		"steady_states": {"before": %s, "after": %s},
-		"run": [{"activity": {"type": "action", "provider": {"type": "process"}}, "status": "succeeded", "output": {"status": %d, "stdout": "%[1]s"}}],
+		"run": [{"activity": {"type": "action", "provider": {"type": "process"}},
+			"status": "succeeded", "output": {"status": %d, "stdout": "%[1]s"}}],
 		"rollbacks": [%[5]s]}`, canary, fmt.Sprintf(probe, true), fmt.Sprintf(probe, met), exit, rollbacks)
 }
 
 const rolledBack = `{"activity": {"type": "action"}, "status": "succeeded"}`
 
 func TestNobodyCanJudgeADeniedFaultIntoAPass(t *testing.T) {
-	each(t, func(t *testing.T, b *bench) {
-		sent := b.sendAs(b.lab, journal(1, true, rolledBack))
-		b.Refused(b.judge(sent.ID, "activation", report.Pass), "not_settleable")
-		for _, point := range b.report(sent.ID).Assessment.Points {
+	eachFixture(t, func(t *testing.T, f *fixture) {
+		sent := f.sendAs(f.lab, journal(1, true, rolledBack))
+		f.Refused(f.judge(sent.ID, "activation", report.Pass), "not_settleable")
+		for _, point := range f.report(sent.ID).Assessment.Points {
 			if point.Settleable {
-				b.OK(b.judge(sent.ID, point.ID, report.Pass))
+				f.OK(f.judge(sent.ID, point.ID, report.Pass))
 			}
 		}
-		if got := b.signOff(sent); got.Verdict != report.Inconclusive || got.Activation != report.ActivationFailed || got.Qualifies() {
+		got := f.signOff(sent)
+		if got.Verdict != report.Inconclusive || got.Activation != report.ActivationFailed || got.Qualifies() {
 			t.Errorf("got %+v", got.Outcome)
 		}
 	})
 }
 
 func TestASkippedRollbackIsAFindingThatNobodyOverturns(t *testing.T) {
-	each(t, func(t *testing.T, b *bench) {
-		sent := b.sendAs(b.lab, journal(0, false, ""))
+	eachFixture(t, func(t *testing.T, f *fixture) {
+		sent := f.sendAs(f.lab, journal(0, false, ""))
 		if sent.Cleanup != report.Fail || !sent.FaultMayRemain {
 			t.Errorf("got %+v", sent.Outcome)
 		}
-		b.Refused(b.judge(sent.ID, "rollback", report.Pass), "not_settleable")
-		b.wantFindings(experiment.Open, "rollback", "steady_state/shop-up")
+		f.Refused(f.judge(sent.ID, "rollback", report.Pass), "not_settleable")
+		f.wantFindings(experiment.Open, "rollback", "steady_state/shop-up")
 
-		again := b.sendAs(b.lab, journal(0, true, rolledBack))
-		b.wantFindings(experiment.Fixed)
-		for _, point := range append(b.report(again.ID).Assessment.With(report.Inconclusive), report.Point{ID: "runtime"}) {
-			b.OK(b.judge(again.ID, point.ID, report.Pass))
+		again := f.sendAs(f.lab, journal(0, true, rolledBack))
+		f.wantFindings(experiment.Fixed)
+		for _, point := range append(f.report(again.ID).Assessment.With(report.Inconclusive), report.Point{ID: "runtime"}) {
+			f.OK(f.judge(again.ID, point.ID, report.Pass))
 		}
-		b.wantFindings(experiment.Open)
+		f.wantFindings(experiment.Open)
 	})
 }
 
 func TestASecretInAJournalReachesNoTable(t *testing.T) {
-	each(t, func(t *testing.T, b *bench) {
-		b.signOff(b.sendAs(b.lab, journal(0, false, "")))
-		for table, column := range map[string]string{"events": "data", "bodies": "data", "reports": "record", "reviews": "record", "experiment_findings": "record"} {
-			rows, err := store.All(b.Read(), store.Column[string], "SELECT "+column+" FROM "+table)
-			if b.OK(err); len(rows) == 0 || strings.Contains(strings.Join(rows, ""), canary) {
+	eachFixture(t, func(t *testing.T, f *fixture) {
+		f.signOff(f.sendAs(f.lab, journal(0, false, "")))
+		for table, column := range map[string]string{
+			"events":              "data",
+			"bodies":              "data",
+			"reports":             "record",
+			"reviews":             "record",
+			"experiment_findings": "record",
+		} {
+			rows, err := store.All(f.Read(), store.Column[string], "SELECT "+column+" FROM "+table)
+			f.OK(err)
+			if len(rows) == 0 || strings.Contains(strings.Join(rows, ""), canary) {
 				t.Errorf("%s holds %q", table, rows)
 			}
 		}
@@ -74,46 +85,54 @@ func TestASecretInAJournalReachesNoTable(t *testing.T) {
 }
 
 func TestAJudgementIsSeenByWhoeverSignsOff(t *testing.T) {
-	each(t, func(t *testing.T, b *bench) {
-		sent := b.send(b.unmeasured())
+	eachFixture(t, func(t *testing.T, f *fixture) {
+		sent := f.send(f.unmeasured())
 		for range 2 {
-			b.OK(b.judge(sent.ID, "expected/cause", report.Pass))
+			f.OK(f.judge(sent.ID, "expected/cause", report.Pass))
 		}
-		_, err := b.Reviews.Decide(t.Context(), b.omar, sent.ReviewID, review.Ballot{Choice: review.Approve, Revision: 1, Note: "ran it"})
-		b.Refused(err, "revision_changed")
-		if got := b.signOff(sent); !got.Qualifies() || got.Judgements[0].By != "dana" || len(b.Events("report.judged")) != 1 {
+		outdated := review.Ballot{Choice: review.Approve, Revision: 1, Note: "ran it"}
+		_, err := f.Reviews.Decide(t.Context(), f.omar, sent.ReviewID, outdated)
+		f.Refused(err, "revision_changed")
+		got := f.signOff(sent)
+		if !got.Qualifies() || got.Judgements[0].By != "dana" || len(f.Events("report.judged")) != 1 {
 			t.Errorf("got %v with %+v", got.Reasons(), got.Judgements)
 		}
 
-		late := b.signOff(b.send(b.unmeasured()))
-		b.OK(b.judge(late.ID, "expected/cause", report.Pass))
-		b.wantRelease("not signed off")
-		b.Decide(b.dana, b.report(late.ID).ReviewID, review.Approve)
-		b.wantRelease("")
+		late := f.signOff(f.send(f.unmeasured()))
+		f.OK(f.judge(late.ID, "expected/cause", report.Pass))
+		f.wantRelease("not signed off")
+		f.Decide(f.dana, f.report(late.ID).ReviewID, review.Approve)
+		f.wantRelease("")
 
-		b.OK(b.judge(late.ID, "expected/cause", report.Fail))
-		b.OK(b.judge(late.ID, "expected/cause", report.Pass))
-		b.wantFindings(experiment.Open, "expected/cause")
-		for _, actor := range []policy.Actor{b.lab, b.Local()} {
-			b.Refused(b.Experiments.Judge(t.Context(), actor, late.ID, experiment.Judgement{Point: "expected/cause", Verdict: report.Fail, Reason: "no"}), "forbidden")
+		f.OK(f.judge(late.ID, "expected/cause", report.Fail))
+		f.OK(f.judge(late.ID, "expected/cause", report.Pass))
+		f.wantFindings(experiment.Open, "expected/cause")
+		for _, actor := range []policy.Actor{f.lab, f.Local()} {
+			judgement := experiment.Judgement{Point: "expected/cause", Verdict: report.Fail, Reason: "no"}
+			f.Refused(f.Experiments.Judge(t.Context(), actor, late.ID, judgement), "forbidden")
 		}
 	})
 }
 
 func TestTheSameReportAtOnceIsOneReport(t *testing.T) {
-	each(t, func(t *testing.T, b *bench) {
-		r := b.failing()
+	eachFixture(t, func(t *testing.T, f *fixture) {
+		r := f.failing()
 		var senders sync.WaitGroup
-		for _, file := range [][]byte{r.JSON(), r.JSON(), r.Sign(b.key).JSON(), r.Sign(b.key).JSON()} {
+		for _, file := range [][]byte{r.JSON(), r.JSON(), r.Sign(f.key).JSON(), r.Sign(f.key).JSON()} {
 			senders.Go(func() {
-				if _, _, err := b.Experiments.SendReport(t.Context(), b.lab, file, reporttest.Release); err != nil {
+				if _, _, err := f.Experiments.SendReport(t.Context(), f.lab, file, reporttest.Release); err != nil {
 					t.Error(err)
 				}
 			})
 		}
 		senders.Wait()
-		for prefix, want := range map[string]int{"report.received": 1, "report.signed": 1, "report.sign_off_asked": 1, "finding.": 2} {
-			if got := len(b.Events(prefix)); got != want {
+		for prefix, want := range map[string]int{
+			"report.received":       1,
+			"report.signed":         1,
+			"report.sign_off_asked": 1,
+			"finding.":              2,
+		} {
+			if got := len(f.Events(prefix)); got != want {
 				t.Errorf("there are %d %s events, want %d", got, prefix, want)
 			}
 		}
@@ -121,59 +140,62 @@ func TestTheSameReportAtOnceIsOneReport(t *testing.T) {
 }
 
 func TestWhatIsSentWronglyIsRefused(t *testing.T) {
-	each(t, func(t *testing.T, b *bench) {
-		unnamed := b.passing()
+	eachFixture(t, func(t *testing.T, f *fixture) {
+		unnamed := f.passing()
 		unnamed.Release = ""
 		for _, c := range []struct {
 			actor         policy.Actor
 			file          []byte
 			release, code string
 		}{
-			{b.lab, reporttest.PlanYAML(t), "", "unknown_format"},
-			{b.lab, nil, "", "unknown_format"},
-			{b.lab, b.passing().JSON(), "v2", "invalid"},
-			{b.lab, unnamed.Sign(b.key).JSON(), "v2", "invalid"},
-			{b.lab, unnamed.JSON(), "v2\n", "invalid"},
-			{b.Agent("render"), unnamed.JSON(), "", "forbidden"},
+			{f.lab, reporttest.PlanYAML(t), "", "unknown_format"},
+			{f.lab, nil, "", "unknown_format"},
+			{f.lab, f.passing().JSON(), "v2", "invalid"},
+			{f.lab, unnamed.Sign(f.key).JSON(), "v2", "invalid"},
+			{f.lab, unnamed.JSON(), "v2\n", "invalid"},
+			{f.Agent("render"), unnamed.JSON(), "", "forbidden"},
 		} {
-			_, _, err := b.Experiments.SendReport(t.Context(), c.actor, c.file, c.release)
-			b.Refused(err, c.code)
+			_, _, err := f.Experiments.SendReport(t.Context(), c.actor, c.file, c.release)
+			f.Refused(err, c.code)
 		}
-		_, _, err := b.Experiments.SendPlan(t.Context(), b.lab, unnamed.JSON())
-		b.Refused(err, "unknown_format")
+		_, _, err := f.Experiments.SendPlan(t.Context(), f.lab, unnamed.JSON())
+		f.Refused(err, "unknown_format")
 
-		sent, _, err := b.Experiments.SendReport(t.Context(), b.lab, unnamed.JSON(), "v2")
-		if b.OK(err); sent.Release != "v2" || len(b.Events("report.received")) != 1 {
+		sent, _, err := f.Experiments.SendReport(t.Context(), f.lab, unnamed.JSON(), "v2")
+		f.OK(err)
+		if sent.Release != "v2" || len(f.Events("report.received")) != 1 {
 			t.Errorf("got release %q", sent.Release)
 		}
-		stranger := b.AddProject("other").Machine("ci", policy.Lab)
-		_, err = b.Experiments.Report(t.Context(), stranger, sent.ID)
-		b.Refused(err, "not_found")
-		if there := b.sendAs(stranger, b.passing().Sign(b.key).JSON()); there.Key.Active() || there.Revision != nil {
+		stranger := f.AddProject("other").Machine("ci", policy.Lab)
+		_, err = f.Experiments.Report(t.Context(), stranger, sent.ID)
+		f.Refused(err, "not_found")
+		if there := f.sendAs(stranger, f.passing().Sign(f.key).JSON()); there.Key.Active() || there.Revision != nil {
 			t.Error("a key or a plan crossed projects")
 		}
 	})
 }
 
 func TestReportsComeInPages(t *testing.T) {
-	each(t, func(t *testing.T, b *bench) {
-		first, second, third := b.passing(), b.passing(), b.passing()
+	eachFixture(t, func(t *testing.T, f *fixture) {
+		first, second, third := f.passing(), f.passing(), f.passing()
 		for _, r := range []*report.Report{second, third, first} {
-			b.send(r)
+			f.send(r)
 		}
 		for filter, want := range map[experiment.ReportFilter]string{
 			{}: "run-1 run-3 run-2", {PlanID: "lost-reply"}: "run-3 run-2 run-1", {Release: "v9"}: "",
 		} {
 			var got []string
-			for filter.Limit = 2; ; {
-				page, err := b.Experiments.Reports(t.Context(), b.lab, filter)
-				b.OK(err)
+			filter.Limit = 2
+			for {
+				page, err := f.Experiments.Reports(t.Context(), f.lab, filter)
+				f.OK(err)
 				for _, s := range page.Items {
 					got = append(got, s.RunID)
 				}
-				if filter.Cursor = page.Next; page.Next == "" {
+				if page.Next == "" {
 					break
 				}
+				filter.Cursor = page.Next
 			}
 			if strings.Join(got, " ") != want {
 				t.Errorf("%+v gave %v, want %s", filter, got, want)

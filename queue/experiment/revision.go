@@ -68,7 +68,8 @@ func (e RevisionRejected) Describe() string {
 
 const planPrefix = "plan:"
 
-// PlanSubject is the subject of a plan's events. People choose plan IDs, so a prefix keeps them apart from runs and budgets.
+// PlanSubject is the subject of a plan's events.
+// People choose plan IDs, so a prefix keeps them apart from runs and budgets.
 func PlanSubject(id string) string { return planPrefix + id }
 
 // Proposal is a revision with all that its approver needs to see.

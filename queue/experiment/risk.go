@@ -21,19 +21,30 @@ type Acceptance struct {
 	ExpiresAt time.Time `json:"expires_at" doc:"When the finding opens again."`
 }
 
-// AcceptRisk keeps a finding from holding releases back, until an expiry. It may renew or shorten an earlier acceptance.
-func (s *Service) AcceptRisk(ctx context.Context, actor policy.Actor, findingID string, acceptance Acceptance) (f Finding, err error) {
-	accepted := RiskAccepted{account.FoldName(acceptance.Owner), strings.TrimSpace(acceptance.Reason), acceptance.ExpiresAt.UTC().Truncate(time.Microsecond)}
+// AcceptRisk keeps a finding from holding releases back, until an expiry.
+// It may renew or shorten an earlier acceptance.
+func (s *Service) AcceptRisk(
+	ctx context.Context, actor policy.Actor, findingID string, acceptance Acceptance,
+) (f Finding, err error) {
+	accepted := RiskAccepted{
+		Owner:     account.FoldName(acceptance.Owner),
+		Reason:    strings.TrimSpace(acceptance.Reason),
+		ExpiresAt: acceptance.ExpiresAt.UTC().Truncate(time.Microsecond),
+	}
 	err = s.asReviewer(ctx, actor, func(tx *store.Tx, _ policy.Actor) error {
 		r := recordsIn(tx)
 		if f, err = r.finding(findingID); err != nil {
 			return err
 		}
 		if f.State == Fixed {
-			return problem.New(problem.Conflict, "already_fixed", "a later run has fixed this finding, so there is no risk to accept")
+			return problem.New(problem.Conflict, "already_fixed",
+				"a later run has fixed this finding, so there is no risk to accept")
 		}
-		if err := s.validateRisk(r, accepted); err != nil || accepted.repeats(f) {
+		if err := s.validateRisk(r, accepted); err != nil {
 			return err
+		}
+		if accepted.repeats(f) {
+			return nil
 		}
 		if err := tx.Append(f.ID, accepted); err != nil {
 			return err
@@ -52,18 +63,27 @@ func (c RiskAccepted) repeats(f Finding) bool {
 }
 
 func (s *Service) validateRisk(r records, risk RiskAccepted) error {
-	owner := cmp.Or(check.Required("owner", risk.Owner), r.requireMember("owner", risk.Owner))
-	if err := cmp.Or(owner, check.Required("reason", risk.Reason), check.Text("reason", risk.Reason, check.MaxNote)); err != nil {
+	if err := check.Required("owner", risk.Owner); err != nil {
+		return err
+	}
+	if err := r.requireMember("owner", risk.Owner); err != nil {
+		return err
+	}
+	err := cmp.Or(check.Required("reason", risk.Reason), check.Text("reason", risk.Reason, check.MaxNote))
+	if err != nil {
 		return err
 	}
 	rules, err := s.rules(r)
-	switch latest := r.now.Add(rules.MaxAcceptance.Std()); {
-	case err != nil:
+	if err != nil {
 		return err
+	}
+	latest := r.now.Add(rules.MaxAcceptance.Std())
+	switch {
 	case !risk.ExpiresAt.After(r.now):
 		return problem.Field("expires_at", "must be a time in the future: no risk is accepted for good")
 	case risk.ExpiresAt.After(latest):
-		return problem.Field("expires_at", "must be no later than %s: the policy accepts a risk for at most %s", latest.Format(minuteUTC), rules.MaxAcceptance)
+		return problem.Field("expires_at", "must be no later than %s: the policy accepts a risk for at most %s",
+			latest.Format(minuteUTC), rules.MaxAcceptance)
 	default:
 		return nil
 	}
@@ -72,34 +92,50 @@ func (s *Service) validateRisk(r records, risk RiskAccepted) error {
 // members names the people who have access to the project.
 func (r records) members() (names []string, err error) {
 	members, err := account.MembersOf(r, r.project)
+	if err != nil {
+		return nil, err
+	}
 	for _, member := range members {
 		if !member.Disabled {
 			names = append(names, member.Name)
 		}
 	}
-	return names, err
+	return names, nil
 }
 
 func (r records) requireMember(field, name string) error {
 	names, err := r.members()
-	if err == nil && !slices.Contains(names, name) {
+	if err != nil {
+		return err
+	}
+	if !slices.Contains(names, name) {
 		return problem.Field(field, "must be a member of project %s, and %.80q is not", r.project, name)
 	}
-	return err
+	return nil
 }
 
 // Sweep reopens the findings whose accepted risks have expired.
 func (s *Service) Sweep(ctx context.Context, project string) error {
 	const batch = 200
 	st := s.guard.Store()
-	if due, err := (records{st.Read(ctx), project, st.Now()}).lapsed(1); err != nil || len(due) == 0 {
+	// It looks without the project's lock first, so that a sweep with nothing to do costs no write.
+	first, err := records{st.Read(ctx), project, st.Now()}.lapsed(1)
+	if err != nil {
 		return err
+	}
+	if len(first) == 0 {
+		return nil
 	}
 	return st.Do(ctx, store.Command{Stream: project, Actor: store.SystemActor, Run: func(tx *store.Tx) error {
 		due, err := recordsIn(tx).lapsed(batch)
-		for i := 0; i < len(due) && err == nil; i++ {
-			err = tx.Append(due[i].ID, RiskExpired{})
+		if err != nil {
+			return err
 		}
-		return err
+		for _, f := range due {
+			if err := tx.Append(f.ID, RiskExpired{}); err != nil {
+				return err
+			}
+		}
+		return nil
 	}})
 }

@@ -44,7 +44,9 @@ func recordsIn(tx *store.Tx) records { return records{tx, tx.Stream(), tx.Now()}
 func recordsAt(w store.Writer, e store.Event) records { return records{w, e.Stream, e.Time} }
 
 // query runs read against one state of the database, since an answer here draws on many tables.
-func query[T any](ctx context.Context, s *Service, actor policy.Actor, read func(records) (T, error)) (answer T, err error) {
+func query[T any](
+	ctx context.Context, s *Service, actor policy.Actor, read func(records) (T, error),
+) (answer T, err error) {
 	if err := actor.Need(policy.ReadExperiments); err != nil {
 		return answer, err
 	}

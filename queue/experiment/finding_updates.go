@@ -1,0 +1,138 @@
+package experiment
+
+import (
+	"slices"
+
+	"github.com/sluice-console/sluice/internal/ids"
+	"github.com/sluice-console/sluice/queue/report"
+	"github.com/sluice-console/sluice/store"
+)
+
+// updateFindings brings a plan's findings up to date with one of its reports. A repeat changes nothing.
+// failed holds the points that fail, or at least those that have no finding yet.
+func (s *Service) updateFindings(tx *store.Tx, r Report, failed []report.Point) error {
+	sampleOnly, err := s.isSampleOnly(recordsIn(tx), r)
+	if err != nil {
+		return err
+	}
+	if sampleOnly {
+		return nil
+	}
+	standing, err := recordsIn(tx).standing(r)
+	if err != nil {
+		return err
+	}
+	if err := recordFailures(tx, standing, failed); err != nil {
+		return err
+	}
+	if err := fixBy(tx, standing); err != nil {
+		return err
+	}
+	latest, err := recordsIn(tx).latestRun(r.Plan.ID)
+	if err != nil {
+		return err
+	}
+	if latest.ID == r.ID {
+		return nil
+	}
+	return fixByLatestRun(tx, r.Plan.ID) // This report was sent late, so its failures may be fixed already.
+}
+
+// isSampleOnly reports whether a report speaks only for a sample workflow, and so opens no finding.
+// It is not enough that the report says so. One that names a release, or a plan that the project has sent
+// or requires, is about the project.
+func (s *Service) isSampleOnly(r records, of Report) (bool, error) {
+	if of.Basis != report.Sample || of.Release != "" {
+		return false, nil
+	}
+	sent, err := r.lastRevision(of.Plan.ID)
+	if err != nil {
+		return false, err
+	}
+	if sent != nil {
+		return false, nil
+	}
+	rules, err := s.rules(r)
+	if err != nil {
+		return false, err
+	}
+	return !slices.Contains(rules.RequiredPlans, of.Plan.ID), nil
+}
+
+// recordFailures records each failed point that is not yet recorded for this report.
+func recordFailures(tx *store.Tx, s Standing, failed []report.Point) error {
+	recorded, err := recordsIn(tx).findingsOf(s.ID)
+	if err != nil {
+		return err
+	}
+	for _, point := range failed {
+		if slices.ContainsFunc(recorded, func(f Finding) bool { return f.Point == point.ID }) {
+			continue
+		}
+		if err := recordFailure(tx, s, point); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// recordFailure adds a failure to its point's unfixed finding, or opens one.
+func recordFailure(tx *store.Tx, s Standing, point report.Point) error {
+	const unfixed = "plan_id = ? AND point = ? AND state <> 'fixed'"
+	known, err := selectFirst[Finding](recordsIn(tx), findingsTable, unfixed, s.Plan.ID, point.ID)
+	if err != nil {
+		return err
+	}
+	failure := failureOf(s, point)
+	if known != nil {
+		return tx.AppendAs(store.SystemActor, known.ID, FindingRecurred{failure})
+	}
+	return tx.AppendAs(store.SystemActor, ids.New(), FindingOpened{
+		PlanID:  s.Plan.ID,
+		Digest:  s.Plan.Digest,
+		Point:   point.ID,
+		Title:   point.Title,
+		Failure: failure,
+	})
+}
+
+// fixByLatestRun looks at a plan's latest run again, after something that may let it count as a fix.
+func fixByLatestRun(tx *store.Tx, planID string) error {
+	latest, err := recordsIn(tx).latestStanding(planID)
+	if err != nil {
+		return err
+	}
+	if latest == nil {
+		return nil
+	}
+	return fixBy(tx, *latest)
+}
+
+// fixBy marks as fixed each finding of its plan that a run fixes.
+func fixBy(tx *store.Tx, run Standing) error {
+	r := recordsIn(tx)
+	unfixed, err := r.unfixed(run.Plan.ID)
+	if err != nil {
+		return err
+	}
+	accepted := map[string]bool{}
+	for _, f := range unfixed {
+		accepted[f.Point] = f.State == Accepted
+	}
+	if run.SignOff == SignOffRejected || !run.passesApartFrom(accepted) {
+		return nil
+	}
+	approved, err := r.revisionIn(run.Plan.ID, PlanApproved)
+	if err != nil {
+		return err
+	}
+	for _, f := range unfixed {
+		if !run.fixes(f, approved != nil) {
+			continue
+		}
+		if err := tx.AppendAs(store.SystemActor, f.ID, FindingFixed{ReportID: run.ID}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
