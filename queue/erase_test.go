@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sluice-console/sluice/internal/testenv"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/queue/gate"
 	"github.com/sluice-console/sluice/queue/queuetest"
@@ -141,6 +142,7 @@ func TestErasedBytesLeaveTheFileWhateverTheirSizeAndOrder(t *testing.T) {
 }
 
 func TestErasingSaysSoWhileAReaderHoldsACopy(t *testing.T) {
+	testenv.Slow(t, "it waits for a reader")
 	t.Parallel()
 	w := queuetest.New(t, storetest.SQLite(t))
 	asked := w.Submit(w.Agent("payer"), review.Request{Key: "k", Summary: "SECRET"})

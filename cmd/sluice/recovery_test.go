@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/sluice-console/sluice/client"
+	"github.com/sluice-console/sluice/internal/testenv"
 	"github.com/sluice-console/sluice/store"
 	"github.com/sluice-console/sluice/store/storetest"
 )
@@ -64,6 +65,7 @@ func TestAPaymentThatARestoreForgetsIsNotMadeAgain(t *testing.T) {
 }
 
 func TestABackupUnderLoadIsOneMoment(t *testing.T) {
+	testenv.Slow(t, "it puts a server under load")
 	storetest.Each(t, func(t *testing.T, db storetest.Database) {
 		here := installation(db.Flags())
 		backup := filepath.Join(t.TempDir(), "sluice.backup")

@@ -75,6 +75,7 @@ func TestAWaitingAgentAndAnOpenPageOutliveAKilledServer(t *testing.T) {
 }
 
 func TestAKillUnderLoadLosesNothingAcknowledged(t *testing.T) {
+	testenv.Slow(t, "it kills a server under load")
 	storetest.Each(t, func(t *testing.T, db storetest.Database) {
 		here := installation(db.Flags())
 		agentToken := here.run(t, "token", "create", "agent", "--role", "agent")

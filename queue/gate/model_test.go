@@ -9,6 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/sluice-console/sluice/internal/testenv"
 	"github.com/sluice-console/sluice/queue/queuetest"
 	"github.com/sluice-console/sluice/store/storetest"
 )
@@ -39,6 +40,7 @@ var moveNames = strings.Fields(`start start start start deliver deliver deliver 
 	call call call call call duplicate drop heartbeat crash wait wait lookup operate rekey`)
 
 func TestByTheVendorsBooksNothingGoesWrong(t *testing.T) {
+	testenv.Slow(t, "it needs many scripts to meet every case")
 	queuetest.Each(t, func(t *testing.T, w *queuetest.World) {
 		runs, seen := 0, map[string]int{}
 		rapid.Check(t, func(rt *rapid.T) {
@@ -60,6 +62,7 @@ func TestByTheVendorsBooksNothingGoesWrong(t *testing.T) {
 }
 
 func TestTheModelFailsWithACheckRemoved(t *testing.T) {
+	testenv.Slow(t, "it searches many scripts")
 	for check, want := range map[string]string{"state": "applied twice", "twins": "applied twice", "approval": "not approved", "budget": "overdrawn"} {
 		t.Run(check, func(t *testing.T) {
 			t.Parallel()

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sluice-console/sluice/internal/testenv"
 	"github.com/sluice-console/sluice/queue/gate"
 	"github.com/sluice-console/sluice/queue/review"
 )
@@ -21,6 +22,7 @@ func (d desk) preview(statement gate.Statement) (preview gate.Preview, settlemen
 }
 
 func TestOneUploadSettlesAnOutage(t *testing.T) {
+	testenv.Slow(t, "it makes 300 calls")
 	each(t, func(t *testing.T, d desk) {
 		file := "\ufeffAcme Render;;;\r\nStatement for January;;;\r\n;;;\r\nIdempotency key;Status;Amount (USD);Transaction ID\r\n"
 		for i := range 300 {

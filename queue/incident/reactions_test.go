@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/sluice-console/sluice/internal/money"
+	"github.com/sluice-console/sluice/internal/testenv"
 	"github.com/sluice-console/sluice/internal/trace"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/queue/budget"
@@ -98,6 +99,7 @@ func recoveries(story incident.Story) (types []string) {
 }
 
 func TestOneVendorOutageOverManyTracesIsOneIncidentAndOneCall(t *testing.T) {
+	testenv.Slow(t, "it makes 300 calls")
 	eachGateFixture(t, func(t *testing.T, f gateFixture) {
 		grants := make([]gate.Answer, 300)
 		for i := range grants {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/sluice-console/sluice/internal/risk"
+	"github.com/sluice-console/sluice/internal/testenv"
 	"github.com/sluice-console/sluice/internal/trace"
 	"github.com/sluice-console/sluice/queue/gate"
 	"github.com/sluice-console/sluice/queue/incident"
@@ -32,6 +33,7 @@ func (f fixture) beginAtAcme(count int) (statement string) {
 }
 
 func TestAVendorOutageOver300TracesIsOneNotification(t *testing.T) {
+	testenv.Slow(t, "it makes 300 calls")
 	eachFixture(t, func(t *testing.T, f fixture) {
 		team, pager := f.channel("team", outbound.Webhook), f.channel("pager", outbound.PagerDuty)
 		statement := f.beginAtAcme(300)

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sluice-console/sluice/internal/testenv"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/queue/queuetest"
 	"github.com/sluice-console/sluice/queue/review"
@@ -104,6 +105,7 @@ func (s *simulation) decide(id string) {
 
 // With -v this prints the figures of docs/backpressure.md.
 func TestAdmissionsHoldTheWaitAndKeepTheReviewerBusy(t *testing.T) {
+	testenv.Slow(t, "it simulates hours of reviewing")
 	t.Parallel()
 	for _, pace := range []time.Duration{15 * time.Second, time.Minute, 3 * time.Minute} {
 		for _, admissions := range []bool{true, false} {
