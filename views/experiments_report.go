@@ -142,7 +142,7 @@ func (t *faultTimeline) add(r *report.Report, run string, end report.EventKind, 
 	}
 	span.length = length
 	if target > 0 && span.length > target {
-		span.label = span.label + ", too late"
+		span.label += ", too late"
 		span.tone = Red
 	}
 	t.spans[run] = append(t.spans[run], span)

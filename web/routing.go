@@ -9,8 +9,6 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/sluice-console/sluice/internal/problem"
-	"github.com/sluice-console/sluice/policy"
-	"github.com/sluice-console/sluice/policy/account"
 	"github.com/sluice-console/sluice/views"
 	"github.com/sluice-console/sluice/web/wire"
 )
@@ -113,75 +111,4 @@ func (s *Server) signedIn(next handler) handler {
 		}
 		return next(v)
 	}
-}
-
-// chooseProject takes the project that the request names, or else the one last used.
-func (v *visit) chooseProject() error {
-	named := v.FormValue("project")
-	actor, isMember := v.session.In(cmp.Or(named, v.cookie(projectCookie)))
-	switch {
-	case isMember:
-		v.actor = actor
-	case named != "":
-		return problem.New(problem.NotFound, "not_found", "you are in no project named %.60q", named)
-	default:
-		v.actor = v.session.Memberships[0].Actor()
-	}
-	return nil
-}
-
-// framed loads what every page shows around its own content.
-func (s *Server) framed(next handler) handler {
-	return func(v *visit) error {
-		v.frame.Flash = v.takeFlash()
-		if err := v.loadFrame(); err != nil {
-			return err
-		}
-		return next(v)
-	}
-}
-
-// loadFrame reads the log's position before anything else, so the live socket can repeat an event but never miss one.
-func (v *visit) loadFrame() (err error) {
-	q := v.server.q
-	project := v.actor.Project
-	v.frame.Seq, err = q.LastSeq(v.ctx, v.actor)
-	if err != nil {
-		return err
-	}
-	v.frame.Counts, err = q.Counts(v.ctx, v.actor)
-	if err != nil {
-		return err
-	}
-	rules, err := q.Policies.InForce(v.ctx, v.actor)
-	if err != nil {
-		return err
-	}
-	v.frame.Actor = v.actor
-	v.frame.Policy = rules.Document
-	v.frame.Projects = nil
-	for _, member := range v.session.Memberships {
-		v.frame.Projects = append(v.frame.Projects, member.Project)
-	}
-	if v.cookie(projectCookie) != project && !v.isRefresh() {
-		v.setCookie(projectCookie, project, account.SessionLifetime)
-	}
-	v.Response().Header().Set("Content-Security-Policy", contentPolicy(rules.Reviews.MediaHosts))
-	return nil
-}
-
-// readInAnyProject calls read in the visit's project. If that finds nothing, it tries the person's other projects,
-// and moves the visit to the one that has it. So a link works whichever project the person was last in.
-func readInAnyProject[T any](v *visit, read func(policy.Actor) (T, error)) (T, error) {
-	found, err := read(v.actor)
-	if !problem.Is(err, problem.NotFound) {
-		return found, err
-	}
-	for _, member := range v.session.Memberships {
-		if elsewhere, err := read(member.Actor()); err == nil {
-			v.actor = member.Actor()
-			return elsewhere, v.loadFrame()
-		}
-	}
-	return found, err
 }
