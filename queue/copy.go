@@ -24,7 +24,7 @@ func (q *Queue) CopyTo(ctx context.Context, destination store.Options) (events i
 	if _, err := q.Store.Verify(ctx, nil); err != nil {
 		return 0, err
 	}
-	err = with(ctx, destination, func(target *Queue) error {
+	err = withQueue(ctx, destination, func(target *Queue) error {
 		if err := requireEmpty(target.Store.Read(ctx)); err != nil {
 			return err
 		}

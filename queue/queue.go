@@ -41,7 +41,9 @@ type Queue struct {
 // New registers every slice's events, kinds and reactions on a store that was just opened.
 // publicURL goes into links, and may be empty where none is made.
 func New(st *store.Store, publicURL string) *Queue {
-	q := &Queue{Store: st, PublicURL: publicURL, Accounts: account.New(st), Guard: policy.NewGuard(st, account.Refresh)}
+	q := &Queue{Store: st, PublicURL: publicURL}
+	q.Accounts = account.New(st)
+	q.Guard = policy.NewGuard(st, account.Refresh)
 	q.Policies = policy.NewPolicies(q.Guard)
 	q.Pressure = pressure.New(q.Guard, q.Policies, review.MeasureLoad)
 	q.Reviews = review.New(q.Guard, q.Policies, q.Pressure)
@@ -53,8 +55,14 @@ func New(st *store.Store, publicURL string) *Queue {
 	q.Gate.UseRoots(incident.Ancestors)
 	q.Gate.UseLinker(q.Incidents.Link)
 	store.Declare[Restored](st.Schema())
+	st.Schema().SeqSources(seqSources...)
+	q.handleClockSteps(st.Schema())
 
-	q.sweeps = []sweep{q.Reviews.Sweep, q.Pressure.Sweep, q.Budgets.Sweep, q.Gate.Sweep, q.Incidents.Sweep, q.Experiments.Sweep, q.Notifications.Sweep}
+	q.sweeps = []sweep{
+		st.SweepClock, q.Incidents.SweepAccountsSkew,
+		q.Reviews.Sweep, q.Pressure.Sweep, q.Budgets.Sweep, q.Gate.Sweep,
+		q.Incidents.Sweep, q.Experiments.Sweep, q.Notifications.Sweep,
+	}
 	q.workers = []func(context.Context){q.Notifications.Run, st.MarkServing}
 	return q
 }

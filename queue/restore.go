@@ -9,6 +9,7 @@ import (
 
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/policy/account"
+	"github.com/sluice-console/sluice/queue/notify"
 	"github.com/sluice-console/sluice/queue/review"
 	"github.com/sluice-console/sluice/store"
 )
@@ -31,6 +32,8 @@ type Restore struct {
 	Target store.Options
 	// KeepReplaced is where to back up what the target holds, if it holds anything. With none, that is lost.
 	KeepReplaced string
+	// AcceptLostEvents lets in a backup whose log has lost its end. What the lost events did is forgotten.
+	AcceptLostEvents bool
 }
 
 // Restoration is what a restore did.
@@ -62,22 +65,53 @@ func (r Restore) Run(ctx context.Context) (done Restoration, err error) {
 		return done, err
 	}
 	defer os.RemoveAll(dir)
-	if done.Backup, err = store.UnpackBackup(ctx, r.File, dir); err != nil {
+	done.Backup, err = store.UnpackBackup(ctx, r.File, dir)
+	if err != nil {
 		return done, fmt.Errorf("read %s: %w", r.File, err)
 	}
-	err = with(ctx, store.Options{Dir: dir, Clock: r.Target.Clock, Logger: r.Target.Logger}, func(staged *Queue) (err error) {
-		if _, err := staged.Store.Verify(ctx, nil); err != nil {
+	scratch := store.Options{Dir: dir, Clock: r.Target.Clock, Logger: r.Target.Logger}
+	err = withQueue(ctx, scratch, func(staged *Queue) (err error) {
+		done.Backup.Events, err = r.verify(ctx, staged)
+		if err != nil {
 			return fmt.Errorf("read %s: %w", r.File, err)
 		}
-		if done.Replaced, err = store.SetAsideIfBroken(ctx, r.Target); err != nil {
+		done.Replaced, err = store.SetAsideIfBroken(ctx, r.Target)
+		if err != nil {
 			return err
 		}
-		return with(ctx, r.Target, func(target *Queue) error { return r.swap(ctx, staged, target, &done) })
+		return withQueue(ctx, r.Target, func(target *Queue) error { return r.swap(ctx, staged, target, &done) })
 	})
 	return done, err
 }
 
-func with(ctx context.Context, options store.Options, use func(*Queue) error) error {
+// verify checks the scratch copy, and returns its number of events.
+func (r Restore) verify(ctx context.Context, staged *Queue) (events int64, err error) {
+	if r.AcceptLostEvents {
+		if err := staged.acceptLostEvents(ctx); err != nil {
+			return 0, err
+		}
+	}
+	return staged.Store.Verify(ctx, nil)
+}
+
+func (q *Queue) acceptLostEvents(ctx context.Context) error {
+	if err := q.Store.AcceptLostEvents(ctx); err != nil {
+		return err
+	}
+	projects, err := account.Projects(q.Store.Read(ctx))
+	if err != nil {
+		return err
+	}
+	for _, project := range projects {
+		if err := q.Store.Do(ctx, store.Command{Stream: project, Actor: store.SystemActor, Run: notify.Rewind}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// withQueue opens a database for as long as use runs.
+func withQueue(ctx context.Context, options store.Options, use func(*Queue) error) error {
 	st, err := store.Open(ctx, options)
 	if err != nil {
 		return err
@@ -94,7 +128,8 @@ func (r Restore) swap(ctx context.Context, staged, target *Queue, done *Restorat
 	if err != nil {
 		return err
 	}
-	if done.Repeated, err = staged.Accounts.AfterRestore(ctx, replaced); err != nil {
+	done.Repeated, err = staged.Accounts.AfterRestore(ctx, replaced)
+	if err != nil {
 		return err
 	}
 	if err := staged.repeatKeyRevocations(ctx, replaced, done); err != nil {
@@ -103,7 +138,8 @@ func (r Restore) swap(ctx context.Context, staged, target *Queue, done *Restorat
 	if err := staged.repeatErasures(ctx, replaced, done); err != nil {
 		return err
 	}
-	if done.Projects, err = staged.makeSafe(ctx, done.Backup, replaced); err != nil {
+	done.Projects, err = staged.makeSafe(ctx, done.Backup, replaced)
+	if err != nil {
 		return err
 	}
 	if len(position) > 0 && r.KeepReplaced != "" {
@@ -118,24 +154,34 @@ func (r Restore) swap(ctx context.Context, staged, target *Queue, done *Restorat
 // makeSafe is the restore rule. A restore forgets what followed the backup, so a retried payment would look new.
 func (q *Queue) makeSafe(ctx context.Context, backup store.Backup, replaced store.Reader) ([]RestoredProject, error) {
 	names, err := account.Projects(q.Store.Read(ctx))
+	if err != nil {
+		return nil, err
+	}
 	projects := make([]RestoredProject, len(names))
-	for i := 0; i < len(names) && err == nil; i++ {
-		p := &projects[i]
-		p.Project = names[i]
-		if p.Forgotten, err = forgottenActions(q.Store.Read(ctx), replaced, p.Project); err == nil {
-			err = q.haltRestored(ctx, backup, p)
+	for i, name := range names {
+		forgotten, err := forgottenActions(q.Store.Read(ctx), replaced, name)
+		if err != nil {
+			return nil, err
+		}
+		projects[i] = RestoredProject{Project: name, Forgotten: forgotten}
+		if err := q.haltRestored(ctx, backup, &projects[i]); err != nil {
+			return nil, err
 		}
 	}
-	return projects, err
+	return projects, nil
 }
 
 func (q *Queue) haltRestored(ctx context.Context, backup store.Backup, p *RestoredProject) error {
 	cause := "Sluice was restored from a backup of " + backup.MadeAt.Format(time.RFC3339)
-	return q.Guard.Do(ctx, policy.LocalActor(p.Project), policy.Administer, func(tx *store.Tx, _ policy.Actor) (err error) {
-		if p.ApprovalsLapsed, err = review.LapseUnused(tx, cause+", and it may have been used since"); err != nil {
+	lapseReason := cause + ", and it may have been used since"
+	haltReason := cause + " and has forgotten what followed. Check what agents did since then before lifting this."
+	local := policy.LocalActor(p.Project)
+	return q.Guard.Do(ctx, local, policy.Administer, func(tx *store.Tx, _ policy.Actor) (err error) {
+		p.ApprovalsLapsed, err = review.LapseUnused(tx, lapseReason)
+		if err != nil {
 			return err
 		}
-		p.UnknownOutcomes, err = q.Gate.HaltAfterRestore(tx, cause+" and has forgotten what followed. Check what agents did since then before lifting this.")
+		p.UnknownOutcomes, err = q.Gate.HaltAfterRestore(tx, haltReason)
 		if err != nil {
 			return err
 		}

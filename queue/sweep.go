@@ -18,12 +18,16 @@ type sweep func(ctx context.Context, project string) error
 // Sweep runs every slice's sweep once. One that fails does not stop the others.
 func (q *Queue) Sweep(ctx context.Context) error {
 	projects, err := account.Projects(q.Store.Read(ctx))
+	if err != nil {
+		return err
+	}
+	failures := q.Store.SweepClock(ctx, account.Stream)
 	for _, project := range projects {
 		for _, sweep := range q.sweeps {
-			err = errors.Join(err, sweep(ctx, project))
+			failures = errors.Join(failures, sweep(ctx, project))
 		}
 	}
-	return err
+	return failures
 }
 
 // Run does the background work until ctx ends.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/policy/account"
+	"github.com/sluice-console/sluice/queue/gate"
 	"github.com/sluice-console/sluice/queue/notify/outbound"
 	"github.com/sluice-console/sluice/queue/queuetest"
 	"github.com/sluice-console/sluice/store/storetest"
@@ -40,7 +41,7 @@ func TestMakeStoredDatabase(t *testing.T) {
 	t.Parallel()
 	w := queuetest.New(t, storetest.SQLite(t))
 	s := story{World: w, ctx: t.Context(), dana: w.Person("dana", policy.Admin), omar: w.Person("omar", policy.Admin), agent: w.Agent("worker")}
-	for _, chapter := range []func(){s.accounts, s.reviews, s.closings, s.pressure, s.budgets, s.actions, s.breakers, s.incidents, s.experiments, s.channels, s.recovery} {
+	for _, chapter := range []func(){s.accounts, s.reviews, s.closings, s.pressure, s.budgets, s.actions, s.breakers, s.incidents, s.experiments, s.channels, s.clockSkew, s.recovery} {
 		chapter()
 	}
 	if missing := withoutKindsIn(w, w.Store.Schema().Kinds()); len(missing) > 0 {
@@ -83,6 +84,16 @@ func (s story) channels() {
 	s.do(s.Notifications.SetEnabled(s.ctx, s.dana, "hook", true))
 	s.do(s.Notifications.SendTest(s.ctx, s.dana, "hook"))
 	s.do(s.Notifications.Remove(s.ctx, s.dana, "hook"))
+}
+
+func (s story) clockSkew() {
+	s.Clock.Advance(time.Hour)
+	s.ask("asked under a fast clock")
+	grant := s.begin(payment("granted under a fast clock"))
+	s.Agent("made-under-a-fast-clock")
+	s.Advance(-time.Hour)
+	s.end(grant, gate.Succeeded)
+	s.Advance(time.Hour)
 }
 
 func (s story) recovery() {

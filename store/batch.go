@@ -20,7 +20,7 @@ type batch struct {
 	store  *Store
 	jobs   []*job
 	heads  map[string]head
-	events []Event
+	events []decoded
 	// stream is that of the command that ran last.
 	stream string
 }
@@ -62,6 +62,7 @@ func (b *batch) commit(next nextJob) error {
 		return err
 	}
 	s.feed.publish(b.events)
+	s.logClockEvents(b.events)
 	signal(s.committed)
 	return nil
 }
@@ -92,6 +93,7 @@ func (b *batch) fill(w Writer, next nextJob) error {
 
 // run runs a job and records its answer. An error that it returns fails the whole batch.
 func (b *batch) run(w Writer, j *job) error {
+	j.outcome = outcome{interrupted: true} // until it has run
 	start, err := b.lockHead(w, j.Stream)
 	if err != nil {
 		return err
@@ -105,8 +107,24 @@ func (b *batch) run(w Writer, j *job) error {
 		clear(w.transaction().memo)
 		b.stream = j.Stream
 	}
+	switch err := b.store.checkEndOnce(w, j.Stream); {
+	case errors.Is(err, ErrDamaged):
+		j.answer = err
+		return nil
+	case err != nil:
+		return err
+	}
 	now := b.store.Now()
-	if now.Before(start.at) {
+	if b.store.mustStepBack(start, now) {
+		step := stepBack(j.Stream, start.at)
+		if err := b.runAt(w, step, now); err != nil {
+			return err
+		}
+		if step.answer != nil {
+			j.answer = step.answer
+			return nil
+		}
+	} else if now.Before(start.at) {
 		now = start.at
 	}
 	return b.runAt(w, j, now)
@@ -126,9 +144,7 @@ func (b *batch) runAt(w Writer, j *job, now time.Time) error {
 			return false
 		}
 		b.heads[j.Stream] = tx.head
-		for _, a := range tx.appended {
-			b.events = append(b.events, a.event)
-		}
+		b.events = append(b.events, tx.appended...)
 		return true
 	})
 }

@@ -91,6 +91,14 @@ func (d *database) transact(ctx context.Context, write func(Writer) error) error
 	return err
 }
 
+// excludeWriters makes every other writer wait until w's transaction ends. On SQLite they already do.
+func (d *database) excludeWriters(w Writer) error {
+	if d.lockAllHeads == "" {
+		return nil
+	}
+	return w.Exec(d.lockAllHeads)
+}
+
 // migrate brings the tables up to date. The caller holds the migration lock.
 func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, folder string) error {
 	files, err := fs.Sub(migrations.Files, folder)

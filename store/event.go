@@ -55,14 +55,18 @@ type head struct {
 	hash Hash
 }
 
+func headAt(e Event) head { return head{seq: e.Seq, at: e.Time, hash: e.Hash} }
+
 // chain hashes every stored field, each prefixed with its length so that none can borrow from the next.
 func chain(previous Hash, e Event) Hash {
 	message := make([]byte, 0, 256+len(e.Data))
 	for _, number := range []int64{e.Seq, Micros(e.Time), int64(e.Version)} {
 		message = binary.BigEndian.AppendUint64(message, uint64(number))
 	}
-	for _, field := range [][]byte{previous, []byte(e.Stream), []byte(e.Type), []byte(e.Actor), []byte(e.Subject), e.Data} {
-		message = append(binary.BigEndian.AppendUint64(message, uint64(len(field))), field...)
+	fields := [][]byte{previous, []byte(e.Stream), []byte(e.Type), []byte(e.Actor), []byte(e.Subject), e.Data}
+	for _, field := range fields {
+		message = binary.BigEndian.AppendUint64(message, uint64(len(field)))
+		message = append(message, field...)
 	}
 	sum := sha256.Sum256(message)
 	return sum[:]

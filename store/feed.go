@@ -18,14 +18,18 @@ type feed struct {
 
 	mu       sync.Mutex
 	watchers map[topic]map[*Watcher]bool
-	seen     map[string]int64 // for each stream, the last event with no unannounced one before it
+	// seen is, for each stream, the number up to which every event has been announced.
+	seen map[string]int64
 }
 
 func newFeed(r Reader) (*feed, error) {
 	seen, err := lastSeqs(r)
+	if err != nil {
+		return nil, err
+	}
 	f := &feed{released: make(chan struct{}), watchers: map[topic]map[*Watcher]bool{}, seen: seen}
 	f.release = sync.OnceFunc(func() { close(f.released) })
-	return f, err
+	return f, nil
 }
 
 func (f *feed) add(w *Watcher) {
@@ -40,15 +44,17 @@ func (f *feed) add(w *Watcher) {
 func (f *feed) remove(w *Watcher) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if delete(f.watchers[w.topic], w); len(f.watchers[w.topic]) == 0 {
+	delete(f.watchers[w.topic], w)
+	if len(f.watchers[w.topic]) == 0 {
 		delete(f.watchers, w.topic)
 	}
 }
 
-func (f *feed) publish(events []Event) {
+func (f *feed) publish(committed []decoded) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	for _, e := range events {
+	for _, d := range committed {
+		e := d.event
 		f.wake(topic{e.Stream, e.Subject})
 		f.wake(topic{stream: e.Stream})
 		if f.seen[e.Stream] == e.Seq-1 {
@@ -84,7 +90,8 @@ func (f *feed) catchUpStream(r Reader, stream string, last int64) error {
 	if last <= seen {
 		return nil
 	}
-	subjects, err := All(r, Column[string], "SELECT subject FROM events WHERE stream = ? AND seq > ? AND seq <= ? LIMIT ?", stream, seen, last, maxCatchUp)
+	const query = "SELECT subject FROM events WHERE stream = ? AND seq > ? AND seq <= ? LIMIT ?"
+	subjects, err := All(r, Column[string], query, stream, seen, last, maxCatchUp)
 	if err != nil {
 		return err
 	}

@@ -4,16 +4,20 @@ const (
 	eventColumns = "stream, seq, at, type, version, actor, subject, data, hash"
 	selectEvents = "SELECT " + eventColumns + " FROM events WHERE stream = ?"
 	selectHead   = "SELECT seq, at, hash FROM heads WHERE stream = ?"
+
+	selectEventTime = "SELECT at FROM events WHERE stream = ? AND seq = ?"
 )
 
 var eventTable = NewTable("events", eventColumns)
 
 func insertEvent(w Writer, e Event) error {
-	return eventTable.Put(w, e.Stream, e.Seq, e.Time, e.Type, e.Version, e.Actor, e.Subject, string(e.Data), []byte(e.Hash))
+	return eventTable.Put(w,
+		e.Stream, e.Seq, e.Time, e.Type, e.Version, e.Actor, e.Subject, string(e.Data), []byte(e.Hash))
 }
 
 func scanEvent(row Row) (e Event, err error) {
-	err = row.Scan(&e.Stream, &e.Seq, &e.Time, &e.Type, &e.Version, &e.Actor, &e.Subject, (*[]byte)(&e.Data), (*[]byte)(&e.Hash))
+	err = row.Scan(&e.Stream, &e.Seq, &e.Time, &e.Type, &e.Version, &e.Actor, &e.Subject,
+		(*[]byte)(&e.Data), (*[]byte)(&e.Hash))
 	return e, err
 }
 
@@ -38,6 +42,6 @@ func EventsAfter(r Reader, stream string, seq int64, limit int) ([]Event, error)
 
 // History returns the latest events about a subject, oldest first.
 func History(r Reader, stream, subject string, limit int) ([]Event, error) {
-	return All(r, scanEvent, "SELECT * FROM ("+selectEvents+" AND subject = ? ORDER BY seq DESC LIMIT ?) latest ORDER BY seq",
-		stream, subject, limit)
+	const latest = selectEvents + " AND subject = ? ORDER BY seq DESC LIMIT ?"
+	return All(r, scanEvent, "SELECT * FROM ("+latest+") latest ORDER BY seq", stream, subject, limit)
 }

@@ -13,6 +13,9 @@ import (
 type Schema struct {
 	tables []string
 	types  map[EventKind]*eventType
+
+	seqSources       []SeqSource
+	allowsClockSteps bool
 }
 
 // EventKind names one version of one type of event.
@@ -42,7 +45,9 @@ func Declare[T Payload](s *Schema) { typeOf[T](s) }
 // apply may read the event and its own stream's projections: never the clock or a body.
 func Project[T Payload](s *Schema, apply func(w Writer, e Event, data T) error) {
 	t := typeOf[T](s)
-	t.projections = append(t.projections, func(w Writer, e Event, data Payload) error { return apply(w, e, data.(T)) })
+	t.projections = append(t.projections, func(w Writer, e Event, data Payload) error {
+		return apply(w, e, data.(T))
+	})
 }
 
 // React registers a follow-up that runs in the same transaction, once the command that

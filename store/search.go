@@ -32,45 +32,26 @@ func SearchLog(r Reader, stream string, s Search) (events []Event, next int64, e
 	query, args := s.query(stream, from, before)
 	events, err = All(r, scanEvent, query+" ORDER BY seq DESC LIMIT ?", append(args, s.Limit+1)...)
 	switch {
+	case err != nil:
+		return nil, 0, err
 	case len(events) > s.Limit:
-		return events[:s.Limit], events[s.Limit-1].Seq, err
+		return events[:s.Limit], events[s.Limit-1].Seq, nil
 	case from > first:
-		return events, from, err
+		return events, from, nil
 	default:
-		return events, 0, err
+		return events, 0, nil
 	}
 }
 
 func (s Search) bounds(r Reader, stream string) (first, before int64, err error) {
-	last, err := LastSeq(r, stream)
-	first, before = 1, last+1
-	if err == nil && !s.From.IsZero() {
-		first, err = FirstSeqAt(r, stream, s.From)
-	}
-	if err == nil && !s.Until.IsZero() {
-		before, err = FirstSeqAt(r, stream, s.Until)
+	first, before, err = SeqRange(r, stream, s.From, s.Until)
+	if err != nil {
+		return 0, 0, err
 	}
 	if s.Before > 0 {
 		before = min(before, s.Before)
 	}
-	return first, before, err
-}
-
-// FirstSeqAt finds the first event at or after a time, or the number that the next one will have.
-// Times never fall along a stream, so it bisects and needs no index.
-func FirstSeqAt(r Reader, stream string, at time.Time) (int64, error) {
-	last, err := LastSeq(r, stream)
-	low, high := int64(1), last+1
-	for low < high && err == nil {
-		middle := (low + high) / 2
-		var then time.Time
-		if then, err = Value[time.Time](r, "SELECT at FROM events WHERE stream = ? AND seq = ?", stream, middle); then.Before(at) {
-			low = middle + 1
-		} else {
-			high = middle
-		}
-	}
-	return low, err
+	return first, before, nil
 }
 
 // scanSpan is how many events one query of a scan covers, which bounds its memory and its time.
@@ -81,11 +62,16 @@ const scanSpan = 500
 func ScanLog(r Reader, stream string, s Search) iter.Seq2[Event, error] {
 	return func(yield func(Event, error) bool) {
 		first, before, err := s.bounds(r, stream)
-		for ; first < before && err == nil; first += scanSpan {
-			var events []Event
+		if err != nil {
+			yield(Event{}, err)
+			return
+		}
+		for ; first < before; first += scanSpan {
 			query, args := s.query(stream, first, min(first+scanSpan, before))
-			if events, err = All(r, scanEvent, query+" ORDER BY seq", args...); err != nil {
-				break
+			events, err := All(r, scanEvent, query+" ORDER BY seq", args...)
+			if err != nil {
+				yield(Event{}, err)
+				return
 			}
 			for _, e := range events {
 				if !yield(e, nil) {
@@ -93,15 +79,14 @@ func ScanLog(r Reader, stream string, s Search) iter.Seq2[Event, error] {
 				}
 			}
 		}
-		if err != nil {
-			yield(Event{}, err)
-		}
 	}
 }
 
 func (s Search) query(stream string, first, before int64) (query string, args []any) {
 	var where Where
 	where.And("stream = ? AND seq >= ? AND seq < ?", stream, first, before)
+	where.If(!s.From.IsZero(), "at >= ?", s.From)
+	where.If(!s.Until.IsZero(), "at < ?", s.Until)
 	where.If(s.Subject != "", "subject = ?", s.Subject)
 	where.If(s.TypePrefix != "", "type >= ? AND type < ?", s.TypePrefix, PrefixEnd(s.TypePrefix))
 	where.If(s.ActorName != "", `actor LIKE ? ESCAPE '\'`, "%:"+EscapeLike(s.ActorName))

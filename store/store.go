@@ -39,6 +39,10 @@ type Store struct {
 	feed   *feed
 	shared singleflight.Group
 
+	skews skewWatch
+	// soundEnds has the streams whose end this process has checked.
+	soundEnds sync.Map
+
 	checksContracts bool
 	firstMisuse     atomic.Pointer[error]
 
@@ -61,6 +65,7 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 		clock:  cmp.Or[clock.Clock](options.Clock, clock.System{}),
 		log:    cmp.Or(options.Logger, slog.Default()),
 
+		skews:           skewWatch{streams: map[string]skewSighting{}},
 		checksContracts: testing.Testing() && !options.SkipChecks,
 		committed:       make(chan struct{}, 1),
 	}
@@ -100,7 +105,8 @@ func (s *Store) Schema() *Schema { return s.schema }
 // Logger is where background work reports its faults.
 func (s *Store) Logger() *slog.Logger { return s.log }
 
-// Now reads the clock at the precision that is stored. Commands use Tx.Now instead.
+// Now reads the clock at the precision that is stored. Commands use Tx.Now instead,
+// which may be up to ClockTolerance later.
 func (s *Store) Now() time.Time { return s.clock.Now().UTC().Truncate(time.Microsecond) }
 
 // Read reads committed data. Each statement sees its own moment; see Snapshot.

@@ -12,7 +12,7 @@ import (
 // SystemActor is the actor of reactions and of background work.
 const SystemActor = "system:sluice"
 
-// Tx is one command's turn at one stream. Nothing else writes to that stream meanwhile.
+// Tx is one command's access to one stream. Nothing else writes to that stream meanwhile.
 type Tx struct {
 	Writer
 
@@ -27,7 +27,7 @@ type Tx struct {
 // Stream is the log that the command writes to: a project's name, or the accounts stream.
 func (tx *Tx) Stream() string { return tx.stream }
 
-// Now is the command's one reading of the clock, never earlier than the stream's last event.
+// Now is the command's one reading of the clock, never earlier than the stream's last event. See ClockTolerance.
 func (tx *Tx) Now() time.Time { return tx.now }
 
 // Append adds an event about subject to the log and applies it to the tables.
@@ -49,10 +49,11 @@ func (tx *Tx) AppendAs(actor, subject string, payload Payload) error {
 	if err := insertEvent(tx, e); err != nil {
 		return err
 	}
-	if payload, err = tx.schema.project(tx.Writer, e); err != nil {
+	payload, err = tx.schema.project(tx.Writer, e)
+	if err != nil {
 		return err
 	}
-	tx.head = head{e.Seq, e.Time, e.Hash}
+	tx.head = headAt(e)
 	tx.appended = append(tx.appended, decoded{e, payload})
 	return nil
 }

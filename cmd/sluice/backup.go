@@ -51,9 +51,10 @@ func hasContent(path string) bool {
 type restoreCommand struct {
 	databaseFlags
 	listing
-	File            string `arg:"" help:"A file that sluice backup wrote, from either kind of database."`
-	KeepReplaced    string `xor:"replaced" placeholder:"FILE" help:"Where to back up the data that is replaced. By default a new file in the data folder, or with PostgreSQL beside the backup."`
-	DiscardReplaced bool   `xor:"replaced" help:"Keep no backup of the data that is replaced."`
+	File             string `arg:"" help:"A file that sluice backup wrote, from either kind of database."`
+	KeepReplaced     string `xor:"replaced" placeholder:"FILE" help:"Where to back up the data that is replaced. By default a new file in the data folder, or with PostgreSQL beside the backup."`
+	DiscardReplaced  bool   `xor:"replaced" help:"Keep no backup of the data that is replaced."`
+	AcceptLostEvents bool   `help:"Restore a backup whose log has lost its end, forgetting what the lost events did."`
 }
 
 func (c restoreCommand) Run(ctx context.Context) error {
@@ -65,7 +66,8 @@ func (c restoreCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	done, err := queue.Restore{File: c.File, Target: target, KeepReplaced: keep}.Run(ctx)
+	restore := queue.Restore{File: c.File, Target: target, KeepReplaced: keep, AcceptLostEvents: c.AcceptLostEvents}
+	done, err := restore.Run(ctx)
 	if done.Replaced != "" {
 		say("The data that was there before is kept in %s", done.Replaced)
 	}

@@ -74,6 +74,9 @@ func (c serveCommand) serve(ctx context.Context, listener net.Listener, beside b
 		listener = tls.NewListener(listener, secure)
 	}
 	return c.withQueue(ctx, publicURL, func(q *queue.Queue) error {
+		if err := q.Store.CheckEnds(ctx); err != nil {
+			return fmt.Errorf("refusing to serve: %w", err)
+		}
 		if err := c.checkProjects(q.Store.Read(ctx)); err != nil {
 			return err
 		}

@@ -85,14 +85,13 @@ func (b Budget) page(r store.Reader, span Span) (store.Page[Entry], error) {
 	if span.Month != "" {
 		span.From = firstOf(span.Month) // none of its entries is older
 	}
-	first, errFrom := store.FirstSeqAt(r, b.Project, span.From)
-	end, errTo := store.FirstSeqAt(r, b.Project, span.To)
-	if err := cmp.Or(errFrom, errTo); err != nil {
+	first, end, err := store.SeqRange(r, b.Project, span.From, span.To)
+	if err != nil {
 		return store.Page[Entry]{}, err
 	}
 	var where store.Where
-	where.If(!span.From.IsZero(), "seq >= ?", first)
-	where.If(!span.To.IsZero(), "seq < ?", end)
+	where.If(!span.From.IsZero(), "seq >= ? AND at + 0 >= ?", first, span.From) // + 0 keeps to the primary key
+	where.If(!span.To.IsZero(), "seq < ? AND at + 0 < ?", end, span.To)
 	where.If(span.Month != "", "month || '' = ?", span.Month) // so that the primary key gives the order
 	beyond, order := "seq > ?", " ORDER BY seq LIMIT ?"
 	if span.NewestFirst {

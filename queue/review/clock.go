@@ -1,0 +1,83 @@
+package review
+
+import (
+	"time"
+
+	"github.com/sluice-console/sluice/store"
+)
+
+// Retimed records that a pending review's times were set while the clock was ahead, and moved back with it.
+type Retimed struct {
+	From time.Time `json:"from"` // where the clock stepped back from, to the event's time
+}
+
+func (Retimed) EventType() string { return "review.retimed" }
+func (Retimed) Describe() string  { return "moved its times back, because the clock stepped back" }
+
+func (c Retimed) apply(r *Review, e store.Event) {
+	step := c.From.Sub(e.Time)
+	if r.OpenedAt.After(e.Time) {
+		r.OpenedAt = r.OpenedAt.Add(-step)
+		if !r.Deadline.IsZero() {
+			r.Deadline = r.Deadline.Add(-step)
+		}
+	}
+	r.Claim = Claim{}
+}
+
+// HandleClockSteps registers what a step back of the clock does to reviews. See store.ClockSteppedBack.
+func HandleClockSteps(schema *store.Schema) {
+	projectChange[Retimed](schema)
+	store.Project(schema, func(w store.Writer, e store.Event, step store.ClockSteppedBack) error {
+		size := step.From.Sub(e.Time).Microseconds()
+		return w.Exec(`UPDATE departures SET at = at - ?, opened_at = opened_at - ? WHERE project = ? AND at > ?`,
+			size, size, e.Stream, e.Time)
+	})
+	store.React(schema, lapseDoubtfulApprovals)
+	store.React(schema, retimePending)
+}
+
+// lapseDoubtfulApprovals ends each unused approval whose age nobody can now tell: one that was given at a
+// time still to come, or that had already lapsed at the time from which the clock stepped back.
+func lapseDoubtfulApprovals(tx *store.Tx, _ store.Event, step store.ClockSteppedBack) error {
+	const unused = `SELECT record FROM reviews r WHERE project = ? AND state = 'approved' AND NOT EXISTS
+		(SELECT 1 FROM events WHERE stream = r.project AND subject = r.id AND type = ?) ORDER BY id`
+	var doubtful []string
+	err := tx.Each(func(row store.Row) error {
+		r, err := store.Record[Review](row)
+		if err != nil {
+			return err
+		}
+		usable := r.IsUnusedApproval() && !r.Lapsed(tx.Now())
+		if usable && (r.ClosedAt.After(tx.Now()) || r.Lapsed(step.From)) {
+			doubtful = append(doubtful, r.ID)
+		}
+		return nil
+	}, unused, tx.Stream(), Used{}.EventType())
+	if err != nil {
+		return err
+	}
+	for _, id := range doubtful {
+		if err := tx.Append(id, Lapsed{Reason: "the clock stepped back, so its lifetime may be over"}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// retimePending lets a review that was opened at a time still to come wait no longer than it was meant to.
+// It also ends claims, which would otherwise outlast their length.
+func retimePending(tx *store.Tx, _ store.Event, step store.ClockSteppedBack) error {
+	const ahead = `SELECT id FROM reviews
+		WHERE project = ? AND state = 'pending' AND (opened_at > ? OR claimed_until > ?) ORDER BY id`
+	ids, err := store.All(tx, store.Column[string], ahead, tx.Stream(), tx.Now(), tx.Now())
+	if err != nil {
+		return err
+	}
+	for _, id := range ids {
+		if err := tx.Append(id, Retimed(step)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
