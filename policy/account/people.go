@@ -29,7 +29,8 @@ func (s *Service) AddMember(ctx context.Context, actor policy.Actor, member NewM
 			return "", problem.New(problem.Forbidden, "forbidden",
 				"people choose their own passwords, through an invitation")
 		}
-		if hash, err = hashNewPassword(member.Password); err != nil {
+		hash, err = hashNewPassword(member.Password)
+		if err != nil {
 			return "", err
 		}
 	}

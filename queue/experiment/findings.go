@@ -64,10 +64,12 @@ type FindingDetail struct {
 // Finding returns one finding.
 func (s *Service) Finding(ctx context.Context, actor policy.Actor, id string) (FindingDetail, error) {
 	return query(ctx, s, actor, func(r records) (d FindingDetail, err error) {
-		if d.Finding, err = r.finding(id); err != nil {
+		d.Finding, err = r.finding(id)
+		if err != nil {
 			return d, err
 		}
-		if d.Owners, err = r.members(); err != nil {
+		d.Owners, err = r.members()
+		if err != nil {
 			return d, err
 		}
 		rules, err := s.rules(r)

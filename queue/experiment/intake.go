@@ -56,7 +56,8 @@ func (s *Service) prepare(ctx context.Context, actor policy.Actor, file []byte, 
 	if err := actor.Need(policy.SendReports); err != nil {
 		return u, err
 	}
-	if u.Document, err = ReadReport(file); err != nil {
+	u.Document, err = ReadReport(file)
+	if err != nil {
 		return u, err
 	}
 	if err := NameRelease(u.Document, release); err != nil {
@@ -64,7 +65,8 @@ func (s *Service) prepare(ctx context.Context, actor policy.Actor, file []byte, 
 	}
 	if u.Envelope != nil {
 		r := records{Reader: s.guard.Store().Read(ctx), project: actor.Project}
-		if u.signer, err = signerOf(ctx, r, u.Envelope); err != nil {
+		u.signer, err = signerOf(ctx, r, u.Envelope)
+		if err != nil {
 			return u, err
 		}
 	}

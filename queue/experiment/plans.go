@@ -64,13 +64,16 @@ func (s *Service) Plan(ctx context.Context, actor policy.Actor, id string) (Plan
 
 func (r records) planStatus(id string, rules policy.Experiments) (status PlanStatus, err error) {
 	status = PlanStatus{ID: id, Title: id, Required: slices.Contains(rules.RequiredPlans, id)}
-	if status.Approved, err = r.revisionIn(id, PlanApproved); err != nil {
+	status.Approved, err = r.revisionIn(id, PlanApproved)
+	if err != nil {
 		return status, err
 	}
-	if status.Last, err = r.lastRevision(id); err != nil {
+	status.Last, err = r.lastRevision(id)
+	if err != nil {
 		return status, err
 	}
-	if status.LastRun, err = r.latestStanding(id); err != nil {
+	status.LastRun, err = r.latestStanding(id)
+	if err != nil {
 		return status, err
 	}
 	if named := cmp.Or(status.Approved, status.Last); named != nil {

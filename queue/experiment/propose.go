@@ -72,7 +72,8 @@ func propose(tx *store.Tx, p *plan.Plan) (*Revision, error) {
 	if _, err := tx.PutBody(PlanSubject(p.ID), p.JSON()); err != nil {
 		return nil, err
 	}
-	if proposed.ReviewID, err = askForApproval(tx, p, proposed, changes); err != nil {
+	proposed.ReviewID, err = askForApproval(tx, p, proposed, changes)
+	if err != nil {
 		return nil, err
 	}
 	if err := tx.Append(PlanSubject(p.ID), proposed); err != nil {

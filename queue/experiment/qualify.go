@@ -121,7 +121,8 @@ func sentence(format string, args ...any) []string { return []string{fmt.Sprintf
 
 func (r records) standing(of Report) (s Standing, err error) {
 	s.Report = of
-	if s.Revision, err = r.revisionWith(of.Plan.ID, of.Plan.Digest); err != nil {
+	s.Revision, err = r.revisionWith(of.Plan.ID, of.Plan.Digest)
+	if err != nil {
 		return s, err
 	}
 	s.Key, err = r.keyOf(of)

@@ -47,17 +47,20 @@ func receive(tx *store.Tx, u upload) (r Report, err error) {
 	id := ids.New()
 	heading := headingOf(u.Report, tx.Now())
 	heading.Digest = u.digest
-	if heading.Body, err = tx.PutBody(id, u.body); err != nil {
+	heading.Body, err = tx.PutBody(id, u.body)
+	if err != nil {
 		return r, err
 	}
 	previous, err := recordsIn(tx).latestRunFor(heading.Release, heading.Plan.ID)
 	if err != nil {
 		return r, err
 	}
-	if r, err = recordReport(tx, id, Received{heading, outcomeOf(u.assessment)}); err != nil {
+	r, err = recordReport(tx, id, Received{heading, outcomeOf(u.assessment)})
+	if err != nil {
 		return r, err
 	}
-	if r, err = supplement(tx, r, u); err != nil {
+	r, err = supplement(tx, r, u)
+	if err != nil {
 		return r, err
 	}
 	if err := askForSignOff(tx, r, r.ID); err != nil {

@@ -95,7 +95,8 @@ func mapPage[T, U any](page store.Page[T], convert func(T) (U, error)) (store.Pa
 	converted := store.Page[U]{Items: make([]U, len(page.Items)), Next: page.Next}
 	for i, item := range page.Items {
 		var err error
-		if converted.Items[i], err = convert(item); err != nil {
+		converted.Items[i], err = convert(item)
+		if err != nil {
 			return store.Page[U]{}, err
 		}
 	}

@@ -19,10 +19,12 @@ type Detail struct {
 // Report returns one report whole.
 func (s *Service) Report(ctx context.Context, actor policy.Actor, id string) (Detail, error) {
 	return query(ctx, s, actor, func(r records) (d Detail, err error) {
-		if d.Standing, err = r.standingByID(id); err != nil {
+		d.Standing, err = r.standingByID(id)
+		if err != nil {
 			return d, err
 		}
-		if d.Evidence, err = r.evidence(d.Report); err != nil {
+		d.Evidence, err = r.evidence(d.Report)
+		if err != nil {
 			return d, err
 		}
 		d.Assessment = report.Assess(d.Evidence, d.Judgements...)

@@ -33,7 +33,8 @@ func (s *Service) AcceptRisk(
 	}
 	err = s.asReviewer(ctx, actor, func(tx *store.Tx, _ policy.Actor) error {
 		r := recordsIn(tx)
-		if f, err = r.finding(findingID); err != nil {
+		f, err = r.finding(findingID)
+		if err != nil {
 			return err
 		}
 		if f.State == Fixed {

@@ -78,14 +78,17 @@ func (s *Service) Tell(ctx context.Context, actor policy.Actor, id string) (stor
 	err = s.snapshot(ctx, actor, func(r store.Reader, rules policy.Document) error {
 		story.Currency = rules.Currency
 		story.At = s.guard.Store().Now()
-		if story.Detail, err = s.readDetail(r, rules, actor.Project, id); err != nil {
+		story.Detail, err = s.readDetail(r, rules, actor.Project, id)
+		if err != nil {
 			return err
 		}
-		if story.Timeline, err = readTimeline(r, s.guard.Store().Schema(), story.Incident); err != nil {
+		story.Timeline, err = readTimeline(r, s.guard.Store().Schema(), story.Incident)
+		if err != nil {
 			return err
 		}
 		if story.RootTraceID != "" {
-			if story.Related, err = touching(r, actor.Project, story.RootTraceID); err != nil {
+			story.Related, err = touching(r, actor.Project, story.RootTraceID)
+			if err != nil {
 				return err
 			}
 			story.Related = slices.DeleteFunc(story.Related, func(i Incident) bool { return !i.Unresolved() })
@@ -121,13 +124,15 @@ func (s *Service) readDetail(r store.Reader, rules policy.Document, project, id 
 
 func (s *Service) detailOf(r store.Reader, rules policy.Document, i Summary) (d Detail, err error) {
 	d.Summary = i
-	if d.Kinds, d.MoreKinds, err = readKinds(r, i.Project, i.ID); err != nil {
+	d.Kinds, d.MoreKinds, err = readKinds(r, i.Project, i.ID)
+	if err != nil {
 		return d, err
 	}
 	if err := d.readTies(r); err != nil {
 		return d, err
 	}
-	if d.Work, err = readWork(r, d, rules, s.guard.Store().Now()); err != nil {
+	d.Work, err = readWork(r, d, rules, s.guard.Store().Now())
+	if err != nil {
 		return d, err
 	}
 	d.Runs = distinct(slices.Concat(d.Runs, d.Work.Runs, d.Work.ReviewRuns))
@@ -139,7 +144,8 @@ func (s *Service) detailOf(r store.Reader, rules policy.Document, i Summary) (d 
 
 func (d *Detail) readTies(r store.Reader) (err error) {
 	for kind, names := range map[tieKind]*[]string{runTie: &d.Runs, serviceTie: &d.Services, traceTie: &d.Roots} {
-		if *names, err = readTies(r, d.Incident, kind); err != nil {
+		*names, err = readTies(r, d.Incident, kind)
+		if err != nil {
 			return err
 		}
 	}

@@ -102,10 +102,12 @@ func (f Filter) lookUp(r store.Reader, project, from, until string) ([]Incident,
 func (f Filter) candidates(r store.Reader, project string) (found []Incident, err error) {
 	scope := Scope{Vendor: f.Vendor}
 	if f.Trace != "" {
-		if scope.RootTraceID, err = RootOf(r, project, trace.NormalizeID(f.Trace)); err != nil {
+		scope.RootTraceID, err = RootOf(r, project, trace.NormalizeID(f.Trace))
+		if err != nil {
 			return nil, err
 		}
-		if found, err = touching(r, project, scope.RootTraceID); err != nil {
+		found, err = touching(r, project, scope.RootTraceID)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -62,7 +62,8 @@ func (s *Service) reconcile(tx *store.Tx, i Incident, tally Tally, title string)
 	}
 	now := situation{tally: tally, title: title, timings: timings, now: tx.Now()}
 	if i.Unresolved() && tally.Firing() == 0 {
-		if now.unknown, err = hasUnknown(tx, i); err != nil {
+		now.unknown, err = hasUnknown(tx, i)
+		if err != nil {
 			return err
 		}
 	}

@@ -98,7 +98,8 @@ func findUnresolved(tx *store.Tx, scope Scope) (i Incident, found bool, err erro
 		return i, false, nil
 	}
 	if scope.RootTraceID != "" {
-		if scope.RootTraceID, err = RootOf(tx, tx.Stream(), scope.RootTraceID); err != nil {
+		scope.RootTraceID, err = RootOf(tx, tx.Stream(), scope.RootTraceID)
+		if err != nil {
 			return i, false, err
 		}
 	}

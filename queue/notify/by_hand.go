@@ -19,7 +19,8 @@ func (s *Service) SendTest(ctx context.Context, actor policy.Actor, name string)
 	var a attempt
 	err := s.administer(ctx, actor, name, func(tx *store.Tx, c Channel) (err error) {
 		a = attempt{Delivery: c.testDelivery(actor, tx.Now()), channel: c}
-		if a.to, err = c.destination(tx); err != nil {
+		a.to, err = c.destination(tx)
+		if err != nil {
 			return err
 		}
 		return tx.Append(Subject(name), Tested{Name: name})

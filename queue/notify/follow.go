@@ -66,7 +66,8 @@ func (s *Service) routePage(
 	// The notices are made outside the command, so that no other command waits for these reads.
 	notices := make([]notice, len(events))
 	for i, e := range events {
-		if notices[i], err = noticeOf(r, s.store.Schema(), e, currency); err != nil {
+		notices[i], err = noticeOf(r, s.store.Schema(), e, currency)
+		if err != nil {
 			return false, err
 		}
 	}

@@ -48,7 +48,8 @@ func (s *Service) Sweep(ctx context.Context, project string) error {
 	s.readings.Store(project, reading{status, now})
 	return st.Do(ctx, store.Command{Stream: project, Actor: store.SystemActor, Run: func(tx *store.Tx) (err error) {
 		if changed {
-			if status, err = s.measureAndRecord(tx); err != nil {
+			status, err = s.measureAndRecord(tx)
+			if err != nil {
 				return err
 			}
 		}
