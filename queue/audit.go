@@ -18,7 +18,9 @@ type Entry struct {
 }
 
 // FollowLog returns the project's events after seq, waiting for the first if there is none yet.
-func (q *Queue) FollowLog(ctx context.Context, actor policy.Actor, seq int64, limit int, wait time.Duration) (events []store.Event, err error) {
+func (q *Queue) FollowLog(
+	ctx context.Context, actor policy.Actor, seq int64, limit int, wait time.Duration,
+) (events []store.Event, err error) {
 	err = q.Guard.Await(ctx, actor, policy.Read, "", min(wait, review.MaxWait), func(r store.Reader) (bool, error) {
 		events, err = store.EventsAfter(r, actor.Project, seq, limit)
 		return len(events) > 0, err
@@ -37,7 +39,9 @@ func (q *Queue) History(ctx context.Context, actor policy.Actor, subject string)
 }
 
 // SearchLog is store.SearchLog on the actor's project.
-func (q *Queue) SearchLog(ctx context.Context, actor policy.Actor, search store.Search) (entries []Entry, next int64, err error) {
+func (q *Queue) SearchLog(
+	ctx context.Context, actor policy.Actor, search store.Search,
+) (entries []Entry, next int64, err error) {
 	err = q.Guard.Read(ctx, actor, policy.View, func(r store.Reader) (err error) {
 		var events []store.Event
 		events, next, err = store.SearchLog(r, actor.Project, search)
@@ -48,7 +52,9 @@ func (q *Queue) SearchLog(ctx context.Context, actor policy.Actor, search store.
 }
 
 // SearchAccountLog is SearchLog on the accounts stream, cut down to the actor's project and its people.
-func (q *Queue) SearchAccountLog(ctx context.Context, actor policy.Actor, search store.Search) (entries []Entry, next int64, err error) {
+func (q *Queue) SearchAccountLog(
+	ctx context.Context, actor policy.Actor, search store.Search,
+) (entries []Entry, next int64, err error) {
 	err = q.Guard.Read(ctx, actor, policy.Administer, func(r store.Reader) error {
 		ours, err := aboutProject(r, actor.Project)
 		if err != nil {

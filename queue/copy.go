@@ -28,12 +28,11 @@ func (q *Queue) CopyTo(ctx context.Context, destination store.Options) (events i
 		if err := requireEmpty(target.Store.Read(ctx)); err != nil {
 			return err
 		}
-		if err := q.Store.Snapshot(ctx, func(r store.Reader) error { return target.Store.Replace(ctx, r, nil) }); err != nil {
+		err := q.Store.Snapshot(ctx, func(r store.Reader) error { return target.Store.Replace(ctx, r, nil) })
+		if err != nil {
 			return err
 		}
-		if events, err = target.Store.Verify(ctx, nil); err == nil {
-			err = store.RequireAt(q.Store.Read(ctx), copied)
-		}
+		events, err = q.verifyCopy(ctx, target, copied)
 		if err != nil {
 			return fmt.Errorf("drop the copy, which must not be used: %w", err)
 		}
@@ -42,10 +41,23 @@ func (q *Queue) CopyTo(ctx context.Context, destination store.Options) (events i
 	return events, err
 }
 
+// verifyCopy checks the copy, and that nothing has written to the source since it was at the position copied.
+func (q *Queue) verifyCopy(ctx context.Context, target *Queue, copied store.Position) (events int64, err error) {
+	events, err = target.Store.Verify(ctx, nil)
+	if err != nil {
+		return 0, err
+	}
+	return events, store.RequireAt(q.Store.Read(ctx), copied)
+}
+
 func requireEmpty(r store.Reader) error {
 	events, err := store.CountEvents(r)
-	if events > 0 {
-		return problem.New(problem.Conflict, "not_empty", "the destination already holds %d events; copy into an empty database", events)
+	if err != nil {
+		return err
 	}
-	return err
+	if events > 0 {
+		return problem.New(problem.Conflict, "not_empty",
+			"the destination already holds %d events; copy into an empty database", events)
+	}
+	return nil
 }

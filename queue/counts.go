@@ -1,8 +1,6 @@
 package queue
 
 import (
-	"cmp"
-
 	"github.com/sluice-console/sluice/queue/gate"
 	"github.com/sluice-console/sluice/queue/incident"
 	"github.com/sluice-console/sluice/queue/review"
@@ -22,15 +20,27 @@ type Counts struct {
 
 // ReadCounts reads a project's kept counters.
 func ReadCounts(r store.Reader, project string) (Counts, error) {
-	pending, pendingErr := review.PendingByKind(r, project)
-	incidents, incidentsErr := incident.CountUnresolved(r, project)
-	unknown, unknownErr := store.Counter(r, project, gate.UnknownCounter)
+	pending, err := review.PendingByKind(r, project)
+	if err != nil {
+		return Counts{}, err
+	}
+	incidents, err := incident.CountUnresolved(r, project)
+	if err != nil {
+		return Counts{}, err
+	}
+	unknown, err := store.Counter(r, project, gate.UnknownCounter)
+	if err != nil {
+		return Counts{}, err
+	}
 	counts := Counts{
-		Incidents: int(incidents), Outcomes: int(unknown), Budgets: pending[review.Budget],
-		Experiments: pending[review.Plan] + pending[review.Report], ByKind: pending,
+		Incidents:   int(incidents),
+		Outcomes:    int(unknown),
+		Budgets:     pending[review.Budget],
+		Experiments: pending[review.Plan] + pending[review.Report],
+		ByKind:      pending,
 	}
 	for _, count := range pending {
 		counts.Queue += count
 	}
-	return counts, cmp.Or(pendingErr, incidentsErr, unknownErr)
+	return counts, nil
 }

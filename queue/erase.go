@@ -25,7 +25,8 @@ func eraseGateCopy(tx *store.Tx, approval review.Review) error {
 		return err
 	}
 	if state := action.State(); state == gate.Running || action.InDoubt() {
-		return problem.New(problem.Conflict, "still_needed", "the action %s is %s, and an operator may need its arguments; settle it first", action.Key, state).
+		return problem.New(problem.Conflict, "still_needed",
+			"the action %s is %s, and an operator may need its arguments; settle it first", action.Key, state).
 			With("action_id", action.ActionID)
 	}
 	return tx.EraseBody(action.ActionID, action.Args)

@@ -52,12 +52,14 @@ func TestErasingTakesEveryCopyAndLeavesTheResult(t *testing.T) {
 		dana, agent := w.Person("dana", policy.Admin), w.Agent("payer")
 		own, shared := upload(w, agent, "SECRET scan"), upload(w, agent, "the shared logo")
 		asked := w.Submit(agent, review.Request{
-			Key: "k", Summary: "SECRET summary", Editable: true, Metadata: []byte(`"SECRET metadata"`), Evidence: []review.Evidence{own, shared, own},
-			Action: &review.Action{Name: "mail.send", Args: []byte(`{"to":"SECRET asked"}`)},
+			Key: "k", Summary: "SECRET summary", Editable: true, Metadata: []byte(`"SECRET metadata"`),
+			Evidence: []review.Evidence{own, shared, own},
+			Action:   &review.Action{Name: "mail.send", Args: []byte(`{"to":"SECRET asked"}`)},
 		})
 		other := w.Submit(agent, review.Request{Key: "other", Evidence: []review.Evidence{shared}})
 		edited := review.Action{Name: "mail.send", Args: []byte(`{"to":"SECRET edited"}`)}
-		_, err := w.Reviews.Decide(t.Context(), dana, asked.ID, review.Ballot{Choice: review.Approve, Revision: 1, Args: edited.Args})
+		ballot := review.Ballot{Choice: review.Approve, Revision: 1, Args: edited.Args}
+		_, err := w.Reviews.Decide(t.Context(), dana, asked.ID, ballot)
 		w.OK(err)
 		call := gate.Request{Key: "send", Action: edited, ReviewID: asked.ID}
 		grant, err := w.Gate.Begin(t.Context(), agent, call)
@@ -65,7 +67,8 @@ func TestErasingTakesEveryCopyAndLeavesTheResult(t *testing.T) {
 
 		_, err = w.Erase(t.Context(), dana, asked.ID, "too soon")
 		w.Refused(err, "still_needed")
-		_, err = w.Gate.Report(t.Context(), agent, grant.ActionID, gate.Result{AttemptID: grant.AttemptID, Outcome: gate.Succeeded, Result: []byte(`"sent"`)})
+		sent := gate.Result{AttemptID: grant.AttemptID, Outcome: gate.Succeeded, Result: []byte(`"sent"`)}
+		_, err = w.Gate.Report(t.Context(), agent, grant.ActionID, sent)
 		w.OK(err)
 		if !holds(w, "SECRET") {
 			t.Fatal("the test cannot see the content")
@@ -73,10 +76,12 @@ func TestErasingTakesEveryCopyAndLeavesTheResult(t *testing.T) {
 		if erased := erase(w, asked.ID); !erased.Erased || erased.State != review.Approved || holds(w, "SECRET") {
 			t.Errorf("erased %t, %s, and the bytes are left: %t", erased.Erased, erased.State, holds(w, "SECRET"))
 		}
-		if erase(w, asked.ID); len(w.Events("review.erased")) != 1 {
+		erase(w, asked.ID)
+		if len(w.Events("review.erased")) != 1 {
 			t.Error("a repeat was recorded")
 		}
-		if again, err := w.Gate.Begin(t.Context(), agent, call); err != nil || again.Proceed || string(again.Result()) != `"sent"` {
+		again, err := w.Gate.Begin(t.Context(), agent, call)
+		if err != nil || again.Proceed || string(again.Result()) != `"sent"` {
 			t.Errorf("a retry gets %+v, %v", again, err)
 		}
 
@@ -84,7 +89,8 @@ func TestErasingTakesEveryCopyAndLeavesTheResult(t *testing.T) {
 		w.Refused(err, "not_found")
 		_, _, err = w.Reviews.ReadFile(t.Context(), dana, shared.Text())
 		w.OK(err)
-		if erase(w, other.ID); holds(w, "the shared logo") {
+		erase(w, other.ID)
+		if holds(w, "the shared logo") {
 			t.Error("a file outlived the last review that named it")
 		}
 		w.Submit(agent, review.Request{Key: "anew", Evidence: []review.Evidence{upload(w, agent, "the shared logo")}})
@@ -113,7 +119,8 @@ func TestNothingErasedCanBeApprovedOrUsed(t *testing.T) {
 
 		grant, err := w.Gate.Begin(t.Context(), agent, payment("lost"))
 		w.OK(err)
-		lost, err := w.Gate.Report(t.Context(), agent, grant.ActionID, gate.Result{AttemptID: grant.AttemptID, Outcome: gate.Unknown})
+		unknown := gate.Result{AttemptID: grant.AttemptID, Outcome: gate.Unknown}
+		lost, err := w.Gate.Report(t.Context(), agent, grant.ActionID, unknown)
 		w.OK(err)
 		_, err = w.Erase(t.Context(), dana, lost.OutcomeReviewID, "too soon")
 		w.Refused(err, "still_needed")
@@ -128,14 +135,18 @@ func TestNothingErasedCanBeApprovedOrUsed(t *testing.T) {
 func TestErasedBytesLeaveTheFileWhateverTheirSizeAndOrder(t *testing.T) {
 	t.Parallel()
 	const reviews = 120
-	w, random := queuetest.New(t, storetest.SQLite(t)), rand.New(rand.NewPCG(1, 2))
-	agent, ids := w.Agent("payer"), make([]string, reviews)
+	w := queuetest.New(t, storetest.SQLite(t))
+	random := rand.New(rand.NewPCG(1, 2))
+	agent := w.Agent("payer")
+	ids := make([]string, reviews)
 	marker := func(i int) string { return fmt.Sprintf("(marker %d)", i) }
 	for i := range ids {
-		ids[i] = w.Submit(agent, review.Request{Key: fmt.Sprint(i), Summary: strings.Repeat(marker(i), 1+random.IntN(1<<random.IntN(11)))}).ID
+		summary := strings.Repeat(marker(i), 1+random.IntN(1<<random.IntN(11)))
+		ids[i] = w.Submit(agent, review.Request{Key: fmt.Sprint(i), Summary: summary}).ID
 	}
 	for _, i := range random.Perm(reviews) {
-		if erase(w, ids[i]); holds(w, marker(i)) {
+		erase(w, ids[i])
+		if holds(w, marker(i)) {
 			t.Errorf("%s is still in the file", marker(i))
 		}
 	}
@@ -152,7 +163,8 @@ func TestErasingSaysSoWhileAReaderHoldsACopy(t *testing.T) {
 		w.Refused(err, "purge_pending")
 		return readErr
 	}))
-	if erase(w, asked.ID); holds(w, "SECRET") {
+	erase(w, asked.ID)
+	if holds(w, "SECRET") {
 		t.Error("the repeat did not finish the job")
 	}
 }

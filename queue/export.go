@@ -34,22 +34,44 @@ type Export struct {
 
 // ExportLog checks the request, and returns a function that writes every matching event, oldest first.
 // That holds one page in memory however long the log is.
-func (q *Queue) ExportLog(ctx context.Context, actor policy.Actor, export Export) (write func(io.Writer) error, err error) {
-	permission, stream, shown := policy.View, actor.Project, func(store.Event) bool { return true }
+func (q *Queue) ExportLog(
+	ctx context.Context, actor policy.Actor, export Export,
+) (write func(io.Writer) error, err error) {
+	permission := policy.View
 	if export.Accounts {
-		permission, stream = policy.Administer, account.Stream
+		permission = policy.Administer
 	}
+	var entries iter.Seq2[Entry, error]
 	err = q.Guard.Read(ctx, actor, permission, func(r store.Reader) (err error) {
-		if export.Accounts && actor.Kind != policy.Local { // which holds the whole database anyway
-			shown, err = aboutProject(r, actor.Project)
+		if err := export.validate(); err != nil {
+			return err
 		}
-		entries := q.entries(store.ScanLog(r, stream, export.Search), shown)
-		if write = func(out io.Writer) error { return writeJSONLines(out, entries) }; export.Format == CSV {
-			write = func(out io.Writer) error { return writeCSV(out, entries) }
-		}
-		return cmp.Or(err, export.validate())
+		entries, err = q.exportedEntries(r, actor, export)
+		return err
 	})
-	return write, err
+	if err != nil {
+		return nil, err
+	}
+	if export.Format == CSV {
+		return func(out io.Writer) error { return writeCSV(out, entries) }, nil
+	}
+	return func(out io.Writer) error { return writeJSONLines(out, entries) }, nil
+}
+
+func (q *Queue) exportedEntries(r store.Reader, actor policy.Actor, export Export) (iter.Seq2[Entry, error], error) {
+	everything := func(store.Event) bool { return true }
+	if !export.Accounts {
+		return q.entries(store.ScanLog(r, actor.Project, export.Search), everything), nil
+	}
+	events := store.ScanLog(r, account.Stream, export.Search)
+	if actor.Kind == policy.Local { // The command line can read the whole database anyway.
+		return q.entries(events, everything), nil
+	}
+	ours, err := aboutProject(r, actor.Project)
+	if err != nil {
+		return nil, err
+	}
+	return q.entries(events, ours), nil
 }
 
 func (e Export) validate() error {
@@ -62,17 +84,24 @@ func (e Export) validate() error {
 // aboutProject picks the account events that concern a project or one of its people.
 func aboutProject(r store.Reader, project string) (func(store.Event) bool, error) {
 	members, err := account.MembersOf(r, project)
+	if err != nil {
+		return nil, err
+	}
 	ours := map[string]bool{project: true}
 	for _, member := range members {
 		ours[member.Actor().String()] = true
 	}
-	return func(e store.Event) bool { return ours[e.Subject] }, err
+	return func(e store.Event) bool { return ours[e.Subject] }, nil
 }
 
 func (q *Queue) entries(events iter.Seq2[store.Event, error], shown func(store.Event) bool) iter.Seq2[Entry, error] {
 	return func(yield func(Entry, error) bool) {
 		for e, err := range events {
-			if (err != nil || shown(e)) && !yield(Entry{e, q.Store.Schema().Describe(e)}, err) {
+			if err != nil {
+				yield(Entry{}, err)
+				return
+			}
+			if shown(e) && !yield(Entry{e, q.Store.Schema().Describe(e)}, nil) {
 				return
 			}
 		}
@@ -91,10 +120,10 @@ func writeJSONLines(out io.Writer, entries iter.Seq2[Entry, error]) error {
 	lines := json.NewEncoder(buffered)
 	lines.SetEscapeHTML(false)
 	for entry, err := range entries {
-		if err == nil {
-			err = lines.Encode(exportedEvent{entry.Stream, entry.Event, entry.Description})
-		}
 		if err != nil {
+			return err
+		}
+		if err := lines.Encode(exportedEvent{entry.Stream, entry.Event, entry.Description}); err != nil {
 			return err
 		}
 	}
@@ -102,14 +131,17 @@ func writeJSONLines(out io.Writer, entries iter.Seq2[Entry, error]) error {
 }
 
 func writeCSV(out io.Writer, entries iter.Seq2[Entry, error]) error {
-	sheet, err := spreadsheet.NewWriter(out, "stream", "seq", "time", "type", "version", "actor", "subject", "description", "data", "hash")
+	sheet, err := spreadsheet.NewWriter(out,
+		"stream", "seq", "time", "type", "version", "actor", "subject", "description", "data", "hash")
 	if err != nil {
 		return err
 	}
 	for e, err := range entries {
-		if err == nil {
-			err = sheet.Write(e.Stream, e.Seq, e.Time, e.Type, e.Version, e.Actor, e.Subject, e.Description, string(e.Data), hex.EncodeToString(e.Hash))
+		if err != nil {
+			return err
 		}
+		err = sheet.Write(e.Stream, e.Seq, e.Time, e.Type, e.Version, e.Actor, e.Subject, e.Description,
+			string(e.Data), hex.EncodeToString(e.Hash))
 		if err != nil {
 			return err
 		}

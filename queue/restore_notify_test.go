@@ -21,7 +21,9 @@ import (
 
 func TestNotificationsGoOnWhereTheyWereAfterARestoreOrACopy(t *testing.T) {
 	queuetest.Each(t, func(t *testing.T, w *queuetest.World) {
-		ctx, agent, team := t.Context(), w.Agent("payer"), notifytest.NewReceiver(t)
+		ctx := t.Context()
+		agent := w.Agent("payer")
+		team := notifytest.NewReceiver(t)
 		to := team.As(outbound.Webhook)
 		must(w.Notifications.Add(ctx, w.Local(), "team", to))
 		deliverAfter := func(w *queuetest.World, wait time.Duration) {
@@ -35,7 +37,8 @@ func TestNotificationsGoOnWhereTheyWereAfterARestoreOrACopy(t *testing.T) {
 		deliverAfter(w, 0)
 		w.Submit(agent, review.Request{Key: "not-yet-routed", Irreversibility: risk.Irreversible})
 		team.Answer(http.StatusNoContent)
-		firstTry, log := team.Want(2)[1], must(w.Notifications.Deliveries(ctx, w.Local(), notify.Filter{}))
+		firstTry := team.Want(2)[1]
+		log := must(w.Notifications.Deliveries(ctx, w.Local(), notify.Filter{}))
 
 		goesOn := func(moved *queuetest.World) {
 			if got := must(moved.Notifications.Deliveries(ctx, moved.Local(), notify.Filter{})); !reflect.DeepEqual(got, log) {
@@ -49,12 +52,14 @@ func TestNotificationsGoOnWhereTheyWereAfterARestoreOrACopy(t *testing.T) {
 					continue // a restore's halt is news of its own
 				}
 				w.OK(must(standardwebhooks.NewWebhook(to.Secret)).VerifyIgnoringTimestamp([]byte(request.Body), request.Header))
-				if sameID := request.Header.Get("webhook-id") == firstTry.Header.Get("webhook-id"); sameID != (request.Text == firstTry.Text) {
+				sameID := request.Header.Get("webhook-id") == firstTry.Header.Get("webhook-id")
+				if sameID != (request.Text == firstTry.Text) {
 					t.Errorf("%q has the ID of the first try: %t", request.Text, sameID)
 				}
 				sent = append(sent, request.Text)
 			}
-			if slices.Sort(sent); len(sent) != 2 || !strings.Contains(sent[0], "not-yet-routed") || !strings.Contains(sent[1], "to-retry") {
+			slices.Sort(sent)
+			if len(sent) != 2 || !strings.Contains(sent[0], "not-yet-routed") || !strings.Contains(sent[1], "to-retry") {
 				t.Errorf("it went on to send %q", sent)
 			}
 		}

@@ -20,15 +20,18 @@ type ForgottenAction struct {
 func forgottenActions(restored, replaced store.Reader, project string) ([]ForgottenAction, error) {
 	forgotten := []ForgottenAction{}
 	err := replaced.Each(func(row store.Row) error {
-		var later gate.Action
-		if err := row.Scan(store.JSON(&later)); err != nil {
+		later, err := store.Record[gate.Action](row)
+		if err != nil {
 			return err
 		}
 		earlier, _, err := gate.FindByKey(restored, project, later.Key)
+		if err != nil {
+			return err
+		}
 		if len(later.Attempts) > len(earlier.Attempts) {
 			forgotten = append(forgotten, ForgottenAction{later.Ref, later.State()})
 		}
-		return err
+		return nil
 	}, "SELECT record FROM actions WHERE project = ? ORDER BY seq", project)
 	return forgotten, err
 }
@@ -36,14 +39,19 @@ func forgottenActions(restored, replaced store.Reader, project string) ([]Forgot
 // repeatKeyRevocations revokes again each signing key that the replaced data shows as revoked.
 func (q *Queue) repeatKeyRevocations(ctx context.Context, replaced store.Reader, done *Restoration) error {
 	projects, err := account.Projects(q.Store.Read(ctx))
-	for i := 0; i < len(projects) && err == nil; i++ {
-		var names []string
-		names, err = q.Experiments.RepeatRevocations(ctx, projects[i], replaced)
+	if err != nil {
+		return err
+	}
+	for _, project := range projects {
+		names, err := q.Experiments.RepeatRevocations(ctx, project, replaced)
+		if err != nil {
+			return err
+		}
 		for _, name := range names {
-			done.Repeated = append(done.Repeated, "revoked the signing key "+name+" of project "+projects[i])
+			done.Repeated = append(done.Repeated, "revoked the signing key "+name+" of project "+project)
 		}
 	}
-	return err
+	return nil
 }
 
 // repeatErasures erases again what the replaced data shows was erased after the backup.
@@ -54,10 +62,10 @@ func (q *Queue) repeatErasures(ctx context.Context, replaced store.Reader, done 
 	}
 	for _, project := range projects {
 		for e, err := range store.ScanLog(replaced, project, store.Search{TypePrefix: review.Erased{}.EventType()}) {
-			if err == nil {
-				err = q.repeatErasure(ctx, project, e.Subject, done)
-			}
 			if err != nil {
+				return err
+			}
+			if err := q.repeatErasure(ctx, project, e.Subject, done); err != nil {
 				return err
 			}
 		}
@@ -67,15 +75,22 @@ func (q *Queue) repeatErasures(ctx context.Context, replaced store.Reader, done 
 
 func (q *Queue) repeatErasure(ctx context.Context, project, id string, done *Restoration) error {
 	detail, err := review.ReadDetail(q.Store.Read(ctx), project, id)
-	if problem.Is(err, problem.NotFound) || detail.Erased {
+	switch {
+	case problem.Is(err, problem.NotFound): // It was submitted after the backup.
+		return nil
+	case err != nil:
+		return err
+	case detail.Erased:
 		return nil
 	}
-	switch _, err = q.Erase(ctx, policy.LocalActor(project), id, "it was erased after the backup that was restored"); {
+	_, err = q.Erase(ctx, policy.LocalActor(project), id, "it was erased after the backup that was restored")
+	switch {
 	case problem.Is(err, problem.Conflict):
 		done.StillToErase = append(done.StillToErase, id)
-		return nil
-	case err == nil:
+	case err != nil:
+		return err
+	default:
 		done.Repeated = append(done.Repeated, "erased review "+id)
 	}
-	return err
+	return nil
 }

@@ -119,14 +119,17 @@ func TestRestoreNamesWhatItForgetsAndKeepsWhatItReplaces(t *testing.T) {
 
 func TestRestoreGivesBackNoAccess(t *testing.T) {
 	queuetest.Each(t, func(t *testing.T, w *queuetest.World) {
-		ctx, local := t.Context(), w.Local()
-		_, err := w.Accounts.AddMember(ctx, local, account.NewMember{Name: "dana", Roles: []policy.Role{policy.Admin}, Password: "the first password"})
+		ctx := t.Context()
+		local := w.Local()
+		dana := account.NewMember{Name: "dana", Roles: []policy.Role{policy.Admin}, Password: "the first password"}
+		_, err := w.Accounts.AddMember(ctx, local, dana)
 		w.OK(err)
 		for _, name := range []string{"left", "disabled", "demoted"} {
 			w.Person(name, policy.Admin)
 		}
 		w.Person("promoted", policy.Approver)
-		leaked, kept := w.Token(account.NewToken{Name: "leaked", Role: policy.Agent}), w.Token(account.NewToken{Name: "kept", Role: policy.Agent})
+		leaked := w.Token(account.NewToken{Name: "leaked", Role: policy.Agent})
+		kept := w.Token(account.NewToken{Name: "kept", Role: policy.Agent})
 		session, err := w.Accounts.SignIn(ctx, "dana", "the first password", "")
 		w.OK(err)
 		file := backUp(w)
@@ -168,10 +171,16 @@ func TestRestoreGivesBackNoAccess(t *testing.T) {
 
 func TestRestoreTrustsNoRevokedKeyAgain(t *testing.T) {
 	queuetest.Each(t, func(t *testing.T, w *queuetest.World) {
-		ctx, other := t.Context(), w.AddProject("other")
-		keys := map[string]dsse.PrivateKey{"kept": dsse.GenerateKey(), "leaked": dsse.GenerateKey(), "later": dsse.GenerateKey()}
+		ctx := t.Context()
+		other := w.AddProject("other")
+		keys := map[string]dsse.PrivateKey{
+			"kept":   dsse.GenerateKey(),
+			"leaked": dsse.GenerateKey(),
+			"later":  dsse.GenerateKey(),
+		}
 		register := func(w *queuetest.World, name string) error {
-			_, _, err := w.Experiments.RegisterKey(ctx, w.Local(), experiment.NewKey{Name: name, PublicKey: keys[name].Public().String()})
+			key := experiment.NewKey{Name: name, PublicKey: keys[name].Public().String()}
+			_, _, err := w.Experiments.RegisterKey(ctx, w.Local(), key)
 			return err
 		}
 		w.OK(errors.Join(register(w, "kept"), register(w, "leaked"), register(other, "leaked")))
@@ -201,9 +210,11 @@ func TestRestoreTrustsNoRevokedKeyAgain(t *testing.T) {
 func TestRestoreRepeatsTheRevocationsOfKeysThatSharedAName(t *testing.T) {
 	queuetest.Each(t, func(t *testing.T, w *queuetest.World) {
 		keys := []dsse.PublicKey{dsse.GenerateKey().Public(), dsse.GenerateKey().Public(), dsse.GenerateKey().Public()}
-		slices.SortFunc(keys, func(a, b dsse.PublicKey) int { return strings.Compare(b.ID(), a.ID()) }) // so that a successor is listed first
+		// In this order, a key's successor is listed before it.
+		slices.SortFunc(keys, func(a, b dsse.PublicKey) int { return strings.Compare(b.ID(), a.ID()) })
 		register := func(key dsse.PublicKey) error {
-			_, _, err := w.Experiments.RegisterKey(t.Context(), w.Local(), experiment.NewKey{Name: "ci", PublicKey: key.String()})
+			request := experiment.NewKey{Name: "ci", PublicKey: key.String()}
+			_, _, err := w.Experiments.RegisterKey(t.Context(), w.Local(), request)
 			return err
 		}
 		revoke := func() { must(w.Experiments.RevokeKey(t.Context(), w.Local(), "ci", "")) }
@@ -219,11 +230,13 @@ func TestRestoreRepeatsTheRevocationsOfKeysThatSharedAName(t *testing.T) {
 		w.Refused(register(keys[1]), "key_revoked")
 
 		elsewhere := queuetest.New(t, storetest.SQLite(t))
-		_, _, err := elsewhere.Experiments.RegisterKey(t.Context(), elsewhere.Local(), experiment.NewKey{Name: "ci", PublicKey: keys[2].String()})
+		third := experiment.NewKey{Name: "ci", PublicKey: keys[2].String()}
+		_, _, err := elsewhere.Experiments.RegisterKey(t.Context(), elsewhere.Local(), third)
 		w.OK(err)
 		restore(w, backUp(elsewhere))
 		w.Refused(register(keys[0]), "key_revoked")
-		if now := must(w.Experiments.Keys(t.Context(), w.Local())); len(now) != 3 || now[0].ID != keys[2].ID() || !now[0].Active() {
+		now := must(w.Experiments.Keys(t.Context(), w.Local()))
+		if len(now) != 3 || now[0].ID != keys[2].ID() || !now[0].Active() {
 			t.Errorf("from another history, the keys are %+v", now)
 		}
 	})
@@ -245,7 +258,8 @@ func TestRestoreOfABadFileChangesNothing(t *testing.T) {
 		} {
 			file := filepath.Join(t.TempDir(), "backup")
 			w.OK(os.WriteFile(file, content, 0o600))
-			if _, err := (queue.Restore{File: file, Target: w.Database.Options}).Run(t.Context()); err == nil || !strings.Contains(err.Error(), file) {
+			_, err := (queue.Restore{File: file, Target: w.Database.Options}).Run(t.Context())
+			if err == nil || !strings.Contains(err.Error(), file) {
 				t.Errorf("%s: got %v, want an error that names the file", name, err)
 			}
 		}
@@ -260,7 +274,9 @@ func TestRestoreRefusesBesideAServer(t *testing.T) {
 		running, stop := context.WithCancel(t.Context())
 		var servers sync.WaitGroup
 		servers.Go(func() { w.Run(running) })
-		testenv.Eventually(t, "the server's mark", func() bool { return problem.Code(w.Store.RequireNoServer(t.Context())) == "server_running" })
+		testenv.Eventually(t, "the server's mark", func() bool {
+			return problem.Code(w.Store.RequireNoServer(t.Context())) == "server_running"
+		})
 		_, err := queue.Restore{File: file, Target: w.Database.Options}.Run(t.Context())
 		stop()
 		servers.Wait()
@@ -298,8 +314,11 @@ func TestBackupReplacesOnlyABackupAndOnlyWithAGoodOne(t *testing.T) {
 
 	_, err = w.Store.Backup(t.Context(), filepath.Join(db.Options.Dir, "sluice.db"), true)
 	w.Refused(err, "name_taken")
-	w.OK(w.Store.Do(t.Context(), store.Command{Stream: w.Project, Run: func(tx *store.Tx) error { return tx.Exec("UPDATE reviews SET state = 'approved'") }}))
-	if _, err = w.Store.Backup(t.Context(), file, true); err == nil {
+	w.OK(w.Store.Do(t.Context(), store.Command{Stream: w.Project, Run: func(tx *store.Tx) error {
+		return tx.Exec("UPDATE reviews SET state = 'approved'")
+	}}))
+	_, err = w.Store.Backup(t.Context(), file, true)
+	if err == nil {
 		t.Error("a backup of damaged data passed")
 	}
 	left, _ := os.ReadDir(filepath.Dir(file))
@@ -336,7 +355,8 @@ func TestRestoreLinksNoIdentityAgain(t *testing.T) {
 	queuetest.Each(t, func(t *testing.T, w *queuetest.World) {
 		for _, name := range []string{"stays", "unlinked"} {
 			_, err := w.Accounts.SignInByProvider(t.Context(), account.Identity{
-				Issuer: "https://id.example.org", Subject: name, Name: name, Roles: map[string][]policy.Role{w.Project: {policy.Viewer}},
+				Issuer: "https://id.example.org", Subject: name, Name: name,
+				Roles: map[string][]policy.Role{w.Project: {policy.Viewer}},
 			})
 			w.OK(err)
 		}

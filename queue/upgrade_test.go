@@ -35,7 +35,8 @@ func unpack(t *testing.T, stored, dir string) (path string) {
 func openStored(t *testing.T, stored string) *queuetest.World {
 	t.Helper()
 	db := storetest.SQLite(t)
-	must(store.UnpackBackup(t.Context(), unpack(t, stored, t.TempDir()), db.Options.Dir)) // with no restore rule, so it opens as it was stored
+	// This skips the restore rule, so the database opens as it was stored.
+	must(store.UnpackBackup(t.Context(), unpack(t, stored, t.TempDir()), db.Options.Dir))
 	return queuetest.New(t, db)
 }
 
@@ -57,7 +58,7 @@ func TestUpgradeDataHasEveryKindOfEvent(t *testing.T) {
 		missing = withoutKindsIn(openStored(t, stored), missing)
 	}
 	if len(missing) > 0 {
-		t.Errorf("no stored database has %v; add them to the story that TestMakeStoredDatabase tells, and make a new one", missing)
+		t.Errorf("no stored database has %v; add them to the story of TestMakeStoredDatabase, and make a new one", missing)
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"time"
@@ -14,7 +13,8 @@ import (
 )
 
 // A backup is a SQLite file with every table, whichever database it came from, and this one more.
-const createLabel = "CREATE TABLE backup (made_at INTEGER NOT NULL, events INTEGER NOT NULL, fingerprint TEXT NOT NULL) STRICT"
+const createLabel = "CREATE TABLE backup " +
+	"(made_at INTEGER NOT NULL, events INTEGER NOT NULL, fingerprint TEXT NOT NULL) STRICT"
 
 // Backup is what a backup says of itself.
 type Backup struct {
@@ -43,16 +43,14 @@ func (s *Store) Backup(ctx context.Context, path string, verify bool) (made Back
 	if err != nil {
 		return made, err
 	}
-	if made, err = s.fill(ctx, file); err == nil && verify {
-		_, err = (&Store{db: file, schema: s.schema}).Verify(ctx, nil)
-	}
+	made, err = s.writeBackup(ctx, file, verify)
 	if err := errors.Join(err, file.close()); err != nil {
 		return made, err
 	}
 	return made, moveDurably(draft, path)
 }
 
-func (s *Store) fill(ctx context.Context, file *database) (made Backup, err error) {
+func (s *Store) writeBackup(ctx context.Context, file *database, verify bool) (made Backup, err error) {
 	made.MadeAt = s.Now() // read first, so that all before this time is in the backup
 	err = file.transact(ctx, func(w Writer) error {
 		tables, err := tablesOf(w)
@@ -62,10 +60,12 @@ func (s *Store) fill(ctx context.Context, file *database) (made Backup, err erro
 		if err := s.Snapshot(ctx, func(r Reader) error { return transfer(tables, r, w) }); err != nil {
 			return err
 		}
-		if made.Events, err = CountEvents(w); err != nil {
+		made.Events, err = CountEvents(w)
+		if err != nil {
 			return err
 		}
-		if made.fingerprint, err = fingerprint(tables, w); err != nil {
+		made.fingerprint, err = fingerprint(tables, w)
+		if err != nil {
 			return err
 		}
 		if err := w.Exec(createLabel); err != nil {
@@ -73,6 +73,12 @@ func (s *Store) fill(ctx context.Context, file *database) (made Backup, err erro
 		}
 		return w.Exec("INSERT INTO backup VALUES (?, ?, ?)", made.MadeAt, made.Events, made.fingerprint)
 	})
+	if err != nil {
+		return made, err
+	}
+	if verify {
+		_, err = (&Store{db: file, schema: s.schema}).Verify(ctx, nil)
+	}
 	return made, err
 }
 
@@ -113,7 +119,8 @@ func requireReplaceable(ctx context.Context, path string) error {
 	case !info.Mode().IsRegular():
 		return problem.New(problem.Invalid, "invalid", "%s is not a file; name the file to write", path)
 	case info.Size() > 0 && inspect(ctx, path, func(Reader, Backup) error { return nil }) != nil:
-		return problem.New(problem.Conflict, "name_taken", "%s exists and is not a backup of Sluice; choose another name", path)
+		return problem.New(problem.Conflict, "name_taken",
+			"%s exists and is not a backup of Sluice; choose another name", path)
 	default:
 		return nil
 	}
@@ -128,62 +135,10 @@ func inspect(ctx context.Context, path string, read func(Reader, Backup) error) 
 		err = row.Scan(&b.MadeAt, &b.Events, &b.fingerprint)
 		return b, err
 	}, "SELECT made_at, events, fingerprint FROM backup")
-	if err != nil || !found {
+	if err != nil || !found { // whatever SQLite says of such a file would not help
 		return errors.Join(ctx.Err(), errors.New("it is not a file that sluice backup wrote, or not the whole of one"))
 	}
 	return read(r, label)
-}
-
-// UnpackBackup checks a backup's fingerprint and makes a database of it in the empty folder dir, for Open.
-func UnpackBackup(ctx context.Context, path, dir string) (backup Backup, err error) {
-	unpacked := filepath.Join(dir, sqliteFile)
-	if err := copyFile(path, unpacked); err != nil {
-		return backup, err
-	}
-	err = inspect(ctx, unpacked, func(r Reader, label Backup) error {
-		backup = label
-		var got string
-		tables, err := tablesOf(r)
-		if err == nil {
-			got, err = fingerprint(tables, r)
-		}
-		if err != nil || got != label.fingerprint {
-			return errors.Join(ctx.Err(), fmt.Errorf("%w: the file has changed since it was written", ErrDamaged))
-		}
-		return nil
-	})
-	if err != nil {
-		return backup, err
-	}
-	pool := sqlitePool(unpacked, sqliteScratch, 1)
-	_, err = pool.ExecContext(ctx, "DROP TABLE backup")
-	return backup, errors.Join(err, pool.Close())
-}
-
-// refuseBackup stops a backup that was copied into place from being served, which would skip the restore rule.
-func refuseBackup(r Reader) error {
-	labelled, err := Value[bool](r, "SELECT 1 FROM sqlite_schema WHERE name = 'backup'")
-	if labelled {
-		return errors.New("this is a backup, and serving it as it is could repeat payments; move it out of the data folder and use sluice restore")
-	}
-	return err
-}
-
-func copyFile(from, to string) error {
-	source, err := os.Open(from)
-	if err != nil {
-		return errors.Unwrap(err) // the caller names the file
-	}
-	defer source.Close()
-	if info, err := source.Stat(); err != nil || info.IsDir() {
-		return errors.Join(err, errors.New("it is a folder; name a file that sluice backup wrote"))
-	}
-	target, err := os.OpenFile(to, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(target, source)
-	return errors.Join(err, target.Close())
 }
 
 func moveDurably(from, to string) error {

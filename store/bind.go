@@ -8,12 +8,14 @@ import (
 	"github.com/sluice-console/sluice/internal/exactjson"
 )
 
-func bindAll(args []any) (bound []any, err error) {
-	bound = make([]any, len(args))
+func bindAll(args []any) ([]any, error) {
+	bound := make([]any, len(args))
 	for i, arg := range args {
-		if bound[i], err = bind(arg); err != nil {
+		value, err := bind(arg)
+		if err != nil {
 			return nil, err
 		}
+		bound[i] = value
 	}
 	return bound, nil
 }

@@ -106,8 +106,8 @@ func (c *checker) checkRecalled(key, remembered any, load func() (any, error)) e
 	case err != nil:
 		return c.fail("Recall has %T %+v, which cannot be loaded: %v", key, key, err)
 	default:
-		return c.fail("Recall has a stale %T %+v; call Remember or Forget where the row changes\nrecalled: %+v\nstored:   %+v",
-			key, key, remembered, loaded)
+		return c.fail("Recall has a stale %T %+v; call Remember or Forget where the row changes\n"+
+			"recalled: %+v\nstored:   %+v", key, key, remembered, loaded)
 	}
 }
 

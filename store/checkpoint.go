@@ -6,15 +6,18 @@ import (
 )
 
 // checkpointFrom is how many pages SQLite's log holds when a background checkpoint begins. It is a little
-// under wal_autocheckpoint, so the writer's own checkpoint, which lets the log start again, finds little left to copy.
+// under wal_autocheckpoint. The writer's own checkpoint, which lets the log start again, then has little to copy.
 const checkpointFrom = 7000
 
 // checkpointEarly copies the log into the database file beside the writer, once it is long enough.
 func checkpointEarly(ctx context.Context, pool *sql.DB) error {
 	var busy, pages, copied int
 	err := pool.QueryRowContext(ctx, "PRAGMA wal_checkpoint(NOOP)").Scan(&busy, &pages, &copied)
-	if err != nil || pages-copied < checkpointFrom {
+	if err != nil {
 		return err
+	}
+	if pages-copied < checkpointFrom {
+		return nil
 	}
 	_, err = pool.ExecContext(ctx, "PRAGMA wal_checkpoint(PASSIVE)")
 	return err

@@ -17,7 +17,8 @@ func Count(w Writer, stream, name string, delta int64) error {
 		return err
 	}
 	value += delta
-	if Remember(w, counterKey{stream, name}, value); value == 0 {
+	Remember(w, counterKey{stream, name}, value)
+	if value == 0 {
 		return w.Exec("DELETE FROM counters WHERE stream = ? AND name = ?", stream, name)
 	}
 	return counterTable.Put(w, stream, name, value)
@@ -26,14 +27,16 @@ func Count(w Writer, stream, name string, delta int64) error {
 // Counter reads one counter.
 func Counter(r Reader, stream, name string) (int64, error) {
 	return Recall(r, counterKey{stream, name}, func() (int64, error) {
-		return Value[int64](counterTable.Only(r, "name", name), "SELECT value FROM counters WHERE stream = ? AND name = ?", stream, name)
+		const query = "SELECT value FROM counters WHERE stream = ? AND name = ?"
+		return Value[int64](counterTable.Only(r, "name", name), query, stream, name)
 	})
 }
 
 // Counters reads the counters whose names start with prefix, keyed by the rest of the name.
 func Counters(r Reader, stream, prefix string, limit int) (map[string]int64, error) {
-	return namedNumbers(r, "SELECT substr(name, ?), value FROM counters WHERE stream = ? AND name >= ? AND name < ? ORDER BY name LIMIT ?",
-		utf8.RuneCountInString(prefix)+1, stream, prefix, PrefixEnd(prefix), limit)
+	const query = `SELECT substr(name, ?), value FROM counters
+		WHERE stream = ? AND name >= ? AND name < ? ORDER BY name LIMIT ?`
+	return namedNumbers(r, query, utf8.RuneCountInString(prefix)+1, stream, prefix, PrefixEnd(prefix), limit)
 }
 
 func namedNumbers(r Reader, query string, args ...any) (map[string]int64, error) {

@@ -9,7 +9,8 @@ import (
 )
 
 // endAdvice follows the error of a log whose end is damaged.
-const endAdvice = `Events may be lost, so going on could repeat an action. Stop every server, then restore the latest backup:
+const endAdvice = `Events may be lost, so going on could repeat an action.
+Stop every server, then restore the latest backup:
     sluice restore FILE
 With no backup, keep what is left of the log:
     sluice backup --skip-verify FILE
@@ -62,7 +63,8 @@ func (s *Schema) streams(r Reader) ([]string, error) {
 	streams := map[string]bool{}
 	for _, source := range append(sources, s.seqSources...) {
 		// Stepping through the index reads one row for each stream, where DISTINCT could read them all.
-		next := fmt.Sprintf("SELECT %[1]s FROM %[2]s WHERE %[1]s > ? ORDER BY %[1]s LIMIT 1", source.StreamColumn, source.Table)
+		next := fmt.Sprintf("SELECT %[1]s FROM %[2]s WHERE %[1]s > ? ORDER BY %[1]s LIMIT 1",
+			source.StreamColumn, source.Table)
 		previous := ""
 		for {
 			stream, found, err := One(r, Column[string], next, previous)

@@ -8,7 +8,8 @@ import (
 )
 
 var errNotPurged = problem.New(problem.Unavailable, "purge_pending",
-	"the content is erased, but a long read such as a backup still holds a copy of it in the database's files; erase again when that is over").After(5 * time.Second)
+	"the content is erased, but a long read such as a backup still holds a copy of it in the database's files; "+
+		"erase again when that is over").After(5 * time.Second)
 
 // EraseBodies deletes all of an owner's bodies. Call Store.Purge once that has committed.
 func (tx *Tx) EraseBodies(owner string) error {
@@ -39,8 +40,12 @@ func emptyWAL(ctx context.Context, path string) error {
 	}
 	for range tries {
 		var busy, frames, moved int
-		if err := pool.QueryRowContext(ctx, "PRAGMA wal_checkpoint(TRUNCATE)").Scan(&busy, &frames, &moved); err != nil || busy == 0 {
+		err := pool.QueryRowContext(ctx, "PRAGMA wal_checkpoint(TRUNCATE)").Scan(&busy, &frames, &moved)
+		if err != nil {
 			return storageFault(err)
+		}
+		if busy == 0 {
+			return nil
 		}
 		time.Sleep(100 * time.Millisecond)
 	}

@@ -64,7 +64,8 @@ func migratePostgres(ctx context.Context, db *sql.DB, config *pgx.ConnConfig) er
 		return fmt.Errorf("connect to PostgreSQL: %w", err)
 	}
 	defer lock.Close(ctx) // which releases the lock
-	if _, err := lock.Exec(ctx, "SELECT pg_advisory_lock(hashtext('sluice migrations ' || current_schema()))"); err != nil {
+	const takeLock = "SELECT pg_advisory_lock(hashtext('sluice migrations ' || current_schema()))"
+	if _, err := lock.Exec(ctx, takeLock); err != nil {
 		return err
 	}
 	return migrate(ctx, db, goose.DialectPostgres, "postgres")
@@ -84,7 +85,8 @@ func connectOrCreate(ctx context.Context, config *pgx.ConnConfig) (*pgx.Conn, er
 	defer admin.Close(ctx)
 	// Another replica may win the race to create it, so connecting has the last word.
 	_, createErr := admin.Exec(ctx, "CREATE DATABASE "+pgx.Identifier{config.Database}.Sanitize())
-	if conn, err = pgx.ConnectConfig(ctx, config); err != nil {
+	conn, err = pgx.ConnectConfig(ctx, config)
+	if err != nil {
 		return nil, errors.Join(err, createErr)
 	}
 	return conn, nil
@@ -97,12 +99,15 @@ func listen(ctx context.Context, config *pgx.ConnConfig, wake func()) error {
 		return err
 	}
 	defer conn.Close(ctx)
-	_, err = conn.Exec(ctx, "LISTEN "+wakeChannel)
-	for err == nil {
-		wake()
-		_, err = conn.WaitForNotification(ctx)
+	if _, err := conn.Exec(ctx, "LISTEN "+wakeChannel); err != nil {
+		return err
 	}
-	return err
+	for {
+		wake()
+		if _, err := conn.WaitForNotification(ctx); err != nil {
+			return err
+		}
+	}
 }
 
 // numberPlaceholders turns each ? into $1, $2 and so on. No query has a ? in a literal.

@@ -13,7 +13,8 @@ import (
 	"github.com/sluice-console/sluice/internal/problem"
 )
 
-var errServing = problem.New(problem.Conflict, "server_running", "a server is running on this database; stop every one first")
+var errServing = problem.New(problem.Conflict, "server_running",
+	"a server is running on this database; stop every one first")
 
 // presence is a lock that every running server shares. It goes with its process, however that ends.
 type presence interface {
@@ -54,10 +55,11 @@ func (f *feed) rewind(r Reader) {
 // RequireNoServer fails if a server is running on the database.
 func (s *Store) RequireNoServer(ctx context.Context) error {
 	release, err := s.db.servers.exclude(ctx)
-	if err == nil {
-		release()
+	if err != nil {
+		return err
 	}
-	return err
+	release()
+	return nil
 }
 
 // filePresence is SQLite's own lock, on an empty database beside the real one.
@@ -88,7 +90,10 @@ func (p filePresence) lock(ctx context.Context, statements string) (release func
 	if err != nil {
 		return nil, errors.Join(err, pool.Close())
 	}
-	release = func() { _, _ = conn.Close(), pool.Close() } // nothing was written
+	release = func() { // nothing was written, so closing cannot lose anything
+		_ = conn.Close()
+		_ = pool.Close()
+	}
 	if _, err := conn.ExecContext(ctx, statements); err != nil {
 		release()
 		return nil, err
@@ -103,9 +108,10 @@ const (
 	servingKey       = "hashtext('sluice serving ' || current_schema())"
 	lockNotAvailable = "55P03"
 	pingEvery        = time.Second
-	pingPatience     = 10 * time.Second
+	pingTimeout      = 10 * time.Second
 	// With these, PostgreSQL drops within half a minute the lock of a host that vanished without a word.
-	noticeDeadPeer = "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3; SET tcp_user_timeout = 25000; "
+	noticeDeadPeer = "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; " +
+		"SET tcp_keepalives_count = 3; SET tcp_user_timeout = 25000; "
 )
 
 func (p postgresPresence) share(ctx context.Context, held func()) error {
@@ -114,20 +120,23 @@ func (p postgresPresence) share(ctx context.Context, held func()) error {
 		return err
 	}
 	defer conn.Close(context.WithoutCancel(ctx))
-	if _, err = conn.Exec(ctx, noticeDeadPeer+"SELECT pg_advisory_lock_shared("+servingKey+")"); err == nil {
-		held()
+	if _, err := conn.Exec(ctx, noticeDeadPeer+"SELECT pg_advisory_lock_shared("+servingKey+")"); err != nil {
+		return err
 	}
-	for err == nil {
+	held()
+	for {
 		select {
 		case <-ctx.Done():
 			return nil
 		case <-time.After(pingEvery):
-			patient, cancel := context.WithTimeout(ctx, pingPatience)
-			err = conn.Ping(patient)
+			pingCtx, cancel := context.WithTimeout(ctx, pingTimeout)
+			err := conn.Ping(pingCtx)
 			cancel()
+			if err != nil {
+				return err
+			}
 		}
 	}
-	return err
 }
 
 func (p postgresPresence) exclude(ctx context.Context) (func(), error) {
@@ -136,7 +145,8 @@ func (p postgresPresence) exclude(ctx context.Context) (func(), error) {
 		return nil, err
 	}
 	release := func() { _ = conn.Close(context.WithoutCancel(ctx)) }
-	if _, err = conn.Exec(ctx, "SET lock_timeout = '1s'; SELECT pg_advisory_lock("+servingKey+")"); err == nil {
+	_, err = conn.Exec(ctx, "SET lock_timeout = '1s'; SELECT pg_advisory_lock("+servingKey+")")
+	if err == nil {
 		return release, nil
 	}
 	release()

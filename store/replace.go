@@ -25,20 +25,30 @@ func PositionOf(r Reader) (Position, error) {
 // RequireAt fails if anything has been written since the position was read.
 func RequireAt(r Reader, expected Position) error {
 	now, err := PositionOf(r)
-	if err == nil && !maps.Equal(now, expected) {
-		return problem.New(problem.Conflict, "database_changed", "something wrote to the database meanwhile; stop it, and try again")
+	if err != nil {
+		return err
 	}
-	return err
+	if !maps.Equal(now, expected) {
+		return problem.New(problem.Conflict, "database_changed",
+			"something wrote to the database meanwhile; stop it, and try again")
+	}
+	return nil
 }
 
 // Continues reports whether a stream in later is that stream in earlier, with any number of events added.
 func Continues(later, earlier Reader, stream string) (bool, error) {
 	end, _, err := One(earlier, scanHead, selectHead, stream)
-	if err != nil || end.seq == 0 {
-		return err == nil, err
+	if err != nil {
+		return false, err
+	}
+	if end.seq == 0 {
+		return true, nil
 	}
 	hash, err := Value[[]byte](later, "SELECT hash FROM events WHERE stream = ? AND seq = ?", stream, end.seq)
-	return bytes.Equal(hash, end.hash), err
+	if err != nil {
+		return false, err
+	}
+	return bytes.Equal(hash, end.hash), nil
 }
 
 // Replace makes the database hold what source holds and nothing else, in one transaction.
@@ -51,10 +61,8 @@ func (s *Store) Replace(ctx context.Context, source Reader, expected Position) e
 	admitServers := func() {}
 	defer func() { admitServers() }()
 	return s.db.transact(ctx, func(w Writer) error {
-		if s.db.lockAllHeads != "" {
-			if err := w.Exec(s.db.lockAllHeads); err != nil {
-				return err
-			}
+		if err := s.db.excludeWriters(w); err != nil {
+			return err
 		}
 		if err := RequireAt(w, expected); err != nil {
 			return err
@@ -67,10 +75,11 @@ func (s *Store) Replace(ctx context.Context, source Reader, expected Position) e
 		}
 		// This comes last, to catch a server that started meanwhile. One that starts now finds the new data.
 		release, err := s.db.servers.exclude(ctx)
-		if err == nil {
-			admitServers = release
+		if err != nil {
+			return err
 		}
-		return err
+		admitServers = release
+		return nil
 	})
 }
 
@@ -80,10 +89,13 @@ func requireSame(tables []layout, source, written Reader) error {
 		return err
 	}
 	got, err := fingerprint(tables, written)
-	if err == nil && got != want {
+	if err != nil {
+		return err
+	}
+	if got != want {
 		return fmt.Errorf("%w: the rows read back differ from those written", ErrDamaged)
 	}
-	return err
+	return nil
 }
 
 // SetAsideIfBroken moves a SQLite database that SQLite cannot read into a new folder beside it,
@@ -98,14 +110,20 @@ func SetAsideIfBroken(ctx context.Context, options Options) (folder string, err 
 		return "", err
 	}
 	defer release()
-	if broken, err := isBroken(ctx, path); !broken {
+	broken, err := isBroken(ctx, path)
+	if err != nil {
 		return "", err
 	}
-	if folder, err = os.MkdirTemp(options.Dir, "damaged-"); err != nil {
+	if !broken {
+		return "", nil
+	}
+	folder, err = os.MkdirTemp(options.Dir, "damaged-")
+	if err != nil {
 		return "", err
 	}
 	for _, name := range []string{sqliteFile + "-shm", sqliteFile + "-wal", sqliteFile} {
-		if err := os.Rename(filepath.Join(options.Dir, name), filepath.Join(folder, name)); err != nil && !errors.Is(err, os.ErrNotExist) {
+		err := os.Rename(filepath.Join(options.Dir, name), filepath.Join(folder, name))
+		if err != nil && !errors.Is(err, os.ErrNotExist) {
 			return folder, err
 		}
 	}
@@ -120,5 +138,8 @@ func isBroken(ctx context.Context, path string) (bool, error) {
 	if e, ok := errors.AsType[sqlite3.Error](err); ok && (e.Code == sqlite3.ErrCorrupt || e.Code == sqlite3.ErrNotADB) {
 		return true, nil
 	}
-	return err == nil && verdict != "ok", err
+	if err != nil {
+		return false, err
+	}
+	return verdict != "ok", nil
 }

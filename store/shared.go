@@ -9,8 +9,8 @@ import (
 // sharedTimeout stands in for the callers' contexts, none of which may end a read that others wait for.
 const sharedTimeout = 20 * time.Second
 
-// Shared is one read for all who ask with the same key at about the same moment. It is no cache:
-// the read starts after each of them has asked, so it sees all that was committed before.
+// Shared runs read once for all the callers who pass the same key at about the same moment. It is not a cache:
+// the read starts after each of them has called, so it sees all that was committed before any call.
 func Shared[T any](ctx context.Context, s *Store, key string, read func(Reader) (T, error)) (T, error) {
 	value, err, _ := s.shared.Do(key, func() (any, error) {
 		runtime.Gosched() // so that the requests which are ready to run can join

@@ -35,14 +35,17 @@ func openSQLite(ctx context.Context, dir string) (*database, error) {
 	d.servers = filePresence{dir}
 	d.purge = func(ctx context.Context) error { return emptyWAL(ctx, path) }
 	d.checkpoint = func(ctx context.Context) error { return checkpointEarly(ctx, d.readers) }
-	err := migrateSQLite(ctx, d.writers, path)
-	if err == nil {
-		err = refuseBackup(d.on(ctx, d.writers))
-	}
-	if err != nil {
+	if err := d.prepareSQLite(ctx, path); err != nil {
 		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), d.close())
 	}
 	return d, nil
+}
+
+func (d *database) prepareSQLite(ctx context.Context, path string) error {
+	if err := migrateSQLite(ctx, d.writers, path); err != nil {
+		return err
+	}
+	return refuseBackup(d.on(ctx, d.writers))
 }
 
 // openScratch makes a throwaway database in dir, with no durability.
@@ -85,7 +88,8 @@ func sqlitePool(path, settings string, size int) *sql.DB {
 // sqliteDriver sets the pragmas that a connection string cannot. Savepoint journals stay in memory,
 // and checkpoints come every 32 MB instead of 4, so a page that many commits touch is copied less often.
 var sqliteDriver = &sqlite3.SQLiteDriver{ConnectHook: func(conn *sqlite3.SQLiteConn) error {
-	_, err := conn.Exec("PRAGMA temp_store = MEMORY; PRAGMA wal_autocheckpoint = 8000; PRAGMA journal_size_limit = 67108864", nil)
+	const pragmas = "PRAGMA temp_store = MEMORY; PRAGMA wal_autocheckpoint = 8000; PRAGMA journal_size_limit = 67108864"
+	_, err := conn.Exec(pragmas, nil)
 	return err
 }}
 

@@ -27,7 +27,9 @@ func (echoed) Describe() string  { return "echoed" }
 // withSum registers a projection that keeps a sum, and a reaction to every 100 that is added.
 func withSum(st *store.Store) *store.Store {
 	store.Declare[echoed](st.Schema())
-	store.Project(st.Schema(), func(w store.Writer, e store.Event, a added) error { return store.Count(w, e.Stream, "sum", a.N) })
+	store.Project(st.Schema(), func(w store.Writer, e store.Event, a added) error {
+		return store.Count(w, e.Stream, "sum", a.N)
+	})
 	store.React(st.Schema(), func(tx *store.Tx, e store.Event, a added) error {
 		if a.N != 100 {
 			return nil
@@ -96,8 +98,12 @@ func TestCommandsOfTwoProcessesAreSerial(t *testing.T) {
 		for i := range 60 {
 			all.Go(func() {
 				err := do(t, stores[i%2], func(tx *store.Tx) error {
-					if sum, err := store.Counter(tx, "p", "sum"); err != nil || sum >= 25 {
+					sum, err := store.Counter(tx, "p", "sum")
+					if err != nil {
 						return err
+					}
+					if sum >= 25 {
+						return nil
 					}
 					return tx.Append("x", added{1})
 				})
@@ -142,7 +148,7 @@ func TestAnAbandonedCommandNeverRuns(t *testing.T) {
 	err := do(t, st, func(*store.Tx) error { // holds the writer, so the inner command must wait
 		ctx, cancel := context.WithCancel(t.Context())
 		cancel()
-		return st.Do(ctx, store.Command{Stream: "p", Run: func(tx *store.Tx) error { return tx.Append("x", added{7}) }})
+		return st.Do(ctx, store.Command{Stream: "p", Run: addOne})
 	})
 	if !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
@@ -183,7 +189,10 @@ func TestVerifyNamesTheFirstDifference(t *testing.T) {
 		tamper, want string
 		mendable     bool
 	}{
-		{`UPDATE events SET data = '{"N":9}' WHERE seq = 2`, "event 2 of stream p (test.added) does not match its hash", false},
+		{
+			`UPDATE events SET data = '{"N":9}' WHERE seq = 2`,
+			"event 2 of stream p (test.added) does not match its hash", false,
+		},
 		{`UPDATE events SET actor = 'person:omar' WHERE seq = 1`, "event 1 of stream p", false},
 		{`DELETE FROM events WHERE seq = 2`, "event 2 of stream p is missing", false},
 		{`DELETE FROM events WHERE seq = 3`, "stream p ends at event 2", false},
@@ -200,7 +209,8 @@ func TestVerifyNamesTheFirstDifference(t *testing.T) {
 				if err := do(t, st, func(tx *store.Tx) error { return tx.Exec(c.tamper) }); err != nil {
 					t.Fatal(err)
 				}
-				if _, err := st.Verify(t.Context(), nil); !errors.Is(err, store.ErrDamaged) || !strings.Contains(err.Error(), c.want) {
+				_, err := st.Verify(t.Context(), nil)
+				if !errors.Is(err, store.ErrDamaged) || !strings.Contains(err.Error(), c.want) {
 					t.Errorf("Verify: %v", err)
 				}
 				if _, err := st.Rebuild(t.Context(), nil); (err == nil) != c.mendable {
@@ -217,7 +227,8 @@ func TestAChangedBodyIsNeverReturned(t *testing.T) {
 		st := db.Open(t)
 		var digest string
 		err := do(t, st, func(tx *store.Tx) (err error) {
-			if digest, err = tx.PutBody("x", []byte("pay 1")); err != nil {
+			digest, err = tx.PutBody("x", []byte("pay 1"))
+			if err != nil {
 				return err
 			}
 			return tx.Exec("UPDATE bodies SET data = ?", []byte("pay 9"))
@@ -276,7 +287,8 @@ func TestANewerDatabaseIsRefused(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if _, err := store.Open(t.Context(), db.Options); err == nil || !strings.Contains(err.Error(), "run a newer Sluice") {
+		_, err = store.Open(t.Context(), db.Options)
+		if err == nil || !strings.Contains(err.Error(), "run a newer Sluice") {
 			t.Errorf("got %v", err)
 		}
 	})
@@ -285,19 +297,15 @@ func TestANewerDatabaseIsRefused(t *testing.T) {
 func TestWhatARolledBackCommandRememberedIsForgotten(t *testing.T) {
 	type key struct{}
 	st := storetest.SQLite(t).Open(t)
-	var both sync.WaitGroup
-	for range 50 { // so that many share a batch
-		both.Go(func() {
-			_ = do(t, st, func(tx *store.Tx) error {
-				if value, _ := store.Recall(tx, key{}, func() (string, error) { return "stored", nil }); value != "stored" {
-					t.Errorf("recalled %q", value)
-				}
-				store.Remember(tx, key{}, "never committed")
-				return errors.New("no")
-			})
-		})
+	rememberAndFail := func(tx *store.Tx) error {
+		value, _ := store.Recall(tx, key{}, func() (string, error) { return "stored", nil })
+		if value != "stored" {
+			t.Errorf("recalled %q", value)
+		}
+		store.Remember(tx, key{}, "never committed")
+		return errors.New("no")
 	}
-	both.Wait()
+	inOneBatch(t, st, rememberAndFail, rememberAndFail, rememberAndFail)
 }
 
 func TestASharedReadNeverGivesWhatWasReadBeforeItWasAskedFor(t *testing.T) {

@@ -15,38 +15,53 @@ import (
 // These tests borrow a table that no projection of theirs owns.
 var slots = store.NewTable("counters", "stream, name, value").Replacing(2, "value")
 
-// shelf is what the table should hold. Commands are serial, so they can share it.
-type shelf map[string]int64
+// model is what the table should hold. Commands are serial, so they can share it.
+type model map[string]int64
+
+// steps appends an event, and then takes a few steps.
+func (m model) steps(tx *store.Tx, random *rand.Rand) error {
+	if err := tx.Append("x", echoed{}); err != nil {
+		return err
+	}
+	for range random.IntN(5) {
+		if err := m.step(tx, random); err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
 // step makes one change or one check, in one of the ways that a transaction tells apart.
-func (s shelf) step(tx *store.Tx, random *rand.Rand) error {
+func (m model) step(tx *store.Tx, random *rand.Rand) error {
 	name, value := fmt.Sprint("slot", random.IntN(4)), 1+random.Int64N(1000)
 	switch random.IntN(8) {
 	case 0:
-		delete(s, name)
+		delete(m, name)
 		return tx.Exec("DELETE FROM counters WHERE stream = ? AND name = ?", tx.Stream(), name)
 	case 1:
-		delete(s, name)
-		_, err := store.Value[int64](tx, "DELETE FROM counters WHERE stream = ? AND name = ? RETURNING value", tx.Stream(), name)
+		delete(m, name)
+		const remove = "DELETE FROM counters WHERE stream = ? AND name = ? RETURNING value"
+		_, err := store.Value[int64](tx, remove, tx.Stream(), name)
 		return err
 	case 2:
-		return s.compare(tx, tx.Stream())
+		return m.compare(tx, tx.Stream())
 	case 3, 4:
-		got, err := store.Value[int64](slots.Only(tx, "name", name), "SELECT value FROM counters WHERE stream = ? AND name = ?", tx.Stream(), name)
-		if err == nil && got != s[name] {
-			return fmt.Errorf("%s is %d, want %d", name, got, s[name])
+		const query = "SELECT value FROM counters WHERE stream = ? AND name = ?"
+		got, err := store.Value[int64](slots.Only(tx, "name", name), query, tx.Stream(), name)
+		if err == nil && got != m[name] {
+			return fmt.Errorf("%s is %d, want %d", name, got, m[name])
 		}
 		return err
 	default:
-		s[name] = value
+		m[name] = value
 		return slots.Put(tx, tx.Stream(), name, value)
 	}
 }
 
-func (s shelf) compare(r store.Reader, stream string) error {
+func (m model) compare(r store.Reader, stream string) error {
 	got, err := store.Counters(r, stream, "slot", 10)
 	want := map[string]int64{}
-	for name, value := range s {
+	for name, value := range m {
 		want[name[len("slot"):]] = value
 	}
 	if err == nil && !maps.Equal(got, want) {
@@ -67,36 +82,38 @@ func TestHeldRowsBehaveAsIfEachWereWrittenAtOnce(t *testing.T) {
 	}
 	storetest.Each(t, func(t *testing.T, db storetest.Database) {
 		st := withSum(db.Open(t))
-		shelves, appended := make([]shelf, 12), make([]int64, 12)
+		models, appended := make([]model, 12), make([]int64, 12)
 		var all sync.WaitGroup
 		for seed := range 1200 {
 			random := rand.New(rand.NewPCG(uint64(seed), 0))
 			n := random.IntN(1 + seed/100) // so that streams begin in the middle of batches
 			run := func(tx *store.Tx) error {
-				after := shelf{}
-				maps.Copy(after, shelves[n])
-				err := tx.Append("x", echoed{})
-				for i := random.IntN(5); i > 0 && err == nil; i-- {
-					err = after.step(tx, random)
+				after := model{}
+				maps.Copy(after, models[n])
+				if err := after.steps(tx, random); err != nil {
+					return err
 				}
-				if ending := random.IntN(9); err == nil && ending < len(failures) {
+				if ending := random.IntN(9); ending < len(failures) {
 					return failures[ending](tx)
 				}
-				shelves[n], appended[n] = after, appended[n]+1
-				return err
+				models[n] = after
+				appended[n]++
+				return nil
 			}
 			all.Go(func() {
-				if err := st.Do(t.Context(), store.Command{Stream: fmt.Sprint("p", n), Run: run}); err != nil && !errors.Is(err, errPlanned) {
+				err := st.Do(t.Context(), store.Command{Stream: fmt.Sprint("p", n), Run: run})
+				if err != nil && !errors.Is(err, errPlanned) {
 					t.Errorf("seed %d: %v", seed, err)
 				}
 			})
 		}
 		all.Wait()
-		for n, want := range shelves {
+		for n, want := range models {
 			r, stream := st.Read(t.Context()), fmt.Sprint("p", n)
 			last, lastErr := store.LastSeq(r, stream)
 			events, eventsErr := store.EventsAfter(r, stream, 0, 2000)
-			if err := errors.Join(want.compare(r, stream), lastErr, eventsErr); err != nil || last != appended[n] || len(events) != int(last) {
+			err := errors.Join(want.compare(r, stream), lastErr, eventsErr)
+			if err != nil || last != appended[n] || len(events) != int(last) {
 				t.Errorf("%s has %d events and its head at %d, want %d: %v", stream, len(events), last, appended[n], err)
 			}
 		}
@@ -127,11 +144,13 @@ func TestACommandAndAReplayCanWriteMoreThanTheyHold(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, db storetest.Database) {
 		st := withSum(db.OpenVerified(t))
 		for _, ending := range []error{errors.New("no"), nil} {
-			err := do(t, st, func(tx *store.Tx) (err error) {
-				for i := 0; i < 5000 && err == nil; i++ {
-					err = tx.Append("x", added{1})
+			err := do(t, st, func(tx *store.Tx) error {
+				for range 5000 {
+					if err := addOne(tx); err != nil {
+						return err
+					}
 				}
-				return errors.Join(err, ending)
+				return ending
 			})
 			if !errors.Is(err, ending) {
 				t.Fatal(err)

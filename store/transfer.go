@@ -20,11 +20,17 @@ const (
 func tablesOf(sqlite Reader) (layouts []layout, err error) {
 	names, err := All(sqlite, Column[string], `SELECT name FROM sqlite_schema
 		WHERE type = 'table' AND name NOT LIKE 'sqlite%' AND name NOT IN ('goose_db_version', 'backup') ORDER BY name`)
-	layouts = make([]layout, len(names))
-	for i := 0; i < len(names) && err == nil; i++ {
-		layouts[i], err = readLayout(sqlite, names[i])
+	if err != nil {
+		return nil, err
 	}
-	return layouts, err
+	for _, name := range names {
+		l, err := readLayout(sqlite, name)
+		if err != nil {
+			return nil, err
+		}
+		layouts = append(layouts, l)
+	}
+	return layouts, nil
 }
 
 // currentTables asks the migrations what tables there are, so that a new one cannot be left out of a backup.
@@ -45,32 +51,33 @@ func currentTables(ctx context.Context) (layouts []layout, err error) {
 // transfer makes each table of to hold exactly the rows that it has in from.
 func transfer(tables []layout, from Reader, to Writer) error {
 	for _, l := range tables {
-		err := to.Exec("DELETE FROM " + l.table)
-		if err == nil {
-			err = l.insertAll(to, l.rows(from))
-		}
-		if err != nil {
+		if err := l.replaceAll(to, l.rows(from)); err != nil {
 			return fmt.Errorf("copy table %s: %w", l.table, err)
 		}
 	}
 	return nil
 }
 
-func (l layout) insertAll(w Writer, rows iter.Seq2[[]any, error]) error {
+func (l layout) replaceAll(w Writer, rows iter.Seq2[[]any, error]) error {
+	if err := w.Exec("DELETE FROM " + l.table); err != nil {
+		return err
+	}
 	var values []any
 	size := 0
 	for row, err := range rows {
 		if err != nil {
 			return err
 		}
-		values, size = append(values, row...), size+sizeOf(row)
+		values = append(values, row...)
+		size += sizeOf(row)
 		if len(values) < insertValues && size < insertBytes {
 			continue
 		}
 		if err := l.insert(w, values); err != nil {
 			return err
 		}
-		values, size = values[:0], 0
+		values = values[:0]
+		size = 0
 	}
 	return l.insert(w, values)
 }
@@ -79,6 +86,7 @@ func (l layout) insert(w Writer, values []any) error {
 	if len(values) == 0 {
 		return nil
 	}
-	query, _ := Insertion(l.table+" ("+strings.Join(l.columns, ", ")+")", slices.Collect(slices.Chunk(values, len(l.columns))))
+	rows := slices.Collect(slices.Chunk(values, len(l.columns)))
+	query, _ := Insertion(l.table+" ("+strings.Join(l.columns, ", ")+")", rows)
 	return w.Exec(query, values...)
 }

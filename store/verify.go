@@ -28,7 +28,8 @@ func (s *Store) Verify(ctx context.Context, progress Progress) (events int64, er
 
 	err = s.Snapshot(ctx, func(stored Reader) error {
 		return scratch.transact(ctx, func(replayed Writer) (err error) {
-			if events, err = s.replay(ctx, stored, replayed, progress); err != nil {
+			events, err = s.replay(ctx, stored, replayed, progress)
+			if err != nil {
 				return err
 			}
 			for _, table := range s.schema.tables {
@@ -51,7 +52,8 @@ type layout struct {
 
 func readLayout(sqlite Reader, table string) (l layout, err error) {
 	l.table = table
-	if l.keySize, err = Value[int](sqlite, "SELECT count(*) FROM pragma_table_info(?) WHERE pk > 0", table); err != nil {
+	l.keySize, err = Value[int](sqlite, "SELECT count(*) FROM pragma_table_info(?) WHERE pk > 0", table)
+	if err != nil {
 		return l, err
 	}
 	if l.keySize == 0 {
@@ -64,14 +66,11 @@ func readLayout(sqlite Reader, table string) (l layout, err error) {
 var errStopped = errors.New("stopped early")
 
 func (l layout) rows(r Reader) iter.Seq2[[]any, error] {
-	query := fmt.Sprintf("SELECT %s FROM %s ORDER BY %s", strings.Join(l.columns, ", "), l.table, strings.Join(l.columns[:l.keySize], ", "))
+	query := fmt.Sprintf("SELECT %s FROM %s ORDER BY %s",
+		strings.Join(l.columns, ", "), l.table, strings.Join(l.columns[:l.keySize], ", "))
 	return func(yield func([]any, error) bool) {
 		err := r.Each(func(row Row) error {
-			values, targets := make([]any, len(l.columns)), make([]any, len(l.columns))
-			for i := range values {
-				targets[i] = &values[i]
-			}
-			if !yield(values, row.Scan(targets...)) {
+			if !yield(scanValues(row)) {
 				return errStopped
 			}
 			return nil
@@ -94,8 +93,11 @@ func compareTable(table string, stored, replayed Reader) error {
 	for {
 		got, storedErr, _ := nextStored()
 		want, replayedErr, _ := nextReplayed()
-		if err := errors.Join(storedErr, replayedErr); err != nil || (got == nil && want == nil) {
+		if err := errors.Join(storedErr, replayedErr); err != nil {
 			return err
+		}
+		if got == nil && want == nil {
+			return nil
 		}
 		if difference := l.difference(got, want); difference != "" {
 			return fmt.Errorf("%w: table %s: %s", ErrDamaged, table, difference)
@@ -114,7 +116,8 @@ func (l layout) difference(got, want []any) string {
 	}
 	for i, column := range l.columns {
 		if !reflect.DeepEqual(got[i], want[i]) {
-			return fmt.Sprintf("row %v has %s = %.200s, and the log gives %.200s", got[:l.keySize], column, fmt.Sprint(got[i]), fmt.Sprint(want[i]))
+			return fmt.Sprintf("row %v has %s = %.200s, and the log gives %.200s",
+				got[:l.keySize], column, fmt.Sprint(got[i]), fmt.Sprint(want[i]))
 		}
 	}
 	return ""

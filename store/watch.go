@@ -28,14 +28,21 @@ func (w *Watcher) Close() { w.feed.remove(w) }
 
 // Await calls done now, after each change to subject, and a last time when the wait ends.
 // It returns as soon as done reports true. A wait that runs out is not an error.
-func (s *Store) Await(ctx context.Context, stream, subject string, wait time.Duration, done func() (bool, error)) error {
+func (s *Store) Await(
+	ctx context.Context, stream, subject string, wait time.Duration, done func() (bool, error),
+) error {
 	watcher := s.Watch(stream, subject)
 	defer watcher.Close()
 	timeout := time.NewTimer(wait)
 	defer timeout.Stop()
-	for last := wait <= 0; ; {
-		if finished, err := done(); finished || last || err != nil {
+	last := wait <= 0
+	for {
+		finished, err := done()
+		if err != nil {
 			return err
+		}
+		if finished || last {
+			return nil
 		}
 		select {
 		case <-watcher.Changed:

@@ -25,7 +25,8 @@ func TestACommandIsAnsweredBeforeTheTelemetryBehindItRuns(t *testing.T) {
 		}
 		return tx.Append("x", added{1})
 	})
-	if both.Wait(); err != nil {
+	both.Wait()
+	if err != nil {
 		t.Error(err)
 	}
 }
@@ -37,12 +38,16 @@ func TestTelemetryGetsItsTurnWhileCommandsNeverStop(t *testing.T) {
 	var relay func(*store.Tx) error
 	commands := 0
 	relay = func(tx *store.Tx) error { // each leaves another waiting, so the queue is never empty
-		if commands++; heard.Load() || commands == 100_000 {
+		commands++
+		if heard.Load() || commands == 100_000 {
 			return nil
 		}
 		if commands == 1 {
 			all.Go(func() {
-				_ = st.Do(t.Context(), store.Command{Stream: "p", Telemetry: true, Run: func(*store.Tx) error { heard.Store(true); return nil }})
+				_ = st.Do(t.Context(), store.Command{Stream: "p", Telemetry: true, Run: func(*store.Tx) error {
+					heard.Store(true)
+					return nil
+				}})
 			})
 		}
 		all.Go(func() { _ = do(t, st, relay) })
@@ -52,7 +57,8 @@ func TestTelemetryGetsItsTurnWhileCommandsNeverStop(t *testing.T) {
 		return tx.Append("x", added{1})
 	}
 	all.Go(func() { _ = do(t, st, relay) })
-	if all.Wait(); commands == 100_000 {
+	all.Wait()
+	if commands == 100_000 {
 		t.Error("the telemetry ran only once the commands had stopped")
 	}
 }

@@ -42,7 +42,13 @@ func New(t testing.TB, db storetest.Database) *World {
 // NewAt is New with the address that links should have.
 func NewAt(t testing.TB, db storetest.Database, publicURL string) *World {
 	t.Helper()
-	return &World{Queue: queue.New(db.OpenVerified(t), publicURL), T: t, Database: db, Clock: db.Clock, Project: account.DefaultProject}
+	return &World{
+		Queue:    queue.New(db.OpenVerified(t), publicURL),
+		T:        t,
+		Database: db,
+		Clock:    db.Clock,
+		Project:  account.DefaultProject,
+	}
 }
 
 // AddProject adds a project and returns the same installation as seen from it.
@@ -92,7 +98,8 @@ func (w *World) Token(request account.NewToken) string {
 // Machine creates a token and returns the actor that presents it.
 func (w *World) Machine(name string, role policy.Role, allow ...string) policy.Actor {
 	w.T.Helper()
-	actor, err := w.Accounts.Authenticate(w.T.Context(), w.Token(account.NewToken{Name: name, Role: role, Allow: allow}))
+	token := w.Token(account.NewToken{Name: name, Role: role, Allow: allow})
+	actor, err := w.Accounts.Authenticate(w.T.Context(), token)
 	w.OK(err)
 	return actor
 }
@@ -149,7 +156,8 @@ func (w *World) Review(id string) review.Detail {
 // Decide votes on a review's current revision, with a note.
 func (w *World) Decide(person policy.Actor, id, choice string) review.Detail {
 	w.T.Helper()
-	detail, err := w.Reviews.Decide(w.T.Context(), person, id, review.Ballot{Choice: choice, Revision: w.Review(id).Revision, Note: "checked"})
+	ballot := review.Ballot{Choice: choice, Revision: w.Review(id).Revision, Note: "checked"}
+	detail, err := w.Reviews.Decide(w.T.Context(), person, id, ballot)
 	w.OK(err)
 	return detail
 }
