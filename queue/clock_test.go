@@ -148,6 +148,20 @@ func TestNothingGivenUnderAFastClockLastsADayLonger(t *testing.T) {
 	})
 }
 
+func TestAnApprovalUsedUnderAFastClockAllowsNoLaterAttempt(t *testing.T) {
+	eachClockFixture(t, func(t *testing.T, f clockFixture) {
+		var call gate.Request
+		f.whileFast(func() {
+			call = f.approve("approved", time.Hour)
+			grant := f.begin(call)
+			failure := gate.Result{AttemptID: grant.AttemptID, Outcome: gate.Failed}
+			must(f.Gate.Report(t.Context(), f.agent, grant.ActionID, failure))
+		})
+		f.Advance(2 * time.Hour)
+		f.wantExpired(call)
+	})
+}
+
 func TestABreakerThatOpenedUnderAFastClockProbesOnTime(t *testing.T) {
 	eachClockFixture(t, func(t *testing.T, f clockFixture) {
 		atVendor := func(key string) gate.Request {
@@ -170,7 +184,7 @@ func TestABreakerThatOpenedUnderAFastClockProbesOnTime(t *testing.T) {
 }
 
 func TestAClockThatStepsBackRevivesNoApproval(t *testing.T) {
-	eachClockFixture(t, func(t *testing.T, f clockFixture) {
+	eachClockFixture(t, func(_ *testing.T, f clockFixture) {
 		short := f.approve("short", time.Hour)
 		long := f.approve("long", 2*day)
 		f.Advance(2 * time.Hour)

@@ -120,7 +120,7 @@ func (b *batch) run(w Writer, j *job) error {
 		if err := b.runAt(w, step, now); err != nil {
 			return err
 		}
-		if step.answer != nil {
+		if !step.kept { // The command must not run at the earlier time until the step is recorded.
 			j.answer = step.answer
 			return nil
 		}
@@ -134,7 +134,8 @@ func (b *batch) runAt(w Writer, j *job, now time.Time) error {
 	tx := &Tx{Writer: w, schema: b.store.schema, stream: j.Stream, actor: j.Actor, now: now, head: b.heads[j.Stream]}
 	return w.transaction().command(func() bool {
 		keep, answer := tx.run(j.Run)
-		latest := outcome{answer: answer, appended: tx.appended, interrupted: w.transaction().broken != nil}
+		interrupted := w.transaction().broken != nil
+		latest := outcome{kept: keep, answer: answer, appended: tx.appended, interrupted: interrupted}
 		if j.firstRun != nil && !latest.repeats(*j.firstRun) {
 			j.answer = errOutcomeChanged
 			return false

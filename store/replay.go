@@ -60,7 +60,8 @@ func (s *Store) replay(ctx context.Context, from Reader, to Writer, progress Pro
 	}()
 	defer func() {
 		stopReading()
-		for range pages { // wait for the reader, since the caller may close its connection
+		for more := true; more; { // Wait for the reader, since the caller may close its connection.
+			_, more = <-pages
 		}
 	}()
 	for page := range pages {

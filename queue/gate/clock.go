@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sluice-console/sluice/queue/review"
 	"github.com/sluice-console/sluice/store"
 )
 
@@ -63,6 +64,11 @@ func retimeActions(tx *store.Tx, _ store.Event, step store.ClockSteppedBack) err
 	}
 	slices.SortFunc(actions, func(a, b Action) int { return int(a.Seq - b.Seq) })
 	for _, a := range actions {
+		if approvalID := a.Last().ReviewID; approvalID != "" {
+			if err := review.LapseIfDoubtful(tx, approvalID, step); err != nil {
+				return err
+			}
+		}
 		if !Retimed(step).retime(&a, tx.Now()) {
 			continue
 		}

@@ -85,7 +85,9 @@ func (s *Service) SettleMany(ctx context.Context, actor policy.Actor, note strin
 		return nil, err
 	}
 	for chunk := range slices.Chunk(settlements, settleChunk) {
+		earlier := outcomes
 		err := s.guard.Do(ctx, actor, policy.Operate, func(tx *store.Tx, actor policy.Actor) error {
+			outcomes = earlier // The store may run this a second time.
 			t, err := s.turn(tx)
 			err = cmp.Or(err, requirePerson(actor))
 			for i := 0; i < len(chunk) && err == nil; i++ {

@@ -54,6 +54,7 @@ func (s *Service) CancelRun(ctx context.Context, actor policy.Actor, runID, reas
 		if err != nil {
 			return err
 		}
+		cancelled = 0 // The store may run this a second time.
 		for _, review := range reviews {
 			if review.Kind != Approval || !review.CanStillAct() || (review.Action != "" && !actor.InScope(review.Action)) {
 				continue

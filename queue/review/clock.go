@@ -33,13 +33,31 @@ func HandleClockSteps(schema *store.Schema) {
 		return w.Exec(`UPDATE departures SET at = at - ?, opened_at = opened_at - ? WHERE project = ? AND at > ?`,
 			size, size, e.Stream, e.Time)
 	})
-	store.React(schema, lapseDoubtfulApprovals)
+	store.React(schema, lapseUnusedIfDoubtful)
 	store.React(schema, retimePending)
 }
 
-// lapseDoubtfulApprovals ends each unused approval whose age nobody can now tell: one that was given at a
-// time still to come, or that had already lapsed at the time from which the clock stepped back.
-func lapseDoubtfulApprovals(tx *store.Tx, _ store.Event, step store.ClockSteppedBack) error {
+// hasDoubtfulAge reports whether an approval looks valid although nobody can tell its age: it was given at
+// a time still to come, or it had already lapsed at the time from which the clock stepped back.
+func (r Review) hasDoubtfulAge(now time.Time, step store.ClockSteppedBack) bool {
+	looksValid := r.Kind == Approval && r.State == Approved && r.ValidUntil.After(now)
+	return looksValid && (r.ClosedAt.After(now) || !r.ValidUntil.After(step.From))
+}
+
+// LapseIfDoubtful ends an approval whose age a step of the clock has put in doubt.
+// The gate calls it for used approvals, which may still allow further attempts.
+func LapseIfDoubtful(tx *store.Tx, id string, step store.ClockSteppedBack) error {
+	r, err := Find(tx, tx.Stream(), id)
+	if err != nil {
+		return err
+	}
+	if !r.hasDoubtfulAge(tx.Now(), step) {
+		return nil
+	}
+	return tx.Append(id, Lapsed{Reason: "the clock stepped back, so its lifetime may be over"})
+}
+
+func lapseUnusedIfDoubtful(tx *store.Tx, _ store.Event, step store.ClockSteppedBack) error {
 	const unused = `SELECT record FROM reviews r WHERE project = ? AND state = 'approved' AND NOT EXISTS
 		(SELECT 1 FROM events WHERE stream = r.project AND subject = r.id AND type = ?) ORDER BY id`
 	var doubtful []string
@@ -48,8 +66,7 @@ func lapseDoubtfulApprovals(tx *store.Tx, _ store.Event, step store.ClockStepped
 		if err != nil {
 			return err
 		}
-		usable := r.IsUnusedApproval() && !r.Lapsed(tx.Now())
-		if usable && (r.ClosedAt.After(tx.Now()) || r.Lapsed(step.From)) {
+		if r.hasDoubtfulAge(tx.Now(), step) {
 			doubtful = append(doubtful, r.ID)
 		}
 		return nil
@@ -58,7 +75,7 @@ func lapseDoubtfulApprovals(tx *store.Tx, _ store.Event, step store.ClockStepped
 		return err
 	}
 	for _, id := range doubtful {
-		if err := tx.Append(id, Lapsed{Reason: "the clock stepped back, so its lifetime may be over"}); err != nil {
+		if err := LapseIfDoubtful(tx, id, step); err != nil {
 			return err
 		}
 	}
