@@ -78,6 +78,11 @@ func (a Actor) InScope(action string) bool {
 	})
 }
 
+// OutOfScope is the refusal of an action whose name the actor's token does not cover.
+func (a Actor) OutOfScope(action string) *problem.Error {
+	return forbidden("the token %s is limited to %s, and may not ask for %s", a.Name, strings.Join(a.Allow, ", "), action)
+}
+
 func forbidden(format string, args ...any) *problem.Error {
 	return problem.New(problem.Forbidden, "forbidden", format, args...)
 }

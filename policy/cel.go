@@ -1,39 +1,35 @@
 package policy
 
 import (
-	"bytes"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
 	"cel.dev/cel-go/cel"
+	"cel.dev/cel-go/common/types/ref"
 	"cel.dev/cel-go/ext"
-
-	"github.com/sluice-console/sluice/internal/check"
-	"github.com/sluice-console/sluice/internal/money"
-	"github.com/sluice-console/sluice/internal/problem"
 )
 
-const (
-	maxRules = 200
-	// costLimit bounds one condition to a few milliseconds, since rules run while the project's writes wait.
-	costLimit = 100_000
-)
+// costLimit bounds one expression to a few milliseconds, since rules run while the project's writes wait.
+const costLimit = 100_000
+
+const variableNames = "action.name, action.args, category, irreversibility, budget_risk, budget, agent, vendor, " +
+	"run_id and facts"
 
 var environment = sync.OnceValue(func() *cel.Env {
 	return must(cel.NewEnv(
-		// Declared apart, so that a slip such as action.nmae is refused when the policy is applied.
+		// The action's two parts are declared apart, so that a slip such as action.nmae is refused.
 		cel.Variable("action.name", cel.StringType),
 		cel.Variable("action.args", cel.DynType),
 		cel.Variable("category", cel.StringType),
 		cel.Variable("irreversibility", cel.StringType),
-		cel.Variable("budget_risk", cel.DynType), // so that it compares with 100 as well as 100.0
+		cel.Variable("budget_risk", cel.DynType), // It is dynamic so that it compares with 100 as well as 100.0.
+		cel.Variable("budget", cel.StringType),
 		cel.Variable("agent", cel.StringType),
 		cel.Variable("vendor", cel.StringType),
+		cel.Variable("run_id", cel.StringType),
+		cel.Variable("facts", cel.DynType),
 		cel.CrossTypeNumericComparisons(true),
 		cel.OptionalTypes(),
 		cel.ASTValidators(cel.ValidateRegexLiterals()),
@@ -41,44 +37,57 @@ var environment = sync.OnceValue(func() *cel.Env {
 	))
 })
 
-type compiledRule struct {
-	Rule
+// expression is one piece of CEL from a rule, ready to run.
+type expression struct {
+	tree    *cel.Ast
 	program cel.Program
 }
 
-func compileRules(rules []Rule) ([]compiledRule, error) {
-	if err := check.Count("rules", len(rules), maxRules); err != nil {
-		return nil, err
-	}
-	compiled := make([]compiledRule, len(rules))
-	for i, rule := range rules {
-		field := fmt.Sprintf("rules[%d]", i)
-		if err := rule.validate(field); err != nil {
-			return nil, err
-		}
-		if slices.ContainsFunc(rules[:i], func(earlier Rule) bool { return earlier.Name == rule.Name }) {
-			return nil, problem.Field(field+".name", "%q is taken by an earlier rule", rule.Name)
-		}
-		program, err := compile(rule.When)
-		if err != nil {
-			return nil, problem.Field(field+".when", "%v", err)
-		}
-		compiled[i] = compiledRule{rule, program}
-	}
-	return compiled, nil
-}
-
-func compile(condition string) (cel.Program, error) {
-	tree, issues := environment().Compile(condition)
+// compile checks an expression. what names it in an error: "condition". Its comparisons are strict.
+func compile(source, what string) (*expression, error) {
+	tree, issues := environment().Compile(source)
 	if issues.Err() != nil {
 		first := issues.Errors()[0]
-		message := explain(first.Message)
-		return nil, fmt.Errorf("is not a valid condition at character %d: %s", first.Location.Column()+1, message)
+		character := first.Location.Column() + 1
+		return nil, fmt.Errorf("is not a valid %s at character %d: %s", what, character, explain(first.Message))
 	}
-	if result := tree.OutputType(); result != cel.BoolType && result != cel.DynType {
-		return nil, fmt.Errorf("must be true or false, and gives a %s", result)
+	return plan(tree, cel.CustomDecoratorV2(strictComparisons))
+}
+
+// lenient is the expression with CEL's own comparisons, in which values of different types are just unequal.
+func (e *expression) lenient() (*expression, error) { return plan(e.tree) }
+
+func plan(tree *cel.Ast, options ...cel.ProgramOption) (*expression, error) {
+	options = append(options, cel.CostLimit(costLimit), cel.EvalOptions(cel.OptOptimize))
+	program, err := environment().Program(tree, options...)
+	return &expression{tree: tree, program: program}, err
+}
+
+// mayGive reports whether the expression has one of the types, or one that is known only when it runs.
+func (e *expression) mayGive(types ...*cel.Type) bool {
+	result := e.tree.OutputType()
+	return result == cel.DynType || slices.Contains(types, result)
+}
+
+// reads reports whether the expression uses a variable. One that is nil uses none.
+func (e *expression) reads(variable string) bool {
+	if e == nil {
+		return false
 	}
-	return environment().Program(tree, cel.CostLimit(costLimit), cel.EvalOptions(cel.OptOptimize))
+	for _, reference := range e.tree.NativeRep().ReferenceMap() {
+		if reference.Name == variable {
+			return true
+		}
+	}
+	return false
+}
+
+func (e *expression) evaluate(values variables) (ref.Val, error) {
+	result, _, err := e.program.Eval(map[string]any(values))
+	if err != nil {
+		return nil, fmt.Errorf("%.200q", err.Error()) // The message may hold the agent's text.
+	}
+	return result, nil
 }
 
 // slips are operators from other languages, as CEL's messages quote them.
@@ -97,64 +106,5 @@ func explain(message string) string {
 			return slip.mend
 		}
 	}
-	return strings.Replace(message, "(in container '')",
-		"(a condition can use action.name, action.args, category, irreversibility, budget_risk, agent and vendor)", 1)
-}
-
-func (r compiledRule) holds(variables map[string]any) (bool, error) {
-	result, _, err := r.program.Eval(variables)
-	if err != nil {
-		return false, fmt.Errorf("%.200q", err.Error()) // it may quote the agent's text
-	}
-	holds, ok := result.Value().(bool)
-	if !ok {
-		return false, errors.New("the condition gave neither true nor false")
-	}
-	return holds, nil
-}
-
-func (f Facts) variables() map[string]any {
-	return map[string]any{
-		"action.name":     f.Action,
-		"action.args":     func() any { return decodeArgs(f.Args) }, // CEL calls it only if a rule looks
-		"category":        f.Category,
-		"irreversibility": string(f.Irreversibility),
-		"budget_risk":     float64(f.BudgetRisk) / float64(money.Unit),
-		"agent":           f.Agent,
-		"vendor":          f.Vendor,
-	}
-}
-
-func decodeArgs(raw json.RawMessage) any {
-	decoder := json.NewDecoder(bytes.NewReader(raw))
-	decoder.UseNumber()
-	var args any
-	if decoder.Decode(&args) != nil || args == nil {
-		return map[string]any{}
-	}
-	return withExactIntegers(args)
-}
-
-// withExactIntegers keeps whole numbers whole, so that a rule can tell large IDs apart.
-func withExactIntegers(value any) any {
-	switch value := value.(type) {
-	case json.Number:
-		if signed, err := value.Int64(); err == nil {
-			return signed
-		}
-		if unsigned, err := strconv.ParseUint(value.String(), 10, 64); err == nil {
-			return unsigned
-		}
-		nearest, _ := value.Float64() // out of range is infinity, which compares as it should
-		return nearest
-	case []any:
-		for i, item := range value {
-			value[i] = withExactIntegers(item)
-		}
-	case map[string]any:
-		for key, item := range value {
-			value[key] = withExactIntegers(item)
-		}
-	}
-	return value
+	return strings.Replace(message, "(in container '')", "(a rule can use "+variableNames+")", 1)
 }

@@ -3,6 +3,7 @@ package policy
 import (
 	"cmp"
 	"regexp"
+	"slices"
 
 	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/internal/yamlfile"
@@ -27,7 +28,8 @@ type Document struct {
 // Policy is a checked document with its rules compiled. It is shared, and never changed.
 type Policy struct {
 	Document
-	rules []compiledRule
+	rules    []compiledRule
+	warnings []string
 }
 
 func defaults() Document {
@@ -60,13 +62,25 @@ func Parse(source []byte) (*Policy, error) {
 	if _, stated := lines["pressure.max_in_flight"]; !stated {
 		p.Pressure.MaxInFlight = max(p.Pressure.MinInFlight, p.Pressure.MaxInFlight)
 	}
-	if err = p.validate(); err == nil {
-		p.rules, err = compileRules(p.Rules)
+	if _, stated := lines["gate.max_lease"]; !stated {
+		p.Gate.MaxLease = max(p.Gate.MaxLease, p.Gate.Lease)
 	}
+	if err := p.validate(); err != nil {
+		return nil, lines.Locate(err)
+	}
+	p.rules, err = compileRules(p.Rules)
 	if err != nil {
 		return nil, lines.Locate(err)
 	}
+	p.warnings = p.findWarnings(lines)
 	return p, nil
+}
+
+// ReadsFacts reports whether any rule reads a review's facts, so that a caller need not load them otherwise.
+func (p *Policy) ReadsFacts() bool {
+	return slices.ContainsFunc(p.rules, func(rule compiledRule) bool {
+		return rule.when.reads("facts") || rule.cost.reads("facts") || rule.per.reads("facts")
+	})
 }
 
 var currencyCode = regexp.MustCompile(`^[A-Z]{3}$`)

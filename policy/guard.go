@@ -2,7 +2,6 @@ package policy
 
 import (
 	"context"
-	"strings"
 	"time"
 
 	"github.com/sluice-console/sluice/internal/problem"
@@ -121,7 +120,7 @@ func RequireScope(tx *store.Tx, actor Actor, action string, origin trace.Origin)
 	if actor.InScope(action) {
 		return nil
 	}
-	return Deny(tx, actor, origin, forbidden("the token %s is limited to %s, and may not ask for %s", actor.Name, strings.Join(actor.Allow, ", "), action))
+	return Deny(tx, actor, origin, actor.OutOfScope(action))
 }
 
 // Deny records a refusal and returns it. Call it before the command has appended anything else.

@@ -2,23 +2,33 @@ package policy
 
 import (
 	"cmp"
-	"encoding/json"
+	"fmt"
 	"slices"
 
+	"cel.dev/cel-go/cel"
+
 	"github.com/sluice-console/sluice/internal/check"
-	"github.com/sluice-console/sluice/internal/money"
 	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/internal/risk"
 )
 
-const maxQuorum = 20
+const (
+	maxRules  = 200
+	maxQuorum = 20
+)
 
 // Rule is a condition and what follows from it.
 type Rule struct {
 	Name   string `json:"name"`
-	When   string `json:"when" doc:"A CEL condition on action.name, action.args, category, irreversibility, budget_risk, agent and vendor."`
+	When   string `json:"when" doc:"A CEL condition on action.name, action.args, category, irreversibility, budget_risk, budget, agent, vendor, run_id and facts."`
 	Reason string `json:"reason,omitempty" doc:"Shown to reviewers, and to an agent that is denied."`
 	Effects
+
+	// These are not among the Effects, which every review's event repeats. Their results have events of their own.
+	Cost        string `json:"cost,omitempty" doc:"CEL that gives the least that is at risk, held and, on success, charged. It needs budget."`
+	Budget      string `json:"budget,omitempty" doc:"The budget that pays. A call that names another is refused."`
+	MaxAttempts int    `json:"max_attempts,omitempty" doc:"The most attempts that a key has."`
+	UpTo        *UpTo  `json:"up_to,omitempty" doc:"Bounds auto_approve. Past it, a person decides."`
 }
 
 // Effects is what one rule asks for, or what all the rules that matched ask for together.
@@ -28,36 +38,9 @@ type Effects struct {
 	Quorum          int        `json:"quorum,omitempty" doc:"How many different people must approve."`
 	Individual      bool       `json:"individual,omitempty" doc:"Never decided in a batch."`
 	RequireApproval bool       `json:"require_approval,omitempty" doc:"The gate wants an approved review."`
-	RequireBudget   bool       `json:"require_budget,omitempty" doc:"The gate wants a budget and a cost."`
+	RequireBudget   bool       `json:"require_budget,omitempty" doc:"The gate wants a budget, and a cost above zero."`
 	Deny            bool       `json:"deny,omitempty"`
 	AutoApprove     bool       `json:"auto_approve,omitempty" doc:"Approves what is not irreversible, unless another rule wants a person."`
-}
-
-// Facts is what a rule's condition can see.
-type Facts struct {
-	Action          string
-	Args            json.RawMessage
-	Category        string
-	Irreversibility risk.Level
-	Raised          risk.Level   // what it has since been raised to, if anything
-	BudgetRisk      money.Amount // at the gate, the real cost
-	Agent           string
-	Vendor          string // known only at the gate
-}
-
-// Match is a rule that applied, as a review shows it.
-type Match struct {
-	Name   string `json:"name"`
-	Reason string `json:"reason,omitempty"`
-	Error  string `json:"error,omitempty" doc:"Set if the condition could not be evaluated."`
-	Effects
-}
-
-// Ruling is the strictest reading of every rule that applies. Its Irreversibility is the final one,
-// and AutoApprove is set only if nothing stands against it.
-type Ruling struct {
-	Effects
-	Matches []Match
 }
 
 // WantsPerson reports whether an automatic approval is not enough.
@@ -79,50 +62,15 @@ func (e Effects) Strictest(other Effects) Effects {
 	}
 }
 
-// Evaluate applies the rules. If they raise the irreversibility they run again on the new level,
-// so that a rule about irreversible work also holds for what another rule made so.
-func (p *Policy) Evaluate(facts Facts) Ruling {
-	ruling := Ruling{Effects: Effects{Irreversibility: facts.Irreversibility.AtLeast(facts.Raised)}}
-	for len(p.rules) > 0 {
-		variables := facts.variables()
-		for _, rule := range p.rules {
-			known := slices.ContainsFunc(ruling.Matches, func(m Match) bool { return m.Name == rule.Name })
-			if match, applies := rule.match(variables); applies && !known {
-				ruling.Matches = append(ruling.Matches, match)
-				ruling.Effects = ruling.Strictest(match.Effects)
-			}
-		}
-		if ruling.Irreversibility == facts.Irreversibility {
-			break
-		}
-		facts.Irreversibility = ruling.Irreversibility
-	}
-	if ruling.Deny || ruling.WantsPerson() || ruling.Irreversibility == risk.Irreversible {
-		ruling.AutoApprove = false
-	}
-	return ruling
+// forbidsAutoApproval reports whether the effects leave no room for an automatic approval.
+func (e Effects) forbidsAutoApproval() bool {
+	return e.Deny || e.WantsPerson() || e.Irreversibility == risk.Irreversible
 }
 
-// match treats a condition that fails as one that holds, so odd arguments dodge nothing,
-// and hands the last word to a person instead of denying or approving.
-func (r compiledRule) match(variables map[string]any) (Match, bool) {
-	holds, err := r.holds(variables)
-	match := Match{Name: r.Name, Reason: r.Reason, Effects: r.Effects}
-	if err != nil {
-		match.Error = err.Error()
-		match.Deny, match.AutoApprove, match.RequireApproval, match.Quorum = false, false, true, max(1, r.Quorum)
-	}
-	return match, holds || err != nil
-}
-
-// Denial is the refusal to give if a rule denies, or nil.
-func (r Ruling) Denial() *problem.Error {
-	for _, match := range r.Matches {
-		if match.Deny {
-			return problem.New(problem.Forbidden, "denied_by_rule", "rule %s denies this: %s", match.Name, cmp.Or(match.Reason, "ask an admin if it is needed")).With("rule", match.Name)
-		}
-	}
-	return nil
+func (r Rule) hasEffect() bool {
+	restricts := r.Irreversibility != "" || r.Individual || r.RequireApproval || r.RequireBudget
+	setsTerms := r.Budget != "" || r.MaxAttempts != 0
+	return restricts || setsTerms || r.WantsPerson() || r.Deny || r.AutoApprove
 }
 
 func (r Rule) validate(field string) error {
@@ -131,11 +79,17 @@ func (r Rule) validate(field string) error {
 			return err
 		}
 	}
-	switch restricts := r.Irreversibility != "" || r.Individual || r.RequireApproval || r.RequireBudget; {
-	case r.AutoApprove && (r.Deny || r.WantsPerson() || r.Irreversibility == risk.Irreversible):
-		return problem.Field(field+".auto_approve", "can never apply beside deny, quorum, roles or irreversible; remove one")
-	case !restricts && !r.WantsPerson() && !r.Deny && !r.AutoApprove:
-		return problem.Field(field, "has no effect; add irreversibility, roles, quorum, individual, require_approval, require_budget, deny or auto_approve")
+	switch {
+	case r.AutoApprove && r.forbidsAutoApproval():
+		return problem.Field(field+".auto_approve",
+			"can never apply beside deny, quorum, roles or irreversible; remove one")
+	case r.Cost != "" && r.Budget == "":
+		return problem.Field(field+".cost", "needs budget beside it: name the budget that pays")
+	case r.UpTo != nil && !r.AutoApprove:
+		return problem.Field(field+".up_to", "bounds an automatic approval, so it needs auto_approve: true beside it")
+	case !r.hasEffect():
+		return problem.Field(field, "has no effect; add irreversibility, roles, quorum, individual, "+
+			"require_approval, require_budget, deny, auto_approve, cost, budget or max_attempts")
 	}
 	return cmp.Or(
 		check.Key(field+".name", r.Name),
@@ -143,5 +97,60 @@ func (r Rule) validate(field string) error {
 		check.Line(field+".reason", r.Reason, check.MaxTitle),
 		r.Irreversibility.Validate(field+".irreversibility"),
 		check.Between(field+".quorum", r.Quorum, 0, maxQuorum),
+		check.Line(field+".budget", r.Budget, check.MaxKey),
+		check.Between(field+".max_attempts", cmp.Or(r.MaxAttempts, 1), 1, MostAttempts),
+		r.UpTo.validate(field+".up_to"),
 	)
+}
+
+// compiledRule is a rule with its expressions ready to run. Those that it does not have are nil.
+type compiledRule struct {
+	Rule
+	field       string // Its path in the file: rules[2].
+	when        *expression
+	lenientWhen *expression // Only a rule that denies has one. See match.
+	cost        *expression
+	per         *expression
+}
+
+// compileRules checks the rules, and returns them in the order in which they run: those with a cost, those with
+// only a budget, and then the rest. So a rule that reads budget_risk or budget sees what the policy has set.
+func compileRules(rules []Rule) ([]compiledRule, error) {
+	if err := check.Count("rules", len(rules), maxRules); err != nil {
+		return nil, err
+	}
+	var compiled []compiledRule
+	for i, rule := range rules {
+		field := fmt.Sprintf("rules[%d]", i)
+		if err := rule.validate(field); err != nil {
+			return nil, err
+		}
+		if slices.ContainsFunc(rules[:i], func(earlier Rule) bool { return earlier.Name == rule.Name }) {
+			return nil, problem.Field(field+".name", "%q is taken by an earlier rule", rule.Name)
+		}
+		next := compiledRule{Rule: rule, field: field}
+		for _, step := range []func() error{next.compileWhen, next.compileCost, next.compilePer} {
+			if err := step(); err != nil {
+				return nil, err
+			}
+		}
+		compiled = append(compiled, next)
+	}
+	slices.SortStableFunc(compiled, func(a, b compiledRule) int { return cmp.Compare(a.stage(), b.stage()) })
+	return compiled, nil
+}
+
+func (r *compiledRule) compileWhen() (err error) {
+	field := r.field + ".when"
+	r.when, err = compile(r.When, "condition")
+	if err != nil {
+		return problem.Field(field, "%v", err)
+	}
+	if !r.when.mayGive(cel.BoolType) {
+		return problem.Field(field, "must be true or false, and gives a %s", r.when.tree.OutputType())
+	}
+	if r.Deny {
+		r.lenientWhen, err = r.when.lenient()
+	}
+	return err
 }

@@ -20,6 +20,7 @@ const (
 // Gate holds the numbers of the gate and its breakers.
 type Gate struct {
 	Lease         duration.Duration   `json:"lease" doc:"How long a grant lasts with no heartbeat, unless the call says."`
+	MaxLease      duration.Duration   `json:"max_lease" doc:"The longest lease that is granted, whatever the call asks for."`
 	MaxAttempts   int                 `json:"max_attempts" doc:"How many attempts a key has, unless its first call says."`
 	KeyValidFor   duration.Duration   `json:"key_valid_for" doc:"How long a vendor remembers an idempotency key, unless the first call says."`
 	SettleTime    duration.Duration   `json:"settle_time" doc:"How long after a lease's end a slow worker may still be in its call."`
@@ -40,6 +41,7 @@ type Breaker struct {
 func defaultGate() Gate {
 	return Gate{
 		Lease:         duration.Duration(time.Minute),
+		MaxLease:      duration.Duration(duration.Day),
 		MaxAttempts:   3,
 		KeyValidFor:   duration.Duration(duration.Day),
 		SettleTime:    duration.Duration(30 * time.Second),
@@ -58,6 +60,7 @@ func defaultGate() Gate {
 func (g Gate) validate() error {
 	return cmp.Or(
 		positive("gate.lease", g.Lease),
+		positive("gate.max_lease", g.MaxLease),
 		check.Between("gate.max_attempts", g.MaxAttempts, 1, MostAttempts),
 		positive("gate.key_valid_for", g.KeyValidFor),
 		positive("gate.recover_within", g.RecoverWithin),
