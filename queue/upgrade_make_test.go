@@ -41,7 +41,7 @@ func TestMakeStoredDatabase(t *testing.T) {
 	t.Parallel()
 	w := queuetest.New(t, storetest.SQLite(t))
 	s := story{World: w, ctx: t.Context(), dana: w.Person("dana", policy.Admin), omar: w.Person("omar", policy.Admin), agent: w.Agent("worker")}
-	for _, chapter := range []func(){s.accounts, s.reviews, s.closings, s.pressure, s.budgets, s.actions, s.breakers, s.incidents, s.experiments, s.channels, s.clockSkew, s.recovery} {
+	for _, chapter := range []func(){s.accounts, s.reviews, s.closings, s.pressure, s.budgets, s.actions, s.breakers, s.incidents, s.experiments, s.channels, s.clockSkew, s.terms, s.recovery} {
 		chapter()
 	}
 	if missing := withoutKindsIn(w, w.Store.Schema().Kinds()); len(missing) > 0 {

@@ -124,3 +124,19 @@ func (s story) breakers() {
 		s.end(s.begin(at("acme", fmt.Sprint("probe ", n))), gate.Succeeded)
 	}
 }
+
+// terms is the chapter in which the policy sets costs and limits, and operators stop an agent and its attempt.
+func (s story) terms() {
+	s.do(s.Budgets.Create(s.ctx, s.dana, budget.Request{Name: "refunds", Ceiling: new(100 * money.Unit)}))
+	s.Policy(`rules:
+  - {name: refunds, when: action.name == "refund", cost: action.args.amount, budget: refunds, max_attempts: 2}
+  - {name: small, when: action.name == "refund", auto_approve: true, up_to: {count: 3, per: action.args.customer}}`)
+	refund := review.Action{Name: "refund", Args: []byte(`{"amount": 4.5, "customer": "c1"}`)}
+	s.Submit(s.agent, review.Request{Key: "refund", Action: &refund, Facts: []byte(`{"kind": "refund"}`)})
+	grant := s.begin(gate.Request{Key: "refund with no review", Action: refund})
+	s.do(s.Gate.MarkUnknown(s.ctx, s.dana, grant.ActionID, grant.AttemptID, "its host is gone"))
+
+	halt, _, err := s.Gate.Halt(s.ctx, s.dana, gate.HaltRequest{Target: gate.Target{Agent: "worker"}, Reason: "it loops"})
+	s.OK(err)
+	s.do(s.Gate.Lift(s.ctx, s.dana, halt.ID))
+}

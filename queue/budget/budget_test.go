@@ -2,6 +2,7 @@ package budget_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -147,5 +148,35 @@ func TestAnAdjustmentIsAFurtherRecordAndNoWayRoundTheLimit(t *testing.T) {
 		o.want("{60.00 60.00 0.00} charge:60.00:dana reduction:40.00:dana")
 		o.OK(o.vote(o.omar, refund.ReviewID, 20))
 		o.want("{60.00 40.00 0.00} charge:60.00:dana reduction:40.00:dana refund:20.00:dana+omar")
+	})
+}
+
+func TestAnOwnerWhoIsDemotedNoLongerCounts(t *testing.T) {
+	each(t, func(t *testing.T, o office) {
+		o.Policy("budgets: {top_up_limit: 10}")
+		demoted := o.Person("demoted", policy.BudgetOwner)
+		proposed := o.topUp(demoted, "proposed", 50).ReviewID
+		requested := o.topUp(o.agent, "requested", 70).ReviewID
+		o.OK(o.vote(demoted, requested, 70))
+		o.OK(o.Accounts.SetRoles(t.Context(), o.Local(), "demoted", []policy.Role{policy.Viewer}))
+
+		first := o.Person("first", policy.BudgetOwner)
+		second := o.Person("second", policy.BudgetOwner)
+		for id, units := range map[string]money.Amount{proposed: 50, requested: 70} {
+			o.OK(o.vote(first, id, units))
+			if state := o.Review(id).State; state != review.Pending {
+				t.Fatalf("with one owner, the top-up of %d is %s", units, state)
+			}
+			o.OK(o.vote(second, id, units))
+		}
+		topUps := o.Events(budget.ToppedUp{}.EventType())
+		for _, e := range topUps {
+			if !strings.Contains(string(e.Data), `"first"`) || !strings.Contains(string(e.Data), `"second"`) {
+				t.Errorf("it is not recorded in the two owners' names: %s", e.Data)
+			}
+		}
+		if len(topUps) != 2 {
+			t.Errorf("there are %d top-ups, want 2", len(topUps))
+		}
 	})
 }

@@ -31,6 +31,9 @@ func (b Budget) Require(tx *store.Tx, need Need) error {
 	if b.RunCeiling > 0 && need.RunID == "" {
 		return problem.Field("run_id", "is required, because budget %s has a ceiling for each run", b.Name)
 	}
+	if need.Amount == 0 {
+		return nil // Nothing is held, so it fits even a budget that is overdrawn.
+	}
 	var busy error
 	for _, scope := range b.scopes(b.MonthOf(tx.Now()), need.RunID) {
 		switch balance, err := b.BalanceOf(tx, scope); {

@@ -57,8 +57,15 @@ func (k kind) Quorum(tx *store.Tx, asked review.Review, vote review.Vote) (int, 
 	if err != nil {
 		return 0, err
 	}
-	if err := b.allows(tx, q.granted(b, vote, tx.Now())); err != nil || q.proposedBy(vote) != "" {
-		return 1, err
+	if err := b.allows(tx, q.granted(b, vote, tx.Now())); err != nil {
+		return 0, err
+	}
+	proposer, err := q.proposedBy(tx, vote)
+	if err != nil {
+		return 0, err
+	}
+	if proposer != "" {
+		return 1, nil // The proposal was the first owner's word, and this vote is the second's.
 	}
 	second, err := k.NeedsSecondOwner(tx, b, *vote.Amount, tx.Now())
 	if second {
@@ -77,7 +84,15 @@ func (kind) Close(tx *store.Tx, decided review.Review) error {
 		return err
 	}
 	a := Authorized{Change: q.granted(b, vote, tx.Now()), By: vote.By, ReviewID: decided.ID}
-	if first := cmp.Or(q.proposedBy(vote), agreedBefore(decided.Votes, vote)); first != "" {
+	proposer, err := q.proposedBy(tx, vote)
+	if err != nil {
+		return err
+	}
+	standing, err := decided.StandingVotes(tx, policy.OwnBudgets)
+	if err != nil {
+		return err
+	}
+	if first := cmp.Or(proposer, agreedBefore(standing, vote)); first != "" {
 		a.By, a.Second = first, vote.By
 	}
 	return b.authorize(tx, a)
@@ -105,12 +120,19 @@ func (q Question) granted(b Budget, vote review.Vote, now time.Time) Change {
 	return c
 }
 
-// proposedBy names the owner who proposed the very amount that vote agrees to, if one did.
-func (q Question) proposedBy(vote review.Vote) string {
-	if *vote.Amount != q.Amount {
-		return ""
+// proposedBy names the owner who proposed the very amount that vote agrees to, if one did and is still an owner.
+func (q Question) proposedBy(tx *store.Tx, vote review.Vote) (string, error) {
+	if q.Owner == "" || *vote.Amount != q.Amount {
+		return "", nil
 	}
-	return q.Owner
+	owners, err := review.Qualified(tx, tx.Stream(), policy.OwnBudgets, nil)
+	if err != nil {
+		return "", err
+	}
+	if !owners[q.Owner] {
+		return "", nil
+	}
+	return q.Owner, nil
 }
 
 func agreedBefore(votes []review.Vote, last review.Vote) string {

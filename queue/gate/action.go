@@ -144,6 +144,8 @@ type Action struct {
 	Escalated       bool         `json:"escalated,omitempty"`         // that review is pending
 	Contradicted    bool         `json:"contradicted,omitempty"`
 	UpdatedAt       time.Time    `json:"updated_at"`
+	PricedBy        string       `json:"priced_by,omitempty"`  // the rule that set its cost, or else its budget
+	LeastCost       money.Amount `json:"least_cost,omitempty"` // that rule's cost, which no agent's word lowers
 }
 
 func (t Attempt) running() bool { return t.State == Running }
@@ -234,7 +236,7 @@ func (a Action) SettlesAt(settleTime duration.Duration) (at time.Time) {
 	return at.Add(settleTime.Std())
 }
 
-// CompensationAsked reports whether an operator wants the agent to undo the action.
+// CompensationAsked reports whether an operator has asked the agent to undo the action. See also Detail.CompensatedBy.
 func (a Action) CompensationAsked() bool {
 	return slices.ContainsFunc(a.Findings, func(f Finding) bool { return f.Compensate })
 }

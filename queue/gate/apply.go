@@ -19,6 +19,16 @@ func (c Granted) apply(a *Action, e store.Event) {
 	a.Attempts = append(a.Attempts, Attempt{Grant: c.Grant, By: e.Actor, GrantedAt: e.Time, State: Running})
 }
 
+func (c Priced) apply(a *Action, _ store.Event) {
+	a.PricedBy = c.Rule
+	a.LeastCost = c.Cost
+}
+
+func (c MarkedUnknown) apply(a *Action, e store.Event) {
+	Lapsed{AttemptID: c.AttemptID, Cause: ByOperator}.apply(a, e)
+	a.Attempts[a.indexOf(c.AttemptID)].LeaseUntil = e.Time // The settle time runs from here.
+}
+
 func (c Extended) apply(a *Action, _ store.Event) {
 	a.Attempts[a.indexOf(c.AttemptID)].LeaseUntil = c.LeaseUntil
 }

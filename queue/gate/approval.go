@@ -5,16 +5,17 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/policy"
-	"github.com/sluice-console/sluice/policy/account"
 	"github.com/sluice-console/sluice/queue/review"
 )
 
+// checkApproval refuses a call that lacks an approval which a rule wants, or whose approval does not cover it.
 func (c *call) checkApproval() error {
 	if c.approval == nil {
-		return c.checkUnapproved()
+		return c.checkNoneRequired()
 	}
-	if err := fits(*c.approval, c.terms, c.Now()); err != nil {
+	if err := c.checkApprovalFits(); err != nil {
 		return err
 	}
 	if c.approval.Decision.Automatic {
@@ -23,87 +24,158 @@ func (c *call) checkApproval() error {
 	return c.checkVoters()
 }
 
-func (c *call) checkUnapproved() error {
-	if rule := c.ruleThat(func(e policy.Effects) bool { return e.RequireApproval || e.WantsPerson() }); rule != "" {
-		return conflict("approval_required", "rule %s wants an approval for %s; ask for a review, and send its id as review_id", rule, c.terms.Name).With("rule", rule)
+func (c *call) checkNoneRequired() error {
+	rule := c.ruling.RuleThat(func(e policy.Effects) bool { return e.RequireApproval || e.WantsPerson() })
+	if rule == "" {
+		return nil
 	}
-	return c.checkObjection()
+	const format = "rule %s wants an approval for %s; ask for a review, and send its id as review_id"
+	return conflict("approval_required", format, rule, c.terms.Name).With("rule", rule)
 }
 
-func (c *call) checkObjection() error {
-	objection, found, err := review.Objection(c, c.Stream(), c.terms.RunID, c.terms.Digest)
-	if !found {
-		return err
-	}
-	state := string(objection.State)
-	if objection.State == review.Approved {
-		state += " only with other arguments"
-	}
-	return conflict("approval_required", "this run asked about this very action, and that review is %s", state).With("review_id", objection.ID)
-}
-
-// fits says why a review does not let an action go ahead, or nil.
-func fits(approval review.Review, terms Terms, now time.Time) error {
-	refusal := func(code, format string, args ...any) error {
-		return conflict(code, format, args...).At("review_id").With("review_id", approval.ID)
-	}
-	switch {
+// checkApprovalFits requires an approval of this very action that no other key has used and that has not lapsed.
+func (c *call) checkApprovalFits() error {
+	switch approval := c.approval; {
 	case approval.Kind != review.Approval:
-		return refusal("approval_required", "that review is of kind %s, and approves no action", approval.Kind)
+		return c.refuseApproval("approval_required", "that review is of kind %s, and approves no action", approval.Kind)
 	case approval.State == review.Stale:
-		return refusal("context_stale", "that review is %s", approval.Ending())
+		return c.refuseApproval("context_stale", "that review is %s", approval.Ending())
 	case approval.State != review.Approved:
-		return refusal("approval_required", "that review is %s, not approved", approval.State)
-	case approval.Digest != terms.Digest && approval.Edited():
-		return refusal("approval_mismatch", "a person changed the arguments before approving; send those in the review's decision")
-	case approval.Digest != terms.Digest:
-		return refusal("approval_mismatch", "that review approved another action or other arguments; ask about this one")
-	case approval.UsedBy != "" && approval.UsedBy != terms.ActionID:
-		return refusal("approval_used", "action %s has used that approval, which is good for one key", approval.UsedBy)
-	case !now.Before(approval.ValidUntil):
-		return refusal("approval_expired", "that approval was good until %s; ask again", approval.ValidUntil.Format(time.RFC3339))
-	case approval.BudgetRisk != nil && terms.Cost > *approval.BudgetRisk:
-		return refusal("approval_mismatch", "the cost is %s, and that review said that %s was at risk", terms.Cost, *approval.BudgetRisk)
+		return c.refuseApproval("approval_required", "that review is %s, not approved", approval.State)
+	case approval.Digest != c.terms.Digest:
+		return c.refuseMismatch()
+	case approval.UsedBy != "" && approval.UsedBy != c.terms.ActionID:
+		const format = "action %s has used the approval of this action, which is good for one key; ask again"
+		return c.refuseApproval("approval_used", format, approval.UsedBy)
+	case !c.Now().Before(approval.ValidUntil):
+		const format = "the approval of this action was good until %s; ask again"
+		return c.refuseApproval("approval_expired", format, approval.ValidUntil.Format(time.RFC3339))
 	default:
 		return nil
 	}
 }
 
+func (c *call) refuseApproval(code, format string, args ...any) *problem.Error {
+	return conflict(code, format, args...).At("review_id").With("review_id", c.approval.ID)
+}
+
+// checkRisk keeps all that the action's attempts spend and hold within the approval's budget_risk.
+// Open attempts share one hold, so a retry in doubt adds none.
+func (c *call) checkRisk() error {
+	if c.approval == nil || c.approval.BudgetRisk == nil {
+		return nil
+	}
+	atRisk := *c.approval.BudgetRisk
+	if c.terms.Cost > atRisk {
+		const format = "the cost is %s, and its review said that %s was at risk"
+		return c.refuseApproval("approval_mismatch", format, c.terms.Cost, atRisk)
+	}
+	if c.earlier == nil || c.earlier.Spent+c.terms.Cost <= atRisk {
+		return nil
+	}
+	const format = "earlier attempts have spent %s and this one would hold %s, and its review said that %s was " +
+		"at risk; ask again under a new key, with a budget_risk of at least %s"
+	spent := c.earlier.Spent
+	return c.refuseApproval("approval_mismatch", format, spent, c.terms.Cost, atRisk, spent+c.terms.Cost)
+}
+
+// askAgain ends the refusal of an approval that was given on less than the call turns out to be.
+const askAgain = "; ask again under a new key, with budget_risk set to the cost"
+
 // checkAutomatic holds a rule's approval to what the rules make of the real call.
 func (c *call) checkAutomatic() error {
-	asked := c.facts
-	asked.Agent = policy.NameOf(c.approval.SubmittedBy) // who may differ from the worker
-	if !c.ruling.WantsPerson() && c.rules.Evaluate(asked).AutoApprove {
-		return c.checkObjection() // a rule does not overrule a person
+	facts := c.facts
+	facts.Agent = policy.NameOf(c.approval.SubmittedBy) // Whoever asked may not be the worker.
+	asAsked := c.rules.Evaluate(facts)
+	if c.ruling.WantsPerson() || !asAsked.AutoApprove {
+		const why = "a rule gave that approval, and no rule approves the call as it really is"
+		return c.refuseApproval("approval_required", why+askAgain)
 	}
-	return c.tooWeak("a rule gave that approval, and no rule approves the call as it really is; ask again under a new key, with budget_risk set to the cost")
+	for _, limit := range asAsked.Limits {
+		counted := slices.Contains(c.approval.CountedBy, limit.Rule)
+		if !counted || (limit.Total != nil && c.approval.BudgetRisk == nil) {
+			const format = "rule %s has a limit on this call, and did not count that approval"
+			return c.refuseApproval("approval_required", format+askAgain, limit.Rule).With("rule", limit.Rule)
+		}
+	}
+	return nil
 }
 
 // checkVoters holds the people who approved to what the rules ask of the real call.
 func (c *call) checkVoters() error {
-	voters := slices.DeleteFunc(slices.Clone(c.approval.Votes), func(v review.Vote) bool { return v.Choice != review.Approve })
-	unproven := slices.DeleteFunc(slices.Clone(c.ruling.Roles), func(role policy.Role) bool { return slices.Contains(c.approval.Roles, role) })
-	if len(unproven) > 0 {
-		members, err := account.MembersOf(c, c.Stream())
+	lacksRole := slices.ContainsFunc(c.ruling.Roles, func(role policy.Role) bool {
+		return !slices.Contains(c.approval.Roles, role)
+	})
+	if !lacksRole && c.ruling.Quorum <= c.approval.Quorum {
+		return nil // The review asked for as much, and the votes were checked when it was decided.
+	}
+	roles := slices.Concat(c.approval.Roles, c.ruling.Roles)
+	qualified, err := review.Qualified(c, c.Stream(), policy.Approve, roles)
+	if err != nil {
+		return err
+	}
+	voters := 0
+	for _, vote := range c.approval.Votes {
+		if vote.Choice == review.Approve && qualified[vote.By] {
+			voters++
+		}
+	}
+	if voters >= max(1, c.ruling.Quorum) {
+		return nil
+	}
+	rule := cmp.Or(
+		c.ruling.RuleThat(func(e policy.Effects) bool { return e.Quorum > voters }),
+		c.ruling.RuleThat(policy.Effects.WantsPerson),
+	)
+	const format = "rule %s asks for more people or other roles than approved that review"
+	return c.refuseApproval("approval_required", format+askAgain, rule)
+}
+
+const objectionFormat = "people were asked about this very action, and that review is %s"
+
+// checkObjection refuses an action that people were asked about, unless one of them approved it.
+// A rule does not overrule a person, so an automatic approval makes no difference.
+func (c *call) checkObjection() error {
+	if c.hasPersonsApproval() {
+		return nil
+	}
+	for _, asker := range c.askers() {
+		objection, found, err := asker.Objection(c, c.Stream(), c.terms.Digest, c.Now())
 		if err != nil {
 			return err
 		}
-		voters = slices.DeleteFunc(voters, func(v review.Vote) bool { return !holdsAll(members, v.By, unproven) })
+		if found {
+			return refuseObjection(objectionFormat, objection)
+		}
 	}
-	if len(voters) >= max(1, c.ruling.Quorum) {
+	return nil
+}
+
+// checkLaterRefusal lets the last word stand: a person's no ends an earlier yes to the same action.
+func (c *call) checkLaterRefusal() error {
+	if !c.hasPersonsApproval() {
 		return nil
 	}
-	rule := c.ruleThat(func(e policy.Effects) bool { return e.Quorum > len(voters) })
-	rule = cmp.Or(rule, c.ruleThat(policy.Effects.WantsPerson))
-	return c.tooWeak("rule " + rule + " asks for more people or other roles than approved that review; ask again under a new key, with budget_risk set to the cost")
+	for _, asker := range slices.Compact(append(c.askers(), c.approval.Asker())) {
+		refusal, found, err := asker.RefusalAfter(c, *c.approval)
+		if err != nil {
+			return err
+		}
+		if found {
+			return refuseObjection("this action was approved, but a later review of it is %s", refusal)
+		}
+	}
+	return nil
 }
 
-func holdsAll(members []account.Member, name string, roles []policy.Role) bool {
-	return slices.ContainsFunc(members, func(m account.Member) bool {
-		return m.Name == name && !slices.ContainsFunc(roles, func(role policy.Role) bool { return !m.Actor().Holds(role) })
-	})
+func (c *call) hasPersonsApproval() bool {
+	return c.approval != nil && c.approval.Decision != nil && !c.approval.Decision.Automatic
 }
 
-func (c *call) tooWeak(why string) error {
-	return conflict("approval_required", "%s", why).At("review_id").With("review_id", c.approval.ID)
+func refuseObjection(format string, objection review.Review) *problem.Error {
+	state := string(objection.State)
+	if objection.State == review.Approved {
+		state += " only with other arguments"
+	}
+	return conflict("approval_required", format, state).With("review_id", objection.ID)
 }

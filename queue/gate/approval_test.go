@@ -15,34 +15,34 @@ import (
 	"github.com/sluice-console/sluice/queue/review"
 )
 
-func (d desk) ask(request gate.Request, changes ...func(*review.Request)) string {
-	d.T.Helper()
+func (f fixture) ask(request gate.Request, changes ...func(*review.Request)) string {
+	f.T.Helper()
 	asked := review.Request{Key: request.Key, Action: &request.Action, Origin: request.Origin}
 	for _, change := range changes {
 		change(&asked)
 	}
-	return d.Submit(d.agent, asked).ID
+	return f.Submit(f.agent, asked).ID
 }
 
-func (d desk) approve(request gate.Request, changes ...func(*review.Request)) gate.Request {
-	d.T.Helper()
-	request.ReviewID = d.Decide(d.dana, d.ask(request, changes...), review.Approve).ID
+func (f fixture) approve(request gate.Request, changes ...func(*review.Request)) gate.Request {
+	f.T.Helper()
+	request.ReviewID = f.Decide(f.dana, f.ask(request, changes...), review.Approve).ID
 	return request
 }
 
 // race sends requests at once, through two servers on one database, and counts the answers by code.
-func (d desk) race(requests []gate.Request) map[string]int {
-	servers := []*queue.Queue{d.Queue, queue.New(d.Database.Open(d.T), "")}
+func (f fixture) race(requests []gate.Request) map[string]int {
+	servers := []*queue.Queue{f.Queue, queue.New(f.Database.Open(f.T), "")}
 	errs := make([]error, len(requests))
 	var workers sync.WaitGroup
 	for i, request := range requests {
-		workers.Go(func() { _, errs[i] = servers[i%2].Gate.Begin(d.T.Context(), d.agent, request) })
+		workers.Go(func() { _, errs[i] = servers[i%2].Gate.Begin(f.T.Context(), f.agent, request) })
 	}
 	workers.Wait()
 	codes := map[string]int{}
 	for _, err := range errs {
 		if problem.Code(err) == "" {
-			d.OK(err)
+			f.OK(err)
 		}
 		codes[problem.Code(err)]++
 	}
@@ -50,96 +50,96 @@ func (d desk) race(requests []gate.Request) map[string]int {
 }
 
 func TestOneApprovalLetsOneKeyThrough(t *testing.T) {
-	each(t, func(t *testing.T, d desk) {
-		approved := d.approve(pay("a"))
+	each(t, func(t *testing.T, f fixture) {
+		approved := f.approve(pay("a"))
 		requests := make([]gate.Request, 8)
 		for i := range requests {
 			requests[i] = approved
 			requests[i].Key = fmt.Sprint("worker", i)
 		}
-		codes := d.race(requests)
+		codes := f.race(requests)
 		equal(t, "grants", codes[""], 1)
 		equal(t, "refusals", codes["approval_used"], 7)
-		d.wantMoney("0", "10")
+		f.wantMoney("0", "10")
 	})
 }
 
 func TestOnlyTheApprovedArgumentsPass(t *testing.T) {
-	each(t, func(t *testing.T, d desk) {
+	each(t, func(t *testing.T, f fixture) {
 		to := func(address, id string) gate.Request {
 			return gate.Request{Key: "mail", ReviewID: id, Action: review.Action{Name: "mail.send", Args: json.RawMessage(`{"to": "` + address + `"}`)}}
 		}
-		d.refuses(to("b@example.org", d.approve(to("a@example.org", "")).ReviewID), "approval_mismatch")
+		f.refuses(to("b@example.org", f.approve(to("a@example.org", "")).ReviewID), "approval_mismatch")
 
-		id := d.ask(to("a@example.org", ""), func(q *review.Request) { q.Key, q.Editable = "editable", true })
-		_, err := d.Reviews.Decide(t.Context(), d.dana, id, review.Ballot{Choice: review.Approve, Revision: 1, Args: json.RawMessage(`{"to":"c@example.org"}`)})
-		d.OK(err)
-		d.refuses(to("a@example.org", id), "approval_mismatch")
-		equal(t, "the approval's user", d.Review(id).UsedBy, "")
-		grant := d.begin(to("c@example.org", id))
-		equal(t, "the approval's user", d.Review(id).UsedBy, grant.ActionID)
+		id := f.ask(to("a@example.org", ""), func(q *review.Request) { q.Key, q.Editable = "editable", true })
+		_, err := f.Reviews.Decide(t.Context(), f.dana, id, review.Ballot{Choice: review.Approve, Revision: 1, Args: json.RawMessage(`{"to":"c@example.org"}`)})
+		f.OK(err)
+		f.refuses(to("a@example.org", id), "approval_mismatch")
+		equal(t, "the approval's user", f.Review(id).UsedBy, "")
+		grant := f.begin(to("c@example.org", id))
+		equal(t, "the approval's user", f.Review(id).UsedBy, grant.ActionID)
 	})
 }
 
 func TestAnApprovalCoversItsMoneyItsTimeAndItsInputs(t *testing.T) {
-	each(t, func(t *testing.T, d desk) {
-		d.refuses(d.approve(pay("dear"), func(q *review.Request) { q.BudgetRisk = amount("9.999999") }), "approval_mismatch")
+	each(t, func(t *testing.T, f fixture) {
+		f.refuses(f.approve(pay("dear"), func(q *review.Request) { q.BudgetRisk = amount("9.999999") }), "approval_mismatch")
 
 		fromScript := func(q *review.Request) { q.Inputs = map[string]string{"script": "v1"} }
-		unused, used := d.approve(pay("unused"), fromScript), d.approve(pay("used"), fromScript)
-		d.report(d.begin(used), gate.Failed)
-		_, err := d.Reviews.SetInput(t.Context(), d.agent, review.Input{Name: "script", Version: "v2"})
-		d.OK(err)
-		d.refuses(unused, "context_stale")
-		d.refuses(pay("used"), "context_stale")
-		d.refuses(pay("own", func(q *gate.Request) { q.Inputs = map[string]string{"script": "v1"} }), "context_stale")
+		unused, used := f.approve(pay("unused"), fromScript), f.approve(pay("used"), fromScript)
+		f.report(f.begin(used), gate.Failed)
+		_, err := f.Reviews.SetInput(t.Context(), f.agent, review.Input{Name: "script", Version: "v2"})
+		f.OK(err)
+		f.refuses(unused, "context_stale")
+		f.refuses(pay("used"), "context_stale")
+		f.refuses(pay("own", func(q *gate.Request) { q.Inputs = map[string]string{"script": "v1"} }), "context_stale")
 
-		old := d.approve(pay("old"))
-		d.Advance(24 * time.Hour)
-		d.refuses(old, "approval_expired")
-		d.wantMoney("0", "0")
+		old := f.approve(pay("old"))
+		f.Advance(24 * time.Hour)
+		f.refuses(old, "approval_expired")
+		f.wantMoney("0", "0")
 	})
 }
 
 func TestOnlyAnApprovedApprovalPasses(t *testing.T) {
-	each(t, func(_ *testing.T, d desk) {
+	each(t, func(_ *testing.T, f fixture) {
 		request := pay("a", run("r1"))
-		id := d.ask(request)
+		id := f.ask(request)
 		for range 2 { // pending, then rejected
-			d.refuses(pay("a", run("r1"), approvedIn(id)), "approval_required")
-			d.refuses(request, "approval_required")
-			d.Decide(d.dana, id, review.Reject)
+			f.refuses(pay("a", run("r1"), approvedIn(id)), "approval_required")
+			f.refuses(request, "approval_required")
+			f.Decide(f.dana, id, review.Reject)
 		}
-		d.begin(pay("a", run("r2")))
+		f.begin(pay("a", run("r2")))
 
-		outcome := d.report(d.begin(pay("lost")), gate.Unknown).OutcomeReviewID
-		d.refuses(pay("b", approvedIn(outcome)), "approval_required")
-		d.refuses(pay("b", approvedIn("no-such-review")), "not_found")
+		outcome := f.report(f.begin(pay("lost")), gate.Unknown).OutcomeReviewID
+		f.refuses(pay("b", approvedIn(outcome)), "approval_required")
+		f.refuses(pay("b", approvedIn("no-such-review")), "not_found")
 	})
 }
 
 func TestRulesRunAgainOnTheRealCall(t *testing.T) {
-	each(t, func(t *testing.T, d desk) {
-		d.Policy(`rules:
+	each(t, func(t *testing.T, f fixture) {
+		f.Policy(`rules:
   - {name: small, when: 'budget_risk < 5', auto_approve: true}
   - {name: large, when: 'budget_risk > 50', quorum: 2}
   - {name: banks, when: 'vendor == "bank"', roles: [budget-owner], irreversibility: irreversible}
   - {name: blocked, when: 'vendor == "shady"', deny: true}
   - {name: metered, when: 'vendor == "metered"', require_budget: true}`)
-		automatic := d.ask(pay("a"))
-		d.refuses(pay("a", approvedIn(automatic), cost("20")), "approval_required")
-		d.refuses(pay("a", approvedIn(automatic), cost("1"), vendor("bank")), "approval_required")
-		d.begin(pay("a", approvedIn(automatic), cost("1")))
+		automatic := f.ask(pay("a"))
+		f.refuses(pay("a", approvedIn(automatic), cost("20")), "approval_required")
+		f.refuses(pay("a", approvedIn(automatic), cost("1"), vendor("bank")), "approval_required")
+		f.begin(pay("a", approvedIn(automatic), cost("1")))
 
-		d.refuses(pay("b", cost("60")), "approval_required")
-		d.refuses(pay("c", vendor("shady")), "denied_by_rule")
-		equal(t, "recorded denials", len(d.Events("access.denied")), 1)
-		d.refuses(pay("d", vendor("metered"), func(q *gate.Request) { q.Cost = nil }), "budget_required")
+		f.refuses(pay("b", cost("60")), "approval_required")
+		f.refuses(pay("c", vendor("shady")), "denied_by_rule")
+		equal(t, "recorded denials", len(f.Events("access.denied")), 1)
+		f.refuses(pay("d", vendor("metered"), func(q *gate.Request) { q.Cost = nil }), "budget_required")
 
 		grave := func(q *review.Request) { q.Irreversibility = risk.Irreversible }
-		d.refuses(d.approve(pay("e", cost("60")), grave), "approval_required")
-		byApprover := d.Decide(d.Person("omar", policy.Approver), d.ask(pay("f"), grave), review.Approve).ID
-		d.refuses(pay("f", vendor("bank"), approvedIn(byApprover)), "approval_required")
-		equal(t, "irreversibility", d.begin(d.approve(pay("g", vendor("bank")), grave)).Irreversibility, risk.Irreversible)
+		f.refuses(f.approve(pay("e", cost("60")), grave), "approval_required")
+		byApprover := f.Decide(f.Person("omar", policy.Approver), f.ask(pay("f"), grave), review.Approve).ID
+		f.refuses(pay("f", vendor("bank"), approvedIn(byApprover)), "approval_required")
+		equal(t, "irreversibility", f.begin(f.approve(pay("g", vendor("bank")), grave)).Irreversibility, risk.Irreversible)
 	})
 }

@@ -37,6 +37,8 @@ type call struct {
 	approval *review.Review
 	facts    policy.Facts
 	ruling   policy.Ruling
+	price    Priced         // It names a rule if one set the terms of a new key.
+	limits   []policy.Limit // Those that are to count this call, which has no approval.
 	budget   *budget.Budget // set if a new hold is wanted
 }
 
@@ -80,11 +82,11 @@ func (s *Service) newCall(tx *store.Tx, actor policy.Actor, request Request, dig
 	if err != nil {
 		return nil, err
 	}
-	lease := request.Lease.Or(t.rules.Gate.Lease)
+	lease := min(request.Lease.Or(t.rules.Gate.Lease), t.rules.Gate.MaxLease.Std())
 	c := &call{turn: t, roots: s.roots, actor: actor, request: request, terms: request.terms(ids.New(), digest, t.rules.Gate, tx.Now())}
 	c.grant = Grant{
 		AttemptID: request.AttemptID, TokenID: actor.TokenID, Lease: duration.Duration(lease), LeaseUntil: after(tx.Now(), lease),
-		ReviewID: request.ReviewID, Inputs: request.Inputs,
+		Inputs: request.Inputs,
 	}
 	earlier, found, err := FindByKey(tx, tx.Stream(), request.Key)
 	if err != nil || !found {
@@ -95,11 +97,17 @@ func (s *Service) newCall(tx *store.Tx, actor policy.Actor, request Request, dig
 
 // resume carries over what the key's earlier grants fixed or relied on.
 func (c *call) resume(earlier Action) (err error) {
+	if earlier.PricedBy != "" {
+		// The first call was given these, so a repeat of that very call is no change.
+		c.terms.Budget = cmp.Or(c.terms.Budget, earlier.Budget)
+		c.terms.Cost = max(c.terms.Cost, earlier.LeastCost)
+	}
 	if term := earlier.changed(c.terms); term != "" {
 		return problem.KeyReused(earlier.Key, term)
 	}
 	last := earlier.Last()
-	c.terms, c.grant.ReviewID, c.grant.Month = earlier.Terms, cmp.Or(c.grant.ReviewID, last.ReviewID), last.Month
+	c.terms = earlier.Terms
+	c.grant.Month = last.Month
 	c.grant.Inputs = map[string]string{}
 	maps.Copy(c.grant.Inputs, last.Inputs)
 	maps.Copy(c.grant.Inputs, c.request.Inputs)
@@ -142,7 +150,7 @@ func (c *call) commit() (err error) {
 	if err := c.Append(granted.ActionID, granted); err != nil {
 		return err
 	}
-	for _, follow := range []func() error{c.useApproval, c.hold, c.recordFallback, c.reviseQuestion} {
+	for _, follow := range []func() error{c.recordPrice, c.countTowardLimits, c.useApproval, c.hold, c.recordFallback, c.reviseQuestion} {
 		if err := follow(); err != nil {
 			return err
 		}

@@ -5,11 +5,9 @@ import (
 	"time"
 
 	"github.com/sluice-console/sluice/internal/problem"
-	"github.com/sluice-console/sluice/internal/risk"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/queue/budget"
 	"github.com/sluice-console/sluice/queue/review"
-	"github.com/sluice-console/sluice/store"
 )
 
 // precondition is one reason to refuse a call. It may record what it observes, and nothing of the grant.
@@ -22,14 +20,22 @@ type precondition struct {
 func preconditions() []precondition {
 	return []precondition{
 		{"state", (*call).checkState},
+		{"named approval", (*call).readNamedApproval},
+		{"binding", (*call).findApproval},
 		{"twins", (*call).checkTwins},
 		{"fallback", (*call).checkFallback},
 		{"compensation", (*call).checkCompensation},
 		{"halts", (*call).checkHalts},
 		{"rules", (*call).checkRules},
+		{"terms", (*call).takeTerms},
+		{"payer named", (*call).checkPayerNamed},
 		{"inputs", (*call).checkInputs},
 		{"breaker", (*call).checkBreaker},
 		{"approval", (*call).checkApproval},
+		{"objection", (*call).checkObjection},
+		{"later refusal", (*call).checkLaterRefusal},
+		{"risk", (*call).checkRisk},
+		{"limits", (*call).checkLimits},
 		{"payer", (*call).findBudget},
 		{"budget", (*call).checkBudget},
 	}
@@ -69,76 +75,8 @@ func (a Action) refuseAttempt(grant Grant, rules policy.Gate, now time.Time) err
 	}
 }
 
-// checkTwins stops an agent from getting round a doubt by giving the same work a new key.
-func (c *call) checkTwins() error {
-	if c.recovering() {
-		return nil
-	}
-	const same = selectRecords + "unsettled = 1 AND digest = ? AND run_id = ? AND "
-	twin, found, err := store.One(actionTable.Only(c, "digest", c.terms.Digest), scanAction,
-		same+"in_doubt = 1 UNION ALL "+same+"in_doubt = 0 AND lease_until <= ? LIMIT 1",
-		c.Stream(), c.terms.Digest, c.terms.RunID, c.Stream(), c.terms.Digest, c.terms.RunID, c.Now())
-	if err != nil || !found || twin.ActionID == c.terms.ActionID {
-		return err
-	}
-	if twin, err = c.current(twin); err != nil {
-		return err
-	}
-	return twin.refusal("duplicates_unknown", "this run has the same action under the key %s, and its outcome is unknown; settle that one first", twin.Key)
-}
-
 // recovering reports whether the call would repeat an unknown attempt under its key and its hold.
 func (c *call) recovering() bool { return c.earlier != nil && c.earlier.unsettled() }
-
-func (c *call) checkCompensation() error {
-	if c.earlier != nil || c.request.Compensates == "" {
-		return nil
-	}
-	original, found, err := findNamed(c, c.Stream(), c.request.Compensates)
-	switch {
-	case !found:
-		return cmp.Or[error](err, problem.Missing("action", c.request.Compensates).At("compensates"))
-	case original.State() != Succeeded:
-		return original.refusal("nothing_to_compensate", "%s is %s, and only what is known to have been applied can be undone", original.Key, original.State())
-	}
-	c.terms.Compensates = original.ActionID
-	return nil
-}
-
-// checkRules runs the policy on the real cost and vendor. An approval lends its category, and a floor for irreversibility.
-func (c *call) checkRules() error {
-	c.facts = policy.Facts{
-		Action: c.terms.Name, Args: c.request.Action.Args, Irreversibility: c.terms.Irreversibility,
-		BudgetRisk: c.terms.Cost, Agent: c.actor.Name, Vendor: c.terms.Vendor,
-	}
-	if c.grant.ReviewID != "" {
-		approval, err := review.FindCurrent(c.Tx, c.grant.ReviewID)
-		if err != nil {
-			return err
-		}
-		c.approval, c.facts.Category = &approval, approval.Category
-		c.facts.Irreversibility, c.facts.Raised = c.facts.Irreversibility.AtLeast(approval.Stated), approval.Irreversibility
-	}
-	c.facts.Irreversibility = cmp.Or(c.facts.Irreversibility, risk.Costly)
-	c.ruling = c.rules.Evaluate(c.facts)
-	if denial := c.ruling.Denial(); denial != nil {
-		return policy.Deny(c.Tx, c.actor, c.terms.Origin, denial)
-	}
-	if c.terms.Irreversibility = c.ruling.Irreversibility; c.ruling.RequireBudget && (c.terms.Budget == "" || c.request.Cost == nil) {
-		rule := c.ruleThat(func(e policy.Effects) bool { return e.RequireBudget })
-		return problem.New(problem.Invalid, "budget_required", "rule %s wants a budget and a cost for %s; send both", rule, c.terms.Name).At("budget").With("rule", rule)
-	}
-	return nil
-}
-
-func (c *call) ruleThat(asks func(policy.Effects) bool) string {
-	for _, match := range c.ruling.Matches {
-		if asks(match.Effects) {
-			return match.Name
-		}
-	}
-	return ""
-}
 
 func (c *call) checkInputs() error {
 	if err := review.RequireCurrentInputs(c, c.Stream(), c.grant.Inputs); err != nil || c.approval == nil {

@@ -46,6 +46,8 @@ type Detail struct {
 	Contents  map[string]Content // by the Body of an attempt or a finding
 	Erased    bool               // some of it is gone
 	Settles   time.Time          // when "not applied" can be believed, if it is in doubt
+	// CompensatedBy is the action that has undone this one, if an operator asked for that.
+	CompensatedBy string
 }
 
 // Result is what the action gave when it succeeded.
@@ -91,6 +93,12 @@ func (s *Service) withContent(r store.Reader, a Action) (d Detail, err error) {
 			return d, err
 		}
 		d.Contents[word.Body], d.Erased = content, d.Erased || erased
+	}
+	if a.CompensationAsked() {
+		d.CompensatedBy, err = compensatedBy(r, a)
+		if err != nil {
+			return d, err
+		}
 	}
 	if !a.InDoubt() {
 		return d, nil

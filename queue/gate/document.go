@@ -23,7 +23,8 @@ type Document struct {
 	Action          review.Action     `json:"action"`
 	Result          json.RawMessage   `json:"result,omitempty" doc:"What it gave when it succeeded."`
 	RemoteID        string            `json:"remote_id,omitempty"`
-	Compensate      bool              `json:"compensate,omitempty" doc:"An operator asks you to undo it, as a new action with compensates set to this id."`
+	Compensate      bool              `json:"compensate,omitempty" doc:"An operator asks you to undo it, as a new action with compensates set to this id. It ends once that has succeeded."`
+	CompensatedBy   string            `json:"compensated_by,omitempty" doc:"The action that undid it, as an operator asked."`
 	Attempts        int               `json:"attempts" doc:"How many it has had."`
 	MaxAttempts     int               `json:"max_attempts" doc:"With any that an operator has added."`
 	AttemptLog      []AttemptDocument `json:"attempt_log"`
@@ -98,7 +99,8 @@ func (a Answer) Document(publicURL string) AnswerDocument {
 func (d Detail) Document(publicURL string) Document {
 	doc := Document{
 		ID: d.ActionID, URL: publicURL + Path(d.ActionID), Key: d.Key, State: d.State(), InDoubt: d.InDoubt(),
-		Action: review.Action{Name: d.Name, Args: d.Arguments}, Result: d.Result(), RemoteID: d.RemoteID(), Compensate: d.CompensationAsked(),
+		Action: review.Action{Name: d.Name, Args: d.Arguments}, Result: d.Result(), RemoteID: d.RemoteID(),
+		Compensate: d.CompensationAsked() && d.CompensatedBy == "", CompensatedBy: d.CompensatedBy,
 		Attempts: len(d.Attempts), MaxAttempts: d.Allowed, Findings: []FindingDocument{},
 		ReviewID: d.Last().ReviewID, OutcomeReviewID: d.OutcomeReviewID, SettlesAt: d.Settles,
 		Budget: d.Budget, Cost: d.Cost, Held: d.Held(), Spent: d.Spent, Vendor: d.Vendor, Recovery: d.Recovery, KeyValidUntil: d.KeyUntil,

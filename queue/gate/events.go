@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/sluice-console/sluice/internal/money"
+	"github.com/sluice-console/sluice/queue/review"
 	"github.com/sluice-console/sluice/store"
 )
 
@@ -14,6 +15,23 @@ type Granted struct {
 	Terms
 	Grant
 	Attempt int `json:"attempt"` // 1 for the first
+}
+
+// Priced records the cost and the budget that a rule set at the first grant.
+type Priced struct {
+	Ref
+	Rule string       `json:"rule"`
+	Cost money.Amount `json:"cost,omitempty"` // The least that a success is charged.
+}
+
+// Counted records that a rule's up_to counted a call that came with no approval.
+type Counted struct{ review.LimitCount }
+
+// MarkedUnknown records that an operator ended a running attempt's lease, which leaves the attempt unknown.
+type MarkedUnknown struct {
+	Ref
+	AttemptID string `json:"attempt_id"`
+	Note      string `json:"note"`
 }
 
 // Extended records a heartbeat.
@@ -42,6 +60,7 @@ type Lapsed struct {
 const (
 	LeaseEnded = "lease_ended"
 	Restored   = "restored"
+	ByOperator = "operator" // See MarkedUnknown.
 )
 
 // Found records what somebody learnt from the vendor.
@@ -106,6 +125,9 @@ type FellBack struct {
 }
 
 func (Granted) EventType() string        { return "action.granted" }
+func (Priced) EventType() string         { return "action.priced" }
+func (Counted) EventType() string        { return "action.counted" }
+func (MarkedUnknown) EventType() string  { return "action.marked_unknown" }
 func (Extended) EventType() string       { return "action.extended" }
 func (Reported) EventType() string       { return "action.reported" }
 func (Lapsed) EventType() string         { return "action.lapsed" }
@@ -130,6 +152,19 @@ func (e BecameUnknown) Describe() string {
 func (e OperatorAsked) Describe() string { return "asked an operator what became of " + e.Key }
 func (e Contradicted) Describe() string {
 	return fmt.Sprintf("found a contradiction in %s: %s", e.Key, e.Detail)
+}
+
+func (e Priced) Describe() string {
+	if e.Cost == 0 {
+		return fmt.Sprintf("set the budget of %s to %s, by rule %s", e.Key, e.Budget, e.Rule)
+	}
+	return fmt.Sprintf("set the cost of %s to at least %s from budget %s, by rule %s", e.Key, e.Cost, e.Budget, e.Rule)
+}
+
+func (e Counted) Describe() string { return review.Counted(e).Describe() }
+
+func (e MarkedUnknown) Describe() string {
+	return store.WithNote("stopped waiting for the running attempt at "+e.Key, e.Note)
 }
 
 func (e Found) Describe() string {
@@ -163,10 +198,14 @@ func (e FellBack) Describe() string {
 }
 
 func lapseReason(cause string) string {
-	if cause == Restored {
+	switch cause {
+	case Restored:
 		return "it was running when the restored backup was made"
+	case ByOperator:
+		return "an operator stopped waiting for its worker"
+	default:
+		return "its lease ended with no result"
 	}
-	return "its lease ended with no result"
 }
 
 // Phrase names the source for a sentence.

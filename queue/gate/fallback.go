@@ -34,6 +34,7 @@ func (c *call) checkFallback() (err error) {
 func (c *call) resolveFallback(named string) (Fallback, error) {
 	original, found, err := findNamed(c, c.Stream(), named)
 	if found || err != nil {
+		c.terms.Compensates = original.Compensates // A stand-in for a compensation undoes the same action.
 		return Fallback{ActionID: original.ActionID, Key: original.Key, Vendor: original.Vendor, FirstKey: cmp.Or(original.Fallback.FirstKey, original.Key)}, err
 	}
 	open, err := OpenBreakers(c, c.Stream())
@@ -63,8 +64,14 @@ func (c *call) checkRelatives() error {
 			return err
 		}
 	}
+	return c.checkAllFailed(relatives)
+}
+
+// checkAllFailed refuses the call if any of some other actions for the same work has had an effect, or may have.
+func (c *call) checkAllFailed(relatives []Action) error {
 	for _, relative := range relatives {
-		if relative, err = c.current(relative); err != nil {
+		relative, err := c.current(relative)
+		if err != nil {
 			return err
 		}
 		if err := relative.refuseRelative(); err != nil {

@@ -94,7 +94,7 @@ func (t turn) discover(a Action, d Discovery, source Source) (Action, error) {
 func (t turn) recordFinding(a Action, found Found) (Action, error) {
 	e := effect{month: a.Last().Month}
 	if found.Applied {
-		e = a.weighApplied(found.Cost)
+		e = a.weighApplied(found.Cost, found.Source)
 	}
 	found.Ref, found.Charged, e.source = a.Ref, e.charge, found.Source
 	return t.advance(a, found, e)

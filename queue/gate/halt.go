@@ -11,7 +11,6 @@ import (
 	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/internal/trace"
 	"github.com/sluice-console/sluice/policy"
-	"github.com/sluice-console/sluice/queue/review"
 	"github.com/sluice-console/sluice/store"
 )
 
@@ -20,6 +19,7 @@ type Target struct {
 	RootTraceID string `json:"root_trace_id,omitempty"`
 	RunID       string `json:"run_id,omitempty"`
 	Vendor      string `json:"vendor,omitempty"`
+	Agent       string `json:"agent,omitempty" doc:"The name of an agent's token."`
 }
 
 // String names the target for a sentence. No two targets share a name.
@@ -31,6 +31,8 @@ func (t Target) String() string {
 		return "run " + t.RunID
 	case t.Vendor != "":
 		return "vendor " + t.Vendor
+	case t.Agent != "":
+		return "agent " + t.Agent
 	default:
 		return "the whole project"
 	}
@@ -53,13 +55,17 @@ type Halt struct {
 }
 
 func (q HaltRequest) validate() error {
-	named := slices.DeleteFunc([]string{q.RootTraceID, q.RunID, q.Vendor}, func(s string) bool { return s == "" })
+	named := slices.DeleteFunc([]string{q.RootTraceID, q.RunID, q.Vendor, q.Agent}, func(s string) bool { return s == "" })
 	if len(named) > 1 {
-		return problem.Field("root_trace_id", "or run_id or vendor: give one of the three, or none to halt the whole project")
+		return problem.Field("root_trace_id", "or run_id, vendor or agent: give one, or none to halt the whole project")
 	}
 	return cmp.Or(
-		check.Line("root_trace_id", q.RootTraceID, check.MaxKey), check.Line("run_id", q.RunID, check.MaxKey), check.Line("vendor", q.Vendor, check.MaxKey),
-		check.Required("reason", q.Reason), check.Text("reason", q.Reason, check.MaxNote),
+		check.Line("root_trace_id", q.RootTraceID, check.MaxKey),
+		check.Line("run_id", q.RunID, check.MaxKey),
+		check.Line("vendor", q.Vendor, check.MaxKey),
+		check.Line("agent", q.Agent, check.MaxKey),
+		check.Required("reason", q.Reason),
+		check.Text("reason", q.Reason, check.MaxNote),
 	)
 }
 
@@ -84,7 +90,7 @@ func setHalt(tx *store.Tx, request HaltRequest) (halt Halt, created bool, err er
 		return halts[0], false, nil
 	}
 	id := ids.New()
-	if err := tx.Append(id, Halted{HaltID: id, HaltRequest: request}); err != nil {
+	if err := tx.Append(id, Halted{HaltID: id, HaltRequest: request}.versioned()); err != nil {
 		return Halt{}, false, err
 	}
 	halt, err = findHalt(tx, tx.Stream(), id)
@@ -97,7 +103,7 @@ func (s *Service) Lift(ctx context.Context, actor policy.Actor, id string) (halt
 		if halt, err = findHalt(tx, tx.Stream(), id); err != nil || halt.LiftedBy != "" {
 			return err
 		}
-		if err := tx.Append(id, Lifted{HaltID: id, Target: halt.Target}); err != nil {
+		if err := tx.Append(id, Lifted{HaltID: id, Target: halt.Target}.versioned()); err != nil {
 			return err
 		}
 		halt, err = findHalt(tx, tx.Stream(), id)
@@ -116,39 +122,66 @@ func (s *Service) Halts(ctx context.Context, actor policy.Actor, paging store.Pa
 	return page, err
 }
 
-// checkHalts looks at the origin of the key's first grant and of the approval as well as that of this call, so that leaving one out dodges nothing.
+// checkHalts looks at the key's first grant and at the approval as well as at this call,
+// so that leaving out a run or a trace dodges nothing, and neither does handing an approval to another agent.
 func (c *call) checkHalts() error {
-	if halted, err := anyHalt(c, c.Stream()); !halted {
+	work := haltable{
+		vendor:  c.terms.Vendor,
+		agents:  []string{c.actor.Name},
+		origins: []trace.Origin{c.terms.Origin, c.request.Origin},
+	}
+	if c.approval != nil {
+		work.agents = append(work.agents, policy.NameOf(c.approval.SubmittedBy))
+		work.origins = append(work.origins, c.approval.Origin)
+	}
+	halt, halted, err := work.findHalt(c, c.Stream(), c.roots)
+	if err != nil {
 		return err
 	}
-	targets := []Target{{}, {Vendor: c.terms.Vendor}}
-	origins := []trace.Origin{c.terms.Origin, c.request.Origin}
-	if c.grant.ReviewID != "" {
-		approval, err := review.Find(c, c.Stream(), c.grant.ReviewID)
-		if err != nil {
-			return err
-		}
-		origins = append(origins, approval.Origin)
+	if halted {
+		return halt.refusal()
 	}
-	for _, origin := range slices.Compact(origins) {
+	return nil
+}
+
+func (h Halt) refusal() *problem.Error {
+	return conflict("halted", "%s has halted new actions for %s: %s", h.By, h.Target, h.Reason).With("halt_id", h.ID)
+}
+
+// haltable is all that a halt could name about a piece of work.
+type haltable struct {
+	vendor  string
+	agents  []string
+	origins []trace.Origin
+}
+
+// findHalt finds a halt in force that covers the work.
+func (h haltable) findHalt(r store.Reader, project string, roots Roots) (halt Halt, found bool, err error) {
+	possible, err := anyHalt(r, project)
+	if err != nil || !possible {
+		return Halt{}, false, err
+	}
+	targets := []Target{{}, {Vendor: h.vendor}}
+	for _, agent := range h.agents {
+		targets = append(targets, Target{Agent: agent})
+	}
+	var traces []string
+	for _, origin := range h.origins {
 		targets = append(targets, Target{RunID: origin.RunID})
-		for _, id := range slices.Compact([]string{origin.TraceID, origin.RootTraceID}) {
-			if id == "" {
-				continue
-			}
-			roots, err := c.roots(c, c.Stream(), id)
-			if err != nil {
-				return err
-			}
-			for _, root := range append(roots, id) {
-				targets = append(targets, Target{RootTraceID: root})
-			}
+		traces = append(traces, origin.TraceID, origin.RootTraceID)
+	}
+	for _, id := range distinct(traces) {
+		ancestors, err := roots(r, project, id)
+		if err != nil {
+			return Halt{}, false, err
+		}
+		for _, root := range append(ancestors, id) {
+			targets = append(targets, Target{RootTraceID: root})
 		}
 	}
-	halts, err := HaltsOn(c, c.Stream(), targets...)
+	halts, err := HaltsOn(r, project, targets...)
 	if err != nil || len(halts) == 0 {
-		return err
+		return Halt{}, false, err
 	}
-	halt := halts[0]
-	return conflict("halted", "%s has halted new actions for %s: %s", halt.By, halt.Target, halt.Reason).With("halt_id", halt.ID)
+	return halts[0], true, nil
 }

@@ -10,20 +10,28 @@ import (
 )
 
 func registerHalts(schema *store.Schema) {
-	store.Project(schema, func(w store.Writer, e store.Event, c Halted) error {
-		halt := Halt{ID: c.HaltID, HaltRequest: c.HaltRequest, By: policy.NameOf(e.Actor), At: e.Time}
-		store.Forget(w, haltedKey(e.Stream))
-		return w.Exec("INSERT INTO halts VALUES (?, ?, ?, 1, ?)", e.Stream, halt.ID, halt.String(), store.JSON(halt))
-	})
-	store.Project(schema, func(w store.Writer, e store.Event, c Lifted) error {
-		halt, err := findHalt(w, e.Stream, c.HaltID)
-		if err != nil {
-			return err
-		}
-		halt.LiftedBy, halt.LiftedAt = policy.NameOf(e.Actor), e.Time
-		store.Forget(w, haltedKey(e.Stream))
-		return w.Exec("UPDATE halts SET active = 0, record = ? WHERE project = ? AND id = ?", store.JSON(halt), e.Stream, halt.ID)
-	})
+	store.Project(schema, applyHalted)
+	store.Project(schema, applyLifted)
+	store.Project(schema, func(w store.Writer, e store.Event, c AgentHalted) error { return applyHalted(w, e, c.Halted) })
+	store.Project(schema, func(w store.Writer, e store.Event, c AgentLifted) error { return applyLifted(w, e, c.Lifted) })
+}
+
+func applyHalted(w store.Writer, e store.Event, c Halted) error {
+	halt := Halt{ID: c.HaltID, HaltRequest: c.HaltRequest, By: policy.NameOf(e.Actor), At: e.Time}
+	store.Forget(w, haltedKey(e.Stream))
+	return w.Exec("INSERT INTO halts VALUES (?, ?, ?, 1, ?)", e.Stream, halt.ID, halt.String(), store.JSON(halt))
+}
+
+func applyLifted(w store.Writer, e store.Event, c Lifted) error {
+	halt, err := findHalt(w, e.Stream, c.HaltID)
+	if err != nil {
+		return err
+	}
+	halt.LiftedBy = policy.NameOf(e.Actor)
+	halt.LiftedAt = e.Time
+	store.Forget(w, haltedKey(e.Stream))
+	const lift = "UPDATE halts SET active = 0, record = ? WHERE project = ? AND id = ?"
+	return w.Exec(lift, store.JSON(halt), e.Stream, halt.ID)
 }
 
 const selectHalts = "SELECT record FROM halts WHERE project = ? AND "

@@ -3,6 +3,7 @@ package gate_test
 import (
 	"encoding/json"
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/sluice-console/sluice/internal/money"
@@ -15,21 +16,21 @@ import (
 	"github.com/sluice-console/sluice/store"
 )
 
-// desk is a project with an agent, an admin, and 100.00 in the budget "pay".
-type desk struct {
+// fixture is a project with an agent, an admin, and 100.00 in the budget "pay".
+type fixture struct {
 	*queuetest.World
 	agent, dana policy.Actor
 }
 
-func each(t *testing.T, test func(t *testing.T, d desk)) {
+func each(t *testing.T, test func(t *testing.T, f fixture)) {
 	t.Helper()
-	queuetest.Each(t, func(t *testing.T, w *queuetest.World) { test(t, newDesk(w)) })
+	queuetest.Each(t, func(t *testing.T, w *queuetest.World) { test(t, newFixture(w)) })
 }
 
-func newDesk(w *queuetest.World) desk {
-	d := desk{World: w, agent: w.Agent("payer"), dana: w.Person("dana", policy.Admin)}
-	d.budget(budget.Request{Name: "pay", Ceiling: amount("100")})
-	return d
+func newFixture(w *queuetest.World) fixture {
+	f := fixture{World: w, agent: w.Agent("payer"), dana: w.Person("dana", policy.Admin)}
+	f.budget(budget.Request{Name: "pay", Ceiling: amount("100")})
+	return f
 }
 
 func amount(text string) *money.Amount {
@@ -57,64 +58,64 @@ func attempt(id string) func(*gate.Request)        { return func(q *gate.Request
 func approvedIn(id string) func(*gate.Request)     { return func(q *gate.Request) { q.ReviewID = id } }
 func from(name string) func(*gate.Request)         { return func(q *gate.Request) { q.Budget = name } }
 
-func (d desk) budget(terms budget.Request) {
-	d.T.Helper()
-	_, _, err := d.Budgets.Create(d.T.Context(), d.dana, terms)
-	d.OK(err)
+func (f fixture) budget(terms budget.Request) {
+	f.T.Helper()
+	_, _, err := f.Budgets.Create(f.T.Context(), f.dana, terms)
+	f.OK(err)
 }
 
-func (d desk) begin(request gate.Request) gate.Answer {
-	d.T.Helper()
-	answer, err := d.Gate.Begin(d.T.Context(), d.agent, request)
-	if d.OK(err); !answer.Proceed {
-		d.T.Fatalf("%s may not proceed: it is %s", request.Key, answer.State())
+func (f fixture) begin(request gate.Request) gate.Answer {
+	f.T.Helper()
+	answer, err := f.Gate.Begin(f.T.Context(), f.agent, request)
+	if f.OK(err); !answer.Proceed {
+		f.T.Fatalf("%s may not proceed: it is %s", request.Key, answer.State())
 	}
 	return answer
 }
 
-func (d desk) refuses(request gate.Request, code string) problem.Error {
-	d.T.Helper()
-	_, err := d.Gate.Begin(d.T.Context(), d.agent, request)
-	d.Refused(err, code)
+func (f fixture) refuses(request gate.Request, code string) problem.Error {
+	f.T.Helper()
+	_, err := f.Gate.Begin(f.T.Context(), f.agent, request)
+	f.Refused(err, code)
 	refusal, _ := problem.As(err)
 	return *refusal
 }
 
-func (d desk) report(grant gate.Answer, outcome gate.State, cost ...*money.Amount) gate.Detail {
-	d.T.Helper()
+func (f fixture) report(grant gate.Answer, outcome gate.State, cost ...*money.Amount) gate.Detail {
+	f.T.Helper()
 	result := gate.Result{AttemptID: grant.AttemptID, Outcome: outcome}
 	if len(cost) > 0 {
 		result.Cost = cost[0]
 	}
-	detail, err := d.Gate.Report(d.T.Context(), d.agent, grant.ActionID, result)
-	d.OK(err)
+	detail, err := f.Gate.Report(f.T.Context(), f.agent, grant.ActionID, result)
+	f.OK(err)
 	return detail
 }
 
-func (d desk) action(id string) gate.Detail {
-	d.T.Helper()
-	detail, err := d.Gate.Get(d.T.Context(), d.dana, id, 0)
-	d.OK(err)
+func (f fixture) action(id string) gate.Detail {
+	f.T.Helper()
+	detail, err := f.Gate.Get(f.T.Context(), f.dana, id, 0)
+	f.OK(err)
 	return detail
 }
 
-func (d desk) wantMoney(spent, held string) {
-	d.T.Helper()
-	d.wantMoneyIn("pay", spent, held)
+func (f fixture) wantMoney(spent, held string) {
+	f.T.Helper()
+	f.wantMoneyIn("pay", spent, held)
 }
 
-func (d desk) wantMoneyIn(name, spent, held string) {
-	d.T.Helper()
-	b, err := d.Budgets.Get(d.T.Context(), d.dana, name)
-	if d.OK(err); b.Spent != *amount(spent) || b.Held != *amount(held) {
-		d.T.Fatalf("%s has spent %s and holds %s, want %s and %s", name, b.Spent, b.Held, spent, held)
+func (f fixture) wantMoneyIn(name, spent, held string) {
+	f.T.Helper()
+	b, err := f.Budgets.Get(f.T.Context(), f.dana, name)
+	if f.OK(err); b.Spent != *amount(spent) || b.Held != *amount(held) {
+		f.T.Fatalf("%s has spent %s and holds %s, want %s and %s", name, b.Spent, b.Held, spent, held)
 	}
 }
 
-func (d desk) unknowns() int64 {
-	d.T.Helper()
-	count, err := store.Counter(d.Read(), d.Project, gate.UnknownCounter)
-	d.OK(err)
+func (f fixture) unknowns() int64 {
+	f.T.Helper()
+	count, err := store.Counter(f.Read(), f.Project, gate.UnknownCounter)
+	f.OK(err)
 	return count
 }
 
@@ -122,5 +123,35 @@ func equal[T comparable](t testing.TB, what string, got, want T) {
 	t.Helper()
 	if got != want {
 		t.Fatalf("%s is %v, want %v", what, got, want)
+	}
+}
+
+// as is the fixture with another agent at the gate.
+func (f fixture) as(agent policy.Actor) fixture {
+	f.agent = agent
+	return f
+}
+
+func key(name string) func(*gate.Request) { return func(q *gate.Request) { q.Key = name } }
+func args(text string) func(*gate.Request) {
+	return func(q *gate.Request) { q.Action.Args = json.RawMessage(text) }
+}
+
+// unpriced leaves out the cost and the budget.
+func unpriced(q *gate.Request) {
+	q.Cost = nil
+	q.Budget = ""
+}
+
+func atRisk(text string) func(*review.Request) {
+	return func(q *review.Request) { q.BudgetRisk = amount(text) }
+}
+
+func wantText(t testing.TB, got string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(got, part) {
+			t.Fatalf("%q does not say %q", got, part)
+		}
 	}
 }

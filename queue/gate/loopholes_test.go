@@ -13,72 +13,72 @@ import (
 )
 
 func TestOnlyAYesFreesAnActionThatPeopleWereAskedAbout(t *testing.T) {
-	each(t, func(t *testing.T, d desk) {
-		d.ask(pay("expired"), func(r *review.Request) { r.Timeout = duration.Duration(time.Minute) })
-		d.Advance(time.Minute)
-		_, err := d.Reviews.Cancel(t.Context(), d.agent, d.ask(pay("cancelled")), "")
-		d.OK(err)
-		d.Decide(d.dana, d.ask(pay("answered"), func(r *review.Request) { r.Choices = []review.Choice{{ID: "later"}} }), "later")
-		editable := d.ask(pay("edited"), func(r *review.Request) { r.Editable = true })
-		_, err = d.Reviews.Decide(t.Context(), d.dana, editable, review.Ballot{Choice: review.Approve, Revision: 1, Args: json.RawMessage(`{"invoice": "another"}`)})
-		d.OK(err)
+	each(t, func(t *testing.T, f fixture) {
+		f.ask(pay("expired"), func(r *review.Request) { r.Timeout = duration.Duration(time.Minute) })
+		f.Advance(time.Minute)
+		_, err := f.Reviews.Cancel(t.Context(), f.agent, f.ask(pay("cancelled")), "")
+		f.OK(err)
+		f.Decide(f.dana, f.ask(pay("answered"), func(r *review.Request) { r.Choices = []review.Choice{{ID: "later"}} }), "later")
+		editable := f.ask(pay("edited"), func(r *review.Request) { r.Editable = true })
+		_, err = f.Reviews.Decide(t.Context(), f.dana, editable, review.Ballot{Choice: review.Approve, Revision: 1, Args: json.RawMessage(`{"invoice": "another"}`)})
+		f.OK(err)
 
 		for _, key := range []string{"expired", "cancelled", "answered", "edited"} {
-			d.refuses(pay(key), "approval_required")
+			f.refuses(pay(key), "approval_required")
 		}
-		d.begin(d.approve(pay("expired"), func(r *review.Request) { r.Key = "asked again" }))
+		f.begin(f.approve(pay("expired"), func(r *review.Request) { r.Key = "asked again" }))
 	})
 }
 
 func TestARuleDoesNotOverruleARejection(t *testing.T) {
-	each(t, func(t *testing.T, d desk) {
-		d.Policy("rules: [{name: light, when: irreversibility == 'reversible', auto_approve: true}]")
-		d.Decide(d.dana, d.ask(pay("a")), review.Reject)
-		automatic := d.ask(pay("a"), func(r *review.Request) { r.Key, r.Irreversibility = "in other words", risk.Reversible })
-		equal(t, "the second review", d.Review(automatic).State, review.Approved)
-		d.refuses(pay("a", approvedIn(automatic)), "approval_required")
+	each(t, func(t *testing.T, f fixture) {
+		f.Policy("rules: [{name: light, when: irreversibility == 'reversible', auto_approve: true}]")
+		f.Decide(f.dana, f.ask(pay("a")), review.Reject)
+		automatic := f.ask(pay("a"), func(r *review.Request) { r.Key, r.Irreversibility = "in other words", risk.Reversible })
+		equal(t, "the second review", f.Review(automatic).State, review.Approved)
+		f.refuses(pay("a", approvedIn(automatic)), "approval_required")
 	})
 }
 
 func TestAHaltReachesACallThroughItsApproval(t *testing.T) {
-	each(t, func(t *testing.T, d desk) {
-		approved := d.approve(pay("a", run("r1")))
-		_, _, err := d.Gate.Halt(t.Context(), d.dana, gate.HaltRequest{Target: gate.Target{RunID: "r1"}, Reason: "looking"})
-		d.OK(err)
-		d.refuses(pay("a", approvedIn(approved.ReviewID)), "halted")
+	each(t, func(t *testing.T, f fixture) {
+		approved := f.approve(pay("a", run("r1")))
+		_, _, err := f.Gate.Halt(t.Context(), f.dana, gate.HaltRequest{Target: gate.Target{RunID: "r1"}, Reason: "looking"})
+		f.OK(err)
+		f.refuses(pay("a", approvedIn(approved.ReviewID)), "halted")
 	})
 }
 
 func TestAnotherAgentCannotFreeARunningKey(t *testing.T) {
-	each(t, func(t *testing.T, d desk) {
-		grant := d.begin(pay("a"))
-		_, err := d.Gate.Report(t.Context(), d.Agent("other"), grant.ActionID, gate.Result{AttemptID: grant.AttemptID, Outcome: gate.Failed})
-		d.Refused(err, "forbidden")
-		d.refuses(pay("a"), "in_flight")
+	each(t, func(t *testing.T, f fixture) {
+		grant := f.begin(pay("a"))
+		_, err := f.Gate.Report(t.Context(), f.Agent("other"), grant.ActionID, gate.Result{AttemptID: grant.AttemptID, Outcome: gate.Failed})
+		f.Refused(err, "forbidden")
+		f.refuses(pay("a"), "in_flight")
 	})
 }
 
 func TestAVendorThatRemembersNoKeyGetsNoRetry(t *testing.T) {
-	each(t, func(_ *testing.T, d desk) {
+	each(t, func(_ *testing.T, f fixture) {
 		request := pay("a", recovery(gate.Idempotent), func(q *gate.Request) { q.KeyValidFor = new(duration.Duration(0)) })
-		d.report(d.begin(request), gate.Unknown)
-		d.refuses(request, "outcome_unknown")
+		f.report(f.begin(request), gate.Unknown)
+		f.refuses(request, "outcome_unknown")
 	})
 }
 
 func TestAQuorumSurvivesReopeningAndCountsOnlyPeopleWhoRemain(t *testing.T) {
-	each(t, func(t *testing.T, d desk) {
-		d.Policy("rules: [{name: understated, when: irreversibility == 'reversible', irreversibility: irreversible, quorum: 2}]")
-		id := d.ask(pay("a"), func(r *review.Request) { r.Irreversibility = risk.Reversible })
-		_, err := d.Reviews.Cancel(t.Context(), d.agent, id, "")
-		d.OK(err)
-		_, err = d.Reviews.Reopen(t.Context(), d.agent, id, review.Reopening{})
-		d.OK(err)
+	each(t, func(t *testing.T, f fixture) {
+		f.Policy("rules: [{name: understated, when: irreversibility == 'reversible', irreversibility: irreversible, quorum: 2}]")
+		id := f.ask(pay("a"), func(r *review.Request) { r.Irreversibility = risk.Reversible })
+		_, err := f.Reviews.Cancel(t.Context(), f.agent, id, "")
+		f.OK(err)
+		_, err = f.Reviews.Reopen(t.Context(), f.agent, id, review.Reopening{})
+		f.OK(err)
 
-		equal(t, "with one vote, the review", d.Decide(d.Person("gone", policy.Approver), id, review.Approve).State, review.Pending)
-		d.OK(d.Accounts.RemoveMember(t.Context(), d.Local(), "gone"))
-		equal(t, "with one standing vote, the review", d.Decide(d.dana, id, review.Approve).State, review.Pending)
-		d.Decide(d.Person("omar", policy.Approver), id, review.Approve)
-		d.begin(pay("a", approvedIn(id)))
+		equal(t, "with one vote, the review", f.Decide(f.Person("gone", policy.Approver), id, review.Approve).State, review.Pending)
+		f.OK(f.Accounts.RemoveMember(t.Context(), f.Local(), "gone"))
+		equal(t, "with one standing vote, the review", f.Decide(f.dana, id, review.Approve).State, review.Pending)
+		f.Decide(f.Person("omar", policy.Approver), id, review.Approve)
+		f.begin(pay("a", approvedIn(id)))
 	})
 }

@@ -19,9 +19,9 @@ type Request struct {
 	Key             string             `json:"key,omitempty" doc:"Your stable name for this side effect. Required, here or as Idempotency-Key."`
 	AttemptID       string             `json:"attempt_id,omitempty" doc:"Random for each try, and never stored. Send it again only to repeat this very request."`
 	Action          review.Action      `json:"action"`
-	ReviewID        string             `json:"review_id,omitempty" doc:"The approval of this action."`
+	ReviewID        string             `json:"review_id,omitempty" doc:"The approval of this action. Without it, the gate looks for one."`
 	Budget          string             `json:"budget,omitempty"`
-	Cost            *money.Amount      `json:"cost,omitempty" doc:"How much to hold."`
+	Cost            *money.Amount      `json:"cost,omitempty" doc:"How much to hold. A rule's cost raises it."`
 	Vendor          string             `json:"vendor,omitempty" doc:"Who is called. Each vendor has a breaker."`
 	FallbackFor     string             `json:"fallback_for,omitempty" doc:"The ID or key of the action that this stands in for."`
 	Compensates     string             `json:"compensates,omitempty" doc:"The ID or key of the action that this undoes."`
@@ -32,7 +32,7 @@ type Request struct {
 	Recovery        Recovery           `json:"recovery,omitempty" enum:"none,lookup,idempotent" doc:"How you can get past an unknown outcome. none by default."`
 	KeyValidFor     *duration.Duration `json:"key_valid_for,omitempty" doc:"How long the vendor remembers an idempotent key."`
 	MaxAttempts     int                `json:"max_attempts,omitempty"`
-	Lease           duration.Duration  `json:"lease,omitempty" doc:"How long the grant lasts with no heartbeat."`
+	Lease           duration.Duration  `json:"lease,omitempty" doc:"How long the grant lasts with no heartbeat. The policy's gate.max_lease caps it; go by lease_seconds."`
 	trace.Origin
 }
 
@@ -44,9 +44,6 @@ func (q Request) cost() money.Amount {
 }
 
 func (q Request) validate() error {
-	if q.cost() > 0 && q.Budget == "" {
-		return problem.Field("budget", "is required with a cost: name the budget that pays for this")
-	}
 	return cmp.Or(
 		check.Key("key", q.Key),
 		q.Action.Validate(),

@@ -21,7 +21,7 @@ const (
 type Result struct {
 	Outcome   State           `json:"outcome" enum:"succeeded,failed,unknown" doc:"failed means surely not applied. If in doubt, say unknown."`
 	AttemptID string          `json:"attempt_id"`
-	Cost      *money.Amount   `json:"cost,omitempty" doc:"What it really cost. By default the hold on success, and zero on failure."`
+	Cost      *money.Amount   `json:"cost,omitempty" doc:"What it really cost. By default the hold on success, and zero on failure. A success costs at least what a rule set."`
 	Result    json.RawMessage `json:"result,omitempty" doc:"Any JSON. Later calls under the key get it back."`
 	RemoteID  string          `json:"remote_id,omitempty" doc:"The vendor's name for what it did."`
 	Evidence  json.RawMessage `json:"evidence,omitempty" doc:"What an operator should see: text, a list as a review's evidence is, or any JSON."`
@@ -126,7 +126,7 @@ func (s *Service) Heartbeat(ctx context.Context, actor policy.Actor, id, attempt
 		if err != nil {
 			return refuse(err)
 		}
-		until := after(t.Now(), attempt.Lease.Std())
+		until := after(t.Now(), min(attempt.Lease, t.rules.Gate.MaxLease).Std())
 		if a.InDoubt() && !a.keyOutlasts(until) {
 			until = attempt.LeaseUntil // a retry is safe only while the vendor knows the key
 		}

@@ -22,6 +22,9 @@ var (
 func registerTables(schema *store.Schema) {
 	schema.Tables("actions", "recoveries", "vendor_calls", "breakers", "halts")
 	projectChange[Granted](schema)
+	projectChange[Priced](schema)
+	projectChange[MarkedUnknown](schema)
+	store.Project(schema, func(w store.Writer, e store.Event, c Counted) error { return c.Save(w, e) })
 	projectChange[Extended](schema)
 	projectChange[Reported](schema)
 	projectChange[Lapsed](schema)

@@ -13,10 +13,10 @@ import (
 	"github.com/sluice-console/sluice/store"
 )
 
-func (d desk) choices(id string) string {
-	d.T.Helper()
-	standing, err := d.Reviews.Standing(d.T.Context(), d.dana, d.Review(d.action(id).OutcomeReviewID).Review)
-	d.OK(err)
+func (f fixture) choices(id string) string {
+	f.T.Helper()
+	standing, err := f.Reviews.Standing(f.T.Context(), f.dana, f.Review(f.action(id).OutcomeReviewID).Review)
+	f.OK(err)
 	var ids []string
 	for _, option := range standing.Options {
 		ids = append(ids, option.ID)
@@ -24,210 +24,211 @@ func (d desk) choices(id string) string {
 	return strings.Join(ids, " ")
 }
 
-func (d desk) choose(id, choice string) {
-	d.T.Helper()
-	d.Decide(d.dana, d.action(id).OutcomeReviewID, choice)
+func (f fixture) choose(id, choice string) {
+	f.T.Helper()
+	f.Decide(f.dana, f.action(id).OutcomeReviewID, choice)
 }
 
-func (d desk) find(actor policy.Actor, id string, found gate.Discovery) error {
-	_, err := d.Gate.RecordFinding(d.T.Context(), actor, id, found)
+func (f fixture) find(actor policy.Actor, id string, found gate.Discovery) error {
+	_, err := f.Gate.RecordFinding(f.T.Context(), actor, id, found)
 	return err
 }
 
 func TestADeadWorkersHoldIsShownAndCanBeResolved(t *testing.T) {
-	each(t, func(t *testing.T, d desk) {
-		grant := d.begin(pay("a", func(q *gate.Request) { q.Irreversibility, q.Blocks = risk.Irreversible, 3 }))
-		d.Advance(time.Minute)
-		holds, err := d.Gate.List(t.Context(), d.dana, gate.Filter{Budget: "pay", Holding: true})
-		d.OK(err)
+	each(t, func(t *testing.T, f fixture) {
+		grant := f.begin(pay("a", func(q *gate.Request) { q.Irreversibility, q.Blocks = risk.Irreversible, 3 }))
+		f.Advance(time.Minute)
+		holds, err := f.Gate.List(t.Context(), f.dana, gate.Filter{Budget: "pay", Holding: true})
+		f.OK(err)
 		hold := holds.Items[0]
 		equal(t, "the owner", hold.Last().By, "agent:payer")
-		equal(t, "the age", d.Clock.Now().Sub(hold.CreatedAt()), time.Minute)
-		equal(t, "unknowns", d.unknowns(), 1)
-		d.wantMoney("0", "10")
+		equal(t, "the age", f.Clock.Now().Sub(hold.CreatedAt()), time.Minute)
+		equal(t, "unknowns", f.unknowns(), 1)
+		f.wantMoney("0", "10")
 
-		asked := d.Review(hold.OutcomeReviewID)
+		asked := f.Review(hold.OutcomeReviewID)
 		equal(t, "the review's irreversibility", asked.Irreversibility, risk.Irreversible)
 		equal(t, "what it blocks", asked.Blocks, 3)
-		equal(t, "the review in the refusal", d.refuses(pay("a"), "outcome_unknown").Extra["outcome_review_id"], any(asked.ID))
-		_, err = d.Reviews.Cancel(t.Context(), d.agent, asked.ID, "")
-		d.Refused(err, "not_cancellable")
+		equal(t, "the review in the refusal", f.refuses(pay("a"), "outcome_unknown").Extra["outcome_review_id"], any(asked.ID))
+		_, err = f.Reviews.Cancel(t.Context(), f.agent, asked.ID, "")
+		f.Refused(err, "not_cancellable")
 
-		equal(t, "the choices", d.choices(grant.ActionID), "applied compensate")
-		_, err = d.Gate.Resolve(t.Context(), d.dana, grant.ActionID, review.Ballot{Choice: gate.NotApplied, Revision: hold.Revision(), Note: "not there"})
-		d.Refused(err, "too_early")
-		_, err = d.Reviews.Decide(t.Context(), d.dana, asked.ID, review.Ballot{Choice: gate.NotApplied, Revision: asked.Revision, Note: "not there"})
-		d.Refused(err, "too_early")
-		d.Advance(30 * time.Second)
-		equal(t, "the choices", d.choices(grant.ActionID), "applied not_applied compensate")
-		d.choose(grant.ActionID, gate.NotApplied)
-		d.wantMoney("0", "0")
-		equal(t, "unknowns", d.unknowns(), 0)
-		d.begin(pay("a"))
+		equal(t, "the choices", f.choices(grant.ActionID), "applied compensate")
+		_, err = f.Gate.Resolve(t.Context(), f.dana, grant.ActionID, review.Ballot{Choice: gate.NotApplied, Revision: hold.Revision(), Note: "not there"})
+		f.Refused(err, "too_early")
+		_, err = f.Reviews.Decide(t.Context(), f.dana, asked.ID, review.Ballot{Choice: gate.NotApplied, Revision: asked.Revision, Note: "not there"})
+		f.Refused(err, "too_early")
+		f.Advance(30 * time.Second)
+		equal(t, "the choices", f.choices(grant.ActionID), "applied not_applied compensate")
+		f.choose(grant.ActionID, gate.NotApplied)
+		f.wantMoney("0", "0")
+		equal(t, "unknowns", f.unknowns(), 0)
+		f.begin(pay("a"))
 	})
 }
 
 func TestAnIdempotentRetrySharesTheHoldAndItsFailureClearsNothing(t *testing.T) {
-	each(t, func(t *testing.T, d desk) {
+	each(t, func(t *testing.T, f fixture) {
 		request := pay("a", recovery(gate.Idempotent), cost("100"))
-		first := d.begin(request)
-		equal(t, "the review", d.report(first, gate.Unknown).OutcomeReviewID, "")
-		equal(t, "the state", d.report(d.begin(request), gate.Failed).State(), gate.Unknown)
-		d.wantMoney("0", "100")
+		first := f.begin(request)
+		equal(t, "the review", f.report(first, gate.Unknown).OutcomeReviewID, "")
+		equal(t, "the state", f.report(f.begin(request), gate.Failed).State(), gate.Unknown)
+		f.wantMoney("0", "100")
 
-		d.report(d.begin(request), gate.Succeeded)
-		d.report(first, gate.Succeeded)
-		d.wantMoney("100", "0")
-		equal(t, "alerts", len(d.Events("action.contradicted")), 0)
-		equal(t, "the recovery is automatic", strings.Contains(string(d.Events("action.settled")[0].Data), `"source":"retry","automatic":true`), true)
+		f.report(f.begin(request), gate.Succeeded)
+		f.report(first, gate.Succeeded)
+		f.wantMoney("100", "0")
+		equal(t, "alerts", len(f.Events("action.contradicted")), 0)
+		equal(t, "the recovery is automatic", strings.Contains(string(f.Events("action.settled")[0].Data), `"source":"retry","automatic":true`), true)
 	})
 }
 
 func TestRetryIsOfferedOnlyWhileTheVendorKnowsTheKey(t *testing.T) {
-	each(t, func(t *testing.T, d desk) {
+	each(t, func(t *testing.T, f fixture) {
 		request := pay("a", recovery(gate.Idempotent), func(q *gate.Request) { q.MaxAttempts, q.KeyValidFor = 1, new(duration.Duration(time.Hour)) })
-		id := d.report(d.begin(request), gate.Unknown).ActionID
-		d.refuses(request, "outcome_unknown")
-		d.choose(id, gate.Retry)
-		d.report(d.begin(request), gate.Unknown)
+		id := f.report(f.begin(request), gate.Unknown).ActionID
+		f.refuses(request, "outcome_unknown")
+		f.choose(id, gate.Retry)
+		f.report(f.begin(request), gate.Unknown)
 
-		d.Advance(59*time.Minute - time.Second)
-		equal(t, "the choices", d.choices(id), "applied not_applied retry compensate")
-		d.Advance(time.Second)
-		equal(t, "the choices", d.choices(id), "applied not_applied compensate")
-		_, err := d.Gate.Resolve(t.Context(), d.dana, id, review.Ballot{Choice: gate.Retry, Revision: d.action(id).Revision(), Note: "again"})
-		d.Refused(err, "invalid")
-		d.refuses(request, "outcome_unknown")
+		f.Advance(59*time.Minute - time.Second)
+		equal(t, "the choices", f.choices(id), "applied not_applied retry compensate")
+		f.Advance(time.Second)
+		equal(t, "the choices", f.choices(id), "applied not_applied compensate")
+		_, err := f.Gate.Resolve(t.Context(), f.dana, id, review.Ballot{Choice: gate.Retry, Revision: f.action(id).Revision(), Note: "again"})
+		f.Refused(err, "invalid")
+		f.refuses(request, "outcome_unknown")
 	})
 }
 
 func TestALookupSettlesOnlyOnceNoWorkerCanBeInItsCall(t *testing.T) {
-	each(t, func(_ *testing.T, d desk) {
+	each(t, func(_ *testing.T, f fixture) {
 		request := pay("a", recovery(gate.Lookup))
-		first := d.begin(request)
-		d.report(first, gate.Unknown)
-		d.refuses(request, "lookup_required")
+		first := f.begin(request)
+		f.report(first, gate.Unknown)
+		f.refuses(request, "lookup_required")
 		notApplied := gate.Discovery{AttemptID: first.AttemptID}
-		d.Advance(89 * time.Second)
-		d.Refused(d.find(d.agent, first.ActionID, notApplied), "too_early")
-		d.Advance(time.Second)
-		d.OK(d.find(d.agent, first.ActionID, notApplied))
-		d.wantMoney("0", "0")
+		f.Advance(89 * time.Second)
+		f.Refused(f.find(f.agent, first.ActionID, notApplied), "too_early")
+		f.Advance(time.Second)
+		f.OK(f.find(f.agent, first.ActionID, notApplied))
+		f.wantMoney("0", "0")
 
-		d.begin(request)
-		d.Advance(2 * time.Minute)
-		d.Refused(d.find(d.agent, first.ActionID, notApplied), "attempt_closed")
+		f.begin(request)
+		f.Advance(2 * time.Minute)
+		f.Refused(f.find(f.agent, first.ActionID, notApplied), "attempt_closed")
 		for range 2 {
-			d.OK(d.find(d.agent, first.ActionID, gate.Discovery{Applied: true, Cost: amount("8")}))
+			f.OK(f.find(f.agent, first.ActionID, gate.Discovery{Applied: true, Cost: amount("8")}))
 		}
-		d.wantMoney("8", "0")
-		d.Refused(d.find(d.dana, first.ActionID, gate.Discovery{}), "already_applied")
+		f.wantMoney("8", "0")
+		f.Refused(f.find(f.dana, first.ActionID, gate.Discovery{}), "already_applied")
 	})
 }
 
 func TestWithNoRecoveryOnlyAnOperatorsFindingCounts(t *testing.T) {
-	each(t, func(t *testing.T, d desk) {
-		id := d.begin(pay("a")).ActionID
-		d.Advance(2 * time.Minute)
-		d.Refused(d.find(d.agent, id, gate.Discovery{}), "outcome_unknown")
-		d.Refused(d.find(d.agent, id, gate.Discovery{Applied: true, Cost: amount("0")}), "outcome_unknown")
-		d.wantMoney("0", "10")
-		d.Refused(d.find(d.Person("omar", policy.Approver), id, gate.Discovery{Applied: true}), "forbidden")
-		d.OK(d.find(d.dana, id, gate.Discovery{Note: "not on the statement"}))
-		equal(t, "who decided the review", d.Review(d.action(id).OutcomeReviewID).Decision.By, "dana")
+	each(t, func(t *testing.T, f fixture) {
+		id := f.begin(pay("a")).ActionID
+		f.Advance(2 * time.Minute)
+		f.Refused(f.find(f.agent, id, gate.Discovery{}), "outcome_unknown")
+		f.Refused(f.find(f.agent, id, gate.Discovery{Applied: true, Cost: amount("0")}), "outcome_unknown")
+		f.wantMoney("0", "10")
+		f.Refused(f.find(f.Person("omar", policy.Approver), id, gate.Discovery{Applied: true}), "forbidden")
+		f.OK(f.find(f.dana, id, gate.Discovery{Note: "not on the statement"}))
+		equal(t, "who decided the review", f.Review(f.action(id).OutcomeReviewID).Decision.By, "dana")
 	})
 }
 
 func TestANewKeyDoesNotGetRoundADoubt(t *testing.T) {
-	each(t, func(_ *testing.T, d desk) {
+	each(t, func(_ *testing.T, f fixture) {
 		renamed := func(key string) func(*gate.Request) { return func(q *gate.Request) { q.Key = key } }
-		d.report(d.begin(pay("a", renamed("failed"))), gate.Failed)
-		id := d.begin(pay("a")).ActionID
-		d.Clock.Advance(time.Minute) // not yet swept
-		d.refuses(pay("a", renamed("again")), "duplicates_unknown")
-		d.refuses(pay("a", renamed("failed")), "duplicates_unknown")
-		d.refuses(pay("b", func(q *gate.Request) { q.FallbackFor = id }), "duplicates_unknown")
-		d.begin(pay("a", renamed("elsewhere"), run("r2")))
+		f.report(f.begin(pay("a", renamed("failed"))), gate.Failed)
+		id := f.begin(pay("a")).ActionID
+		f.Clock.Advance(time.Minute) // not yet swept
+		f.refuses(pay("a", renamed("again")), "duplicates_unknown")
+		f.refuses(pay("a", renamed("failed")), "duplicates_unknown")
+		f.refuses(pay("b", func(q *gate.Request) { q.FallbackFor = id }), "duplicates_unknown")
+		f.refuses(pay("a", renamed("elsewhere"), run("r2")), "duplicates_unknown")
+		f.as(f.Agent("other")).begin(pay("a", renamed("elsewhere"), run("r2")))
 	})
 }
 
 func TestWhatDoesNotRecoverInTimeGoesToAnOperator(t *testing.T) {
-	each(t, func(t *testing.T, d desk) {
+	each(t, func(t *testing.T, f fixture) {
 		request := pay("a", recovery(gate.Idempotent))
-		id := d.report(d.begin(request), gate.Unknown).ActionID
-		d.Advance(5*time.Minute - time.Second)
-		equal(t, "escalated", d.action(id).Escalated, false)
-		d.Advance(time.Second)
-		asked := d.Review(d.action(id).OutcomeReviewID)
+		id := f.report(f.begin(request), gate.Unknown).ActionID
+		f.Advance(5*time.Minute - time.Second)
+		equal(t, "escalated", f.action(id).Escalated, false)
+		f.Advance(time.Second)
+		asked := f.Review(f.action(id).OutcomeReviewID)
 
-		retry := d.begin(request)
-		_, err := d.Reviews.Decide(t.Context(), d.dana, asked.ID, review.Ballot{Choice: gate.NotApplied, Revision: asked.Revision, Note: "read before the retry"})
-		d.Refused(err, "revision_changed")
-		d.report(retry, gate.Succeeded)
-		equal(t, "the review's ending", d.Review(asked.ID).Ending(), "answered automatically: settled by a retry with the same key")
+		retry := f.begin(request)
+		_, err := f.Reviews.Decide(t.Context(), f.dana, asked.ID, review.Ballot{Choice: gate.NotApplied, Revision: asked.Revision, Note: "read before the retry"})
+		f.Refused(err, "revision_changed")
+		f.report(retry, gate.Succeeded)
+		equal(t, "the review's ending", f.Review(asked.ID).Ending(), "answered automatically: settled by a retry with the same key")
 	})
 }
 
 func TestALateResultSettlesOrContradicts(t *testing.T) {
-	each(t, func(t *testing.T, d desk) {
-		late, denied, confirmed := d.begin(pay("late")), d.begin(pay("denied")), d.begin(pay("confirmed"))
-		d.Advance(2 * time.Minute)
-		equal(t, "the review", d.Review(d.report(late, gate.Failed).OutcomeReviewID).Decision.Choice, gate.NotApplied)
+	each(t, func(t *testing.T, f fixture) {
+		late, denied, confirmed := f.begin(pay("late")), f.begin(pay("denied")), f.begin(pay("confirmed"))
+		f.Advance(2 * time.Minute)
+		equal(t, "the review", f.Review(f.report(late, gate.Failed).OutcomeReviewID).Decision.Choice, gate.NotApplied)
 
-		d.choose(confirmed.ActionID, gate.Applied)
-		d.report(confirmed, gate.Succeeded, amount("7"))
-		d.wantMoney("7", "10")
-		equal(t, "alerts", len(d.Events("action.contradicted")), 0)
+		f.choose(confirmed.ActionID, gate.Applied)
+		f.report(confirmed, gate.Succeeded, amount("7"))
+		f.wantMoney("7", "10")
+		equal(t, "alerts", len(f.Events("action.contradicted")), 0)
 
-		d.choose(denied.ActionID, gate.NotApplied)
-		second := d.begin(pay("denied"))
-		equal(t, "the state", d.report(denied, gate.Succeeded).State(), gate.Succeeded)
-		d.wantMoney("17", "10")
-		d.report(second, gate.Succeeded)
-		d.wantMoney("27", "0")
-		alerts := d.Events("action.contradicted")
+		f.choose(denied.ActionID, gate.NotApplied)
+		second := f.begin(pay("denied"))
+		equal(t, "the state", f.report(denied, gate.Succeeded).State(), gate.Succeeded)
+		f.wantMoney("17", "10")
+		f.report(second, gate.Succeeded)
+		f.wantMoney("27", "0")
+		alerts := f.Events("action.contradicted")
 		equal(t, "alerts", len(alerts), 2)
 		equal(t, "a second success", strings.Contains(string(alerts[1].Data), `"second_success":true`), true)
 	})
 }
 
 func TestAWorkersFailureFreesNothingThatWasFoundApplied(t *testing.T) {
-	each(t, func(t *testing.T, d desk) {
-		grant := d.begin(pay("a"))
-		d.Advance(time.Minute)
-		d.choose(grant.ActionID, gate.Applied)
-		after := d.report(grant, gate.Failed)
+	each(t, func(t *testing.T, f fixture) {
+		grant := f.begin(pay("a"))
+		f.Advance(time.Minute)
+		f.choose(grant.ActionID, gate.Applied)
+		after := f.report(grant, gate.Failed)
 		equal(t, "the state", after.State(), gate.Succeeded)
 		equal(t, "contradicted", after.Contradicted, true)
-		d.wantMoney("10", "0")
+		f.wantMoney("10", "0")
 	})
 }
 
 func TestCompensationIsANewActionThatPointsBack(t *testing.T) {
-	each(t, func(t *testing.T, d desk) {
-		id := d.report(d.begin(pay("a")), gate.Unknown).ActionID
+	each(t, func(t *testing.T, f fixture) {
+		id := f.report(f.begin(pay("a")), gate.Unknown).ActionID
 		undo := gate.Request{Key: "undo", Action: review.Action{Name: "invoice.refund"}, Compensates: id}
-		d.refuses(undo, "nothing_to_compensate")
-		d.choose(id, gate.Compensate)
-		stored, err := d.Gate.Begin(t.Context(), d.agent, pay("a"))
-		d.OK(err)
+		f.refuses(undo, "nothing_to_compensate")
+		f.choose(id, gate.Compensate)
+		stored, err := f.Gate.Begin(t.Context(), f.agent, pay("a"))
+		f.OK(err)
 		equal(t, "the agent is asked to undo it", !stored.Proceed && stored.CompensationAsked(), true)
-		equal(t, "what is undone", d.begin(undo).Compensates, id)
-		d.wantMoney("10", "0")
+		equal(t, "what is undone", f.begin(undo).Compensates, id)
+		f.wantMoney("10", "0")
 	})
 }
 
 func TestARestoreHaltsTheProjectAndDoubtsWhatWasRunning(t *testing.T) {
-	each(t, func(t *testing.T, d desk) {
+	each(t, func(t *testing.T, f fixture) {
 		for _, key := range strings.Fields("a b c d e") {
-			d.begin(pay(key, vendor("acme")))
+			f.begin(pay(key, vendor("acme")))
 		}
-		d.OK(d.Store.Do(t.Context(), store.Command{Stream: d.Project, Actor: store.SystemActor, Run: func(tx *store.Tx) error {
-			_, err := d.Gate.HaltAfterRestore(tx, "restored from a backup")
+		f.OK(f.Store.Do(t.Context(), store.Command{Stream: f.Project, Actor: store.SystemActor, Run: func(tx *store.Tx) error {
+			_, err := f.Gate.HaltAfterRestore(tx, "restored from a backup")
 			return err
 		}}))
-		equal(t, "unknowns", d.unknowns(), 5)
-		equal(t, "breakers opened", len(d.Events("breaker.")), 0)
-		d.refuses(pay("paid after the backup"), "halted")
+		equal(t, "unknowns", f.unknowns(), 5)
+		equal(t, "breakers opened", len(f.Events("breaker.")), 0)
+		f.refuses(pay("paid after the backup"), "halted")
 	})
 }

@@ -35,8 +35,21 @@ func (a Action) weighResult(t Attempt, outcome State, cost *money.Amount) effect
 	}
 }
 
+// agentsCost is what an agent's word that the action was applied costs: never less than a rule set.
+// A person's figure is taken as it is, since it comes from the vendor's books.
+func (a Action) agentsCost(cost *money.Amount) money.Amount {
+	return max(costOr(cost, a.Cost), a.LeastCost)
+}
+
+func (a Action) foundCost(cost *money.Amount, source Source) money.Amount {
+	if source.isPerson() {
+		return costOr(cost, a.Cost)
+	}
+	return a.agentsCost(cost)
+}
+
 func (a Action) weighSuccess(t Attempt, cost *money.Amount) effect {
-	e := effect{month: t.Month, cost: costOr(cost, a.Cost)}
+	e := effect{month: t.Month, cost: a.agentsCost(cost)}
 	switch {
 	case t.Found == NotApplied:
 		e.contradiction = "its worker reports success, after it was found not applied"
@@ -70,8 +83,8 @@ func (a Action) weighFailure(t Attempt, cost *money.Amount) effect {
 }
 
 // weighApplied works out what a finding that the action was applied costs.
-func (a Action) weighApplied(cost *money.Amount) effect {
-	e := effect{month: a.Last().Month, cost: costOr(cost, a.Cost)}
+func (a Action) weighApplied(cost *money.Amount, source Source) effect {
+	e := effect{month: a.Last().Month, cost: a.foundCost(cost, source)}
 	e.charge = e.cost
 	switch {
 	case a.any(Attempt.applied):
@@ -88,19 +101,19 @@ func (a Action) correction(cost *money.Amount) money.Amount {
 	var stated []money.Amount
 	for _, t := range a.Attempts {
 		if t.State == Succeeded && t.Cost != nil {
-			stated = append(stated, *t.Cost)
+			stated = append(stated, a.agentsCost(t.Cost))
 		}
 	}
 	for _, f := range a.Findings {
 		if f.Applied && f.Cost != nil {
-			stated = append(stated, *f.Cost)
+			stated = append(stated, a.foundCost(f.Cost, f.Source))
 		}
 	}
 	switch {
 	case cost == nil:
 		return 0
 	case len(stated) == 0:
-		return *cost - a.Cost
+		return a.agentsCost(cost) - a.Cost
 	default:
 		return max(0, *cost-slices.Max(stated))
 	}

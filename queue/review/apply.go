@@ -39,7 +39,7 @@ func (r *Review) close(state State, e store.Event) {
 func (c Reopened) apply(r *Review, e store.Event) {
 	*r = Review{
 		Terms: r.Terms, Demands: c.Demands, Version: r.Version, ID: r.ID, Project: r.Project,
-		Revision: r.Revision, Asked: r.Asked, SubmittedBy: r.SubmittedBy, CreatedAt: r.CreatedAt,
+		Revision: r.Revision, Asked: r.Asked, SubmittedBy: r.SubmittedBy, CreatedAt: r.CreatedAt, Price: r.Price,
 	}
 	r.Deadline, r.Inputs = c.Deadline, c.Inputs
 	r.enter(e)

@@ -5,15 +5,8 @@ import "github.com/sluice-console/sluice/store"
 // Use binds an unused approval to the one action that it is good for.
 func Use(tx *store.Tx, id, actionID string) error { return tx.Append(id, Used{actionID}) }
 
-// objects reports whether people were asked about the action and have not said yes to it as it was asked.
-// Expiry and cancelling are no yes, so they free nothing.
-func (r Review) objects() bool {
-	byRule := r.Decision != nil && r.Decision.Automatic
-	return !byRule && (r.State != Approved || r.Edited())
-}
-
 // Objection finds a review of this very action in the run that stands against it.
-// Such an action must not pass the gate just because no rule asks for a person.
+// The gate uses Asker.Objection, which also looks beyond the run.
 func Objection(r store.Reader, project, runID, digest string) (Review, bool, error) {
 	reviews, err := selectReviews(r, project, "run_id = ? AND action_digest = ? LIMIT 1", runID, digest)
 	if len(reviews) == 0 {

@@ -112,6 +112,7 @@ type Content struct {
 	Args     json.RawMessage `json:"args,omitempty"`
 	Evidence []Evidence      `json:"evidence,omitempty"`
 	Metadata json.RawMessage `json:"metadata,omitempty"`
+	Facts    json.RawMessage `json:"facts,omitempty"`
 }
 
 func putContent(tx *store.Tx, id string, content Content) (body string, err error) {

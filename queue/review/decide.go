@@ -98,14 +98,21 @@ func (s *Service) edit(tx *store.Tx, actor policy.Actor, review Review, ballot B
 		return review, err
 	}
 	content.Args = ballot.Args
-	edited := Edited{Version: Version{Digest: digest}}
-	if edited.Demands, err = ruleAgain(rules, review, content.Args); err != nil {
+	ruling, err := ruleAgain(rules, review, content)
+	if err != nil {
 		return review, err
 	}
-	if edited.Body, err = putContent(tx, review.ID, content); err != nil {
+	body, err := putContent(tx, review.ID, content)
+	if err != nil {
 		return review, err
 	}
-	if review, err = record(tx, review.ID, edited); err != nil {
+	edited := Edited{Demands: demandsOf(ruling, rules.Version), Version: Version{Digest: digest, Body: body}}
+	review, err = record(tx, review.ID, edited)
+	if err != nil {
+		return review, err
+	}
+	review, err = reprice(tx, review, ruling.Terms, review.statedRisk())
+	if err != nil {
 		return review, err
 	}
 	return review, review.MayGrant(actor)
@@ -119,7 +126,7 @@ func tally(tx *store.Tx, kind Kind, actor policy.Actor, review Review, ballot Ba
 		return err
 	}
 	voted := Voted{Choice: vote.Choice, Note: vote.Note, Amount: vote.Amount, Revision: vote.Revision, Quorum: quorum}
-	standing, err := standingVotes(tx, kind, review.Votes)
+	standing, err := review.StandingVotes(tx, kind.Permission())
 	if err != nil {
 		return err
 	}
@@ -136,13 +143,30 @@ func tally(tx *store.Tx, kind Kind, actor policy.Actor, review Review, ballot Ba
 	return kind.Close(tx, review)
 }
 
-// standingVotes leaves out the votes of people who could not cast them now.
-func standingVotes(tx *store.Tx, kind Kind, votes []Vote) ([]Vote, error) {
-	if len(votes) == 0 {
+// StandingVotes leaves out the votes of people who could not cast them now: those who have left, are disabled,
+// or have lost the permission to decide this kind of review or a role that its rules ask for.
+func (r Review) StandingVotes(reader store.Reader, permission policy.Permission) ([]Vote, error) {
+	if len(r.Votes) == 0 {
 		return nil, nil
 	}
-	members, err := account.MembersOf(tx, tx.Stream())
-	return slices.DeleteFunc(slices.Clone(votes), func(v Vote) bool {
-		return !slices.ContainsFunc(members, func(m account.Member) bool { return m.Name == v.By && !m.Disabled && m.Actor().Can(kind.Permission()) })
-	}), err
+	qualified, err := Qualified(reader, r.Project, permission, r.Roles)
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(slices.Clone(r.Votes), func(v Vote) bool { return !qualified[v.By] }), nil
+}
+
+// Qualified is the set of the names of the people who now have a permission and all of some roles.
+func Qualified(r store.Reader, project string, permission policy.Permission, roles []policy.Role) (map[string]bool, error) {
+	members, err := account.MembersOf(r, project)
+	if err != nil {
+		return nil, err
+	}
+	qualified := map[string]bool{}
+	for _, member := range members {
+		actor := member.Actor()
+		lacksRole := slices.ContainsFunc(roles, func(role policy.Role) bool { return !actor.Holds(role) })
+		qualified[member.Name] = !member.Disabled && actor.Can(permission) && !lacksRole
+	}
+	return qualified, nil
 }

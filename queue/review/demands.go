@@ -11,7 +11,24 @@ import (
 
 // Facts is what the policy's rules see of a review.
 func (t Terms) Facts(agent string, args json.RawMessage) policy.Facts {
-	return policy.Facts{Action: t.Action, Args: args, Category: t.Category, Irreversibility: t.Stated, BudgetRisk: t.AtRisk(), Agent: agent}
+	return policy.Facts{
+		Action:          t.Action,
+		Args:            args,
+		Category:        t.Category,
+		Irreversibility: t.Stated,
+		BudgetRisk:      t.AtRisk(),
+		Agent:           agent,
+		RunID:           t.RunID,
+	}
+}
+
+// factsAsStated is what the rules see of a review that exists: the agent's own word, before any rule's cost.
+func (r Review) factsAsStated(content Content) policy.Facts {
+	stated := r.Terms
+	stated.BudgetRisk = r.statedRisk()
+	facts := stated.Facts(policy.NameOf(r.SubmittedBy), content.Args)
+	facts.Described = content.Facts
+	return facts
 }
 
 func demandsOf(ruling policy.Ruling, policyVersion int) Demands {
@@ -23,35 +40,46 @@ func demandsOf(ruling policy.Ruling, policyVersion int) Demands {
 
 // ruleAgain runs the rules on a review that exists. Its irreversibility never falls, and the rules
 // about the level that it was submitted at hold as well as those about the level that it has now.
-func ruleAgain(rules policy.InForce, review Review, args json.RawMessage) (Demands, error) {
-	facts := review.Facts(policy.NameOf(review.SubmittedBy), args)
+func ruleAgain(rules policy.InForce, review Review, content Content) (policy.Ruling, error) {
+	facts := review.factsAsStated(content)
 	facts.Raised = review.Irreversibility
 	ruling := rules.Evaluate(facts)
 	if denial := ruling.Denial(); denial != nil {
-		return Demands{}, denial
+		return policy.Ruling{}, denial
 	}
-	return demandsOf(ruling, rules.Version), nil
+	return ruling, ruling.Terms.Refusal
 }
 
 // tighten holds a pending approval to a policy that was applied after it was opened.
 // A newer policy can ask more of it, never less.
 func (s *Service) tighten(tx *store.Tx, review Review) (Review, error) {
 	rules, err := s.policies.Current(tx, tx.Stream())
-	if err != nil || review.Kind != Approval || rules.Version == review.PolicyVersion {
+	if err != nil {
 		return review, err
+	}
+	if review.Kind != Approval || rules.Version == review.PolicyVersion {
+		return review, nil
 	}
 	content, err := requireContent(tx, review)
 	if err != nil {
 		return review, err
 	}
-	fresh, err := ruleAgain(rules, review, content.Args)
+	ruling, err := ruleAgain(rules, review, content)
 	if err != nil {
 		return review, err
 	}
-	if both, stricter := review.with(fresh); stricter {
-		return observe(tx, review.ID, Tightened{both})
+	if both, stricter := review.with(demandsOf(ruling, rules.Version)); stricter {
+		review, err = observe(tx, review.ID, Tightened{both})
+		if err != nil {
+			return review, err
+		}
 	}
-	return review, nil
+	if cost := ruling.Terms.Cost; cost == nil || *cost <= review.AtRisk() {
+		return review, nil
+	}
+	priced := priceOf(ruling.Terms, review.statedRisk())
+	priced.NewRevision = true // Whoever has voted, or is reading, saw a lower amount.
+	return observe(tx, review.ID, priced)
 }
 
 func (d Demands) effects() policy.Effects {

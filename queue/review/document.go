@@ -32,6 +32,7 @@ type Document struct {
 	OnDeadline      string            `json:"on_deadline" enum:"expire,escalate"`
 	Blocks          int               `json:"blocks"`
 	BudgetRisk      *money.Amount     `json:"budget_risk,omitempty"`
+	Budget          string            `json:"budget,omitempty" doc:"The budget that a rule pays for this from."`
 	RequestedBy     string            `json:"requested_by,omitempty"`
 	Editable        bool              `json:"editable"`
 	Choices         []Choice          `json:"choices,omitempty"`
@@ -39,6 +40,7 @@ type Document struct {
 	Admission       string            `json:"admission,omitempty"`
 	ValidFor        duration.Duration `json:"valid_for,omitempty"`
 	Metadata        json.RawMessage   `json:"metadata,omitempty"`
+	Facts           json.RawMessage   `json:"facts,omitempty"`
 	Evidence        []Evidence        `json:"evidence,omitempty"`
 	Erased          bool              `json:"erased,omitempty" doc:"The summary, arguments, evidence and metadata were erased."`
 	trace.Origin
@@ -80,6 +82,7 @@ func (d Detail) Document(baseURL string, now time.Time) Document {
 		SubmittedBy: d.SubmittedBy, CreatedAt: d.CreatedAt, ClosedAt: d.ClosedAt, Overdue: d.Overdue, Quorum: d.Quorum, Roles: d.Roles,
 		Rules: d.Rules, Batchable: d.WhySingle() == "", ClaimedBy: d.ClaimedBy(now), Votes: append([]Vote{}, d.Votes...),
 		Reason: d.Reason, ValidUntil: d.ValidUntil, Lapsed: d.Lapsed(now), ActionID: d.UsedBy,
+		Budget: d.Price.Budget, Facts: d.Content.Facts,
 	}
 	if d.Action != "" {
 		doc.Action = &Action{Name: d.Action, Args: d.Content.Args}

@@ -41,14 +41,24 @@ func (s *Service) Preview(ctx context.Context, actor policy.Actor, candidate *po
 				continue
 			}
 			preview.Tried++
-			facts := review.Facts(policy.NameOf(review.SubmittedBy), content.Args)
-			if before, after := current.Evaluate(facts), candidate.Evaluate(facts); !sameEffects(before.Effects, after.Effects) {
+			facts := review.factsAsStated(content)
+			before, after := current.Evaluate(facts), candidate.Evaluate(facts)
+			if !sameRuling(before, after) {
 				preview.Changes = append(preview.Changes, Reruling{review, before, after})
 			}
 		}
 		return err
 	})
 	return preview, err
+}
+
+func sameRuling(a, b policy.Ruling) bool {
+	sameTerms := reflect.DeepEqual(a.Terms.Cost, b.Terms.Cost) &&
+		a.Terms.Budget == b.Terms.Budget &&
+		a.Terms.MaxAttempts == b.Terms.MaxAttempts &&
+		(a.Terms.Refusal == nil) == (b.Terms.Refusal == nil)
+	sameLimits := slices.EqualFunc(a.Limits, b.Limits, func(a, b policy.Limit) bool { return reflect.DeepEqual(a, b) })
+	return sameTerms && sameLimits && sameEffects(a.Effects, b.Effects)
 }
 
 func sameEffects(a, b policy.Effects) bool {

@@ -42,35 +42,47 @@ func (s *Service) Reopen(ctx context.Context, actor policy.Actor, id string, reo
 		if err := cmp.Or(review.CanReopen(actor, tx.Now()), check.Text("note", reopening.Note, check.MaxNote)); err != nil {
 			return err
 		}
-		reopened, err := s.reopened(tx, review, reopening)
-		if err != nil {
-			return err
-		}
-		return tx.Append(id, reopened)
+		return s.reopen(tx, review, reopening)
 	})
 }
 
-func (s *Service) reopened(tx *store.Tx, review Review, reopening Reopening) (Reopened, error) {
-	event := Reopened{Inputs: map[string]string{}, Note: reopening.Note}
-	maps.Copy(event.Inputs, review.Inputs)
-	maps.Copy(event.Inputs, reopening.Inputs)
-	if err := cmp.Or(ValidateInputs(event.Inputs), RequireCurrentInputs(tx, tx.Stream(), reopening.Inputs)); err != nil {
-		return event, err
+func (s *Service) reopen(tx *store.Tx, review Review, reopening Reopening) error {
+	inputs := map[string]string{}
+	maps.Copy(inputs, review.Inputs)
+	maps.Copy(inputs, reopening.Inputs)
+	if err := ValidateInputs(inputs); err != nil {
+		return err
+	}
+	if err := RequireCurrentInputs(tx, tx.Stream(), reopening.Inputs); err != nil {
+		return err
 	}
 	deadline, err := reopening.resolve(tx.Now(), review.OnDeadline)
 	if err != nil {
-		return event, err
+		return err
 	}
-	event.Deadline = cmp.Or(deadline, review.renewedDeadline(tx.Now()))
 	content, err := requireContent(tx, review)
 	if err != nil {
-		return event, err
+		return err
 	}
 	rules, err := s.policies.Current(tx, tx.Stream())
-	if err == nil {
-		event.Demands, err = ruleAgain(rules, review, content.Args)
+	if err != nil {
+		return err
 	}
-	return event, err
+	ruling, err := ruleAgain(rules, review, content)
+	if err != nil {
+		return err
+	}
+	review, err = record(tx, review.ID, Reopened{
+		Demands:  demandsOf(ruling, rules.Version),
+		Deadline: cmp.Or(deadline, review.renewedDeadline(tx.Now())),
+		Inputs:   inputs,
+		Note:     reopening.Note,
+	})
+	if err != nil {
+		return err
+	}
+	_, err = reprice(tx, review, ruling.Terms, review.statedRisk())
+	return err
 }
 
 // renewedDeadline keeps a deadline that is still ahead, and otherwise allows as long again.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sluice-console/sluice/internal/check"
 	"github.com/sluice-console/sluice/internal/duration"
+	"github.com/sluice-console/sluice/internal/exactjson"
 	"github.com/sluice-console/sluice/internal/money"
 	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/internal/risk"
@@ -33,7 +34,7 @@ type Request struct {
 	Irreversibility risk.Level        `json:"irreversibility,omitempty" enum:"irreversible,costly,reversible" doc:"costly by default."`
 	OnDeadline      string            `json:"on_deadline,omitempty" enum:"expire,escalate" doc:"expire by default."`
 	Blocks          int               `json:"blocks,omitempty" doc:"How many downstream tasks wait for this."`
-	BudgetRisk      *money.Amount     `json:"budget_risk,omitempty" doc:"The money at risk. The gate allows no higher cost."`
+	BudgetRisk      *money.Amount     `json:"budget_risk,omitempty" doc:"The money at risk. The gate lets the action spend and hold no more. A rule's cost raises it."`
 	RequestedBy     string            `json:"requested_by,omitempty" doc:"The person on whose behalf this is asked. They cannot approve it."`
 	Editable        bool              `json:"editable,omitempty" doc:"A reviewer may change the arguments."`
 	Choices         []Choice          `json:"choices,omitempty" doc:"Answers to offer besides approve and reject."`
@@ -41,6 +42,7 @@ type Request struct {
 	Admission       string            `json:"admission,omitempty" doc:"The key of an admission to take a place from."`
 	ValidFor        duration.Duration `json:"valid_for,omitempty" doc:"How long the approval may be used."`
 	Metadata        json.RawMessage   `json:"metadata,omitempty" doc:"Returned as sent."`
+	Facts           json.RawMessage   `json:"facts,omitempty" doc:"An object that describes the action to the policy's rules, which read it as facts."`
 	Evidence        []Evidence        `json:"evidence,omitempty"`
 	Due
 	trace.Origin
@@ -86,6 +88,9 @@ func (q Request) validate() error {
 	}
 	if q.BudgetRisk != nil && *q.BudgetRisk < 0 {
 		return problem.Field("budget_risk", "cannot be negative")
+	}
+	if !exactjson.IsAbsent(q.Facts) && q.Facts[0] != '{' {
+		return problem.Field("facts", "must be an object")
 	}
 	return cmp.Or(
 		check.Key("key", q.Key),
@@ -135,7 +140,7 @@ func (q Request) split() (Terms, Content) {
 		OnDeadline: cmp.Or(q.OnDeadline, Expire), Blocks: q.Blocks, BudgetRisk: q.BudgetRisk, RequestedBy: q.RequestedBy,
 		Editable: q.Editable, Choices: q.Choices, Inputs: q.Inputs, Admission: q.Admission, ValidFor: q.ValidFor, Origin: q.Origin,
 	}
-	content := Content{Summary: q.Summary, Evidence: q.Evidence, Metadata: q.Metadata}
+	content := Content{Summary: q.Summary, Evidence: q.Evidence, Metadata: q.Metadata, Facts: q.Facts}
 	if q.Action != nil {
 		terms.Action, content.Args = q.Action.Name, q.Action.Args
 	}

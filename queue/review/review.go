@@ -98,6 +98,8 @@ type Review struct {
 	Reason      string    `json:"reason,omitempty"` // why it is cancelled or stale
 	ValidUntil  time.Time `json:"valid_until,omitzero"`
 	UsedBy      string    `json:"used_by,omitempty"` // the action that took the approval through the gate
+	Price       Price     `json:"price,omitzero"`
+	CountedBy   []string  `json:"counted_by,omitempty"` // the rules whose up_to counted its automatic approval
 }
 
 // Vote is one person's choice.

@@ -18,7 +18,8 @@ const (
 
 var (
 	reviewTable = store.NewTable("reviews", "project, id, kind, key, category, run_id, trace_id, root_trace_id, "+
-		"state, position, fold, action_digest, deadline, overdue, opened_at, moved_seq, claimed_by, claimed_until, words, record").Replacing(2, "state")
+		"submitted_by, state, position, fold, action_digest, approved_digest, refused, last_pending_at, unused_until, "+
+		"deadline, overdue, opened_at, moved_seq, claimed_by, claimed_until, words, record").Replacing(2, "state")
 	departureTable = store.NewTable("departures", "project, at, seq, opened_at, state, category, run_id, voters")
 )
 
@@ -40,6 +41,8 @@ func registerTables(schema *store.Schema) {
 	projectChange[Claimed](schema)
 	projectChange[Used](schema)
 	projectChange[Lapsed](schema)
+	projectChange[Priced](schema)
+	registerLimits(schema)
 	store.Declare[Commented](schema)
 	store.Declare[RunCancelled](schema)
 	store.Project(schema, applyInput)
@@ -60,13 +63,13 @@ func projectChange[T change](schema *store.Schema) {
 }
 
 func (r Review) put(w store.Writer) error {
-	actionDigest := ""
-	if r.Action != "" && r.objects() {
-		actionDigest = r.askedDigest()
-	}
-	words := strings.ToLower(strings.Join([]string{r.Title, r.Key, r.Action, r.Category, r.RunID, policy.NameOf(r.SubmittedBy)}, "\n"))
-	return reviewTable.Put(w, r.Project, r.ID, r.Kind, r.Key, r.Category, r.RunID, r.TraceID, r.RootTraceID,
-		r.State, r.Position(), r.fold(), actionDigest, r.Deadline, r.Overdue, r.OpenedAt, r.MovedSeq, r.Claim.By, r.Claim.Until, words, store.JSON(r))
+	words := []string{r.Title, r.Key, r.Action, r.Category, r.RunID, policy.NameOf(r.SubmittedBy)}
+	return reviewTable.Put(w,
+		r.Project, r.ID, r.Kind, r.Key, r.Category, r.RunID, r.TraceID, r.RootTraceID,
+		r.SubmittedBy, r.State, r.Position(), r.fold(),
+		r.objectedDigest(), r.approvedDigest(), r.refused(), r.lastPendingAt(), r.unusedUntil(),
+		r.Deadline, r.Overdue, r.OpenedAt, r.MovedSeq, r.Claim.By, r.Claim.Until,
+		strings.ToLower(strings.Join(words, "\n")), store.JSON(r))
 }
 
 func (r Review) askedDigest() string { return cmp.Or(r.Asked.Digest, r.Digest) }
