@@ -68,7 +68,8 @@ type ActionRecord struct {
 	Action          ReviewedAction  `json:"action"`
 	Result          json.RawMessage `json:"result"`
 	RemoteID        string          `json:"remote_id"`
-	Compensate      bool            `json:"compensate"` // an operator asks you to undo it
+	Compensate      bool            `json:"compensate"`     // an operator asks you to undo it
+	CompensatedBy   string          `json:"compensated_by"` // the action that then undid it
 	Attempts        int             `json:"attempts"`
 	MaxAttempts     int             `json:"max_attempts"`
 	AttemptLog      []Attempt       `json:"attempt_log"`

@@ -50,6 +50,11 @@ func (c *Client) AllowAttempt(ctx context.Context, actionID, reason string) (Act
 	return c.changeAction(ctx, actionID, "/allow-attempt", map[string]string{"reason": reason})
 }
 
+// MarkUnknown ends a running attempt's lease, so that its outcome can be settled. It takes an operator's token.
+func (c *Client) MarkUnknown(ctx context.Context, actionID, attemptID, reason string) (ActionRecord, error) {
+	return c.changeAction(ctx, actionID, "/mark-unknown", map[string]string{"attempt_id": attemptID, "reason": reason})
+}
+
 func (c *Client) changeAction(ctx context.Context, id, verb string, body any) (ActionRecord, error) {
 	return post[ActionRecord](ctx, c, actionPath(id)+verb, body)
 }

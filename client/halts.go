@@ -8,11 +8,12 @@ import (
 	"time"
 )
 
-// HaltRequest names one root trace, run or vendor. With none, it is the whole project.
+// HaltRequest names one root trace, run, vendor or agent. With none, it is the whole project.
 type HaltRequest struct {
 	RootTraceID string `json:"root_trace_id,omitempty"`
 	RunID       string `json:"run_id,omitempty"`
 	Vendor      string `json:"vendor,omitempty"`
+	Agent       string `json:"agent,omitempty"` // the name of its token
 	Reason      string `json:"reason"`
 }
 

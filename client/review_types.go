@@ -26,6 +26,7 @@ type ReviewRequest struct {
 	Admission       string            `json:"admission,omitempty"`
 	ValidFor        Duration          `json:"valid_for,omitempty"`
 	Metadata        any               `json:"metadata,omitempty"`
+	Facts           any               `json:"facts,omitempty"` // an object that the policy's rules can read
 	Evidence        []Evidence        `json:"evidence,omitempty"`
 	RunID           string            `json:"run_id,omitempty"`
 	TraceID         string            `json:"trace_id,omitempty"`
@@ -70,9 +71,11 @@ type Review struct {
 	Overdue         bool               `json:"overdue"`
 	Blocks          int                `json:"blocks"`
 	BudgetRisk      Money              `json:"budget_risk"`
+	Budget          string             `json:"budget"` // that a rule pays for it from
 	Editable        bool               `json:"editable"`
 	Choices         []Choice           `json:"choices"`
 	Metadata        json.RawMessage    `json:"metadata"`
+	Facts           json.RawMessage    `json:"facts"`
 	Evidence        []ReviewedEvidence `json:"evidence"`
 	Inputs          map[string]string  `json:"inputs"`
 	About           string             `json:"about"` // for other kinds than approval: the budget, action, plan or report

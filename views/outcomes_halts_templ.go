@@ -448,11 +448,11 @@ func haltForm(runID string) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = field(input{name: "scope", label: "For", options: []option{{"run", "A run"}, {"vendor", "A vendor"}, {"trace", "A root trace"}, {"project", "The whole project"}}}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = field(input{name: "scope", label: "For", options: []option{{"run", "A run"}, {"vendor", "A vendor"}, {"agent", "An agent"}, {"trace", "A root trace"}, {"project", "The whole project"}}}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = field(input{name: "target", label: "Its ID or name", value: runID, hint: "Empty for the whole project."}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = field(input{name: "target", label: "Its ID or name", value: runID, hint: "For an agent, its token’s name. Empty for the whole project."}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -1,6 +1,8 @@
 package views
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -8,6 +10,7 @@ import (
 
 	"github.com/a-h/templ"
 
+	"github.com/sluice-console/sluice/internal/money"
 	"github.com/sluice-console/sluice/internal/risk"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/queue"
@@ -127,6 +130,25 @@ func ruleEffects(e policy.Effects) string {
 	addIf(e.RequireBudget, "wants a budget at the gate")
 	addIf(e.AutoApprove, "approves it if nothing stands against that")
 	return strings.Join(parts, " and ")
+}
+
+// ruleWords says what a rule did to the review.
+func (r Review) ruleWords(ctx context.Context, rule policy.Match) string {
+	var parts []string
+	if rule.Name == r.Price.Rule {
+		parts = append(parts, priceWords(ctx, r.Price.Cost, r.Price.Budget))
+	}
+	if effects := ruleEffects(rule.Effects); effects != "" {
+		parts = append(parts, effects)
+	}
+	return cmp.Or(strings.Join(parts, " and "), "sets its terms at the gate")
+}
+
+func priceWords(ctx context.Context, cost *money.Amount, budget string) string {
+	if cost == nil {
+		return "pays for it from budget " + Visible(budget)
+	}
+	return "sets its cost to " + amount(ctx, *cost) + " from budget " + Visible(budget)
 }
 
 func (c Check) edits() bool { return len(c.Ballot.Args) > 0 }

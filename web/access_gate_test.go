@@ -65,6 +65,9 @@ var gateAccess = []accessRule{
 	{"POST /api/v1/actions/:id/finding", actionWorkers,
 		onAction("/api/v1", "/finding", gate.Unknown, `{"applied": true}`)},
 	{"POST /api/v1/actions/:id/allow-attempt", gateOperators, onAction("/api/v1", "/allow-attempt", gate.Failed, nil)},
+	{"POST /api/v1/actions/:id/mark-unknown", gateOperators,
+		onAction("/api/v1", "/mark-unknown", gate.Running, `{"attempt_id": "a", "reason": "r"}`)},
+	{"POST /api/v1/checks", submitters, at("/api/v1/checks", `{"action": {"name": "pay"}}`)},
 	{"POST /api/v1/statements/preview", gateOperators, at("/api/v1/statements/preview", "key,status\na,paid")},
 	{"POST /api/v1/statements", gateOperators, at("/api/v1/statements",
 		`{"note": "n", "findings": [{"action_id": "x", "attempt_id": "a", "applied": true}]}`)},
@@ -119,6 +122,8 @@ var gateAccess = []accessRule{
 		}
 	}},
 	{"POST /actions/:id/allow-attempt", gateOperators, onAction("", "/allow-attempt", gate.Failed, nil)},
+	{"POST /actions/:id/mark-unknown", gateOperators,
+		onAction("", "/mark-unknown", gate.Running, url.Values{"attempt_id": {"a"}, "reason": {"r"}})},
 	{"GET /runs/:id", people, func(f *fixture) (string, any) {
 		return "/runs/" + f.Submit(f.agent, review.Request{Key: f.name(), Origin: trace.Origin{RunID: f.name()}}).RunID, nil
 	}},

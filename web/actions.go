@@ -32,6 +32,7 @@ func (s *Server) showAction(v *visit) error {
 		{},
 		{RunID: a.RunID},
 		{Vendor: a.Vendor},
+		{Agent: policy.NameOf(a.Last().By)},
 		{RootTraceID: a.RootTraceID},
 		{RootTraceID: a.TraceID},
 	}
@@ -141,6 +142,14 @@ func (s *Server) allowAttempt(v *visit) error {
 		return err
 	}
 	return v.redirect(gate.Path(a.ActionID), "Its agent may try once more.")
+}
+
+func (s *Server) markUnknown(v *visit) error {
+	a, err := s.q.Gate.MarkUnknown(v.ctx, v.actor, v.param("id"), v.FormValue("attempt_id"), v.field("reason"))
+	if err != nil {
+		return err
+	}
+	return v.redirect(gate.Path(a.ActionID), "Its lease has ended. Now find out from the vendor what happened.")
 }
 
 func (s *Server) showRun(v *visit) error {

@@ -11,6 +11,7 @@ func (s *Server) routeGate() {
 	s.get("/actions/:id", s.showAction)
 	s.post("/actions/:id/resolve", s.resolveAction, s.showAction)
 	s.post("/actions/:id/allow-attempt", s.allowAttempt, s.showAction)
+	s.post("/actions/:id/mark-unknown", s.markUnknown, s.showAction)
 	s.get("/runs/:id", s.showRun)
 
 	s.get("/halts", s.showHalts)

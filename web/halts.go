@@ -29,13 +29,14 @@ func (v *visit) haltTarget() (gate.Target, error) {
 	targets := map[string]gate.Target{
 		"run":     {RunID: name},
 		"vendor":  {Vendor: name},
+		"agent":   {Agent: name},
 		"trace":   {RootTraceID: name},
 		"project": {},
 	}
 	target, known := targets[scope]
 	switch {
 	case !known:
-		return gate.Target{}, check.OneOf("scope", scope, "run", "vendor", "trace", "project")
+		return gate.Target{}, check.OneOf("scope", scope, "run", "vendor", "agent", "trace", "project")
 	case scope == "project" && name != "":
 		return gate.Target{}, problem.Field("target", "must be empty to halt the whole project")
 	case scope != "project" && name == "":

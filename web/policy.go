@@ -41,6 +41,7 @@ func (s *Server) checkPolicy(v *visit) error {
 	}
 	page.Current = versions[0]
 	page.Checked = candidate.Document
+	page.Warnings = candidate.Warnings()
 	page.Members, err = s.q.Accounts.Members(v.ctx, v.actor)
 	if err != nil {
 		return err

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"os"
 
 	"github.com/sluice-console/sluice/internal/cli"
 	"github.com/sluice-console/sluice/policy"
@@ -18,15 +19,21 @@ type policyFile struct {
 	File string `arg:"" help:"YAML or JSON; - for standard input."`
 }
 
+// read reads and checks the file, and prints its warnings.
 func (f policyFile) read() (source []byte, parsed *policy.Policy, err error) {
-	if source, err = cli.ReadInput(f.File, policy.MaxSource); err != nil {
+	source, err = cli.ReadInput(f.File, policy.MaxSource)
+	if err != nil {
 		return nil, nil, err
 	}
-	if len(bytes.TrimSpace(source)) == 0 { // more likely a failed export than a wish to drop every rule
+	if len(bytes.TrimSpace(source)) == 0 { // This is more likely a failed export than a wish to drop every rule.
 		return nil, nil, fmt.Errorf("%s is empty; for the defaults, write {}", f.File)
 	}
-	if parsed, err = policy.Parse(source); err != nil {
+	parsed, err = policy.Parse(source)
+	if err != nil {
 		return nil, nil, fmt.Errorf("%s: %w", f.File, err)
+	}
+	for _, warning := range parsed.Warnings() {
+		fmt.Fprintf(os.Stderr, "warning: %s: %s\n", f.File, warning)
 	}
 	return source, parsed, nil
 }

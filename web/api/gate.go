@@ -4,6 +4,7 @@ import (
 	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/internal/trace"
 	"github.com/sluice-console/sluice/queue/gate"
+	"github.com/sluice-console/sluice/queue/review"
 )
 
 const gateTag = "The gate"
@@ -19,7 +20,7 @@ func (a *API) routeGate() {
 			"Refusals: 409 in_flight, attempt_closed, lookup_required, outcome_unknown, duplicates_unknown, " +
 			"already_applied, nothing_to_compensate, attempts_exhausted, approval_required, approval_mismatch, " +
 			"approval_used, approval_expired, context_stale, halted, budget_exhausted; 429 budget_held, vendor_open; " +
-			"403 forbidden, denied_by_rule, fallback_not_approved; 422 key_reused, budget_required.",
+			"403 forbidden, denied_by_rule, fallback_not_approved; 422 key_reused, budget_required, budget_mismatch, cost_unknown.",
 	}, a.beginAction)
 	route(a, op{
 		route:   "GET /actions",
@@ -64,6 +65,21 @@ func (a *API) routeGate() {
 		tag:     gateTag,
 		summary: "Allow one more attempt at a key that has used them all",
 	}, a.allowAttempt)
+	route(a, op{
+		route:   "POST /actions/{id}/mark-unknown",
+		id:      "mark-unknown",
+		tag:     gateTag,
+		summary: "Stop waiting for a running attempt",
+		detail: "For an operator. It ends the attempt's lease and leaves it unknown, so that its hold can be settled. " +
+			"An attempt that has ended is 409 attempt_closed.",
+	}, a.markUnknown)
+	route(a, op{
+		route:   "POST /checks",
+		id:      "check-action",
+		tag:     gateTag,
+		summary: "Find out what the policy would make of a review",
+		detail:  "It takes the fields of a review, and needs no key or title. It writes nothing and authorizes nothing.",
+	}, a.checkAction)
 	a.routeStatements()
 	a.routeHalts()
 }
@@ -154,4 +170,24 @@ func (a *API) reportFinding(c *call, p ByID, request lookupRequest) (gate.Docume
 
 func (a *API) allowAttempt(c *call, p ByID, request reasonRequest) (gate.Document, error) {
 	return a.answerAction(a.q.Gate.AllowAttempt(c.ctx, c.actor, p.ID, request.Reason))
+}
+
+type markUnknownRequest struct {
+	AttemptID string `json:"attempt_id" doc:"The attempt that you saw running."`
+	Reason    string `json:"reason" doc:"How you know that its worker has stopped."`
+}
+
+func (a *API) markUnknown(c *call, p ByID, request markUnknownRequest) (gate.Document, error) {
+	return a.answerAction(a.q.Gate.MarkUnknown(c.ctx, c.actor, p.ID, request.AttemptID, request.Reason))
+}
+
+// checkRequest is a review's request in which the title is optional.
+type checkRequest struct {
+	Title string `json:"title,omitempty"`
+	review.Request
+}
+
+func (a *API) checkAction(c *call, _ none, request checkRequest) (gate.Checked, error) {
+	request.Request.Title = request.Title
+	return a.q.Gate.Check(c.ctx, c.actor, request.Request)
 }

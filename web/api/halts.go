@@ -7,9 +7,9 @@ func (a *API) routeHalts() {
 		route:    "POST /halts",
 		id:       "halt",
 		tag:      gateTag,
-		summary:  "Stop all new actions for a root trace, a run, a vendor or the project",
+		summary:  "Stop all new actions for a root trace, a run, a vendor, an agent or the project",
 		statuses: creates,
-		detail:   "With none of the three, it halts the whole project. What is already halted gives that halt (200).",
+		detail:   "With none of those, it halts the whole project. What is already halted gives that halt (200).",
 	}, a.halt)
 	route(a, op{route: "GET /halts", id: "list-halts", tag: gateTag, summary: "List the halts in force"}, a.listHalts)
 	route(a, op{route: "DELETE /halts/{id}", id: "lift-halt", tag: gateTag, summary: "Lift a halt"}, a.liftHalt)

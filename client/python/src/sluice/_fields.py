@@ -45,6 +45,7 @@ class ReviewFields(Stakes, total=False):
     admission: str
     valid_for: Duration
     metadata: Any
+    facts: Mapping[str, Any]
     evidence: Sequence[Evidence]
 
 
