@@ -8,7 +8,7 @@ import (
 	"github.com/sluice-console/sluice/internal/problem"
 )
 
-// ActorKind is what sort of caller an actor is. A machine's kind is its one role.
+// ActorKind says what sort of caller an actor is. A machine has a single role, whose name is also its kind.
 type ActorKind string
 
 // The kinds that are not machines.
@@ -17,13 +17,13 @@ const (
 	Local  ActorKind = "local" // a command run with direct access to the database
 )
 
-// Actor is who asks, in which project. Every command takes one as an argument.
+// Actor is an authenticated caller in one project. Every command takes one as an argument.
 type Actor struct {
 	Kind    ActorKind
 	Name    string
 	Project string
 	Roles   []Role
-	Allow   []string // patterns for action names; none means any
+	Allow   []string // glob patterns for the actions that it may request; empty allows all
 	TokenID string   // empty for a browser session
 	Trace   string   // from the request's traceparent header
 }
@@ -33,10 +33,10 @@ func LocalActor(project string) Actor {
 	return Actor{Kind: Local, Name: "cli", Project: project, Roles: []Role{Admin}}
 }
 
-// String is how the log records the actor: "person:dana".
+// String returns the actor as the log records it, such as "person:dana".
 func (a Actor) String() string { return string(a.Kind) + ":" + a.Name }
 
-// NameOf takes the name out of a recorded actor.
+// NameOf returns the name in a recorded actor: "dana" for "person:dana".
 func NameOf(recorded string) string {
 	_, name, _ := strings.Cut(recorded, ":")
 	return name
@@ -50,7 +50,9 @@ func (a Actor) IsMachine() bool { return a.Kind != Person && a.Kind != Local }
 
 // Can reports whether one of the actor's roles gives the permission.
 func (a Actor) Can(permission Permission) bool {
-	return slices.ContainsFunc(a.Roles, func(held Role) bool { return slices.Contains(grants()[held].permissions, permission) })
+	return slices.ContainsFunc(a.Roles, func(held Role) bool {
+		return slices.Contains(grants()[held].permissions, permission)
+	})
 }
 
 // Holds reports whether the actor has the role, or one that includes it.
@@ -66,7 +68,8 @@ func (a Actor) Need(permission Permission) error {
 	case a.IsMachine():
 		return forbidden("the %s token %s may not %s", a.Kind, a.Name, permission)
 	default:
-		return forbidden("%s may not %s in project %s; that takes the %s role", a.Name, permission, a.Project, RoleFor(permission))
+		return forbidden("%s may not %s in project %s; that takes the %s role",
+			a.Name, permission, a.Project, RoleFor(permission))
 	}
 }
 
@@ -78,9 +81,10 @@ func (a Actor) InScope(action string) bool {
 	})
 }
 
-// OutOfScope is the refusal of an action whose name the actor's token does not cover.
+// OutOfScope returns the error for an action whose name the actor's token does not cover.
 func (a Actor) OutOfScope(action string) *problem.Error {
-	return forbidden("the token %s is limited to %s, and may not ask for %s", a.Name, strings.Join(a.Allow, ", "), action)
+	return forbidden("the token %s is limited to %s, and may not ask for %s",
+		a.Name, strings.Join(a.Allow, ", "), action)
 }
 
 func forbidden(format string, args ...any) *problem.Error {

@@ -12,28 +12,32 @@ import (
 // Refresh returns an actor with the roles it has now, or an error if it has lost access.
 type Refresh func(r store.Reader, actor Actor, now time.Time) (Actor, error)
 
-// Guard is the door between an actor and the store: slices run their commands and queries through it.
+// Guard authorizes access to the store. Slices run their commands and queries through it.
 type Guard struct {
 	store   *store.Store
 	refresh Refresh
 }
 
-// NewGuard registers the denial event and returns a guard that asks refresh about every command's actor.
+// NewGuard registers the [Denied] event and returns a guard. The guard calls refresh inside every command, so that
+// an actor who lost access while the command was queued is refused.
 func NewGuard(st *store.Store, refresh Refresh) *Guard {
 	store.Declare[Denied](st.Schema())
 	return &Guard{store: st, refresh: refresh}
 }
 
-// Store is the store behind the guard.
+// Store returns the store behind the guard. Access through it is not authorized.
 func (g *Guard) Store() *store.Store { return g.store }
 
 // Do runs a command in the actor's project, if the actor has the permission inside that transaction.
+// As with any [store.Command], run may be called twice.
 func (g *Guard) Do(ctx context.Context, actor Actor, permission Permission, run func(*store.Tx, Actor) error) error {
 	return g.Enter(ctx, actor, requiring(permission, run))
 }
 
 // DoTelemetry is Do for bulk intake, which waits behind other commands and is shed first.
-func (g *Guard) DoTelemetry(ctx context.Context, actor Actor, permission Permission, run func(*store.Tx, Actor) error) error {
+func (g *Guard) DoTelemetry(
+	ctx context.Context, actor Actor, permission Permission, run func(*store.Tx, Actor) error,
+) error {
 	command := g.command(actor, requiring(permission, run))
 	command.Telemetry = true
 	return g.store.Do(ctx, command)
@@ -45,6 +49,7 @@ func (g *Guard) Enter(ctx context.Context, actor Actor, run func(*store.Tx, Acto
 	return g.store.Do(ctx, g.command(actor, run))
 }
 
+// command wraps run so that it is given the actor's current roles.
 func (g *Guard) command(actor Actor, run func(*store.Tx, Actor) error) store.Command {
 	return store.Command{Stream: actor.Project, Actor: actor.String(), Run: func(tx *store.Tx) error {
 		current, err := g.refresh(tx, actor, tx.Now())
@@ -55,6 +60,7 @@ func (g *Guard) command(actor Actor, run func(*store.Tx, Actor) error) store.Com
 	}}
 }
 
+// requiring wraps run in a check of the permission.
 func requiring(permission Permission, run func(*store.Tx, Actor) error) func(*store.Tx, Actor) error {
 	return func(tx *store.Tx, actor Actor) error {
 		if err := Require(tx, actor, permission, trace.Origin{}); err != nil {
@@ -64,7 +70,8 @@ func requiring(permission Permission, run func(*store.Tx, Actor) error) func(*st
 	}
 }
 
-// Read runs a query for an actor who has the permission and was authenticated for this request.
+// Read runs a query if the actor has the permission. It does not refresh the actor, so the caller must have
+// authenticated the actor for this request.
 func (g *Guard) Read(ctx context.Context, actor Actor, permission Permission, read func(store.Reader) error) error {
 	if err := actor.Need(permission); err != nil {
 		return err
@@ -72,16 +79,24 @@ func (g *Guard) Read(ctx context.Context, actor Actor, permission Permission, re
 	return read(g.store.Read(ctx))
 }
 
-// Await is store.Await for an actor, whose access is checked again before each later look.
-func (g *Guard) Await(ctx context.Context, actor Actor, permission Permission, subject string, wait time.Duration, done func(store.Reader) (bool, error)) error {
-	r, first := g.store.Read(ctx), true
-	return g.store.Await(ctx, actor.Project, subject, wait, func() (finished bool, err error) {
+// Await is [store.Store.Await] for an actor. A wait can outlast the actor's access, so the actor is refreshed before
+// every call of done but the first.
+func (g *Guard) Await(
+	ctx context.Context, actor Actor, permission Permission,
+	subject string, wait time.Duration, done func(store.Reader) (bool, error),
+) error {
+	r := g.store.Read(ctx)
+	first := true
+	return g.store.Await(ctx, actor.Project, subject, wait, func() (bool, error) {
 		if !first {
-			if actor, err = g.refresh(r, actor, g.store.Now()); err != nil {
+			current, err := g.refresh(r, actor, g.store.Now())
+			if err != nil {
 				return false, err
 			}
+			actor = current
 		}
 		first = false
+
 		if err := actor.Need(permission); err != nil {
 			return false, err
 		}
@@ -89,7 +104,7 @@ func (g *Guard) Await(ctx context.Context, actor Actor, permission Permission, s
 	})
 }
 
-// Denied records that a machine tried something it may not, or that a rule denied an action.
+// Denied records that a machine tried something without permission, or that a rule denied an action.
 type Denied struct {
 	trace.Origin
 	Code   string `json:"code"`
@@ -115,7 +130,7 @@ func Require(tx *store.Tx, actor Actor, permission Permission, origin trace.Orig
 	}
 }
 
-// RequireScope refuses, and records, an action whose name the actor's token does not cover.
+// RequireScope refuses an action whose name the actor's token does not cover, and records the attempt.
 func RequireScope(tx *store.Tx, actor Actor, action string, origin trace.Origin) error {
 	if actor.InScope(action) {
 		return nil
@@ -123,7 +138,8 @@ func RequireScope(tx *store.Tx, actor Actor, action string, origin trace.Origin)
 	return Deny(tx, actor, origin, actor.OutOfScope(action))
 }
 
-// Deny records a refusal and returns it. Call it before the command has appended anything else.
+// Deny records a refusal and returns it. The command commits even though it fails, so call Deny before appending
+// any other event.
 func Deny(tx *store.Tx, actor Actor, origin trace.Origin, refusal *problem.Error) error {
 	denied := Denied{Origin: origin.Normalized(actor.Trace), Code: refusal.Code, Detail: refusal.Detail}
 	if err := tx.Append(actor.String(), denied); err != nil {
