@@ -6,7 +6,7 @@ pressure:
 
 rules:
   - name: rights
-    when: category == "rights"
+    when: action.name == "music.license"
     quorum: 2
     reason: A licence binds the studio, so two people agree to it. To be the second, open the terminal’s other link in a private window.
 
@@ -17,6 +17,7 @@ rules:
     reason: Subscribers are notified the moment it is live.
 
   - name: thumbnails
-    when: category == "thumbnail" && budget_risk < 1
+    when: action.name == "thumbnail.keep"
     auto_approve: true
+    up_to: {count: 20, window: 1h}
 
