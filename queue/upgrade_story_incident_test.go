@@ -1,87 +1,54 @@
 package queue_test
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/sluice-console/sluice/internal/trace"
-	"github.com/sluice-console/sluice/policy"
-	"github.com/sluice-console/sluice/queue/experiment"
 	"github.com/sluice-console/sluice/queue/incident"
-	"github.com/sluice-console/sluice/queue/report"
-	"github.com/sluice-console/sluice/queue/report/dsse"
-	"github.com/sluice-console/sluice/queue/report/plan"
-	"github.com/sluice-console/sluice/queue/report/reporttest"
-	"github.com/sluice-console/sluice/queue/review"
 	"github.com/sluice-console/sluice/store"
 )
 
-func (s story) alert(name string, origin trace.Origin, severity incident.Severity, over bool) {
-	s.T.Helper()
-	s.Clock.Advance(time.Second)
-	notice := incident.Notice{About: incident.About{Name: name, Origin: origin}, Severity: severity}
-	if over {
-		notice.Status = incident.Ended
-	}
-	s.do(s.Incidents.Receive(s.ctx, s.agent, []incident.Offer{{Notice: notice}}))
+// fireAlert reports that an alert is firing.
+func (f storyFixture) fireAlert(name string, origin trace.Origin, severity incident.Severity) {
+	f.T.Helper()
+	f.sendNotice(incident.Notice{About: incident.About{Name: name, Origin: origin}, Severity: severity})
 }
 
-func (s story) incidents() {
-	shot, episode := trace.Origin{TraceID: "shot"}, trace.Origin{TraceID: "episode"}
-	s.alert("Over", trace.Origin{TraceID: "earlier"}, incident.Warning, true)
-	s.alert("Slow", shot, incident.Warning, false)
-	s.alert("Down", shot, incident.Critical, false)
-	s.alert("Down", shot, incident.Critical, true)
-	s.alert("Slow", episode, incident.Warning, false)
-	s.alert("Slow", trace.Origin{TraceID: "shot", RootTraceID: "episode"}, incident.Warning, false)
-	s.alert("Slow", trace.Origin{TraceID: "episode", RootTraceID: "season"}, incident.Warning, false)
-
-	id := must(s.Incidents.List(s.ctx, s.dana, incident.Filter{Trace: "season"}, store.Paging{})).Items[0].ID
-	s.do(s.Incidents.Acknowledge(s.ctx, s.dana, id, "looking"))
-	s.do(s.Incidents.Assign(s.ctx, s.dana, id, "omar"))
-	s.do(s.Incidents.AddNote(s.ctx, s.omar, id, "The vendor knows"))
-	s.do(s.Incidents.Snooze(s.ctx, s.omar, id, time.Hour))
-	s.alert("Slow", shot, incident.Warning, true)
-	s.alert("Late", shot, incident.Warning, false)
-	s.Advance(6 * time.Hour)
+// endAlert reports that an alert is over.
+func (f storyFixture) endAlert(name string, origin trace.Origin, severity incident.Severity) {
+	f.T.Helper()
+	about := incident.About{Name: name, Origin: origin}
+	f.sendNotice(incident.Notice{About: about, Severity: severity, Status: incident.Ended})
 }
 
-func (s story) experiments() {
-	s.Advance(24 * time.Hour) // past the times in the reports
-	lab, key, approved, runs := s.Machine("ci", policy.Lab), dsse.GenerateKey(), reporttest.Plan(s.T), 0
-	next := func(r *report.Report) *report.Report {
-		runs++
-		r.ID, r.EndedAt = fmt.Sprint("run-", runs), r.EndedAt.Add(time.Duration(runs)*time.Minute)
-		return r
-	}
-	send := func(r *report.Report) experiment.Standing {
-		standing, _, err := s.Experiments.SendReport(s.ctx, lab, r.Sign(key).JSON(), "")
-		s.OK(err)
-		return standing
-	}
-	propose := func(choice string, edits ...string) {
-		proposal, _, err := s.Experiments.SendPlan(s.ctx, lab, reporttest.PlanYAML(s.T, edits...))
-		s.OK(err)
-		s.Decide(s.dana, proposal.ReviewID, choice)
-	}
+// sendNotice moves the clock first, so that every notice is later than the one before it.
+func (f storyFixture) sendNotice(notice incident.Notice) {
+	f.T.Helper()
+	f.Clock.Advance(time.Second)
+	f.do(f.Incidents.Receive(f.ctx, f.agent, []incident.Offer{{Notice: notice}}))
+}
 
-	early := next(reporttest.Passing(approved))
-	send(early) // before its plan and its key are known
-	propose(review.Approve)
-	propose(review.Reject, "at_most: 1", "at_most: 2")
-	s.do(s.Experiments.RegisterKey(s.ctx, s.dana, experiment.NewKey{Name: "ci", PublicKey: string(key.Public().PEM())}))
-	send(early)
-	s.Decide(s.omar, send(next(reporttest.Passing(approved))).ReviewID, review.Reject)
+// incidents opens incidents for two traces, merges them under one root, and has people work on the result.
+func (f storyFixture) incidents() {
+	shot := trace.Origin{TraceID: "shot"}
+	episode := trace.Origin{TraceID: "episode"}
+	f.endAlert("Over", trace.Origin{TraceID: "earlier"}, incident.Warning)
+	f.fireAlert("Slow", shot, incident.Warning)
+	f.fireAlert("Down", shot, incident.Critical)
+	f.endAlert("Down", shot, incident.Critical)
+	f.fireAlert("Slow", episode, incident.Warning)
 
-	send(next(reporttest.DuplicateCharge(approved)))
-	send(next(reporttest.DuplicateCharge(approved)))
-	finding := must(s.Experiments.Findings(s.ctx, s.dana, experiment.FindingFilter{})).Items[0]
-	s.do(s.Experiments.AcceptRisk(s.ctx, s.dana, finding.ID, experiment.Acceptance{Owner: "omar", Reason: "refunds catch it", ExpiresAt: s.Clock.Now().Add(time.Hour)}))
-	s.Advance(2 * time.Hour)
+	// The first link merges the two incidents, and the second moves the merged one to a new root.
+	f.fireAlert("Slow", trace.Origin{TraceID: "shot", RootTraceID: "episode"}, incident.Warning)
+	f.fireAlert("Slow", trace.Origin{TraceID: "episode", RootTraceID: "season"}, incident.Warning)
 
-	unmeasured := next(reporttest.Passing(approved))
-	unmeasured.Check(plan.Expected, "cause").Readings = nil
-	s.do(s.Experiments.Judge(s.ctx, s.dana, send(unmeasured).ID, experiment.Judgement{Point: "expected/cause", Verdict: report.Pass, Reason: "The log shows it"}))
-	s.Decide(s.omar, send(next(reporttest.Passing(approved))).ReviewID, review.Approve)
-	s.do(s.Experiments.RevokeKey(s.ctx, s.dana, "ci", "rotated"))
+	id := must(f.Incidents.List(f.ctx, f.dana, incident.Filter{Trace: "season"}, store.Paging{})).Items[0].ID
+	f.do(f.Incidents.Acknowledge(f.ctx, f.dana, id, "looking"))
+	f.do(f.Incidents.Assign(f.ctx, f.dana, id, "omar"))
+	f.do(f.Incidents.AddNote(f.ctx, f.omar, id, "The vendor knows"))
+	f.do(f.Incidents.Snooze(f.ctx, f.omar, id, time.Hour))
+
+	f.endAlert("Slow", shot, incident.Warning)
+	f.fireAlert("Late", shot, incident.Warning)
+	f.Advance(6 * time.Hour)
 }
