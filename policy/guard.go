@@ -38,7 +38,7 @@ func (g *Guard) Do(ctx context.Context, actor Actor, permission Permission, run 
 func (g *Guard) DoTelemetry(
 	ctx context.Context, actor Actor, permission Permission, run func(*store.Tx, Actor) error,
 ) error {
-	command := g.command(actor, requiring(permission, run))
+	command := g.command(ctx, actor, requiring(permission, run))
 	command.Telemetry = true
 	return g.store.Do(ctx, command)
 }
@@ -46,18 +46,41 @@ func (g *Guard) DoTelemetry(
 // Enter is Do for a command that must read something before it knows which permission
 // it needs, or which trace a denial belongs to. That command calls Require itself.
 func (g *Guard) Enter(ctx context.Context, actor Actor, run func(*store.Tx, Actor) error) error {
-	return g.store.Do(ctx, g.command(actor, run))
+	return g.store.Do(ctx, g.command(ctx, actor, run))
 }
 
 // command wraps run so that it is given the actor's current roles.
-func (g *Guard) command(actor Actor, run func(*store.Tx, Actor) error) store.Command {
-	return store.Command{Stream: actor.Project, Actor: actor.String(), Run: func(tx *store.Tx) error {
-		current, err := g.refresh(tx, actor, tx.Now())
-		if err != nil {
-			return err
-		}
-		return run(tx, current)
-	}}
+func (g *Guard) command(ctx context.Context, actor Actor, run func(*store.Tx, Actor) error) store.Command {
+	return store.Command{
+		Stream:   actor.Project,
+		Actor:    actor.String(),
+		Token:    actor.TokenID,
+		Priority: priorityOf(ctx, actor),
+		Run: func(tx *store.Tx) error {
+			current, err := g.refresh(tx, actor, tx.Now())
+			if err != nil {
+				return err
+			}
+			return run(tx, current)
+		},
+	}
+}
+
+type resultKey struct{}
+
+// ForResult marks the commands that are run with the returned context as an attempt's result or heartbeat.
+// They go before other work of agents.
+func ForResult(ctx context.Context) context.Context { return context.WithValue(ctx, resultKey{}, true) }
+
+func priorityOf(ctx context.Context, actor Actor) store.Priority {
+	switch {
+	case !actor.IsMachine():
+		return store.ForPerson
+	case ctx.Value(resultKey{}) != nil:
+		return store.ForResult
+	default:
+		return store.Ordinary
+	}
 }
 
 // requiring wraps run in a check of the permission.

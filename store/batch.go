@@ -29,13 +29,13 @@ type batch struct {
 type nextJob func(last *job) *job
 
 // commitBatch runs first and whatever else is waiting, then answers them all. Nobody hears
-// anything before the commit, since even a refusal may rest on a neighbour's writes.
-func (s *Store) commitBatch(first *job, next nextJob) {
+// anything before the commit, since even a refusal may rest on a neighbour's writes. It returns the jobs that it took.
+func (s *Store) commitBatch(first *job, next nextJob) []*job {
 	b := batch{store: s, jobs: []*job{first}, heads: map[string]head{}}
 	err := b.commit(next)
 	if _, rejected := errors.AsType[rejectedRowError](err); rejected && len(b.jobs) > 1 {
 		s.rerunAlone(b.jobs)
-		return
+		return b.jobs
 	}
 	for _, j := range b.jobs {
 		if err != nil {
@@ -47,6 +47,7 @@ func (s *Store) commitBatch(first *job, next nextJob) {
 	if len(b.jobs) >= largeBatch {
 		time.Sleep(pauseAfterLargeBatch)
 	}
+	return b.jobs
 }
 
 func (b *batch) commit(next nextJob) error {
@@ -76,9 +77,11 @@ func (b *batch) fill(w Writer, next nextJob) error {
 	started := time.Now()
 	j := b.jobs[0]
 	for {
+		jobStarted := time.Now()
 		if err := b.run(w, j); err != nil {
 			return err
 		}
+		j.took = time.Since(jobStarted)
 		if time.Since(started) > batchTime && !j.keepsBatchOpen {
 			break
 		}

@@ -7,6 +7,9 @@
 // after another in one transaction: a batch. Each sees what those before it wrote. They share one write to disk, and
 // no caller is answered before that. A command that fails is undone alone, and its neighbours commit.
 //
+// People's commands are taken first, then results and heartbeats, then the rest, shared fairly between tokens: see
+// [Priority]. Nothing interrupts a command that has started, so work of unbounded size goes through [InPieces].
+//
 // # Held rows
 //
 // [Table.Put] does not write its row. The transaction holds the row in memory, and later sends it with others in one

@@ -5,5 +5,5 @@ func (s *Store) Waiting() int {
 	s.writer.mu.Lock()
 	defer s.writer.mu.Unlock()
 	l := s.writer.lanes[""]
-	return len(l.jobs) + len(l.telemetry)
+	return l.jobs.len() + l.telemetry.len()
 }

@@ -44,7 +44,7 @@ func (w *writer) endGathering() {
 			before.keepsBatchOpen = true
 		}
 		previous[l] = j
-		l.jobs = append(l.jobs, j)
+		l.forced = append(l.forced, j)
 	}
 	w.gathering = nil
 }

@@ -4,18 +4,16 @@ import (
 	"context"
 	"sync"
 	"sync/atomic"
-)
-
-// Past these many waiting commands, more are refused. Telemetry is shed first.
-const (
-	maxWaiting          = 8192
-	maxWaitingTelemetry = 256
+	"time"
 )
 
 // Command is a change to one stream.
 type Command struct {
 	Stream string
 	Actor  string
+	// Token is the ID of the token that sent the command, if one did. Each has its own share of the writer.
+	Token    string
+	Priority Priority
 	// Telemetry marks bulk work, such as alerts, that gives way to other commands and is refused first.
 	Telemetry bool
 	// Run reads state and appends events. It must do no other I/O, and must not call Do.
@@ -36,6 +34,7 @@ func (s *Store) Do(ctx context.Context, command Command) error {
 		return err
 	case <-ctx.Done():
 		if job.take() {
+			job.Run = nil // The job stays in its queue for a while, and must not keep the request's data alive.
 			return ctx.Err()
 		}
 		return <-job.done
@@ -48,6 +47,8 @@ type job struct {
 	done  chan error
 	// keepsBatchOpen makes the batch take the next job however long it has run.
 	keepsBatchOpen bool
+	// took is how long the job held the writer.
+	took time.Duration
 
 	// outcome is that of the latest run. firstRun is nil unless that is the second.
 	outcome
@@ -72,7 +73,9 @@ type writer struct {
 
 type lane struct {
 	name            string
-	jobs, telemetry []*job
+	jobs, telemetry *fairQueue
+	// forced jobs run before all others, in their order. See Store.Together.
+	forced []*job
 }
 
 func newWriter(s *Store) *writer { return &writer{store: s, lanes: map[string]*lane{}} }
@@ -88,7 +91,7 @@ func (w *writer) enqueue(j *job) error {
 		signal(g.queued)
 		return nil
 	}
-	return w.laneFor(j).add(j)
+	return w.laneFor(j).queueFor(j).add(j)
 }
 
 // laneFor finds a job's lane, or starts it. The caller holds the mutex.
@@ -99,76 +102,88 @@ func (w *writer) laneFor(j *job) *lane {
 	}
 	l := w.lanes[name]
 	if l == nil {
-		l = &lane{name: name}
+		l = &lane{name: name, jobs: newFairQueue(commandLimits), telemetry: newFairQueue(telemetryLimits)}
 		w.lanes[name] = l
 		w.running.Go(func() { w.drain(l) })
 	}
 	return l
 }
 
-func (l *lane) add(j *job) error {
-	switch {
-	case !j.Telemetry && len(l.jobs) < maxWaiting:
-		l.jobs = append(l.jobs, j)
-	case j.Telemetry && len(l.telemetry) < maxWaitingTelemetry:
-		l.telemetry = append(l.telemetry, j)
-	default:
-		return errOverloaded
+func (l *lane) queueFor(j *job) *fairQueue {
+	if j.Telemetry {
+		return l.telemetry
 	}
-	return nil
+	return l.jobs
 }
 
-// drain starts every other batch with telemetry, if any waits, so that it is slowed but never starved.
+// drain commits batches until the lane is empty. Telemetry may start every other one, so it is slowed but not starved.
 func (w *writer) drain(l *lane) {
 	telemetryFirst := false
-	for !w.retireIfIdle(l) {
-		var first *job
-		if telemetryFirst {
-			first = w.next(&l.telemetry)
-		}
+	for {
+		first := w.startBatch(l, telemetryFirst)
 		if first == nil {
-			first = w.next(&l.jobs, &l.telemetry)
+			return
 		}
-		if first != nil {
-			telemetryFirst = !first.Telemetry
-			w.store.commitBatch(first, func(last *job) *job { return w.after(l, last) })
-		}
+		telemetryFirst = !first.Telemetry
+		ran := w.store.commitBatch(first, func(last *job) *job { return w.after(l, last) })
+		w.charge(l, ran)
 	}
+}
+
+// startBatch takes the first job of a batch. If there is none, it retires the lane and returns nil.
+func (w *writer) startBatch(l *lane, telemetryFirst bool) *job {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	first := l.take(ForPerson)
+	if first == nil && telemetryFirst {
+		first = l.telemetry.take(Ordinary)
+	}
+	if first == nil {
+		first = l.takeAny()
+	}
+	if first == nil {
+		delete(w.lanes, l.name)
+	}
+	return first
 }
 
 // after takes the job that follows last in its batch. No command waits for telemetry that runs after it.
 func (w *writer) after(l *lane, last *job) *job {
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	if last.Telemetry {
-		return w.next(&l.jobs, &l.telemetry)
+		return l.takeAny()
 	}
-	return w.next(&l.jobs)
+	return l.take(Ordinary)
 }
 
-func (w *writer) retireIfIdle(l *lane) bool {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	idle := len(l.jobs)+len(l.telemetry) == 0
-	if idle {
-		delete(w.lanes, l.name)
-	}
-	return idle
-}
-
-// next takes the first job that its caller still waits for, or returns nil.
-func (w *writer) next(queues ...*[]*job) *job {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	for _, waiting := range queues {
-		for len(*waiting) > 0 {
-			j := (*waiting)[0]
-			(*waiting)[0] = nil // so that the job can be collected
-			*waiting = (*waiting)[1:]
-			if j.take() {
-				return j
-			}
+// take returns the next command, telemetry apart, that is served at the priority atLeast. There may be none.
+func (l *lane) take(atLeast Priority) *job {
+	for len(l.forced) > 0 {
+		j := l.forced[0]
+		l.forced = l.forced[1:]
+		if j.take() {
+			return j
 		}
 	}
-	return nil
+	return l.jobs.take(atLeast)
+}
+
+func (l *lane) takeAny() *job {
+	if j := l.take(Ordinary); j != nil {
+		return j
+	}
+	return l.telemetry.take(Ordinary)
+}
+
+// charge counts a batch's time against the callers whose jobs were in it.
+func (w *writer) charge(l *lane, jobs []*job) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	now := time.Now()
+	for _, j := range jobs {
+		l.queueFor(j).charge(j, now)
+	}
 }
 
 func (w *writer) close() {

@@ -75,8 +75,9 @@ func (s *Service) do(
 }
 
 // doAs runs a command on the accounts stream in an actor's name. It checks no permission: the caller must.
+// Only people change accounts, and revoking a token must not wait behind that token's flood.
 func (s *Service) doAs(ctx context.Context, actor string, run func(*store.Tx) error) error {
-	return s.store.Do(ctx, store.Command{Stream: Stream, Actor: actor, Run: run})
+	return s.store.Do(ctx, store.Command{Stream: Stream, Actor: actor, Priority: store.ForPerson, Run: run})
 }
 
 func asPerson(name string) string { return policy.Actor{Kind: policy.Person, Name: name}.String() }
