@@ -2,6 +2,7 @@ package web
 
 import (
 	"errors"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -29,6 +30,7 @@ func (s *Server) showError(err error, c echo.Context) {
 		p.Write(c.Response())
 		return
 	}
+	maps.Copy(c.Response().Header(), p.GetHeaders())
 	v := s.newVisit(c)
 	v.status = p.Status
 	if err := v.render(views.Trouble(p.Title, p.Detail)); err != nil {

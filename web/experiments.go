@@ -81,5 +81,5 @@ func (v *visit) experimentFile() ([]byte, error) {
 		return nil, problem.Field("file", "is required: choose a plan or a report")
 	}
 	defer file.Close()
-	return io.ReadAll(file) // parseForm has bounded it
+	return io.ReadAll(file) // wire.ParseForm has bounded it
 }

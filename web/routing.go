@@ -2,7 +2,6 @@ package web
 
 import (
 	"cmp"
-	"errors"
 	"maps"
 	"net/http"
 
@@ -70,7 +69,7 @@ func (s *Server) visiting(next handler) echo.HandlerFunc {
 		if origins.Check(c.Request()) != nil {
 			return problem.New(problem.Forbidden, "forbidden", "this form was sent from another site, so nothing was done")
 		}
-		if err := v.parseForm(); err != nil {
+		if err := wire.ParseForm(c.Request(), v.personSignedIn); err != nil {
 			return err
 		}
 		v.frame.Page = localPath(v.FormValue("page"))
@@ -78,23 +77,13 @@ func (s *Server) visiting(next handler) echo.HandlerFunc {
 	}
 }
 
-// parseForm allows a large body only from somebody who is signed in: a file, or 1 MiB of JSON after form encoding.
-func (v *visit) parseForm() error {
-	r := v.Request()
-	limit := int64(wire.MaxJSON)
-	if r.ContentLength > limit || r.ContentLength < 0 {
-		if _, err := v.server.q.Accounts.Session(v.ctx, v.cookie(sessionCookie)); err == nil {
-			limit = wire.MaxFile
-		}
+// personSignedIn names the person whose session the request carries, or returns "".
+func (v *visit) personSignedIn() string {
+	session, err := v.server.q.Accounts.Session(v.ctx, v.cookie(sessionCookie))
+	if err != nil {
+		return ""
 	}
-	r.Body = http.MaxBytesReader(v.Response(), r.Body, limit)
-	if err := r.ParseForm(); err != nil {
-		return wire.Unreadable(err)
-	}
-	if err := r.ParseMultipartForm(limit); err != nil && !errors.Is(err, http.ErrNotMultipart) {
-		return wire.Unreadable(err)
-	}
-	return nil
+	return session.Person
 }
 
 func (s *Server) signedIn(next handler) handler {

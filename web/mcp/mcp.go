@@ -3,7 +3,9 @@
 package mcp
 
 import (
+	"bytes"
 	"context"
+	"io"
 	"net/http"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -77,5 +79,13 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		wire.ProblemFor(err, h.q.Store.Logger()).Write(w)
 		return
 	}
-	h.transport.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), callKey{}, call{r.Context(), actor})))
+	// The body is read here, and not by the SDK, so that it counts among the bytes in flight.
+	body, err := wire.ReadBody(r, wire.MaxJSON)
+	if err != nil {
+		wire.ProblemFor(err, h.q.Store.Logger()).Write(w)
+		return
+	}
+	authenticated := r.WithContext(context.WithValue(r.Context(), callKey{}, call{r.Context(), actor}))
+	authenticated.Body = io.NopCloser(bytes.NewReader(body))
+	h.transport.ServeHTTP(w, authenticated)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/sluice-console/sluice/queue/budget"
 	"github.com/sluice-console/sluice/queue/pressure"
 	"github.com/sluice-console/sluice/queue/review"
+	"github.com/sluice-console/sluice/web/wire"
 )
 
 // defaultWait is well inside the minute after which many MCP clients give up on a call.
@@ -104,7 +105,11 @@ func (h *Handler) waitForReview(c call, request waitRequest) (reviewAnswer, erro
 	if err := check.Key("id", request.ID); err != nil {
 		return reviewAnswer{}, err
 	}
-	return h.answerReview(h.q.Reviews.Get(c.ctx, c.actor, request.ID, cmp.Or(request.Wait, defaultWait).Std()))
+	wait := cmp.Or(request.Wait, defaultWait).Std()
+	if !wire.PrepareToWait(c.ctx) {
+		wait = 0 // The answer tells the model to call again.
+	}
+	return h.answerReview(h.q.Reviews.Get(c.ctx, c.actor, request.ID, wait))
 }
 
 type cancelRequest struct {

@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"io"
 	"net/http"
+	"net/url"
 	"testing"
 
 	"github.com/sluice-console/sluice/internal/problem"
@@ -28,6 +29,7 @@ func FuzzReadBody(f *testing.F) {
 	f.Fuzz(func(t *testing.T, sent []byte, encoding string) {
 		read := func(sent []byte, encoding string) ([]byte, error) {
 			return ReadBody(&http.Request{
+				URL:           &url.URL{},
 				ContentLength: -1,
 				Header:        http.Header{"Content-Encoding": {encoding}},
 				Body:          io.NopCloser(bytes.NewReader(sent)),

@@ -7,23 +7,54 @@ import (
 	"github.com/sluice-console/sluice/policy"
 )
 
-// Exchange is what Authenticate has learnt of a request, for the server's log and metrics.
+// Exchange is what Authenticate has learnt of a request, for the server's log and metrics, and what the request holds.
 // Handlers never read it: they get their actor as a result.
 type Exchange struct {
 	Actor policy.Actor // zero unless a token was accepted
 	Waits bool         // it holds one of the token's slots for waiting
+	// Response is set by the server. Without it, a slow sender cannot be cut off.
+	Response http.ResponseWriter
+
+	memory *memory
+	// These are nil unless the request has reserved from that allowance of its lane.
+	body, decoding *reservation
 }
 
 type exchangeKey struct{}
 
 // Begin returns the request to serve in place of r. Call End when it has been answered.
 func (t *Tokens) Begin(r *http.Request) (*http.Request, *Exchange) {
-	exchange := &Exchange{}
+	exchange := &Exchange{memory: t.memory}
 	return r.WithContext(context.WithValue(r.Context(), exchangeKey{}, exchange)), exchange
+}
+
+// exchangeOf finds what Begin made. A request that no server has begun gets an exchange that shares nothing.
+func exchangeOf(ctx context.Context) *Exchange {
+	if exchange, served := ctx.Value(exchangeKey{}).(*Exchange); served {
+		return exchange
+	}
+	return &Exchange{memory: newMemory()}
+}
+
+// Answering gives back the memory for decoding. The server calls it as the answer begins.
+// The body's own reservation stays until End, and stands for an answer that echoes the body.
+func (e *Exchange) Answering() { e.decoding.release() }
+
+// PrepareToWait gives back the memory for decoding before a request waits for a person, and reports whether it may
+// wait. A request with a large body may not, since it would keep that body in memory all the while.
+func PrepareToWait(ctx context.Context) bool {
+	exchange := exchangeOf(ctx)
+	if exchange.body != nil {
+		return false
+	}
+	exchange.decoding.release()
+	return true
 }
 
 // End gives back what the request held.
 func (t *Tokens) End(exchange *Exchange) {
+	exchange.decoding.release()
+	exchange.body.release()
 	if exchange.Waits {
 		t.Waits.Release(exchange.Actor)
 	}

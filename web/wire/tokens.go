@@ -23,6 +23,7 @@ type Tokens struct {
 	accounts *account.Service
 	clock    clock.Clock
 	limiter  rateLimiter
+	memory   *memory
 }
 
 // NewTokens returns the one Tokens that a server's endpoints share.
@@ -32,6 +33,7 @@ func NewTokens(accounts *account.Service, clock clock.Clock, limits Limits) *Tok
 		accounts: accounts,
 		clock:    clock,
 		limiter:  rateLimiter{perSecond: limits.RequestsPerSecond, buckets: map[holder]*rate.Limiter{}},
+		memory:   newMemory(),
 	}
 }
 
