@@ -34,6 +34,9 @@ func Decode(data []byte, v any) error {
 			return err
 		}
 	}
+	if mayHoldLongList(data) {
+		return explain(json.Unmarshal(data, v, json.RejectUnknownMembers(true), limitLists))
+	}
 	return explain(json.Unmarshal(data, v, json.RejectUnknownMembers(true)))
 }
 
@@ -79,6 +82,9 @@ func explain(err error) error {
 		return problem.New(problem.Malformed, "malformed", detail, field, syntax.ByteOffset, syntax.Err).At(field)
 	}
 	if semantic, ok := errors.AsType[*json.SemanticError](err); ok {
+		if errors.Is(err, errListTooLong) {
+			return problem.Field(path(semantic.JSONPointer.Parent()), "has more than %d items", MaxListItems)
+		}
 		return problem.Field(path(semantic.JSONPointer), "%s", complaint(semantic))
 	}
 	return problem.New(problem.Malformed, "malformed", "the JSON is empty or cut short")

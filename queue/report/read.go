@@ -16,6 +16,16 @@ import (
 // MaxSize is the largest file that Read takes, in bytes. YAML may have a sixteenth of it.
 const MaxSize = 16 << 20
 
+// maxValues bounds what a file is decoded into. The largest report that is valid has fewer values.
+const maxValues = 1_000_000
+
+func checkValueCount[Text string | []byte](text Text) error {
+	if exactjson.CountValues(text) > maxValues {
+		return problem.New(problem.TooLarge, "too_large", "the file has more than %d values", maxValues)
+	}
+	return nil
+}
+
 // Document is what a file held: a plan, or a report.
 type Document struct {
 	Plan   *plan.Plan
@@ -33,6 +43,9 @@ func Read(data []byte) (Document, error) {
 	}
 	text, err := textfile.Decode(data)
 	if err != nil {
+		return Document{}, err
+	}
+	if err := checkValueCount(text); err != nil {
 		return Document{}, err
 	}
 	root, err := parseTree(text)
@@ -84,6 +97,9 @@ func readSigned(data []byte) (Document, error) {
 		return Document{}, err
 	}
 	if err := check.OneOf("payloadType", envelope.PayloadType, PayloadType); err != nil {
+		return Document{}, err
+	}
+	if err := checkValueCount(envelope.Payload); err != nil {
 		return Document{}, err
 	}
 	document, err := validated(decodeJSON(envelope.Payload))

@@ -10,6 +10,8 @@ import (
 
 	"github.com/sluice-console/sluice/internal/exactjson"
 	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/internal/textfile"
+	"github.com/sluice-console/sluice/queue/incident"
 )
 
 // maxMessages bounds the messages in an export. Two bytes of OTLP can decode into a whole span, or into one more
@@ -38,13 +40,39 @@ var nested = map[string]map[protowire.Number]string{
 	"KeyValueList":  {1: "KeyValue"},
 }
 
-func measureProtobuf(body []byte) error { return measureMessage(body, "Request", 1, new(int)) }
+// measure counts the messages of an export, and refuses one with too many of them, or too many spans.
+func measure(body []byte, encoding Encoding) (messages int, err error) {
+	var size exportSize
+	if encoding == JSON {
+		err = size.addJSON(textfile.TrimBOM(body))
+	} else {
+		err = size.addMessage(body, "Request", 1)
+	}
+	return size.messages, err
+}
 
-// measureMessage walks one message of a kind, and adds it and all that it holds to seen.
-func measureMessage(data []byte, kind string, depth int, seen *int) error {
-	*seen++
-	if *seen > maxMessages {
+// exportSize is what has been counted of an export so far.
+type exportSize struct {
+	messages, spans int
+}
+
+// add counts one message.
+func (s *exportSize) add(isSpan bool) error {
+	s.messages++
+	if s.messages > maxMessages {
 		return errTooMany
+	}
+	if !isSpan {
+		return nil
+	}
+	s.spans++
+	return incident.CheckBatch("spans", s.spans)
+}
+
+// addMessage counts one protobuf message of a kind, and all that it holds.
+func (s *exportSize) addMessage(data []byte, kind string, depth int) error {
+	if err := s.add(kind == "Span"); err != nil {
+		return err
 	}
 	if depth > exactjson.MaxDepth {
 		return errTooDeep
@@ -58,7 +86,7 @@ func measureMessage(data []byte, kind string, depth int, seen *int) error {
 		if inner := fields[number]; inner != "" && wireType == protowire.BytesType {
 			_, _, tagSize := protowire.ConsumeTag(data)
 			content, _ := protowire.ConsumeBytes(data[tagSize:])
-			if err := measureMessage(content, inner, depth+1, seen); err != nil {
+			if err := s.addMessage(content, inner, depth+1); err != nil {
 				return err
 			}
 		}
@@ -67,29 +95,39 @@ func measureMessage(data []byte, kind string, depth int, seen *int) error {
 	return nil
 }
 
-func measureJSON(body []byte) error {
+// spanListDepth is how deep a list of spans lies in {"resourceSpans": [{"scopeSpans": [{"spans": [.
+const spanListDepth = 6
+
+// addJSON counts each item of a list as a message. Even a null there is decoded into one.
+// An object that is in no list is left out, since a message has only one or two of those.
+func (s *exportSize) addJSON(body []byte) error {
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(body), jsontext.AllowDuplicateNames(true),
 		jsontext.AllowInvalidUTF8(true))
-	seen := 0
+	inSpans := false
 	for {
+		depth := decoder.StackDepth()
+		container, length := decoder.StackIndex(depth)
 		token, err := decoder.ReadToken()
 		if err != nil {
 			return explain(err)
 		}
-		if container, _ := decoder.StackIndex(decoder.StackDepth()); token.Kind() == '{' || container == '[' {
-			seen++
+		if isName := length%2 == 0 && token.Kind() == '"'; isName && depth == spanListDepth-1 {
+			inSpans = token.String() == "spans"
 		}
-		switch {
-		case seen > 2*maxMessages: // an object in a list counts as it opens and as it closes
-			return errTooMany
-		case decoder.StackDepth() > exactjson.MaxDepth:
+		if container == '[' && token.Kind() != ']' {
+			if err := s.add(inSpans && depth == spanListDepth); err != nil {
+				return err
+			}
+		}
+		if decoder.StackDepth() > exactjson.MaxDepth {
 			return errTooDeep
-		case decoder.StackDepth() > 0:
-			continue
 		}
-		if _, err := decoder.ReadToken(); !errors.Is(err, io.EOF) {
-			return malformed("the JSON goes on after its first value")
+		if decoder.StackDepth() == 0 {
+			break
 		}
-		return nil
 	}
+	if _, err := decoder.ReadToken(); !errors.Is(err, io.EOF) {
+		return malformed("the JSON goes on after its first value")
+	}
+	return nil
 }

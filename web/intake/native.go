@@ -25,9 +25,22 @@ func ParseAlerts(body []byte) ([]incident.Offer, error) {
 	}
 	offers := make([]incident.Offer, len(items))
 	for i, item := range items {
-		offers[i].Fault = exactjson.Decode(item, &offers[i].Notice)
+		offers[i].Fault = checkSize("the alert", item)
+		if offers[i].Fault == nil {
+			offers[i].Fault = exactjson.Decode(item, &offers[i].Notice)
+		}
 	}
 	return offers, nil
+}
+
+// maxAlertValues is far above what an alert can use, and keeps a million labels from being decoded.
+const maxAlertValues = 10_000
+
+func checkSize(field string, value []byte) error {
+	if len(value) > maxAlertValues && exactjson.CountValues(value) > maxAlertValues {
+		return problem.Field(field, "has more than %d labels and other values", maxAlertValues)
+	}
+	return nil
 }
 
 // memberReader is given a member of a JSON object. It must consume the member's value, or fail.

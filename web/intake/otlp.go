@@ -39,11 +39,16 @@ type Export struct {
 
 // ParseTraces reads an OTLP export request.
 func ParseTraces(body []byte, encoding Encoding) (export Export, err error) {
-	traces, err := decodeTraces(body, encoding)
-	if err != nil {
+	if _, err := measure(body, encoding); err != nil {
 		return Export{}, err
 	}
-	if err := incident.CheckBatch("spans", traces.SpanCount()); err != nil {
+	return parseMeasured(body, encoding)
+}
+
+// parseMeasured is ParseTraces for a body that measure has accepted.
+func parseMeasured(body []byte, encoding Encoding) (export Export, err error) {
+	traces, err := decodeTraces(body, encoding)
+	if err != nil {
 		return Export{}, err
 	}
 	linked := linkedTraces{}
@@ -73,14 +78,9 @@ func isStorable(span ptrace.Span) bool {
 
 func decodeTraces(body []byte, encoding Encoding) (traces ptrace.Traces, err error) {
 	var decoder ptrace.Unmarshaler = &ptrace.ProtoUnmarshaler{}
-	measure := measureProtobuf
 	if encoding == JSON {
 		decoder = &ptrace.JSONUnmarshaler{}
-		measure = measureJSON
 		body = textfile.TrimBOM(body)
-	}
-	if err := measure(body); err != nil {
-		return traces, err
 	}
 	traces, err = decoder.UnmarshalTraces(body)
 	if err != nil {

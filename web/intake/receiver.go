@@ -45,11 +45,11 @@ func (rc Receiver) receive(r *http.Request) (answer []byte, err error) {
 		const detail = "the Content-Type must be " + string(Protobuf) + " or " + string(JSON)
 		return nil, wire.NewProblem(http.StatusUnsupportedMediaType, "malformed", detail)
 	}
-	body, err := wire.ReadBody(r, wire.MaxFile)
+	body, err := wire.ReadCountedBody(r, wire.MaxFile, func(body []byte) (int, error) { return measure(body, encoding) })
 	if err != nil {
 		return nil, err
 	}
-	export, err := ParseTraces(body, encoding)
+	export, err := parseMeasured(body, encoding)
 	if err != nil {
 		return nil, err
 	}

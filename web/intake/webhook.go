@@ -34,12 +34,20 @@ type webhookAlert struct {
 func ParseWebhook(body []byte, now time.Time) ([]incident.Offer, error) {
 	var message webhook
 	fields := map[string]any{"status": &message.status, "groupKey": &message.groupKey, "groupLabels": &message.groupLabels}
-	items, err := splitAlerts(body, func(name string, value *json.Decoder) error {
-		err := value.Decode(cmp.Or[any](fields[name], new(json.RawMessage)))
-		if _, mistyped := errors.AsType[*json.UnmarshalTypeError](err); mistyped {
-			return nil // such as the numeric groupKey of the oldest senders
+	items, err := splitAlerts(body, func(name string, decoder *json.Decoder) error {
+		var value json.RawMessage
+		if err := decoder.Decode(&value); err != nil {
+			return err
 		}
-		return err
+		if fields[name] == nil {
+			return nil
+		}
+		if err := checkSize(name, value); err != nil {
+			return err
+		}
+		// The value is well formed. One of the wrong type, such as the oldest senders' numeric groupKey, is ignored.
+		_ = json.Unmarshal(value, fields[name])
+		return nil
 	})
 	if err != nil {
 		return nil, err
@@ -62,6 +70,9 @@ func (w webhook) group() string {
 }
 
 func (w webhook) notice(item []byte, now time.Time) (n incident.Notice, err error) {
+	if err := checkSize("the alert", item); err != nil {
+		return n, err
+	}
 	var alert webhookAlert
 	if err := json.Unmarshal(item, &alert); err != nil {
 		if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mistyped.Field != "" {
