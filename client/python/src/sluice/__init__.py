@@ -6,6 +6,7 @@ the client repeats it while the server is away or overloaded, and honours Retry-
 
 from ._async import AsyncSluice
 from ._attempt import Attempt, current_attempt
+from ._check import Checked
 from ._errors import NotApplied, NotApproved, Refused, SluiceError, Unreachable
 from ._fields import AlertFields, Evidence, GateFields, ReviewFields
 from ._review import Decision, Review
@@ -15,6 +16,7 @@ __all__ = [
     "AlertFields",
     "AsyncSluice",
     "Attempt",
+    "Checked",
     "Decision",
     "Evidence",
     "GateFields",

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from typing import Any, ParamSpec, TypeVar, Unpack
 from urllib.parse import urlencode
 
+from ._check import Checked
 from ._errors import Refused
 from ._fanout import FanOut
 from ._fields import AlertFields, Duration, GateFields, ReviewFields
@@ -46,6 +47,11 @@ class AsyncSluice:
         asked = None if action is None and args is None else present({"name": action, "args": args})
         body = present({"key": key, "title": title, "action": asked, **fields})
         return Review.parse(await self._connection.call("POST", "/reviews", body, wait_out={"paused"}))
+
+    async def check(self, action: str, args: Any = None, **fields: Unpack[ReviewFields]) -> Checked:
+        """Find out what the policy would make of a review. It writes nothing, and even "allow" authorizes nothing."""
+        body = present({"action": present({"name": action, "args": args}), **fields})
+        return Checked.parse(await self._connection.call("POST", "/checks", body))
 
     async def wait(self, review: Review | str) -> Review:
         """Return a review, given as itself or by its ID, as soon as it is no longer pending."""

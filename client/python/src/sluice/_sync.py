@@ -37,6 +37,7 @@ class Sluice:
 
     ask = _blocking(AsyncSluice.ask)
     submit = _blocking(AsyncSluice.submit)
+    check = _blocking(AsyncSluice.check)
     wait = _blocking(AsyncSluice.wait)
     review = _blocking(AsyncSluice.review)
     cancel = _blocking(AsyncSluice.cancel)
