@@ -60,7 +60,8 @@ func newPlanFixture(t *testing.T, db storetest.Database) planFixture {
 
 func (f planFixture) onPostgres() bool { return f.Database.Options.PostgresURL != "" }
 
-// work takes the busiest paths once: a token, a submit, the queue's page, a decision, the gate, a result and an alert.
+// work takes the busiest paths once: a token, a submit, the queue's page, a decision, the gate with
+// an approval and without one, a result and an alert.
 func (f planFixture) work(key string) {
 	ctx := f.T.Context()
 	origin := trace.Origin{RunID: key, TraceID: key}
@@ -76,6 +77,9 @@ func (f planFixture) work(key string) {
 	f.Decide(f.dana, call.ReviewID, review.Approve)
 	grant := must(f.Gate.Begin(ctx, f.agent, call))
 	must(f.Gate.Report(ctx, f.agent, grant.ActionID, gate.Result{AttemptID: grant.AttemptID, Outcome: gate.Succeeded}))
+	unreviewed := payment("unreviewed " + key)
+	unreviewed.Origin = origin
+	must(f.Gate.Begin(ctx, f.agent, unreviewed))
 	alert := incident.Notice{About: incident.About{Name: "Slow", Origin: origin}}
 	must(f.Incidents.Receive(ctx, f.agent, []incident.Offer{{Notice: alert}}))
 }
@@ -140,7 +144,9 @@ var hotQueries = []hotQuery{
 	{"a body", `FROM bodies WHERE`, primaryKey, "digest"},
 	{"an action by its key", `FROM actions WHERE project = \? AND key = \?`, "one_action_for_a_key", "key"},
 	{"an action by its ID", `FROM actions WHERE project = \? AND id = \?`, primaryKey, "id"},
-	{"an action's unsettled twin", `unsettled = 1 AND digest = \? AND run_id = \?`, "unsettled_by_digest", "digest"},
+	{"an action's unsettled twin", `unsettled = 1 AND digest = \?`, "unsettled_by_digest", "digest"},
+	{"an action's approvals", `AND approved_digest = \?`, "reviews_approving", "approved_digest"},
+	{"an objection to an action", `AND action_digest = \?`, "reviews_objecting", "action_digest"},
 	{"a balance", `FROM balances WHERE .*run_id = \?`, primaryKey, "run_id"},
 	{"an alert's incident", `FROM incidents WHERE .*scope IN`, "one_incident_for_a_scope", "scope"},
 	{"an alert", `FROM alerts WHERE .*key IN`, primaryKey, "key"},
