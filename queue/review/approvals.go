@@ -5,30 +5,34 @@ import "github.com/sluice-console/sluice/store"
 // Use binds an unused approval to the one action that it is good for.
 func Use(tx *store.Tx, id, actionID string) error { return tx.Append(id, Used{actionID}) }
 
-// Objection finds a review of this very action in the run that stands against it.
+// Objection finds a review of exactly this action, in one run, that people have not approved as it was asked.
 // The gate uses Asker.Objection, which also looks beyond the run.
 func Objection(r store.Reader, project, runID, digest string) (Review, bool, error) {
-	reviews, err := selectReviews(r, project, "run_id = ? AND action_digest = ? LIMIT 1", runID, digest)
-	if len(reviews) == 0 {
-		return Review{}, false, err
-	}
-	return reviews[0], true, err
+	const query = "SELECT record FROM reviews WHERE project = ? AND run_id = ? AND action_digest = ? LIMIT 1"
+	return store.One(r, store.Record[Review], query, project, runID, digest)
 }
 
-// LapseUnused ends every approval that could still be used, as a restore must, and counts them.
+// LapseUnused ends every approval that could still be used, and counts them. A restore needs this, because the
+// backup cannot know which of them were used after it was made.
 func LapseUnused(tx *store.Tx, reason string) (int, error) {
 	var usable []string
 	err := tx.Each(func(row store.Row) error {
-		review, err := scanReview(row)
+		review, err := store.Record[Review](row)
+		if err != nil {
+			return err
+		}
 		if review.IsUnusedApproval() && !review.Lapsed(tx.Now()) {
 			usable = append(usable, review.ID)
 		}
-		return err
+		return nil
 	}, "SELECT record FROM reviews WHERE project = ? AND state = 'approved' ORDER BY id", tx.Stream())
+	if err != nil {
+		return 0, err
+	}
 	for _, id := range usable {
-		if err == nil {
-			err = tx.Append(id, Lapsed{reason})
+		if err := tx.Append(id, Lapsed{reason}); err != nil {
+			return 0, err
 		}
 	}
-	return len(usable), err
+	return len(usable), nil
 }

@@ -3,7 +3,6 @@ package review
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -12,7 +11,6 @@ import (
 	"github.com/sluice-console/sluice/internal/exactjson"
 	"github.com/sluice-console/sluice/internal/money"
 	"github.com/sluice-console/sluice/internal/problem"
-	"github.com/sluice-console/sluice/policy"
 )
 
 // Ballot is a person's answer to the revision that they read.
@@ -34,17 +32,19 @@ func (b Ballot) validate() error {
 	return cmp.Or(check.Key("choice", b.Choice), check.Text("note", b.Note, check.MaxNote))
 }
 
-// Option finds the ballot's choice among those that are open, and checks that it has what that needs.
+// Option finds the ballot's choice among the open options, and checks that the ballot has the note or the amount
+// that this option needs.
 func (b Ballot) Option(options []Option) (Option, error) {
 	i := slices.IndexFunc(options, func(o Option) bool { return o.ID == b.Choice })
 	if i < 0 {
-		open := make([]string, len(options))
-		for i, option := range options {
-			open[i] = option.ID
+		var choices []string
+		for _, option := range options {
+			choices = append(choices, option.ID)
 		}
-		return Option{}, check.OneOf("choice", b.Choice, open...)
+		return Option{}, check.OneOf("choice", b.Choice, choices...)
 	}
-	switch option := options[i]; {
+	option := options[i]
+	switch {
 	case option.NeedsNote && strings.TrimSpace(b.Note) == "":
 		return option, problem.Field("note", "is required for “%s”: say why", option.Label)
 	case option.NeedsAmount && (b.Amount == nil || *b.Amount == 0):
@@ -56,67 +56,62 @@ func (b Ballot) Option(options []Option) (Option, error) {
 	}
 }
 
-// digest is that of the action as the ballot would have it.
+func (b Ballot) hasArgs() bool { return !exactjson.IsAbsent(b.Args) }
+
+// digest is the digest that the review's action would have with the ballot's arguments.
 func (b Ballot) digest(review Review) (string, error) {
-	if exactjson.IsAbsent(b.Args) {
+	if !b.hasArgs() {
 		return review.Digest, nil
 	}
 	return Action{Name: review.Action, Args: b.Args}.Digest()
 }
 
-// repeats reports whether the person has already cast this very ballot, as after a lost reply.
+// repeats reports whether the person has already cast this same ballot and it still counts, as when they send it
+// again after a lost reply. digest is the ballot's own.
 func (b Ballot) repeats(review Review, person, digest string) bool {
-	stands := review.State == Pending || (review.Decision != nil && review.State == stateAfter(review.Decision.Choice))
-	return stands && digest == review.Digest && slices.ContainsFunc(review.Votes, func(v Vote) bool {
-		sameRead := b.Revision == review.Revision || (b.Revision == v.Revision && !exactjson.IsAbsent(b.Args))
-		return v.By == person && sameRead && v.agrees(Vote{Choice: b.Choice, Amount: b.Amount})
-	}) && (review.State == Pending || review.Decision.Choice == b.Choice)
-}
-
-func (v Vote) agrees(other Vote) bool {
-	sameAmount := v.Amount == other.Amount || (v.Amount != nil && other.Amount != nil && *v.Amount == *other.Amount)
-	return v.Choice == other.Choice && sameAmount
-}
-
-// support counts the people who agree with vote, its own author included.
-func support(votes []Vote, vote Vote) int {
-	return len(slices.DeleteFunc(withVote(votes, vote), func(v Vote) bool { return !v.agrees(vote) }))
-}
-
-// MayGrant says why a person who can decide this kind of review cannot let this one go ahead, or nil.
-func (r Review) MayGrant(actor policy.Actor) error {
-	if r.SubmittedBy == actor.String() || strings.EqualFold(strings.TrimSpace(r.RequestedBy), actor.Name) {
-		return problem.New(problem.Forbidden, "self_approval", "%s asked for this, so someone else must approve it", actor.Name)
+	if digest != review.Digest {
+		return false
 	}
-	for _, role := range r.Roles {
-		if !actor.Holds(role) {
-			return problem.New(problem.Forbidden, "forbidden", "a rule asks for the %s role to approve this, and %s does not have it", role, actor.Name)
+	decidedThisWay := review.Decision != nil && review.Decision.Choice == b.Choice &&
+		review.State == stateAfter(b.Choice)
+	if review.State != Pending && !decidedThisWay {
+		return false
+	}
+	return slices.ContainsFunc(review.Votes, func(earlier Vote) bool {
+		// A ballot that edits the arguments makes a new revision itself, so its repeat names the one before.
+		sameRevision := b.Revision == review.Revision || (b.hasArgs() && b.Revision == earlier.Revision)
+		return earlier.By == person && sameRevision && earlier.agrees(Vote{Choice: b.Choice, Amount: b.Amount})
+	})
+}
+
+// agrees reports whether two votes make the same choice with the same amount.
+func (v Vote) agrees(other Vote) bool {
+	if v.Choice != other.Choice {
+		return false
+	}
+	if v.Amount == nil || other.Amount == nil {
+		return v.Amount == other.Amount
+	}
+	return *v.Amount == *other.Amount
+}
+
+// countAgreeing counts the people who agree with vote, its own author included.
+func countAgreeing(votes []Vote, vote Vote) int {
+	count := 0
+	for _, other := range withVote(votes, vote) {
+		if other.agrees(vote) {
+			count++
 		}
 	}
-	return nil
+	return count
 }
 
-// Ending says how a review that is no longer pending ended: "approved by omar".
-func (r Review) Ending() string {
-	switch {
-	case r.State == Expired:
-		return "expired with no decision"
-	case r.State == Cancelled || r.State == Stale:
-		return strings.TrimSuffix(string(r.State)+": "+r.Reason, ": ")
-	case r.Decision.Automatic:
-		return fmt.Sprintf("%s automatically: %s", r.State, r.Decision.Note)
-	case r.State == Answered:
-		return fmt.Sprintf("answered “%s” by %s", r.Decision.Choice, r.Decision.By)
-	default:
-		return fmt.Sprintf("%s by %s", r.State, r.Decision.By)
-	}
-}
-
-// tooLate tells the loser of a race what won.
+// tooLate is the refusal of a command that needed the review to be pending. It says how the review ended.
 func (r Review) tooLate() error {
 	refusal := problem.New(problem.Conflict, "already_decided", "this review is already %s", r.Ending())
 	if r.State == Expired {
-		refusal = problem.New(problem.Conflict, "expired", "this review expired at %s, before it was decided", r.Deadline.Format(time.RFC3339))
+		refusal = problem.New(problem.Conflict, "expired",
+			"this review expired at %s, before it was decided", r.Deadline.Format(time.RFC3339))
 	}
 	if r.Decision != nil {
 		refusal = refusal.With("decision", r.Decision)
@@ -125,5 +120,6 @@ func (r Review) tooLate() error {
 }
 
 func (r Review) revisionChanged() error {
-	return problem.New(problem.Conflict, "revision_changed", "the review has changed since you read it; read revision %d, then decide again", r.Revision).With("revision", r.Revision)
+	const format = "the review has changed since you read it; read revision %d, then decide again"
+	return problem.New(problem.Conflict, "revision_changed", format, r.Revision).With("revision", r.Revision)
 }

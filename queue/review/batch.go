@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/sluice-console/sluice/internal/check"
 	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/internal/risk"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/store"
 )
@@ -27,7 +30,7 @@ type BatchItem struct {
 	Choice   string `json:"choice"`
 }
 
-// BatchResult is how one item fared.
+// BatchResult says what became of one item.
 type BatchResult struct {
 	ID     string `json:"id"`
 	State  State  `json:"state,omitempty"`
@@ -36,17 +39,20 @@ type BatchResult struct {
 }
 
 // DecideBatch records each item as its own decision. One that is refused does not hold up the rest.
-func (s *Service) DecideBatch(ctx context.Context, actor policy.Actor, batch Batch) (results []BatchResult, err error) {
-	err = s.guard.Do(ctx, actor, policy.Approve, func(tx *store.Tx, actor policy.Actor) error {
+func (s *Service) DecideBatch(ctx context.Context, actor policy.Actor, batch Batch) ([]BatchResult, error) {
+	var results []BatchResult
+	err := s.guard.Do(ctx, actor, policy.Approve, func(tx *store.Tx, actor policy.Actor) error {
 		if err := batch.validate(); err != nil {
 			return err
 		}
 		run := batchRun{service: s, tx: tx, actor: actor, note: batch.Note}
 		results = make([]BatchResult, len(batch.Reviews))
 		for i, item := range batch.Reviews {
-			if results[i], err = run.decide(item); err != nil {
+			result, err := run.decide(item)
+			if err != nil {
 				return err
 			}
+			results[i] = result
 		}
 		return nil
 	})
@@ -68,36 +74,45 @@ func (b Batch) validate() error {
 	return cmp.Or(check.Count("reviews", len(b.Reviews), MaxBatch), check.Text("note", b.Note, check.MaxNote))
 }
 
+// batchRun is what the items of one batch share while they are decided.
 type batchRun struct {
 	service  *Service
 	tx       *store.Tx
 	actor    policy.Actor
 	note     string
-	category *string // that of the first item that could be batched
+	category *string // The first item that can be batched sets this, and the others must match it.
 }
 
 // decide turns an item's refusal into its result. A batch carries no edits, so a refusal leaves nothing half done.
 func (b *batchRun) decide(item BatchItem) (BatchResult, error) {
 	result := BatchResult{ID: item.ID}
-	err := b.cast(item)
-	if refusal, ok := problem.As(err); ok && refusal.Kind != problem.Unavailable {
-		result.Code, result.Detail, err = refusal.Code, refusal.Detail, nil
+	if err := b.cast(item); err != nil {
+		refusal, ok := problem.As(err)
+		if !ok || refusal.Kind == problem.Unavailable {
+			return result, err
+		}
+		result.Code = refusal.Code
+		result.Detail = refusal.Detail
 	}
-	if err == nil {
-		result.State, err = store.Value[State](b.tx, "SELECT state FROM reviews WHERE project = ? AND id = ?", b.tx.Stream(), item.ID)
-	}
+	const query = "SELECT state FROM reviews WHERE project = ? AND id = ?"
+	state, err := store.Value[State](b.tx, query, b.tx.Stream(), item.ID)
+	result.State = state
 	return result, err
 }
 
 func (b *batchRun) cast(item BatchItem) error {
 	review, err := FindCurrent(b.tx, item.ID)
-	if err == nil && review.State == Pending && item.Choice != Reject {
-		review, err = b.service.tighten(b.tx, review)
-	}
 	if err != nil {
 		return err
 	}
 	if item.Choice != Reject {
+		// A newer policy may take the review out of batches, so it is applied before that is checked.
+		if review.State == Pending {
+			review, err = b.service.tighten(b.tx, review)
+			if err != nil {
+				return err
+			}
+		}
 		if err := review.MayGrant(b.actor); err != nil {
 			return err
 		}
@@ -105,8 +120,31 @@ func (b *batchRun) cast(item BatchItem) error {
 	if why := review.WhySingle(); why != "" {
 		return problem.New(problem.Conflict, "individual_only", "this review is decided on its own, because %s", why)
 	}
-	if b.category = cmp.Or(b.category, &review.Category); *b.category != review.Category {
-		return problem.New(problem.Conflict, "individual_only", "a batch holds one category, and this one is for %q", *b.category)
+	if b.category == nil {
+		b.category = &review.Category
+	}
+	if *b.category != review.Category {
+		return problem.New(problem.Conflict, "individual_only",
+			"a batch holds one category, and this one is for %q", *b.category)
 	}
 	return b.service.Cast(b.tx, b.actor, review, Ballot{Choice: item.Choice, Revision: item.Revision, Note: b.note})
+}
+
+// singleCategories are decided one at a time whatever the policy says.
+var singleCategories = []string{"release", "rights"}
+
+// WhySingle says why the review cannot join a batch, or "" if it can.
+func (r Review) WhySingle() string {
+	switch {
+	case r.Kind != Approval:
+		return "it is not an approval"
+	case r.Irreversibility != risk.Reversible:
+		return "it is " + string(r.Irreversibility)
+	case slices.Contains(singleCategories, strings.ToLower(strings.TrimSpace(r.Category))):
+		return "reviews of category " + r.Category + " always are"
+	case r.Individual:
+		return "a rule says so"
+	default:
+		return ""
+	}
 }

@@ -7,7 +7,8 @@ import (
 	"github.com/sluice-console/sluice/store"
 )
 
-// Claim tells colleagues that the actor is looking, in place of whoever was. Claiming again renews it.
+// Claim tells colleagues that the actor is looking at the review. It replaces anyone else's claim, and renews the
+// actor's own.
 func (s *Service) Claim(ctx context.Context, actor policy.Actor, id string) (Detail, error) {
 	return s.change(ctx, actor, id, func(tx *store.Tx, actor policy.Actor, review Review) error {
 		if _, err := s.requireDecider(tx, actor, review); err != nil {
@@ -23,8 +24,11 @@ func (s *Service) Claim(ctx context.Context, actor policy.Actor, id string) (Det
 // Unclaim ends the actor's own claim, if they have one.
 func (s *Service) Unclaim(ctx context.Context, actor policy.Actor, id string) (Detail, error) {
 	return s.change(ctx, actor, id, func(tx *store.Tx, actor policy.Actor, review Review) error {
-		if _, err := s.requireDecider(tx, actor, review); err != nil || review.ClaimedBy(tx.Now()) != actor.Name {
+		if _, err := s.requireDecider(tx, actor, review); err != nil {
 			return err
+		}
+		if review.ClaimedBy(tx.Now()) != actor.Name {
+			return nil
 		}
 		return tx.Append(id, Claimed{})
 	})

@@ -8,7 +8,7 @@ import (
 
 // Retimed records that a pending review's times were set while the clock was ahead, and moved back with it.
 type Retimed struct {
-	From time.Time `json:"from"` // where the clock stepped back from, to the event's time
+	From time.Time `json:"from"` // The clock stepped back from this time to the event's.
 }
 
 func (Retimed) EventType() string { return "review.retimed" }

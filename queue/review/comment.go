@@ -17,7 +17,7 @@ type Comment struct {
 	Text string    `json:"text"`
 }
 
-// Comment adds a remark to a review's history, and renews its author's claim.
+// Comment adds a remark to a review's history. If its author has claimed the review, it renews the claim.
 func (s *Service) Comment(ctx context.Context, actor policy.Actor, id, text string) (Detail, error) {
 	return s.change(ctx, actor, id, func(tx *store.Tx, actor policy.Actor, review Review) error {
 		if err := requireSubmitter(tx, actor, review.Terms); err != nil {
@@ -26,27 +26,33 @@ func (s *Service) Comment(ctx context.Context, actor policy.Actor, id, text stri
 		if err := cmp.Or(check.Required("text", text), check.Text("text", text, check.MaxNote)); err != nil {
 			return err
 		}
-		if err := tx.Append(id, Commented{text}); err != nil || !actor.IsPerson() || review.ClaimedBy(tx.Now()) != actor.Name {
+		if err := tx.Append(id, Commented{text}); err != nil {
 			return err
 		}
-		return s.claim(tx, id)
+		if actor.IsPerson() && review.ClaimedBy(tx.Now()) == actor.Name {
+			return s.claim(tx, id)
+		}
+		return nil
 	})
 }
 
 // Comments returns the remarks among a review's latest events, oldest first.
-func (s *Service) Comments(ctx context.Context, actor policy.Actor, id string) (comments []Comment, err error) {
-	err = s.guard.Read(ctx, actor, policy.Read, func(r store.Reader) error {
+func (s *Service) Comments(ctx context.Context, actor policy.Actor, id string) ([]Comment, error) {
+	return policy.Query(ctx, s.guard, actor, policy.Read, func(r store.Reader) ([]Comment, error) {
 		if _, err := Find(r, actor.Project, id); err != nil {
-			return err
+			return nil, err
 		}
 		events, err := store.History(r, actor.Project, id, store.MaxLimit)
+		if err != nil {
+			return nil, err
+		}
+		var comments []Comment
 		for _, e := range events {
-			payload, _ := s.guard.Store().Schema().Decode(e) // what cannot be read is no comment
+			payload, _ := s.guard.Store().Schema().Decode(e) // An event that cannot be decoded is skipped.
 			if commented, ok := payload.(Commented); ok {
 				comments = append(comments, Comment{By: e.Actor, At: e.Time, Text: commented.Text})
 			}
 		}
-		return err
+		return comments, nil
 	})
-	return comments, err
 }

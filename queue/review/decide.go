@@ -2,11 +2,9 @@ package review
 
 import (
 	"context"
-	"slices"
 
 	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/policy"
-	"github.com/sluice-console/sluice/policy/account"
 	"github.com/sluice-console/sluice/store"
 )
 
@@ -28,48 +26,40 @@ func (s *Service) Cast(tx *store.Tx, actor policy.Actor, review Review, ballot B
 		return err
 	}
 	digest, err := ballot.digest(review)
-	if err != nil || ballot.repeats(review, actor.Name, digest) {
+	if err != nil {
 		return err
 	}
+	if ballot.repeats(review, actor.Name, digest) {
+		return nil
+	}
 	if review.State != Pending {
-		return store.Refuse(review.tooLate()) // which keeps an expiry that FindCurrent recorded
+		return store.Refuse(review.tooLate()) // Refuse commits an expiry that FindCurrent has just recorded.
 	}
 	if ballot.Choice != Reject {
-		if review, err = s.tighten(tx, review); err != nil {
+		review, err = s.tighten(tx, review)
+		if err != nil {
 			return err
 		}
 	}
-	if err := admissible(tx, kind, actor, review, ballot); err != nil {
-		return store.Refuse(err) // which keeps the tightening, so that the page can show it
+	if err := checkBallot(tx, kind, actor, review, ballot); err != nil {
+		return store.Refuse(err) // Refuse commits the stricter demands, so that the page can show them.
 	}
 	if digest != review.Digest {
-		if review, err = s.edit(tx, actor, review, ballot, digest); err != nil {
+		review, err = s.edit(tx, actor, review, ballot, digest)
+		if err != nil {
 			return err
 		}
 	}
-	return tally(tx, kind, actor, review, ballot)
+	return recordVote(tx, kind, actor, review, ballot)
 }
 
-func (s *Service) requireDecider(tx *store.Tx, actor policy.Actor, review Review) (Kind, error) {
-	kind, err := s.kindOf(review)
-	if err != nil {
-		return nil, err
-	}
-	if err := policy.Require(tx, actor, kind.Permission(), review.Origin); err != nil {
-		return nil, err
-	}
-	if !actor.IsPerson() {
-		return nil, problem.New(problem.Forbidden, "forbidden", "only a person decides")
-	}
-	return kind, nil
-}
-
-func admissible(tx *store.Tx, kind Kind, actor policy.Actor, review Review, ballot Ballot) error {
+// checkBallot refuses a ballot unless it is for the current revision, and its choice is open to this person.
+func checkBallot(tx *store.Tx, kind Kind, actor policy.Actor, review Review, ballot Ballot) error {
 	if ballot.Revision != review.Revision {
 		return review.revisionChanged()
 	}
-	if kind, ok := kind.(Withholder); ok {
-		if err := kind.Withheld(tx, review, ballot.Choice); err != nil {
+	if withholder, ok := kind.(Withholder); ok {
+		if err := withholder.Withheld(tx, review, ballot.Choice); err != nil {
 			return err
 		}
 	}
@@ -78,10 +68,13 @@ func admissible(tx *store.Tx, kind Kind, actor policy.Actor, review Review, ball
 		return err
 	}
 	option, err := ballot.Option(options)
-	if err != nil || !option.Grants {
+	if err != nil {
 		return err
 	}
-	return review.MayGrant(actor)
+	if option.Grants {
+		return review.MayGrant(actor)
+	}
+	return nil
 }
 
 // edit replaces the arguments and runs the rules on the result.
@@ -118,55 +111,35 @@ func (s *Service) edit(tx *store.Tx, actor policy.Actor, review Review, ballot B
 	return review, review.MayGrant(actor)
 }
 
-// tally records the vote, as the decision if it completes the quorum.
-func tally(tx *store.Tx, kind Kind, actor policy.Actor, review Review, ballot Ballot) error {
-	vote := Vote{Choice: ballot.Choice, By: actor.Name, At: tx.Now(), Note: ballot.Note, Amount: ballot.Amount, Revision: ballot.Revision}
+// recordVote records the vote. If the vote completes the quorum, it is recorded as the decision.
+func recordVote(tx *store.Tx, kind Kind, actor policy.Actor, review Review, ballot Ballot) error {
+	vote := Vote{
+		Choice:   ballot.Choice,
+		By:       actor.Name,
+		At:       tx.Now(),
+		Note:     ballot.Note,
+		Amount:   ballot.Amount,
+		Revision: ballot.Revision,
+	}
 	quorum, err := kind.Quorum(tx, review, vote)
 	if err != nil {
 		return err
 	}
-	voted := Voted{Choice: vote.Choice, Note: vote.Note, Amount: vote.Amount, Revision: vote.Revision, Quorum: quorum}
-	standing, err := review.StandingVotes(tx, kind.Permission())
+	earlier, err := review.StandingVotes(tx, kind.Permission())
 	if err != nil {
 		return err
 	}
-	if support(standing, vote) < quorum {
+	voted := Voted{Choice: vote.Choice, Note: vote.Note, Amount: vote.Amount, Revision: vote.Revision, Quorum: quorum}
+	if countAgreeing(earlier, vote) < quorum {
 		return tx.Append(review.ID, voted)
 	}
 	decided := Decided{Voted: voted}
 	if review.Kind == Approval && vote.Choice == Approve {
 		decided.ValidUntil = tx.Now().Add(review.ValidFor.Std())
 	}
-	if review, err = record(tx, review.ID, decided); err != nil {
+	review, err = record(tx, review.ID, decided)
+	if err != nil {
 		return err
 	}
 	return kind.Close(tx, review)
-}
-
-// StandingVotes leaves out the votes of people who could not cast them now: those who have left, are disabled,
-// or have lost the permission to decide this kind of review or a role that its rules ask for.
-func (r Review) StandingVotes(reader store.Reader, permission policy.Permission) ([]Vote, error) {
-	if len(r.Votes) == 0 {
-		return nil, nil
-	}
-	qualified, err := Qualified(reader, r.Project, permission, r.Roles)
-	if err != nil {
-		return nil, err
-	}
-	return slices.DeleteFunc(slices.Clone(r.Votes), func(v Vote) bool { return !qualified[v.By] }), nil
-}
-
-// Qualified is the set of the names of the people who now have a permission and all of some roles.
-func Qualified(r store.Reader, project string, permission policy.Permission, roles []policy.Role) (map[string]bool, error) {
-	members, err := account.MembersOf(r, project)
-	if err != nil {
-		return nil, err
-	}
-	qualified := map[string]bool{}
-	for _, member := range members {
-		actor := member.Actor()
-		lacksRole := slices.ContainsFunc(roles, func(role policy.Role) bool { return !actor.Holds(role) })
-		qualified[member.Name] = !member.Disabled && actor.Can(permission) && !lacksRole
-	}
-	return qualified, nil
 }

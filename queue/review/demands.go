@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"slices"
 
-	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/store"
 )
@@ -33,8 +32,12 @@ func (r Review) factsAsStated(content Content) policy.Facts {
 
 func demandsOf(ruling policy.Ruling, policyVersion int) Demands {
 	return Demands{
-		Irreversibility: ruling.Irreversibility, Quorum: max(1, ruling.Quorum), Roles: ruling.Roles,
-		Individual: ruling.Individual, Rules: ruling.Matches, PolicyVersion: policyVersion,
+		Irreversibility: ruling.Irreversibility,
+		Quorum:          max(1, ruling.Quorum),
+		Roles:           ruling.Roles,
+		Individual:      ruling.Individual,
+		Rules:           ruling.Matches,
+		PolicyVersion:   policyVersion,
 	}
 }
 
@@ -68,8 +71,9 @@ func (s *Service) tighten(tx *store.Tx, review Review) (Review, error) {
 	if err != nil {
 		return review, err
 	}
-	if both, stricter := review.with(demandsOf(ruling, rules.Version)); stricter {
-		review, err = observe(tx, review.ID, Tightened{both})
+	merged := review.mergedWith(demandsOf(ruling, rules.Version))
+	if merged.addsTo(review.Demands) {
+		review, err = observe(tx, review.ID, Tightened{merged})
 		if err != nil {
 			return review, err
 		}
@@ -83,26 +87,29 @@ func (s *Service) tighten(tx *store.Tx, review Review) (Review, error) {
 }
 
 func (d Demands) effects() policy.Effects {
-	return policy.Effects{Irreversibility: d.Irreversibility, Quorum: d.Quorum, Roles: d.Roles, Individual: d.Individual}
+	return policy.Effects{
+		Irreversibility: d.Irreversibility,
+		Quorum:          d.Quorum,
+		Roles:           d.Roles,
+		Individual:      d.Individual,
+	}
 }
 
-// with merges newer demands in, and reports whether they added anything.
-func (d Demands) with(newer Demands) (both Demands, stricter bool) {
+// mergedWith takes the stricter of each demand, and names the rules behind both.
+func (d Demands) mergedWith(newer Demands) Demands {
 	ruling := policy.Ruling{Effects: d.effects().Strictest(newer.effects()), Matches: newer.Rules}
 	for _, old := range d.Rules {
 		if !slices.ContainsFunc(newer.Rules, func(m policy.Match) bool { return m.Name == old.Name }) {
 			ruling.Matches = append(ruling.Matches, old)
 		}
 	}
-	both = demandsOf(ruling, newer.PolicyVersion)
-	return both, both.Irreversibility != d.Irreversibility || both.Quorum != d.Quorum || both.Individual != d.Individual || len(both.Roles) != len(d.Roles)
+	return demandsOf(ruling, newer.PolicyVersion)
 }
 
-// requireContent refuses to go on with a review that nobody can read any more.
-func requireContent(r store.Reader, review Review) (Content, error) {
-	content, found, err := readContent(r, review, review.Body)
-	if err == nil && !found {
-		err = problem.New(problem.Conflict, "erased", "the content of this review was erased; submit it again under a new key")
-	}
-	return content, err
+// addsTo reports whether merged demands ask for more than the earlier ones that they include.
+func (d Demands) addsTo(earlier Demands) bool {
+	return d.Irreversibility != earlier.Irreversibility ||
+		d.Quorum != earlier.Quorum ||
+		d.Individual != earlier.Individual ||
+		len(d.Roles) != len(earlier.Roles)
 }

@@ -13,7 +13,7 @@ import (
 // Erased records that a review's content is gone. The log keeps its digests, so the chain still holds.
 type Erased struct {
 	Reason string   `json:"reason"`
-	Files  []string `json:"files,omitempty"` // that no other review named, and so went with it
+	Files  []string `json:"files,omitempty"` // No other review named these uploads, so they were erased too.
 }
 
 func (Erased) EventType() string  { return "review.erased" }
@@ -32,12 +32,16 @@ func registerErasure(schema *store.Schema) {
 }
 
 // Erase deletes every version of a review's content, and the files that only it names. An approval that could
-// still lead to its action is cancelled, since nobody can see any more what it is for. eraseCopies does the same
-// for a later slice, and may refuse. A repeat changes nothing, and finishes a purge that had to wait.
-func (s *Service) Erase(ctx context.Context, actor policy.Actor, id, reason string, eraseCopies func(*store.Tx, Review) error) (Detail, error) {
+// still lead to its action is cancelled, since nobody can see any more what it is for.
+//
+// eraseCopies erases what later slices have copied from the review, and may refuse. A repeat of Erase records
+// nothing, but it does finish a purge of the database's files that had to wait.
+func (s *Service) Erase(
+	ctx context.Context, actor policy.Actor, id, reason string, eraseCopies func(*store.Tx, Review) error,
+) (Detail, error) {
 	var files ownFiles
-	if actor.Can(policy.Administer) {
-		if err := files.survey(s.guard.Store().Read(ctx), actor.Project, id); err != nil {
+	if actor.Can(policy.Administer) { // The search is costly, and the command will refuse anyone else.
+		if err := files.search(s.guard.Store().Read(ctx), actor.Project, id); err != nil {
 			return Detail{}, err
 		}
 	}
@@ -45,13 +49,21 @@ func (s *Service) Erase(ctx context.Context, actor policy.Actor, id, reason stri
 		if err := policy.Require(tx, actor, policy.Administer, review.Origin); err != nil {
 			return err
 		}
-		if err := cmp.Or(check.Required("reason", reason), check.Text("reason", reason, check.MaxNote), review.CanErase()); err != nil {
+		err := cmp.Or(check.Required("reason", reason), check.Text("reason", reason, check.MaxNote), review.CanErase())
+		if err != nil {
 			return err
 		}
-		if _, kept, err := readContent(tx, review, review.Body); !kept {
+		_, found, err := readContent(tx, review, review.Body)
+		if err != nil {
 			return err
 		}
-		if err := cmp.Or(eraseCopies(tx, review), files.catchUp(tx, review.Project, id)); err != nil {
+		if !found {
+			return nil // It was erased before.
+		}
+		if err := eraseCopies(tx, review); err != nil {
+			return err
+		}
+		if err := files.catchUp(tx, review.Project, id); err != nil {
 			return err
 		}
 		return erase(tx, review, Erased{Reason: reason, Files: files.ids})
@@ -62,10 +74,11 @@ func (s *Service) Erase(ctx context.Context, actor policy.Actor, id, reason stri
 	return detail, s.guard.Store().Purge(ctx)
 }
 
-// CanErase says why the review's content must stay for now, or nil.
+// CanErase says why the review's content must stay for now, or returns nil.
 func (r Review) CanErase() error {
 	if r.State == Pending && r.Kind != Approval {
-		return problem.New(problem.Conflict, "still_needed", "a review of kind %s ends only with a decision, which needs its content; decide it first", r.Kind)
+		return problem.New(problem.Conflict, "still_needed",
+			"a review of kind %s ends only with a decision, which needs its content; decide it first", r.Kind)
 	}
 	return nil
 }

@@ -8,60 +8,76 @@ import (
 	"github.com/sluice-console/sluice/store"
 )
 
-// ownFiles is the uploads that one review names and no other does. Only content says which review names
-// which, so finding them reads all of a project's. That is done before the command, which would hold up every writer.
+// ownFiles is the uploads that one review names and no other does. Only a review's content says which uploads it
+// names, so finding them reads all the content of a project. Inside a command, that would hold up every other write.
+// So search runs before the command, and the command calls catchUp.
 type ownFiles struct {
 	ids  []string
-	asOf int64 // the event up to which this is known
+	asOf int64 // The search has seen every event up to this sequence number.
 }
 
-const selectContents = "SELECT b.data FROM reviews r JOIN bodies b ON b.stream = r.project AND b.owner = r.id WHERE r.project = ? AND "
+// selectContents reads every version of the content of some reviews. A condition must follow it.
+const selectContents = "SELECT b.data FROM reviews r JOIN bodies b ON b.stream = r.project AND b.owner = r.id " +
+	"WHERE r.project = ? AND "
 
-func (f *ownFiles) survey(r store.Reader, project, id string) (err error) {
-	if f.asOf, err = store.LastSeq(r, project); err != nil {
+// search lists the uploads that the review names, and then drops those that another review names.
+func (f *ownFiles) search(r store.Reader, project, id string) error {
+	lastSeq, err := store.LastSeq(r, project)
+	if err != nil {
 		return err
 	}
-	f.ids = nil
-	err = eachUpload(r, func(file string) { f.ids = append(f.ids, file) }, selectContents+"r.id = ?", project, id)
-	if err != nil || len(f.ids) == 0 {
+	*f = ownFiles{asOf: lastSeq}
+	if err := eachUpload(r, f.add, selectContents+"r.id = ?", project, id); err != nil {
 		return err
+	}
+	if len(f.ids) == 0 {
+		return nil
 	}
 	slices.Sort(f.ids)
 	f.ids = slices.Compact(f.ids)
 	return eachUpload(r, f.drop, selectContents+"r.id <> ?", project, id)
 }
 
-// catchUp takes in what has happened since the survey, or starts again if that could have added a file.
+// catchUp drops the uploads that other reviews have named since the search. The list can also have grown, if this
+// review has changed or another was erased. Then catchUp searches again.
 func (f *ownFiles) catchUp(r store.Reader, project, id string) error {
-	const since = "FROM events WHERE stream = ? AND seq > ?"
-	outdated, err := store.Value[bool](r, "SELECT 1 "+since+" AND (subject = ? OR type = ?) LIMIT 1", project, f.asOf, id, Erased{}.EventType())
-	switch {
-	case err != nil:
+	const laterEvents = "FROM events WHERE stream = ? AND seq > ?"
+	mayHaveGrown, err := store.Value[bool](r, "SELECT 1 "+laterEvents+" AND (subject = ? OR type = ?) LIMIT 1",
+		project, f.asOf, id, Erased{}.EventType())
+	if err != nil {
 		return err
-	case outdated:
-		return f.survey(r, project, id)
-	default:
-		return eachUpload(r, f.drop, selectContents+"r.id IN (SELECT subject "+since+")", project, project, f.asOf)
 	}
+	if mayHaveGrown {
+		return f.search(r, project, id)
+	}
+	return eachUpload(r, f.drop, selectContents+"r.id IN (SELECT subject "+laterEvents+")", project, project, f.asOf)
 }
+
+func (f *ownFiles) add(file string) { f.ids = append(f.ids, file) }
 
 func (f *ownFiles) drop(file string) {
 	f.ids = slices.DeleteFunc(f.ids, func(id string) bool { return id == file })
 }
 
+// eachUpload calls visit with the ID of every upload that is named by the contents that a query selects.
 func eachUpload(r store.Reader, visit func(file string), query string, args ...any) error {
 	return r.Each(func(row store.Row) error {
 		data, err := store.Column[[]byte](row)
-		if err != nil || !bytes.Contains(data, []byte(`"type":"file"`)) {
+		if err != nil {
 			return err
 		}
+		if !bytes.Contains(data, []byte(`"type":"file"`)) {
+			return nil // Most content names no upload, and need not be decoded.
+		}
 		var content Content
-		err = json.Unmarshal(data, &content)
+		if err := json.Unmarshal(data, &content); err != nil {
+			return err
+		}
 		for _, e := range content.Evidence {
 			if e.Type == Upload {
 				visit(e.Text())
 			}
 		}
-		return err
+		return nil
 	}, query, args...)
 }

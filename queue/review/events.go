@@ -74,7 +74,7 @@ type WentStale struct {
 	Current string `json:"current"`
 }
 
-// Claimed records that a person is looking, until a time. With none, they have stopped.
+// Claimed records that a person is looking at the review until a time. A zero time ends their claim.
 type Claimed struct {
 	Until time.Time `json:"until,omitzero"`
 }

@@ -37,8 +37,10 @@ func (e FileStored) Describe() string {
 
 const digestPrefix = "sha256:"
 
-// StoreFile keeps content once: the same bytes again are the same file.
-func (s *Service) StoreFile(ctx context.Context, actor policy.Actor, name string, content []byte) (file File, created bool, err error) {
+// StoreFile keeps an upload. The same bytes again are the same file, and then created is false.
+func (s *Service) StoreFile(
+	ctx context.Context, actor policy.Actor, name string, content []byte,
+) (file File, created bool, err error) {
 	id := strings.TrimPrefix(ids.Digest(content), digestPrefix)
 	err = s.guard.Do(ctx, actor, policy.Submit, func(tx *store.Tx, _ policy.Actor) error {
 		if len(content) == 0 {
@@ -50,45 +52,68 @@ func (s *Service) StoreFile(ctx context.Context, actor policy.Actor, name string
 		if _, err := tx.PutBody(id, content); err != nil {
 			return err
 		}
-		var found bool
-		if file, found, err = FindFile(tx, tx.Stream(), id); err != nil || found {
+		earlier, found, err := FindFile(tx, tx.Stream(), id)
+		if err != nil {
 			return err
 		}
-		file, created = File{ID: id, Name: name, MediaType: sniff(content), Size: len(content)}, true
-		return tx.Append(id, FileStored{file.Name, file.MediaType, file.Size})
+		created = !found
+		if found {
+			file = earlier
+			return nil
+		}
+		file = File{ID: id, Name: name, MediaType: detectMediaType(content), Size: len(content)}
+		return tx.Append(id, FileStored{Name: file.Name, MediaType: file.MediaType, Size: file.Size})
 	})
 	return file, created, err
 }
 
-func sniff(content []byte) string {
+// detectMediaType is http.DetectContentType without parameters. It also recognizes SVG, and takes Ogg for audio.
+func detectMediaType(content []byte) string {
 	mediaType, _, _ := strings.Cut(http.DetectContentType(content), ";")
-	start := content[:min(len(content), 512)]
-	if (mediaType == "text/xml" || mediaType == "text/plain") && bytes.HasPrefix(bytes.TrimSpace(start), []byte("<")) && bytes.Contains(start, []byte("<svg")) {
+	switch {
+	case (mediaType == "text/xml" || mediaType == "text/plain") && looksLikeSVG(content):
 		return "image/svg+xml"
-	}
-	if mediaType == "application/ogg" {
+	case mediaType == "application/ogg":
 		return "audio/ogg"
+	default:
+		return mediaType
 	}
-	return mediaType
+}
+
+func looksLikeSVG(content []byte) bool {
+	start := bytes.TrimSpace(content[:min(len(content), 512)])
+	return bytes.HasPrefix(start, []byte("<")) && bytes.Contains(start, []byte("<svg"))
 }
 
 // FindFile reads what is known of an upload.
 func FindFile(r store.Reader, project, id string) (File, bool, error) {
-	return store.One(r, func(row store.Row) (f File, err error) {
-		err = row.Scan(&f.ID, &f.Name, &f.MediaType, &f.Size)
-		return f, err
-	}, "SELECT id, name, media_type, size FROM files WHERE project = ? AND id = ?", project, id)
+	const query = "SELECT id, name, media_type, size FROM files WHERE project = ? AND id = ?"
+	return store.One(r, scanFile, query, project, id)
+}
+
+func scanFile(row store.Row) (File, error) {
+	var file File
+	err := row.Scan(&file.ID, &file.Name, &file.MediaType, &file.Size)
+	return file, err
 }
 
 // ReadFile returns an upload with its content.
 func (s *Service) ReadFile(ctx context.Context, actor policy.Actor, id string) (file File, content []byte, err error) {
 	err = s.guard.Read(ctx, actor, policy.Read, func(r store.Reader) error {
 		var found bool
-		if file, found, err = FindFile(r, actor.Project, id); found {
-			content, found, err = store.Body(r, actor.Project, id, digestPrefix+id)
+		file, found, err = FindFile(r, actor.Project, id)
+		if err != nil {
+			return err
 		}
 		if !found {
-			return cmp.Or[error](err, problem.Missing("file", id))
+			return problem.Missing("file", id)
+		}
+		content, found, err = store.Body(r, actor.Project, id, digestPrefix+id)
+		if err != nil {
+			return err
+		}
+		if !found {
+			return problem.Missing("file", id)
 		}
 		return nil
 	})

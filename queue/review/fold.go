@@ -12,20 +12,22 @@ import (
 	"github.com/sluice-console/sluice/store"
 )
 
+// A fold is a group of similar pending reviews that the queue's page shows as one row. It holds either the approvals
+// of one category that can be decided in a batch, or the unknown outcomes of one vendor.
 const (
-	// foldFrom is how many similar reviews it takes to become one row.
-	foldFrom = 3
-	// maxFolds bounds the queries behind one page. With more categories and vendors than this, nothing folds.
+	// minFoldSize is how many reviews a fold must have before they are shown as one row.
+	minFoldSize = 3
+	// maxFolds bounds the queries behind one page. With more folds than this, every review has its own row.
 	maxFolds = 40
-	// vendorMark starts the fold of a vendor's unknown outcomes. No category can hold it.
-	vendorMark = "\t"
+	// vendorFoldPrefix tells a vendor's fold from a category's. A category cannot contain a tab.
+	vendorFoldPrefix = "\t"
 )
 
-// fold names the row into which the queue gathers the review, or is "": a batch's category, or a vendor.
+// fold names the fold that the review belongs to while it is pending. It is empty if there is none.
 func (r Review) fold() string {
 	switch {
 	case r.Kind == Outcome && r.Vendor != "":
-		return vendorMark + r.Vendor
+		return vendorFoldPrefix + r.Vendor
 	case r.WhySingle() == "":
 		return r.Category
 	default:
@@ -34,16 +36,16 @@ func (r Review) fold() string {
 }
 
 func kindOfFold(fold string) KindName {
-	if strings.HasPrefix(fold, vendorMark) {
+	if strings.HasPrefix(fold, vendorFoldPrefix) {
 		return Outcome
 	}
 	return Approval
 }
 
-// Row is a line of the queue: one review, or many that stand where the most urgent of them would.
+// Row is a line of the queue's page: one review, or a fold in the place of its most urgent review.
 type Row struct {
 	Review
-	Folded int // how many reviews the row stands for, or 0 for just this one
+	Folded int // This is the number of reviews in the fold, or 0 if the row is a single review.
 }
 
 // StandsFor reports whether the row is this review's, or the one that it folds into.
@@ -51,56 +53,75 @@ func (row Row) StandsFor(r Review) bool {
 	return row.ID == r.ID || (row.Folded > 0 && row.fold() == r.fold())
 }
 
-// Rows is List for the console: in queue order and with no other filter than kinds,
-// similar reversible reviews fold into one row, and so do a vendor's unknown outcomes.
-func (s *Service) Rows(ctx context.Context, actor policy.Actor, filter Filter) (page store.Page[Row], err error) {
-	err = s.guard.Read(ctx, actor, policy.Read, func(r store.Reader) error {
-		folds, err := filter.folds(r, actor.Project)
+// Rows is List for the console. In queue order, and with no filter but Kinds, it shows each fold as one row.
+func (s *Service) Rows(ctx context.Context, actor policy.Actor, filter Filter) (store.Page[Row], error) {
+	return policy.Query(ctx, s.guard, actor, policy.Read, func(r store.Reader) (store.Page[Row], error) {
+		rows, err := filter.readRows(r, actor.Project, s.guard.Store().Now())
 		if err != nil {
-			return err
+			return store.Page[Row]{}, err
 		}
-		now := s.guard.Store().Now()
-		filter.unfolded = len(folds) > 0
-		reviews, err := filter.read(r, actor.Project, now)
-		if err != nil {
-			return err
-		}
-		rows := asRows(reviews)
-		for fold, count := range folds {
-			folded, err := foldRows(r, actor.Project, fold, int(count), now)
-			if err != nil {
-				return err
-			}
-			rows = append(rows, slices.DeleteFunc(folded, func(row Row) bool { return row.Position() <= filter.Cursor })...)
-		}
-		if len(folds) > 0 {
-			slices.SortFunc(rows, func(a, b Row) int { return cmp.Compare(a.Position(), b.Position()) })
-		}
-		page = store.PageOf(rows, filter.Paging, func(row Row) string { return filter.CursorAt(row.Review) })
-		return nil
+		return store.PageOf(rows, filter.Paging, func(row Row) string { return filter.CursorAt(row.Review) }), nil
 	})
-	return page, err
 }
 
-// folds counts the reviews in each fold, if this filter folds at all.
-func (f Filter) folds(r store.Reader, project string) (map[string]int64, error) {
-	if f.Category+f.RunID+f.Key+f.Words+f.ClaimedBy+f.Fold != "" || f.ordering().by != inQueueOrder.by {
+// readRows merges a page of the reviews that are in no fold with the rows of the folds that come after the cursor.
+func (f Filter) readRows(r store.Reader, project string, now time.Time) ([]Row, error) {
+	sizes, err := f.foldSizes(r, project)
+	if err != nil {
+		return nil, err
+	}
+	f.unfolded = len(sizes) > 0
+	reviews, err := f.read(r, project, now)
+	if err != nil {
+		return nil, err
+	}
+	rows := asRows(reviews)
+	if len(sizes) == 0 {
+		return rows, nil
+	}
+	for fold, size := range sizes {
+		folded, err := rowsOfFold(r, project, fold, int(size), now)
+		if err != nil {
+			return nil, err
+		}
+		for _, row := range folded {
+			if row.Position() > f.Cursor {
+				rows = append(rows, row)
+			}
+		}
+	}
+	slices.SortFunc(rows, func(a, b Row) int { return cmp.Compare(a.Position(), b.Position()) })
+	return rows, nil
+}
+
+// foldSizes counts the reviews in each fold that the list shows. It is empty if the list is not to be folded.
+func (f Filter) foldSizes(r store.Reader, project string) (map[string]int64, error) {
+	narrowed := cmp.Or(f.Category, f.RunID, f.Key, f.Words, f.ClaimedBy, f.Fold) != ""
+	if narrowed || !f.isInQueueOrder() {
 		return nil, nil
 	}
-	counts, err := store.Counters(r, project, foldCounter, maxFolds+1)
-	if len(counts) > maxFolds {
-		clear(counts)
+	sizes, err := store.Counters(r, project, foldCounter, maxFolds+1)
+	if err != nil {
+		return nil, err
 	}
-	maps.DeleteFunc(counts, func(fold string, _ int64) bool { return !f.takes(kindOfFold(fold)) })
-	return counts, err
+	if len(sizes) > maxFolds {
+		return nil, nil
+	}
+	maps.DeleteFunc(sizes, func(fold string, _ int64) bool { return !f.includes(kindOfFold(fold)) })
+	return sizes, nil
 }
 
-func foldRows(r store.Reader, project, fold string, count int, now time.Time) ([]Row, error) {
-	first, err := Filter{Fold: fold, Paging: store.Paging{Limit: foldFrom - 1}}.read(r, project, now)
-	if count >= foldFrom && len(first) > 0 {
-		return []Row{{Review: first[0], Folded: count}}, err
+// rowsOfFold returns one row for the whole fold, or one for each of its reviews if it has too few.
+func rowsOfFold(r store.Reader, project, fold string, size int, now time.Time) ([]Row, error) {
+	filter := Filter{Fold: fold, Paging: store.Paging{Limit: minFoldSize - 1}}
+	mostUrgent, err := filter.read(r, project, now)
+	if err != nil {
+		return nil, err
 	}
-	return asRows(first), err
+	if size >= minFoldSize && len(mostUrgent) > 0 {
+		return []Row{{Review: mostUrgent[0], Folded: size}}, nil
+	}
+	return asRows(mostUrgent), nil
 }
 
 func asRows(reviews []Review) []Row {

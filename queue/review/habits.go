@@ -6,6 +6,7 @@ import (
 	"time"
 )
 
+// topRows is how many runs and how many categories the trends list.
 const topRows = 12
 
 // PersonLoad is one person's part of the work.
@@ -15,17 +16,21 @@ type PersonLoad struct {
 	MedianWait time.Duration
 }
 
-func loadByPerson(left []Departure) (people []PersonLoad) {
-	waits := map[string][]time.Duration{}
-	for _, d := range left {
+// loadByPerson lists everyone who voted, busiest first.
+func loadByPerson(departures []Departure) []PersonLoad {
+	waitsByVoter := map[string][]time.Duration{}
+	for _, d := range departures {
 		for _, voter := range d.Voters {
-			waits[voter] = append(waits[voter], d.Wait())
+			waitsByVoter[voter] = append(waitsByVoter[voter], d.Wait())
 		}
 	}
-	for name, theirs := range waits {
-		people = append(people, PersonLoad{name, len(theirs), median(theirs)})
+	var people []PersonLoad
+	for name, waits := range waitsByVoter {
+		people = append(people, PersonLoad{Name: name, Votes: len(waits), MedianWait: median(waits)})
 	}
-	slices.SortFunc(people, func(a, b PersonLoad) int { return cmp.Or(b.Votes-a.Votes, cmp.Compare(a.Name, b.Name)) })
+	slices.SortFunc(people, func(a, b PersonLoad) int {
+		return cmp.Or(cmp.Compare(b.Votes, a.Votes), cmp.Compare(a.Name, b.Name))
+	})
 	return people
 }
 
@@ -33,41 +38,52 @@ func loadByPerson(left []Departure) (people []PersonLoad) {
 type RunWait struct {
 	RunID            string
 	Reviews, Pending int
-	Waited           time.Duration // with any review pending; waits that overlap count once
+	Waited           time.Duration // This is the time with any review pending. Waits that overlap count once.
 }
 
-func waitByRun(all []Departure) (runs []RunWait) {
-	byRun := map[string][]Departure{}
-	for _, d := range all {
-		if d.RunID != "" {
-			byRun[d.RunID] = append(byRun[d.RunID], d)
+// waitByRun lists the runs that waited longest. A review that is still pending is given as if it left now.
+func waitByRun(stays []Departure) []RunWait {
+	staysByRun := map[string][]Departure{}
+	for _, stay := range stays {
+		if stay.RunID != "" {
+			staysByRun[stay.RunID] = append(staysByRun[stay.RunID], stay)
 		}
 	}
-	for id, stays := range byRun {
-		slices.SortFunc(stays, func(a, b Departure) int { return a.OpenedAt.Compare(b.OpenedAt) })
-		run, covered := RunWait{RunID: id, Reviews: len(stays)}, stays[0].OpenedAt
-		for _, stay := range stays {
-			if stay.At.After(covered) {
-				run.Waited, covered = run.Waited+min(stay.Wait(), stay.At.Sub(covered)), stay.At
-			}
-			if stay.State == Pending {
-				run.Pending++
-			}
-		}
-		runs = append(runs, run)
+	var runs []RunWait
+	for runID, ofRun := range staysByRun {
+		runs = append(runs, waitOfRun(runID, ofRun))
 	}
-	slices.SortFunc(runs, func(a, b RunWait) int { return cmp.Or(cmp.Compare(b.Waited, a.Waited), cmp.Compare(a.RunID, b.RunID)) })
+	slices.SortFunc(runs, func(a, b RunWait) int {
+		return cmp.Or(cmp.Compare(b.Waited, a.Waited), cmp.Compare(a.RunID, b.RunID))
+	})
 	return runs[:min(len(runs), topRows)]
+}
+
+func waitOfRun(runID string, stays []Departure) RunWait {
+	slices.SortFunc(stays, func(a, b Departure) int { return a.OpenedAt.Compare(b.OpenedAt) })
+	run := RunWait{RunID: runID, Reviews: len(stays)}
+	countedUntil := stays[0].OpenedAt
+	for _, stay := range stays {
+		if stay.At.After(countedUntil) {
+			run.Waited += min(stay.Wait(), stay.At.Sub(countedUntil))
+			countedUntil = stay.At
+		}
+		if stay.State == Pending {
+			run.Pending++
+		}
+	}
+	return run
 }
 
 // CategoryHabit is how people treat one category.
 type CategoryHabit struct {
 	Category          string
 	Decided, Approved int
-	MedianLook        time.Duration
+	MedianLook        time.Duration // A look is the longest that the decider can have spent on a review.
 }
 
-// What it takes to look like a rubber stamp.
+// A category is rubber-stamped if it has at least StampDecisions decisions, at least StampPercent of them are
+// approvals, and the median look is shorter than StampLook.
 const (
 	StampDecisions = 10
 	StampPercent   = 95
@@ -79,36 +95,58 @@ func (h CategoryHabit) RubberStamped() bool {
 	return h.Decided >= StampDecisions && 100*h.Approved >= StampPercent*h.Decided && h.MedianLook < StampLook
 }
 
-func habitByCategory(left []Departure) (habits []CategoryHabit) {
-	decided := slices.DeleteFunc(slices.Clone(left), func(d Departure) bool { return !d.ByPerson() })
-	looks, approved := map[string][]time.Duration{}, map[string]int{}
+// habitByCategory lists the categories with the most decisions. The departures must be in the order of time.
+func habitByCategory(departures []Departure) []CategoryHabit {
+	decided := slices.DeleteFunc(slices.Clone(departures), func(d Departure) bool { return !d.ByPerson() })
+	looksByCategory := map[string][]time.Duration{}
+	approved := map[string]int{}
 	for i, look := range longestLooks(decided) {
 		category := decided[i].Category
-		if looks[category] = append(looks[category], look); decided[i].State == Approved {
+		looksByCategory[category] = append(looksByCategory[category], look)
+		if decided[i].State == Approved {
 			approved[category]++
 		}
 	}
-	for category, theirs := range looks {
-		habits = append(habits, CategoryHabit{category, len(theirs), approved[category], median(theirs)})
+	var habits []CategoryHabit
+	for category, looks := range looksByCategory {
+		habits = append(habits, CategoryHabit{
+			Category:   category,
+			Decided:    len(looks),
+			Approved:   approved[category],
+			MedianLook: median(looks),
+		})
 	}
-	slices.SortFunc(habits, func(a, b CategoryHabit) int { return cmp.Or(b.Decided-a.Decided, cmp.Compare(a.Category, b.Category)) })
+	slices.SortFunc(habits, func(a, b CategoryHabit) int {
+		return cmp.Or(cmp.Compare(b.Decided, a.Decided), cmp.Compare(a.Category, b.Category))
+	})
 	return habits[:min(len(habits), topRows)]
 }
 
-// longestLooks bounds how long each review can have been looked at: no longer than it waited,
-// nor than the time since its decider's last decision. A batch shares that time out.
+// longestLooks bounds how long each review can have been looked at: no longer than it waited, nor than the time
+// since its decider's last decision. The reviews of a batch share that time equally.
 func longestLooks(decided []Departure) []time.Duration {
-	looks, last := make([]time.Duration, len(decided)), map[string]time.Time{}
-	decider := func(d Departure) string { return d.Voters[len(d.Voters)-1] }
-	for start, end := 0, 0; start < len(decided); start = end {
-		first := decided[start]
-		for end < len(decided) && decided[end].At.Equal(first.At) && decider(decided[end]) == decider(first) {
-			end++
+	looks := make([]time.Duration, 0, len(decided))
+	lastDecidedAt := map[string]time.Time{}
+	for len(decided) > 0 {
+		batch := firstBatch(decided)
+		decider, at := batch[0].decider(), batch[0].At
+		sinceLast := at.Sub(lastDecidedAt[decider])
+		for _, d := range batch {
+			looks = append(looks, min(d.Wait(), sinceLast)/time.Duration(len(batch)))
 		}
-		for i := start; i < end; i++ {
-			looks[i] = min(decided[i].Wait(), first.At.Sub(last[decider(first)])) / time.Duration(end-start)
-		}
-		last[decider(first)] = first.At
+		lastDecidedAt[decider] = at
+		decided = decided[len(batch):]
 	}
 	return looks
+}
+
+// firstBatch returns the first decision, with those after it that the same person made at the same moment.
+func firstBatch(decided []Departure) []Departure {
+	first := decided[0]
+	for i, d := range decided {
+		if !d.At.Equal(first.At) || d.decider() != first.decider() {
+			return decided[:i]
+		}
+	}
+	return decided
 }

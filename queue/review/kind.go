@@ -25,7 +25,7 @@ const (
 // KindNames lists them all.
 var KindNames = []KindName{Approval, Budget, Outcome, Plan, Report}
 
-// The two choices that have states of their own. Any other leaves a review Answered.
+// These two choices leave a review Approved or Rejected. Any other leaves it Answered.
 const (
 	Approve = "approve"
 	Reject  = "reject"
@@ -43,8 +43,10 @@ type Kind interface {
 	Close(tx *store.Tx, decided Review) error
 }
 
-// Withholder is a Kind that can say why a choice is not open yet, so that it is not taken for a wrong one.
+// Withholder is a Kind with choices that open only later. Without it, a person who made such a choice too early
+// would be told that there is no such choice.
 type Withholder interface {
+	// Withheld says why the choice is not open yet, or returns nil.
 	Withheld(tx *store.Tx, review Review, choice string) error
 }
 
@@ -57,28 +59,30 @@ type Choice struct {
 // Option is a choice, with what it takes to make it.
 type Option struct {
 	Choice
-	Hint        string // what will follow, for the form
-	Grants      bool   // lets something go ahead, so whoever asked cannot choose it
+	Hint        string // The form shows this, to say what will follow.
+	Grants      bool   // The choice lets something go ahead, so whoever asked cannot make it.
 	NeedsNote   bool
 	NeedsAmount bool
-	TakesAmount bool         // an amount is optional
-	NeedsCheck  bool         // the console shows a check page first
-	Suggested   money.Amount // if above zero, the form starts with this amount
+	TakesAmount bool         // An amount is optional.
+	NeedsCheck  bool         // The console shows a check page first.
+	Suggested   money.Amount // If it is above zero, the form starts with this amount.
 }
 
+// approvalKind is the Kind of the reviews that agents submit.
 type approvalKind struct{}
 
 func (approvalKind) Permission() policy.Permission { return policy.Approve }
 
 func (approvalKind) Options(_ store.Reader, review Review, _ time.Time) ([]Option, error) {
-	grave := review.Irreversibility == risk.Irreversible
+	irreversible := review.Irreversibility == risk.Irreversible
 	options := []Option{
-		{Choice: Choice{Approve, "Approve"}, Grants: true, NeedsCheck: grave},
+		{Choice: Choice{Approve, "Approve"}, Grants: true, NeedsCheck: irreversible},
 		{Choice: Choice{Reject, "Reject"}, NeedsNote: true},
 	}
 	for _, choice := range review.Choices {
+		choice.Label = cmp.Or(choice.Label, choice.ID)
 		// Only the agent knows what its own choices lead to, so they are guarded like an approval.
-		options = append(options, Option{Choice: Choice{choice.ID, cmp.Or(choice.Label, choice.ID)}, Grants: true, NeedsCheck: grave})
+		options = append(options, Option{Choice: choice, Grants: true, NeedsCheck: irreversible})
 	}
 	return options, nil
 }

@@ -42,9 +42,10 @@ func registerLimits(schema *store.Schema) {
 	store.Project(schema, func(w store.Writer, e store.Event, counted Counted) error { return counted.Save(w, e) })
 }
 
-// Save is the projection of an event that holds the count.
+// Save writes the count to its table. The projection of every event that holds a count calls it.
 func (c LimitCount) Save(w store.Writer, e store.Event) error {
-	return w.Exec("INSERT INTO limit_counts VALUES (?, ?, ?, ?, ?, ?)", e.Stream, c.Rule, c.Per, e.Time, e.Seq, c.Amount)
+	const insert = "INSERT INTO limit_counts VALUES (?, ?, ?, ?, ?, ?)"
+	return w.Exec(insert, e.Stream, c.Rule, c.Per, e.Time, e.Seq, c.Amount)
 }
 
 // NewLimitCount makes the count for an event. The first one in a project makes the project's key for hashing.
@@ -100,7 +101,8 @@ func (u LimitUse) CheckLimits(r store.Reader, ruling *policy.Ruling) error {
 // WhyPast says, for a reviewer, why the limit has no room for the use. It is empty if there is room.
 func (u LimitUse) WhyPast(r store.Reader, limit policy.Limit) (string, error) {
 	if limit.Total != nil && u.Amount == nil {
-		return fmt.Sprintf("It approves up to %s by itself, and this names no amount.", limit.Total.Format(u.Currency)), nil
+		const format = "It approves up to %s by itself, and this names no amount."
+		return fmt.Sprintf(format, limit.Total.Format(u.Currency)), nil
 	}
 	earlier, err := u.earlierAmounts(r, limit)
 	if err != nil {
@@ -112,7 +114,8 @@ func (u LimitUse) WhyPast(r store.Reader, limit policy.Limit) (string, error) {
 	}
 	if len(earlier) >= limit.Count {
 		const format = "This would be the %s %s %s, and it approves %d by itself."
-		return fmt.Sprintf(format, words.Ordinal(len(earlier)+1), cmp.Or(u.Action, "approval"), within, limit.Count), nil
+		ordinal := words.Ordinal(len(earlier) + 1)
+		return fmt.Sprintf(format, ordinal, cmp.Or(u.Action, "approval"), within, limit.Count), nil
 	}
 	if limit.Total == nil {
 		return "", nil

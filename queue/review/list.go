@@ -12,7 +12,7 @@ import (
 	"github.com/sluice-console/sluice/store"
 )
 
-// States for a Filter that stand for several.
+// In a Filter, each of these stands for several states.
 const (
 	AnyClosed State = "closed"
 	AnyState  State = "all"
@@ -26,108 +26,152 @@ type Filter struct {
 	Category string
 	RunID    string
 	Key      string
-	Words    string // each must occur in the title, key, action name, category, run or submitter
+	Words    string // Each word must occur in the title, key, action name, category, run or submitter.
 
 	// These apply to pending reviews only.
 	ClaimedBy string
-	Fold      string    // only those that can be batched under this category
-	DueBy     time.Time // only those with a deadline up to then, soonest first
-	Oldest    bool      // longest wait first
-	unfolded  bool      // only those that are in no fold
+	Fold      string    // It picks the reviews that can be batched under this category.
+	DueBy     time.Time // It picks the reviews with a deadline up to this time, soonest first.
+	Oldest    bool      // It puts the longest wait first.
+	unfolded  bool      // It picks the reviews that are in no fold.
 
 	store.Paging
 }
 
 // List returns one page of reviews.
-func (s *Service) List(ctx context.Context, actor policy.Actor, filter Filter) (page store.Page[Review], err error) {
-	err = s.guard.Read(ctx, actor, policy.Read, func(r store.Reader) error {
+func (s *Service) List(ctx context.Context, actor policy.Actor, filter Filter) (store.Page[Review], error) {
+	return policy.Query(ctx, s.guard, actor, policy.Read, func(r store.Reader) (store.Page[Review], error) {
 		reviews, err := filter.read(r, actor.Project, s.guard.Store().Now())
-		page = store.PageOf(reviews, filter.Paging, filter.CursorAt)
-		return err
+		if err != nil {
+			return store.Page[Review]{}, err
+		}
+		return store.PageOf(reviews, filter.Paging, filter.CursorAt), nil
 	})
-	return page, err
 }
 
-// maxPageContent ends a page early, so that 500 large reviews are never in memory at once.
+// maxPageContent is the number of bytes after which a page ends early, so that 500 large reviews are never in
+// memory at once.
 const maxPageContent = 8 << 20
 
 // ListDetails is List with each review's content.
 func (s *Service) ListDetails(ctx context.Context, actor policy.Actor, filter Filter) (store.Page[Detail], error) {
 	page, err := s.List(ctx, actor, filter)
-	details, size := store.Page[Detail]{Next: page.Next}, 0
-	for i := 0; i < len(page.Items) && err == nil; i++ {
+	if err != nil {
+		return store.Page[Detail]{}, err
+	}
+	details := store.Page[Detail]{Next: page.Next}
+	size := 0
+	for i, review := range page.Items {
 		if size > maxPageContent {
 			details.Next = filter.CursorAt(page.Items[i-1])
 			break
 		}
-		var detail Detail
-		detail, err = page.Items[i].WithContent(s.guard.Store().Read(ctx))
-		details.Items, size = append(details.Items, detail), size+detail.Content.size()
+		detail, err := review.WithContent(s.guard.Store().Read(ctx))
+		if err != nil {
+			return store.Page[Detail]{}, err
+		}
+		details.Items = append(details.Items, detail)
+		size += detail.Content.size()
 	}
-	return details, err
-}
-
-func (c Content) size() int {
-	size := len(c.Summary) + len(c.Args) + len(c.Metadata)
-	for _, e := range c.Evidence {
-		size += len(e.Content)
-	}
-	return size
+	return details, nil
 }
 
 func (f Filter) state() State { return cmp.Or(f.State, Pending) }
 
-func (f Filter) takes(kind KindName) bool { return len(f.Kinds) == 0 || slices.Contains(f.Kinds, kind) }
+func (f Filter) includes(kind KindName) bool {
+	return len(f.Kinds) == 0 || slices.Contains(f.Kinds, kind)
+}
 
-// read returns up to one more review than the page holds.
-func (f Filter) read(r store.Reader, project string, now time.Time) ([]Review, error) {
+func (f Filter) validate() error {
 	if err := check.OneOf("state", f.state(), slices.Concat(States, []State{AnyClosed, AnyState})...); err != nil {
+		return err
+	}
+	for _, kind := range f.Kinds {
+		if err := check.OneOf("kind", kind, KindNames...); err != nil {
+			return err
+		}
+	}
+	return check.Text("q", f.Words, check.MaxKey)
+}
+
+// read returns up to one more review than the page holds, which tells store.PageOf that there is a next page.
+func (f Filter) read(r store.Reader, project string, now time.Time) ([]Review, error) {
+	if err := f.validate(); err != nil {
 		return nil, err
 	}
-	var where store.Where
-	if err := cmp.Or(f.narrow(&where, now), f.ordering().resume(&where, f.Cursor)); err != nil {
-		return nil, err
+	where := f.conditions(now)
+	order := f.ordering()
+	if f.Cursor != "" {
+		if err := order.resume(where, f.Cursor); err != nil {
+			return nil, err
+		}
 	}
-	args := append(where.Args(), f.Size()+1)
-	if !f.walksBothHalves() {
-		return selectReviews(r, project, where.SQL()+" ORDER BY "+f.ordering().by+" LIMIT ?", args...)
+	limit := f.Size() + 1
+	if f.needsBothQueueIndexes() {
+		return mergeQueueIndexes(r, project, where, limit)
 	}
+	return selectReviews(r, project, where.SQL()+" ORDER BY "+order.by+" LIMIT ?", append(where.Args(), limit)...)
+}
+
+// needsBothQueueIndexes reports whether the list is in queue order, and no narrower index serves it.
+func (f Filter) needsBothQueueIndexes() bool {
+	hasOwnIndex := f.unfolded || !f.includes(Approval) || cmp.Or(f.Fold, f.ClaimedBy, f.Key, f.RunID) != ""
+	return f.isInQueueOrder() && !hasOwnIndex
+}
+
+// mergeQueueIndexes reads the start of the whole queue. One index has the reviews that are in a fold, and another
+// has the rest, so it takes a page from each and merges the two.
+func mergeQueueIndexes(r store.Reader, project string, where *store.Where, limit int) ([]Review, error) {
 	half := func(fold string) string {
-		return "SELECT * FROM (SELECT record, position FROM reviews WHERE project = ? AND " + fold + " AND " + where.SQL() + " ORDER BY position LIMIT ?) half"
+		return "SELECT * FROM (SELECT record, position FROM reviews WHERE project = ? AND " + fold +
+			" AND " + where.SQL() + " ORDER BY position LIMIT ?) half"
 	}
-	return store.All(r, scanReview, "SELECT record FROM ("+half("fold = ''")+" UNION ALL "+half("fold <> ''")+") halves ORDER BY position LIMIT ?",
-		slices.Concat([]any{project}, args, []any{project}, args, []any{f.Size() + 1})...)
+	halfArgs := slices.Concat([]any{project}, where.Args(), []any{limit})
+	query := "SELECT record FROM (" + half("fold = ''") + " UNION ALL " + half("fold <> ''") + ") halves" +
+		" ORDER BY position LIMIT ?"
+	return store.All(r, store.Record[Review], query, slices.Concat(halfArgs, halfArgs, []any{limit})...)
 }
 
-// walksBothHalves reports whether the list is in queue order, and no narrower index serves it.
-func (f Filter) walksBothHalves() bool {
-	return f.ordering().by == inQueueOrder.by && !f.unfolded && f.takes(Approval) && f.Fold+f.ClaimedBy+f.Key+f.RunID == ""
-}
-
-// narrow spells out the conditions of the partial indexes, since neither planner infers them from arguments.
-func (f Filter) narrow(where *store.Where, now time.Time) error {
-	where.If(f.state() == Pending, "state = 'pending'")
-	where.If(f.state() != Pending && f.state() != AnyState, "state <> 'pending'")
-	where.If(slices.Contains(States[1:], f.State), "state = ?", f.State)
+// conditions turns the filter into SQL. Some conditions look redundant, such as a fold's not being empty. They are
+// those of the partial indexes, which neither database infers from a query's arguments.
+func (f Filter) conditions(now time.Time) *store.Where {
+	where := &store.Where{}
+	switch f.state() {
+	case AnyState:
+	case Pending:
+		where.And("state = 'pending'")
+	case AnyClosed:
+		where.And("state <> 'pending'")
+	default:
+		where.And("state <> 'pending' AND state = ?", f.State)
+	}
 	where.If(f.Category != "", "category = ?", f.Category)
 	where.If(f.RunID != "", "run_id = ?", f.RunID)
-	where.If(f.Key != "", "kind IN ('approval', 'budget', 'outcome', 'plan', 'report') AND key = ?", f.Key)
+	if f.Key != "" {
+		// The index of keys starts with the kind, so the query must name every kind.
+		addKinds(where, KindNames)
+		where.And("key = ?", f.Key)
+	}
 	where.If(f.ClaimedBy != "", "claimed_by <> '' AND claimed_by = ? AND claimed_until > ?", f.ClaimedBy, now)
 	where.If(f.Fold != "", "fold <> '' AND fold = ?", f.Fold)
-	where.If(f.unfolded && f.takes(Approval), "fold = ''")
-	where.If(f.unfolded && !f.takes(Approval), "fold || '' = ''") // || keeps the planner on the index by kind
+	where.If(f.unfolded && f.includes(Approval), "fold = ''")
+	// Appending '' hides the column from the planner, which keeps it on the index by kind.
+	where.If(f.unfolded && !f.includes(Approval), "fold || '' = ''")
 	where.If(!f.DueBy.IsZero(), "deadline > 0 AND deadline <= ?", f.DueBy)
 	for _, word := range strings.Fields(strings.ToLower(f.Words)) {
 		where.And(`words LIKE ? ESCAPE '\'`, "%"+store.EscapeLike(word)+"%")
 	}
-	kinds := make([]any, len(f.Kinds))
-	for i, kind := range f.Kinds {
-		if err := check.OneOf("kind", kind, KindNames...); err != nil {
-			return err
-		}
-		kinds[i] = kind
+	if len(f.Kinds) > 0 {
+		addKinds(where, f.Kinds)
 	}
-	where.If(len(kinds) > 0, "kind IN ("+store.Placeholders(len(kinds))+")", kinds...)
-	where.If(!f.takes(Approval), "kind <> 'approval'")
-	return check.Text("q", f.Words, check.MaxKey)
+	where.If(!f.includes(Approval), "kind <> 'approval'")
+	return where
+}
+
+func addKinds(where *store.Where, kinds []KindName) {
+	args := make([]any, len(kinds))
+	for i, kind := range kinds {
+		args[i] = kind
+	}
+	where.And("kind IN ("+store.Placeholders(len(kinds))+")", args...)
 }

@@ -25,17 +25,22 @@ type Reruling struct {
 }
 
 // Preview runs a candidate policy and the one in force over the latest approvals. It changes nothing.
-func (s *Service) Preview(ctx context.Context, actor policy.Actor, candidate *policy.Policy) (preview Preview, err error) {
-	err = s.guard.Read(ctx, actor, policy.Administer, func(r store.Reader) error {
+func (s *Service) Preview(ctx context.Context, actor policy.Actor, candidate *policy.Policy) (Preview, error) {
+	return policy.Query(ctx, s.guard, actor, policy.Administer, func(r store.Reader) (Preview, error) {
 		current, err := s.policies.Current(r, actor.Project)
 		if err != nil {
-			return err
+			return Preview{}, err
 		}
+		// Appending '' hides the kind from the planner, which keeps it on the index by ID.
 		recent, err := selectReviews(r, actor.Project, "kind || '' = 'approval' ORDER BY id DESC LIMIT ?", previewSize)
+		if err != nil {
+			return Preview{}, err
+		}
+		var preview Preview
 		for _, review := range recent {
 			content, found, err := readContent(r, review, review.Body)
 			if err != nil {
-				return err
+				return Preview{}, err
 			}
 			if !found {
 				continue
@@ -44,12 +49,11 @@ func (s *Service) Preview(ctx context.Context, actor policy.Actor, candidate *po
 			facts := review.factsAsStated(content)
 			before, after := current.Evaluate(facts), candidate.Evaluate(facts)
 			if !sameRuling(before, after) {
-				preview.Changes = append(preview.Changes, Reruling{review, before, after})
+				preview.Changes = append(preview.Changes, Reruling{Review: review, Before: before, After: after})
 			}
 		}
-		return err
+		return preview, nil
 	})
-	return preview, err
 }
 
 func sameRuling(a, b policy.Ruling) bool {

@@ -14,13 +14,13 @@ type Price struct {
 	Rule   string        `json:"rule,omitempty"`
 	Cost   *money.Amount `json:"cost,omitempty"`
 	Budget string        `json:"budget,omitempty"`
-	Stated *money.Amount `json:"stated,omitempty"` // The agent's own budget_risk, if it gave one.
+	Stated *money.Amount `json:"stated,omitempty"` // This is the agent's own budget_risk, if it gave one.
 }
 
 // Priced records a review's Price, when it is opened and whenever the rules give it another.
 type Priced struct {
 	Price
-	BudgetRisk  *money.Amount `json:"budget_risk,omitempty"`  // The higher of Cost and Stated.
+	BudgetRisk  *money.Amount `json:"budget_risk,omitempty"`  // This is the higher of Cost and Stated.
 	NewRevision bool          `json:"new_revision,omitempty"` // Earlier votes lapse.
 }
 

@@ -10,12 +10,18 @@ import (
 // Ask puts another slice's question in the queue, inside that slice's command. No rule or pressure
 // applies and it never expires: a deadline only ranks it and marks it overdue. The key must be new for the kind.
 func Ask(tx *store.Tx, terms Terms, content Content) (Review, error) {
-	terms.Stated, terms.OnDeadline = cmp.Or(terms.Stated, risk.Costly), Escalate
+	terms.Stated = cmp.Or(terms.Stated, risk.Costly)
+	terms.OnDeadline = Escalate
 	digest, err := digestOf([]string{string(terms.Kind), terms.Key, terms.About})
 	if err != nil {
 		return Review{}, err
 	}
-	return open(tx, Opened{Terms: terms, Demands: Demands{Irreversibility: terms.Stated, Quorum: 1}, Version: Version{Digest: digest}}, content)
+	opened := Opened{
+		Terms:   terms,
+		Demands: Demands{Irreversibility: terms.Stated, Quorum: 1},
+		Version: Version{Digest: digest},
+	}
+	return open(tx, opened, content)
 }
 
 // Revise changes what a pending question says, so that a decision on the old revision is refused.
@@ -41,8 +47,11 @@ func Withdraw(tx *store.Tx, id, reason string) error {
 
 func closeIfPending(tx *store.Tx, id string, event func(Review) store.Payload) error {
 	review, err := Find(tx, tx.Stream(), id)
-	if err != nil || review.State != Pending {
+	if err != nil {
 		return err
+	}
+	if review.State != Pending {
+		return nil
 	}
 	return tx.AppendAs(store.SystemActor, id, event(review))
 }

@@ -19,14 +19,16 @@ type Reopening struct {
 	Note   string            `json:"note,omitempty"`
 }
 
-// CanReopen says why the actor cannot put the review back in the queue, or nil.
+// CanReopen says why the actor cannot put the review back in the queue, or returns nil.
 // An agent cannot wear people down by asking again what they have refused.
 func (r Review) CanReopen(actor policy.Actor, now time.Time) error {
 	switch {
 	case r.Kind != Approval || (r.State == Approved && !r.Lapsed(now)):
-		return problem.New(problem.Conflict, "already_decided", "this review is %s, and cannot be reopened", r.State).With("state", r.State)
+		const format = "this review is %s, and cannot be reopened"
+		return problem.New(problem.Conflict, "already_decided", format, r.State).With("state", r.State)
 	case (r.State == Rejected || r.State == Answered) && !actor.IsPerson():
-		return problem.New(problem.Forbidden, "forbidden", "this review was %s, so only a person can reopen it", r.Ending())
+		const format = "this review was %s, so only a person can reopen it"
+		return problem.New(problem.Forbidden, "forbidden", format, r.Ending())
 	default:
 		return actor.Need(policy.Submit)
 	}
@@ -36,10 +38,16 @@ func (r Review) CanReopen(actor policy.Actor, now time.Time) error {
 // A person decides it, whatever the rules would approve. Reopening a pending review changes nothing.
 func (s *Service) Reopen(ctx context.Context, actor policy.Actor, id string, reopening Reopening) (Detail, error) {
 	return s.change(ctx, actor, id, func(tx *store.Tx, actor policy.Actor, review Review) error {
-		if err := requireSubmitter(tx, actor, review.Terms); err != nil || review.State == Pending {
+		if err := requireSubmitter(tx, actor, review.Terms); err != nil {
 			return err
 		}
-		if err := cmp.Or(review.CanReopen(actor, tx.Now()), check.Text("note", reopening.Note, check.MaxNote)); err != nil {
+		if review.State == Pending {
+			return nil
+		}
+		if err := review.CanReopen(actor, tx.Now()); err != nil {
+			return err
+		}
+		if err := check.Text("note", reopening.Note, check.MaxNote); err != nil {
 			return err
 		}
 		return s.reopen(tx, review, reopening)
@@ -85,7 +93,8 @@ func (s *Service) reopen(tx *store.Tx, review Review, reopening Reopening) error
 	return err
 }
 
-// renewedDeadline keeps a deadline that is still ahead, and otherwise allows as long again.
+// renewedDeadline keeps a deadline that is still ahead. If it has passed, the review gets as much time as it had
+// before, and at least a minute.
 func (r Review) renewedDeadline(now time.Time) time.Time {
 	if r.Deadline.IsZero() || r.Deadline.After(now) {
 		return r.Deadline

@@ -83,7 +83,8 @@ func (q Request) validate() error {
 		if err := q.Action.Validate(); err != nil {
 			return err
 		}
-	} else if q.Editable {
+	}
+	if q.Editable && q.Action == nil {
 		return problem.Field("editable", "needs an action whose arguments can be edited")
 	}
 	if q.BudgetRisk != nil && *q.BudgetRisk < 0 {
@@ -104,7 +105,7 @@ func (q Request) validate() error {
 		check.Line("admission", q.Admission, check.MaxKey),
 		validateChoices(q.Choices),
 		ValidateInputs(q.Inputs),
-		q.Validate(), // of its Origin
+		q.Validate(), // This is the method of the embedded Origin.
 	)
 }
 
@@ -116,9 +117,13 @@ func validateChoices(choices []Choice) error {
 	for i, choice := range choices {
 		field := fmt.Sprintf("choices[%d]", i)
 		if slices.Contains(taken, choice.ID) {
-			return problem.Field(field+".id", "%q is taken; every review has approve and reject, and each other choice needs its own id", choice.ID)
+			return problem.Field(field+".id",
+				"%q is taken; every review has approve and reject, and each other choice needs its own id", choice.ID)
 		}
-		if err := cmp.Or(check.Key(field+".id", choice.ID), check.Line(field+".label", choice.Label, check.MaxKey)); err != nil {
+		if err := check.Key(field+".id", choice.ID); err != nil {
+			return err
+		}
+		if err := check.Line(field+".label", choice.Label, check.MaxKey); err != nil {
 			return err
 		}
 		taken = append(taken, choice.ID)
@@ -126,6 +131,7 @@ func validateChoices(choices []Choice) error {
 	return nil
 }
 
+// digest identifies what is to be approved: the action, or the title if there is no action.
 func (q Request) digest() (string, error) {
 	if q.Action == nil {
 		return digestOf(map[string]string{"title": q.Title})
@@ -133,16 +139,29 @@ func (q Request) digest() (string, error) {
 	return q.Action.Digest()
 }
 
-// split parts a request into what goes into the log and what stays outside it.
+// split divides a request into what goes into the log and what stays outside it.
 func (q Request) split() (Terms, Content) {
 	terms := Terms{
-		Kind: Approval, Key: q.Key, Title: q.Title, Category: q.Category, Stated: cmp.Or(q.Irreversibility, risk.Costly),
-		OnDeadline: cmp.Or(q.OnDeadline, Expire), Blocks: q.Blocks, BudgetRisk: q.BudgetRisk, RequestedBy: q.RequestedBy,
-		Editable: q.Editable, Choices: q.Choices, Inputs: q.Inputs, Admission: q.Admission, ValidFor: q.ValidFor, Origin: q.Origin,
+		Kind:        Approval,
+		Key:         q.Key,
+		Title:       q.Title,
+		Category:    q.Category,
+		Stated:      cmp.Or(q.Irreversibility, risk.Costly),
+		OnDeadline:  cmp.Or(q.OnDeadline, Expire),
+		Blocks:      q.Blocks,
+		BudgetRisk:  q.BudgetRisk,
+		RequestedBy: q.RequestedBy,
+		Editable:    q.Editable,
+		Choices:     q.Choices,
+		Inputs:      q.Inputs,
+		Admission:   q.Admission,
+		ValidFor:    q.ValidFor,
+		Origin:      q.Origin,
 	}
 	content := Content{Summary: q.Summary, Evidence: q.Evidence, Metadata: q.Metadata, Facts: q.Facts}
 	if q.Action != nil {
-		terms.Action, content.Args = q.Action.Name, q.Action.Args
+		terms.Action = q.Action.Name
+		content.Args = q.Action.Args
 	}
 	return terms, content
 }

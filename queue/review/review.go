@@ -1,8 +1,18 @@
-// Package review is the one queue of everything that waits for a person:
-// its order, votes, claims, deadlines and input versions.
+// Package review is the one queue of everything that waits for a person: its order, votes, claims, deadlines and
+// input versions.
+//
+// An agent asks for an approval with [Service.Submit]. Other slices put their own questions in the queue with [Ask],
+// and say how those are decided by giving a [Kind]. People answer with [Service.Decide].
+//
+// A command appends the events of events.go. The pure functions of apply.go turn each event into the next [Review],
+// and tables.go stores that. A replay takes the same path. What an agent sent for people to read is the review's
+// [Content], which is kept outside the log so that it can be erased.
 package review
 
 import (
+	"cmp"
+	"fmt"
+	"strings"
 	"time"
 
 	"github.com/sluice-console/sluice/internal/duration"
@@ -15,24 +25,24 @@ import (
 // State is where a review stands.
 type State string
 
-// The states.
+// A review starts as Pending. An unused approval can still move from Approved to Cancelled or Stale.
 const (
 	Pending   State = "pending"
 	Approved  State = "approved"
 	Rejected  State = "rejected"
-	Answered  State = "answered" // with any other choice
+	Answered  State = "answered" // The choice was neither approve nor reject.
 	Expired   State = "expired"
 	Cancelled State = "cancelled"
-	Stale     State = "stale"
+	Stale     State = "stale" // An input that it was made from has a newer version.
 )
 
-// States lists them all.
+// States lists every state that a review can be in.
 var States = []State{Pending, Approved, Rejected, Answered, Expired, Cancelled, Stale}
 
-// What happens at the deadline. Silence never approves.
+// These are the values of Terms.OnDeadline. A review that nobody answers is never approved.
 const (
-	Expire   = "expire"
-	Escalate = "escalate"
+	Expire   = "expire"   // The review closes as Expired.
+	Escalate = "escalate" // The review stays pending, and is marked overdue.
 )
 
 // Terms is what a review asks, apart from its erasable Content.
@@ -40,16 +50,16 @@ type Terms struct {
 	Kind  KindName `json:"kind"`
 	Key   string   `json:"key"`
 	Title string   `json:"title"`
-	// About names what another kind's review decides: a budget, an action, a report.
+	// About names the budget, action, plan or report that the review decides. It is empty for an approval.
 	About       string            `json:"about,omitempty"`
-	Vendor      string            `json:"vendor,omitempty"` // of an unknown outcome
+	Vendor      string            `json:"vendor,omitempty"` // Only the review of an unknown outcome has one.
 	Action      string            `json:"action,omitempty"`
 	Category    string            `json:"category,omitempty"`
 	Stated      risk.Level        `json:"stated_irreversibility"`
 	Deadline    time.Time         `json:"deadline,omitzero"`
 	OnDeadline  string            `json:"on_deadline,omitempty"`
 	Blocks      int               `json:"blocks,omitempty"`
-	BudgetRisk  *money.Amount     `json:"budget_risk,omitempty"` // nil if it named no amount
+	BudgetRisk  *money.Amount     `json:"budget_risk,omitempty"` // It is nil if nobody named an amount.
 	RequestedBy string            `json:"requested_by,omitempty"`
 	Editable    bool              `json:"editable,omitempty"`
 	Choices     []Choice          `json:"choices,omitempty"`
@@ -59,7 +69,7 @@ type Terms struct {
 	trace.Origin
 }
 
-// Demands is what the policy's rules made of a review.
+// Demands is what the policy's rules require before a review is approved, and which rules said so.
 type Demands struct {
 	Irreversibility risk.Level     `json:"irreversibility"`
 	Quorum          int            `json:"quorum"`
@@ -71,8 +81,8 @@ type Demands struct {
 
 // Version identifies what is being decided.
 type Version struct {
-	Digest string `json:"digest"` // of the action
-	Body   string `json:"body"`   // of the stored Content
+	Digest string `json:"digest"` // Digest covers the action's name and arguments.
+	Body   string `json:"body"`   // Body is the digest under which the Content is stored.
 }
 
 // Review is a question for people, and how far it has got. It is stored as JSON,
@@ -81,25 +91,31 @@ type Review struct {
 	Terms
 	Demands
 	Version
-	ID          string    `json:"id"`
-	Project     string    `json:"project"`
-	State       State     `json:"state"`
-	Revision    int       `json:"revision"`
-	Asked       Version   `json:"asked,omitzero"` // set once an edit has replaced it
+	ID       string `json:"id"`
+	Project  string `json:"project"`
+	State    State  `json:"state"`
+	Revision int    `json:"revision"`
+	// Asked is the version that was submitted. It is zero until an edit replaces that version.
+	Asked       Version   `json:"asked,omitzero"`
 	SubmittedBy string    `json:"submitted_by"`
 	CreatedAt   time.Time `json:"created_at"`
-	OpenedAt    time.Time `json:"opened_at"` // later than CreatedAt once reopened
-	ClosedAt    time.Time `json:"closed_at,omitzero"`
-	MovedSeq    int64     `json:"moved_seq"` // the event at which it last entered or left the queue
-	Overdue     bool      `json:"overdue,omitempty"`
-	Votes       []Vote    `json:"votes,omitempty"`
-	Decision    *Decision `json:"decision,omitempty"`
-	Claim       Claim     `json:"claim,omitzero"`
-	Reason      string    `json:"reason,omitempty"` // why it is cancelled or stale
-	ValidUntil  time.Time `json:"valid_until,omitzero"`
-	UsedBy      string    `json:"used_by,omitempty"` // the action that took the approval through the gate
-	Price       Price     `json:"price,omitzero"`
-	CountedBy   []string  `json:"counted_by,omitempty"` // the rules whose up_to counted its automatic approval
+	// OpenedAt is when the review last entered the queue. Reopening makes it later than CreatedAt.
+	OpenedAt time.Time `json:"opened_at"`
+	ClosedAt time.Time `json:"closed_at,omitzero"`
+	// MovedSeq is the sequence number of the event that last changed the state.
+	MovedSeq int64     `json:"moved_seq"`
+	Overdue  bool      `json:"overdue,omitempty"`
+	Votes    []Vote    `json:"votes,omitempty"`
+	Decision *Decision `json:"decision,omitempty"`
+	Claim    Claim     `json:"claim,omitzero"`
+	// Reason says why the review is cancelled or stale.
+	Reason     string    `json:"reason,omitempty"`
+	ValidUntil time.Time `json:"valid_until,omitzero"`
+	// UsedBy is the ID of the action that took the approval through the gate.
+	UsedBy string `json:"used_by,omitempty"`
+	Price  Price  `json:"price,omitzero"`
+	// CountedBy names the rules whose up_to counted the review's automatic approval.
+	CountedBy []string `json:"counted_by,omitempty"`
 }
 
 // Vote is one person's choice.
@@ -154,10 +170,30 @@ func (r Review) Lapsed(now time.Time) bool { return r.IsUnusedApproval() && !now
 // CanStillAct reports whether the review may yet lead to its action, and so may be cancelled or go stale.
 func (r Review) CanStillAct() bool { return r.State == Pending || r.IsUnusedApproval() }
 
-// Waited is how long the review has waited for a person, or did.
+// Waited is how long the review has been in the queue. For a closed review, it is how long it was there.
 func (r Review) Waited(now time.Time) time.Duration {
+	until := now
 	if r.State != Pending {
-		now = r.ClosedAt
+		until = r.ClosedAt
 	}
-	return max(0, now.Sub(r.OpenedAt))
+	return max(0, until.Sub(r.OpenedAt))
 }
+
+// Ending says how a review that is no longer pending ended: "approved by omar".
+func (r Review) Ending() string {
+	switch {
+	case r.State == Expired:
+		return "expired with no decision"
+	case r.State == Cancelled || r.State == Stale:
+		return strings.TrimSuffix(string(r.State)+": "+r.Reason, ": ")
+	case r.Decision.Automatic:
+		return fmt.Sprintf("%s automatically: %s", r.State, r.Decision.Note)
+	case r.State == Answered:
+		return fmt.Sprintf("answered “%s” by %s", r.Decision.Choice, r.Decision.By)
+	default:
+		return fmt.Sprintf("%s by %s", r.State, r.Decision.By)
+	}
+}
+
+// askedDigest is the digest of the action as it was submitted, before any edit.
+func (r Review) askedDigest() string { return cmp.Or(r.Asked.Digest, r.Digest) }

@@ -21,7 +21,12 @@ type Service struct {
 // New registers the slice's events and tables, and the approval kind.
 func New(guard *policy.Guard, policies *policy.Policies, pace *pressure.Service) *Service {
 	registerTables(guard.Store().Schema())
-	return &Service{guard: guard, policies: policies, pressure: pace, kinds: map[KindName]Kind{Approval: approvalKind{}}}
+	return &Service{
+		guard:    guard,
+		policies: policies,
+		pressure: pace,
+		kinds:    map[KindName]Kind{Approval: approvalKind{}},
+	}
 }
 
 // AddKind lets another slice put its questions in the queue. Call it at start-up.
@@ -35,10 +40,13 @@ func (s *Service) kindOf(review Review) (Kind, error) {
 	return kind, nil
 }
 
-// change runs a command on one review, after recording a deadline that has passed,
-// and returns the review as the command left it.
-func (s *Service) change(ctx context.Context, actor policy.Actor, id string, run func(*store.Tx, policy.Actor, Review) error) (detail Detail, err error) {
-	err = s.guard.Enter(ctx, actor, func(tx *store.Tx, actor policy.Actor) error {
+// change runs a command on one review, and returns the review as the command left it. It first records a deadline
+// that has passed. It checks only that the actor may read, so run must check the permission for what it does.
+func (s *Service) change(
+	ctx context.Context, actor policy.Actor, id string, run func(*store.Tx, policy.Actor, Review) error,
+) (Detail, error) {
+	var detail Detail
+	err := s.guard.Enter(ctx, actor, func(tx *store.Tx, actor policy.Actor) error {
 		if err := policy.Require(tx, actor, policy.Read, trace.Origin{}); err != nil {
 			return err
 		}
@@ -55,7 +63,7 @@ func (s *Service) change(ctx context.Context, actor policy.Actor, id string, run
 	return detail, err
 }
 
-// record appends an event about a review and reads the review again.
+// record appends an event in the name of the command's actor, and returns the review as the event left it.
 func record(tx *store.Tx, id string, event store.Payload) (Review, error) {
 	if err := tx.Append(id, event); err != nil {
 		return Review{}, err
@@ -63,7 +71,7 @@ func record(tx *store.Tx, id string, event store.Payload) (Review, error) {
 	return Find(tx, tx.Stream(), id)
 }
 
-// observe is record for what Sluice itself finds to be so.
+// observe is like record, but in Sluice's own name. It is for what no caller chose, such as an expiry.
 func observe(tx *store.Tx, id string, event store.Payload) (Review, error) {
 	if err := tx.AppendAs(store.SystemActor, id, event); err != nil {
 		return Review{}, err

@@ -1,7 +1,6 @@
 package review
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -14,9 +13,11 @@ import (
 	"github.com/sluice-console/sluice/store"
 )
 
-// Submit puts an approval in the queue. The same key and digest is the same review,
-// whatever else a repeat says.
-func (s *Service) Submit(ctx context.Context, actor policy.Actor, request Request) (detail Detail, created bool, err error) {
+// Submit puts an approval in the queue. A request with the key and the digest of an earlier one is a repeat, whatever
+// else it says: Submit returns the earlier review, and created is false.
+func (s *Service) Submit(
+	ctx context.Context, actor policy.Actor, request Request,
+) (detail Detail, created bool, err error) {
 	request.Origin = request.Normalized(actor.Trace)
 	if err := request.validate(); err != nil {
 		return Detail{}, false, err
@@ -31,29 +32,42 @@ func (s *Service) Submit(ctx context.Context, actor policy.Actor, request Reques
 			return err
 		}
 		earlier, found, err := FindByKey(tx, tx.Stream(), Approval, request.Key)
-		switch {
-		case err != nil:
-		case !found:
+		if err != nil {
+			return err
+		}
+		created = !found
+		if found {
+			detail, err = submitAgain(tx, earlier, digest)
+		} else {
 			detail, err = s.submitNew(tx, actor, request, digest)
-			created = true
-		case earlier.askedDigest() != digest:
-			err = problem.KeyReused(request.Key, "action")
-		default:
-			if earlier, err = settleDeadline(tx, earlier); err == nil {
-				detail, err = earlier.WithContent(tx)
-			}
 		}
 		return err
 	})
 	return detail, created, err
 }
 
-// requireSubmitter guards asking, cancelling and reopening alike.
+// requireSubmitter refuses an actor who could not have submitted a review with these terms. The same permission
+// and scope are needed to cancel it, to reopen it and to comment on it.
 func requireSubmitter(tx *store.Tx, actor policy.Actor, terms Terms) error {
-	if err := policy.Require(tx, actor, policy.Submit, terms.Origin); err != nil || terms.Action == "" {
+	if err := policy.Require(tx, actor, policy.Submit, terms.Origin); err != nil {
 		return err
 	}
+	if terms.Action == "" {
+		return nil
+	}
 	return policy.RequireScope(tx, actor, terms.Action, terms.Origin)
+}
+
+// submitAgain answers a request whose key an earlier review has. digest is the request's.
+func submitAgain(tx *store.Tx, earlier Review, digest string) (Detail, error) {
+	if earlier.askedDigest() != digest {
+		return Detail{}, problem.KeyReused(earlier.Key, "action")
+	}
+	current, err := settleDeadline(tx, earlier)
+	if err != nil {
+		return Detail{}, err
+	}
+	return current.WithContent(tx)
 }
 
 func (s *Service) submitNew(tx *store.Tx, actor policy.Actor, request Request, digest string) (Detail, error) {
@@ -63,7 +77,8 @@ func (s *Service) submitNew(tx *store.Tx, actor policy.Actor, request Request, d
 		return Detail{}, err
 	}
 	terms.ValidFor = duration.Duration(terms.ValidFor.Or(rules.Reviews.ValidFor))
-	if terms.Deadline, err = request.resolve(tx.Now(), terms.OnDeadline); err != nil {
+	terms.Deadline, err = request.resolve(tx.Now(), terms.OnDeadline)
+	if err != nil {
 		return Detail{}, err
 	}
 	if err := ValidateEvidence(tx, tx.Stream(), content.Evidence); err != nil {
@@ -72,6 +87,7 @@ func (s *Service) submitNew(tx *store.Tx, actor policy.Actor, request Request, d
 	if err := RequireCurrentInputs(tx, tx.Stream(), terms.Inputs); err != nil {
 		return Detail{}, err
 	}
+
 	ruling, err := ruleOnRequest(tx, rules, actor, request, tx.Now())
 	if err != nil {
 		return Detail{}, err
@@ -82,9 +98,10 @@ func (s *Service) submitNew(tx *store.Tx, actor policy.Actor, request Request, d
 	if ruling.Terms.Refusal != nil {
 		return Detail{}, ruling.Terms.Refusal
 	}
-	if err := s.enterUnderPressure(tx, rules.Pressure, terms.Admission, ruling); err != nil {
+	if err := s.applyPressure(tx, rules.Pressure, terms.Admission, ruling); err != nil {
 		return Detail{}, err
 	}
+
 	terms.BudgetRisk = ruling.Terms.AtRisk(request.BudgetRisk)
 	opened := Opened{Terms: terms, Demands: demandsOf(ruling, rules.Version), Version: Version{Digest: digest}}
 	review, err := open(tx, opened, content)
@@ -97,8 +114,11 @@ func (s *Service) submitNew(tx *store.Tx, actor policy.Actor, request Request, d
 	}
 	if ruling.AutoApprove {
 		review, err = approveByRule(tx, review, ruling.Limits)
+		if err != nil {
+			return Detail{}, err
+		}
 	}
-	return Detail{Review: review, Content: content}, err
+	return Detail{Review: review, Content: content}, nil
 }
 
 // ruleOnRequest runs the rules on a request, and hands it to a person if it would pass a limit. It writes nothing.
@@ -123,37 +143,15 @@ func ruleOnRequest(
 	return ruling, err
 }
 
-// Forecast is what Submit would make of a request that has a new key.
-type Forecast struct {
-	Ruling policy.Ruling
-	Digest string // Of its action.
-}
-
-// Forecast runs the rules and their limits on a request, for a caller that has checked the actor's access.
-// It writes nothing. The request needs no key and no title, since no rule reads those.
-func (s *Service) Forecast(r store.Reader, actor policy.Actor, request Request, now time.Time) (Forecast, error) {
-	request.Key = cmp.Or(request.Key, "none")
-	request.Title = cmp.Or(request.Title, "none")
-	if err := request.validate(); err != nil {
-		return Forecast{}, err
-	}
-	digest, err := request.digest()
-	if err != nil {
-		return Forecast{}, err
-	}
-	rules, err := s.policies.Current(r, actor.Project)
-	if err != nil {
-		return Forecast{}, err
-	}
-	ruling, err := ruleOnRequest(r, rules, actor, request, now)
-	return Forecast{Ruling: ruling, Digest: digest}, err
-}
-
-// enterUnderPressure turns away only reversible work that would add to people's load.
-func (s *Service) enterUnderPressure(tx *store.Tx, rules policy.Pressure, admission string, ruling policy.Ruling) error {
+// applyPressure takes a place from the request's admission, if it has one. Without a place, a request may be turned
+// away when the queue is full, but only if it is reversible and needs a person.
+func (s *Service) applyPressure(tx *store.Tx, rules policy.Pressure, admission string, ruling policy.Ruling) error {
 	admitted, err := s.pressure.TakePlace(tx, admission)
-	if err != nil || admitted || ruling.AutoApprove || ruling.Irreversibility != risk.Reversible {
+	if err != nil {
 		return err
+	}
+	if admitted || ruling.AutoApprove || ruling.Irreversibility != risk.Reversible {
+		return nil
 	}
 	pending, err := pendingApprovals(tx, tx.Stream())
 	if err != nil {
@@ -162,11 +160,14 @@ func (s *Service) enterUnderPressure(tx *store.Tx, rules policy.Pressure, admiss
 	return s.pressure.TurnAway(tx, rules, pending)
 }
 
-func open(tx *store.Tx, opened Opened, content Content) (review Review, err error) {
+// open stores the content and records a new review. It fills in opened.Body.
+func open(tx *store.Tx, opened Opened, content Content) (Review, error) {
 	id := ids.New()
-	if opened.Body, err = putContent(tx, id, content); err != nil {
+	body, err := putContent(tx, id, content)
+	if err != nil {
 		return Review{}, err
 	}
+	opened.Body = body
 	return record(tx, id, opened)
 }
 

@@ -1,22 +1,22 @@
 package review
 
 import (
-	"cmp"
 	"maps"
 	"strings"
 
-	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/store"
 )
 
-// Counters of pending reviews: by kind, and by fold.
+// These are the prefixes of the kept counters of pending reviews.
 const (
-	pendingCounter = "pending/"
-	foldCounter    = "fold/"
+	pendingCounter = "pending/" // A kind's name follows.
+	foldCounter    = "fold/"    // A fold's name follows.
 )
 
 var (
+	// A review's row holds the whole Review as JSON in record. The other columns are for queries to filter and
+	// sort by. Those before state never change.
 	reviewTable = store.NewTable("reviews", "project, id, kind, key, category, run_id, trace_id, root_trace_id, "+
 		"submitted_by, state, position, fold, action_digest, approved_digest, refused, last_pending_at, unused_until, "+
 		"deadline, overdue, opened_at, moved_seq, claimed_by, claimed_until, words, record").Replacing(2, "state")
@@ -50,6 +50,7 @@ func registerTables(schema *store.Schema) {
 	registerErasure(schema)
 }
 
+// projectChange registers an event that changes an existing review through its apply method.
 func projectChange[T change](schema *store.Schema) {
 	store.Project(schema, func(w store.Writer, e store.Event, c T) error {
 		before, err := Find(w, e.Stream, e.Subject)
@@ -72,21 +73,17 @@ func (r Review) put(w store.Writer) error {
 		strings.ToLower(strings.Join(words, "\n")), store.JSON(r))
 }
 
-func (r Review) askedDigest() string { return cmp.Or(r.Asked.Digest, r.Digest) }
-
-// save writes a review's row, and keeps the memo and the smaller tables in step with it.
+// save writes a review's row, and keeps the counters and the smaller tables in step with it.
+// For a new review, before is zero.
 func save(w store.Writer, e store.Event, before, after Review) error {
 	if err := after.put(w); err != nil {
 		return err
 	}
 	store.Remember(w, rowKey{after.Project, after.ID}, after)
-	wasPending, isPending := before.State == Pending, after.State == Pending
-	if wasPending != isPending || before.fold() != after.fold() {
-		if err := cmp.Or(before.count(w, -1), after.count(w, +1)); err != nil {
-			return err
-		}
+	if err := updateCounters(w, before, after); err != nil {
+		return err
 	}
-	if wasPending && !isPending && after.Kind == Approval && (after.Decision == nil || !after.Decision.Automatic) {
+	if isDeparture(before, after) {
 		if err := recordDeparture(w, e, after); err != nil {
 			return err
 		}
@@ -97,40 +94,27 @@ func save(w store.Writer, e store.Event, before, after Review) error {
 	return trackInputs(w, before, after)
 }
 
-func (r Review) count(w store.Writer, delta int64) error {
+// updateCounters takes the review out of the counters that it was in, and puts it in those that it is in now.
+func updateCounters(w store.Writer, before, after Review) error {
+	wasPending, isPending := before.State == Pending, after.State == Pending
+	if wasPending == isPending && before.fold() == after.fold() {
+		return nil
+	}
+	if err := before.addToCounters(w, -1); err != nil {
+		return err
+	}
+	return after.addToCounters(w, +1)
+}
+
+func (r Review) addToCounters(w store.Writer, delta int64) error {
 	if r.State != Pending {
 		return nil
 	}
-	if err := store.Count(w, r.Project, pendingCounter+string(r.Kind), delta); err != nil || r.fold() == "" {
+	if err := store.Count(w, r.Project, pendingCounter+string(r.Kind), delta); err != nil {
 		return err
 	}
+	if r.fold() == "" {
+		return nil
+	}
 	return store.Count(w, r.Project, foldCounter+r.fold(), delta)
-}
-
-func scanReview(row store.Row) (r Review, err error) {
-	err = row.Scan(store.JSON(&r))
-	return r, err
-}
-
-// selectReviews reads the reviews of a project that meet a condition, which may end in ORDER BY and LIMIT.
-func selectReviews(r store.Reader, project, condition string, args ...any) ([]Review, error) {
-	return store.All(r, scanReview, "SELECT record FROM reviews WHERE project = ? AND "+condition, append([]any{project}, args...)...)
-}
-
-// Find reads a review by its ID. Another project's is not found.
-func Find(r store.Reader, project, id string) (Review, error) {
-	return store.Recall(r, rowKey{project, id}, func() (Review, error) {
-		review, found, err := store.One(reviewTable.Only(r, "id", id), scanReview, "SELECT record FROM reviews WHERE project = ? AND id = ?", project, id)
-		if !found {
-			return Review{}, cmp.Or[error](err, problem.Missing("review", id))
-		}
-		return review, nil
-	})
-}
-
-type rowKey struct{ project, id string }
-
-// FindByKey reads a review by its key. Each kind has keys of its own.
-func FindByKey(r store.Reader, project string, kind KindName, key string) (Review, bool, error) {
-	return store.One(reviewTable.Only(r, "key", key), scanReview, "SELECT record FROM reviews WHERE project = ? AND kind = ? AND key = ?", project, kind, key)
 }

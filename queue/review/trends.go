@@ -23,63 +23,95 @@ func LastPeriod(now time.Time, length time.Duration, steps int) Period {
 	return Period{From: now.Truncate(step).Add(step - length), Step: step, Steps: steps}
 }
 
+// add counts a time in its step. A time before the period is left out, and a time after it goes in the last step.
 func (p Period) add(counts []int, at time.Time) {
-	if i := int(at.Sub(p.From) / p.Step); !at.Before(p.From) {
-		counts[min(i, p.Steps-1)]++
+	if at.Before(p.From) {
+		return
 	}
+	step := int(at.Sub(p.From) / p.Step)
+	counts[min(step, p.Steps-1)]++
 }
 
 // Trends is how approvals came and went over a period. Automatic approvals are left out.
 type Trends struct {
 	Period
-	Arrivals, Decisions []int // in each step
-	Depth               []int // pending at the end of each step
+	Arrivals, Decisions []int // These count what happened in each step.
+	Depth               []int // This counts what was pending at the end of each step.
 	People              []PersonLoad
 	Runs                []RunWait
 	Categories          []CategoryHabit
-	Partial             bool // there was too much to read, so the earliest is missing
+	Partial             bool // There was too much to read, so the earliest part is missing.
 }
 
 // ReadTrends reads a project's trends.
 func ReadTrends(r store.Reader, project string, period Period, now time.Time) (Trends, error) {
-	left, err := store.All(r, func(row store.Row) (d Departure, err error) {
-		err = row.Scan(&d.OpenedAt, &d.At, &d.State, &d.Category, &d.RunID, store.JSON(&d.Voters))
-		return d, err
-	}, "SELECT opened_at, at, state, category, run_id, voters FROM departures WHERE project = ? AND at >= ? ORDER BY at DESC, seq DESC LIMIT ?", project, period.From, maxTrendRows)
+	departed, err := departuresSince(r, project, period.From)
 	if err != nil {
 		return Trends{}, err
 	}
-	slices.Reverse(left)
-	waiting, err := store.All(r, func(row store.Row) (d Departure, err error) {
-		d.At, d.State = now, Pending
-		err = row.Scan(&d.OpenedAt, &d.RunID)
-		return d, err
-	}, "SELECT opened_at, run_id FROM reviews WHERE project = ? AND state = 'pending' AND kind || '' = 'approval' ORDER BY opened_at DESC LIMIT ?", project, maxTrendRows)
+	waiting, err := stillWaiting(r, project, now)
 	if err != nil {
 		return Trends{}, err
 	}
 	pending, err := pendingApprovals(r, project)
-	return trendsOf(period, left, waiting, pending), err
+	if err != nil {
+		return Trends{}, err
+	}
+	return trendsOf(period, departed, waiting, pending), nil
 }
 
-func trendsOf(period Period, left, waiting []Departure, pending int) Trends {
+// departuresSince reads the latest departures, and returns them in the order of time.
+func departuresSince(r store.Reader, project string, from time.Time) ([]Departure, error) {
+	const query = `SELECT opened_at, at, state, category, run_id, voters FROM departures
+		WHERE project = ? AND at >= ? ORDER BY at DESC, seq DESC LIMIT ?`
+	scan := func(row store.Row) (Departure, error) {
+		var d Departure
+		err := row.Scan(&d.OpenedAt, &d.At, &d.State, &d.Category, &d.RunID, store.JSON(&d.Voters))
+		return d, err
+	}
+	departures, err := store.All(r, scan, query, project, from, maxTrendRows)
+	slices.Reverse(departures)
+	return departures, err
+}
+
+// stillWaiting reads the latest pending approvals, each as if it left the queue now.
+func stillWaiting(r store.Reader, project string, now time.Time) ([]Departure, error) {
+	const query = "SELECT opened_at, run_id" + fromPendingApprovals + "ORDER BY opened_at DESC LIMIT ?"
+	scan := func(row store.Row) (Departure, error) {
+		d := Departure{At: now, State: Pending}
+		err := row.Scan(&d.OpenedAt, &d.RunID)
+		return d, err
+	}
+	return store.All(r, scan, query, project, maxTrendRows)
+}
+
+func trendsOf(period Period, departed, waiting []Departure, pending int) Trends {
+	stays := slices.Concat(departed, waiting)
 	t := Trends{
-		Period: period, Arrivals: make([]int, period.Steps), Decisions: make([]int, period.Steps), Depth: make([]int, period.Steps),
-		Partial: len(left) == maxTrendRows || len(waiting) == maxTrendRows,
+		Period:     period,
+		Arrivals:   make([]int, period.Steps),
+		Decisions:  make([]int, period.Steps),
+		Depth:      make([]int, period.Steps),
+		People:     loadByPerson(departed),
+		Runs:       waitByRun(stays),
+		Categories: habitByCategory(departed),
+		Partial:    len(departed) == maxTrendRows || len(waiting) == maxTrendRows,
 	}
-	all, departures := slices.Concat(left, waiting), make([]int, period.Steps)
-	for _, d := range all {
-		period.add(t.Arrivals, d.OpenedAt)
+	for _, stay := range stays {
+		period.add(t.Arrivals, stay.OpenedAt)
 	}
-	for _, d := range left {
-		if period.add(departures, d.At); d.ByPerson() {
+	departures := make([]int, period.Steps)
+	for _, d := range departed {
+		period.add(departures, d.At)
+		if d.ByPerson() {
 			period.add(t.Decisions, d.At)
 		}
 	}
-	for i := period.Steps - 1; i >= 0; i-- { // backwards from what is pending now
-		t.Depth[i] = pending
-		pending += departures[i] - t.Arrivals[i]
+	// The depth is known only for now, so it is worked out backwards from there.
+	depth := pending
+	for i := period.Steps - 1; i >= 0; i-- {
+		t.Depth[i] = depth
+		depth += departures[i] - t.Arrivals[i]
 	}
-	t.People, t.Runs, t.Categories = loadByPerson(left), waitByRun(all), habitByCategory(left)
 	return t
 }
