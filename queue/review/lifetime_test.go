@@ -5,187 +5,199 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sluice-console/sluice/internal/money"
 	"github.com/sluice-console/sluice/internal/trace"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/queue/budget"
-	"github.com/sluice-console/sluice/queue/queuetest"
 	"github.com/sluice-console/sluice/queue/review"
 	"github.com/sluice-console/sluice/store"
 )
 
 func TestAnApprovalAtTheDeadlineHasOneOutcomeForBothSides(t *testing.T) {
-	queuetest.Each(t, func(t *testing.T, w *queuetest.World) {
-		agent, dana := w.Agent("studio"), w.Person("dana", policy.Approver)
-		for late, want := range map[time.Duration]review.State{-time.Microsecond: review.Approved, 0: review.Expired, time.Second: review.Expired} {
-			id := w.Submit(agent, review.Request{Key: late.String(), Due: within(time.Minute)}).ID
-			told := make(chan review.State)
-			go func() {
-				ended, _ := w.Reviews.Get(t.Context(), agent, id, time.Hour)
-				told <- ended.State
-			}()
-			w.Clock.Advance(time.Minute + late) // and no sweep
-			if err := cast(w, dana, id, approval(1)); want == review.Expired {
-				w.Refused(err, "expired")
+	each(t, func(t *testing.T, f fixture) {
+		for late, want := range map[time.Duration]review.State{
+			-time.Microsecond: review.Approved,
+			0:                 review.Expired,
+			time.Second:       review.Expired,
+		} {
+			id := f.Submit(f.agent, review.Request{Key: late.String(), Due: within(time.Minute)}).ID
+			told := f.await(id)
+			f.Clock.Advance(time.Minute + late) // No sweep runs, so the decision itself must see the deadline.
+			if err := f.cast(f.dana, id, approval(1)); want == review.Expired {
+				f.Refused(err, "expired")
 			} else {
-				w.OK(err)
+				f.OK(err)
 			}
 			if got := <-told; got != want {
 				t.Errorf("%s late: the agent was told %s, want %s", late, got, want)
 			}
-			w.Advance(time.Hour)
-			wantState(w, id, want)
+			f.Advance(time.Hour)
+			f.wantState(id, want)
 		}
 	})
 }
 
 func TestSilenceNeverApproves(t *testing.T) {
-	queuetest.Each(t, func(t *testing.T, w *queuetest.World) {
-		agent := w.Agent("studio")
-		request := review.Request{Key: "a", Due: review.Due{Deadline: w.Clock.Now().Add(time.Hour)}}
-		expires := w.Submit(agent, request).ID
-		escalates := w.Submit(agent, review.Request{Key: "b", Due: within(time.Hour), OnDeadline: review.Escalate}).ID
-		w.Advance(time.Hour)
-		w.Advance(time.Hour)
-		if w.Submit(agent, request).State != review.Expired || w.Review(expires).Waited(w.Clock.Now()) != time.Hour {
+	each(t, func(t *testing.T, f fixture) {
+		request := review.Request{Key: "a", Due: review.Due{Deadline: f.Clock.Now().Add(time.Hour)}}
+		expires := f.Submit(f.agent, request).ID
+		escalates := f.Submit(f.agent, review.Request{Key: "b", Due: within(time.Hour), OnDeadline: review.Escalate}).ID
+		f.Advance(time.Hour)
+		f.Advance(time.Hour)
+		if f.Submit(f.agent, request).State != review.Expired || f.Review(expires).Waited(f.Clock.Now()) != time.Hour {
 			t.Error("a repeat after the deadline should find the expired review")
 		}
-		if got := w.Review(escalates); got.State != review.Pending || !got.Overdue || len(w.Events("review.overdue")) != 1 {
+		got := f.Review(escalates)
+		if got.State != review.Pending || !got.Overdue || len(f.Events("review.overdue")) != 1 {
 			t.Errorf("got %+v", got.Review)
 		}
-		w.Decide(w.Person("dana", policy.Approver), escalates, review.Approve)
+		f.Decide(f.dana, escalates, review.Approve)
 	})
 }
 
 func TestACancelledRunLeavesTheQueueAndTheLoad(t *testing.T) {
-	queuetest.Each(t, func(t *testing.T, w *queuetest.World) {
-		agent, dana := w.Agent("studio"), w.Person("dana", policy.Approver)
+	each(t, func(t *testing.T, f fixture) {
 		var ids []string
 		for i := range 8 {
-			ids = append(ids, w.Submit(agent, review.Request{Key: fmt.Sprint(i), Origin: trace.Origin{RunID: "ep4"}}).ID)
+			request := review.Request{Key: fmt.Sprint(i), Origin: trace.Origin{RunID: "ep4"}}
+			ids = append(ids, f.Submit(f.agent, request).ID)
 		}
-		w.Decide(dana, ids[0], review.Approve)
-		w.Advance(20 * time.Minute)
-		kept := w.Submit(agent, review.Request{Key: "other", Origin: trace.Origin{RunID: "ep5"}})
+		f.Decide(f.dana, ids[0], review.Approve)
+		f.Advance(20 * time.Minute)
+		kept := f.Submit(f.agent, review.Request{Key: "other", Origin: trace.Origin{RunID: "ep5"}})
 
-		count, err := w.Reviews.CancelRun(t.Context(), agent, "ep4", "")
-		w.OK(err)
-		status, err := w.Pressure.Status(t.Context(), agent)
-		w.OK(err)
+		count, err := f.Reviews.CancelRun(t.Context(), f.agent, "ep4", "")
+		f.OK(err)
+		status, err := f.Pressure.Status(t.Context(), f.agent)
+		f.OK(err)
 		if count != 8 || status.Pending != 1 || status.MedianWaitSeconds != 0 || status.Level != "open" {
 			t.Errorf("cancelled %d, leaving %+v", count, status)
 		}
-		wantState(w, ids[0], review.Cancelled)
-		wantState(w, kept.ID, review.Pending)
+		f.wantState(ids[0], review.Cancelled)
+		f.wantState(kept.ID, review.Pending)
 	})
 }
 
 func TestACancelledRunIsNotFundedByAHalfGivenTopUp(t *testing.T) {
-	queuetest.Each(t, func(t *testing.T, w *queuetest.World) {
-		agent, dana, omar := w.Agent("studio"), w.Person("dana", policy.BudgetOwner), w.Person("omar", policy.BudgetOwner)
-		w.Policy("budgets: {top_up_limit: 1}")
-		ten := money.Amount(10_000_000)
-		_, _, err := w.Budgets.Create(t.Context(), dana, budget.Request{Name: "shots", Ceiling: &ten, RunCeiling: &ten})
-		w.OK(err)
-		asked, err := w.Budgets.TopUp(t.Context(), agent, "shots", budget.TopUpRequest{Key: "more", Amount: ten, Reason: "retakes", RunID: "ep4"})
-		w.OK(err)
-		add := review.Ballot{Choice: budget.AddBudget, Revision: 1, Amount: &ten}
-		w.OK(cast(w, dana, asked.ReviewID, add))
+	each(t, func(t *testing.T, f fixture) {
+		ines, omar := f.Person("ines", policy.BudgetOwner), f.Person("omar", policy.BudgetOwner)
+		f.Policy("budgets: {top_up_limit: 1}")
+		ten := dollars(10)
+		_, _, err := f.Budgets.Create(t.Context(), ines, budget.Request{Name: "shots", Ceiling: ten, RunCeiling: ten})
+		f.OK(err)
+		topUp := budget.TopUpRequest{Key: "more", Amount: *ten, Reason: "retakes", RunID: "ep4"}
+		asked, err := f.Budgets.TopUp(t.Context(), f.agent, "shots", topUp)
+		f.OK(err)
+		add := review.Ballot{Choice: budget.AddBudget, Revision: 1, Amount: ten}
+		f.OK(f.cast(ines, asked.ReviewID, add))
 
-		w.OK(second(w.Reviews.CancelRun(t.Context(), w.Agent("limited", "render.*"), "ep4", "")))
-		wantState(w, asked.ReviewID, review.Pending)
-		w.OK(second(w.Reviews.CancelRun(t.Context(), agent, "ep4", "")))
-		w.Refused(cast(w, omar, asked.ReviewID, add), "already_decided")
-		if got := w.Review(asked.ReviewID); got.State != review.Cancelled || len(got.Votes) != 1 || len(w.Events("budget.topped_up")) != 0 {
+		f.OK(errorOf(f.Reviews.CancelRun(t.Context(), f.Agent("limited", "render.*"), "ep4", "")))
+		f.wantState(asked.ReviewID, review.Pending)
+		f.OK(errorOf(f.Reviews.CancelRun(t.Context(), f.agent, "ep4", "")))
+		f.Refused(f.cast(omar, asked.ReviewID, add), "already_decided")
+		got := f.Review(asked.ReviewID)
+		if got.State != review.Cancelled || len(got.Votes) != 1 || len(f.Events("budget.topped_up")) != 0 {
 			t.Errorf("got %+v", got.Review)
 		}
 	})
 }
 
 func TestWhoMayReopenWhat(t *testing.T) {
-	queuetest.Each(t, func(t *testing.T, w *queuetest.World) {
-		agent, dana := w.Agent("studio"), w.Person("dana", policy.Approver)
-		reopen := func(actor policy.Actor, id string) error {
-			return second(w.Reviews.Reopen(t.Context(), actor, id, review.Reopening{}))
+	each(t, func(t *testing.T, f fixture) {
+		id := f.Submit(f.agent, review.Request{Key: "k", Due: within(time.Hour)}).ID
+		reopen := func(actor policy.Actor) error {
+			return errorOf(f.Reviews.Reopen(t.Context(), actor, id, review.Reopening{}))
 		}
-		id := w.Submit(agent, review.Request{Key: "k", Due: within(time.Hour)}).ID
-		w.Advance(2 * time.Hour)
-		w.OK(reopen(agent, id))
-		w.OK(reopen(agent, id))
-		if got := w.Review(id); got.State != review.Pending || got.Revision != 2 || !got.Deadline.Equal(w.Clock.Now().Add(time.Hour)) {
+		cancel := func() error { return errorOf(f.Reviews.Cancel(t.Context(), f.agent, id, "")) }
+
+		// The agent may reopen what has expired.
+		f.Advance(2 * time.Hour)
+		f.OK(reopen(f.agent))
+		f.OK(reopen(f.agent))
+		got := f.Review(id)
+		if got.State != review.Pending || got.Revision != 2 || !got.Deadline.Equal(f.Clock.Now().Add(time.Hour)) {
 			t.Fatalf("got %+v", got.Review)
 		}
-		w.Refused(cast(w, dana, id, approval(1)), "revision_changed")
+		f.Refused(f.cast(f.dana, id, approval(1)), "revision_changed")
 
-		w.Decide(dana, id, review.Reject)
-		w.Refused(reopen(agent, id), "forbidden")
-		w.Refused(second(w.Reviews.Cancel(t.Context(), agent, id, "")), "already_decided") // nor by way of cancelling
-		w.OK(reopen(dana, id))
+		// Only a person may reopen a rejection. The agent cannot get round that by cancelling first.
+		f.Decide(f.dana, id, review.Reject)
+		f.Refused(reopen(f.agent), "forbidden")
+		f.Refused(cancel(), "already_decided")
+		f.OK(reopen(f.dana))
 
-		w.Decide(dana, id, review.Approve)
-		w.Refused(reopen(agent, id), "already_decided")
-		fresh := w.Review(id).Document("", w.Clock.Now())
-		w.Advance(24 * time.Hour)
-		if old := w.Review(id).Document("", w.Clock.Now()); fresh.Lapsed || !old.Lapsed {
+		// An approval can be reopened once it has lapsed.
+		f.Decide(f.dana, id, review.Approve)
+		f.Refused(reopen(f.agent), "already_decided")
+		fresh := f.Review(id).Document("", f.Clock.Now())
+		f.Advance(24 * time.Hour)
+		if old := f.Review(id).Document("", f.Clock.Now()); fresh.Lapsed || !old.Lapsed {
 			t.Errorf("lapsed is %t at first, and %t after a day", fresh.Lapsed, old.Lapsed)
 		}
-		w.OK(reopen(agent, id)) // the approval has lapsed
-		w.Decide(dana, id, review.Approve)
-		w.OK(w.Store.Do(t.Context(), store.Command{Stream: w.Project, Actor: agent.String(), Run: func(tx *store.Tx) error { return review.Use(tx, id, "action") }}))
-		w.Refused(second(w.Reviews.Cancel(t.Context(), agent, id, "")), "approval_used")
+		f.OK(reopen(f.agent))
+
+		// A used approval cannot be cancelled.
+		f.Decide(f.dana, id, review.Approve)
+		use := func(tx *store.Tx) error { return review.Use(tx, id, "action") }
+		f.OK(f.Store.Do(t.Context(), store.Command{Stream: f.Project, Actor: f.agent.String(), Run: use}))
+		f.Refused(cancel(), "approval_used")
 	})
 }
 
 func TestASupersededInputMakesWorkStale(t *testing.T) {
-	queuetest.Each(t, func(t *testing.T, w *queuetest.World) {
-		agent, dana := w.Agent("studio"), w.Person("dana", policy.Approver)
-		from := func(key, version string) review.Request {
+	each(t, func(t *testing.T, f fixture) {
+		madeFrom := func(key, version string) review.Request {
 			return review.Request{Key: key, Title: key, Inputs: map[string]string{"mara": version}}
 		}
-		set := func(version string, rollback bool) error {
-			return second(w.Reviews.SetInput(t.Context(), agent, review.Input{Name: "mara", Version: version, Rollback: rollback}))
+		set := func(actor policy.Actor, version string, rollback bool) error {
+			input := review.Input{Name: "mara", Version: version, Rollback: rollback}
+			return errorOf(f.Reviews.SetInput(t.Context(), actor, input))
 		}
-		pending, approved, rejected, fresh := w.Submit(agent, from("a", "v3")), w.Submit(agent, from("b", "v3")), w.Submit(agent, from("c", "v3")), w.Submit(agent, from("d", "v4"))
-		w.Decide(dana, approved.ID, review.Approve)
-		w.Decide(dana, rejected.ID, review.Reject)
+		pending := f.Submit(f.agent, madeFrom("a", "v3")).ID
+		approved := f.Submit(f.agent, madeFrom("b", "v3")).ID
+		rejected := f.Submit(f.agent, madeFrom("c", "v3")).ID
+		fresh := f.Submit(f.agent, madeFrom("d", "v4")).ID
+		f.Decide(f.dana, approved, review.Approve)
+		f.Decide(f.dana, rejected, review.Reject)
 
-		w.Refused(second(w.Reviews.SetInput(t.Context(), w.Agent("renderer", "render.*"), review.Input{Name: "mara", Version: "v4"})), "forbidden")
-		wantState(w, approved.ID, review.Approved)
-		w.OK(second(w.Reviews.SetInput(t.Context(), w.Agent("designer", "draw.*", "input.set"), review.Input{Name: "mara", Version: "v4"})))
-		w.OK(set("v4", false))
-		for id, want := range map[string]review.State{pending.ID: review.Stale, approved.ID: review.Stale, rejected.ID: review.Rejected, fresh.ID: review.Pending} {
-			wantState(w, id, want)
-		}
-		w.Refused(cast(w, dana, approved.ID, approval(1)), "already_decided")
-		w.Refused(submit(w, agent, from("e", "v3")), "context_stale")
-		w.Refused(set("v3", false), "superseded")
+		f.Refused(set(f.Agent("renderer", "render.*"), "v4", false), "forbidden")
+		f.wantState(approved, review.Approved)
+		f.OK(set(f.Agent("designer", "draw.*", "input.set"), "v4", false))
+		f.OK(set(f.agent, "v4", false))
+		f.wantState(pending, review.Stale)
+		f.wantState(approved, review.Stale)
+		f.wantState(rejected, review.Rejected)
+		f.wantState(fresh, review.Pending)
+		f.Refused(f.cast(f.dana, approved, approval(1)), "already_decided")
+		f.Refused(f.trySubmit(f.agent, madeFrom("e", "v3")), "context_stale")
+		f.Refused(set(f.agent, "v3", false), "superseded")
 
-		w.OK(second(w.Reviews.Reopen(t.Context(), agent, pending.ID, review.Reopening{Inputs: map[string]string{"mara": "v4"}})))
-		w.OK(set("v3", true))
-		wantState(w, pending.ID, review.Stale)
+		reopening := review.Reopening{Inputs: map[string]string{"mara": "v4"}}
+		f.OK(errorOf(f.Reviews.Reopen(t.Context(), f.agent, pending, reopening)))
+		f.OK(set(f.agent, "v3", true))
+		f.wantState(pending, review.Stale)
 	})
 }
 
 func TestAClaimBlocksNobodyAndLapsesWhenIdle(t *testing.T) {
-	queuetest.Each(t, func(t *testing.T, w *queuetest.World) {
-		dana, omar := w.Person("dana", policy.Approver), w.Person("omar", policy.Approver)
-		id := w.Submit(w.Agent("studio"), review.Request{Key: "k"}).ID
+	each(t, func(t *testing.T, f fixture) {
+		omar := f.Person("omar", policy.Approver)
+		id := f.Submit(f.agent, review.Request{Key: "k"}).ID
 		wantClaim := func(want string) {
 			t.Helper()
-			if got := w.Review(id).ClaimedBy(w.Clock.Now()); got != want {
+			if got := f.Review(id).ClaimedBy(f.Clock.Now()); got != want {
 				t.Fatalf("claimed by %q, want %q", got, want)
 			}
 		}
-		w.OK(second(w.Reviews.Claim(t.Context(), dana, id)))
-		w.Advance(9 * time.Minute)
-		w.OK(second(w.Reviews.Comment(t.Context(), dana, id, "still here")))
-		w.OK(second(w.Reviews.Unclaim(t.Context(), omar, id)))
-		w.Advance(9 * time.Minute)
+		f.OK(errorOf(f.Reviews.Claim(t.Context(), f.dana, id)))
+		f.Advance(9 * time.Minute)
+		f.OK(errorOf(f.Reviews.Comment(t.Context(), f.dana, id, "still here")))
+		f.OK(errorOf(f.Reviews.Unclaim(t.Context(), omar, id)))
+		f.Advance(9 * time.Minute)
 		wantClaim("dana")
-		w.Advance(time.Minute)
+		f.Advance(time.Minute)
 		wantClaim("")
-		w.OK(second(w.Reviews.Claim(t.Context(), dana, id)))
-		w.Decide(omar, id, review.Approve)
+		f.OK(errorOf(f.Reviews.Claim(t.Context(), f.dana, id)))
+		f.Decide(omar, id, review.Approve)
 		wantClaim("")
 	})
 }

@@ -12,7 +12,6 @@ import (
 
 	"github.com/sluice-console/sluice/internal/money"
 	"github.com/sluice-console/sluice/internal/risk"
-	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/queue/queuetest"
 	"github.com/sluice-console/sluice/queue/review"
 	"github.com/sluice-console/sluice/store"
@@ -20,20 +19,19 @@ import (
 )
 
 func TestALateReleaseComesBeforeFortyPrevis(t *testing.T) {
-	queuetest.Each(t, func(t *testing.T, w *queuetest.World) {
-		agent := w.Agent("studio")
+	each(t, func(t *testing.T, f fixture) {
 		for i := range 40 {
-			w.Submit(agent, previs(fmt.Sprint("shot-", i)))
+			f.Submit(f.agent, previs(fmt.Sprint("shot-", i)))
 		}
-		w.Submit(agent, review.Request{Key: "release", Category: "release", Irreversibility: risk.Irreversible})
+		f.Submit(f.agent, review.Request{Key: "release", Category: "release", Irreversibility: risk.Irreversible})
 
-		list, err := w.Reviews.List(t.Context(), agent, review.Filter{})
-		w.OK(err)
+		list, err := f.Reviews.List(t.Context(), f.agent, review.Filter{})
+		f.OK(err)
 		if len(list.Items) != 41 || list.Items[0].Key != "release" {
 			t.Errorf("%d reviews, the first %s", len(list.Items), list.Items[0].Key)
 		}
-		rows, err := w.Reviews.Rows(t.Context(), agent, review.Filter{})
-		w.OK(err)
+		rows, err := f.Reviews.Rows(t.Context(), f.agent, review.Filter{})
+		f.OK(err)
 		if len(rows.Items) != 2 || rows.Items[0].Key != "release" || rows.Items[1].Folded != 40 {
 			t.Errorf("the console's rows are %+v", rows.Items)
 		}
@@ -41,13 +39,15 @@ func TestALateReleaseComesBeforeFortyPrevis(t *testing.T) {
 }
 
 var anyRequest = rapid.Custom(func(t *rapid.T) review.Request {
+	levels := []risk.Level{risk.Irreversible, risk.Costly, risk.Reversible}
 	request := review.Request{
-		Irreversibility: rapid.SampledFrom([]risk.Level{risk.Irreversible, risk.Costly, risk.Reversible}).Draw(t, "level"),
+		Irreversibility: rapid.SampledFrom(levels).Draw(t, "level"),
 		Category:        rapid.SampledFrom([]string{"", "previs", "take", "rights"}).Draw(t, "category"),
 		Blocks:          rapid.SampledFrom([]int{0, 1, 16, review.MaxBlocks}).Draw(t, "blocks"),
 		BudgetRisk:      new(rapid.SampledFrom([]money.Amount{0, 1, 255, money.Max}).Draw(t, "risk")),
 	}
-	if seconds := rapid.SampledFrom([]int{0, 0, 60, 899, 900, 901, 1799, 86400 * 9000}).Draw(t, "due"); seconds > 0 {
+	seconds := rapid.SampledFrom([]int{0, 0, 60, 899, 900, 901, 1799, 86400 * 9000}).Draw(t, "due")
+	if seconds > 0 {
 		request.Deadline = storetest.Start.Add(time.Duration(seconds) * time.Second)
 	}
 	return request
@@ -72,73 +72,65 @@ func plainOrder(a, b review.Request) int {
 }
 
 func TestOrderAndPagingMatchAPlainSort(t *testing.T) {
-	queuetest.Each(t, func(t *testing.T, first *queuetest.World) {
+	queuetest.Each(t, func(t *testing.T, w *queuetest.World) {
 		for seed := range 12 {
-			w := first.AddProject(fmt.Sprint("p", seed))
-			agent := w.Agent("studio")
+			f := newFixture(w.AddProject(fmt.Sprint("p", seed)))
 			requests := rapid.SliceOfN(anyRequest, 10, 40).Example(seed)
 			for i := range requests {
 				requests[i].Key = fmt.Sprint(i)
-				w.Submit(agent, requests[i])
+				f.Submit(f.agent, requests[i])
 			}
 			slices.SortStableFunc(requests, plainOrder)
 			var want []string
 			for _, request := range requests {
 				want = append(want, request.Key)
 			}
-			if got := pagedKeys(w, agent, review.Filter{Paging: store.Paging{Limit: 1 + seed}}); !slices.Equal(got, want) {
+			filter := review.Filter{Paging: store.Paging{Limit: 1 + seed}}
+			if got := f.pagedKeys(f.agent, filter); !slices.Equal(got, want) {
 				t.Errorf("seed %d: got %v, want %v", seed, got, want)
 			}
-			checkFoldedRows(w, agent, 1+seed, want)
+			f.wantRows(filter, want)
 		}
 	})
 }
 
-func pagedKeys(w *queuetest.World, actor policy.Actor, filter review.Filter) (keys []string) {
-	for more := true; more; more = filter.Cursor != "" {
-		page, err := w.Reviews.List(w.T.Context(), actor, filter)
-		w.OK(err)
-		for _, item := range page.Items {
-			keys = append(keys, item.Key)
-		}
-		filter.Cursor = page.Next
-	}
-	return keys
-}
-
-// checkFoldedRows wants the rows in queue order, and standing for every review exactly once.
-func checkFoldedRows(w *queuetest.World, actor policy.Actor, limit int, order []string) {
-	filter, covered, last := review.Filter{Paging: store.Paging{Limit: limit}}, 0, -1
-	for more := true; more; more = filter.Cursor != "" {
-		page, err := w.Reviews.Rows(w.T.Context(), actor, filter)
-		w.OK(err)
+// wantRows checks that the console's rows follow the order of the keys, and stand for every review exactly once.
+func (f fixture) wantRows(filter review.Filter, keys []string) {
+	covered, last := 0, -1
+	for {
+		page, err := f.Reviews.Rows(f.T.Context(), f.agent, filter)
+		f.OK(err)
 		for _, row := range page.Items {
-			place := slices.Index(order, row.Key)
+			place := slices.Index(keys, row.Key)
 			if place <= last || (row.Folded > 0 && row.Category == "rights") {
-				w.T.Errorf("row %s is out of place", row.Key)
+				f.T.Errorf("row %s is out of place", row.Key)
 			}
-			last, covered = place, covered+max(1, row.Folded)
+			last = place
+			covered += max(1, row.Folded)
+		}
+		if page.Next == "" {
+			break
 		}
 		filter.Cursor = page.Next
 	}
-	if covered != len(order) {
-		w.T.Errorf("the rows stand for %d reviews of %d", covered, len(order))
+	if covered != len(keys) {
+		f.T.Errorf("the rows stand for %d reviews of %d", covered, len(keys))
 	}
 }
 
 func TestTheOtherViewsPageInTheirOwnOrder(t *testing.T) {
-	queuetest.Each(t, func(t *testing.T, w *queuetest.World) {
-		agent, dana := w.Agent("studio"), w.Person("dana", policy.Approver)
+	each(t, func(t *testing.T, f fixture) {
 		due := func(minutes time.Duration) review.Due {
 			return review.Due{Deadline: storetest.Start.Add(minutes * time.Minute)}
 		}
-		w.Submit(agent, review.Request{Key: "a", Title: "Café 100%", Irreversibility: risk.Reversible, Due: due(5)})
-		b := w.Submit(agent, review.Request{Key: "b", Title: "100 cafés", Irreversibility: risk.Irreversible, Due: due(50)})
-		w.Submit(agent, review.Request{Key: "c", Due: due(500)})
-		d, e := w.Submit(agent, review.Request{Key: "d"}), w.Submit(agent, review.Request{Key: "e"})
-		w.Decide(dana, e.ID, review.Reject)
-		w.Decide(dana, d.ID, review.Approve)
-		w.OK(second(w.Reviews.Claim(t.Context(), dana, b.ID)))
+		f.Submit(f.agent, review.Request{Key: "a", Title: "Café 100%", Irreversibility: risk.Reversible, Due: due(5)})
+		irreversible := review.Request{Key: "b", Title: "100 cafés", Irreversibility: risk.Irreversible, Due: due(50)}
+		b := f.Submit(f.agent, irreversible)
+		f.Submit(f.agent, review.Request{Key: "c", Due: due(500)})
+		d, e := f.Submit(f.agent, review.Request{Key: "d"}), f.Submit(f.agent, review.Request{Key: "e"})
+		f.Decide(f.dana, e.ID, review.Reject)
+		f.Decide(f.dana, d.ID, review.Approve)
+		f.OK(errorOf(f.Reviews.Claim(t.Context(), f.dana, b.ID)))
 
 		for _, c := range []struct {
 			filter review.Filter
@@ -156,10 +148,32 @@ func TestTheOtherViewsPageInTheirOwnOrder(t *testing.T) {
 			{review.Filter{Kinds: []review.KindName{review.Budget}}, "[]"},
 		} {
 			c.filter.Limit = 1
-			if got := fmt.Sprint(pagedKeys(w, dana, c.filter)); got != c.want {
+			if got := fmt.Sprint(f.pagedKeys(f.dana, c.filter)); got != c.want {
 				t.Errorf("%+v: got %s, want %s", c.filter, got, c.want)
 			}
 		}
-		w.Refused(second(w.Reviews.List(t.Context(), dana, review.Filter{Paging: store.Paging{Cursor: "x"}})), "invalid")
+		badCursor := review.Filter{Paging: store.Paging{Cursor: "x"}}
+		f.Refused(errorOf(f.Reviews.List(t.Context(), f.dana, badCursor)), "invalid")
+	})
+}
+
+func TestTheOrderIsTheSameWheneverItIsRead(t *testing.T) {
+	each(t, func(t *testing.T, f fixture) {
+		f.Submit(f.agent, review.Request{Key: "no deadline"})
+		// The last two are due in the same quarter hour, so what they block decides between them.
+		for _, minutes := range []int{16, 14, 1} {
+			f.Submit(f.agent, review.Request{
+				Key:        fmt.Sprint(minutes),
+				Blocks:     minutes,
+				Due:        within(time.Duration(minutes) * time.Minute),
+				OnDeadline: review.Escalate,
+			})
+		}
+		for range 5 {
+			if got := fmt.Sprint(f.pagedKeys(f.agent, review.Filter{})); got != "[14 1 16 no deadline]" {
+				t.Fatalf("at %s the order is %s", f.Clock.Now(), got)
+			}
+			f.Advance(5 * time.Minute)
+		}
 	})
 }

@@ -7,34 +7,37 @@ import (
 
 	"github.com/sluice-console/sluice/internal/trace"
 	"github.com/sluice-console/sluice/policy"
-	"github.com/sluice-console/sluice/queue/queuetest"
 	"github.com/sluice-console/sluice/queue/review"
 )
 
 func TestTrends(t *testing.T) {
-	queuetest.Each(t, func(t *testing.T, w *queuetest.World) {
-		agent, dana, omar := w.Agent("studio"), w.Person("dana", policy.Approver), w.Person("omar", policy.Approver)
+	each(t, func(t *testing.T, f fixture) {
+		omar := f.Person("omar", policy.Approver)
 		ask := func(category string, count int) (ids []string) {
+			request := review.Request{Category: category, Origin: trace.Origin{RunID: "ep4"}}
 			for i := range count {
-				ids = append(ids, w.Submit(agent, review.Request{Key: fmt.Sprint(category, i), Category: category, Origin: trace.Origin{RunID: "ep4"}}).ID)
+				request.Key = fmt.Sprint(category, i)
+				ids = append(ids, f.Submit(f.agent, request).ID)
 			}
 			return ids
 		}
 		captions, takes := ask("caption", 12), ask("take", 11)
-		w.Advance(time.Hour)
-		for _, id := range captions { // each waited an hour, and was looked at for two seconds
-			w.Decide(dana, id, review.Approve)
-			w.Advance(2 * time.Second)
+		f.Advance(time.Hour)
+		for _, id := range captions { // Each waited an hour, and was looked at for two seconds.
+			f.Decide(f.dana, id, review.Approve)
+			f.Advance(2 * time.Second)
 		}
 		for _, id := range takes[1:] {
-			w.Decide(omar, id, review.Approve)
-			w.Advance(time.Minute)
+			f.Decide(omar, id, review.Approve)
+			f.Advance(time.Minute)
 		}
-		w.Advance(time.Hour - 10*time.Minute - 24*time.Second)
+		f.Advance(time.Hour - 10*time.Minute - 24*time.Second)
 
-		trends, err := review.ReadTrends(w.Read(), w.Project, review.LastPeriod(w.Clock.Now(), 3*time.Hour, 3), w.Clock.Now())
-		w.OK(err)
-		got := fmt.Sprint(trends.Arrivals, trends.Decisions, trends.Depth, trends.Runs, trends.People[0].Name, trends.People[0].Votes)
+		now := f.Clock.Now()
+		trends, err := review.ReadTrends(f.Read(), f.Project, review.LastPeriod(now, 3*time.Hour, 3), now)
+		f.OK(err)
+		busiest := trends.People[0]
+		got := fmt.Sprint(trends.Arrivals, trends.Decisions, trends.Depth, trends.Runs, busiest.Name, busiest.Votes)
 		if want := "[23 0 0] [0 22 0] [23 1 1] [{ep4 23 1 2h0m0s}]dana12"; got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
