@@ -19,7 +19,7 @@ const variableNames = "action.name, action.args, category, irreversibility, budg
 
 var environment = sync.OnceValue(func() *cel.Env {
 	return must(cel.NewEnv(
-		// The action's two parts are declared apart, so that a slip such as action.nmae is refused.
+		// The action's two parts are declared apart, so that a typo such as action.nmae is refused.
 		cel.Variable("action.name", cel.StringType),
 		cel.Variable("action.args", cel.DynType),
 		cel.Variable("category", cel.StringType),
@@ -43,7 +43,7 @@ type expression struct {
 	program cel.Program
 }
 
-// compile checks an expression. what names it in an error: "condition". Its comparisons are strict.
+// compile checks an expression and gives it strict comparisons. An error calls it by what, such as "condition".
 func compile(source, what string) (*expression, error) {
 	tree, issues := environment().Compile(source)
 	if issues.Err() != nil {
@@ -51,16 +51,19 @@ func compile(source, what string) (*expression, error) {
 		character := first.Location.Column() + 1
 		return nil, fmt.Errorf("is not a valid %s at character %d: %s", what, character, explain(first.Message))
 	}
-	return plan(tree, cel.CustomDecoratorV2(strictComparisons))
+	return newExpression(tree, cel.CustomDecoratorV2(strictComparisons))
 }
 
-// lenient is the expression with CEL's own comparisons, in which values of different types are just unequal.
-func (e *expression) lenient() (*expression, error) { return plan(e.tree) }
+// lenient returns the expression with CEL's own comparisons, in which values of different types are just unequal.
+func (e *expression) lenient() (*expression, error) { return newExpression(e.tree) }
 
-func plan(tree *cel.Ast, options ...cel.ProgramOption) (*expression, error) {
+func newExpression(tree *cel.Ast, options ...cel.ProgramOption) (*expression, error) {
 	options = append(options, cel.CostLimit(costLimit), cel.EvalOptions(cel.OptOptimize))
 	program, err := environment().Program(tree, options...)
-	return &expression{tree: tree, program: program}, err
+	if err != nil {
+		return nil, err
+	}
+	return &expression{tree: tree, program: program}, nil
 }
 
 // mayGive reports whether the expression has one of the types, or one that is known only when it runs.
@@ -69,7 +72,7 @@ func (e *expression) mayGive(types ...*cel.Type) bool {
 	return result == cel.DynType || slices.Contains(types, result)
 }
 
-// reads reports whether the expression uses a variable. One that is nil uses none.
+// reads reports whether the expression uses a variable. A nil expression uses none.
 func (e *expression) reads(variable string) bool {
 	if e == nil {
 		return false
@@ -90,8 +93,8 @@ func (e *expression) evaluate(values variables) (ref.Val, error) {
 	return result, nil
 }
 
-// slips are operators from other languages, as CEL's messages quote them.
-var slips = []struct{ quoted, mend string }{
+// operatorHints gives advice for operators from other languages, which it knows by how CEL's messages quote them.
+var operatorHints = []struct{ quoted, hint string }{
 	{"at: '=", "to compare, write =="},
 	{"at: '&", "for and, write &&"},
 	{"at: '|", "for or, write ||"},
@@ -101,9 +104,9 @@ var slips = []struct{ quoted, mend string }{
 
 // explain puts one of CEL's messages in the terms of somebody who writes a rule.
 func explain(message string) string {
-	for _, slip := range slips {
-		if strings.Contains(strings.ToLower(message), slip.quoted) {
-			return slip.mend
+	for _, operator := range operatorHints {
+		if strings.Contains(strings.ToLower(message), operator.quoted) {
+			return operator.hint
 		}
 	}
 	return strings.Replace(message, "(in container '')", "(a rule can use "+variableNames+")", 1)

@@ -27,8 +27,8 @@ func strictComparisons(step interpreter.InterpretableV2) (interpreter.Interpreta
 		compare = strictNotEqual
 	case operators.In:
 		compare = isInArgument
-		if written, isWritten := call.Args()[1].(interpreter.InterpretableConst); isWritten {
-			compare = isInWritten(written.Value())
+		if literal, isLiteral := call.Args()[1].(interpreter.InterpretableConst); isLiteral {
+			compare = isInLiteral(literal.Value())
 			overload = "in_written_list" // Under CEL's own name, its optimizer would replace this step again.
 		}
 	default:
@@ -59,9 +59,9 @@ func isInArgument(value, container ref.Val) ref.Val {
 	return search(value, container, func(_, otherType int) bool { return otherType > 0 })
 }
 
-// isInWritten makes the search of a list from the policy. Its author may have mixed types on purpose,
-// as in [true, "true"], so the answer is an error only if no item has the value's type.
-func isInWritten(container ref.Val) func(value, _ ref.Val) ref.Val {
+// isInLiteral returns the function that searches a list which is written in the policy. Its author may have mixed
+// types on purpose, as in [true, "true"], so the answer is an error only if no item has the value's type.
+func isInLiteral(container ref.Val) func(value, _ ref.Val) ref.Val {
 	// Strings and numbers go into a set, so that a long list costs no more than a short one.
 	// One item of each of those types stays in the list, for the check of the value's type.
 	type scalar struct{ typeName, text string }
@@ -157,33 +157,4 @@ func requireComparableMembers(left, right traits.Mapper) error {
 		}
 	}
 	return nil
-}
-
-// unwrapOptional gives the value inside an optional, or null if it has none.
-func unwrapOptional(value ref.Val) ref.Val {
-	optional, isOptional := value.(*types.Optional)
-	switch {
-	case !isOptional:
-		return value
-	case optional.HasValue():
-		return optional.GetValue()
-	default:
-		return types.NullValue
-	}
-}
-
-// typeName names a value's type for a sentence. All numbers are of one type.
-func typeName(value ref.Val) string {
-	switch value.Type() {
-	case types.IntType, types.UintType, types.DoubleType:
-		return "a number"
-	case types.BoolType:
-		return "a boolean"
-	case types.MapType:
-		return "an object"
-	case types.NullType:
-		return "null"
-	default:
-		return "a " + value.Type().TypeName()
-	}
 }

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/sluice-console/sluice/internal/duration"
 	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/internal/yamlfile"
 )
@@ -25,7 +26,7 @@ type Document struct {
 	Rules         []Rule        `json:"rules"`
 }
 
-// Policy is a checked document with its rules compiled. It is shared, and never changed.
+// Policy is a checked document with its rules compiled. Many goroutines share one, so nobody may change it.
 type Policy struct {
 	Document
 	rules    []compiledRule
@@ -49,22 +50,15 @@ func defaults() Document {
 // Parse reads a policy in YAML or JSON. An error gives the line and the cause.
 func Parse(source []byte) (*Policy, error) {
 	if len(source) > MaxSource {
-		return nil, problem.New(problem.TooLarge, "too_large", "the policy has %d bytes; the most is %d", len(source), MaxSource)
+		const format = "the policy has %d bytes; the most is %d"
+		return nil, problem.New(problem.TooLarge, "too_large", format, len(source), MaxSource)
 	}
 	p := &Policy{Document: defaults()}
 	lines, err := yamlfile.Decode(source, &p.Document)
 	if err != nil {
 		return nil, err
 	}
-	if _, stated := lines["pressure.min_in_flight"]; !stated {
-		p.Pressure.MinInFlight = max(1, min(p.Pressure.MinInFlight, p.Pressure.MaxInFlight))
-	}
-	if _, stated := lines["pressure.max_in_flight"]; !stated {
-		p.Pressure.MaxInFlight = max(p.Pressure.MinInFlight, p.Pressure.MaxInFlight)
-	}
-	if _, stated := lines["gate.max_lease"]; !stated {
-		p.Gate.MaxLease = max(p.Gate.MaxLease, p.Gate.Lease)
-	}
+	p.fitDefaults(lines)
 	if err := p.validate(); err != nil {
 		return nil, lines.Locate(err)
 	}
@@ -76,6 +70,20 @@ func Parse(source []byte) (*Policy, error) {
 	return p, nil
 }
 
+// fitDefaults moves a bound that the file left out, if its default contradicts a value that the file states.
+// For example, a file that sets only max_in_flight: 2 is not refused for the default min_in_flight of 5.
+func (d *Document) fitDefaults(lines yamlfile.Lines) {
+	if _, stated := lines["pressure.min_in_flight"]; !stated {
+		d.Pressure.MinInFlight = max(1, min(d.Pressure.MinInFlight, d.Pressure.MaxInFlight))
+	}
+	if _, stated := lines["pressure.max_in_flight"]; !stated {
+		d.Pressure.MaxInFlight = max(d.Pressure.MinInFlight, d.Pressure.MaxInFlight)
+	}
+	if _, stated := lines["gate.max_lease"]; !stated {
+		d.Gate.MaxLease = max(d.Gate.MaxLease, d.Gate.Lease)
+	}
+}
+
 // ReadsFacts reports whether any rule reads a review's facts, so that a caller need not load them otherwise.
 func (p *Policy) ReadsFacts() bool {
 	return slices.ContainsFunc(p.rules, func(rule compiledRule) bool {
@@ -85,7 +93,7 @@ func (p *Policy) ReadsFacts() bool {
 
 var currencyCode = regexp.MustCompile(`^[A-Z]{3}$`)
 
-func (d Document) validate() error {
+func (d *Document) validate() error {
 	if !currencyCode.MatchString(d.Currency) {
 		return problem.Field("currency", "must be a three-letter code in capitals, such as USD or EUR")
 	}
@@ -98,4 +106,12 @@ func (d Document) validate() error {
 		d.Notifications.validate(),
 		d.Experiments.validate(),
 	)
+}
+
+// positive refuses a duration of zero or less.
+func positive(field string, d duration.Duration) error {
+	if d <= 0 {
+		return problem.Field(field, "must be longer than zero")
+	}
+	return nil
 }

@@ -14,14 +14,14 @@ type Facts struct {
 	Action          string
 	Args            json.RawMessage
 	Category        string
-	Irreversibility risk.Level   // As the agent stated it.
-	Raised          risk.Level   // What rules have since raised it to, if anything.
+	Irreversibility risk.Level   // This is the level that the agent stated.
+	Raised          risk.Level   // This is the level to which rules have since raised it, if they have.
 	BudgetRisk      money.Amount // At the gate, this is the cost.
 	Agent           string
 	Vendor          string // It is known only at the gate.
 	Budget          string // An agent names one only at the gate.
 	RunID           string
-	Described       json.RawMessage // The review's facts field, which rules read as facts.
+	Described       json.RawMessage // This is the review's facts field, which rules read as facts.
 }
 
 // variables holds the value of each of CEL's variables.
@@ -43,7 +43,7 @@ func (f Facts) variables() variables {
 	}
 }
 
-// decodeJSON reads an agent's value for CEL. One that is absent is an empty object.
+// decodeJSON reads an agent's value for CEL. An absent value becomes an empty object.
 func decodeJSON(raw json.RawMessage) any {
 	decoder := json.NewDecoder(bytes.NewReader(raw))
 	decoder.UseNumber()

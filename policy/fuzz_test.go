@@ -17,8 +17,17 @@ func FuzzParse(f *testing.F) {
 	}
 	written, _ := exactjson.Marshal(defaults.Document)
 	f.Add(written)
-	f.Add([]byte("currency: EUR\npressure: {slo: 90s, min_in_flight: 2, max_in_flight: 9}\ngate:\n  settle_time: 1m\n"))
-	f.Add([]byte("rules:\n  - name: large\n    when: action.name.startsWith('pay.') && action.args.amount > 100\n    quorum: 2\n  - {name: never, when: 'true', deny: yes}\n"))
+	f.Add([]byte(`currency: EUR
+pressure: {slo: 90s, min_in_flight: 2, max_in_flight: 9}
+gate:
+  settle_time: 1m
+`))
+	f.Add([]byte(`rules:
+  - name: large
+    when: action.name.startsWith('pay.') && action.args.amount > 100
+    quorum: 2
+  - {name: never, when: 'true', deny: yes}
+`))
 	f.Fuzz(func(t *testing.T, source []byte) {
 		parsed, err := policy.Parse(source)
 		if err != nil {

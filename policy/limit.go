@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"cel.dev/cel-go/cel"
-	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
 	"cel.dev/cel-go/common/types/traits"
 
@@ -36,8 +35,10 @@ type Limit struct {
 	Count  int
 	Total  *money.Amount
 	Window time.Duration
-	Per    string // The value of per, which is the agent's text. Store only a keyed hash of it.
-	PerIs  string // What that value is, for a sentence: "customer". It is empty if there is no per.
+	// Per is the value of the rule's per expression. It is the agent's text, so store only a keyed hash of it.
+	Per string
+	// PerIs names that value for a sentence, as in "customer". It is empty if the rule has no per.
+	PerIs string
 }
 
 func (u *UpTo) validate(field string) error {
@@ -49,13 +50,24 @@ func (u *UpTo) validate(field string) error {
 	case u.Total != nil && *u.Total <= 0:
 		return problem.Field(field+".total", "must be above zero")
 	}
-	return cmp.Or(check.Between(field+".count", u.count(), 1, MostInWindow), positive(field+".window", u.window()))
+	return cmp.Or(
+		check.Between(field+".count", u.count(), 1, MostInWindow),
+		positive(field+".window", u.window()),
+	)
 }
 
-func (u *UpTo) count() int { return *cmp.Or(u.Count, new(MostInWindow)) }
+func (u *UpTo) count() int {
+	if u.Count == nil {
+		return MostInWindow
+	}
+	return *u.Count
+}
 
 func (u *UpTo) window() duration.Duration {
-	return *cmp.Or(u.Window, new(duration.Duration(duration.Day)))
+	if u.Window == nil {
+		return duration.Duration(duration.Day)
+	}
+	return *u.Window
 }
 
 func (r *compiledRule) compilePer() (err error) {
@@ -67,23 +79,24 @@ func (r *compiledRule) compilePer() (err error) {
 	if err != nil {
 		return problem.Field(field, "%v", err)
 	}
-	isList := r.per.tree.OutputType().Kind() == cel.ListKind
-	if !isList && !r.per.mayGive(cel.IntType, cel.UintType, cel.DoubleType, cel.StringType) {
-		return problem.Field(field, "must be a string, a number or a list of them, and gives a %s", r.per.tree.OutputType())
+	result := r.per.tree.OutputType()
+	if result.Kind() != cel.ListKind && !r.per.mayGive(scalarTypes...) {
+		return problem.Field(field, "must be a string, a number or a list of them, and gives a %s", result)
 	}
 	return nil
 }
 
-// lastName finds customer in action.args.customer.
-var lastName = regexp.MustCompile(`^(?:\w+\.)*(\w+)$`)
+// lastSegment captures the last part of a dotted path, such as customer in action.args.customer.
+var lastSegment = regexp.MustCompile(`^(?:\w+\.)*(\w+)$`)
 
+// limit works out the rule's up_to for one review or call.
 func (r compiledRule) limit(values variables) (Limit, error) {
 	limit := Limit{Rule: r.Name, Count: r.UpTo.count(), Total: r.UpTo.Total, Window: r.UpTo.window().Std()}
 	if r.per == nil {
 		return limit, nil
 	}
 	limit.PerIs = "value of " + r.UpTo.Per
-	if name := lastName.FindStringSubmatch(r.UpTo.Per); name != nil {
+	if name := lastSegment.FindStringSubmatch(r.UpTo.Per); name != nil {
 		limit.PerIs = strings.ReplaceAll(strings.TrimSuffix(name[1], "_id"), "_", " ")
 	}
 	value, err := r.per.evaluate(values)
@@ -103,11 +116,4 @@ func (r compiledRule) limit(values variables) (Limit, error) {
 		limit.Per += strconv.Quote(text)
 	}
 	return limit, nil
-}
-
-func itemsOf(list traits.Lister) (items []ref.Val) {
-	for i := range list.Size().(types.Int) {
-		items = append(items, list.Get(i))
-	}
-	return items
 }

@@ -33,29 +33,52 @@ rules:
 `
 
 func TestAllRulesApplyAndTheStrictestWins(t *testing.T) {
-	p, err := policy.Parse([]byte(rules))
-	if err != nil {
-		t.Fatal(err)
-	}
+	p := parse(t, rules)
 	owner := []policy.Role{policy.BudgetOwner}
+	longList := "[" + strings.Repeat("1,", 200) + "1]"
 	for name, c := range map[string]struct {
 		action, args, category string
 		cost                   money.Amount
 		want                   policy.Effects
 	}{
-		"none":                         {"render", `{}`, "", 9, policy.Effects{}},
-		"automatic":                    {"render", `{}`, "", 1, policy.Effects{AutoApprove: true}},
-		"never lowered":                {"render", `{}`, "draft", 9, policy.Effects{}},
-		"raised, so not automatic":     {"asset.delete", `{}`, "", 1, policy.Effects{Irreversibility: risk.Irreversible, Individual: true, Quorum: 2}},
-		"a person beats automatic":     {"pay", `{"amount":1000.5}`, "", 1, policy.Effects{Quorum: 3, Roles: owner, RequireBudget: true}},
-		"odd arguments dodge nothing":  {"pay", `{"amount":"9999"}`, "", 1, policy.Effects{Quorum: 3, Roles: owner, RequireBudget: true, RequireApproval: true}},
-		"deny beats automatic":         {"read", `{"id":9007199254740993}`, "", 1, policy.Effects{Deny: true}},
-		"every digit counts":           {"read", `{"id":9007199254740992}`, "", 9, policy.Effects{}},
-		"a failed deny asks a person":  {"read", `{}`, "", 1, policy.Effects{Quorum: 1, RequireApproval: true}},
-		"a costly rule asks a person ": {"scan", "[" + strings.Repeat("1,", 200) + "1]", "", 9, policy.Effects{Quorum: 1, RequireApproval: true}},
+		"no rule matches": {action: "render", args: `{}`, cost: 9},
+		"a cheap action is approved": {
+			action: "render", args: `{}`, cost: 1,
+			want: policy.Effects{AutoApprove: true},
+		},
+		"no rule lowers the irreversibility": {action: "render", args: `{}`, category: "draft", cost: 9},
+		"a raised irreversibility prevents an automatic approval": {
+			action: "asset.delete", args: `{}`, cost: 1,
+			want: policy.Effects{Irreversibility: risk.Irreversible, Individual: true, Quorum: 2},
+		},
+		"a quorum prevents an automatic approval": {
+			action: "pay", args: `{"amount":1000.5}`, cost: 1,
+			want: policy.Effects{Quorum: 3, Roles: owner, RequireBudget: true},
+		},
+		"an argument of another type does not avoid a rule": {
+			action: "pay", args: `{"amount":"9999"}`, cost: 1,
+			want: policy.Effects{Quorum: 3, Roles: owner, RequireBudget: true, RequireApproval: true},
+		},
+		"a denial prevents an automatic approval": {
+			action: "read", args: `{"id":9007199254740993}`, cost: 1,
+			want: policy.Effects{Deny: true},
+		},
+		"large integers are compared exactly": {action: "read", args: `{"id":9007199254740992}`, cost: 9},
+		"a denial that cannot be evaluated asks a person": {
+			action: "read", args: `{}`, cost: 1,
+			want: policy.Effects{Quorum: 1, RequireApproval: true},
+		},
+		"a rule that takes too long asks a person": {
+			action: "scan", args: longList, cost: 9,
+			want: policy.Effects{Quorum: 1, RequireApproval: true},
+		},
 	} {
 		got := p.Evaluate(policy.Facts{
-			Action: c.action, Args: json.RawMessage(c.args), Category: c.category, Irreversibility: risk.Costly, BudgetRisk: c.cost * money.Unit,
+			Action:          c.action,
+			Args:            json.RawMessage(c.args),
+			Category:        c.category,
+			Irreversibility: risk.Costly,
+			BudgetRisk:      c.cost * money.Unit,
 		})
 		c.want.Irreversibility = c.want.Irreversibility.AtLeast(risk.Costly)
 		if diff := cmp.Diff(c.want, got.Effects, cmpopts.EquateEmpty()); diff != "" {
@@ -65,25 +88,30 @@ func TestAllRulesApplyAndTheStrictestWins(t *testing.T) {
 }
 
 func TestABadPolicyGivesItsLineAndCause(t *testing.T) {
-	for source, want := range map[string]string{
-		"pressure:\n  slo: 15":                              "line 2: pressure.slo must be a duration",
-		"pressure:\n  min_in_flight: 9\n  max_in_flight: 3": "line 3: pressure.max_in_flight must be between 9",
-		"presure: {}": "line 1: presure is not a known field",
-		"reviews:\n  media_hosts: ['a.example; script-src *']":         "line 2: reviews.media_hosts[0] must be a host",
-		"rules:\n- name: a\n  when: action.nmae == 'x'\n  deny: true":  "line 3: rules[0].when is not a valid condition at character 7: undeclared reference",
-		"rules:\n- name: a\n  when: agent = 'x'\n  deny: true":         "at character 7: to compare, write ==",
-		"rules:\n- name: a\n  when: true AND true\n  deny: true":       "for and, write &&",
-		"rules:\n- name: a\n  when: true | true\n  deny: true":         "for or, write ||",
-		"rules:\n- name: a\n  when: category\n  deny: true":            "line 3: rules[0].when must be true or false",
-		"rules:\n- name: a\n  when: agent.matches('(')\n  deny: true":  "line 3: rules[0].when is not a valid condition",
-		"rules:\n- name: a\n  when: true":                              "line 2: rules[0] has no effect",
-		"rules:\n- name: a\n  deny: true":                              "line 2: rules[0].when is required",
-		"rules:\n- {name: a, when: true, roles: [boss]}":               "line 2: rules[0].roles must be one of viewer",
-		"rules:\n- &r {name: a, when: true, deny: true}\n- *r":         `"a" is taken by an earlier rule`,
-		"rules:\n- {name: a, when: true, quorum: 2, auto_approve: on}": "auto_approve can never apply",
+	denyingWhen := func(condition string) string { return "rules:\n- name: a\n  when: " + condition + "\n  deny: true" }
+	for _, c := range []struct{ source, want string }{
+		{"pressure:\n  slo: 15", "line 2: pressure.slo must be a duration"},
+		{"pressure:\n  min_in_flight: 9\n  max_in_flight: 3", "line 3: pressure.max_in_flight must be between 9"},
+		{"presure: {}", "line 1: presure is not a known field"},
+		{"reviews:\n  media_hosts: ['a.example; script-src *']", "line 2: reviews.media_hosts[0] must be a host"},
+		{
+			denyingWhen("action.nmae == 'x'"),
+			"line 3: rules[0].when is not a valid condition at character 7: undeclared reference",
+		},
+		{denyingWhen("agent = 'x'"), "at character 7: to compare, write =="},
+		{denyingWhen("true AND true"), "for and, write &&"},
+		{denyingWhen("true | true"), "for or, write ||"},
+		{denyingWhen("category"), "line 3: rules[0].when must be true or false"},
+		{denyingWhen("agent.matches('(')"), "line 3: rules[0].when is not a valid condition"},
+		{"rules:\n- name: a\n  when: true", "line 2: rules[0] has no effect"},
+		{"rules:\n- name: a\n  deny: true", "line 2: rules[0].when is required"},
+		{"rules:\n- {name: a, when: true, roles: [boss]}", "line 2: rules[0].roles must be one of viewer"},
+		{"rules:\n- &r {name: a, when: true, deny: true}\n- *r", `"a" is taken by an earlier rule`},
+		{"rules:\n- {name: a, when: true, quorum: 2, auto_approve: on}", "auto_approve can never apply"},
 	} {
-		if _, err := policy.Parse([]byte(source)); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%q: got %v, want %q", source, err, want)
+		_, err := policy.Parse([]byte(c.source))
+		if err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%q: got %v, want %q", c.source, err, c.want)
 		}
 	}
 }
@@ -91,7 +119,9 @@ func TestABadPolicyGivesItsLineAndCause(t *testing.T) {
 func TestOnlyPeopleHoldPermissionsThatDecide(t *testing.T) {
 	admin := policy.Actor{Roles: []policy.Role{policy.Admin}}
 	machines := policy.Actor{Roles: policy.MachineRoles}
-	for _, permission := range []policy.Permission{policy.View, policy.Approve, policy.Operate, policy.OwnBudgets, policy.ReviewExperiments, policy.Administer} {
+	for _, permission := range []policy.Permission{
+		policy.View, policy.Approve, policy.Operate, policy.OwnBudgets, policy.ReviewExperiments, policy.Administer,
+	} {
 		if machines.Can(permission) || !admin.Can(permission) {
 			t.Errorf("%s: machines %t, admin %t", permission, machines.Can(permission), admin.Can(permission))
 		}

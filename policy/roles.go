@@ -1,5 +1,3 @@
-// Package policy decides who may do what: roles and permissions, and each project's
-// policy document with its rules.
 package policy
 
 import (
@@ -13,7 +11,7 @@ import (
 	stringadapter "github.com/casbin/casbin/v2/persist/string-adapter"
 )
 
-// Role is held in one project, by a person or a machine's token.
+// Role is a set of permissions that a person, or a machine's token, holds in one project.
 type Role string
 
 // The roles.
@@ -70,15 +68,16 @@ m = g(r.role, p.role) && r.permission == p.permission`
 //go:embed grants.csv
 var grantsCSV string
 
-// grant is all that a role brings, inherited parts included.
+// grant lists the roles and permissions that one role gives, including those that it inherits.
 type grant struct {
 	roles       []Role
 	permissions []Permission
 }
 
-// grants resolves every role through Casbin once: unlike who holds a role, what it allows never changes.
+// grants resolves every role through Casbin. It does so once, because what a role allows never changes.
 var grants = sync.OnceValue(func() map[Role]grant {
-	enforcer := must(casbin.NewEnforcer(must(model.NewModelFromString(roleModel)), stringadapter.NewAdapter(grantsCSV)))
+	casbinModel := must(model.NewModelFromString(roleModel))
+	enforcer := must(casbin.NewEnforcer(casbinModel, stringadapter.NewAdapter(grantsCSV)))
 	resolved := map[Role]grant{}
 	for _, role := range slices.Concat(PersonRoles, MachineRoles) {
 		g := grant{roles: []Role{role}}
@@ -93,7 +92,7 @@ var grants = sync.OnceValue(func() map[Role]grant {
 	return resolved
 })
 
-// must is for what the program itself embeds, where an error is a bug.
+// must panics on an error. Use it only on input that is embedded in the program, where an error is a bug.
 func must[T any](value T, err error) T {
 	if err != nil {
 		panic(err)
@@ -101,7 +100,7 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// RoleFor names the least role that gives a person the permission.
+// RoleFor names the least powerful role that gives a person the permission.
 func RoleFor(permission Permission) Role {
 	for _, role := range PersonRoles {
 		if slices.Contains(grants()[role].permissions, permission) {

@@ -24,7 +24,8 @@ type Rule struct {
 	Reason string `json:"reason,omitempty" doc:"Shown to reviewers, and to an agent that is denied."`
 	Effects
 
-	// These are not among the Effects, which every review's event repeats. Their results have events of their own.
+	// The fields below are kept out of Effects, because every review's event holds a copy of those.
+	// Their results are recorded in events of their own.
 	Cost        string `json:"cost,omitempty" doc:"CEL that gives the least that is at risk, held and, on success, charged. It needs budget."`
 	Budget      string `json:"budget,omitempty" doc:"The budget that pays. A call that names another is refused."`
 	MaxAttempts int    `json:"max_attempts,omitempty" doc:"The most attempts that a key has."`
@@ -106,9 +107,9 @@ func (r Rule) validate(field string) error {
 // compiledRule is a rule with its expressions ready to run. Those that it does not have are nil.
 type compiledRule struct {
 	Rule
-	field       string // Its path in the file: rules[2].
+	field       string // This is the rule's path in the file, such as rules[2].
 	when        *expression
-	lenientWhen *expression // Only a rule that denies has one. See match.
+	lenientWhen *expression // Only a rule that denies has this. The match method says why.
 	cost        *expression
 	per         *expression
 }
@@ -129,15 +130,23 @@ func compileRules(rules []Rule) ([]compiledRule, error) {
 			return nil, problem.Field(field+".name", "%q is taken by an earlier rule", rule.Name)
 		}
 		next := compiledRule{Rule: rule, field: field}
-		for _, step := range []func() error{next.compileWhen, next.compileCost, next.compilePer} {
-			if err := step(); err != nil {
-				return nil, err
-			}
+		if err := next.compile(); err != nil {
+			return nil, err
 		}
 		compiled = append(compiled, next)
 	}
 	slices.SortStableFunc(compiled, func(a, b compiledRule) int { return cmp.Compare(a.stage(), b.stage()) })
 	return compiled, nil
+}
+
+func (r *compiledRule) compile() error {
+	if err := r.compileWhen(); err != nil {
+		return err
+	}
+	if err := r.compileCost(); err != nil {
+		return err
+	}
+	return r.compilePer()
 }
 
 func (r *compiledRule) compileWhen() (err error) {
@@ -149,8 +158,9 @@ func (r *compiledRule) compileWhen() (err error) {
 	if !r.when.mayGive(cel.BoolType) {
 		return problem.Field(field, "must be true or false, and gives a %s", r.when.tree.OutputType())
 	}
-	if r.Deny {
-		r.lenientWhen, err = r.when.lenient()
+	if !r.Deny {
+		return nil
 	}
+	r.lenientWhen, err = r.when.lenient()
 	return err
 }

@@ -87,7 +87,8 @@ func (r *Ruling) forgetApprovals() {
 	r.AutoApprove = slices.ContainsFunc(r.Matches, func(m Match) bool { return m.AutoApprove })
 }
 
-// match runs a rule's condition. One that fails counts as met, so that odd arguments dodge nothing.
+// match runs a rule's condition. A condition that cannot be evaluated counts as met, so that an agent cannot avoid
+// a rule by sending unexpected arguments.
 func (r compiledRule) match(values variables) (match Match, applies bool) {
 	match = Match{Name: r.Name, Reason: r.Reason, Effects: r.Effects}
 	holds, err := r.when.holds(values)
@@ -103,7 +104,7 @@ func (r compiledRule) match(values variables) (match Match, applies bool) {
 	return match.failed(err), true
 }
 
-// failed is the match of a rule that could not be evaluated. It neither denies nor approves: a person decides.
+// failed returns the match of a rule that could not be evaluated. It neither denies nor approves: a person decides.
 func (m Match) failed(err error) Match {
 	m.Error = err.Error()
 	m.Deny = false
@@ -139,7 +140,7 @@ func (r *Ruling) HandToPerson(rule, why string) {
 	}
 }
 
-// RuleThat names the first rule that matched and asks for something, or is empty.
+// RuleThat names the first matching rule whose effects satisfy asks. It returns "" if there is none.
 func (r Ruling) RuleThat(asks func(Effects) bool) string {
 	for _, match := range r.Matches {
 		if asks(match.Effects) {
@@ -149,7 +150,7 @@ func (r Ruling) RuleThat(asks func(Effects) bool) string {
 	return ""
 }
 
-// Denial is the refusal to give if a rule denies, or nil.
+// Denial returns the refusal to give if a rule denies, and otherwise nil.
 func (r Ruling) Denial() *problem.Error {
 	for _, match := range r.Matches {
 		if match.Deny {

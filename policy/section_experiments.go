@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -24,7 +23,10 @@ func defaultExperiments() Experiments {
 
 func (e Experiments) validate() error {
 	const list = "experiments.required_plans"
-	if err := cmp.Or(check.Count(list, len(e.RequiredPlans), maxRequiredPlans), positive("experiments.max_acceptance", e.MaxAcceptance)); err != nil {
+	if err := check.Count(list, len(e.RequiredPlans), maxRequiredPlans); err != nil {
+		return err
+	}
+	if err := positive("experiments.max_acceptance", e.MaxAcceptance); err != nil {
 		return err
 	}
 	for i, id := range e.RequiredPlans {

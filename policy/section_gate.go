@@ -17,7 +17,7 @@ const (
 	MostBreakerCalls = 1000
 )
 
-// Gate holds the numbers of the gate and its breakers.
+// Gate holds the settings of the gate and its breakers.
 type Gate struct {
 	Lease         duration.Duration   `json:"lease" doc:"How long a grant lasts with no heartbeat, unless the call says."`
 	MaxLease      duration.Duration   `json:"max_lease" doc:"The longest lease that is granted, whatever the call asks for."`

@@ -20,12 +20,12 @@ type Incidents struct {
 	TraceURL    string            `json:"trace_url" doc:"A trace's page in your own viewer, with {trace_id} in place of the ID."`
 }
 
-const traceIDMark = "{trace_id}"
+const traceIDPlaceholder = "{trace_id}"
 
 func defaultIncidents() Incidents {
 	return Incidents{
 		RemindAfter: duration.Duration(15 * time.Minute),
-		SilentAfter: duration.Duration(5 * time.Hour), // Alertmanager repeats every four
+		SilentAfter: duration.Duration(5 * time.Hour), // Alertmanager repeats a firing alert every four hours.
 		QuietAfter:  duration.Duration(5 * time.Minute),
 		KeepSpans:   duration.Duration(3 * duration.Day),
 	}
@@ -46,17 +46,19 @@ func (i Incidents) validateTraceURL() error {
 	switch {
 	case i.TraceURL == "":
 		return nil
-	case !strings.Contains(i.TraceURL, traceIDMark):
-		return problem.Field(field, "must hold %s, as in https://jaeger.example.org/trace/%[1]s", traceIDMark)
+	case !strings.Contains(i.TraceURL, traceIDPlaceholder):
+		return problem.Field(field, "must hold %s, as in https://jaeger.example.org/trace/%[1]s", traceIDPlaceholder)
 	default:
-		return check.WebURL(field, i.TraceURL) // which refuses the mark in the host
+		return check.WebURL(field, i.TraceURL) // This also refuses a placeholder in the host.
 	}
 }
 
-// ViewerURL is a trace's page in the team's own viewer, or "" if the policy names none.
+// ViewerURL returns a trace's page in the team's own viewer, or "" if the policy names none.
 func (i Incidents) ViewerURL(traceID string) string {
 	if traceID == "" {
 		return ""
 	}
-	return strings.ReplaceAll(i.TraceURL, traceIDMark, strings.ReplaceAll(url.QueryEscape(traceID), "+", "%20"))
+	// With %20 for a space, the escaped ID is right in a path as well as in a query.
+	escaped := strings.ReplaceAll(url.QueryEscape(traceID), "+", "%20")
+	return strings.ReplaceAll(i.TraceURL, traceIDPlaceholder, escaped)
 }

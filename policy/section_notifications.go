@@ -43,22 +43,32 @@ type Route struct {
 	Send            Timing       `json:"send,omitempty" enum:"now,digest,never" doc:"now by default."`
 }
 
-// Occurrence is what a route can know of an event.
+// Occurrence is what a route can know of an event. Kind and Irreversibility are set only for an event of a review,
+// and Severity only for one of an incident.
 type Occurrence struct {
 	Type            string
-	Kind            string     // of a review
-	Irreversibility risk.Level // of a review
-	Severity        string     // of an incident
+	Kind            string
+	Irreversibility risk.Level
+	Severity        string
 }
 
-// An unknown outcome goes out at once as the critical incident that it raises, and a budget
-// escalation as budget.exhausted. Their reviews wait for the digest, or one outage would be hundreds of messages.
+// defaultRoutes apply to a channel that no route names.
+//
+// An unknown outcome is sent at once as the critical incident that it raises, and a budget's escalation as
+// budget.exhausted. Their reviews wait for the digest, because otherwise one outage would be hundreds of messages.
 var defaultRoutes = []Route{
 	{Events: []string{"incident.raised"}, Severity: []string{"critical"}},
 	{Events: []string{"budget.exhausted"}},
 	{Events: []string{"review.overdue"}, Kinds: []string{"approval", "budget", "plan", "report"}},
-	{Events: []string{"review.opened", "review.reopened"}, Kinds: []string{"approval", "plan", "report"}, Irreversibility: []risk.Level{risk.Irreversible}},
-	{Events: []string{"review.opened", "review.reopened", "review.overdue", "review.expired", "incident.raised"}, Send: SendDigest},
+	{
+		Events:          []string{"review.opened", "review.reopened"},
+		Kinds:           []string{"approval", "plan", "report"},
+		Irreversibility: []risk.Level{risk.Irreversible},
+	},
+	{
+		Events: []string{"review.opened", "review.reopened", "review.overdue", "review.expired", "incident.raised"},
+		Send:   SendDigest,
+	},
 }
 
 func defaultNotifications() Notifications {
@@ -97,32 +107,35 @@ func TimingOf(routes []Route, o Occurrence) Timing {
 	return SendNever
 }
 
-// Timing is Send, or its default.
+// Timing returns Send, or its default.
 func (r Route) Timing() Timing { return cmp.Or(r.Send, SendNow) }
 
-// A route with conditions takes only the reviews, or the incidents, that it has conditions for.
+// matches reports whether the route takes an event. A route with conditions on reviews takes only the reviews that
+// meet them, and one with conditions on incidents likewise. A route with both takes both.
 func (r Route) matches(o Occurrence) bool {
-	onReviews := len(r.Kinds)+len(r.Irreversibility) > 0
+	coversType := func(pattern string) bool { return MatchesEvent(pattern, o.Type) }
+	filtersReviews := len(r.Kinds) > 0 || len(r.Irreversibility) > 0
 	switch {
-	case !slices.ContainsFunc(r.Events, func(pattern string) bool { return MatchesEvent(pattern, o.Type) }):
+	case !slices.ContainsFunc(r.Events, coversType):
 		return false
-	case o.Kind != "" && onReviews:
-		return anyOrAmong(r.Kinds, o.Kind) && anyOrAmong(r.Irreversibility, o.Irreversibility)
+	case o.Kind != "" && filtersReviews:
+		return passesFilter(r.Kinds, o.Kind) && passesFilter(r.Irreversibility, o.Irreversibility)
 	case len(r.Severity) > 0:
 		return slices.Contains(r.Severity, o.Severity)
 	default:
-		return !onReviews
+		return !filtersReviews
 	}
 }
 
 // MatchesEvent reports whether one entry of a route's events covers a type.
 func MatchesEvent(pattern, eventType string) bool {
-	matched, _ := path.Match(pattern, eventType) // validated
+	matched, _ := path.Match(pattern, eventType) // Parse has already refused a malformed pattern.
 	return matched
 }
 
-func anyOrAmong[T comparable](listed []T, value T) bool {
-	return len(listed) == 0 || slices.Contains(listed, value)
+// passesFilter reports whether the filter lists the value. An empty filter passes everything.
+func passesFilter[T comparable](filter []T, value T) bool {
+	return len(filter) == 0 || slices.Contains(filter, value)
 }
 
 func (n Notifications) validate() error {
@@ -144,16 +157,18 @@ func (r Route) validate(field string) error {
 	if len(r.Events) == 0 {
 		return problem.Field(field+".events", "is required, such as [review.decided] or [\"incident.*\"]")
 	}
+	checkLevel := oneOf(risk.Irreversible, risk.Costly, risk.Reversible)
 	return cmp.Or(
 		checkEntries(field+".channels", r.Channels, checkChannelName),
 		checkEntries(field+".events", r.Events, checkEventPattern),
-		checkEntries(field+".kinds", r.Kinds, entryAmong("approval", "budget", "outcome", "plan", "report")),
-		checkEntries(field+".irreversibility", r.Irreversibility, entryAmong(risk.Irreversible, risk.Costly, risk.Reversible)),
-		checkEntries(field+".severity", r.Severity, entryAmong("info", "warning", "critical")),
+		checkEntries(field+".kinds", r.Kinds, oneOf("approval", "budget", "outcome", "plan", "report")),
+		checkEntries(field+".irreversibility", r.Irreversibility, checkLevel),
+		checkEntries(field+".severity", r.Severity, oneOf("info", "warning", "critical")),
 		check.OneOf(field+".send", r.Timing(), SendNow, SendDigest, SendNever),
 	)
 }
 
+// checkEntries validates each entry of a list, and names the first bad one by its index.
 func checkEntries[T any](field string, entries []T, validate func(string, T) error) error {
 	for i, entry := range entries {
 		if err := validate(fmt.Sprintf("%s[%d]", field, i), entry); err != nil {
@@ -163,13 +178,14 @@ func checkEntries[T any](field string, entries []T, validate func(string, T) err
 	return nil
 }
 
-func entryAmong[T ~string](allowed ...T) func(string, T) error {
+func oneOf[T ~string](allowed ...T) func(string, T) error {
 	return func(field string, value T) error { return check.OneOf(field, value, allowed...) }
 }
 
 func checkChannelName(field, name string) error {
 	if check.Name(field, name) != nil {
-		return problem.Field(field, "must be a channel's name; its address is set under Settings, Notifications, and never in the policy")
+		return problem.Field(field, "must be a channel's name; "+
+			"its address is set under Settings, Notifications, and never in the policy")
 	}
 	return nil
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/sluice-console/sluice/internal/duration"
 )
 
-// Pressure holds the numbers of the admission law.
+// Pressure holds the settings that limit how much work agents may have waiting for people.
 type Pressure struct {
 	SLO           duration.Duration `json:"slo" doc:"The median wait above which the queue is congested."`
 	MinInFlight   int               `json:"min_in_flight"`

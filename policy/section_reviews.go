@@ -30,27 +30,28 @@ func defaultReviews() Reviews {
 	}
 }
 
-// These go into a Content-Security-Policy header, so nothing but a host and port may pass.
+// hostAndPort is strict because media hosts are copied into a Content-Security-Policy header.
 var hostAndPort = regexp.MustCompile(`^[a-z0-9]([a-z0-9.-]*[a-z0-9])?(:\d{1,5})?$`)
 
 func (r Reviews) validate() error {
 	for i, host := range r.MediaHosts {
 		if !hostAndPort.MatchString(host) {
-			return problem.Field(fmt.Sprintf("reviews.media_hosts[%d]", i), "must be a host in lower case, such as cdn.example.org, with no scheme or path")
+			field := fmt.Sprintf("reviews.media_hosts[%d]", i)
+			return problem.Field(field, "must be a host in lower case, such as cdn.example.org, with no scheme or path")
 		}
 	}
-	return cmp.Or(positive("reviews.valid_for", r.ValidFor), positive("reviews.claim_for", r.ClaimFor), positive("reviews.due_soon", r.DueSoon))
+	return cmp.Or(
+		positive("reviews.valid_for", r.ValidFor),
+		positive("reviews.claim_for", r.ClaimFor),
+		positive("reviews.due_soon", r.DueSoon),
+	)
 }
 
-// AllowsMedia reports whether a page may load the address by itself.
+// AllowsMedia reports whether a page may load the address without a click.
 func (r Reviews) AllowsMedia(address string) bool {
 	parsed, err := url.Parse(address)
-	return err == nil && slices.Contains(r.MediaHosts, strings.ToLower(parsed.Host))
-}
-
-func positive(field string, d duration.Duration) error {
-	if d <= 0 {
-		return problem.Field(field, "must be longer than zero")
+	if err != nil {
+		return false
 	}
-	return nil
+	return slices.Contains(r.MediaHosts, strings.ToLower(parsed.Host))
 }

@@ -4,11 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"strconv"
-
-	"cel.dev/cel-go/cel"
-	"cel.dev/cel-go/common/types"
-	"cel.dev/cel-go/common/types/ref"
 
 	"github.com/sluice-console/sluice/internal/money"
 	"github.com/sluice-console/sluice/internal/problem"
@@ -16,17 +11,21 @@ import (
 
 // Terms is what the rules set in place of the agent's word. A field is zero if no rule sets it.
 type Terms struct {
-	Cost        *money.Amount // The highest of the rules' costs. A higher figure from the agent stands.
-	Budget      string
-	MaxAttempts int    // The fewest that any rule allows.
-	Rule        string // The rule that set the cost, or else the budget.
+	// Cost is the highest of the rules' costs. If the agent states a higher figure, that one counts.
+	Cost   *money.Amount
+	Budget string
+	// MaxAttempts is the lowest number that any rule allows.
+	MaxAttempts int
+	// Rule names the rule that set the cost or, if none did, the budget.
+	Rule string
 	// Refusal says why no terms can be set: a cost cannot be worked out, or two budgets are named.
 	Refusal error
 
-	rules []string // The names of all the rules that set a budget.
+	// rules names all the rules that set a budget.
+	rules []string
 }
 
-// Applied is the facts with the cost and the budget that the rules set.
+// Applied returns the facts with the cost and the budget that the rules set.
 func (t Terms) Applied(facts Facts) Facts {
 	if t.Cost != nil {
 		facts.BudgetRisk = max(facts.BudgetRisk, *t.Cost)
@@ -43,7 +42,7 @@ func (t Terms) AtRisk(stated *money.Amount) *money.Amount {
 	return t.Cost
 }
 
-// add takes in the terms of a rule that matched. namedBudget is the one that the agent named, if it did.
+// add merges in the terms of a rule that matched. namedBudget is the budget that the agent named, or empty.
 func (t *Terms) add(rule compiledRule, namedBudget string, values variables) {
 	if rule.MaxAttempts > 0 {
 		t.MaxAttempts = min(rule.MaxAttempts, cmp.Or(t.MaxAttempts, MostAttempts))
@@ -52,10 +51,14 @@ func (t *Terms) add(rule compiledRule, namedBudget string, values variables) {
 		return
 	}
 	t.rules = append(t.rules, rule.Name)
-	if t.Refusal == nil {
-		t.Refusal = t.setBudget(rule, namedBudget)
+	if t.Refusal != nil {
+		return // The first refusal is the one that the agent is given.
 	}
-	if t.Refusal == nil && rule.cost != nil {
+	if err := t.setBudget(rule, namedBudget); err != nil {
+		t.Refusal = err
+		return
+	}
+	if rule.cost != nil {
 		t.Refusal = t.raiseCost(rule, values)
 	}
 }
@@ -111,21 +114,6 @@ func (e *expression) amount(values variables) (money.Amount, error) {
 	return amount, nil
 }
 
-// scalarText writes a string or a number, so that 42, 42.0 and "42" are all the same text.
-func scalarText(value ref.Val) (text string, ok bool) {
-	switch value := value.(type) {
-	case types.String, types.Int, types.Uint:
-		return fmt.Sprint(value.Value()), true
-	case types.Double:
-		if value == 0 {
-			return "0", true // Negative zero is zero too.
-		}
-		return strconv.FormatFloat(float64(value), 'f', -1, 64), true
-	default:
-		return "", false
-	}
-}
-
 // The stages in which rules run. Each sees the terms that the earlier ones set.
 const (
 	costStage = iota
@@ -153,7 +141,7 @@ func (r *compiledRule) compileCost() (err error) {
 	switch {
 	case err != nil:
 		return problem.Field(field, "%v", err)
-	case !r.cost.mayGive(cel.IntType, cel.UintType, cel.DoubleType, cel.StringType):
+	case !r.cost.mayGive(scalarTypes...):
 		return problem.Field(field, "must be a number or a decimal string, and gives a %s", r.cost.tree.OutputType())
 	case r.cost.reads("budget_risk"):
 		return problem.Field(field, "cannot read budget_risk, which it sets; use action.args")

@@ -199,7 +199,7 @@ func TestBadTermsGiveTheirLineAndCause(t *testing.T) {
 	}
 }
 
-func TestWarningsNameTheLineAndTheMend(t *testing.T) {
+func TestWarningsNameTheLineAndTheCause(t *testing.T) {
 	const priced = "\n- {name: priced, when: action.name == 'pay', cost: action.args.amount, budget: b}"
 	for rules, want := range map[string]string{
 		`irreversibility == "irreversable", quorum: 2}`:                 `compares irreversibility with "irreversable"`,
@@ -216,7 +216,10 @@ func TestWarningsNameTheLineAndTheMend(t *testing.T) {
 		`action.args.force == true, deny: true}`:                        "",
 	} {
 		got := strings.Join(parse(t, "rules:\n- {name: r, when: "+rules).Warnings(), "\n")
-		if (want == "") != (got == "") || (want != "" && !strings.HasPrefix(got, "line 2: rule r "+want)) {
+		if want == "" && got != "" {
+			t.Errorf("%s: got %q, want no warning", rules, got)
+		}
+		if want != "" && !strings.HasPrefix(got, "line 2: rule r "+want) {
 			t.Errorf("%s: got %q, want %q", rules, got, want)
 		}
 	}

@@ -40,64 +40,81 @@ type InForce struct {
 
 // Policies keeps each project's policy in its log.
 type Policies struct {
-	guard    *Guard
-	compiled sync.Map // project to compiledPolicy
+	guard *Guard
+	// compiled maps a project's name to its latest compiledPolicy.
+	compiled sync.Map
 }
 
+// compiledPolicy is a parsed policy, with the digest of the source that it came from.
 type compiledPolicy struct {
 	digest string
 	policy *Policy
 }
 
+// policyKey is the key, for store.Recall, of the policy in force in the project of that name.
+type policyKey string
+
 // NewPolicies registers the policy's event and table.
 func NewPolicies(guard *Guard) *Policies {
 	schema := guard.store.Schema()
 	schema.Tables("policies")
-	store.Project(schema, func(w store.Writer, e store.Event, a Applied) error {
-		store.Forget(w, policyKey(e.Stream))
-		return w.Exec("INSERT INTO policies VALUES (?, ?, ?, ?, ?, ?)", e.Stream, a.Version, ids.Digest([]byte(a.Source)), e.Actor, e.Time, a.Source)
-	})
+	store.Project(schema, insertVersion)
 	return &Policies{guard: guard}
 }
 
-// Current returns the policy in force. Only the compiled form is cached, by its digest.
+func insertVersion(w store.Writer, e store.Event, applied Applied) error {
+	store.Forget(w, policyKey(e.Stream))
+	digest := ids.Digest([]byte(applied.Source))
+	return w.Exec("INSERT INTO policies VALUES (?, ?, ?, ?, ?, ?)",
+		e.Stream, applied.Version, digest, e.Actor, e.Time, applied.Source)
+}
+
+// Current returns the policy in force. It always asks the database which version that is, because another process
+// may have applied a new one. Only the work of compiling it is cached.
 func (p *Policies) Current(r store.Reader, project string) (InForce, error) {
 	return store.Recall(r, policyKey(project), func() (InForce, error) { return p.read(r, project) })
 }
 
-type policyKey string
-
 func (p *Policies) read(r store.Reader, project string) (InForce, error) {
+	// A project with no row keeps these zero values. Its source is then empty, which gives the defaults.
 	var number int
 	var digest string
-	err := r.Each(func(row store.Row) error { return row.Scan(&number, &digest) },
-		"SELECT version, digest FROM policies WHERE project = ? ORDER BY version DESC LIMIT 1", project)
+	const selectLatest = "SELECT version, digest FROM policies WHERE project = ? ORDER BY version DESC LIMIT 1"
+	err := r.Each(func(row store.Row) error { return row.Scan(&number, &digest) }, selectLatest, project)
 	if err != nil {
 		return InForce{}, err
 	}
-	if cached, ok := p.compiled.Load(project); ok && cached.(compiledPolicy).digest == digest {
-		return InForce{cached.(compiledPolicy).policy, number}, nil
+	if value, found := p.compiled.Load(project); found {
+		if cached := value.(compiledPolicy); cached.digest == digest {
+			return InForce{Policy: cached.policy, Version: number}, nil
+		}
 	}
-	source, err := store.Value[string](r, "SELECT source FROM policies WHERE project = ? AND version = ?", project, number)
+
+	const selectSource = "SELECT source FROM policies WHERE project = ? AND version = ?"
+	source, err := store.Value[string](r, selectSource, project, number)
 	if err != nil {
 		return InForce{}, err
 	}
 	parsed, err := Parse([]byte(source))
 	if err != nil {
-		return InForce{}, fmt.Errorf("version %d of the stored policy: %v", number, err) //nolint:errorlint // not the caller's fault
+		//nolint:errorlint // A wrapped problem would be answered as a fault in the caller's request.
+		return InForce{}, fmt.Errorf("version %d of the stored policy: %v", number, err)
 	}
-	p.compiled.Store(project, compiledPolicy{digest, parsed})
-	return InForce{parsed, number}, nil
+	p.compiled.Store(project, compiledPolicy{digest: digest, policy: parsed})
+	return InForce{Policy: parsed, Version: number}, nil
 }
 
 // AnyVersion lets Apply replace whichever version is in force.
 const AnyVersion = -1
 
 // Apply makes source the project's policy, if replaces is the version in force. A bad policy
-// changes nothing, and the same text again is no new version.
+// changes nothing, and the same text again makes no new version.
 func (p *Policies) Apply(ctx context.Context, actor Actor, source []byte, replaces int) (applied InForce, err error) {
-	parsed, parseErr := Parse(source) // outside the transaction, since compiling is slow
+	// Compiling is slow, so it happens before the transaction. Its error is returned only after the check of
+	// the actor's permission, and it covers any error in decoding the text.
+	parsed, parseErr := Parse(source)
 	text, _ := textfile.Decode(source)
+
 	err = p.guard.Do(ctx, actor, Administer, func(tx *store.Tx, _ Actor) error {
 		if parseErr != nil {
 			return parseErr
@@ -107,11 +124,13 @@ func (p *Policies) Apply(ctx context.Context, actor Actor, source []byte, replac
 			return err
 		}
 		current := versions[0]
-		if applied = (InForce{parsed, current.Number}); current.Source == text {
+		applied = InForce{Policy: parsed, Version: current.Number}
+		if current.Source == text {
 			return nil
 		}
 		if replaces != AnyVersion && replaces != current.Number {
-			return problem.New(problem.Conflict, "revision_changed", "%s applied version %d meanwhile; compare yours with it, then apply again", NameOf(current.By), current.Number)
+			const format = "%s applied version %d meanwhile; compare yours with it, then apply again"
+			return problem.New(problem.Conflict, "revision_changed", format, NameOf(current.By), current.Number)
 		}
 		applied.Version++
 		return tx.Append("policy", Applied{Version: applied.Version, Source: text})
@@ -120,21 +139,27 @@ func (p *Policies) Apply(ctx context.Context, actor Actor, source []byte, replac
 }
 
 // Versions lists the project's latest versions, newest first. There is always at least one.
-func (p *Policies) Versions(ctx context.Context, actor Actor, limit int) (versions []Version, err error) {
-	err = p.guard.Read(ctx, actor, View, func(r store.Reader) error {
-		versions, err = latestVersions(r, actor.Project, limit)
-		return err
+func (p *Policies) Versions(ctx context.Context, actor Actor, limit int) ([]Version, error) {
+	return Query(ctx, p.guard, actor, View, func(r store.Reader) ([]Version, error) {
+		return latestVersions(r, actor.Project, limit)
 	})
-	return versions, err
 }
 
+// latestVersions reads up to limit versions, newest first. If there is room, the list ends with version 0.
 func latestVersions(r store.Reader, project string, limit int) ([]Version, error) {
-	versions, err := store.All(r, func(row store.Row) (v Version, err error) {
-		err = row.Scan(&v.Number, &v.Source, &v.By, &v.At)
-		return v, err
-	}, "SELECT version, source, applied_by, applied_at FROM policies WHERE project = ? ORDER BY version DESC LIMIT ?", project, limit)
+	const query = `SELECT version, source, applied_by, applied_at FROM policies
+		WHERE project = ? ORDER BY version DESC LIMIT ?`
+	versions, err := store.All(r, scanVersion, query, project, limit)
+	if err != nil {
+		return nil, err
+	}
 	if len(versions) < limit {
 		versions = append(versions, Version{})
 	}
-	return versions, err
+	return versions, nil
+}
+
+func scanVersion(row store.Row) (v Version, err error) {
+	err = row.Scan(&v.Number, &v.Source, &v.By, &v.At)
+	return v, err
 }

@@ -18,16 +18,18 @@ func (p *Policy) Warnings() []string { return p.warnings }
 
 func (p *Policy) findWarnings(lines yamlfile.Lines) (warnings []string) {
 	for _, written := range p.Rules {
-		rule := p.rules[slices.IndexFunc(p.rules, func(r compiledRule) bool { return r.Name == written.Name })]
-		for _, warning := range append(rule.unknownLevels(), p.agentsWord(rule)...) {
-			located := problem.New(problem.Invalid, "invalid", "rule %s %s", rule.Name, warning).At(rule.field + ".when")
-			warnings = append(warnings, lines.Locate(located).Error())
+		// The compiled rules are in the order in which they run, and warnings come in the order of the file.
+		i := slices.IndexFunc(p.rules, func(r compiledRule) bool { return r.Name == written.Name })
+		rule := p.rules[i]
+		for _, warning := range append(rule.unknownLevels(), p.relianceOnAgent(rule)...) {
+			message := problem.New(problem.Invalid, "invalid", "rule %s %s", rule.Name, warning)
+			warnings = append(warnings, lines.Locate(message.At(rule.field+".when")).Error())
 		}
 	}
 	return warnings
 }
 
-// unknownLevels warns of each comparison of irreversibility with a word that it never is.
+// unknownLevels warns of each comparison of irreversibility with a word that is not one of its levels.
 func (r compiledRule) unknownLevels() (warnings []string) {
 	for _, word := range r.when.comparedWith("irreversibility") {
 		if word == "" || risk.Level(word).Validate("") != nil {
@@ -38,9 +40,9 @@ func (r compiledRule) unknownLevels() (warnings []string) {
 	return warnings
 }
 
-// agentsWord warns of a rule that guards money, or denies, by something that the agent can change or leave out.
-func (p *Policy) agentsWord(rule compiledRule) (warnings []string) {
-	if rule.when.reads("budget_risk") && !p.setsFor(rule, func(other Rule) bool { return other.Cost != "" }) {
+// relianceOnAgent warns of a rule that guards money, or denies, by a value that the agent can change or leave out.
+func (p *Policy) relianceOnAgent(rule compiledRule) (warnings []string) {
+	if rule.when.reads("budget_risk") && !p.someRuleSets(rule, func(other Rule) bool { return other.Cost != "" }) {
 		warnings = append(warnings, "goes by budget_risk, which is only the agent's word and is 0 if it is left out; "+
 			"add a rule that sets cost for the same action")
 	}
@@ -48,7 +50,7 @@ func (p *Policy) agentsWord(rule compiledRule) (warnings []string) {
 		return warnings
 	}
 	stated := []string{"category", "irreversibility", "vendor", "run_id", "facts"}
-	if !p.setsFor(rule, func(other Rule) bool { return other.Budget != "" && other.Name != rule.Name }) {
+	if !p.someRuleSets(rule, func(other Rule) bool { return other.Budget != "" && other.Name != rule.Name }) {
 		stated = append(stated, "budget")
 	}
 	stated = slices.DeleteFunc(stated, func(variable string) bool { return !rule.when.reads(variable) })
@@ -60,9 +62,9 @@ func (p *Policy) agentsWord(rule compiledRule) (warnings []string) {
 	return warnings
 }
 
-// setsFor reports whether some rule that sets a term may match the same actions as rule. It goes by the
-// action names that the two spell out, so one that spells out none may match any.
-func (p *Policy) setsFor(rule compiledRule, sets func(Rule) bool) bool {
+// someRuleSets reports whether the rules that satisfy sets may match the same actions as rule. It compares the action
+// names that their conditions spell out, and assumes that a condition which spells out none may match any action.
+func (p *Policy) someRuleSets(rule compiledRule, sets func(Rule) bool) bool {
 	guarded := rule.when.comparedWith("action.name")
 	var covered []string
 	for _, other := range p.rules {
