@@ -1,9 +1,11 @@
 package queue_test
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/sluice-console/sluice/internal/trace"
+	"github.com/sluice-console/sluice/queue/gate"
 	"github.com/sluice-console/sluice/queue/incident"
 	"github.com/sluice-console/sluice/store"
 )
@@ -50,5 +52,32 @@ func (f storyFixture) incidents() {
 
 	f.endAlert("Slow", shot, incident.Warning)
 	f.fireAlert("Late", shot, incident.Warning)
+	f.Advance(6 * time.Hour)
+}
+
+// largeIncidents does the work that is too large for one command: a merge, a resolve and a settled outcome.
+func (f storyFixture) largeIncidents() {
+	var storm []incident.Offer
+	for n := range 260 {
+		about := incident.About{Name: "Slow", Labels: map[string]string{"frame": fmt.Sprint(n)}}
+		about.Origin = trace.Origin{TraceID: fmt.Sprint("frame-", n%40), RootTraceID: "reel"}
+		storm = append(storm, incident.Offer{Notice: incident.Notice{About: about}})
+	}
+	f.do(f.Incidents.Receive(f.ctx, f.agent, storm))
+	f.do(f.Incidents.Receive(f.ctx, f.agent, storm[:2]))
+	f.fireAlert("Down", trace.Origin{TraceID: "film"}, incident.Critical)
+	f.fireAlert("Down", trace.Origin{TraceID: "reel", RootTraceID: "film"}, incident.Critical)
+
+	id := must(f.Incidents.List(f.ctx, f.dana, incident.Filter{Trace: "film"}, store.Paging{})).Items[0].ID
+	f.do(f.Incidents.Resolve(f.ctx, f.dana, id, ""))
+
+	call := payment("named by many incidents")
+	call.RunID = "noisy"
+	grant := f.begin(call)
+	f.end(grant, gate.Unknown)
+	for n := range 33 {
+		f.endAlert(fmt.Sprint("Noise", n), trace.Origin{RunID: call.RunID}, incident.Info)
+	}
+	f.end(grant, gate.Succeeded)
 	f.Advance(6 * time.Hour)
 }

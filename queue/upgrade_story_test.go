@@ -43,6 +43,7 @@ func (f storyFixture) runChapters() {
 	f.actions()
 	f.breakers()
 	f.incidents()
+	f.largeIncidents()
 	f.experiments()
 	f.channels()
 	f.clockSkew()

@@ -17,6 +17,10 @@ type Alert struct {
 	// that time in microseconds and dated is true. Otherwise it is one more than the episode before.
 	episode int64
 	dated   bool
+	// closed means that a person ended the episode, and that the sender has not said it is resolved.
+	closed bool
+	// generation is that in which the alert's row was written. See generations.go.
+	generation int64
 }
 
 func (a Alert) exists() bool { return a.Status != "" }
@@ -53,7 +57,9 @@ func (a Alert) hear(h Heard, now time.Time) Alert {
 	if !a.exists() {
 		return news
 	}
-	return join(a, news)
+	joined := join(a, news)
+	joined.closed = joined.closed && h.Status != Ended
+	return joined
 }
 
 // join combines two states of one alert, and gives the same status and severity in either order.

@@ -9,12 +9,15 @@ import (
 )
 
 const (
-	alertColumns = "status, severity, episode, dated, since, heard_at, occurrences, own, about"
-	tallyColumns = "alerts, info, warning, critical, silent, occurrences, peak, heard_at, pulse"
+	alertColumns = "status, severity, episode, dated, since, heard_at, occurrences, own, about, generation"
+	tallyColumns = "alerts, info, warning, critical, silent, occurrences, peak, heard_at, pulse, generation"
 
 	selectAlerts  = "SELECT key, " + alertColumns + " FROM alerts WHERE project = ? AND "
 	selectTallies = "SELECT key, " + tallyColumns + " FROM alert_tallies WHERE project = ? AND "
 	keyInRange    = "key >= ? AND key < ?"
+
+	// closedStatus is how a row holds the status Ended if Alert.closed is set.
+	closedStatus Status = "closed"
 )
 
 var (
@@ -26,23 +29,36 @@ var (
 // the incident's whole tally, and the prefix of all the others.
 func keyOf(incident, part string) string { return incident + "/" + part }
 
+// wholeKey is the key of the whole tally of the incident that a key belongs to.
+func wholeKey(key string) string { return key[:strings.IndexByte(key, '/')+1] }
+
 // tallyKeys names the two tallies that count an alert: its incident's and its kind's.
 func tallyKeys(alertKey string) [2]string {
-	start := strings.IndexByte(alertKey, '/') + 1
-	return [2]string{alertKey[:start], alertKey[:start+kindLength]}
+	whole := wholeKey(alertKey)
+	return [2]string{whole, alertKey[:len(whole)+kindLength]}
 }
 
 func scanAlert(row store.Row) (key string, a Alert, err error) {
-	err = row.Scan(&key, (*string)(&a.Status), (*string)(&a.Severity), &a.episode, &a.dated,
-		&a.Since, &a.HeardAt, &a.Occurrences, &a.Own, store.JSON(&a.About))
-	_, a.ID, _ = strings.Cut(key, "/")
+	key, err = scanAlertInto(row, &a, store.JSON(&a.About))
 	return key, a, err
+}
+
+// scanAlertInto scans the column about into a target of the caller's choice, and the others into a.
+func scanAlertInto(row store.Row, a *Alert, about any) (key string, err error) {
+	err = row.Scan(&key, (*string)(&a.Status), (*string)(&a.Severity), &a.episode, &a.dated,
+		&a.Since, &a.HeardAt, &a.Occurrences, &a.Own, about, &a.generation)
+	_, a.ID, _ = strings.Cut(key, "/")
+	if a.Status == closedStatus {
+		a.Status = Ended
+		a.closed = true
+	}
+	return key, err
 }
 
 func scanTally(row store.Row) (key string, t Tally, err error) {
 	var stored []byte
 	err = row.Scan(&key, &t.Alerts, &t.unresolved[0], &t.unresolved[1], &t.unresolved[2],
-		&t.Silent, &t.Occurrences, (*string)(&t.Peak), &t.HeardAt, &stored)
+		&t.Silent, &t.Occurrences, (*string)(&t.Peak), &t.HeardAt, &stored, &t.generation)
 	t.pulse = pulseOf(stored)
 	return key, t, err
 }
@@ -59,9 +75,26 @@ func into[T any](found map[string]T, scan func(store.Row) (string, T, error)) fu
 	}
 }
 
+// readTallies reads those of the tallies that exist. With a kind's key, keys must hold its incident's wholeKey.
 func readTallies(r store.Reader, project string, keys []string) (map[string]Tally, error) {
 	found := make(map[string]Tally, len(keys))
-	return found, eachIn(r, into(found, scanTally), selectTallies+"key IN", project, keys)
+	if err := eachIn(r, into(found, scanTally), selectTallies+"key IN", project, keys); err != nil {
+		return nil, err
+	}
+	for key, t := range found {
+		found[key] = t.asOf(found[wholeKey(key)].generation)
+	}
+	return found, nil
+}
+
+// readTalliesOf reads the tallies that count these alerts.
+func readTalliesOf(r store.Reader, project string, alertKeys []string) (map[string]Tally, error) {
+	counting := make([]string, 0, 2*len(alertKeys))
+	for _, key := range alertKeys {
+		both := tallyKeys(key)
+		counting = append(counting, both[:]...)
+	}
+	return readTallies(r, project, distinct(counting))
 }
 
 // alertRows changes many alerts, and the tallies that count them, in a few statements.
@@ -73,19 +106,23 @@ type alertRows struct {
 
 // readAlertRows reads those of the alerts that exist, with the tallies that count them.
 func readAlertRows(r store.Reader, project string, alertKeys []string) (alertRows, error) {
-	counting := make([]string, 0, 2*len(alertKeys))
-	for _, key := range alertKeys {
-		both := tallyKeys(key)
-		counting = append(counting, both[:]...)
-	}
-	tallies, err := readTallies(r, project, distinct(counting))
+	tallies, err := readTalliesOf(r, project, alertKeys)
 	if err != nil {
 		return alertRows{}, err
 	}
-	alerts := make(map[string]Alert, len(alertKeys))
-	err = eachIn(r, into(alerts, scanAlert), selectAlerts+"key IN", project, distinct(slices.Clone(alertKeys)))
-	return alertRows{project: project, alerts: alerts, tallies: tallies}, err
+	rows := alertRows{project: project, alerts: make(map[string]Alert, len(alertKeys)), tallies: tallies}
+	err = eachIn(r, into(rows.alerts, scanAlert), selectAlerts+"key IN", project, distinct(slices.Clone(alertKeys)))
+	if err != nil {
+		return alertRows{}, err
+	}
+	for key, a := range rows.alerts {
+		rows.alerts[key] = a.asOf(rows.generation(key))
+	}
+	return rows, nil
 }
+
+// generation is the current one of the incident that a key belongs to.
+func (rows alertRows) generation(key string) int64 { return rows.tallies[wholeKey(key)].generation }
 
 // distinct sorts keys in place and drops the repeats.
 func distinct(keys []string) []string {
@@ -114,8 +151,11 @@ func (rows alertRows) tally(alertKey string, change func(*Tally)) {
 func (rows alertRows) save(w store.Writer) error {
 	for _, key := range slices.Sorted(maps.Keys(rows.alerts)) {
 		a := rows.alerts[key]
+		if a.closed {
+			a.Status = closedStatus
+		}
 		err := alertTable.Put(w, rows.project, key, a.Status, a.Severity, a.episode, a.dated,
-			a.Since, a.HeardAt, a.Occurrences, a.Own, store.JSON(a.About))
+			a.Since, a.HeardAt, a.Occurrences, a.Own, store.JSON(a.About), rows.generation(key))
 		if err != nil {
 			return err
 		}
@@ -123,7 +163,7 @@ func (rows alertRows) save(w store.Writer) error {
 	for _, key := range slices.Sorted(maps.Keys(rows.tallies)) {
 		t := rows.tallies[key]
 		err := tallyTable.Put(w, rows.project, key, t.Alerts, t.unresolved[0], t.unresolved[1], t.unresolved[2],
-			t.Silent, t.Occurrences, t.Peak, t.HeardAt, t.pulse.bytes())
+			t.Silent, t.Occurrences, t.Peak, t.HeardAt, t.pulse.bytes(), rows.generation(key))
 		if err != nil {
 			return err
 		}

@@ -85,12 +85,17 @@ func applySilence(w store.Writer, e store.Event, silence WentSilent) error {
 	return rows.save(w)
 }
 
-// endAlerts ends the current episode of every alert in an incident that a person resolved.
+// endAlerts ends the current episode of every alert in an incident that a person resolved. Only a log of the
+// first release leaves it any work, since Resolve now appends AlertsClosed first.
 func endAlerts(w store.Writer, e store.Event, resolved Resolved) error {
 	if resolved.Automatic {
 		return nil
 	}
 	prefix := keyOf(e.Subject, "")
+	tallies, err := readTallies(w, e.Stream, []string{prefix})
+	if err != nil || tallies[prefix].Firing() == 0 {
+		return err
+	}
 	const resolveAlerts = "UPDATE alerts SET status = 'resolved' WHERE project = ? AND " + keyInRange +
 		" AND status <> 'resolved'"
 	if err := w.Exec(resolveAlerts, e.Stream, prefix, store.PrefixEnd(prefix)); err != nil {

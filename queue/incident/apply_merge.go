@@ -8,84 +8,140 @@ import (
 	"github.com/sluice-console/sluice/store"
 )
 
-// moveAlerts hands a merged incident's alerts, counts and ties to the one that carries on.
-func moveAlerts(w store.Writer, e store.Event, merged Merged) error {
-	m := move{w: w, project: e.Stream, from: keyOf(e.Subject, ""), to: keyOf(merged.Into, "")}
-	if err := drain(m, "alerts", selectAlerts, scanAlert, m.addAlerts); err != nil {
+// applyMerge hands a merged incident's alerts, counts and ties to the one that carries on, unless they are to
+// follow in pieces. What was on its way to the merged incident goes there too.
+func applyMerge(w store.Writer, e store.Event, merged Merged) error {
+	const redirect = "UPDATE incident_moves SET target = ? WHERE project = ? AND target = ?"
+	if err := w.Exec(redirect, merged.Into, e.Stream, e.Subject); err != nil {
 		return err
 	}
-	if err := drain(m, "alert_tallies", selectTallies, scanTally, m.addTallies); err != nil {
+	target, err := moveTarget(w, e.Stream, e.Subject)
+	if err != nil || target != "" {
 		return err
 	}
-	err := w.Exec(`INSERT INTO incident_ties SELECT project, ?, kind, name FROM incident_ties
-		WHERE project = ? AND incident = ? ON CONFLICT DO NOTHING`, merged.Into, e.Stream, e.Subject)
+	m := move{w: w, project: e.Stream, from: e.Subject, to: merged.Into, limit: pieceRows}
+	for {
+		done, err := m.step()
+		if err != nil || done {
+			return err
+		}
+	}
+}
+
+func applyMoveBegun(w store.Writer, e store.Event, begun MoveBegun) error {
+	return w.Exec("INSERT INTO incident_moves VALUES (?, ?, ?)", e.Stream, begun.Incident, begun.Into)
+}
+
+func applyMoved(w store.Writer, e store.Event, piece Moved) error {
+	target, err := moveTarget(w, e.Stream, piece.Incident)
 	if err != nil {
 		return err
 	}
-	return w.Exec("DELETE FROM incident_ties WHERE project = ? AND incident = ?", e.Stream, e.Subject)
+	done, err := move{w: w, project: e.Stream, from: piece.Incident, to: target, limit: piece.Rows}.step()
+	if err != nil || !done {
+		return err
+	}
+	return w.Exec("DELETE FROM incident_moves WHERE project = ? AND source = ?", e.Stream, piece.Incident)
 }
 
-// move takes rows from the key prefix of one incident to that of another.
+// move takes rows from one incident to another.
 type move struct {
 	w                 store.Writer
 	project, from, to string
+	limit             int // the most rows that one step takes from a table
 }
 
-// drain deletes the rows under the old prefix from a table, a page at a time, and passes them to add
-// under their new keys.
-func drain[T any](
-	m move, table, query string, scan func(store.Row) (string, T, error), add func(map[string]T) error,
-) error {
-	const pageSize = 1024
-	selectPage := query + keyInRange + " ORDER BY key LIMIT ?"
-	deletePage := "DELETE FROM " + table + " WHERE project = ? AND key >= ? AND key <= ?"
-	for {
-		page := map[string]T{}
-		err := m.w.Each(into(page, scan), selectPage, m.project, m.from, store.PrefixEnd(m.from), pageSize)
-		if err != nil {
-			return err
-		}
-		if len(page) == 0 {
-			return nil
-		}
-		moved := map[string]T{}
-		lastKey := ""
-		for key, item := range page {
-			moved[m.to+strings.TrimPrefix(key, m.from)] = item
-			lastKey = max(lastKey, key)
-		}
-		if err := m.w.Exec(deletePage, m.project, m.from, lastKey); err != nil {
-			return err
-		}
-		if err := add(moved); err != nil {
-			return err
-		}
-		if len(page) < pageSize {
-			return nil
+// step moves some rows, and reports whether none are left. The alerts go before the tallies,
+// since the whole tally holds the generation that they are read by.
+func (m move) step() (done bool, err error) {
+	for _, moveRows := range []func() (int, error){m.alerts, m.tallies, m.ties} {
+		moved, err := moveRows()
+		if err != nil || moved == m.limit {
+			return false, err
 		}
 	}
+	return true, nil
 }
 
-func (m move) addAlerts(moved map[string]Alert) error {
+// take deletes the old incident's first rows from a table, and returns them under their new keys.
+func take[T any](m move, table, query string, scan func(store.Row) (string, T, error)) (map[string]T, error) {
+	prefix := keyOf(m.from, "")
+	page := map[string]T{}
+	query += keyInRange + " ORDER BY key LIMIT ?"
+	err := m.w.Each(into(page, scan), query, m.project, prefix, store.PrefixEnd(prefix), m.limit)
+	if err != nil || len(page) == 0 {
+		return nil, err
+	}
+	moved := make(map[string]T, len(page))
+	lastKey := ""
+	for key, item := range page {
+		moved[keyOf(m.to, strings.TrimPrefix(key, prefix))] = item
+		lastKey = max(lastKey, key)
+	}
+	return moved, m.w.Exec("DELETE FROM "+table+" WHERE project = ? AND key >= ? AND key <= ?", m.project, prefix, lastKey)
+}
+
+func (m move) alerts() (int, error) {
+	generation, err := readGeneration(m.w, m.project, keyOf(m.from, ""))
+	if err != nil {
+		return 0, err
+	}
+	moved, err := take(m, "alerts", selectAlerts, scanAlert)
+	if err != nil {
+		return 0, err
+	}
 	rows, err := readAlertRows(m.w, m.project, slices.Collect(maps.Keys(moved)))
 	if err != nil {
-		return err
+		return 0, err
 	}
 	for key, a := range moved {
-		rows.put(key, absorb(rows.alerts[key], a))
+		rows.put(key, absorb(rows.alerts[key], a.asOf(generation)))
 	}
-	return rows.save(m.w)
+	return len(moved), rows.save(m.w)
 }
 
-func (m move) addTallies(moved map[string]Tally) error {
-	tallies, err := readTallies(m.w, m.project, slices.Collect(maps.Keys(moved)))
+func (m move) tallies() (int, error) {
+	moved, err := take(m, "alert_tallies", selectTallies, scanTally)
+	if err != nil || len(moved) == 0 {
+		return 0, err
+	}
+	keys := append(slices.Collect(maps.Keys(moved)), keyOf(m.to, ""))
+	tallies, err := readTallies(m.w, m.project, distinct(keys))
 	if err != nil {
-		return err
+		return 0, err
 	}
 	for key, other := range moved {
 		t := tallies[key]
 		t.absorb(other)
 		tallies[key] = t
 	}
-	return alertRows{project: m.project, tallies: tallies}.save(m.w)
+	return len(moved), alertRows{project: m.project, tallies: tallies}.save(m.w)
+}
+
+func (m move) ties() (int, error) {
+	ties, err := readFirstTies(m.w, m.project, m.from, m.limit)
+	if err != nil || len(ties) == 0 {
+		return 0, err
+	}
+	last := ties[len(ties)-1]
+	const remove = "DELETE FROM incident_ties WHERE project = ? AND incident = ? AND (kind, name) <= (?, ?)"
+	if err := m.w.Exec(remove, m.project, m.from, last.kind, last.name); err != nil {
+		return 0, err
+	}
+	for _, t := range ties {
+		if err := tieTable.Put(m.w, m.project, m.to, t.kind, t.name); err != nil {
+			return 0, err
+		}
+	}
+	return len(ties), nil
+}
+
+func readFirstTies(r store.Reader, project, incident string, limit int) ([]tie, error) {
+	scan := func(row store.Row) (t tie, err error) {
+		err = row.Scan(&t.incident, (*string)(&t.kind), &t.name)
+		return t, err
+	}
+	const query = `SELECT incident, kind, name FROM incident_ties WHERE project = ? AND incident = ?
+		ORDER BY kind, name LIMIT ?`
+	return store.All(r, scan, query, project, incident, limit)
 }

@@ -8,7 +8,8 @@ import (
 	"github.com/sluice-console/sluice/store"
 )
 
-// Received records a batch of notices. Its subject is "alerts", so a storm never buries an incident's own history.
+// Received records a batch of notices, apart from those that are only Repeated.
+// Its subject is "alerts", so a storm never buries an incident's own history.
 type Received struct {
 	Alerts []Heard `json:"alerts"`
 }

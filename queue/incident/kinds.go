@@ -33,8 +33,12 @@ func readKinds(r store.Reader, project, incident string) (kinds []Kind, more boo
 	if err != nil {
 		return nil, false, err
 	}
+	generation, err := readGeneration(r, project, prefix)
+	if err != nil {
+		return nil, false, err
+	}
 	for _, key := range slices.Sorted(maps.Keys(tallies)) {
-		kinds = append(kinds, Kind{ID: strings.TrimPrefix(key, prefix), Tally: tallies[key]})
+		kinds = append(kinds, Kind{ID: strings.TrimPrefix(key, prefix), Tally: tallies[key].asOf(generation)})
 	}
 	slices.SortStableFunc(kinds, func(a, b Kind) int {
 		return cmp.Or(
@@ -49,7 +53,7 @@ func readKinds(r store.Reader, project, incident string) (kinds []Kind, more boo
 			return nil, false, err
 		}
 		if len(examples) > 0 {
-			kinds[i].Example = examples[0]
+			kinds[i].Example = examples[0].asOf(generation)
 		}
 	}
 	return kinds, len(tallies) > kindsShown, nil
@@ -67,6 +71,13 @@ func (s *Service) Alerts(
 		alerts, err := readAlerts(r, actor.Project, keyOf(i.ID, kind), keyOf(i.ID, paging.Cursor), paging.Size()+1)
 		if err != nil {
 			return err
+		}
+		generation, err := readGeneration(r, actor.Project, keyOf(i.ID, ""))
+		if err != nil {
+			return err
+		}
+		for n, a := range alerts {
+			alerts[n] = a.asOf(generation)
 		}
 		page = store.PageOf(alerts, paging, func(a Alert) string { return a.ID })
 		return nil

@@ -21,25 +21,13 @@ func linkOf(origin trace.Origin) []Link {
 // Link records the link that an origin states. It runs inside another slice's command.
 func (s *Service) Link(tx *store.Tx, origin trace.Origin) error { return s.learn(tx, linkOf(origin)) }
 
-// learn records the links that are new, and merges the incidents that they join.
+// learn records the links that are new, and merges the incidents that they join. It is for a few links.
 func (s *Service) learn(tx *store.Tx, links []Link) error {
-	var ends []string
-	for _, link := range links {
-		ends = append(ends, link.Trace, link.Parent)
-	}
-	known, err := readLineage(tx, tx.Stream(), ends)
+	joins, err := attachLeaves(tx, links)
 	if err != nil {
 		return err
 	}
-	links, err = newLinks(tx, tx.Stream(), known, links)
-	if err != nil {
-		return err
-	}
-	rest, err := attachLeaves(tx, known, links)
-	if err != nil {
-		return err
-	}
-	for _, link := range rest {
+	for _, link := range joins {
 		if err := s.joinFamilies(tx, link); err != nil {
 			return err
 		}
@@ -48,8 +36,20 @@ func (s *Service) learn(tx *store.Tx, links []Link) error {
 }
 
 // attachLeaves records in one event the common sort of link, which adds a new trace to a family
-// and cannot change a root. It returns the other links.
-func attachLeaves(tx *store.Tx, known lineage, links []Link) (rest []Link, err error) {
+// and cannot change a root. It returns the other links that are new, each of which needs joinFamilies.
+func attachLeaves(tx *store.Tx, links []Link) (rest []Link, err error) {
+	var ends []string
+	for _, link := range links {
+		ends = append(ends, link.Trace, link.Parent)
+	}
+	known, err := readLineage(tx, tx.Stream(), ends)
+	if err != nil {
+		return nil, err
+	}
+	links, err = newLinks(tx, tx.Stream(), known, links)
+	if err != nil {
+		return nil, err
+	}
 	mentions := map[string]int{}
 	var scopes []string
 	for _, link := range links {
@@ -100,38 +100,4 @@ func (s *Service) joinFamilies(tx *store.Tx, link Link) error {
 		return err
 	}
 	return s.mergeIncidents(tx, roots, root)
-}
-
-// mergeIncidents turns the incidents of the former roots into one incident on the new root.
-func (s *Service) mergeIncidents(tx *store.Tx, former []string, root string) error {
-	var incidents []Incident
-	for _, old := range former {
-		i, found, err := findByScope(tx, tx.Stream(), Scope{RootTraceID: old})
-		if err != nil {
-			return err
-		}
-		if found {
-			incidents = append(incidents, i)
-		}
-	}
-	if len(incidents) == 0 {
-		return nil
-	}
-	found, err := summarize(tx, tx.Stream(), incidents)
-	if err != nil {
-		return err
-	}
-	slices.SortFunc(found, compareSurvivors)
-	survivor := found[0]
-	for _, other := range found[1:] {
-		if err := appendAsSystem(tx, other.ID, Merged{Headline: other.Headline, Into: survivor.ID}); err != nil {
-			return err
-		}
-	}
-	if survivor.RootTraceID != root {
-		if err := appendAsSystem(tx, survivor.ID, Rerooted{root}); err != nil {
-			return err
-		}
-	}
-	return s.reconcileByID(tx, survivor.ID)
 }

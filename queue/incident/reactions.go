@@ -177,16 +177,7 @@ func (s *Service) onSettled(tx *store.Tx, e store.Event, c gate.Settled) error {
 	if err := s.recordAlerts(tx, []arrival{alert}); err != nil {
 		return err
 	}
-	waiting, err := waitingOn(tx, c.Origin)
-	if err != nil {
-		return err
-	}
-	for _, id := range waiting {
-		if err := s.reconcileByID(tx, id); err != nil {
-			return err
-		}
-	}
-	return nil
+	return s.recheckWaiting(tx, c.Origin)
 }
 
 func breakerAlert(vendor string) arrival {

@@ -60,6 +60,12 @@ func (s *Service) reconcile(tx *store.Tx, i Incident, tally Tally, title string)
 	if err != nil {
 		return err
 	}
+	if tally.Level().Rank() < i.level().Rank() {
+		moving, err := movingInto(tx, tx.Stream(), i.ID)
+		if err != nil || len(moving) > 0 { // The alerts that have yet to arrive may be firing.
+			return err
+		}
+	}
 	now := situation{tally: tally, title: title, timings: timings, now: tx.Now()}
 	if i.Unresolved() && tally.Firing() == 0 {
 		now.unknown, err = hasUnknown(tx, i)

@@ -64,12 +64,15 @@ func (s *Service) Acknowledge(ctx context.Context, actor policy.Actor, id, note 
 // Resolve ends an incident, and the current episode of each of its alerts.
 // Unknown outcomes stay unknown, and wait for an operator as before.
 func (s *Service) Resolve(ctx context.Context, actor policy.Actor, id, note string) error {
-	return s.respond(ctx, actor, id, func(_ *store.Tx, i Summary) (store.Payload, error) {
+	return s.respond(ctx, actor, id, func(tx *store.Tx, i Summary) (store.Payload, error) {
 		if err := checkNote(note); err != nil {
 			return nil, err
 		}
 		if !i.Unresolved() {
 			return nil, nil
+		}
+		if err := closeAlerts(tx, i); err != nil {
+			return nil, err
 		}
 		i.Severity = i.Tally.Peak
 		return Resolved{Headline: i.Headline, Note: note}, nil

@@ -34,27 +34,50 @@ func (s *Service) ReceiveSpans(ctx context.Context, actor policy.Actor, spans []
 	if err := CheckBatch("spans", len(spans)); err != nil {
 		return err
 	}
-	return inChunks(ctx, s.guard, actor, spans, s.recordSpans)
+	return takeIn(ctx, s, actor, spans, s.recordSpans)
 }
 
-func (s *Service) recordSpans(tx *store.Tx, spans []Span) error {
+// recordSpans records the first of the spans, whose links are known, and returns their number.
+func (s *Service) recordSpans(tx *store.Tx, spans []Span) (taken int, err error) {
+	spans = withFewFailedTraces(spans)
 	fresh, err := storeSpans(tx, spans)
 	if err != nil {
-		return err
+		return 0, err
 	}
-	var links []Link
 	var failures []arrival
 	for _, span := range spans {
-		links = append(links, linkOf(trace.Origin{TraceID: span.TraceID, RootTraceID: span.StartedBy})...)
 		if key := span.key(); span.Failed && fresh[key] {
 			failures = append(failures, newArrival(span.notice(), false))
 			fresh[key] = false // A span that is twice in the request raises one alert.
 		}
 	}
-	if err := s.learn(tx, links); err != nil {
-		return err
+	return len(spans), s.recordAlerts(tx, failures)
+}
+
+// withFewFailedTraces returns the first spans, whose failures can open no more incidents than a piece allows.
+func withFewFailedTraces(spans []Span) []Span {
+	failed := map[string]bool{}
+	for i, span := range spans {
+		if span.Failed {
+			failed[span.TraceID] = true
+		}
+		if len(failed) > pieceIncidents {
+			return spans[:i]
+		}
 	}
-	return s.recordAlerts(tx, failures)
+	return spans
+}
+
+func (s Span) links() []Link {
+	return linkOf(trace.Origin{TraceID: s.TraceID, RootTraceID: s.StartedBy})
+}
+
+func (s Span) size() int {
+	size := len(s.Name) + len(s.Service) + len(s.Cause) + len(s.RunID)
+	for name, value := range s.Attributes {
+		size += len(name) + len(value)
+	}
+	return size
 }
 
 type spanKey struct{ trace, span string }

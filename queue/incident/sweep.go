@@ -12,36 +12,44 @@ import (
 	"github.com/sluice-console/sluice/store"
 )
 
-// sweepPage is the most rows that one command of a sweep deals with.
-const sweepPage = 500
+// The conditions that pick what is due. The argument of each is a cutoff.
+const (
+	reminderDue = "due_at > 0 AND due_at <= ? ORDER BY due_at"
+	silenceDue  = "status = 'firing' AND own = 0 AND heard_at <= ? ORDER BY heard_at"
+	expiryDue   = "received_at <= ? ORDER BY received_at"
+)
 
-// sweepTask is background work: a cheap look for rows that are due, and what to do about them.
+// sweepTask is background work: a cheap look for a row that is due, and a command that does one piece of the work.
 type sweepTask struct {
-	query  string // gives a text for each due row; its arguments are the project, the cutoff and a limit
+	query  string // gives a text for the first due row; its arguments are the project and the cutoff, if there is one
 	cutoff func(timings policy.Incidents, now time.Time) time.Time
-	run    func(tx *store.Tx, timings policy.Incidents, due []string) error
+	run    func(tx *store.Tx, timings policy.Incidents, first string) error
 }
 
-var sweepTasks = []sweepTask{
-	{
-		query:  "SELECT id FROM incidents WHERE project = ? AND due_at > 0 AND due_at <= ? ORDER BY due_at LIMIT ?",
-		cutoff: func(_ policy.Incidents, now time.Time) time.Time { return now },
-		run:    sendReminders,
-	},
-	{
-		query: `SELECT key FROM alerts WHERE project = ? AND status = 'firing' AND own = 0 AND heard_at <= ?
-			ORDER BY heard_at LIMIT ?`,
-		cutoff: func(timings policy.Incidents, now time.Time) time.Time { return now.Add(-timings.SilentAfter.Std()) },
-		run:    markSilent,
-	},
-	{
-		query:  "SELECT span_id FROM spans WHERE project = ? AND received_at <= ? ORDER BY received_at LIMIT ?",
-		cutoff: spanCutoff,
-		run:    expireSpans,
-	},
+func (s *Service) sweepTasks() []sweepTask {
+	return []sweepTask{
+		{
+			query:  "SELECT id FROM incidents WHERE project = ? AND " + reminderDue + " LIMIT 1",
+			cutoff: func(_ policy.Incidents, now time.Time) time.Time { return now },
+			run:    sendReminders,
+		},
+		{
+			query:  "SELECT key FROM alerts WHERE project = ? AND " + silenceDue + " LIMIT 1",
+			cutoff: silenceCutoff,
+			run:    markSilent,
+		},
+		{
+			query:  "SELECT span_id FROM spans WHERE project = ? AND " + expiryDue + " LIMIT 1",
+			cutoff: spanCutoff,
+			run:    expireSpans,
+		},
+		s.moveTask(),
+		s.recheckTask(),
+	}
 }
 
-// Sweep sends the reminders that are due, marks alerts silent, and drops old spans.
+// Sweep sends the reminders that are due, marks alerts silent, drops old spans, and goes on with the work
+// that was too large for the command that began it.
 func (s *Service) Sweep(ctx context.Context, project string) error {
 	st := s.guard.Store()
 	timings, err := s.timings(st.Read(ctx), project)
@@ -49,7 +57,7 @@ func (s *Service) Sweep(ctx context.Context, project string) error {
 		return err
 	}
 	var failures []error // One task that fails does not hold up the others.
-	for _, task := range sweepTasks {
+	for _, task := range s.sweepTasks() {
 		failures = append(failures, task.do(ctx, st, project, timings))
 	}
 	return errors.Join(failures...)
@@ -57,21 +65,18 @@ func (s *Service) Sweep(ctx context.Context, project string) error {
 
 // do works through what is due. It leaves a long backlog to later sweeps, so that other slices are swept too.
 func (task sweepTask) do(ctx context.Context, st *store.Store, project string, timings policy.Incidents) error {
-	const mostPages = 20
-	for range mostPages {
-		due, err := store.All(st.Read(ctx), store.Column[string], task.query, project, task.cutoff(timings, st.Now()), 1)
-		if err != nil {
+	const mostPieces = 40
+	for range mostPieces {
+		_, due, err := task.first(st.Read(ctx), project, timings, st.Now())
+		if err != nil || !due {
 			return err
 		}
-		if len(due) == 0 {
-			return nil
-		}
 		err = st.Do(ctx, store.Command{Stream: project, Actor: store.SystemActor, Run: func(tx *store.Tx) error {
-			due, err := store.All(tx, store.Column[string], task.query, project, task.cutoff(timings, tx.Now()), sweepPage)
-			if err != nil {
+			first, due, err := task.first(tx, project, timings, tx.Now())
+			if err != nil || !due {
 				return err
 			}
-			return task.run(tx, timings, due)
+			return task.run(tx, timings, first)
 		}})
 		if err != nil {
 			return err
@@ -80,27 +85,62 @@ func (task sweepTask) do(ctx context.Context, st *store.Store, project string, t
 	return nil
 }
 
-func sendReminders(tx *store.Tx, timings policy.Incidents, ids []string) error {
-	for _, id := range ids {
-		i, err := Find(tx, tx.Stream(), id)
-		if err != nil {
-			return err
-		}
-		if err := appendAsSystem(tx, id, i.remind(timings, tx.Now())); err != nil {
+func (task sweepTask) first(
+	r store.Reader, project string, timings policy.Incidents, now time.Time,
+) (first string, due bool, err error) {
+	args := []any{project}
+	if task.cutoff != nil {
+		args = append(args, task.cutoff(timings, now))
+	}
+	return store.One(r, store.Column[string], task.query, args...)
+}
+
+func sendReminders(tx *store.Tx, timings policy.Incidents, _ string) error {
+	const query = "SELECT record FROM incidents WHERE project = ? AND " + reminderDue + " LIMIT ?"
+	due, err := store.All(tx, store.Record[Incident], query, tx.Stream(), tx.Now(), pieceIncidents)
+	if err != nil {
+		return err
+	}
+	for _, i := range due {
+		if err := appendAsSystem(tx, i.ID, i.remind(timings, tx.Now())); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func markSilent(tx *store.Tx, _ policy.Incidents, keys []string) error {
-	byIncident := map[string][]string{}
+func silenceCutoff(timings policy.Incidents, now time.Time) time.Time {
+	return now.Add(-timings.SilentAfter.Std())
+}
+
+func markSilent(tx *store.Tx, timings policy.Incidents, _ string) error {
+	keys, _, err := readPieceOfAlerts(tx, silenceDue, tx.Stream(), silenceCutoff(timings, tx.Now()))
+	if err != nil {
+		return err
+	}
+	alerts, err := readStoredAlerts(tx, tx.Stream(), slices.Clone(keys))
+	if err != nil {
+		return err
+	}
+	silent, closed := map[string][]string{}, map[string][]string{}
 	for _, key := range keys {
 		incident, id, _ := strings.Cut(key, "/")
-		byIncident[incident] = append(byIncident[incident], id)
+		if alerts[key].unresolved() {
+			silent[incident] = append(silent[incident], id)
+		} else {
+			closed[incident] = append(closed[incident], id)
+		}
+		if len(silent)+len(closed) == pieceIncidents {
+			break
+		}
 	}
-	for _, incident := range slices.Sorted(maps.Keys(byIncident)) {
-		if err := appendAsSystem(tx, incident, WentSilent{byIncident[incident]}); err != nil {
+	for _, incident := range slices.Sorted(maps.Keys(silent)) {
+		if err := appendAsSystem(tx, incident, WentSilent{silent[incident]}); err != nil {
+			return err
+		}
+	}
+	for _, incident := range slices.Sorted(maps.Keys(closed)) {
+		if err := appendAsSystem(tx, batchSubject, AlertsRetired{incident, closed[incident]}); err != nil {
 			return err
 		}
 	}
@@ -111,10 +151,11 @@ func spanCutoff(timings policy.Incidents, now time.Time) time.Time {
 	return now.Add(-timings.KeepSpans.Std())
 }
 
-func expireSpans(tx *store.Tx, timings policy.Incidents, _ []string) error {
-	const lastOfPage = `SELECT max(received_at) FROM (SELECT received_at FROM spans
-		WHERE project = ? AND received_at <= ? ORDER BY received_at LIMIT ?) oldest`
-	last, err := store.Value[time.Time](tx, lastOfPage, tx.Stream(), spanCutoff(timings, tx.Now()), sweepPage)
+// expireSpans deletes the oldest spans. It may take more than pieceRows, since those of one command share a time.
+func expireSpans(tx *store.Tx, timings policy.Incidents, _ string) error {
+	const lastOfPiece = "SELECT max(received_at) FROM (SELECT received_at FROM spans WHERE project = ? AND " +
+		expiryDue + " LIMIT ?) oldest"
+	last, err := store.Value[time.Time](tx, lastOfPiece, tx.Stream(), spanCutoff(timings, tx.Now()), pieceRows)
 	if err != nil {
 		return err
 	}

@@ -12,7 +12,8 @@ const saveIncident = `INSERT INTO incidents VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?
 		excluded.level, excluded.position, excluded.assignee, excluded.merged_into, excluded.due_at, excluded.record)`
 
 func registerTables(schema *store.Schema) {
-	schema.Tables("incidents", "alerts", "alert_tallies", "incident_ties", "trace_roots", "trace_links")
+	schema.Tables("incidents", "alerts", "alert_tallies", "incident_ties", "incident_moves", "incident_rechecks")
+	schema.Tables("trace_roots", "trace_links")
 	projectChange[Raised](schema)
 	projectChange[Recorded](schema)
 	projectChange[ReopenedQuietly](schema)
@@ -28,7 +29,13 @@ func registerTables(schema *store.Schema) {
 	store.Project(schema, applyReceived)
 	store.Project(schema, applySilence)
 	store.Project(schema, endAlerts)
-	store.Project(schema, moveAlerts)
+	store.Project(schema, applyRepeated)
+	store.Project(schema, applyClosed)
+	store.Project(schema, applyRetired)
+	store.Project(schema, applyMerge)
+	store.Project(schema, applyMoveBegun)
+	store.Project(schema, applyMoved)
+	store.Project(schema, applyRechecked)
 	store.Project(schema, applyLinks)
 }
 

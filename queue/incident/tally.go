@@ -18,6 +18,7 @@ type Tally struct {
 
 	unresolved [3]int64 // by severity, mildest first
 	pulse      pulse
+	generation int64 // See generations.go.
 }
 
 // pulse is the occurrences in each minute. The last is the minute of its tally's HeardAt.
@@ -59,9 +60,15 @@ func (t *Tally) hear(h Heard, now time.Time) {
 	t.advance(now)
 	t.Peak = worse(t.Peak, h.Severity)
 	if h.Status == Firing {
-		t.Occurrences++
-		t.pulse[PulseMinutes-1]++
+		t.occur(now)
 	}
+}
+
+// occur counts one firing notice.
+func (t *Tally) occur(now time.Time) {
+	t.advance(now)
+	t.Occurrences++
+	t.pulse[PulseMinutes-1]++
 }
 
 // absorb takes over the arrivals that another tally has recorded.

@@ -1,13 +1,12 @@
 package incident
 
 import (
-	"github.com/sluice-console/sluice/internal/trace"
 	"github.com/sluice-console/sluice/queue/gate"
 	"github.com/sluice-console/sluice/store"
 )
 
 // An incident does not resolve by itself while one of its actions has an unknown outcome.
-// This file finds such actions from the incident, and such incidents from the action.
+// This file finds such actions from the incident, and recheck.go finds such incidents from the action.
 
 // hasUnknown reports whether one of an incident's actions has an unknown outcome.
 func hasUnknown(tx *store.Tx, i Incident) (bool, error) {
@@ -55,27 +54,4 @@ func namesRunInDoubt(r store.Reader, i Incident) (bool, error) {
 		}
 	}
 	return false, nil
-}
-
-// waitingOn lists the unresolved incidents that an unknown outcome may hold open:
-// that of its root, and those of the groups that name its run.
-func waitingOn(tx *store.Tx, origin trace.Origin) (ids []string, err error) {
-	root, found, err := findUnresolved(tx, rootScope(origin))
-	if err != nil {
-		return nil, err
-	}
-	if found {
-		ids = append(ids, root.ID)
-	}
-	if origin.RunID == "" {
-		return ids, nil
-	}
-	const query = `SELECT i.id FROM incident_ties t CROSS JOIN incidents i
-		WHERE t.project = ? AND t.kind = 'run' AND t.name = ? AND i.project = t.project AND i.id = t.incident
-		AND i.position < ? AND substr(i.scope, 1, 6) = 'group:' ORDER BY t.incident`
-	groups, err := store.All(tx, store.Column[string], query, tx.Stream(), origin.RunID, statePrefixes[StateResolved])
-	if err != nil {
-		return nil, err
-	}
-	return append(ids, groups...), nil
 }
