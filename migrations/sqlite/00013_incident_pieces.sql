@@ -5,6 +5,16 @@
 ALTER TABLE alerts ADD COLUMN generation INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE alert_tallies ADD COLUMN generation INTEGER NOT NULL DEFAULT 0;
 
+-- The members of a large family have a group's ID as their root_id in trace_roots, and the group names the root.
+CREATE TABLE trace_groups (
+    project TEXT NOT NULL,
+    id      TEXT NOT NULL,
+    root_id TEXT NOT NULL,
+    weight  INTEGER NOT NULL,
+    PRIMARY KEY (project, id)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX groups_by_root ON trace_groups (project, root_id, weight);
+
 -- The merged incidents whose rows have not all reached the incident that carries on.
 CREATE TABLE incident_moves (
     project TEXT NOT NULL,

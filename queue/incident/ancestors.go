@@ -19,7 +19,7 @@ var linkTable = store.NewTable("trace_links", "project, trace_id, above").Ignori
 // project as a constant, PostgreSQL may choose to read all the project's links at every step.
 const selectAncestors = `WITH RECURSIVE ancestors (project, id) AS (
 		SELECT project, above FROM trace_links WHERE project = ? AND trace_id = ?
-		UNION SELECT project, root_id FROM trace_roots WHERE project = ? AND trace_id = ?
+		UNION SELECT project, ` + rootOfMember + ` FROM trace_roots m WHERE project = ? AND trace_id = ?
 		UNION SELECT l.project, l.above FROM ancestors a CROSS JOIN trace_links l
 			WHERE l.project = a.project AND l.trace_id = a.id
 	) SELECT id FROM ancestors`

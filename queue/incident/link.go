@@ -84,13 +84,8 @@ func (s *Service) joinFamilies(tx *store.Tx, link Link) error {
 		return err
 	}
 	roots := distinct([]string{known.rootOf(link.Trace), known.rootOf(link.Parent)})
-	// The link may move a family's first member to a later place, but not its second as well.
-	// So the new root is one of the link's ends, or one of the first two members of either family.
-	const firstTwo = selectMembers + "root_id = ? ORDER BY place, trace_id LIMIT 2"
-	for _, root := range roots {
-		if err := tx.Each(into(known, scanMember), firstTwo, tx.Stream(), root); err != nil {
-			return err
-		}
+	if err := prepareFamilies(tx, known, roots); err != nil {
+		return err
 	}
 	known.see(link.Trace, onlyChild)
 	known.see(link.Parent, onlyParent)
@@ -100,4 +95,34 @@ func (s *Service) joinFamilies(tx *store.Tx, link Link) error {
 		return err
 	}
 	return s.mergeIncidents(tx, roots, root)
+}
+
+// prepareFamilies gives a group to each of the families that has grown large, and adds their first members to known.
+// A link may move a family's first member to a later place, but not its second as well.
+// So the new root is one of the link's ends, or one of the first two members of either family.
+func prepareFamilies(tx *store.Tx, known lineage, roots []string) error {
+	groups, err := readGroups(tx, tx.Stream(), roots)
+	if err != nil {
+		return err
+	}
+	for _, root := range roots {
+		limit := largeFamily
+		if len(groups[root]) > 0 {
+			limit = 2
+		}
+		members, err := firstMembers(tx, tx.Stream(), root, groups, limit)
+		if err != nil {
+			return err
+		}
+		for _, m := range members {
+			known[m.trace] = m
+		}
+		if len(members) < largeFamily {
+			continue
+		}
+		if err := appendAsSystem(tx, linksSubject, Grouped{Root: root}); err != nil {
+			return err
+		}
+	}
+	return nil
 }

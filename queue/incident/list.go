@@ -125,8 +125,11 @@ func (f Filter) candidates(r store.Reader, project string) (found []Incident, er
 func touching(r store.Reader, project, root string) ([]Incident, error) {
 	const query = `SELECT record FROM incidents WHERE project = ? AND id IN (
 		SELECT incident FROM incident_ties WHERE project = ? AND kind = 'trace' AND name IN (
-			SELECT CAST(? AS TEXT) UNION ALL SELECT trace_id FROM trace_roots WHERE project = ? AND root_id = ?))`
-	return store.All(r, store.Record[Incident], query, project, project, root, project, root)
+			SELECT CAST(? AS TEXT)
+			UNION ALL SELECT trace_id FROM trace_roots WHERE project = ? AND root_id = ?
+			UNION ALL SELECT m.trace_id FROM trace_groups g CROSS JOIN trace_roots m
+				WHERE g.project = ? AND g.root_id = ? AND m.project = g.project AND m.root_id = g.id))`
+	return store.All(r, store.Record[Incident], query, project, project, root, project, root, project, root)
 }
 
 // ReadSummary is Find with the incident's counts.

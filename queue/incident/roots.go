@@ -2,6 +2,7 @@ package incident
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/sluice-console/sluice/store"
 )
@@ -38,7 +39,11 @@ func compareMembers(a, b member) int {
 // lineage holds, by trace ID, those of some traces that are members of a family.
 type lineage map[string]member
 
-const selectMembers = "SELECT trace_id, root_id, place, parent FROM trace_roots WHERE project = ? AND "
+// rootOfMember is the root of a row m of trace_roots. In a large family the row names a group: see groups.go.
+const rootOfMember = `coalesce(
+	(SELECT g.root_id FROM trace_groups g WHERE g.project = m.project AND g.id = m.root_id), m.root_id)`
+
+const selectMembers = "SELECT trace_id, " + rootOfMember + ", place, parent FROM trace_roots m WHERE project = ? AND "
 
 func scanMember(row store.Row) (trace string, m member, err error) {
 	err = row.Scan(&m.trace, &m.root, &m.place, &m.parent)
@@ -76,12 +81,40 @@ func RootOf(r store.Reader, project, trace string) (string, error) {
 	return known.rootOf(trace), nil
 }
 
+// readMembers reads the first members of a group or of a small family.
+func readMembers(r store.Reader, project, storedAs string, limit int) ([]member, error) {
+	scan := func(row store.Row) (member, error) {
+		_, m, err := scanMember(row)
+		return m, err
+	}
+	return store.All(r, scan, selectMembers+"root_id = ? ORDER BY place, trace_id LIMIT ?", project, storedAs, limit)
+}
+
+// firstMembers reads the first members of a root's family. groups must hold the family's groups.
+func firstMembers(r store.Reader, project, root string, groups groupsByRoot, limit int) (first []member, err error) {
+	for _, id := range groups.storedAs(root) {
+		members, err := readMembers(r, project, id, limit)
+		if err != nil {
+			return nil, err
+		}
+		first = append(first, members...)
+	}
+	slices.SortFunc(first, compareMembers)
+	return first[:min(len(first), limit)], nil
+}
+
 // family lists the traces under a root, the root first, up to a limit.
-func family(r store.Reader, project, root string, limit int) ([]string, error) {
-	const query = "SELECT trace_id FROM trace_roots WHERE project = ? AND root_id = ? ORDER BY place, trace_id LIMIT ?"
-	traces, err := store.All(r, store.Column[string], query, project, root, limit)
+func family(r store.Reader, project, root string, limit int) (traces []string, err error) {
+	groups, err := readGroups(r, project, []string{root})
 	if err != nil {
 		return nil, err
+	}
+	members, err := firstMembers(r, project, root, groups, limit)
+	if err != nil {
+		return nil, err
+	}
+	for _, m := range members {
+		traces = append(traces, m.trace)
 	}
 	if len(traces) == 0 {
 		return []string{root}, nil
@@ -95,29 +128,42 @@ const memberOnConflict = ` ON CONFLICT (project, trace_id) DO UPDATE
 	SET place = 1, parent = coalesce(nullif(trace_roots.parent, ''), excluded.parent)
 	WHERE trace_roots.place <> excluded.place`
 
+// applyLinks relies on a link with former roots being alone in its event.
 func applyLinks(w store.Writer, e store.Event, linked Linked) error {
-	if err := saveMembers(w, e.Stream, linked.Links); err != nil {
+	var roots []string
+	for _, link := range linked.Links {
+		roots = append(roots, link.roots()...)
+	}
+	groups, err := readGroups(w, e.Stream, roots)
+	if err != nil {
+		return err
+	}
+	if err := saveMembers(w, e.Stream, groups, linked.Links); err != nil {
 		return err
 	}
 	for _, link := range linked.Links {
-		for _, former := range link.Former {
-			if err := reroot(w, e.Stream, former, link.Root); err != nil {
-				return err
-			}
+		if err := reroot(w, e.Stream, groups, link); err != nil {
+			return err
 		}
 	}
 	return saveLinks(w, e.Stream, linked.Links)
 }
 
 // saveMembers records both ends of each link as members of a family.
-func saveMembers(w store.Writer, project string, links []Learnt) error {
+func saveMembers(w store.Writer, project string, groups groupsByRoot, links []Learnt) error {
 	var rows [][]any
 	listed := map[string]bool{}
+	added := map[string]int{}
 	for _, link := range links {
-		rows = append(rows, []any{project, link.Trace, link.Root, onlyChild, link.Parent})
+		storedAs := link.Root
+		if joined := groups.joinedBy(link); len(joined) > 0 {
+			storedAs = joined[0].id
+			added[storedAs]++
+		}
+		rows = append(rows, []any{project, link.Trace, storedAs, onlyChild, link.Parent})
 		if !listed[link.Parent] {
 			listed[link.Parent] = true
-			rows = append(rows, []any{project, link.Parent, link.Root, onlyParent, ""})
+			rows = append(rows, []any{project, link.Parent, storedAs, onlyParent, ""})
 		}
 	}
 	for piece := range store.Pieces(rows) {
@@ -126,15 +172,33 @@ func saveMembers(w store.Writer, project string, links []Learnt) error {
 			return err
 		}
 	}
+	for id, members := range added {
+		if err := addWeight(w, project, id, members); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 
-// reroot moves the family of a former root under a new one.
-func reroot(w store.Writer, project, former, root string) error {
-	const moveFamily = "UPDATE trace_roots SET root_id = ? WHERE project = ? AND root_id = ?"
-	if err := w.Exec(moveFamily, root, project, former); err != nil {
-		return err
+// reroot moves the families of a link's former roots under its root.
+func reroot(w store.Writer, project string, groups groupsByRoot, link Learnt) error {
+	if len(link.Former) == 0 {
+		return nil
 	}
 	const setParent = "UPDATE trace_roots SET parent = ? WHERE project = ? AND trace_id = ? AND parent = ''"
-	return w.Exec(setParent, root, project, former)
+	for _, former := range link.Former {
+		if err := w.Exec(setParent, link.Root, project, former); err != nil {
+			return err
+		}
+	}
+	if len(groups.joinedBy(link)) > 0 {
+		return regroup(w, project, groups, link)
+	}
+	const moveFamily = "UPDATE trace_roots SET root_id = ? WHERE project = ? AND root_id = ?"
+	for _, former := range link.Former {
+		if err := w.Exec(moveFamily, link.Root, project, former); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -13,7 +13,7 @@ const saveIncident = `INSERT INTO incidents VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?
 
 func registerTables(schema *store.Schema) {
 	schema.Tables("incidents", "alerts", "alert_tallies", "incident_ties", "incident_moves", "incident_rechecks")
-	schema.Tables("trace_roots", "trace_links")
+	schema.Tables("trace_roots", "trace_links", "trace_groups")
 	projectChange[Raised](schema)
 	projectChange[Recorded](schema)
 	projectChange[ReopenedQuietly](schema)
@@ -36,6 +36,7 @@ func registerTables(schema *store.Schema) {
 	store.Project(schema, applyMoveBegun)
 	store.Project(schema, applyMoved)
 	store.Project(schema, applyRechecked)
+	store.Project(schema, applyGrouped)
 	store.Project(schema, applyLinks)
 }
 
