@@ -1,5 +1,3 @@
-// Package gate is the check before a side effect: it binds the approval, holds the money and records
-// the intent, then follows each attempt until its outcome is known.
 package gate
 
 import (
@@ -8,8 +6,6 @@ import (
 
 	"github.com/sluice-console/sluice/internal/duration"
 	"github.com/sluice-console/sluice/internal/money"
-	"github.com/sluice-console/sluice/internal/risk"
-	"github.com/sluice-console/sluice/internal/trace"
 )
 
 // State is how far an action, or one attempt at it, has got.
@@ -19,154 +15,55 @@ type State string
 const (
 	Running   State = "running"
 	Succeeded State = "succeeded"
-	Failed    State = "failed" // surely not applied
+	Failed    State = "failed" // It was surely not applied.
 	Unknown   State = "unknown"
 )
 
-// States lists them all.
+// States lists every state.
 var States = []State{Running, Succeeded, Failed, Unknown}
-
-// Recovery says how an agent can get past an unknown outcome by itself.
-type Recovery string
-
-// The ways to recover.
-const (
-	NoRecovery Recovery = "none"
-	Lookup     Recovery = "lookup"     // it can ask the vendor what happened
-	Idempotent Recovery = "idempotent" // the vendor applies one key once
-)
-
-// Ref names an action in an event, so that whoever reads the event needs nothing else.
-type Ref struct {
-	ActionID        string     `json:"action_id"`
-	Key             string     `json:"key"`
-	Name            string     `json:"name"`
-	Vendor          string     `json:"vendor,omitempty"`
-	Budget          string     `json:"budget,omitempty"`
-	Irreversibility risk.Level `json:"irreversibility"`
-	trace.Origin
-}
-
-// Terms is what the first grant fixed.
-type Terms struct {
-	Ref
-	Digest      string       `json:"digest"`         // of the name and arguments
-	Args        string       `json:"args,omitempty"` // the body that holds the arguments
-	Cost        money.Amount `json:"cost,omitempty"` // what an attempt holds
-	Recovery    Recovery     `json:"recovery"`
-	KeyUntil    time.Time    `json:"key_valid_until,omitzero"` // when the vendor forgets an idempotent key
-	MaxAttempts int          `json:"max_attempts"`
-	Deadline    time.Time    `json:"deadline,omitzero"`
-	Blocks      int          `json:"blocks,omitempty"`
-	Fallback    Fallback     `json:"fallback,omitzero"`
-	Compensates string       `json:"compensates,omitempty"`
-}
-
-// Fallback says what an action stood in for.
-type Fallback struct {
-	ActionID string `json:"action_id,omitempty" doc:"Absent if a breaker refused the original before it began."`
-	Key      string `json:"key,omitempty"`
-	Vendor   string `json:"vendor,omitempty"`
-	FirstKey string `json:"first_key,omitempty" doc:"The key at the start of a chain of fallbacks."`
-	Approved bool   `json:"approved" doc:"The policy lists this vendor as a fallback for that one."`
-}
-
-// Grant is the permission for one attempt.
-type Grant struct {
-	AttemptID  string            `json:"attempt_id"`
-	TokenID    string            `json:"token_id,omitempty"`
-	Lease      duration.Duration `json:"lease"`
-	LeaseUntil time.Time         `json:"lease_until"`
-	ReviewID   string            `json:"review_id,omitempty"`
-	Inputs     map[string]string `json:"inputs,omitempty"`
-	Month      string            `json:"month,omitempty"` // that its cost belongs to
-	Probe      bool              `json:"probe,omitempty"` // it tests a vendor whose breaker is open
-}
-
-// Word is what somebody said of an outcome. The rest of it is in a body, which can be erased.
-type Word struct {
-	Cost     *money.Amount `json:"cost,omitempty"` // nil if they named none
-	RemoteID string        `json:"remote_id,omitempty"`
-	Body     string        `json:"body,omitempty"`
-}
-
-// CostOr is the cost that was named, or otherwise.
-func (w Word) CostOr(otherwise money.Amount) money.Amount { return costOr(w.Cost, otherwise) }
-
-// Attempt is one grant, and what is known of it.
-type Attempt struct {
-	Grant
-	Word
-	By        string    `json:"by"`
-	GrantedAt time.Time `json:"granted_at"`
-	State     State     `json:"state"` // as its worker, or its lease, left it
-	EndedAt   time.Time `json:"ended_at,omitzero"`
-	Lapse     string    `json:"lapse,omitempty"`    // why Sluice stopped waiting for its worker
-	Reported  bool      `json:"reported,omitempty"` // its worker has been heard from
-	Found     string    `json:"found,omitempty"`    // Applied or NotApplied, once a finding has settled it
-}
-
-// Source says who learnt what happened.
-type Source string
-
-// The sources.
-const (
-	FromWorker    Source = "result" // its own, late
-	FromRetry     Source = "retry"  // a later attempt under the same key
-	FromLookup    Source = "lookup"
-	FromOperator  Source = "operator"
-	FromStatement Source = "statement"
-)
-
-// Finding is what somebody learnt from the vendor.
-type Finding struct {
-	Word
-	Applied    bool      `json:"applied"`
-	Source     Source    `json:"source"`
-	Note       string    `json:"note,omitempty"`
-	Compensate bool      `json:"compensate,omitempty"` // the agent is asked to undo it
-	By         string    `json:"by"`
-	At         time.Time `json:"at"`
-}
 
 // Action is one side effect under one key. It is stored as JSON,
 // so a new field must be omitted when empty, or old rows would no longer verify.
 type Action struct {
 	Terms
-	Project         string       `json:"project"`
-	Seq             int64        `json:"seq"`
-	Attempts        []Attempt    `json:"attempts"`
-	Findings        []Finding    `json:"findings,omitempty"`
-	Allowed         int          `json:"allowed"` // MaxAttempts, and any that an operator has added
-	Spent           money.Amount `json:"spent,omitempty"`
-	UnknownSince    time.Time    `json:"unknown_since,omitzero"`
-	OutcomeReviewID string       `json:"outcome_review_id,omitempty"` // the latest
-	Escalated       bool         `json:"escalated,omitempty"`         // that review is pending
-	Contradicted    bool         `json:"contradicted,omitempty"`
-	UpdatedAt       time.Time    `json:"updated_at"`
-	PricedBy        string       `json:"priced_by,omitempty"`  // the rule that set its cost, or else its budget
-	LeastCost       money.Amount `json:"least_cost,omitempty"` // that rule's cost, which no agent's word lowers
+	Project  string    `json:"project"`
+	Seq      int64     `json:"seq"`
+	Attempts []Attempt `json:"attempts"`
+	Findings []Finding `json:"findings,omitempty"`
+	// Allowed is MaxAttempts plus the attempts that an operator has added.
+	Allowed      int          `json:"allowed"`
+	Spent        money.Amount `json:"spent,omitempty"`
+	UnknownSince time.Time    `json:"unknown_since,omitzero"`
+	// OutcomeReviewID is the latest review that asked an operator about the outcome.
+	OutcomeReviewID string `json:"outcome_review_id,omitempty"`
+	// Escalated is true while the outcome review is pending.
+	Escalated    bool      `json:"escalated,omitempty"`
+	Contradicted bool      `json:"contradicted,omitempty"`
+	UpdatedAt    time.Time `json:"updated_at"`
+	// PricedBy names the rule that set the action's cost, or else its budget.
+	PricedBy string `json:"priced_by,omitempty"`
+	// LeastCost is the cost that a rule set. An agent cannot report a lower one.
+	LeastCost money.Amount `json:"least_cost,omitempty"`
 }
 
-func (t Attempt) running() bool { return t.State == Running }
-func (t Attempt) unknown() bool { return t.State == Unknown && t.Found == "" }
-func (t Attempt) applied() bool { return t.State == Succeeded || t.Found == Applied }
-
-// State is that of the attempts together. Success is final, and a later failure clears no doubt.
+// State is the state of all the attempts together. Success is final, and a later failure does not make an earlier
+// unknown attempt known.
 func (a Action) State() State {
 	switch {
-	case a.any(Attempt.applied):
+	case a.anyAttempt(Attempt.applied):
 		return Succeeded
-	case a.any(Attempt.running):
+	case a.anyAttempt(Attempt.running):
 		return Running
-	case a.any(Attempt.unknown):
+	case a.anyAttempt(Attempt.unknown):
 		return Unknown
 	default:
 		return Failed
 	}
 }
 
-func (a Action) any(test func(Attempt) bool) bool { return slices.ContainsFunc(a.Attempts, test) }
+func (a Action) anyAttempt(test func(Attempt) bool) bool {
+	return slices.ContainsFunc(a.Attempts, test)
+}
 
 // Last is the latest attempt, the only one that can be running.
 func (a Action) Last() Attempt { return a.Attempts[len(a.Attempts)-1] }
@@ -174,30 +71,45 @@ func (a Action) Last() Attempt { return a.Attempts[len(a.Attempts)-1] }
 // CreatedAt is when the first attempt was granted.
 func (a Action) CreatedAt() time.Time { return a.Attempts[0].GrantedAt }
 
-func (a Action) indexOf(attemptID string) int {
-	return slices.IndexFunc(a.Attempts, func(t Attempt) bool { return t.AttemptID == attemptID })
+func (a Action) attemptIndex(attemptID string) int {
+	return slices.IndexFunc(a.Attempts, func(attempt Attempt) bool { return attempt.AttemptID == attemptID })
 }
 
-// deduplicated reports whether the vendor would apply all the attempts together at most once.
-func (a Action) deduplicated() bool {
+// findAttempt returns the attempt that a caller names, or a refusal if the action has no such attempt.
+func (a Action) findAttempt(attemptID string) (Attempt, error) {
+	i := a.attemptIndex(attemptID)
+	if i < 0 {
+		const format = "%s has no attempt %.80q; send the attempt_id of your grant"
+		return Attempt{}, a.refusal("attempt_closed", format, a.Key, attemptID).At("attempt_id")
+	}
+	return a.Attempts[i], nil
+}
+
+// keyValidAt reports whether the vendor would still recognize the action's idempotency key at a time.
+func (a Action) keyValidAt(at time.Time) bool {
+	return a.Recovery == Idempotent && a.KeyUntil.After(at)
+}
+
+// appliedExactlyOnce reports whether an attempt was applied and the vendor treats all the others as repeats of it.
+// The outcomes of the others then no longer matter.
+func (a Action) appliedExactlyOnce() bool {
+	if !a.anyAttempt(Attempt.applied) {
+		return false
+	}
 	last := a.Last()
-	return a.keyOutlasts(last.GrantedAt.Add(last.Lease.Std()))
+	return a.keyValidAt(last.GrantedAt.Add(last.Lease.Std()))
 }
-
-func (a Action) keyOutlasts(until time.Time) bool {
-	return a.Recovery == Idempotent && a.KeyUntil.After(until)
-}
-
-// done reports whether nothing that an open attempt did can matter any more.
-func (a Action) done() bool { return a.any(Attempt.applied) && a.deduplicated() }
 
 // InDoubt reports whether some attempt may have had an effect that nobody has accounted for.
 // That is so of every unknown action, and of one that is running again to recover.
-func (a Action) InDoubt() bool { return a.any(Attempt.unknown) && !a.done() }
+func (a Action) InDoubt() bool { return a.anyAttempt(Attempt.unknown) && !a.appliedExactlyOnce() }
 
-func (a Action) unsettled() bool { return a.InDoubt() || (a.Last().running() && !a.done()) }
+// unsettled reports whether the action is in doubt, or has a running attempt whose outcome matters.
+func (a Action) unsettled() bool {
+	return a.InDoubt() || (a.Last().running() && !a.appliedExactlyOnce())
+}
 
-// Held is the money set aside for the action. All the attempts that are open share one hold.
+// Held is the money set aside for the action. All its running and unknown attempts share one hold.
 func (a Action) Held() money.Amount {
 	if a.unsettled() {
 		return a.Cost
@@ -205,7 +117,7 @@ func (a Action) Held() money.Amount {
 	return 0
 }
 
-// HeldSince is when the hold was taken: at the first attempt that is still open.
+// HeldSince is when the hold was taken: at the first attempt that is still unknown, or else at the last.
 func (a Action) HeldSince() time.Time {
 	if i := slices.IndexFunc(a.Attempts, Attempt.unknown); i >= 0 {
 		return a.Attempts[i].GrantedAt
@@ -218,22 +130,26 @@ func (a Action) AttemptsLeft() bool { return len(a.Attempts) < a.Allowed }
 
 // SafeToRetry reports whether the vendor would still know the key for as long as a new lease lasts.
 func (a Action) SafeToRetry(now time.Time, lease duration.Duration) bool {
-	return a.State() == Unknown && a.keyOutlasts(now.Add(lease.Std()))
+	return a.State() == Unknown && a.keyValidAt(now.Add(lease.Std()))
 }
 
-// recoversItself reports whether an agent can still settle the doubt with no operator.
-func (a Action) recoversItself(now time.Time) bool {
-	return a.State() == Unknown && (a.Recovery == Lookup || (a.AttemptsLeft() && a.SafeToRetry(now, a.Last().Lease)))
+// agentCanRecover reports whether an agent can still settle an unknown outcome without an operator.
+func (a Action) agentCanRecover(now time.Time) bool {
+	if a.State() != Unknown {
+		return false
+	}
+	return a.Recovery == Lookup || (a.AttemptsLeft() && a.SafeToRetry(now, a.Last().Lease))
 }
 
 // SettlesAt is when no worker can still be in a call, so that "not applied" can be believed.
-func (a Action) SettlesAt(settleTime duration.Duration) (at time.Time) {
-	for _, t := range a.Attempts {
-		if (t.unknown() || t.running()) && t.LeaseUntil.After(at) {
-			at = t.LeaseUntil
+func (a Action) SettlesAt(settleTime duration.Duration) time.Time {
+	var lastLeaseEnd time.Time
+	for _, attempt := range a.Attempts {
+		if (attempt.unknown() || attempt.running()) && attempt.LeaseUntil.After(lastLeaseEnd) {
+			lastLeaseEnd = attempt.LeaseUntil
 		}
 	}
-	return at.Add(settleTime.Std())
+	return lastLeaseEnd.Add(settleTime.Std())
 }
 
 // CompensationAsked reports whether an operator has asked the agent to undo the action. See also Detail.CompensatedBy.
@@ -242,21 +158,24 @@ func (a Action) CompensationAsked() bool {
 }
 
 // RemoteID is the latest name that the vendor is known to have for the action.
-func (a Action) RemoteID() (id string) {
-	for _, word := range a.words() {
-		if word.RemoteID != "" {
-			id = word.RemoteID
+func (a Action) RemoteID() string {
+	var id string
+	for _, report := range a.reports() {
+		if report.RemoteID != "" {
+			id = report.RemoteID
 		}
 	}
 	return id
 }
 
-func (a Action) words() (words []Word) {
-	for _, t := range a.Attempts {
-		words = append(words, t.Word)
+// reports lists what the attempts' results say of the outcome, and then what the findings say.
+func (a Action) reports() []Word {
+	var reports []Word
+	for _, attempt := range a.Attempts {
+		reports = append(reports, attempt.Word)
 	}
-	for _, f := range a.Findings {
-		words = append(words, f.Word)
+	for _, finding := range a.Findings {
+		reports = append(reports, finding.Word)
 	}
-	return words
+	return reports
 }

@@ -6,74 +6,95 @@ import (
 	"github.com/sluice-console/sluice/store"
 )
 
-// change is an event that alters an action. Its apply is pure.
-type change interface {
+// actionEvent is an event that changes an action. Its apply method is pure, because a replay calls it too.
+type actionEvent interface {
 	store.Payload
 	apply(a *Action, e store.Event)
 }
 
-func (c Granted) apply(a *Action, e store.Event) {
-	if c.Attempt == 1 {
-		*a = Action{Terms: c.Terms, Project: e.Stream, Seq: e.Seq, Allowed: c.MaxAttempts}
+func (e Granted) apply(a *Action, event store.Event) {
+	if e.Attempt == 1 {
+		*a = Action{Terms: e.Terms, Project: event.Stream, Seq: event.Seq, Allowed: e.MaxAttempts}
 	}
-	a.Attempts = append(a.Attempts, Attempt{Grant: c.Grant, By: e.Actor, GrantedAt: e.Time, State: Running})
+	a.Attempts = append(a.Attempts, Attempt{Grant: e.Grant, By: event.Actor, GrantedAt: event.Time, State: Running})
 }
 
-func (c Priced) apply(a *Action, _ store.Event) {
-	a.PricedBy = c.Rule
-	a.LeastCost = c.Cost
+func (e Priced) apply(a *Action, _ store.Event) {
+	a.PricedBy = e.Rule
+	a.LeastCost = e.Cost
 }
 
-func (c MarkedUnknown) apply(a *Action, e store.Event) {
-	Lapsed{AttemptID: c.AttemptID, Cause: ByOperator}.apply(a, e)
-	a.Attempts[a.indexOf(c.AttemptID)].LeaseUntil = e.Time // The settle time runs from here.
+func (e MarkedUnknown) apply(a *Action, event store.Event) {
+	Lapsed{AttemptID: e.AttemptID, Cause: ByOperator}.apply(a, event)
+	a.Attempts[a.attemptIndex(e.AttemptID)].LeaseUntil = event.Time // The settle time runs from here.
 }
 
-func (c Extended) apply(a *Action, _ store.Event) {
-	a.Attempts[a.indexOf(c.AttemptID)].LeaseUntil = c.LeaseUntil
+func (e Extended) apply(a *Action, _ store.Event) {
+	a.Attempts[a.attemptIndex(e.AttemptID)].LeaseUntil = e.LeaseUntil
 }
 
-func (c Reported) apply(a *Action, e store.Event) {
-	t := &a.Attempts[a.indexOf(c.AttemptID)]
-	t.State, t.Word, t.Reported, t.EndedAt = c.Outcome, c.Word, true, e.Time
-	a.Spent += c.Charged
+func (e Reported) apply(a *Action, event store.Event) {
+	attempt := &a.Attempts[a.attemptIndex(e.AttemptID)]
+	attempt.State = e.Outcome
+	attempt.Word = e.Word
+	attempt.Reported = true
+	attempt.EndedAt = event.Time
+	a.Spent += e.Charged
 }
 
-func (c Lapsed) apply(a *Action, e store.Event) {
-	t := &a.Attempts[a.indexOf(c.AttemptID)]
-	t.State, t.Lapse, t.EndedAt = Unknown, c.Cause, e.Time
+func (e Lapsed) apply(a *Action, event store.Event) {
+	attempt := &a.Attempts[a.attemptIndex(e.AttemptID)]
+	attempt.State = Unknown
+	attempt.Lapse = e.Cause
+	attempt.EndedAt = event.Time
 }
 
-func (c Found) apply(a *Action, e store.Event) {
-	found, doubted := NotApplied, a.any(Attempt.unknown)
-	if c.Applied {
+// A finding settles every unknown attempt. If there is none, it overturns the failure of the last attempt.
+func (e Found) apply(a *Action, event store.Event) {
+	found := NotApplied
+	if e.Applied {
 		found = Applied
 	}
-	for i, t := range a.Attempts {
-		if t.unknown() || (!doubted && i == len(a.Attempts)-1) { // with no doubt, it overturns a failure
+	if !a.anyAttempt(Attempt.unknown) {
+		a.Attempts[len(a.Attempts)-1].Found = found
+	}
+	for i, attempt := range a.Attempts {
+		if attempt.unknown() {
 			a.Attempts[i].Found = found
 		}
 	}
-	a.Findings = append(a.Findings, Finding{Word: c.Word, Applied: c.Applied, Source: c.Source, Note: c.Note, Compensate: c.Compensate, By: e.Actor, At: e.Time})
-	a.Spent += c.Charged
-	if !c.Applied && c.Source != FromLookup {
-		a.allowOneMore()
+	a.Findings = append(a.Findings, Finding{
+		Word:       e.Word,
+		Applied:    e.Applied,
+		Source:     e.Source,
+		Note:       e.Note,
+		Compensate: e.Compensate,
+		By:         event.Actor,
+		At:         event.Time,
+	})
+	a.Spent += e.Charged
+	if !e.Applied && e.Source != FromLookup {
+		a.allowOneMoreAttempt()
 	}
 }
 
-func (BecameUnknown) apply(a *Action, e store.Event) { a.UnknownSince = e.Time }
+func (BecameUnknown) apply(a *Action, event store.Event) { a.UnknownSince = event.Time }
 
-func (c OperatorAsked) apply(a *Action, _ store.Event) {
-	a.OutcomeReviewID, a.Escalated = c.ReviewID, true
+func (e OperatorAsked) apply(a *Action, _ store.Event) {
+	a.OutcomeReviewID = e.ReviewID
+	a.Escalated = true
 }
 
 func (AttemptAllowed) apply(a *Action, _ store.Event) {
-	a.allowOneMore()
+	a.allowOneMoreAttempt()
 	a.Escalated = false
 }
 
-func (Settled) apply(a *Action, _ store.Event) { a.UnknownSince, a.Escalated = time.Time{}, false }
+func (Settled) apply(a *Action, _ store.Event) {
+	a.UnknownSince = time.Time{}
+	a.Escalated = false
+}
 
 func (Contradicted) apply(a *Action, _ store.Event) { a.Contradicted = true }
 
-func (a *Action) allowOneMore() { a.Allowed = max(a.Allowed, len(a.Attempts)+1) }
+func (a *Action) allowOneMoreAttempt() { a.Allowed = max(a.Allowed, len(a.Attempts)+1) }

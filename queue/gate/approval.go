@@ -60,7 +60,7 @@ func (c *call) refuseApproval(code, format string, args ...any) *problem.Error {
 }
 
 // checkRisk keeps all that the action's attempts spend and hold within the approval's budget_risk.
-// Open attempts share one hold, so a retry in doubt adds none.
+// Running and unknown attempts share one hold, so the retry of an action in doubt adds nothing.
 func (c *call) checkRisk() error {
 	if c.approval == nil || c.approval.BudgetRisk == nil {
 		return nil
@@ -79,10 +79,10 @@ func (c *call) checkRisk() error {
 	return c.refuseApproval("approval_mismatch", format, spent, c.terms.Cost, atRisk, spent+c.terms.Cost)
 }
 
-// askAgain ends the refusal of an approval that was given on less than the call turns out to be.
+// askAgain ends the message of a refusal when the real call needs a stricter review than its approval had.
 const askAgain = "; ask again under a new key, with budget_risk set to the cost"
 
-// checkAutomatic holds a rule's approval to what the rules make of the real call.
+// checkAutomatic accepts a rule's approval only if the rules would also approve the real call.
 func (c *call) checkAutomatic() error {
 	facts := c.facts
 	facts.Agent = policy.NameOf(c.approval.SubmittedBy) // Whoever asked may not be the worker.
@@ -101,7 +101,7 @@ func (c *call) checkAutomatic() error {
 	return nil
 }
 
-// checkVoters holds the people who approved to what the rules ask of the real call.
+// checkVoters requires that the people who approved meet the quorum and roles that the rules set for the real call.
 func (c *call) checkVoters() error {
 	lacksRole := slices.ContainsFunc(c.ruling.Roles, func(role policy.Role) bool {
 		return !slices.Contains(c.approval.Roles, role)
@@ -129,53 +129,4 @@ func (c *call) checkVoters() error {
 	)
 	const format = "rule %s asks for more people or other roles than approved that review"
 	return c.refuseApproval("approval_required", format+askAgain, rule)
-}
-
-const objectionFormat = "people were asked about this very action, and that review is %s"
-
-// checkObjection refuses an action that people were asked about, unless one of them approved it.
-// A rule does not overrule a person, so an automatic approval makes no difference.
-func (c *call) checkObjection() error {
-	if c.hasPersonsApproval() {
-		return nil
-	}
-	for _, asker := range c.askers() {
-		objection, found, err := asker.Objection(c, c.Stream(), c.terms.Digest, c.Now())
-		if err != nil {
-			return err
-		}
-		if found {
-			return refuseObjection(objectionFormat, objection)
-		}
-	}
-	return nil
-}
-
-// checkLaterRefusal lets the last word stand: a person's no ends an earlier yes to the same action.
-func (c *call) checkLaterRefusal() error {
-	if !c.hasPersonsApproval() {
-		return nil
-	}
-	for _, asker := range slices.Compact(append(c.askers(), c.approval.Asker())) {
-		refusal, found, err := asker.RefusalAfter(c, *c.approval)
-		if err != nil {
-			return err
-		}
-		if found {
-			return refuseObjection("this action was approved, but a later review of it is %s", refusal)
-		}
-	}
-	return nil
-}
-
-func (c *call) hasPersonsApproval() bool {
-	return c.approval != nil && c.approval.Decision != nil && !c.approval.Decision.Automatic
-}
-
-func refuseObjection(format string, objection review.Review) *problem.Error {
-	state := string(objection.State)
-	if objection.State == review.Approved {
-		state += " only with other arguments"
-	}
-	return conflict("approval_required", format, state).With("review_id", objection.ID)
 }

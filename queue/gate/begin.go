@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/sluice-console/sluice/internal/duration"
-	"github.com/sluice-console/sluice/internal/exactjson"
 	"github.com/sluice-console/sluice/internal/ids"
 	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/policy"
@@ -16,7 +15,7 @@ import (
 	"github.com/sluice-console/sluice/store"
 )
 
-// Answer is the gate's reply, short of a refusal. Without Proceed, the action has already succeeded.
+// Answer is the gate's reply to a call that it does not refuse. Without Proceed, the action has already succeeded.
 type Answer struct {
 	Detail
 	Proceed   bool
@@ -26,27 +25,34 @@ type Answer struct {
 
 // call is one request on its way through the gate. The preconditions read it, and fill in what they learn.
 type call struct {
-	turn
+	command
 	roots   Roots
 	actor   policy.Actor
 	request Request
-	earlier *Action // under the same key
+	// earlier is the action that already has the request's key, or nil if the key is new.
+	earlier *Action
 
 	terms    Terms
 	grant    Grant
 	approval *review.Review
 	facts    policy.Facts
 	ruling   policy.Ruling
-	price    Priced         // It names a rule if one set the terms of a new key.
-	limits   []policy.Limit // Those that are to count this call, which has no approval.
-	budget   *budget.Budget // set if a new hold is wanted
+	// price names a rule if one set the terms of a new key.
+	price Priced
+	// limits are the up_to limits that will count the call. A call with an approval has none.
+	limits []policy.Limit
+	// budget is set if the grant needs a new hold.
+	budget *budget.Budget
 }
 
 // Begin is the call before a side effect. In one transaction it checks everything, binds the approval,
 // holds the money and records the intent. A refusal uses up nothing.
-func (s *Service) Begin(ctx context.Context, actor policy.Actor, request Request) (answer Answer, err error) {
-	request.Origin, request.Recovery = request.Normalized(actor.Trace), cmp.Or(request.Recovery, NoRecovery)
-	request.AttemptID = cmp.Or(request.AttemptID, ids.New())
+func (s *Service) Begin(ctx context.Context, actor policy.Actor, request Request) (Answer, error) {
+	request.Origin = request.Normalized(actor.Trace)
+	request.Recovery = cmp.Or(request.Recovery, NoRecovery)
+	if request.AttemptID == "" {
+		request.AttemptID = ids.New()
+	}
 	if err := request.validate(); err != nil {
 		return Answer{}, err
 	}
@@ -54,55 +60,84 @@ func (s *Service) Begin(ctx context.Context, actor policy.Actor, request Request
 	if err != nil {
 		return Answer{}, err
 	}
-	err = s.guard.Enter(ctx, actor, func(tx *store.Tx, actor policy.Actor) error {
-		if err := requireCaller(tx, actor, policy.Submit, request.Action.Name, request.Origin); err != nil {
-			return err
-		}
-		if err := s.link(tx, request.Origin); err != nil {
-			return err
-		}
-		c, err := s.newCall(tx, actor, request, digest)
-		if err != nil {
-			return refuse(err) // which keeps the link
-		}
-		if err := s.pass(c); err != nil {
-			return err
-		}
-		answer.Detail, err = s.ReadDetail(tx, tx.Stream(), c.terms.ActionID)
-		if err == nil && answer.State() == Running {
-			answer.Proceed, answer.AttemptID, answer.LeaseLeft = true, request.AttemptID, answer.Last().LeaseUntil.Sub(tx.Now())
-		}
+	var answer Answer
+	err = s.guard.Enter(ctx, actor, func(tx *store.Tx, actor policy.Actor) (err error) {
+		answer, err = s.begin(tx, actor, request, digest)
 		return err
 	})
 	return answer, err
 }
 
+func (s *Service) begin(tx *store.Tx, actor policy.Actor, request Request, digest string) (Answer, error) {
+	if err := authorize(tx, actor, policy.Submit, request.Action.Name, request.Origin); err != nil {
+		return Answer{}, err
+	}
+	// The link between the trace and its root is kept even if the call is refused below.
+	if err := s.link(tx, request.Origin); err != nil {
+		return Answer{}, err
+	}
+	c, err := s.newCall(tx, actor, request, digest)
+	if err != nil {
+		return Answer{}, refuse(err)
+	}
+	if !c.alreadyAnswered() {
+		if err := c.checkAll(s.preconditions); err != nil {
+			return Answer{}, refuse(err)
+		}
+		if err := c.recordGrant(); err != nil {
+			return Answer{}, err
+		}
+	}
+	detail, err := s.ReadDetail(tx, tx.Stream(), c.terms.ActionID)
+	if err != nil {
+		return Answer{}, err
+	}
+	if detail.State() != Running {
+		return Answer{Detail: detail}, nil
+	}
+	leaseLeft := detail.Last().LeaseUntil.Sub(tx.Now())
+	return Answer{Detail: detail, Proceed: true, AttemptID: request.AttemptID, LeaseLeft: leaseLeft}, nil
+}
+
 func (s *Service) newCall(tx *store.Tx, actor policy.Actor, request Request, digest string) (*call, error) {
-	t, err := s.turn(tx)
+	cmd, err := s.newCommand(tx)
 	if err != nil {
 		return nil, err
 	}
-	lease := min(request.Lease.Or(t.rules.Gate.Lease), t.rules.Gate.MaxLease.Std())
-	c := &call{turn: t, roots: s.roots, actor: actor, request: request, terms: request.terms(ids.New(), digest, t.rules.Gate, tx.Now())}
-	c.grant = Grant{
-		AttemptID: request.AttemptID, TokenID: actor.TokenID, Lease: duration.Duration(lease), LeaseUntil: after(tx.Now(), lease),
-		Inputs: request.Inputs,
+	rules := cmd.rules.Gate
+	lease := min(request.Lease.Or(rules.Lease), rules.MaxLease.Std())
+	c := &call{
+		command: cmd,
+		roots:   s.roots,
+		actor:   actor,
+		request: request,
+		terms:   request.terms(ids.New(), digest, rules, tx.Now()),
+		grant: Grant{
+			AttemptID:  request.AttemptID,
+			TokenID:    actor.TokenID,
+			Lease:      duration.Duration(lease),
+			LeaseUntil: timeAfter(tx.Now(), lease),
+			Inputs:     request.Inputs,
+		},
 	}
 	earlier, found, err := FindByKey(tx, tx.Stream(), request.Key)
-	if err != nil || !found {
-		return c, err
+	if err != nil {
+		return nil, err
+	}
+	if !found {
+		return c, nil
 	}
 	return c, c.resume(earlier)
 }
 
-// resume carries over what the key's earlier grants fixed or relied on.
-func (c *call) resume(earlier Action) (err error) {
+// resume makes the call a further attempt at an action. It carries over the terms and inputs of the earlier grants.
+func (c *call) resume(earlier Action) error {
 	if earlier.PricedBy != "" {
-		// The first call was given these, so a repeat of that very call is no change.
+		// A rule gave the first call its budget and cost, so an exact repeat of that call changes no term.
 		c.terms.Budget = cmp.Or(c.terms.Budget, earlier.Budget)
 		c.terms.Cost = max(c.terms.Cost, earlier.LeastCost)
 	}
-	if term := earlier.changed(c.terms); term != "" {
+	if term := earlier.changedTerm(c.terms); term != "" {
 		return problem.KeyReused(earlier.Key, term)
 	}
 	last := earlier.Last()
@@ -111,85 +146,25 @@ func (c *call) resume(earlier Action) (err error) {
 	c.grant.Inputs = map[string]string{}
 	maps.Copy(c.grant.Inputs, last.Inputs)
 	maps.Copy(c.grant.Inputs, c.request.Inputs)
-	earlier, err = c.current(earlier)
+
+	earlier, err := c.expireLease(earlier)
+	if err != nil {
+		return err
+	}
 	c.earlier = &earlier
-	return err
+	return nil
 }
 
-func (s *Service) pass(c *call) error {
-	if c.answered() {
-		return nil
-	}
-	for _, precondition := range s.checks {
-		if err := precondition.check(c); err != nil {
-			return refuse(err)
-		}
-	}
-	return c.commit()
-}
-
-// answered reports whether the key already has this call's answer: the stored result, or a grant whose reply was lost.
-func (c *call) answered() bool {
+// alreadyAnswered reports whether the key already has this call's answer:
+// the stored result, or a grant whose reply was lost.
+func (c *call) alreadyAnswered() bool {
 	if c.earlier == nil {
 		return false
 	}
 	last := c.earlier.Last()
-	same := last.AttemptID == c.grant.AttemptID && last.TokenID == c.grant.TokenID && last.By == c.actor.String()
-	return c.earlier.State() == Succeeded || (last.running() && same)
+	sameRequest := last.AttemptID == c.grant.AttemptID && last.TokenID == c.grant.TokenID && last.By == c.actor.String()
+	return c.earlier.State() == Succeeded || (last.running() && sameRequest)
 }
 
-func (c *call) commit() (err error) {
-	granted := Granted{Terms: c.terms, Grant: c.grant, Attempt: 1}
-	if c.earlier != nil {
-		granted.Attempt += len(c.earlier.Attempts)
-	} else if args := c.request.Action.Args; !exactjson.IsAbsent(args) {
-		if granted.Args, err = c.PutBody(granted.ActionID, args); err != nil {
-			return err
-		}
-	}
-	if err := c.Append(granted.ActionID, granted); err != nil {
-		return err
-	}
-	for _, follow := range []func() error{c.recordPrice, c.countTowardLimits, c.useApproval, c.hold, c.recordFallback, c.reviseQuestion} {
-		if err := follow(); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (c *call) useApproval() error {
-	if c.approval == nil || c.approval.UsedBy != "" {
-		return nil
-	}
-	return review.Use(c.Tx, c.approval.ID, c.terms.ActionID)
-}
-
-func (c *call) hold() error {
-	if c.budget == nil || c.terms.Cost == 0 {
-		return nil
-	}
-	return c.budget.Hold(c.Tx, budget.Held{Payer: c.terms.payer(), Month: c.grant.Month, Amount: c.terms.Cost})
-}
-
-func (c *call) recordFallback() error {
-	if c.earlier != nil || c.terms.Fallback == (Fallback{}) {
-		return nil
-	}
-	return c.Append(c.terms.ActionID, FellBack{Ref: c.terms.Ref, For: c.terms.Fallback, Inputs: c.grant.Inputs})
-}
-
-func (c *call) reviseQuestion() error {
-	if c.earlier == nil || !c.earlier.Escalated {
-		return nil
-	}
-	a, err := Find(c, c.Stream(), c.terms.ActionID)
-	if err != nil {
-		return err
-	}
-	return c.revise(a)
-}
-
-func (r Ref) payer() budget.Payer {
-	return budget.Payer{ActionID: r.ActionID, Key: r.Key, Action: r.Name, Vendor: r.Vendor, Origin: r.Origin}
-}
+// recovering reports whether the call would repeat an unknown attempt under its key and its hold.
+func (c *call) recovering() bool { return c.earlier != nil && c.earlier.unsettled() }

@@ -4,12 +4,11 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/queue/review"
 )
 
-// asker is who makes the call. A retry belongs to the run of its key's first grant, whatever it says.
+// asker is who makes the call. A retry belongs to the run of its key's first grant, if that named one.
 func (c *call) asker() review.Asker {
 	asker := review.Asker{Key: c.terms.Key, By: c.actor.String(), Origin: c.terms.Origin}
 	asker.RunID = cmp.Or(asker.RunID, c.request.RunID)
@@ -29,7 +28,7 @@ func (c *call) askers() []review.Asker {
 	return askers
 }
 
-// readNamedApproval holds the call to the approval that it names, if it names one.
+// readNamedApproval binds the call to the approval that it names, if it names one.
 func (c *call) readNamedApproval() error {
 	if c.request.ReviewID == "" {
 		return nil
@@ -42,9 +41,9 @@ func (c *call) readNamedApproval() error {
 	return nil
 }
 
-// findApproval holds a call that names no approval to the first that it could use of those that were given for this
-// very action. If it can use none of them, it is still held to one, and a later check says what is wrong.
-// So leaving out review_id frees a call from nothing.
+// findApproval binds a call that names no approval to the first usable approval of this very action.
+// If none is usable, it binds the first all the same, and a later check says what is wrong with that one.
+// So a call gains nothing by leaving out review_id.
 func (c *call) findApproval() error {
 	if c.approval != nil {
 		return nil
@@ -88,7 +87,10 @@ func (c *call) bindingApprovals() ([]review.Review, error) {
 		return approvals, nil
 	}
 	last, err := review.Find(c, c.Stream(), c.earlier.Last().ReviewID)
-	return append([]review.Review{last}, approvals...), err
+	if err != nil {
+		return nil, err
+	}
+	return append([]review.Review{last}, approvals...), nil
 }
 
 // countedApproval finds this key's automatic approval, if a limit has counted it. A call that takes it is not
@@ -98,8 +100,11 @@ func (c *call) countedApproval() ([]review.Review, error) {
 		return nil, nil
 	}
 	approval, _, err := review.FindByKey(c, c.Stream(), review.Approval, c.terms.Key)
-	if err != nil || len(approval.CountedBy) == 0 {
+	if err != nil {
 		return nil, err
+	}
+	if len(approval.CountedBy) == 0 {
+		return nil, nil
 	}
 	return []review.Review{approval}, nil
 }
@@ -109,11 +114,16 @@ func (c *call) couldUse(approval review.Review) (bool, error) {
 	trial := *c
 	trial.bind(approval)
 	checks := []func() error{
-		trial.runRules, trial.takeTerms, trial.checkInputs, trial.checkApproval, trial.checkLaterRefusal, trial.checkRisk,
+		trial.runRules,
+		trial.takeTerms,
+		trial.checkInputs,
+		trial.checkApproval,
+		trial.checkLaterRefusal,
+		trial.checkRisk,
 	}
 	for _, check := range checks {
 		err := check()
-		if refusal, refused := problem.As(err); refused && refusal.Kind != problem.Unavailable {
+		if isRefusal(err) {
 			return false, nil
 		}
 		if err != nil {

@@ -10,7 +10,7 @@ import (
 	"github.com/sluice-console/sluice/store"
 )
 
-// Breaker is the state of one vendor. It is stored as JSON, so a new field must be omitted when empty.
+// Breaker is the circuit breaker of one vendor. It is stored as JSON, so a new field must be omitted when empty.
 type Breaker struct {
 	Vendor    string    `json:"vendor"`
 	Open      bool      `json:"open"`
@@ -23,15 +23,20 @@ type Breaker struct {
 	ClosedSeq int64     `json:"closed_seq,omitempty" doc:"Calls before this event no longer count."`
 }
 
+// checkBreaker refuses a call to a vendor whose breaker is open, unless the call can be the next probe.
 func (c *call) checkBreaker() error {
 	if c.terms.Vendor == "" {
 		return nil
 	}
 	b, err := c.currentBreaker(c.terms.Vendor)
-	if err != nil || !b.Open {
+	if err != nil {
 		return err
 	}
-	if c.grant.Probe = b.Probe == "" && !c.Now().Before(b.ProbeAt); c.grant.Probe {
+	if !b.Open {
+		return nil
+	}
+	if b.Probe == "" && !c.Now().Before(b.ProbeAt) {
+		c.grant.Probe = true
 		return nil
 	}
 	fallbacks := append([]string{}, c.rules.Gate.Fallbacks[b.Vendor]...)
@@ -39,74 +44,96 @@ func (c *call) checkBreaker() error {
 	if len(fallbacks) > 0 {
 		advice += ", or fall back to " + strings.Join(fallbacks, " or ")
 	}
-	return problem.New(problem.Throttled, "vendor_open", "the breaker of %s is open, since %d of %d calls failed or are unknown; %s", b.Vendor, b.Bad, b.Calls, advice).
-		With("fallbacks", fallbacks).After(max(time.Second, b.ProbeAt.Sub(c.Now())))
+	const format = "the breaker of %s is open, since %d of %d calls failed or are unknown; %s"
+	return problem.New(problem.Throttled, "vendor_open", format, b.Vendor, b.Bad, b.Calls, advice).
+		With("fallbacks", fallbacks).
+		After(max(time.Second, b.ProbeAt.Sub(c.Now())))
 }
 
-// currentBreaker reads a breaker, after recording that its probe's lease has ended.
-func (t turn) currentBreaker(vendor string) (Breaker, error) {
-	b, err := findBreaker(t, t.Stream(), vendor)
-	if err != nil || b.Probe == "" {
-		return b, err
-	}
-	probe, err := Find(t, t.Stream(), b.Probe)
-	if err == nil {
-		_, err = t.current(probe)
-	}
+// currentBreaker reads a breaker. If its probe's lease has ended, it records that first.
+func (c command) currentBreaker(vendor string) (Breaker, error) {
+	b, err := findBreaker(c, c.Stream(), vendor)
 	if err != nil {
-		return b, err
+		return Breaker{}, err
 	}
-	return findBreaker(t, t.Stream(), vendor)
+	if b.Probe == "" {
+		return b, nil
+	}
+	probe, err := Find(c, c.Stream(), b.Probe)
+	if err != nil {
+		return Breaker{}, err
+	}
+	if _, err := c.expireLease(probe); err != nil {
+		return Breaker{}, err
+	}
+	return findBreaker(c, c.Stream(), vendor)
 }
 
-func callEnded(before, after Action) bool {
+// vendorCallEnded reports whether a change to an action ended a running attempt at a vendor.
+func vendorCallEnded(before, after Action) bool {
 	return after.Vendor != "" && before.Last().running() && !after.Last().running()
 }
 
-// judgeVendor moves a breaker by the call that has just ended.
-func (t turn) judgeVendor(a Action) error {
-	b, err := findBreaker(t, t.Stream(), a.Vendor)
-	rules := t.rules.Gate.Breaker
-	probeAt := after(t.Now(), rules.ProbeAfter.Std())
-	switch succeeded := a.Last().State == Succeeded; {
-	case err != nil || (b.Open && b.Probe != a.ActionID):
-		return err
-	case b.Open && succeeded && b.Successes+1 >= rules.CloseAfter:
-		return t.AppendAs(store.SystemActor, a.Vendor, BreakerClosed{Vendor: a.Vendor, Probes: b.Successes + 1})
-	case b.Open && succeeded:
-		return t.AppendAs(store.SystemActor, a.Vendor, BreakerProbed{Ref: a.Ref, Succeeded: true, ProbeAt: t.Now()})
-	case b.Open:
-		return t.AppendAs(store.SystemActor, a.Vendor, BreakerProbed{Ref: a.Ref, ProbeAt: probeAt})
-	}
-	calls, bad, err := recentCalls(t, t.Stream(), b, t.Now().Add(-rules.Window.Std()))
-	if err != nil || calls < rules.MinCalls || float64(bad) <= rules.FailureRate*float64(calls) {
+// moveBreaker opens or closes the vendor's breaker if the action's attempt, which has just ended, calls for that.
+func (c command) moveBreaker(a Action) error {
+	b, err := findBreaker(c, c.Stream(), a.Vendor)
+	if err != nil {
 		return err
 	}
-	return t.AppendAs(store.SystemActor, a.Vendor, BreakerOpened{Ref: a.Ref, Calls: calls, Bad: bad, ProbeAt: probeAt, Fallbacks: t.rules.Gate.Fallbacks[a.Vendor]})
+	switch {
+	case !b.Open:
+		return c.openIfFailing(b, a)
+	case b.Probe == a.ActionID:
+		return c.recordProbe(b, a)
+	default:
+		return nil // Only its probes move an open breaker.
+	}
 }
 
-// recentCalls counts the latest calls since a time. A healthy vendor's are not counted at all.
-func recentCalls(r store.Reader, project string, b Breaker, since time.Time) (calls, bad int, err error) {
-	const recent = "FROM vendor_calls WHERE project = ? AND vendor = ? AND at > ?"
-	troubled, err := store.Value[bool](r, "SELECT 1 "+recent+" AND bad = 1 LIMIT 1", project, b.Vendor, since)
-	if err != nil || !troubled {
-		return 0, 0, err
+func (c command) openIfFailing(b Breaker, a Action) error {
+	rules := c.rules.Gate.Breaker
+	calls, bad, err := countRecentCalls(c, c.Stream(), b, c.Now().Add(-rules.Window.Std()))
+	if err != nil {
+		return err
 	}
-	err = r.Each(func(row store.Row) error { return row.Scan(&calls, &bad) },
-		"SELECT count(*), count(NULLIF(bad, 0)) FROM (SELECT seq, bad "+recent+" ORDER BY at DESC, seq DESC LIMIT ?) latest WHERE seq > ?",
-		project, b.Vendor, since, policy.MostBreakerCalls, b.ClosedSeq)
-	return calls, bad, err
+	if calls < rules.MinCalls || float64(bad) <= rules.FailureRate*float64(calls) {
+		return nil
+	}
+	return c.AppendAs(store.SystemActor, a.Vendor, BreakerOpened{
+		Ref:       a.Ref,
+		Calls:     calls,
+		Bad:       bad,
+		ProbeAt:   timeAfter(c.Now(), rules.ProbeAfter.Std()),
+		Fallbacks: c.rules.Gate.Fallbacks[a.Vendor],
+	})
+}
+
+func (c command) recordProbe(b Breaker, probe Action) error {
+	rules := c.rules.Gate.Breaker
+	var event store.Payload
+	switch {
+	case probe.Last().State != Succeeded:
+		event = BreakerProbed{Ref: probe.Ref, ProbeAt: timeAfter(c.Now(), rules.ProbeAfter.Std())}
+	case b.Successes+1 < rules.CloseAfter:
+		event = BreakerProbed{Ref: probe.Ref, Succeeded: true, ProbeAt: c.Now()}
+	default:
+		event = BreakerClosed{Vendor: b.Vendor, Probes: b.Successes + 1}
+	}
+	return c.AppendAs(store.SystemActor, b.Vendor, event)
 }
 
 // CloseBreaker lets calls through to a vendor that an operator knows to be back. A repeat changes nothing.
 func (s *Service) CloseBreaker(ctx context.Context, actor policy.Actor, vendor string) error {
 	return s.guard.Do(ctx, actor, policy.Operate, func(tx *store.Tx, _ policy.Actor) error {
 		b, err := findBreaker(tx, tx.Stream(), vendor)
-		if err == nil && b.OpenedAt.IsZero() {
+		if err != nil {
+			return err
+		}
+		if b.OpenedAt.IsZero() {
 			return problem.Missing("breaker", vendor)
 		}
-		if err != nil || !b.Open {
-			return err
+		if !b.Open {
+			return nil
 		}
 		return tx.Append(vendor, BreakerClosed{Vendor: vendor})
 	})
@@ -114,8 +141,7 @@ func (s *Service) CloseBreaker(ctx context.Context, actor policy.Actor, vendor s
 
 // Breakers lists the project's open breakers.
 func (s *Service) Breakers(ctx context.Context, actor policy.Actor) ([]Breaker, error) {
-	if err := actor.Need(policy.Read); err != nil {
-		return nil, err
-	}
-	return OpenBreakers(s.guard.Store().Read(ctx), actor.Project)
+	return policy.Query(ctx, s.guard, actor, policy.Read, func(r store.Reader) ([]Breaker, error) {
+		return OpenBreakers(r, actor.Project)
+	})
 }

@@ -5,8 +5,8 @@ import (
 	"time"
 )
 
-// BreakerOpened records that calls to a vendor are stopped. Ref is the call that tipped it.
-// The vendor is the subject of every event here.
+// BreakerOpened records that calls to a vendor are stopped. Ref is the action whose attempt opened the breaker.
+// The vendor is the subject of every breaker event.
 type BreakerOpened struct {
 	Ref
 	Calls     int       `json:"calls"`
@@ -22,7 +22,7 @@ type BreakerProbed struct {
 	ProbeAt   time.Time `json:"probe_at"`
 }
 
-// BreakerClosed records that calls go through again: after probes, or with none by an operator's hand.
+// BreakerClosed records that calls go through again. Probes is zero if an operator closed the breaker.
 type BreakerClosed struct {
 	Vendor string `json:"vendor"`
 	Probes int    `json:"probes,omitempty"`

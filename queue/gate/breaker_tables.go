@@ -1,30 +1,56 @@
 package gate
 
 import (
+	"time"
+
+	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/store"
 )
 
+var vendorCallTable = store.NewTable("vendor_calls", "project, vendor, at, seq, bad")
+
 func registerBreakers(schema *store.Schema) {
-	store.Project(schema, func(w store.Writer, e store.Event, c Granted) error {
-		if !c.Probe {
-			return nil
+	store.Project(schema, applyProbeGranted)
+	store.Project(schema, applyBreakerOpened)
+	store.Project(schema, applyBreakerProbed)
+	store.Project(schema, applyBreakerClosed)
+}
+
+func applyProbeGranted(w store.Writer, e store.Event, granted Granted) error {
+	if !granted.Probe {
+		return nil
+	}
+	return updateBreaker(w, e.Stream, granted.Vendor, func(b *Breaker) { b.Probe = granted.ActionID })
+}
+
+func applyBreakerOpened(w store.Writer, e store.Event, opened BreakerOpened) error {
+	return updateBreaker(w, e.Stream, opened.Vendor, func(b *Breaker) {
+		*b = Breaker{
+			Vendor:   opened.Vendor,
+			Open:     true,
+			OpenedAt: e.Time,
+			Calls:    opened.Calls,
+			Bad:      opened.Bad,
+			ProbeAt:  opened.ProbeAt,
 		}
-		return updateBreaker(w, e.Stream, c.Vendor, func(b *Breaker) { b.Probe = c.ActionID })
 	})
-	store.Project(schema, func(w store.Writer, e store.Event, c BreakerOpened) error {
-		return updateBreaker(w, e.Stream, c.Vendor, func(b *Breaker) {
-			*b = Breaker{Vendor: c.Vendor, Open: true, OpenedAt: e.Time, Calls: c.Calls, Bad: c.Bad, ProbeAt: c.ProbeAt}
-		})
+}
+
+func applyBreakerProbed(w store.Writer, e store.Event, probed BreakerProbed) error {
+	return updateBreaker(w, e.Stream, probed.Vendor, func(b *Breaker) {
+		b.Probe = ""
+		b.ProbeAt = probed.ProbeAt
+		if probed.Succeeded {
+			b.Successes++
+		} else {
+			b.Successes = 0
+		}
 	})
-	store.Project(schema, func(w store.Writer, e store.Event, c BreakerProbed) error {
-		return updateBreaker(w, e.Stream, c.Vendor, func(b *Breaker) {
-			if b.Probe, b.ProbeAt, b.Successes = "", c.ProbeAt, b.Successes+1; !c.Succeeded {
-				b.Successes = 0
-			}
-		})
-	})
-	store.Project(schema, func(w store.Writer, e store.Event, c BreakerClosed) error {
-		return updateBreaker(w, e.Stream, c.Vendor, func(b *Breaker) { *b = Breaker{Vendor: c.Vendor, OpenedAt: b.OpenedAt, ClosedSeq: e.Seq} })
+}
+
+func applyBreakerClosed(w store.Writer, e store.Event, closed BreakerClosed) error {
+	return updateBreaker(w, e.Stream, closed.Vendor, func(b *Breaker) {
+		*b = Breaker{Vendor: closed.Vendor, OpenedAt: b.OpenedAt, ClosedSeq: e.Seq}
 	})
 }
 
@@ -34,30 +60,49 @@ func updateBreaker(w store.Writer, project, vendor string, update func(*Breaker)
 		return err
 	}
 	update(&b)
-	return w.Exec("INSERT INTO breakers VALUES (?, ?, ?, ?) ON CONFLICT (project, vendor) DO UPDATE SET is_open = excluded.is_open, record = excluded.record",
-		project, vendor, b.Open, store.JSON(b))
+	const upsert = `INSERT INTO breakers VALUES (?, ?, ?, ?)
+		ON CONFLICT (project, vendor) DO UPDATE SET is_open = excluded.is_open, record = excluded.record`
+	return w.Exec(upsert, project, vendor, b.Open, store.JSON(b))
 }
 
-// recordCall notes how an attempt first ended. A restore is not the vendor's fault.
-func recordCall(w store.Writer, e store.Event, before, after Action) error {
-	if !callEnded(before, after) || after.Last().Lapse == Restored {
-		return nil
-	}
-	return callTable.Put(w, e.Stream, after.Vendor, e.Time, e.Seq, after.Last().State != Succeeded)
-}
-
-func scanBreaker(row store.Row) (b Breaker, err error) {
-	err = row.Scan(store.JSON(&b))
-	return b, err
-}
-
+// findBreaker reads a vendor's breaker. A vendor that has no row has a closed one.
 func findBreaker(r store.Reader, project, vendor string) (Breaker, error) {
-	b, _, err := store.One(r, scanBreaker, "SELECT record FROM breakers WHERE project = ? AND vendor = ?", project, vendor)
+	const query = "SELECT record FROM breakers WHERE project = ? AND vendor = ?"
+	b, _, err := store.One(r, store.Record[Breaker], query, project, vendor)
 	b.Vendor = vendor
 	return b, err
 }
 
 // OpenBreakers lists the breakers that are open, by vendor.
 func OpenBreakers(r store.Reader, project string) ([]Breaker, error) {
-	return store.All(r, scanBreaker, "SELECT record FROM breakers WHERE project = ? AND is_open = 1 ORDER BY vendor LIMIT ?", project, store.MaxLimit)
+	const query = "SELECT record FROM breakers WHERE project = ? AND is_open = 1 ORDER BY vendor LIMIT ?"
+	return store.All(r, store.Record[Breaker], query, project, store.MaxLimit)
+}
+
+// putVendorCall stores how an attempt first ended, for the breaker to count.
+// It leaves out an attempt that a restore ended, which is not the vendor's fault.
+func putVendorCall(w store.Writer, e store.Event, before, after Action) error {
+	if !vendorCallEnded(before, after) || after.Last().Lapse == Restored {
+		return nil
+	}
+	bad := after.Last().State != Succeeded
+	return vendorCallTable.Put(w, e.Stream, after.Vendor, e.Time, e.Seq, bad)
+}
+
+// countRecentCalls counts a vendor's latest calls since a time and since its breaker closed, and those of them that
+// failed or are unknown. If no call since that time was bad, it saves the counting and returns two zeros.
+func countRecentCalls(r store.Reader, project string, b Breaker, since time.Time) (calls, bad int, err error) {
+	const recent = "FROM vendor_calls WHERE project = ? AND vendor = ? AND at > ?"
+	anyBad, err := store.Value[bool](r, "SELECT 1 "+recent+" AND bad = 1 LIMIT 1", project, b.Vendor, since)
+	if err != nil {
+		return 0, 0, err
+	}
+	if !anyBad {
+		return 0, 0, nil
+	}
+	const latest = "SELECT seq, bad " + recent + " ORDER BY at DESC, seq DESC LIMIT ?"
+	const query = "SELECT count(*), count(NULLIF(bad, 0)) FROM (" + latest + ") latest WHERE seq > ?"
+	scan := func(row store.Row) error { return row.Scan(&calls, &bad) }
+	err = r.Each(scan, query, project, b.Vendor, since, policy.MostBreakerCalls, b.ClosedSeq)
+	return calls, bad, err
 }

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -10,19 +11,20 @@ import (
 
 // Retimed records that an action's times were set while the clock was ahead, and moved back with it.
 type Retimed struct {
-	From time.Time `json:"from"` // where the clock stepped back from, to the event's time
+	// From is the time from which the clock stepped back to the event's own time.
+	From time.Time `json:"from"`
 }
 
 func (Retimed) EventType() string { return "action.retimed" }
 func (Retimed) Describe() string  { return "moved its times back, because the clock stepped back" }
 
-func (c Retimed) apply(a *Action, e store.Event) { c.retime(a, e.Time) }
+func (e Retimed) apply(a *Action, event store.Event) { e.retime(a, event.Time) }
 
 // retime moves back what was stamped after now, and reports whether anything was.
-func (c Retimed) retime(a *Action, now time.Time) (changed bool) {
-	step := c.From.Sub(now)
+func (e Retimed) retime(a *Action, now time.Time) (changed bool) {
+	step := e.From.Sub(now)
 	// The vendor must not be trusted to remember a key for longer than it does.
-	keyIsDoubtful := a.Attempts[0].GrantedAt.After(now) || !a.KeyUntil.After(c.From)
+	keyIsDoubtful := a.Attempts[0].GrantedAt.After(now) || !a.KeyUntil.After(e.From)
 	if a.KeyUntil.After(now) && keyIsDoubtful {
 		a.KeyUntil = a.KeyUntil.Add(-step)
 		changed = true
@@ -43,7 +45,7 @@ func (c Retimed) retime(a *Action, now time.Time) (changed bool) {
 
 // HandleClockSteps registers what a step back of the clock does at the gate. See store.ClockSteppedBack.
 func HandleClockSteps(schema *store.Schema) {
-	projectChange[Retimed](schema)
+	projectActionEvent[Retimed](schema)
 	store.Project(schema, retimeRecoveriesAndCalls)
 	store.Project(schema, retimeBreakers)
 	store.React(schema, retimeActions)
@@ -62,7 +64,7 @@ func retimeActions(tx *store.Tx, _ store.Event, step store.ClockSteppedBack) err
 	if err != nil {
 		return err
 	}
-	slices.SortFunc(actions, func(a, b Action) int { return int(a.Seq - b.Seq) })
+	slices.SortFunc(actions, func(a, b Action) int { return cmp.Compare(a.Seq, b.Seq) })
 	for _, a := range actions {
 		if approvalID := a.Last().ReviewID; approvalID != "" {
 			if err := review.LapseIfDoubtful(tx, approvalID, step); err != nil {

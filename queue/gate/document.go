@@ -92,32 +92,88 @@ func Path(id string) string { return "/actions/" + url.PathEscape(id) }
 
 // Document gives the answer its public shape.
 func (a Answer) Document(publicURL string) AnswerDocument {
-	return AnswerDocument{Proceed: a.Proceed, AttemptID: a.AttemptID, LeaseSeconds: a.LeaseLeft.Seconds(), Document: a.Detail.Document(publicURL)}
+	return AnswerDocument{
+		Proceed:      a.Proceed,
+		AttemptID:    a.AttemptID,
+		LeaseSeconds: a.LeaseLeft.Seconds(),
+		Document:     a.Detail.Document(publicURL),
+	}
 }
 
 // Document gives the action its public shape.
 func (d Detail) Document(publicURL string) Document {
-	doc := Document{
-		ID: d.ActionID, URL: publicURL + Path(d.ActionID), Key: d.Key, State: d.State(), InDoubt: d.InDoubt(),
-		Action: review.Action{Name: d.Name, Args: d.Arguments}, Result: d.Result(), RemoteID: d.RemoteID(),
-		Compensate: d.CompensationAsked() && d.CompensatedBy == "", CompensatedBy: d.CompensatedBy,
-		Attempts: len(d.Attempts), MaxAttempts: d.Allowed, Findings: []FindingDocument{},
-		ReviewID: d.Last().ReviewID, OutcomeReviewID: d.OutcomeReviewID, SettlesAt: d.Settles,
-		Budget: d.Budget, Cost: d.Cost, Held: d.Held(), Spent: d.Spent, Vendor: d.Vendor, Recovery: d.Recovery, KeyValidUntil: d.KeyUntil,
-		Irreversibility: d.Irreversibility, Deadline: d.Deadline, Blocks: d.Blocks, Inputs: d.Last().Inputs,
-		FallbackFor: cmp.Or(d.Fallback.ActionID, d.Fallback.Key, d.Fallback.Vendor), Fallback: d.Fallback, Compensates: d.Compensates,
-		Contradicted: d.Contradicted, Erased: d.Erased, CreatedAt: d.CreatedAt(), UpdatedAt: d.UpdatedAt, Origin: d.Origin,
+	return Document{
+		ID:              d.ActionID,
+		URL:             publicURL + Path(d.ActionID),
+		Key:             d.Key,
+		State:           d.State(),
+		InDoubt:         d.InDoubt(),
+		Action:          review.Action{Name: d.Name, Args: d.Arguments},
+		Result:          d.Result(),
+		RemoteID:        d.RemoteID(),
+		Compensate:      d.CompensationAsked() && d.CompensatedBy == "",
+		CompensatedBy:   d.CompensatedBy,
+		Attempts:        len(d.Attempts),
+		MaxAttempts:     d.Allowed,
+		AttemptLog:      d.attemptDocuments(),
+		Findings:        d.findingDocuments(),
+		ReviewID:        d.Last().ReviewID,
+		OutcomeReviewID: d.OutcomeReviewID,
+		SettlesAt:       d.Settles,
+		Budget:          d.Budget,
+		Cost:            d.Cost,
+		Held:            d.Held(),
+		Spent:           d.Spent,
+		Vendor:          d.Vendor,
+		Recovery:        d.Recovery,
+		KeyValidUntil:   d.KeyUntil,
+		Irreversibility: d.Irreversibility,
+		Deadline:        d.Deadline,
+		Blocks:          d.Blocks,
+		Inputs:          d.Last().Inputs,
+		FallbackFor:     cmp.Or(d.Fallback.ActionID, d.Fallback.Key, d.Fallback.Vendor),
+		Fallback:        d.Fallback,
+		Compensates:     d.Compensates,
+		Contradicted:    d.Contradicted,
+		Erased:          d.Erased,
+		CreatedAt:       d.CreatedAt(),
+		UpdatedAt:       d.UpdatedAt,
+		Origin:          d.Origin,
 	}
-	for _, t := range d.Attempts {
-		doc.AttemptLog = append(doc.AttemptLog, AttemptDocument{
-			AttemptID: t.AttemptID, By: policy.NameOf(t.By), State: t.State, Found: t.Found, GrantedAt: t.GrantedAt, LeaseUntil: t.LeaseUntil,
-			EndedAt: t.EndedAt, Cost: t.Cost, RemoteID: t.RemoteID, Content: d.Contents[t.Body],
-		})
+}
+
+func (d Detail) attemptDocuments() []AttemptDocument {
+	documents := make([]AttemptDocument, len(d.Attempts))
+	for i, attempt := range d.Attempts {
+		documents[i] = AttemptDocument{
+			AttemptID:  attempt.AttemptID,
+			By:         policy.NameOf(attempt.By),
+			State:      attempt.State,
+			Found:      attempt.Found,
+			GrantedAt:  attempt.GrantedAt,
+			LeaseUntil: attempt.LeaseUntil,
+			EndedAt:    attempt.EndedAt,
+			Cost:       attempt.Cost,
+			RemoteID:   attempt.RemoteID,
+			Content:    d.Contents[attempt.Body],
+		}
 	}
-	for _, f := range d.Findings {
-		doc.Findings = append(doc.Findings, FindingDocument{
-			Applied: f.Applied, Source: f.Source, By: policy.NameOf(f.By), At: f.At, Note: f.Note, Cost: f.Cost, RemoteID: f.RemoteID, Content: d.Contents[f.Body],
-		})
+	return documents
+}
+
+func (d Detail) findingDocuments() []FindingDocument {
+	documents := make([]FindingDocument, len(d.Findings))
+	for i, finding := range d.Findings {
+		documents[i] = FindingDocument{
+			Applied:  finding.Applied,
+			Source:   finding.Source,
+			By:       policy.NameOf(finding.By),
+			At:       finding.At,
+			Note:     finding.Note,
+			Cost:     finding.Cost,
+			RemoteID: finding.RemoteID,
+			Content:  d.Contents[finding.Body],
+		}
 	}
-	return doc
+	return documents
 }

@@ -1,27 +1,24 @@
 package gate
 
 import (
-	"cmp"
-	"fmt"
 	"time"
 
 	"github.com/sluice-console/sluice/internal/money"
 	"github.com/sluice-console/sluice/queue/review"
-	"github.com/sluice-console/sluice/store"
 )
 
 // Granted records the go-ahead for one attempt. The action's ID is the subject of every event here.
 type Granted struct {
 	Terms
 	Grant
-	Attempt int `json:"attempt"` // 1 for the first
+	Attempt int `json:"attempt"` // The first attempt is number 1.
 }
 
 // Priced records the cost and the budget that a rule set at the first grant.
 type Priced struct {
 	Ref
 	Rule string       `json:"rule"`
-	Cost money.Amount `json:"cost,omitempty"` // The least that a success is charged.
+	Cost money.Amount `json:"cost,omitempty"` // A success is charged at least this.
 }
 
 // Counted records that a rule's up_to counted a call that came with no approval.
@@ -46,24 +43,24 @@ type Reported struct {
 	Word
 	AttemptID string       `json:"attempt_id"`
 	Outcome   State        `json:"outcome"`
-	Charged   money.Amount `json:"charged,omitempty"` // how far this moves the action's spend
+	Charged   money.Amount `json:"charged,omitempty"` // The action's spend moves by this.
 }
 
 // Lapsed records that Sluice stopped waiting for a worker, which leaves its attempt unknown.
 type Lapsed struct {
 	Ref
 	AttemptID string `json:"attempt_id"`
-	Cause     string `json:"cause"` // LeaseEnded or Restored
+	Cause     string `json:"cause"` // It is LeaseEnded or Restored.
 }
 
-// Why an attempt lapses.
+// The causes for which an attempt lapses.
 const (
 	LeaseEnded = "lease_ended"
 	Restored   = "restored"
 	ByOperator = "operator" // See MarkedUnknown.
 )
 
-// Found records what somebody learnt from the vendor.
+// Found records a finding: what somebody learnt from the vendor.
 type Found struct {
 	Ref
 	Word
@@ -79,7 +76,7 @@ type BecameUnknown struct {
 	Ref
 	Held      money.Amount `json:"held,omitempty"`
 	Reason    string       `json:"reason"`
-	RecoverBy time.Time    `json:"recover_by,omitzero"` // set if it may yet recover with no operator
+	RecoverBy time.Time    `json:"recover_by,omitzero"` // It is set if the agent may recover without an operator.
 }
 
 // OperatorAsked records the review in which an operator is to settle an unknown outcome.
@@ -92,7 +89,7 @@ type OperatorAsked struct {
 type AttemptAllowed struct {
 	Ref
 	Note      string    `json:"note,omitempty"`
-	RecoverBy time.Time `json:"recover_by,omitzero"` // set if the action is still in doubt
+	RecoverBy time.Time `json:"recover_by,omitzero"` // It is set if the action is still in doubt.
 }
 
 // Settled records the end of a doubt.
@@ -100,7 +97,7 @@ type Settled struct {
 	Ref
 	State     State  `json:"state"`
 	Source    Source `json:"source"`
-	Automatic bool   `json:"automatic,omitempty"` // it recovered with no person
+	Automatic bool   `json:"automatic,omitempty"` // It is true if no person settled it.
 }
 
 // Overran records a real cost above its hold, or any cost of an action that has no budget.
@@ -110,10 +107,10 @@ type Overran struct {
 	Cost money.Amount `json:"cost"`
 }
 
-// Contradicted records a word on an outcome that does not agree with what was believed.
+// Contradicted records a result or a finding that does not agree with what was believed.
 type Contradicted struct {
 	Ref
-	SecondSuccess bool   `json:"second_success,omitempty"` // the effect may have happened twice
+	SecondSuccess bool   `json:"second_success,omitempty"` // The side effect may have happened twice.
 	Detail        string `json:"detail"`
 }
 
@@ -139,79 +136,3 @@ func (Settled) EventType() string        { return "action.settled" }
 func (Overran) EventType() string        { return "action.overran" }
 func (Contradicted) EventType() string   { return "action.contradicted" }
 func (FellBack) EventType() string       { return "action.fell_back" }
-
-func (e Granted) Describe() string  { return fmt.Sprintf("began attempt %d of %s", e.Attempt, e.Key) }
-func (Extended) Describe() string   { return "renewed the lease" }
-func (e Reported) Describe() string { return fmt.Sprintf("reported %s as %s", e.Key, e.Outcome) }
-func (e Lapsed) Describe() string {
-	return fmt.Sprintf("stopped waiting for %s: %s", e.Key, lapseReason(e.Cause))
-}
-func (e BecameUnknown) Describe() string {
-	return fmt.Sprintf("marked %s unknown: %s", e.Key, e.Reason)
-}
-func (e OperatorAsked) Describe() string { return "asked an operator what became of " + e.Key }
-func (e Contradicted) Describe() string {
-	return fmt.Sprintf("found a contradiction in %s: %s", e.Key, e.Detail)
-}
-
-func (e Priced) Describe() string {
-	if e.Cost == 0 {
-		return fmt.Sprintf("set the budget of %s to %s, by rule %s", e.Key, e.Budget, e.Rule)
-	}
-	return fmt.Sprintf("set the cost of %s to at least %s from budget %s, by rule %s", e.Key, e.Cost, e.Budget, e.Rule)
-}
-
-func (e Counted) Describe() string { return review.Counted(e).Describe() }
-
-func (e MarkedUnknown) Describe() string {
-	return store.WithNote("stopped waiting for the running attempt at "+e.Key, e.Note)
-}
-
-func (e Found) Describe() string {
-	found := "not applied"
-	switch {
-	case e.Compensate:
-		found = "applied, and asked for it to be undone"
-	case e.Applied:
-		found = "applied"
-	}
-	return store.WithNote(fmt.Sprintf("found that %s was %s", e.Key, found), e.Note)
-}
-
-func (e AttemptAllowed) Describe() string {
-	return store.WithNote("allowed one more attempt at "+e.Key, e.Note)
-}
-
-func (e Settled) Describe() string {
-	return fmt.Sprintf("settled %s as %s, by %s", e.Key, e.State, e.Source.Phrase())
-}
-
-func (e Overran) Describe() string {
-	if e.Budget == "" {
-		return fmt.Sprintf("recorded a cost of %s for %s, which has no budget", e.Cost, e.Key)
-	}
-	return fmt.Sprintf("recorded a cost of %s for %s, which held only %s", e.Cost, e.Key, e.Held)
-}
-
-func (e FellBack) Describe() string {
-	return fmt.Sprintf("fell back to %s in place of %s", cmp.Or(e.Vendor, e.Key), cmp.Or(e.For.Key, e.For.Vendor))
-}
-
-func lapseReason(cause string) string {
-	switch cause {
-	case Restored:
-		return "it was running when the restored backup was made"
-	case ByOperator:
-		return "an operator stopped waiting for its worker"
-	default:
-		return "its lease ended with no result"
-	}
-}
-
-// Phrase names the source for a sentence.
-func (s Source) Phrase() string {
-	return map[Source]string{
-		FromWorker: "a late result", FromRetry: "a retry with the same key", FromLookup: "a lookup at the vendor",
-		FromOperator: "an operator's finding", FromStatement: "the vendor's statement",
-	}[s]
-}

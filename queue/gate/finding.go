@@ -12,7 +12,44 @@ import (
 	"github.com/sluice-console/sluice/policy"
 )
 
-// Discovery is what somebody found when they asked the vendor.
+// Source says how the outcome of an action in doubt was learnt.
+type Source string
+
+// The sources.
+const (
+	FromWorker    Source = "result" // The attempt's own worker sent a late result.
+	FromRetry     Source = "retry"  // A later attempt under the same key ended.
+	FromLookup    Source = "lookup"
+	FromOperator  Source = "operator"
+	FromStatement Source = "statement"
+)
+
+var sourcePhrases = map[Source]string{
+	FromWorker:    "a late result",
+	FromRetry:     "a retry with the same key",
+	FromLookup:    "a lookup at the vendor",
+	FromOperator:  "an operator's finding",
+	FromStatement: "the vendor's statement",
+}
+
+// Phrase names the source for a sentence.
+func (s Source) Phrase() string { return sourcePhrases[s] }
+
+func (s Source) isPerson() bool { return s == FromOperator || s == FromStatement }
+
+// Finding is what somebody learnt from the vendor, as the action stores it.
+type Finding struct {
+	Word
+	Applied bool   `json:"applied"`
+	Source  Source `json:"source"`
+	Note    string `json:"note,omitempty"`
+	// Compensate is true if the agent is asked to undo the action.
+	Compensate bool      `json:"compensate,omitempty"`
+	By         string    `json:"by"`
+	At         time.Time `json:"at"`
+}
+
+// Discovery is a finding as a caller sends it.
 type Discovery struct {
 	Applied   bool            `json:"applied"`
 	AttemptID string          `json:"attempt_id,omitempty" doc:"The action's latest attempt when you looked, so that a delayed finding cannot clear a later one."`
@@ -27,75 +64,105 @@ func (d Discovery) validate() error {
 	if !d.Applied && costOr(d.Cost, 0) > 0 {
 		return problem.Field("cost", "does not apply to what was not applied; a budget owner records a fee as a charge")
 	}
-	return cmp.Or(validateCost(d.Cost), check.Line("attempt_id", d.AttemptID, check.MaxKey), check.Line("remote_id", d.RemoteID, check.MaxKey), check.Text("note", d.Note, check.MaxNote))
+	return cmp.Or(
+		validateCost(d.Cost),
+		check.Line("attempt_id", d.AttemptID, check.MaxKey),
+		check.Line("remote_id", d.RemoteID, check.MaxKey),
+		check.Text("note", d.Note, check.MaxNote),
+	)
 }
 
 // RecordFinding settles an unknown outcome with what the vendor says. A repeat changes nothing.
-func (s *Service) RecordFinding(ctx context.Context, actor policy.Actor, id string, d Discovery) (Detail, error) {
-	if err := d.validate(); err != nil {
+func (s *Service) RecordFinding(ctx context.Context, actor policy.Actor, id string, finding Discovery) (Detail, error) {
+	if err := finding.validate(); err != nil {
 		return Detail{}, err
 	}
-	return s.change(ctx, actor, policy.Submit, id, func(t turn, actor policy.Actor, a Action) error {
+	return s.updateAction(ctx, actor, policy.Submit, id, func(c command, actor policy.Actor, a Action) error {
 		source := FromLookup
 		if actor.IsPerson() && actor.Can(policy.Operate) {
 			source = FromOperator
 		}
-		news, err := a.admitFinding(d, source, t.rules.Gate, t.Now())
-		if err != nil || !news {
+		isNew, err := a.checkFinding(finding, source, c.rules.Gate, c.Now())
+		if err != nil {
 			return refuse(err)
 		}
-		_, err = t.discover(a, d, source)
+		if !isNew {
+			return nil
+		}
+		_, err = c.recordFinding(a, finding, source)
 		return err
 	})
 }
 
-// admitFinding says why a finding cannot be believed, and otherwise whether it is news.
-func (a Action) admitFinding(d Discovery, source Source, rules policy.Gate, now time.Time) (news bool, err error) {
-	state, settles := a.State(), a.SettlesAt(rules.SettleTime)
+// checkFinding refuses a finding that cannot be believed. Otherwise it reports whether the finding tells anything new.
+func (a Action) checkFinding(
+	finding Discovery, source Source, rules policy.Gate, now time.Time,
+) (isNew bool, refusal error) {
+	if finding.Applied {
+		return a.checkFoundApplied(source)
+	}
+	state := a.State()
+	settlesAt := a.SettlesAt(rules.SettleTime)
 	switch {
-	case state == Running && !a.InDoubt() && d.Applied:
-		return false, a.refusal("in_flight", "%s is still running; its worker reports the result", a.Key)
-	case d.Applied && state == Unknown && source == FromLookup && a.Recovery == NoRecovery:
-		return false, a.operatorOnly()
-	case d.Applied:
-		// A second effect is an operator's to confirm: a lookup would only see the first again.
-		return state != Succeeded || (a.InDoubt() && source == FromOperator), nil
 	case state == Succeeded && (!a.InDoubt() || source != FromOperator):
-		return false, a.refusal("already_applied", "%s has succeeded, and success is final; a budget owner can record a refund", a.Key)
+		const format = "%s has succeeded, and success is final; a budget owner can record a refund"
+		return false, a.refusal("already_applied", format, a.Key)
 	case state == Failed:
 		return false, nil
-	case d.AttemptID != "" && d.AttemptID != a.Last().AttemptID:
+	case finding.AttemptID != "" && finding.AttemptID != a.Last().AttemptID:
 		return false, a.refusal("attempt_closed", "%s has had another attempt since that lookup; look again", a.Key)
-	case now.Before(settles):
-		return false, a.tooEarly(settles, now)
+	case now.Before(settlesAt):
+		return false, a.refuseTooEarly(settlesAt, now)
 	case source == FromLookup && a.Recovery == NoRecovery:
-		return false, a.operatorOnly()
+		return false, a.refuseLookup()
 	default:
 		return true, nil
 	}
 }
 
-func (a Action) tooEarly(settles, now time.Time) error {
-	return a.refusal("too_early", "a slow worker may still be in its call; look again after %s", settles.Format(time.RFC3339)).After(settles.Sub(now))
+func (a Action) checkFoundApplied(source Source) (isNew bool, refusal error) {
+	switch state := a.State(); {
+	case state == Running && !a.InDoubt():
+		return false, a.refusal("in_flight", "%s is still running; its worker reports the result", a.Key)
+	case state == Unknown && source == FromLookup && a.Recovery == NoRecovery:
+		return false, a.refuseLookup()
+	case state == Succeeded:
+		// Only an operator can confirm a second effect. A lookup would just see the first one again.
+		return a.InDoubt() && source == FromOperator, nil
+	default:
+		return true, nil
+	}
 }
 
-func (a Action) operatorOnly() error {
-	return a.refusal("outcome_unknown", "only an operator can settle %s with a finding, since it was begun with no recovery; its worker can still report its result", a.Key)
+func (a Action) refuseTooEarly(settlesAt, now time.Time) error {
+	const format = "a slow worker may still be in its call; look again after %s"
+	return a.refusal("too_early", format, settlesAt.Format(time.RFC3339)).After(settlesAt.Sub(now))
 }
 
-func (t turn) discover(a Action, d Discovery, source Source) (Action, error) {
-	body, err := t.putContent(a.ActionID, Content{Result: d.Result, Evidence: d.Evidence})
+func (a Action) refuseLookup() error {
+	const format = "only an operator can settle %s with a finding, since it was begun with no recovery; " +
+		"its worker can still report its result"
+	return a.refusal("outcome_unknown", format, a.Key)
+}
+
+// recordFinding stores the content of a finding that has passed checkFinding, and appends the finding.
+func (c command) recordFinding(a Action, finding Discovery, source Source) (Action, error) {
+	body, err := c.putContent(a.ActionID, Content{Result: finding.Result, Evidence: finding.Evidence})
 	if err != nil {
-		return a, err
+		return Action{}, err
 	}
-	return t.recordFinding(a, Found{Word: Word{Cost: d.Cost, RemoteID: d.RemoteID, Body: body}, Applied: d.Applied, Source: source, Note: d.Note})
+	return c.appendFinding(a, Found{
+		Word:    Word{Cost: finding.Cost, RemoteID: finding.RemoteID, Body: body},
+		Applied: finding.Applied,
+		Source:  source,
+		Note:    finding.Note,
+	})
 }
 
-func (t turn) recordFinding(a Action, found Found) (Action, error) {
-	e := effect{month: a.Last().Month}
-	if found.Applied {
-		e = a.weighApplied(found.Cost, found.Source)
-	}
-	found.Ref, found.Charged, e.source = a.Ref, e.charge, found.Source
-	return t.advance(a, found, e)
+// appendFinding completes the event with the action and the charge, and records it with all that follows.
+func (c command) appendFinding(a Action, found Found) (Action, error) {
+	assessed := a.assessFinding(found)
+	found.Ref = a.Ref
+	found.Charged = assessed.charge
+	return c.recordOutcome(a, found, assessed)
 }

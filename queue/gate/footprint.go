@@ -2,7 +2,6 @@ package gate
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"time"
 
@@ -11,58 +10,72 @@ import (
 	"github.com/sluice-console/sluice/store"
 )
 
-// footprintRows bounds each read behind a footprint, so that it costs the same however long the history.
-const footprintRows = 5000
+// maxFootprintRows bounds each read behind a footprint, so that it costs the same however long the history.
+const maxFootprintRows = 5000
 
 // Reach picks the actions that an incident is about: those on any of some traces, or else those at a vendor.
 type Reach struct {
-	Traces []string // each matches an action's trace or its root
+	// Traces match an action's trace or its root.
+	Traces []string
 	Vendor string
-	Since  time.Time // for a vendor: settled actions that began earlier are left out
+	// Since leaves out the vendor's settled actions that began earlier.
+	Since time.Time
 }
 
-// Footprint is what some actions amount to.
+// Footprint sums up some actions.
 type Footprint struct {
-	Actions      int // zero if the gate has seen none of this work
-	Running      int
-	Unknown      int // in doubt, whether or not a retry is running
-	Held         money.Amount
-	HeldUnknown  money.Amount // the part of Held that is for unknown outcomes
-	Spent        money.Amount
-	Irreversible int // how many irreversible actions ran, or may have
+	// Actions is zero if the gate has seen none of this work.
+	Actions int
+	Running int
+	// Unknown counts the actions in doubt, whether or not a retry is running.
+	Unknown int
+	Held    money.Amount
+	// HeldUnknown is the part of Held that is for actions in doubt.
+	HeldUnknown money.Amount
+	Spent       money.Amount
+	// Irreversible counts the irreversible actions that ran, or may have.
+	Irreversible int
 	Runs         []string
 	Vendors      []string
-	Troubled     []string  // the roots of the actions that failed or are in doubt; an action with no root gives its trace
-	Halts        []Halt    // on the project, or on any of the traces, runs or vendors
-	Breakers     []Breaker // open, of any of the vendors
-	Partial      bool      // there are more actions than were read, so the figures are lower bounds
+	// Troubled lists the root traces of the actions that failed or are in doubt.
+	// An action with no root gives its own trace.
+	Troubled []string
+	// Halts lists the halts on the project, and on any of the traces, runs or vendors.
+	Halts []Halt
+	// Breakers lists the open breakers of the vendors.
+	Breakers []Breaker
+	// Partial is true if there are more actions than were read, so that the figures are lower bounds.
+	Partial bool
 }
 
-type footprintRow struct {
-	trace.Origin
-	seq                            int64
-	vendor                         string
-	state                          State
-	irreversible, inDoubt, running bool
-	held, spent                    money.Amount
-}
-
-// ReadFootprint sums up the actions within reach.
-func ReadFootprint(r store.Reader, project string, reach Reach) (f Footprint, err error) {
-	rows, partial, err := reach.read(r, project)
-	if err != nil {
-		return f, err
+// ReadFootprint sums up the actions that reach picks.
+func ReadFootprint(r store.Reader, project string, reach Reach) (Footprint, error) {
+	reader := footprintReader{r: r, project: project, rows: map[int64]footprintRow{}}
+	if err := reader.readVendor(reach.Vendor, reach.Since); err != nil {
+		return Footprint{}, err
 	}
-	for _, row := range rows {
+	if err := reader.readTraces(reach.Traces); err != nil {
+		return Footprint{}, err
+	}
+	f := Footprint{Partial: reader.partial}
+	for _, row := range reader.rows {
 		f.add(row)
 	}
-	f.Partial, f.Runs, f.Vendors, f.Troubled = partial, distinct(f.Runs), distinct(append(f.Vendors, reach.Vendor)), distinct(f.Troubled)
-	if f.Halts, err = HaltsOn(r, project, f.targets(reach)...); err != nil {
-		return f, err
+	f.Runs = distinct(f.Runs)
+	f.Vendors = distinct(append(f.Vendors, reach.Vendor))
+	f.Troubled = distinct(f.Troubled)
+
+	halts, err := HaltsOn(r, project, f.haltTargets(reach)...)
+	if err != nil {
+		return Footprint{}, err
 	}
-	f.Breakers, err = OpenBreakers(r, project)
-	f.Breakers = slices.DeleteFunc(f.Breakers, func(b Breaker) bool { return !slices.Contains(f.Vendors, b.Vendor) })
-	return f, err
+	f.Halts = halts
+	open, err := OpenBreakers(r, project)
+	if err != nil {
+		return Footprint{}, err
+	}
+	f.Breakers = slices.DeleteFunc(open, func(b Breaker) bool { return !slices.Contains(f.Vendors, b.Vendor) })
+	return f, nil
 }
 
 // TroubledRoots lists the root traces on which a vendor's calls are in doubt, or have failed since a time.
@@ -73,13 +86,16 @@ func TroubledRoots(r store.Reader, project, vendor string, since time.Time) ([]s
 
 func (f *Footprint) add(row footprintRow) {
 	f.Actions++
-	f.Held, f.Spent = min(f.Held+row.held, money.Max), min(f.Spent+row.spent, money.Max)
-	f.Runs, f.Vendors = append(f.Runs, row.RunID), append(f.Vendors, row.vendor)
-	if row.running {
+	f.Held = addCapped(f.Held, row.held)
+	f.Spent = addCapped(f.Spent, row.spent)
+	f.Runs = append(f.Runs, row.RunID)
+	f.Vendors = append(f.Vendors, row.vendor)
+	if !row.leaseUntil.IsZero() {
 		f.Running++
 	}
 	if row.inDoubt {
-		f.Unknown, f.HeldUnknown = f.Unknown+1, min(f.HeldUnknown+row.held, money.Max)
+		f.Unknown++
+		f.HeldUnknown = addCapped(f.HeldUnknown, row.held)
 	}
 	if row.inDoubt || row.state == Failed {
 		f.Troubled = append(f.Troubled, cmp.Or(row.RootTraceID, row.TraceID))
@@ -89,8 +105,8 @@ func (f *Footprint) add(row footprintRow) {
 	}
 }
 
-func (f *Footprint) targets(reach Reach) []Target {
-	targets := []Target{{}}
+func (f *Footprint) haltTargets(reach Reach) []Target {
+	targets := []Target{wholeProject}
 	for _, id := range reach.Traces {
 		targets = append(targets, Target{RootTraceID: id})
 	}
@@ -103,43 +119,89 @@ func (f *Footprint) targets(reach Reach) []Target {
 	return targets
 }
 
+// distinct sorts values in place, and drops the repeats and the empty string.
 func distinct(values []string) []string {
 	slices.Sort(values)
 	return slices.DeleteFunc(slices.Compact(values), func(value string) bool { return value == "" })
 }
 
-// read takes what is unsettled apart from the rest, so that a long history cannot hide it.
-func (reach Reach) read(r store.Reader, project string) (rows []footprintRow, partial bool, err error) {
-	bySeq := map[int64]footprintRow{}
-	take := func(condition string, args ...any) (count int) {
-		if err != nil {
-			return 0
-		}
-		err = r.Each(func(row store.Row) error {
-			var x footprintRow
-			var leaseUntil time.Time
-			err := row.Scan(&x.seq, &x.RunID, &x.TraceID, &x.RootTraceID, &x.vendor, &x.state, &x.irreversible, &x.inDoubt, &leaseUntil, &x.held, &x.spent)
-			x.running, count = !leaseUntil.IsZero(), count+1
-			bySeq[x.seq] = x
-			return err
-		}, "SELECT seq, run_id, trace_id, root_trace_id, vendor, state, irreversible, in_doubt, lease_until, held, spent FROM actions WHERE project = ? AND "+
-			condition+" LIMIT ?", append(args, footprintRows)...)
-		partial = partial || count == footprintRows
-		return count
+// footprintRow is the columns of an action that a footprint needs.
+type footprintRow struct {
+	trace.Origin
+	seq          int64
+	vendor       string
+	state        State
+	irreversible bool
+	inDoubt      bool
+	leaseUntil   time.Time
+	held         money.Amount
+	spent        money.Amount
+}
+
+const selectFootprintRows = "SELECT seq, run_id, trace_id, root_trace_id, vendor, state, irreversible, in_doubt, " +
+	"lease_until, held, spent FROM actions WHERE "
+
+func scanFootprintRow(row store.Row) (a footprintRow, err error) {
+	err = row.Scan(&a.seq, &a.RunID, &a.TraceID, &a.RootTraceID, &a.vendor, &a.state, &a.irreversible, &a.inDoubt,
+		&a.leaseUntil, &a.held, &a.spent)
+	return a, err
+}
+
+// footprintReader collects the rows of several queries, each action once.
+// It reads unsettled actions with queries of their own, so that a long history cannot crowd them out.
+type footprintReader struct {
+	r       store.Reader
+	project string
+	rows    map[int64]footprintRow // The key is the action's seq.
+	partial bool
+}
+
+func (f *footprintReader) readVendor(vendor string, since time.Time) error {
+	if vendor == "" {
+		return nil
 	}
-	if reach.Vendor != "" {
-		var first int64
-		first, err = store.FirstSeqAt(r, project, reach.Since)
-		take("unsettled = 1 AND vendor = ?", project, reach.Vendor)
-		take("vendor <> '' AND vendor = ? AND seq >= ? ORDER BY seq DESC", project, reach.Vendor, first)
+	firstSeq, err := store.FirstSeqAt(f.r, f.project, since)
+	if err != nil {
+		return err
 	}
-	for traces := range slices.Chunk(reach.Traces, store.MaxLimit) {
-		for _, column := range []string{"trace_id", "root_trace_id"} {
-			among := column + " <> '' AND " + column + " IN (" + store.Placeholders(len(traces)) + ")"
-			if take(among, arguments(project, traces)...) == footprintRows {
-				take("unsettled = 1 AND "+among, arguments(project, traces)...)
+	if _, err := f.read("project = ? AND unsettled = 1 AND vendor = ?", f.project, vendor); err != nil {
+		return err
+	}
+	const latest = "project = ? AND vendor <> '' AND vendor = ? AND seq >= ? ORDER BY seq DESC"
+	_, err = f.read(latest, f.project, vendor, firstSeq)
+	return err
+}
+
+func (f *footprintReader) readTraces(traces []string) error {
+	for chunk := range slices.Chunk(traces, store.MaxLimit) {
+		for _, filter := range (Selection{Traces: chunk}).filters() {
+			condition, args := filter.where(f.project)
+			truncated, err := f.read(condition, args...)
+			if err != nil {
+				return err
+			}
+			if !truncated {
+				continue
+			}
+			if _, err := f.read(condition+" AND unsettled = 1", args...); err != nil {
+				return err
 			}
 		}
 	}
-	return slices.Collect(maps.Values(bySeq)), partial, err
+	return nil
+}
+
+// read adds the actions that meet a condition, and reports whether it stopped at maxFootprintRows.
+func (f *footprintReader) read(condition string, args ...any) (truncated bool, err error) {
+	query := selectFootprintRows + condition + " LIMIT ?"
+	rows, err := store.All(f.r, scanFootprintRow, query, append(args, maxFootprintRows)...)
+	if err != nil {
+		return false, err
+	}
+	for _, row := range rows {
+		f.rows[row.seq] = row
+	}
+	truncated = len(rows) == maxFootprintRows
+	f.partial = f.partial || truncated
+	return truncated, nil
 }

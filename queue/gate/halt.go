@@ -22,6 +22,9 @@ type Target struct {
 	Agent       string `json:"agent,omitempty" doc:"The name of an agent's token."`
 }
 
+// wholeProject is the target of a halt that stops every action.
+var wholeProject = Target{}
+
 // String names the target for a sentence. No two targets share a name.
 func (t Target) String() string {
 	switch {
@@ -44,7 +47,8 @@ type HaltRequest struct {
 	Reason string `json:"reason,omitempty"`
 }
 
-// Halt is an operator's stop. Results are still accepted. It is stored as JSON, so a new field must be omitted when empty.
+// Halt is an operator's order to grant no new attempts for a target. Results are still accepted.
+// It is stored as JSON, so a new field must be omitted when empty.
 type Halt struct {
 	ID string `json:"id"`
 	HaltRequest
@@ -55,7 +59,8 @@ type Halt struct {
 }
 
 func (q HaltRequest) validate() error {
-	named := slices.DeleteFunc([]string{q.RootTraceID, q.RunID, q.Vendor, q.Agent}, func(s string) bool { return s == "" })
+	targets := []string{q.RootTraceID, q.RunID, q.Vendor, q.Agent}
+	named := slices.DeleteFunc(targets, func(target string) bool { return target == "" })
 	if len(named) > 1 {
 		return problem.Field("root_trace_id", "or run_id, vendor or agent: give one, or none to halt the whole project")
 	}
@@ -70,9 +75,12 @@ func (q HaltRequest) validate() error {
 }
 
 // Halt stops all new actions for a target. If it is already halted, that halt is returned.
-func (s *Service) Halt(ctx context.Context, actor policy.Actor, request HaltRequest) (halt Halt, created bool, err error) {
-	request.RootTraceID = cmp.Or(trace.NormalizeID(request.RootTraceID), request.RootTraceID) // never to none, which is everything
-	err = s.guard.Do(ctx, actor, policy.Operate, func(tx *store.Tx, _ policy.Actor) error {
+func (s *Service) Halt(
+	ctx context.Context, actor policy.Actor, request HaltRequest,
+) (halt Halt, created bool, err error) {
+	// An ID that normalizes to nothing is kept as it is, because an empty target would halt the whole project.
+	request.RootTraceID = cmp.Or(trace.NormalizeID(request.RootTraceID), request.RootTraceID)
+	err = s.guard.Do(ctx, actor, policy.Operate, func(tx *store.Tx, _ policy.Actor) (err error) {
 		if err := request.validate(); err != nil {
 			return err
 		}
@@ -83,11 +91,12 @@ func (s *Service) Halt(ctx context.Context, actor policy.Actor, request HaltRequ
 }
 
 func setHalt(tx *store.Tx, request HaltRequest) (halt Halt, created bool, err error) {
-	switch halts, err := HaltsOn(tx, tx.Stream(), request.Target); {
-	case err != nil:
+	existing, err := HaltsOn(tx, tx.Stream(), request.Target)
+	if err != nil {
 		return Halt{}, false, err
-	case len(halts) > 0:
-		return halts[0], false, nil
+	}
+	if len(existing) > 0 {
+		return existing[0], false, nil
 	}
 	id := ids.New()
 	if err := tx.Append(id, Halted{HaltID: id, HaltRequest: request}.versioned()); err != nil {
@@ -98,90 +107,38 @@ func setHalt(tx *store.Tx, request HaltRequest) (halt Halt, created bool, err er
 }
 
 // Lift ends a halt. A repeat changes nothing.
-func (s *Service) Lift(ctx context.Context, actor policy.Actor, id string) (halt Halt, err error) {
-	err = s.guard.Do(ctx, actor, policy.Operate, func(tx *store.Tx, _ policy.Actor) error {
-		if halt, err = findHalt(tx, tx.Stream(), id); err != nil || halt.LiftedBy != "" {
-			return err
-		}
-		if err := tx.Append(id, Lifted{HaltID: id, Target: halt.Target}.versioned()); err != nil {
-			return err
-		}
-		halt, err = findHalt(tx, tx.Stream(), id)
+func (s *Service) Lift(ctx context.Context, actor policy.Actor, id string) (Halt, error) {
+	var halt Halt
+	err := s.guard.Do(ctx, actor, policy.Operate, func(tx *store.Tx, _ policy.Actor) (err error) {
+		halt, err = liftHalt(tx, id)
 		return err
 	})
 	return halt, err
 }
 
-// Halts lists the halts in force, latest first.
-func (s *Service) Halts(ctx context.Context, actor policy.Actor, paging store.Paging) (page store.Page[Halt], err error) {
-	err = s.guard.Read(ctx, actor, policy.Read, func(r store.Reader) error {
-		halts, err := store.All(r, scanHalt, selectHalts+"active = 1 AND id < ? ORDER BY id DESC LIMIT ?", actor.Project, cmp.Or(paging.Cursor, store.PrefixEnd("")), paging.Size()+1)
-		page = store.PageOf(halts, paging, func(h Halt) string { return h.ID })
-		return err
-	})
-	return page, err
-}
-
-// checkHalts looks at the key's first grant and at the approval as well as at this call,
-// so that leaving out a run or a trace dodges nothing, and neither does handing an approval to another agent.
-func (c *call) checkHalts() error {
-	work := haltable{
-		vendor:  c.terms.Vendor,
-		agents:  []string{c.actor.Name},
-		origins: []trace.Origin{c.terms.Origin, c.request.Origin},
-	}
-	if c.approval != nil {
-		work.agents = append(work.agents, policy.NameOf(c.approval.SubmittedBy))
-		work.origins = append(work.origins, c.approval.Origin)
-	}
-	halt, halted, err := work.findHalt(c, c.Stream(), c.roots)
+func liftHalt(tx *store.Tx, id string) (Halt, error) {
+	halt, err := findHalt(tx, tx.Stream(), id)
 	if err != nil {
-		return err
+		return Halt{}, err
 	}
-	if halted {
-		return halt.refusal()
+	if halt.LiftedBy != "" {
+		return halt, nil
 	}
-	return nil
+	if err := tx.Append(id, Lifted{HaltID: id, Target: halt.Target}.versioned()); err != nil {
+		return Halt{}, err
+	}
+	return findHalt(tx, tx.Stream(), id)
 }
 
-func (h Halt) refusal() *problem.Error {
-	return conflict("halted", "%s has halted new actions for %s: %s", h.By, h.Target, h.Reason).With("halt_id", h.ID)
-}
-
-// haltable is all that a halt could name about a piece of work.
-type haltable struct {
-	vendor  string
-	agents  []string
-	origins []trace.Origin
-}
-
-// findHalt finds a halt in force that covers the work.
-func (h haltable) findHalt(r store.Reader, project string, roots Roots) (halt Halt, found bool, err error) {
-	possible, err := anyHalt(r, project)
-	if err != nil || !possible {
-		return Halt{}, false, err
-	}
-	targets := []Target{{}, {Vendor: h.vendor}}
-	for _, agent := range h.agents {
-		targets = append(targets, Target{Agent: agent})
-	}
-	var traces []string
-	for _, origin := range h.origins {
-		targets = append(targets, Target{RunID: origin.RunID})
-		traces = append(traces, origin.TraceID, origin.RootTraceID)
-	}
-	for _, id := range distinct(traces) {
-		ancestors, err := roots(r, project, id)
+// Halts lists the halts in force, latest first.
+func (s *Service) Halts(ctx context.Context, actor policy.Actor, paging store.Paging) (store.Page[Halt], error) {
+	return policy.Query(ctx, s.guard, actor, policy.Read, func(r store.Reader) (store.Page[Halt], error) {
+		const query = selectHalts + "active = 1 AND id < ? ORDER BY id DESC LIMIT ?"
+		before := cmp.Or(paging.Cursor, store.PrefixEnd(""))
+		halts, err := store.All(r, store.Record[Halt], query, actor.Project, before, paging.Size()+1)
 		if err != nil {
-			return Halt{}, false, err
+			return store.Page[Halt]{}, err
 		}
-		for _, root := range append(ancestors, id) {
-			targets = append(targets, Target{RootTraceID: root})
-		}
-	}
-	halts, err := HaltsOn(r, project, targets...)
-	if err != nil || len(halts) == 0 {
-		return Halt{}, false, err
-	}
-	return halts[0], true, nil
+		return store.PageOf(halts, paging, func(h Halt) string { return h.ID }), nil
+	})
 }

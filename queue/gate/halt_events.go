@@ -4,7 +4,7 @@ import (
 	"github.com/sluice-console/sluice/store"
 )
 
-// Halted records a halt. Its ID is the subject of both events here.
+// Halted records a halt. The halt's ID is the subject of every halt event.
 type Halted struct {
 	HaltID string `json:"halt_id"`
 	HaltRequest
@@ -31,6 +31,7 @@ type AgentLifted struct{ Lifted }
 func (AgentHalted) EventVersion() int { return 2 }
 func (AgentLifted) EventVersion() int { return 2 }
 
+// versioned returns the event in the oldest version that can express it.
 func (e Halted) versioned() store.Payload {
 	if e.Agent != "" {
 		return AgentHalted{e}

@@ -18,21 +18,19 @@ type Filter struct {
 	Vendor      string
 	Key         string
 	Budget      string
-	Trace       string // as its trace or its root
+	Trace       string // It matches an action's trace or its root.
 	Compensates string
 	InDoubt     bool
 	Holding     bool
-	Oldest      bool // first
+	Oldest      bool // It lists the oldest first.
 	store.Paging
 }
 
 // List returns one page of actions.
-func (s *Service) List(ctx context.Context, actor policy.Actor, filter Filter) (page store.Page[Action], err error) {
-	err = s.guard.Read(ctx, actor, policy.Read, func(r store.Reader) error {
-		page, err = filter.Read(r, actor.Project)
-		return err
+func (s *Service) List(ctx context.Context, actor policy.Actor, filter Filter) (store.Page[Action], error) {
+	return policy.Query(ctx, s.guard, actor, policy.Read, func(r store.Reader) (store.Page[Action], error) {
+		return filter.Read(r, actor.Project)
 	})
-	return page, err
 }
 
 // Read is List for a caller that has checked access itself.
@@ -44,20 +42,28 @@ func (f Filter) Read(r store.Reader, project string) (store.Page[Action], error)
 	if err := check.OneOf("state", cmp.Or(f.State, Running), States...); err != nil {
 		return store.Page[Action]{}, err
 	}
-	where, beyond, order := f.where(project), "seq < ?", " ORDER BY seq DESC LIMIT ?"
+	where := f.where(project)
+	where.If(cursor > 0 && f.Oldest, "seq > ?", cursor)
+	where.If(cursor > 0 && !f.Oldest, "seq < ?", cursor)
+	order := " ORDER BY seq DESC LIMIT ?"
 	if f.Oldest {
-		beyond, order = "seq > ?", " ORDER BY seq LIMIT ?"
+		order = " ORDER BY seq LIMIT ?"
 	}
-	where.If(cursor > 0, beyond, cursor)
 	actions, err := selectActions(r, project, where.SQL()+order, append(where.Args(), f.Size()+1)...)
-	return store.PageOf(actions, f.Paging, Action.Cursor), err
+	if err != nil {
+		return store.Page[Action]{}, err
+	}
+	return store.PageOf(actions, f.Paging, Action.Cursor), nil
 }
 
 // Cursor starts a list just beyond the action.
 func (a Action) Cursor() string { return strconv.FormatInt(a.Seq, 10) }
 
 // where spells out the conditions of the one partial index that each filter should use.
-func (f Filter) where(project string) (where store.Where) {
+func (f Filter) where(project string) store.Where {
+	const onTrace = `seq IN (SELECT seq FROM actions WHERE project = ? AND trace_id <> '' AND trace_id = ?
+		UNION ALL SELECT seq FROM actions WHERE project = ? AND root_trace_id <> '' AND root_trace_id = ?)`
+	var where store.Where
 	where.If(f.State != "", "state = ?", f.State)
 	where.If(f.Key != "", "key = ?", f.Key)
 	where.If(f.RunID != "", "run_id <> '' AND run_id = ?", f.RunID)
@@ -66,8 +72,7 @@ func (f Filter) where(project string) (where store.Where) {
 	where.If(f.Vendor != "" && f.InDoubt, "unsettled = 1")
 	where.If(f.Budget != "", "budget = ?", f.Budget)
 	where.If(f.Budget != "" && !f.Holding, "budget <> ''")
-	where.If(f.Trace != "", `seq IN (SELECT seq FROM actions WHERE project = ? AND trace_id <> '' AND trace_id = ?
-		UNION ALL SELECT seq FROM actions WHERE project = ? AND root_trace_id <> '' AND root_trace_id = ?)`, project, f.Trace, project, f.Trace)
+	where.If(f.Trace != "", onTrace, project, f.Trace, project, f.Trace)
 	where.If(f.Compensates != "", "compensates <> '' AND compensates = ?", f.Compensates)
 	where.If(f.InDoubt, "in_doubt = 1")
 	where.If(f.Holding, "held > 0")
@@ -80,18 +85,25 @@ const maxPageContent = 8 << 20
 // ListDetails is List with each action's bodies.
 func (s *Service) ListDetails(ctx context.Context, actor policy.Actor, filter Filter) (store.Page[Detail], error) {
 	page, err := s.List(ctx, actor, filter)
-	details, size := store.Page[Detail]{Next: page.Next}, 0
-	for i := 0; i < len(page.Items) && err == nil; i++ {
+	if err != nil {
+		return store.Page[Detail]{}, err
+	}
+	details := store.Page[Detail]{Next: page.Next}
+	size := 0
+	for i, a := range page.Items {
 		if size > maxPageContent {
 			details.Next = page.Items[i-1].Cursor()
 			break
 		}
-		var detail Detail
-		detail, err = s.withContent(s.guard.Store().Read(ctx), page.Items[i])
-		details.Items, size = append(details.Items, detail), size+len(detail.Arguments)
+		detail, err := s.detailOf(s.guard.Store().Read(ctx), a)
+		if err != nil {
+			return store.Page[Detail]{}, err
+		}
+		details.Items = append(details.Items, detail)
+		size += len(detail.Arguments)
 		for _, content := range detail.Contents {
 			size += len(content.Result) + len(content.Evidence)
 		}
 	}
-	return details, err
+	return details, nil
 }

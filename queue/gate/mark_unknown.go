@@ -12,7 +12,7 @@ import (
 // ends. The attempt is then unknown, and is settled like any other. Naming the attempt keeps a page that was left
 // open from ending a later one. A repeat changes nothing.
 func (s *Service) MarkUnknown(ctx context.Context, actor policy.Actor, id, attemptID, reason string) (Detail, error) {
-	return s.change(ctx, actor, policy.Operate, id, func(t turn, _ policy.Actor, a Action) error {
+	return s.updateAction(ctx, actor, policy.Operate, id, func(c command, _ policy.Actor, a Action) error {
 		err := cmp.Or(
 			check.Key("attempt_id", attemptID),
 			check.Required("reason", reason),
@@ -21,7 +21,7 @@ func (s *Service) MarkUnknown(ctx context.Context, actor policy.Actor, id, attem
 		if err != nil {
 			return err
 		}
-		attempt, err := a.attempt(attemptID)
+		attempt, err := a.findAttempt(attemptID)
 		if err != nil {
 			return refuse(err)
 		}
@@ -32,7 +32,7 @@ func (s *Service) MarkUnknown(ctx context.Context, actor policy.Actor, id, attem
 			const format = "that attempt at %s is no longer running; it is now: %s"
 			return refuse(a.refusal("attempt_closed", format, a.Key, attempt.Ending()))
 		}
-		_, err = t.advance(a, MarkedUnknown{Ref: a.Ref, AttemptID: attemptID, Note: reason}, effect{})
+		_, err = c.recordOutcome(a, MarkedUnknown{Ref: a.Ref, AttemptID: attemptID, Note: reason}, assessment{})
 		return err
 	})
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/sluice-console/sluice/internal/words"
 )
 
-// shownLength bounds each name and value in the message of a mismatch.
-const shownLength = 80
+// maxShownLength bounds each name and value in the message of a mismatch.
+const maxShownLength = 80
 
 // refuseMismatch says where the call's action differs from the one that was approved.
 func (c *call) refuseMismatch() error {
@@ -37,7 +37,8 @@ func (c *call) refuseMismatch() error {
 	}
 	d := firstDifference("action.args", canonicalArgs(approved.Content.Args), canonicalArgs(c.request.Action.Args))
 	const format = "%s differs: approved %s, sent %s; %s"
-	return c.refuseApproval(code, format, d.path, shown(d.approved), shown(d.sent), advice).With("argument", d.path)
+	return c.refuseApproval(code, format, d.path, showValue(d.approved), showValue(d.sent), advice).
+		With("argument", d.path)
 }
 
 // canonicalArgs gives arguments the spelling that their digest covers.
@@ -62,7 +63,7 @@ func firstDifference(path string, approved, sent json.RawMessage) difference {
 		slices.Sort(names)
 		for _, name := range names {
 			if !slices.Equal(left[name], right[name]) {
-				return firstDifference(path+"."+words.Clip(name, shownLength), left[name], right[name])
+				return firstDifference(path+"."+words.Clip(name, maxShownLength), left[name], right[name])
 			}
 		}
 	}
@@ -92,6 +93,6 @@ func itemAt(items []json.RawMessage, i int) json.RawMessage {
 	return items[i]
 }
 
-func shown(value json.RawMessage) string {
-	return cmp.Or(words.Clip(string(value), shownLength), "nothing")
+func showValue(value json.RawMessage) string {
+	return cmp.Or(words.Clip(string(value), maxShownLength), "nothing")
 }

@@ -86,7 +86,7 @@ func TestTheModelFailsWithACheckRemoved(t *testing.T) {
 		want     string
 	}{
 		{"state", carefulModel, "applied twice"},
-		{"twins", carefulModel, "applied twice"},
+		{"duplicates", carefulModel, "applied twice"},
 		{"approval", carefulModel, "not approved"},
 		{"budget", carefulModel, "overdrawn"},
 		{"binding", carelessModel, "applied twice"},

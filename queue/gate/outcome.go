@@ -1,125 +1,123 @@
 package gate
 
 import (
-	"fmt"
-	"time"
-
-	"github.com/sluice-console/sluice/internal/ids"
-	"github.com/sluice-console/sluice/internal/risk"
-	"github.com/sluice-console/sluice/policy"
-	"github.com/sluice-console/sluice/queue/review"
+	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/queue/budget"
 	"github.com/sluice-console/sluice/store"
 )
 
-// The choices of a review of kind outcome.
-const (
-	Applied    = "applied"
-	NotApplied = "not_applied"
-	Retry      = "retry"
-	Compensate = "compensate"
-)
-
-type outcomeKind struct{ *Service }
-
-func (outcomeKind) Permission() policy.Permission { return policy.Operate }
-
-func (k outcomeKind) Options(r store.Reader, asked review.Review, now time.Time) ([]review.Option, error) {
-	a, err := Find(r, asked.Project, asked.About)
-	if err != nil {
-		return nil, err
+// recordOutcome appends an event that tells of an attempt's outcome, and everything that follows from it.
+// It returns the action as it then is.
+func (c command) recordOutcome(before Action, event store.Payload, assessed assessment) (Action, error) {
+	if _, err := before.Spent.Add(assessed.charge); err != nil {
+		return Action{}, problem.Field("cost", "is too large: an action's spend %v", err)
 	}
-	rules, err := k.policies.Current(r, asked.Project)
-	if err != nil {
-		return nil, err
+	if err := c.Append(before.ActionID, event); err != nil {
+		return Action{}, err
 	}
-	return a.Options(rules.Gate, now), nil
+	a, err := Find(c, c.Stream(), before.ActionID)
+	if err != nil {
+		return Action{}, err
+	}
+	return c.followUp(before, a, assessed)
 }
 
-// Options lists the choices that are safe now for an action in doubt.
-func (a Action) Options(rules policy.Gate, now time.Time) []review.Option {
-	option := func(id, label, hint string, costs bool) review.Option {
-		grave := a.Irreversibility == risk.Irreversible && (id == NotApplied || id == Compensate)
-		return review.Option{Choice: review.Choice{ID: id, Label: label}, Hint: hint, NeedsNote: true, TakesAmount: costs && a.Budget != "", NeedsCheck: grave}
+// followUp records what follows when an action has changed from before to a: the money that moves, an overrun,
+// a contradiction, the change to the vendor's breaker, and the start or end of a doubt.
+func (c command) followUp(before, a Action, assessed assessment) (Action, error) {
+	if err := c.settleBudget(before, a, assessed); err != nil {
+		return Action{}, err
 	}
-	options := []review.Option{option(Applied, "It was applied", "The hold becomes spend, and the agent does not call again.", true)}
-	if !a.Last().running() && !now.Before(a.SettlesAt(rules.SettleTime)) {
-		options = append(options, option(NotApplied, "It was not applied", "The hold is released, and the agent may call again. If it was applied after all, it happens twice.", false))
+	// An action with no budget held nothing, so any cost is an overrun.
+	if assessed.charge > 0 && assessed.cost > a.Cost {
+		overran := Overran{Ref: a.Ref, Held: a.Cost, Cost: assessed.cost}
+		if err := c.AppendAs(store.SystemActor, a.ActionID, overran); err != nil {
+			return Action{}, err
+		}
 	}
-	if a.Escalated && a.SafeToRetry(now, a.Last().Lease) { // until then, the agent may retry unasked
-		options = append(options, option(Retry, "Retry with the same key", "The agent calls again. The vendor still knows the key, so it applies it once.", false))
-	}
-	return append(options, option(Compensate, "Applied, but undo it", "The hold becomes spend, and the agent is asked to undo it as a new action.", true))
-}
-
-func (k outcomeKind) Withheld(tx *store.Tx, asked review.Review, choice string) error {
-	t, err := k.turn(tx)
+	a, err := c.recordContradiction(a, assessed)
 	if err != nil {
-		return err
+		return Action{}, err
 	}
-	a, err := Find(tx, asked.Project, asked.About)
-	if err != nil {
-		return err
+	if vendorCallEnded(before, a) {
+		if err := c.moveBreaker(a); err != nil {
+			return Action{}, err
+		}
 	}
-	return a.withheld(choice, t.rules.Gate, tx.Now())
+	return c.trackDoubt(before, a, assessed.source)
 }
 
-// withheld refuses a choice that is not among the Options only because its time has not come.
-func (a Action) withheld(choice string, rules policy.Gate, now time.Time) error {
-	if settles := a.SettlesAt(rules.SettleTime); choice == NotApplied && now.Before(settles) {
-		return a.tooEarly(settles, now)
+// settleBudget releases the hold that the action no longer needs, and charges what it has newly spent.
+// The two are separate entries only if they belong to different months.
+func (c command) settleBudget(before, a Action, assessed assessment) error {
+	release := budget.Settled{Payer: a.payer(), Month: a.Last().Month, Released: before.Held() - a.Held()}
+	charge := budget.Settled{Payer: a.payer(), Month: assessed.month, Spent: assessed.charge}
+	if a.Budget == "" || (release.Released == 0 && charge.Spent == 0) {
+		return nil
 	}
-	return nil
-}
-
-func (outcomeKind) Quorum(*store.Tx, review.Review, review.Vote) (int, error) { return 1, nil }
-
-func (k outcomeKind) Close(tx *store.Tx, decided review.Review) error {
-	t, err := k.turn(tx)
+	if release.Month == charge.Month {
+		charge.Released = release.Released
+		release.Released = 0
+	}
+	b, err := budget.Find(c, c.Stream(), a.Budget)
 	if err != nil {
 		return err
 	}
-	a, err := Find(tx, tx.Stream(), decided.About)
-	if err != nil {
+	if err := b.Settle(c.Tx, release); err != nil {
 		return err
 	}
-	return t.choose(a, decided.Decision.Vote)
+	return b.Settle(c.Tx, charge)
 }
 
-func (t turn) choose(a Action, vote review.Vote) error {
-	if vote.Choice == Retry {
-		return t.Append(a.ActionID, AttemptAllowed{Ref: a.Ref, Note: vote.Note, RecoverBy: after(t.Now(), t.rules.Gate.RecoverWithin.Std())})
+func (c command) recordContradiction(a Action, assessed assessment) (Action, error) {
+	if assessed.contradiction == "" {
+		return a, nil
 	}
-	_, err := t.recordFinding(a, Found{
-		Word: Word{Cost: vote.Amount}, Applied: vote.Choice != NotApplied, Source: FromOperator, Note: vote.Note, Compensate: vote.Choice == Compensate,
-	})
-	return err
+	event := Contradicted{Ref: a.Ref, SecondSuccess: assessed.secondSuccess, Detail: assessed.contradiction}
+	return c.appendAsSystem(a, event)
 }
 
-// askOperator puts an unknown outcome in the queue, ranked as its action was. The evidence stays with the action.
-func (t turn) askOperator(a Action) (Action, error) {
-	terms := review.Terms{
-		Kind: review.Outcome, Key: a.ActionID + "/" + ids.New(), Title: a.Question(), About: a.ActionID, Vendor: a.Vendor,
-		Stated: a.Irreversibility, Deadline: a.Deadline, Blocks: a.Blocks, Origin: a.Origin,
+// trackDoubt records a doubt that begins or ends, and keeps the action's outcome review in step.
+func (c command) trackDoubt(before, a Action, source Source) (Action, error) {
+	switch {
+	case before.InDoubt() && !a.InDoubt():
+		return c.endDoubt(a, source)
+	case !a.InDoubt():
+		return a, nil
+	case a.Escalated:
+		return a, c.reviseOutcomeReview(a)
+	case !before.InDoubt():
+		return c.beginDoubt(a)
+	default:
+		return c.escalateIfStuck(a)
 	}
-	if a.Cost > 0 {
-		terms.BudgetRisk = &a.Cost
+}
+
+func (c command) beginDoubt(a Action) (Action, error) {
+	unknown := BecameUnknown{Ref: a.Ref, Held: a.Held(), Reason: a.Last().Why()}
+	if a.agentCanRecover(c.Now()) {
+		unknown.RecoverBy = c.recoveryDeadline()
 	}
-	asked, err := review.Ask(t.Tx, terms, review.Content{})
+	a, err := c.appendAsSystem(a, unknown)
 	if err != nil {
-		return a, err
+		return Action{}, err
 	}
-	return t.observe(a, OperatorAsked{Ref: a.Ref, ReviewID: asked.ID})
+	return c.escalateIfStuck(a)
 }
 
-// revise makes an operator read again before deciding, since there is news.
-func (t turn) revise(a Action) error {
-	return review.Revise(t.Tx, a.OutcomeReviewID, a.Question(), review.Content{})
+// escalateIfStuck asks an operator about an action in doubt, unless its agent may still settle it.
+func (c command) escalateIfStuck(a Action) (Action, error) {
+	if a.Last().running() || a.agentCanRecover(c.Now()) {
+		return a, nil
+	}
+	return c.escalate(a)
 }
 
-// Question is what an operator is asked about an action in doubt.
-func (a Action) Question() string {
-	if a.Vendor == "" {
-		return fmt.Sprintf("Did %.200s go through?", a.Key)
+func (c command) endDoubt(a Action, source Source) (Action, error) {
+	if a.Escalated {
+		if err := c.closeOutcomeReview(a, source); err != nil {
+			return Action{}, err
+		}
 	}
-	return fmt.Sprintf("Did %.200s go through at %.200s?", a.Key, a.Vendor)
+	return c.appendAsSystem(a, Settled{Ref: a.Ref, State: a.State(), Source: source, Automatic: !source.isPerson()})
 }

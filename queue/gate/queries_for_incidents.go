@@ -12,7 +12,7 @@ import (
 // Selection picks the actions that are on any of some traces, in any of some runs, or at a vendor.
 // The zero value picks none.
 type Selection struct {
-	Traces []string // each matches an action's trace or its root
+	Traces []string // Each matches an action's trace or its root.
 	Runs   []string
 	Vendor string
 }
@@ -40,12 +40,8 @@ func (s Selection) filters() []columnFilter {
 
 // where repeats the condition of the column's partial index, which neither database infers from arguments.
 func (f columnFilter) where(project string) (condition string, args []any) {
-	args = []any{project}
-	for _, value := range f.values {
-		args = append(args, value)
-	}
 	among := f.column + " IN (" + store.Placeholders(len(f.values)) + ")"
-	return "project = ? AND " + f.column + " <> '' AND " + among, args
+	return "project = ? AND " + f.column + " <> '' AND " + among, queryArgs(project, f.values)
 }
 
 // StartedSince reports whether one of the selected actions began after a time, or was granted another
@@ -83,10 +79,10 @@ func (f columnFilter) startedFrom(r store.Reader, project string, firstSeq int64
 	return store.Value[bool](r, newAttempt, append(args, limit, firstSeq, Granted{}.EventType())...)
 }
 
-// ReadRunFootprint sums up to limit actions of some runs: the unsettled ones first, and then the latest.
+// ReadRunFootprint sums up at most limit actions of some runs: the unsettled ones first, and then the latest.
 // It gives the counts, the amounts, and the halts on the project or the runs. The other lists stay empty.
 func ReadRunFootprint(r store.Reader, project string, runs []string, limit int) (Footprint, error) {
-	targets := []Target{{}}
+	targets := []Target{wholeProject}
 	for _, run := range runs {
 		targets = append(targets, Target{RunID: run})
 	}

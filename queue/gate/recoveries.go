@@ -7,46 +7,68 @@ import (
 	"github.com/sluice-console/sluice/store"
 )
 
-// longestPause bounds how long an open breaker can keep an unknown outcome from an operator.
-const longestPause = duration.Day
+// The table recoveries has a row for each action in doubt that its agent may still settle without an operator.
+// The sweep escalates the action at the row's review_at. An agent cannot recover while the vendor's breaker is open,
+// so that time does not count. At give_up_at the action is escalated whatever the breaker's state.
 
-func pastRecovery(r store.Reader, project string, now time.Time) ([]Action, error) {
-	return store.All(r, scanAction, `SELECT a.record FROM recoveries r CROSS JOIN actions a
+// maxRecoveryPause bounds how long an open breaker can keep an unknown outcome from an operator.
+const maxRecoveryPause = duration.Day
+
+// recoveryDeadline is when an operator is asked about an action whose agent starts to recover now.
+func (c command) recoveryDeadline() time.Time {
+	return timeAfter(c.Now(), c.rules.Gate.RecoverWithin.Std())
+}
+
+// findOverdueRecoveries reads one page of the actions that have not recovered in time and are not running.
+func findOverdueRecoveries(r store.Reader, project string, now time.Time) ([]Action, error) {
+	const query = `SELECT a.record FROM recoveries r CROSS JOIN actions a
 		WHERE r.project = ? AND a.project = r.project AND a.id = r.action_id AND a.lease_until = 0
-		AND (r.give_up_at <= ? OR (r.review_at <= ? AND r.vendor NOT IN (SELECT vendor FROM breakers WHERE project = ? AND is_open = 1)))
-		ORDER BY r.action_id LIMIT ?`, project, now, now, project, sweepPage)
+		AND (r.give_up_at <= ?
+			OR (r.review_at <= ? AND r.vendor NOT IN (SELECT vendor FROM breakers WHERE project = ? AND is_open = 1)))
+		ORDER BY r.action_id LIMIT ?`
+	return store.All(r, store.Record[Action], query, project, now, now, project, sweepPageSize)
 }
 
 func registerRecoveries(schema *store.Schema) {
-	store.Project(schema, func(w store.Writer, e store.Event, c BecameUnknown) error { return awaitRecovery(w, e, c.RecoverBy) })
-	store.Project(schema, func(w store.Writer, e store.Event, c AttemptAllowed) error { return awaitRecovery(w, e, c.RecoverBy) })
-	store.Project(schema, func(w store.Writer, e store.Event, _ OperatorAsked) error { return endRecovery(w, e) })
-	store.Project(schema, func(w store.Writer, e store.Event, _ Settled) error { return endRecovery(w, e) })
-	store.Project(schema, func(w store.Writer, e store.Event, c BreakerClosed) error {
-		b, err := findBreaker(w, e.Stream, c.Vendor)
-		if err != nil {
-			return err
-		}
-		return w.Exec("UPDATE recoveries SET review_at = review_at + ? - CASE WHEN since > ? THEN since ELSE ? END WHERE project = ? AND vendor = ?",
-			e.Time, b.OpenedAt, b.OpenedAt, e.Stream, c.Vendor)
+	store.Project(schema, func(w store.Writer, e store.Event, unknown BecameUnknown) error {
+		return insertRecovery(w, e, unknown.RecoverBy)
 	})
+	store.Project(schema, func(w store.Writer, e store.Event, allowed AttemptAllowed) error {
+		return insertRecovery(w, e, allowed.RecoverBy)
+	})
+	store.Project(schema, func(w store.Writer, e store.Event, _ OperatorAsked) error { return deleteRecovery(w, e) })
+	store.Project(schema, func(w store.Writer, e store.Event, _ Settled) error { return deleteRecovery(w, e) })
+	store.Project(schema, extendRecoveries)
 }
 
-func awaitRecovery(w store.Writer, e store.Event, by time.Time) error {
-	if by.IsZero() {
+func insertRecovery(w store.Writer, e store.Event, recoverBy time.Time) error {
+	if recoverBy.IsZero() {
 		return nil
 	}
 	a, err := Find(w, e.Stream, e.Subject)
 	if err != nil {
 		return err
 	}
-	giveUp := by.Add(longestPause)
-	if lastChance := a.KeyUntil.Add(-a.Last().Lease.Std()); a.Recovery == Idempotent && lastChance.Before(giveUp) {
-		giveUp = lastChance
+	giveUpAt := recoverBy.Add(maxRecoveryPause)
+	lastSafeRetry := a.KeyUntil.Add(-a.Last().Lease.Std())
+	if a.Recovery == Idempotent && lastSafeRetry.Before(giveUpAt) {
+		giveUpAt = lastSafeRetry
 	}
-	return w.Exec("INSERT INTO recoveries VALUES (?, ?, ?, ?, ?, ?)", e.Stream, e.Subject, a.Vendor, e.Time, by, giveUp)
+	const insert = "INSERT INTO recoveries VALUES (?, ?, ?, ?, ?, ?)"
+	return w.Exec(insert, e.Stream, e.Subject, a.Vendor, e.Time, recoverBy, giveUpAt)
 }
 
-func endRecovery(w store.Writer, e store.Event) error {
+func deleteRecovery(w store.Writer, e store.Event) error {
 	return w.Exec("DELETE FROM recoveries WHERE project = ? AND action_id = ?", e.Stream, e.Subject)
+}
+
+// extendRecoveries gives each recovery at a vendor back the time that it lost while the breaker was open.
+func extendRecoveries(w store.Writer, e store.Event, closed BreakerClosed) error {
+	b, err := findBreaker(w, e.Stream, closed.Vendor)
+	if err != nil {
+		return err
+	}
+	const extend = `UPDATE recoveries SET review_at = review_at + ? - CASE WHEN since > ? THEN since ELSE ? END
+		WHERE project = ? AND vendor = ?`
+	return w.Exec(extend, e.Time, b.OpenedAt, b.OpenedAt, e.Stream, closed.Vendor)
 }

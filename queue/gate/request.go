@@ -36,13 +36,6 @@ type Request struct {
 	trace.Origin
 }
 
-func (q Request) cost() money.Amount {
-	if q.Cost == nil {
-		return 0
-	}
-	return *q.Cost
-}
-
 func (q Request) validate() error {
 	return cmp.Or(
 		check.Key("key", q.Key),
@@ -74,33 +67,25 @@ func validateCost(cost *money.Amount) error {
 // terms is what the request would fix if it were its key's first grant.
 func (q Request) terms(id, digest string, rules policy.Gate, now time.Time) Terms {
 	terms := Terms{
-		Ref:    Ref{ActionID: id, Key: q.Key, Name: q.Action.Name, Vendor: q.Vendor, Budget: q.Budget, Irreversibility: q.Irreversibility, Origin: q.Origin},
-		Digest: digest, Cost: q.cost(), Recovery: q.Recovery, MaxAttempts: cmp.Or(q.MaxAttempts, rules.MaxAttempts),
-		Deadline: q.Deadline.UTC().Truncate(time.Microsecond), Blocks: q.Blocks,
+		Ref: Ref{
+			ActionID:        id,
+			Key:             q.Key,
+			Name:            q.Action.Name,
+			Vendor:          q.Vendor,
+			Budget:          q.Budget,
+			Irreversibility: q.Irreversibility,
+			Origin:          q.Origin,
+		},
+		Digest:      digest,
+		Cost:        costOr(q.Cost, 0),
+		Recovery:    q.Recovery,
+		MaxAttempts: cmp.Or(q.MaxAttempts, rules.MaxAttempts),
+		Deadline:    q.Deadline.UTC().Truncate(time.Microsecond),
+		Blocks:      q.Blocks,
 	}
 	if q.Recovery == Idempotent {
-		terms.KeyUntil = after(now, cmp.Or(q.KeyValidFor, &rules.KeyValidFor).Std())
+		validFor := cmp.Or(q.KeyValidFor, &rules.KeyValidFor)
+		terms.KeyUntil = timeAfter(now, validFor.Std())
 	}
 	return terms
 }
-
-// changed names the first fixed term that differs in other, if any does.
-func (t Terms) changed(other Terms) string {
-	switch {
-	case t.Digest != other.Digest:
-		return "action"
-	case t.Vendor != other.Vendor:
-		return "vendor"
-	case t.Budget != other.Budget:
-		return "budget"
-	case t.Cost != other.Cost:
-		return "cost"
-	case t.Recovery != other.Recovery:
-		return "recovery"
-	default:
-		return ""
-	}
-}
-
-// after adds to a time at the precision that is stored.
-func after(now time.Time, d time.Duration) time.Time { return now.Add(d).Truncate(time.Microsecond) }

@@ -4,10 +4,10 @@ import (
 	"github.com/sluice-console/sluice/store"
 )
 
-// HaltAfterRestore makes a project safe after a restore, which has forgotten whatever followed the backup:
-// it halts the project until an operator lifts that, and makes every running action unknown. It counts those.
+// HaltAfterRestore makes a project safe after a restore, which has forgotten whatever followed the backup.
+// It halts the project until an operator lifts the halt, makes every running action unknown, and returns their number.
 func (s *Service) HaltAfterRestore(tx *store.Tx, reason string) (int, error) {
-	t, err := s.turn(tx)
+	c, err := s.newCommand(tx)
 	if err != nil {
 		return 0, err
 	}
@@ -15,8 +15,13 @@ func (s *Service) HaltAfterRestore(tx *store.Tx, reason string) (int, error) {
 		return 0, err
 	}
 	running, err := selectActions(tx, tx.Stream(), "lease_until > 0 ORDER BY lease_until, seq")
-	for i := 0; i < len(running) && err == nil; i++ {
-		_, err = t.lapse(running[i], Restored)
+	if err != nil {
+		return 0, err
 	}
-	return len(running), err
+	for _, a := range running {
+		if _, err := c.lapse(a, Restored); err != nil {
+			return 0, err
+		}
+	}
+	return len(running), nil
 }

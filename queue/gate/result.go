@@ -17,7 +17,7 @@ const (
 	maxChecks  = 50
 )
 
-// Result is a worker's word on its own attempt.
+// Result is what a worker reports of its own attempt.
 type Result struct {
 	Outcome   State           `json:"outcome" enum:"succeeded,failed,unknown" doc:"failed means surely not applied. If in doubt, say unknown."`
 	AttemptID string          `json:"attempt_id"`
@@ -45,16 +45,22 @@ func (r Result) validate() error {
 	)
 }
 
-// An output's address may be of any scheme, such as s3. Only http and https become links.
+// validateOutputs accepts an address of any scheme, such as s3. Only http and https become links.
 func validateOutputs(outputs []Output) error {
 	for i, output := range outputs {
 		field := fmt.Sprintf("outputs[%d]", i)
-		err := cmp.Or(check.Line(field+".label", output.Label, check.MaxTitle), check.Line(field+".url", output.URL, check.MaxNote), check.Count(field+".checks", len(output.Checks), maxChecks))
-		for name := range output.Checks {
-			err = cmp.Or(err, check.Key(field+".checks", name))
-		}
+		err := cmp.Or(
+			check.Line(field+".label", output.Label, check.MaxTitle),
+			check.Line(field+".url", output.URL, check.MaxNote),
+			check.Count(field+".checks", len(output.Checks), maxChecks),
+		)
 		if err != nil {
 			return err
+		}
+		for name := range output.Checks {
+			if err := check.Key(field+".checks", name); err != nil {
+				return err
+			}
 		}
 	}
 	return check.Count("outputs", len(outputs), maxOutputs)
@@ -66,91 +72,53 @@ func (s *Service) Report(ctx context.Context, actor policy.Actor, id string, res
 	if err := result.validate(); err != nil {
 		return Detail{}, err
 	}
-	return s.change(ctx, actor, policy.Submit, id, func(t turn, actor policy.Actor, a Action) error {
-		attempt, err := a.attempt(result.AttemptID)
+	return s.updateAction(ctx, actor, policy.Submit, id, func(c command, actor policy.Actor, a Action) error {
+		attempt, err := a.findAttempt(result.AttemptID)
 		if err != nil {
 			return refuse(err)
 		}
-		if result.Outcome == Failed && actor.IsMachine() && attempt.By != actor.String() { // a failure frees the key for another call
-			return policy.Deny(t.Tx, actor, a.Origin, problem.New(problem.Forbidden, "forbidden", "only %s, whose attempt it is, can say that it failed", policy.NameOf(attempt.By)))
+		// A failure frees the key for another call, so one agent may not report it for another.
+		if result.Outcome == Failed && actor.IsMachine() && attempt.By != actor.String() {
+			const format = "only %s, whose attempt it is, can say that it failed"
+			denial := problem.New(problem.Forbidden, "forbidden", format, policy.NameOf(attempt.By))
+			return policy.Deny(c.Tx, actor, a.Origin, denial)
 		}
 		if attempt.State == Succeeded && result.Outcome == Failed {
 			return refuse(a.refusal("attempt_closed", "that attempt at %s has succeeded, and success is final", a.Key))
 		}
-		if !attempt.learnsFrom(result.Outcome) {
+		if !attempt.isNewOutcome(result.Outcome) {
 			return nil
 		}
-		return t.report(a, attempt, result)
+		return c.recordResult(a, attempt, result)
 	})
 }
 
-func (a Action) attempt(id string) (Attempt, error) {
-	if i := a.indexOf(id); i >= 0 {
-		return a.Attempts[i], nil
-	}
-	return Attempt{}, a.refusal("attempt_closed", "%s has no attempt %.80q; send the attempt_id of your grant", a.Key, id).At("attempt_id")
-}
-
-// learnsFrom reports whether an outcome is news, and not a repeat or a message that was overtaken.
-func (t Attempt) learnsFrom(outcome State) bool {
+// isNewOutcome is false for the repeat of a result, and for an "unknown" that a later result has overtaken.
+func (a Attempt) isNewOutcome(outcome State) bool {
 	if outcome == Unknown {
-		return !t.Reported
+		return !a.Reported
 	}
-	return t.State != outcome
+	return a.State != outcome
 }
 
-func (t turn) report(a Action, attempt Attempt, result Result) error {
-	body, err := t.putContent(a.ActionID, Content{Result: result.Result, Evidence: result.Evidence, Outputs: result.Outputs})
+func (c command) recordResult(a Action, attempt Attempt, result Result) error {
+	content := Content{Result: result.Result, Evidence: result.Evidence, Outputs: result.Outputs}
+	body, err := c.putContent(a.ActionID, content)
 	if err != nil {
 		return err
 	}
-	word := Word{Cost: result.Cost, RemoteID: cmp.Or(result.RemoteID, attempt.RemoteID), Body: cmp.Or(body, attempt.Body)}
-	effect := a.weighResult(attempt, result.Outcome, result.Cost)
-	if effect.source = FromWorker; attempt.running() {
-		effect.source = FromRetry
+	assessed := a.assessResult(attempt, result)
+	reported := Reported{
+		Ref: a.Ref,
+		Word: Word{
+			Cost:     result.Cost,
+			RemoteID: cmp.Or(result.RemoteID, attempt.RemoteID),
+			Body:     cmp.Or(body, attempt.Body),
+		},
+		AttemptID: attempt.AttemptID,
+		Outcome:   result.Outcome,
+		Charged:   assessed.charge,
 	}
-	_, err = t.advance(a, Reported{Ref: a.Ref, Word: word, AttemptID: attempt.AttemptID, Outcome: result.Outcome, Charged: effect.charge}, effect)
+	_, err = c.recordOutcome(a, reported, assessed)
 	return err
-}
-
-// Heartbeat renews a running attempt's lease, for as long again. It revives none that has ended.
-func (s *Service) Heartbeat(ctx context.Context, actor policy.Actor, id, attemptID string) (answer Answer, err error) {
-	if err := check.Key("attempt_id", attemptID); err != nil {
-		return Answer{}, err
-	}
-	answer.Detail, err = s.change(ctx, actor, policy.Submit, id, func(t turn, _ policy.Actor, a Action) error {
-		attempt, err := a.attempt(attemptID)
-		if err == nil && !attempt.running() {
-			err = a.refusal("attempt_closed", "that attempt at %s has ended; start no call under it, and report any that you made", a.Key)
-		}
-		if err != nil {
-			return refuse(err)
-		}
-		until := after(t.Now(), min(attempt.Lease, t.rules.Gate.MaxLease).Std())
-		if a.InDoubt() && !a.keyOutlasts(until) {
-			until = attempt.LeaseUntil // a retry is safe only while the vendor knows the key
-		}
-		answer.Proceed, answer.AttemptID, answer.LeaseLeft = true, attemptID, until.Sub(t.Now())
-		if !until.After(attempt.LeaseUntil) {
-			return nil
-		}
-		return t.Append(id, Extended{AttemptID: attemptID, LeaseUntil: until})
-	})
-	return answer, err
-}
-
-// AllowAttempt lets a key that has failed all its attempts be tried once more. A repeat changes nothing.
-func (s *Service) AllowAttempt(ctx context.Context, actor policy.Actor, id, note string) (Detail, error) {
-	return s.change(ctx, actor, policy.Operate, id, func(t turn, _ policy.Actor, a Action) error {
-		switch err := check.Text("note", note, check.MaxNote); {
-		case err != nil:
-			return err
-		case a.State() != Failed:
-			return refuse(problem.New(problem.Conflict, "not_failed", "%s is %s, and only a failed action can be given another attempt", a.Key, a.State()))
-		case a.AttemptsLeft():
-			return nil
-		default:
-			return t.Append(id, AttemptAllowed{Ref: a.Ref, Note: note})
-		}
-	})
 }

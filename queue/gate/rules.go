@@ -8,7 +8,6 @@ import (
 	"github.com/sluice-console/sluice/internal/risk"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/queue/review"
-	"github.com/sluice-console/sluice/store"
 )
 
 // checkRules runs the policy on the real call, and refuses what a rule denies.
@@ -54,8 +53,8 @@ func (c *call) runRules() error {
 	return nil
 }
 
-// takeTerms puts the cost, budget and attempts that the rules set in place of the agent's word.
-// A key that has had a grant keeps the terms which that fixed.
+// takeTerms puts the cost, budget and attempts that the rules set in place of those that the agent sent.
+// A key that has been granted before keeps the terms of its first grant.
 func (c *call) takeTerms() error {
 	if c.earlier != nil {
 		return nil
@@ -73,7 +72,7 @@ func (c *call) takeTerms() error {
 	return nil
 }
 
-// checkPayerNamed refuses a cost that no budget pays for, and a call without the two that a rule requires.
+// checkPayerNamed refuses a cost that no budget pays for. Under require_budget it also refuses a call with no cost.
 func (c *call) checkPayerNamed() error {
 	if c.terms.Cost > 0 && c.terms.Budget == "" {
 		return problem.Field("budget", "is required with a cost: name the budget that pays for this")
@@ -86,7 +85,7 @@ func (c *call) checkPayerNamed() error {
 	return problem.New(problem.Invalid, "budget_required", format, rule, c.terms.Name).At("budget").With("rule", rule)
 }
 
-// checkLimits holds a new key that has no approval to each rule's up_to, as if it had asked for a review.
+// checkLimits applies each rule's up_to to a new key that has no approval, as if it had asked for a review.
 // Otherwise an agent could pass a limit by not asking.
 func (c *call) checkLimits() error {
 	if c.approval != nil || c.earlier != nil {
@@ -114,26 +113,5 @@ func (c *call) checkLimits() error {
 		}
 	}
 	c.limits = c.ruling.Limits
-	return nil
-}
-
-func (c *call) recordPrice() error {
-	if c.price.Rule == "" {
-		return nil
-	}
-	c.price.Ref = c.terms.Ref
-	return c.AppendAs(store.SystemActor, c.terms.ActionID, c.price)
-}
-
-func (c *call) countTowardLimits() error {
-	for _, limit := range c.limits {
-		count, err := review.NewLimitCount(c.Tx, limit, c.terms.Cost)
-		if err != nil {
-			return err
-		}
-		if err := c.AppendAs(store.SystemActor, c.terms.ActionID, Counted{count}); err != nil {
-			return err
-		}
-	}
 	return nil
 }

@@ -12,43 +12,59 @@ import (
 	"github.com/sluice-console/sluice/store"
 )
 
-// runItems bounds the reviews, and the actions, that one reading of a run holds.
-const runItems = 200
+// maxRunItems bounds the reviews, and the actions, that one reading of a run holds.
+const maxRunItems = 200
 
 // Run is the latest of what a workflow run has asked and done.
 type Run struct {
 	ID      string
 	Reviews []review.Review
-	Actions []Action // oldest first
+	Actions []Action // The oldest is first.
 	Shares  []budget.Share
 	Halts   []Halt
-	Partial bool // it has more than this
+	Partial bool // It is true if the run has more reviews or actions than these.
 }
 
 // Run reads a run. One that Sluice has not heard of is empty.
-func (s *Service) Run(ctx context.Context, actor policy.Actor, id string) (run Run, err error) {
-	paging, r := store.Paging{Limit: runItems}, s.guard.Store().Read(ctx)
+func (s *Service) Run(ctx context.Context, actor policy.Actor, id string) (Run, error) {
+	// Listing the reviews also checks that the actor may read the project.
+	paging := store.Paging{Limit: maxRunItems}
 	reviews, err := s.reviews.List(ctx, actor, review.Filter{State: review.AnyState, RunID: id, Paging: paging})
-	if err != nil || id == "" {
-		return run, err
+	if err != nil {
+		return Run{}, err
+	}
+	if id == "" {
+		return Run{}, nil
 	}
 	actions, err := s.List(ctx, actor, Filter{RunID: id, Paging: paging})
 	if err != nil {
-		return run, err
+		return Run{}, err
 	}
 	slices.Reverse(actions.Items)
-	run = Run{ID: id, Reviews: reviews.Items, Actions: actions.Items, Partial: reviews.Next != "" || actions.Next != ""}
-	if run.Shares, err = budget.SharesOf(r, actor.Project, id); err != nil {
-		return run, err
+	r := s.guard.Store().Read(ctx)
+	shares, err := budget.SharesOf(r, actor.Project, id)
+	if err != nil {
+		return Run{}, err
 	}
-	run.Halts, err = HaltsOn(r, actor.Project, Target{}, Target{RunID: id})
-	return run, err
+	halts, err := HaltsOn(r, actor.Project, wholeProject, Target{RunID: id})
+	if err != nil {
+		return Run{}, err
+	}
+	return Run{
+		ID:      id,
+		Reviews: reviews.Items,
+		Actions: actions.Items,
+		Shares:  shares,
+		Halts:   halts,
+		Partial: reviews.Next != "" || actions.Next != "",
+	}, nil
 }
 
 // Money is what the run's actions have spent, and what they hold.
 func (r Run) Money() (spent, held money.Amount) {
 	for _, a := range r.Actions {
-		spent, held = min(spent+a.Spent, money.Max), min(held+a.Held(), money.Max)
+		spent = addCapped(spent, a.Spent)
+		held = addCapped(held, a.Held())
 	}
 	return spent, held
 }
@@ -61,36 +77,38 @@ func (r Run) Waited(now time.Time) time.Duration {
 	for _, asked := range r.Reviews {
 		waits = append(waits, interval{asked.OpenedAt, asked.OpenedAt.Add(asked.Waited(now))})
 	}
-	return covered(waits)
+	return totalTime(waits)
 }
 
 // Worked is how long at least one of the run's attempts was running.
 func (r Run) Worked(now time.Time) time.Duration {
-	var calls []interval
+	var attempts []interval
 	for _, a := range r.Actions {
-		for _, t := range a.Attempts {
-			end := t.LeaseUntil
-			for _, sooner := range []time.Time{t.EndedAt, now} {
+		for _, attempt := range a.Attempts {
+			end := attempt.LeaseUntil
+			for _, sooner := range []time.Time{attempt.EndedAt, now} {
 				if !sooner.IsZero() && sooner.Before(end) {
 					end = sooner
 				}
 			}
-			calls = append(calls, interval{t.GrantedAt, end})
+			attempts = append(attempts, interval{attempt.GrantedAt, end})
 		}
 	}
-	return covered(calls)
+	return totalTime(attempts)
 }
 
-// covered counts time in which intervals overlap once.
-func covered(intervals []interval) (total time.Duration) {
+// totalTime adds up the lengths of intervals. Time in which several overlap counts once.
+func totalTime(intervals []interval) time.Duration {
 	slices.SortFunc(intervals, func(a, b interval) int { return a.from.Compare(b.from) })
+	var total time.Duration
 	var reached time.Time
-	for _, i := range intervals {
-		if i.from.After(reached) {
-			reached = i.from
+	for _, next := range intervals {
+		if next.from.After(reached) {
+			reached = next.from
 		}
-		if i.to.After(reached) {
-			total, reached = total+i.to.Sub(reached), i.to
+		if next.to.After(reached) {
+			total += next.to.Sub(reached)
+			reached = next.to
 		}
 	}
 	return total

@@ -7,40 +7,62 @@ import (
 	"github.com/sluice-console/sluice/store"
 )
 
-const sweepPage = 20
+// sweepPageSize is the most actions that one command of the sweep handles.
+const sweepPageSize = 20
 
 // Sweep records the leases that have ended, and asks an operator about what has not recovered in time.
 func (s *Service) Sweep(ctx context.Context, project string) error {
-	if err := s.sweep(ctx, project, pastLease, turn.current); err != nil {
+	if err := s.sweep(ctx, project, findEndedLeases, command.expireLease); err != nil {
 		return err
 	}
-	return s.sweep(ctx, project, pastRecovery, turn.askOperator)
+	return s.sweep(ctx, project, findOverdueRecoveries, command.escalate)
 }
 
-// sweep looks without the lock first, and then again inside the command.
-func (s *Service) sweep(ctx context.Context, project string, due func(store.Reader, string, time.Time) ([]Action, error), act func(turn, Action) (Action, error)) error {
+// sweep handles the actions that are due, a page in each command, until none is left. It first looks without the
+// project's lock, so that an idle sweep runs no command. Each command looks again, as another process may sweep too.
+func (s *Service) sweep(
+	ctx context.Context, project string,
+	findDue func(r store.Reader, project string, now time.Time) ([]Action, error),
+	handle func(command, Action) (Action, error),
+) error {
 	st := s.guard.Store()
-	for {
-		if actions, err := due(st.Read(ctx), project, st.Now()); err != nil || len(actions) == 0 {
+	var pageWasFull bool
+	handlePage := func(tx *store.Tx) error {
+		c, err := s.newCommand(tx)
+		if err != nil {
 			return err
 		}
-		var actions []Action
-		err := st.Do(ctx, store.Command{Stream: project, Actor: store.SystemActor, Run: func(tx *store.Tx) error {
-			t, err := s.turn(tx)
-			if err == nil {
-				actions, err = due(tx, project, tx.Now())
-			}
-			for i := 0; i < len(actions) && err == nil; i++ {
-				_, err = act(t, actions[i])
-			}
+		due, err := findDue(tx, project, tx.Now())
+		if err != nil {
 			return err
-		}})
-		if err != nil || len(actions) < sweepPage {
+		}
+		pageWasFull = len(due) == sweepPageSize
+		for _, a := range due {
+			if _, err := handle(c, a); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	for {
+		due, err := findDue(st.Read(ctx), project, st.Now())
+		if err != nil {
 			return err
+		}
+		if len(due) == 0 {
+			return nil
+		}
+		if err := st.Do(ctx, store.Command{Stream: project, Actor: store.SystemActor, Run: handlePage}); err != nil {
+			return err
+		}
+		if !pageWasFull {
+			return nil
 		}
 	}
 }
 
-func pastLease(r store.Reader, project string, now time.Time) ([]Action, error) {
-	return selectActions(r, project, "lease_until > 0 AND lease_until <= ? ORDER BY lease_until LIMIT ?", now, sweepPage)
+// findEndedLeases reads one page of the running actions whose lease has ended.
+func findEndedLeases(r store.Reader, project string, now time.Time) ([]Action, error) {
+	const ended = "lease_until > 0 AND lease_until <= ? ORDER BY lease_until LIMIT ?"
+	return selectActions(r, project, ended, now, sweepPageSize)
 }

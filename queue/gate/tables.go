@@ -1,11 +1,9 @@
 package gate
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
-	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/internal/risk"
 	"github.com/sluice-console/sluice/store"
 )
@@ -13,27 +11,27 @@ import (
 // UnknownCounter counts the actions that are in doubt.
 const UnknownCounter = "actions/unknown"
 
-var (
-	actionTable = store.NewTable("actions", "project, id, seq, key, digest, run_id, trace_id, root_trace_id, vendor, budget, stands_for, compensates, irreversible, "+
-		"state, unsettled, in_doubt, lease_until, held, spent, record").Replacing(2, "state")
-	callTable = store.NewTable("vendor_calls", "project, vendor, at, seq, bad")
-)
+// The first two columns of an action are its key. Only those from state on change after its first grant.
+const actionColumns = "project, id, seq, key, digest, run_id, trace_id, root_trace_id, vendor, budget, " +
+	"stands_for, compensates, irreversible, state, unsettled, in_doubt, lease_until, held, spent, record"
+
+var actionTable = store.NewTable("actions", actionColumns).Replacing(2, "state")
 
 func registerTables(schema *store.Schema) {
 	schema.Tables("actions", "recoveries", "vendor_calls", "breakers", "halts")
-	projectChange[Granted](schema)
-	projectChange[Priced](schema)
-	projectChange[MarkedUnknown](schema)
-	store.Project(schema, func(w store.Writer, e store.Event, c Counted) error { return c.Save(w, e) })
-	projectChange[Extended](schema)
-	projectChange[Reported](schema)
-	projectChange[Lapsed](schema)
-	projectChange[Found](schema)
-	projectChange[BecameUnknown](schema)
-	projectChange[OperatorAsked](schema)
-	projectChange[AttemptAllowed](schema)
-	projectChange[Settled](schema)
-	projectChange[Contradicted](schema)
+	projectActionEvent[Granted](schema)
+	projectActionEvent[Priced](schema)
+	projectActionEvent[MarkedUnknown](schema)
+	projectActionEvent[Extended](schema)
+	projectActionEvent[Reported](schema)
+	projectActionEvent[Lapsed](schema)
+	projectActionEvent[Found](schema)
+	projectActionEvent[BecameUnknown](schema)
+	projectActionEvent[OperatorAsked](schema)
+	projectActionEvent[AttemptAllowed](schema)
+	projectActionEvent[Settled](schema)
+	projectActionEvent[Contradicted](schema)
+	store.Project(schema, func(w store.Writer, e store.Event, counted Counted) error { return counted.Save(w, e) })
 	store.Declare[Overran](schema)
 	store.Declare[FellBack](schema)
 	registerRecoveries(schema)
@@ -41,42 +39,53 @@ func registerTables(schema *store.Schema) {
 	registerHalts(schema)
 }
 
-func projectChange[T change](schema *store.Schema) {
-	store.Project(schema, func(w store.Writer, e store.Event, c T) error {
-		before, exists, err := findBefore(w, e, c)
-		if err != nil {
-			return err
-		}
-		a := before
-		a.Attempts, a.Findings = slices.Clone(a.Attempts), slices.Clone(a.Findings)
-		c.apply(&a, e)
-		a.UpdatedAt = e.Time
-		store.Remember(w, rowKey{e.Stream, e.Subject}, a)
-		if err := a.put(w); err != nil || !exists {
-			return err
-		}
-		return cmp.Or(countDoubt(w, before, a), recordCall(w, e, before, a))
+// projectActionEvent registers an event type that changes the row of its subject, an action.
+func projectActionEvent[T actionEvent](schema *store.Schema) {
+	store.Project(schema, func(w store.Writer, e store.Event, payload T) error {
+		return applyActionEvent(w, e, payload)
 	})
 }
 
-func findBefore(r store.Reader, e store.Event, c change) (before Action, exists bool, err error) {
-	if granted, ok := c.(Granted); ok && granted.Attempt == 1 {
-		return Action{}, false, nil
+func applyActionEvent(w store.Writer, e store.Event, payload actionEvent) error {
+	if granted, ok := payload.(Granted); ok && granted.Attempt == 1 {
+		return putAction(w, Action{}.with(e, payload))
 	}
-	before, err = Find(r, e.Stream, e.Subject)
-	return before, true, err
+	before, err := Find(w, e.Stream, e.Subject)
+	if err != nil {
+		return err
+	}
+	after := before.with(e, payload)
+	if err := putAction(w, after); err != nil {
+		return err
+	}
+	if err := countInDoubt(w, before, after); err != nil {
+		return err
+	}
+	return putVendorCall(w, e, before, after)
 }
 
-func (a Action) put(w store.Writer) error {
+// with returns the action as an event leaves it. It copies the slices, which callers of Find may still hold.
+func (a Action) with(e store.Event, payload actionEvent) Action {
+	a.Attempts = slices.Clone(a.Attempts)
+	a.Findings = slices.Clone(a.Findings)
+	payload.apply(&a, e)
+	a.UpdatedAt = e.Time
+	return a
+}
+
+func putAction(w store.Writer, a Action) error {
 	var leaseUntil time.Time
 	if last := a.Last(); last.running() {
 		leaseUntil = last.LeaseUntil
 	}
-	return actionTable.Put(w, a.Project, a.ActionID, a.Seq, a.Key, a.Digest, a.RunID, a.TraceID, a.RootTraceID, a.Vendor, a.Budget, a.Fallback.FirstKey,
-		a.Compensates, a.Irreversibility == risk.Irreversible, a.State(), a.unsettled(), a.InDoubt(), leaseUntil, a.Held(), a.Spent, store.JSON(a))
+	store.Remember(w, actionCacheKey{a.Project, a.ActionID}, a)
+	return actionTable.Put(w,
+		a.Project, a.ActionID, a.Seq, a.Key, a.Digest, a.RunID, a.TraceID, a.RootTraceID, a.Vendor, a.Budget,
+		a.Fallback.FirstKey, a.Compensates, a.Irreversibility == risk.Irreversible,
+		a.State(), a.unsettled(), a.InDoubt(), leaseUntil, a.Held(), a.Spent, store.JSON(a))
 }
 
-func countDoubt(w store.Writer, before, after Action) error {
+func countInDoubt(w store.Writer, before, after Action) error {
 	switch {
 	case before.InDoubt() == after.InDoubt():
 		return nil
@@ -85,47 +94,4 @@ func countDoubt(w store.Writer, before, after Action) error {
 	default:
 		return store.Count(w, after.Project, UnknownCounter, -1)
 	}
-}
-
-const selectRecords = "SELECT record FROM actions WHERE project = ? AND "
-
-func scanAction(row store.Row) (a Action, err error) {
-	err = row.Scan(store.JSON(&a))
-	return a, err
-}
-
-// selectActions reads the actions of a project that meet a condition, which may end in ORDER BY and LIMIT.
-func selectActions(r store.Reader, project, condition string, args ...any) ([]Action, error) {
-	return store.All(r, scanAction, selectRecords+condition, append([]any{project}, args...)...)
-}
-
-func selectAction(r store.Reader, project, condition string, args ...any) (Action, bool, error) {
-	return store.One(r, scanAction, selectRecords+condition, append([]any{project}, args...)...)
-}
-
-// Find reads an action by its ID. Another project's is not found.
-func Find(r store.Reader, project, id string) (Action, error) {
-	return store.Recall(r, rowKey{project, id}, func() (Action, error) {
-		a, found, err := selectAction(actionTable.Only(r, "id", id), project, "id = ?", id)
-		if !found {
-			return Action{}, cmp.Or[error](err, problem.Missing("action", id))
-		}
-		return a, nil
-	})
-}
-
-type rowKey struct{ project, id string }
-
-// FindByKey reads an action by its key.
-func FindByKey(r store.Reader, project, key string) (Action, bool, error) {
-	return selectAction(actionTable.Only(r, "key", key), project, "key = ?", key)
-}
-
-// findNamed reads the action that a caller names by its ID or by its key.
-func findNamed(r store.Reader, project, name string) (Action, bool, error) {
-	a, found, err := selectAction(r, project, "id = ?", name)
-	if found || err != nil {
-		return a, found, err
-	}
-	return FindByKey(r, project, name)
 }

@@ -34,13 +34,11 @@ type Checked struct {
 
 // Check says what the rules and the halts make of a review that has not been submitted.
 // It writes nothing and authorizes nothing.
-func (s *Service) Check(ctx context.Context, actor policy.Actor, request review.Request) (checked Checked, err error) {
+func (s *Service) Check(ctx context.Context, actor policy.Actor, request review.Request) (Checked, error) {
 	request.Origin = request.Normalized(actor.Trace)
-	err = s.guard.Read(ctx, actor, policy.Submit, func(r store.Reader) error {
-		checked, err = s.check(r, actor, request, s.guard.Store().Now())
-		return err
+	return policy.Query(ctx, s.guard, actor, policy.Submit, func(r store.Reader) (Checked, error) {
+		return s.check(r, actor, request, s.guard.Store().Now())
 	})
-	return checked, err
 }
 
 func (s *Service) check(r store.Reader, actor policy.Actor, request review.Request, now time.Time) (Checked, error) {
@@ -48,8 +46,8 @@ func (s *Service) check(r store.Reader, actor policy.Actor, request review.Reque
 	if err != nil {
 		return Checked{}, err
 	}
-	work := haltable{agents: []string{actor.Name}, origins: []trace.Origin{request.Origin}}
-	halt, halted, err := work.findHalt(r, actor.Project, s.roots)
+	scope := haltScope{agents: []string{actor.Name}, origins: []trace.Origin{request.Origin}}
+	halt, halted, err := scope.findHalt(r, actor.Project, s.roots)
 	if err != nil {
 		return Checked{}, err
 	}

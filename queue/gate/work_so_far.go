@@ -13,15 +13,18 @@ import (
 	"github.com/sluice-console/sluice/store"
 )
 
-// Limits on what an escalation holds. The run's page has the rest.
+// These limit the evidence that a budget escalation gets. The run's page has the rest.
 const (
-	packagedActions = 20
-	packagedOutputs = 50
+	maxEvidenceActions = 20
+	maxEvidenceOutputs = 50
 )
 
-// workSoFar is the part of an escalation that the gate knows: the latest attempts under the ceiling, and what they made.
+// workSoFar is the gate's evidence for a budget escalation: the latest attempts under the ceiling, and their outputs.
 func (c *call) workSoFar(scope budget.Scope) ([]review.Evidence, error) {
 	actions, err := WorkUnder(c, c.Stream(), scope)
+	if err != nil {
+		return nil, err
+	}
 	var logs []string
 	var outputs []review.Evidence
 	for _, a := range actions {
@@ -37,16 +40,21 @@ func (c *call) workSoFar(scope budget.Scope) ([]review.Evidence, error) {
 		}
 	}
 	log := review.NewEvidence("Attempts so far", review.Text, cmp.Or(strings.Join(logs, "\n"), "None."))
-	return append([]review.Evidence{log}, outputs[max(0, len(outputs)-packagedOutputs):]...), err
+	latestOutputs := outputs[max(0, len(outputs)-maxEvidenceOutputs):]
+	return append([]review.Evidence{log}, latestOutputs...), nil
 }
 
 // WorkUnder reads the latest actions that counted against a ceiling, oldest first.
 func WorkUnder(r store.Reader, project string, scope budget.Scope) ([]Action, error) {
-	condition, args := "budget <> '' AND budget = ?", []any{scope.Budget}
-	if scope.RunID != "" {
-		condition, args = "run_id <> '' AND run_id = ? AND budget || '' = ?", []any{scope.RunID, scope.Budget}
+	var where store.Where
+	if scope.RunID == "" {
+		where.And("budget <> '' AND budget = ?", scope.Budget)
+	} else {
+		// Appending an empty string keeps the planner off the index by budget.
+		where.And("run_id <> '' AND run_id = ? AND budget || '' = ?", scope.RunID, scope.Budget)
 	}
-	actions, err := selectActions(r, project, condition+" ORDER BY seq DESC LIMIT ?", append(args, packagedActions)...)
+	const latest = " ORDER BY seq DESC LIMIT ?"
+	actions, err := selectActions(r, project, where.SQL()+latest, append(where.Args(), maxEvidenceActions)...)
 	slices.Reverse(actions)
 	return actions, err
 }
@@ -57,7 +65,11 @@ func (o Output) evidence(key string) review.Evidence {
 		label += ": " + o.Label
 	}
 	for _, name := range slices.Sorted(maps.Keys(o.Checks)) {
-		label += " · " + name + map[bool]string{true: " passed", false: " failed"}[o.Checks[name]]
+		if o.Checks[name] {
+			label += " · " + name + " passed"
+		} else {
+			label += " · " + name + " failed"
+		}
 	}
 	if check.WebURL("url", o.URL) != nil {
 		return review.NewEvidence(label, review.Text, cmp.Or(o.URL, "No address was given."))
@@ -65,28 +77,17 @@ func (o Output) evidence(key string) review.Evidence {
 	return review.NewEvidence(label, review.Link, o.URL)
 }
 
+// attemptLog describes the action's attempts, one on each line.
 func (a Action) attemptLog(currency string) string {
 	lines := make([]string, len(a.Attempts))
-	for i, t := range a.Attempts {
-		lines[i] = fmt.Sprintf("%s, attempt %d: %s", a.Key, i+1, t.Ending())
-		if t.Cost != nil {
-			lines[i] += ", " + t.Cost.Format(currency)
+	for i, attempt := range a.Attempts {
+		lines[i] = fmt.Sprintf("%s, attempt %d: %s", a.Key, i+1, attempt.Ending())
+		if attempt.Cost != nil {
+			lines[i] += ", " + attempt.Cost.Format(currency)
 		}
-		if t.RemoteID != "" {
-			lines[i] += ", remote ID " + t.RemoteID
+		if attempt.RemoteID != "" {
+			lines[i] += ", remote ID " + attempt.RemoteID
 		}
 	}
 	return strings.Join(lines, "\n")
-}
-
-// Ending says what is known of an attempt: "unknown, then found applied".
-func (t Attempt) Ending() string {
-	switch {
-	case t.Found == "":
-		return string(t.State)
-	case t.State == Unknown:
-		return "unknown, then found " + strings.ReplaceAll(t.Found, "_", " ")
-	default:
-		return string(t.State) + ", and found " + strings.ReplaceAll(t.Found, "_", " ")
-	}
 }
