@@ -11,6 +11,7 @@ import (
 // CopyTo moves a stopped installation into an empty database, row for row, and returns the number
 // of events. It forgets nothing, so unlike a restore it halts nothing and signs nobody out.
 func (q *Queue) CopyTo(ctx context.Context, destination store.Options) (events int64, err error) {
+	ctx = store.WithLongReads(ctx)
 	if err := q.Store.RequireNoServer(ctx); err != nil {
 		return 0, err
 	}

@@ -91,7 +91,8 @@ func (f planFixture) record(work func()) []storetest.Statement {
 	seen := map[string]bool{"SELECT stream, seq FROM heads": true} // the change feed's poll, of one row for each project
 	var queries []storetest.Statement
 	for _, s := range f.log.Take() {
-		if strings.HasPrefix(s.Query, "SELECT") && !seen[s.Query] {
+		isBackground := strings.Contains(s.Query, "pg_class") // The store looks for tables to analyze.
+		if strings.HasPrefix(s.Query, "SELECT") && !seen[s.Query] && !isBackground {
 			seen[s.Query] = true
 			queries = append(queries, s)
 		}

@@ -60,6 +60,7 @@ type RestoredProject struct {
 // Run verifies the backup and makes it safe in a scratch copy, then swaps that in with one transaction.
 // So the target never holds the backup's data unhalted, and a failure at any step leaves it as it was.
 func (r Restore) Run(ctx context.Context) (done Restoration, err error) {
+	ctx = store.WithLongReads(ctx)
 	dir, err := os.MkdirTemp("", "sluice-restore-")
 	if err != nil {
 		return done, err

@@ -27,6 +27,7 @@ type Backup struct {
 // Backup writes one moment of the database to path, blocking no writer. The file appears whole or
 // not at all, and takes the place of nothing but an earlier backup. With verify, it must pass Verify first.
 func (s *Store) Backup(ctx context.Context, path string, verify bool) (made Backup, err error) {
+	ctx = WithLongReads(ctx)
 	if err := requireReplaceable(ctx, path); err != nil {
 		return made, err
 	}

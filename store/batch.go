@@ -62,6 +62,7 @@ func (b *batch) commit(next nextJob) error {
 	if err := s.db.transact(ctx, func(w Writer) error { return b.fill(w, next) }); err != nil {
 		return err
 	}
+	s.commits.add(b.heads)
 	s.feed.publish(b.events)
 	s.logClockEvents(b.events)
 	signal(s.committed)

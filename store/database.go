@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"sync/atomic"
 	"time"
 
 	"github.com/pressly/goose/v3"
@@ -17,9 +18,15 @@ import (
 // database holds the connections, and all that differs between SQLite and PostgreSQL.
 type database struct {
 	writers, readers *sql.DB
+	readSlots        *readSlots
 	servers          presence
 	// trace is Options.Trace.
 	trace func(query string, args []any)
+
+	// provedWritable means that a trial write has succeeded, and that no write has failed since.
+	provedWritable atomic.Bool
+	// checkWritable fails unless the database takes writes.
+	checkWritable func(ctx context.Context) error
 
 	// rebind turns a query's ? placeholders into what the database needs.
 	rebind func(query string) string
@@ -43,6 +50,10 @@ type database struct {
 	failureAborts bool
 	// writerPerLog means that streams can be written in parallel.
 	writerPerLog bool
+	// needsAnalyze means that the database plans by statistics, which must keep up with its tables.
+	needsAnalyze bool
+	// readTimeout is when a read gives up on a server that has stopped answering.
+	readTimeout time.Duration
 	// batchTimeout is when a batch gives up on a server that has stopped answering. Zero is never.
 	batchTimeout time.Duration
 	// pollEvery is how often to look for other processes' commits.
@@ -60,7 +71,7 @@ type database struct {
 
 func openDatabase(ctx context.Context, options Options) (*database, error) {
 	if options.PostgresURL != "" {
-		return openPostgres(ctx, options.PostgresURL)
+		return openPostgres(ctx, options.PostgresURL, options.Connections)
 	}
 	return openSQLite(ctx, options.Dir)
 }
@@ -80,13 +91,18 @@ func (d *database) close() error { return errors.Join(d.readers.Close(), d.write
 func (d *database) transact(ctx context.Context, write func(Writer) error) error {
 	conn, err := d.writers.Conn(ctx)
 	if err != nil {
+		d.noteFailedWrite(ctx, err)
 		return storageFault(err)
 	}
 	defer conn.Close()
 	tx := &transaction{conn: d.on(ctx, conn), failureAborts: d.failureAborts, memo: memo{}}
 	err = tx.run(d.begin, write)
-	if err != nil && tx.rollBack() != nil {
-		_ = conn.Raw(func(any) error { return driver.ErrBadConn }) // its state is unknown: keep it out of the pool
+	if err == nil {
+		return nil
+	}
+	discard := d.noteFailedWrite(ctx, err)
+	if tx.rollBack() != nil || discard {
+		_ = conn.Raw(func(any) error { return driver.ErrBadConn }) // This keeps it out of the pool.
 	}
 	return err
 }

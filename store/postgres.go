@@ -11,17 +11,17 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
 )
 
 const (
-	postgresPoolSize = 8 // each for readers and writers
-	wakeChannel      = "sluice_log"
-	noSuchDatabase   = "3D000"
+	wakeChannel    = "sluice_log"
+	noSuchDatabase = "3D000"
+	// listenerQuietTime is how long the listener hears nothing before it asks whether its connection still works.
+	listenerQuietTime = 10 * time.Second
 )
 
-func openPostgres(ctx context.Context, url string) (*database, error) {
+func openPostgres(ctx context.Context, url string, connections int) (*database, error) {
 	config, err := pgx.ParseConfig(url)
 	if err != nil {
 		return nil, fmt.Errorf("read the database URL: %w", err)
@@ -29,9 +29,20 @@ func openPostgres(ctx context.Context, url string) (*database, error) {
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = 10 * time.Second
 	}
+	first, err := connectOrCreate(ctx, config)
+	if err != nil {
+		return nil, fmt.Errorf("connect to PostgreSQL: %w", err)
+	}
+	defer first.Close(ctx) // This also releases the migration lock.
+	behindPooler, err := checkPooler(ctx, first)
+	if err != nil {
+		return nil, fmt.Errorf("connect to PostgreSQL: %w", err)
+	}
+	readers, writers := poolSizes(connections, behindPooler)
 	d := &database{
-		writers:       postgresPool(config),
-		readers:       postgresPool(config),
+		writers:       postgresPool(config, writers),
+		readers:       postgresPool(config, readers),
+		readSlots:     newReadSlots(readers),
 		servers:       postgresPresence{config},
 		rebind:        numberPlaceholders,
 		begin:         "BEGIN ISOLATION LEVEL READ COMMITTED",
@@ -41,29 +52,22 @@ func openPostgres(ctx context.Context, url string) (*database, error) {
 		announce:      "NOTIFY " + wakeChannel,
 		failureAborts: true,
 		writerPerLog:  true,
+		needsAnalyze:  true,
+		readTimeout:   readTimeout,
 		batchTimeout:  20 * time.Second,
 		pollEvery:     time.Second,
 		listenForWake: func(ctx context.Context, wake func()) error { return listen(ctx, config, wake) },
 	}
-	if err := migratePostgres(ctx, d.writers, config); err != nil {
+	d.checkWritable = d.checkPostgresWritable
+	if err := migratePostgres(ctx, d.writers, first); err != nil {
 		return nil, errors.Join(err, d.close())
 	}
 	return d, nil
 }
 
-func postgresPool(config *pgx.ConnConfig) *sql.DB {
-	pool := stdlib.OpenDB(*config)
-	pool.SetMaxOpenConns(postgresPoolSize)
-	pool.SetMaxIdleConns(postgresPoolSize)
-	return pool
-}
-
-func migratePostgres(ctx context.Context, db *sql.DB, config *pgx.ConnConfig) error {
-	lock, err := connectOrCreate(ctx, config)
-	if err != nil {
-		return fmt.Errorf("connect to PostgreSQL: %w", err)
-	}
-	defer lock.Close(ctx) // which releases the lock
+// migratePostgres takes the migration lock on the connection lock, which keeps it until it is closed.
+// It has no deadline, since a migration may rewrite a large table.
+func migratePostgres(ctx context.Context, db *sql.DB, lock *pgx.Conn) error {
 	const takeLock = "SELECT pg_advisory_lock(hashtext('sluice migrations ' || current_schema()))"
 	if _, err := lock.Exec(ctx, takeLock); err != nil {
 		return err
@@ -99,15 +103,37 @@ func listen(ctx context.Context, config *pgx.ConnConfig, wake func()) error {
 		return err
 	}
 	defer conn.Close(ctx)
-	if _, err := conn.Exec(ctx, "LISTEN "+wakeChannel); err != nil {
+	if err := execInTime(ctx, conn, "LISTEN "+wakeChannel); err != nil {
 		return err
 	}
 	for {
 		wake()
-		if _, err := conn.WaitForNotification(ctx); err != nil {
+		if err := awaitNotification(ctx, conn); err != nil {
 			return err
 		}
 	}
+}
+
+// awaitNotification returns at a notification, or after a quiet time if the connection still answers.
+func awaitNotification(ctx context.Context, conn *pgx.Conn) error {
+	quiet, cancel := context.WithTimeout(ctx, listenerQuietTime)
+	defer cancel()
+	_, err := conn.WaitForNotification(quiet)
+	if err != nil && errors.Is(quiet.Err(), context.DeadlineExceeded) {
+		return execInTime(ctx, conn, ping)
+	}
+	return err
+}
+
+// ping is a statement that does nothing.
+const ping = "-- ping"
+
+// execInTime runs statements on a connection that is outside the pools, and gives up if it has hung.
+func execInTime(ctx context.Context, conn *pgx.Conn, statements string) error {
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	_, err := conn.Exec(ctx, statements)
+	return err
 }
 
 // numberPlaceholders turns each ? into $1, $2 and so on. No query has a ? in a literal.

@@ -108,7 +108,6 @@ const (
 	servingKey       = "hashtext('sluice serving ' || current_schema())"
 	lockNotAvailable = "55P03"
 	pingEvery        = time.Second
-	pingTimeout      = 10 * time.Second
 	// With these, PostgreSQL drops within half a minute the lock of a host that vanished without a word.
 	noticeDeadPeer = "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; " +
 		"SET tcp_keepalives_count = 3; SET tcp_user_timeout = 25000; "
@@ -120,7 +119,7 @@ func (p postgresPresence) share(ctx context.Context, held func()) error {
 		return err
 	}
 	defer conn.Close(context.WithoutCancel(ctx))
-	if _, err := conn.Exec(ctx, noticeDeadPeer+"SELECT pg_advisory_lock_shared("+servingKey+")"); err != nil {
+	if err := execInTime(ctx, conn, noticeDeadPeer+"SELECT pg_advisory_lock_shared("+servingKey+")"); err != nil {
 		return err
 	}
 	held()
@@ -129,10 +128,7 @@ func (p postgresPresence) share(ctx context.Context, held func()) error {
 		case <-ctx.Done():
 			return nil
 		case <-time.After(pingEvery):
-			pingCtx, cancel := context.WithTimeout(ctx, pingTimeout)
-			err := conn.Ping(pingCtx)
-			cancel()
-			if err != nil {
+			if err := execInTime(ctx, conn, ping); err != nil {
 				return err
 			}
 		}
@@ -145,7 +141,7 @@ func (p postgresPresence) exclude(ctx context.Context) (func(), error) {
 		return nil, err
 	}
 	release := func() { _ = conn.Close(context.WithoutCancel(ctx)) }
-	_, err = conn.Exec(ctx, "SET lock_timeout = '1s'; SELECT pg_advisory_lock("+servingKey+")")
+	err = execInTime(ctx, conn, "SET lock_timeout = '1s'; SELECT pg_advisory_lock("+servingKey+")")
 	if err == nil {
 		return release, nil
 	}

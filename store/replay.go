@@ -22,6 +22,7 @@ const (
 // Rebuild empties the projections and replays the log, in one transaction that other writers wait for.
 // It changes nothing if the chain is broken or has lost its end. It returns the number of events.
 func (s *Store) Rebuild(ctx context.Context, progress Progress) (events int64, err error) {
+	ctx = WithLongReads(ctx)
 	err = s.db.transact(ctx, func(w Writer) (err error) {
 		if err := s.db.excludeWriters(w); err != nil {
 			return err

@@ -33,6 +33,7 @@ func openSQLite(ctx context.Context, dir string) (*database, error) {
 	path := filepath.Join(dir, sqliteFile)
 	d := newSQLite(sqlitePool(path, sqliteWriter, 1), sqlitePool(path, sqliteReader, max(4, runtime.GOMAXPROCS(0))))
 	d.servers = filePresence{dir}
+	d.checkWritable = d.checkSQLiteWritable
 	d.purge = func(ctx context.Context) error { return emptyWAL(ctx, path) }
 	d.checkpoint = func(ctx context.Context) error { return checkpointEarly(ctx, d.readers) }
 	if err := d.prepareSQLite(ctx, path); err != nil {
@@ -61,6 +62,7 @@ func newSQLite(writers, readers *sql.DB) *database {
 	return &database{
 		writers:   writers,
 		readers:   readers,
+		readSlots: newReadSlots(readers.Stats().MaxOpenConnections),
 		rebind:    hidePlaceholders,
 		inProcess: true,
 		begin:     "BEGIN IMMEDIATE",
@@ -87,8 +89,10 @@ func sqlitePool(path, settings string, size int) *sql.DB {
 
 // sqliteDriver sets the pragmas that a connection string cannot. Savepoint journals stay in memory,
 // and checkpoints come every 32 MB instead of 4, so a page that many commits touch is copied less often.
+// On macOS only fullfsync makes a sync reach the disk. Other systems ignore it.
 var sqliteDriver = &sqlite3.SQLiteDriver{ConnectHook: func(conn *sqlite3.SQLiteConn) error {
-	const pragmas = "PRAGMA temp_store = MEMORY; PRAGMA wal_autocheckpoint = 8000; PRAGMA journal_size_limit = 67108864"
+	const pragmas = "PRAGMA temp_store = MEMORY; PRAGMA wal_autocheckpoint = 8000; " +
+		"PRAGMA journal_size_limit = 67108864; PRAGMA fullfsync = ON"
 	_, err := conn.Exec(pragmas, nil)
 	return err
 }}

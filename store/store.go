@@ -3,7 +3,6 @@ package store
 import (
 	"cmp"
 	"context"
-	"database/sql"
 	"errors"
 	"log/slog"
 	"sync"
@@ -20,8 +19,12 @@ import (
 type Options struct {
 	Dir         string // a folder for SQLite, used unless PostgresURL is set
 	PostgresURL string
-	Clock       clock.Clock  // the system's by default
-	Logger      *slog.Logger // slog's default by default
+	// Connections is the most that the process opens to PostgreSQL, and is at least MinConnections.
+	// The default is 18, or 8 behind a pooler.
+	Connections int
+
+	Clock  clock.Clock  // the system's by default
+	Logger *slog.Logger // slog's default by default
 
 	// SkipChecks turns off the checks of contracts that a test binary makes, as a benchmark must. See ErrMisuse.
 	SkipChecks bool
@@ -37,9 +40,12 @@ type Store struct {
 	log    *slog.Logger
 	writer *writer
 	feed   *feed
-	shared singleflight.Group
 
-	skews skewWatch
+	shared        singleflight.Group
+	writableCheck singleflight.Group
+
+	commits commitCounts
+	skews   skewWatch
 	// soundEnds has the streams whose end this process has checked.
 	soundEnds sync.Map
 
@@ -65,6 +71,7 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 		clock:  cmp.Or[clock.Clock](options.Clock, clock.System{}),
 		log:    cmp.Or(options.Logger, slog.Default()),
 
+		commits:         commitCounts{byStream: map[string]int64{}},
 		skews:           skewWatch{streams: map[string]skewSighting{}},
 		checksContracts: testing.Testing() && !options.SkipChecks,
 		committed:       make(chan struct{}, 1),
@@ -78,6 +85,9 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 	s.background.Go(func() { s.followOtherProcesses(ctx) })
 	if db.checkpoint != nil {
 		s.background.Go(func() { s.checkpointAfterCommits(ctx) })
+	}
+	if db.needsAnalyze {
+		s.background.Go(func() { s.analyzeAfterCommits(ctx) })
 	}
 	return s, nil
 }
@@ -108,16 +118,3 @@ func (s *Store) Logger() *slog.Logger { return s.log }
 // Now reads the clock at the precision that is stored. Commands use Tx.Now instead,
 // which may be up to ClockTolerance later.
 func (s *Store) Now() time.Time { return s.clock.Now().UTC().Truncate(time.Microsecond) }
-
-// Read reads committed data. Each statement sees its own moment; see Snapshot.
-func (s *Store) Read(ctx context.Context) Reader { return s.db.on(ctx, s.db.readers) }
-
-// Snapshot runs read against one unchanging state of the database.
-func (s *Store) Snapshot(ctx context.Context, read func(Reader) error) error {
-	tx, err := s.db.readers.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true})
-	if err != nil {
-		return storageFault(err)
-	}
-	defer func() { _ = tx.Rollback() }() // nothing was written
-	return read(s.db.on(ctx, tx))
-}

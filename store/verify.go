@@ -15,6 +15,7 @@ import (
 // exactly the stored tables. It replays into a scratch file, so it blocks no writer and needs
 // little memory. It returns the number of events, or ErrDamaged with the first difference.
 func (s *Store) Verify(ctx context.Context, progress Progress) (events int64, err error) {
+	ctx = WithLongReads(ctx)
 	dir, err := os.MkdirTemp("", "sluice-verify-")
 	if err != nil {
 		return 0, err

@@ -35,9 +35,6 @@ func (b *bench) postgres() error {
 	if err := s.fill(small, submitAs(s.agent)); err != nil {
 		return err
 	}
-	if err := b.analyze(database); err != nil {
-		return err
-	}
 	one := []server{s.server}
 	two := []server{s.server, replica}
 	rates, err := b.rates(load{submitAs(s.agent), one}, load{submitAs(s.agent), two}, load{inProjects, one})
@@ -48,17 +45,6 @@ func (b *bench) postgres() error {
 	mention("PostgreSQL, two replicas", "%.0f submissions/s", rates[1])
 	mention("PostgreSQL, eight projects", "%.0f submissions/s", rates[2])
 	return nil
-}
-
-// analyze does now what autovacuum does within a new database's first minute. Until then, PostgreSQL keeps the
-// plans that it made for empty tables, and those scan the whole table.
-func (b *bench) analyze(database string) error {
-	conn, err := pgx.Connect(b.ctx, database)
-	if err != nil {
-		return err
-	}
-	_, err = conn.Exec(b.ctx, "ANALYZE")
-	return errors.Join(err, conn.Close(b.ctx))
 }
 
 // scratchDatabase names a database for sluice to create, and drops it when the part ends.

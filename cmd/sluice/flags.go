@@ -19,6 +19,9 @@ import (
 type databaseFlags struct {
 	Data     string `default:"./sluice-data" placeholder:"DIR" help:"The folder of the SQLite database, created if it is new."`
 	Database string `placeholder:"postgres://…" help:"Use PostgreSQL instead."`
+
+	// connections is set by serve. Other commands use few, and leave it at the default.
+	connections int
 }
 
 func (f databaseFlags) options() (store.Options, error) {
@@ -26,7 +29,7 @@ func (f databaseFlags) options() (store.Options, error) {
 	if f.Database != "" && !isPostgres {
 		return store.Options{}, errors.New("--database must be a postgres:// URL; for SQLite, give a folder to --data")
 	}
-	return store.Options{Dir: f.Data, PostgresURL: f.Database, Logger: slog.Default()}, nil
+	return store.Options{Dir: f.Data, PostgresURL: f.Database, Connections: f.connections, Logger: slog.Default()}, nil
 }
 
 // withQueue opens the database for as long as use runs.

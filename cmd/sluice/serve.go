@@ -26,6 +26,7 @@ const (
 // serveCommand's zero value turns every option off, which is how the demo leaves them out.
 type serveCommand struct {
 	databaseFlags
+	connectionFlags
 	Listen    string        `default:"127.0.0.1:8080" help:"The address to listen on."`
 	PublicURL string        `placeholder:"URL" help:"Where people reach the console, for links. With https, cookies are secure. By default, the listening address."`
 	Demo      bool          `help:"Run sample workflows against a throwaway database, and print a link that signs you in."`
@@ -62,17 +63,18 @@ func listen(ctx context.Context, address string) (net.Listener, error) {
 // serve runs the server until ctx ends.
 func (c serveCommand) serve(ctx context.Context, listener net.Listener, beside besideServer, more ...web.Option) error {
 	defer listener.Close()
-	// The three only check settings, so that one start names every mistake.
+	// These only check settings, so that one start names every mistake.
 	publicURL, urlErr := c.publicURL(c.PublicURL, listener.Addr())
 	secure, tlsErr := c.tlsConfig()
 	options, optionsErr := c.webOptions()
-	if err := errors.Join(urlErr, tlsErr, optionsErr); err != nil {
+	if err := errors.Join(urlErr, tlsErr, optionsErr, c.checkConnections()); err != nil {
 		return err
 	}
 	listener = transport.Listener(listener, transport.Defaults)
 	if secure != nil {
 		listener = tls.NewListener(listener, secure)
 	}
+	c.connections = c.DatabaseConnections
 	return c.withQueue(ctx, publicURL, func(q *queue.Queue) error {
 		if err := q.Store.CheckEnds(ctx); err != nil {
 			return fmt.Errorf("refusing to serve: %w", err)

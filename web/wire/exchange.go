@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/store"
 )
 
 // Exchange is what Authenticate has learnt of a request, for the server's log and metrics, and what the request holds.
@@ -25,7 +26,17 @@ type exchangeKey struct{}
 // Begin returns the request to serve in place of r. Call End when it has been answered.
 func (t *Tokens) Begin(r *http.Request) (*http.Request, *Exchange) {
 	exchange := &Exchange{memory: t.memory}
-	return r.WithContext(context.WithValue(r.Context(), exchangeKey{}, exchange)), exchange
+	ctx := store.WithCaller(r.Context(), callerOf(r))
+	return r.WithContext(context.WithValue(ctx, exchangeKey{}, exchange)), exchange
+}
+
+// callerOf names a request's share of the database's connections: its token's, or else its browser's.
+// It goes by what was presented, since finding out who that is already takes a read.
+func callerOf(r *http.Request) string {
+	if token, presented := presentedToken(r); presented {
+		return "token " + token
+	}
+	return "browser " + r.Header.Get("Cookie")
 }
 
 // exchangeOf finds what Begin made. A request that no server has begun gets an exchange that shares nothing.

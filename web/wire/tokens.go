@@ -38,16 +38,13 @@ func NewTokens(accounts *account.Service, clock clock.Clock, limits Limits) *Tok
 }
 
 // Authenticate finds who made a request, from its bearer token, and counts the request against them.
-// Senders that know only basic authentication give the token as the password.
 func (t *Tokens) Authenticate(r *http.Request) (policy.Actor, error) {
-	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if _, password, basic := r.BasicAuth(); basic {
-		token = password
-	} else if !strings.EqualFold(scheme, "Bearer") {
+	token, presented := presentedToken(r)
+	if !presented {
 		return policy.Actor{}, problem.New(problem.Unauthenticated, "unauthenticated",
 			"send a token, as Authorization: Bearer TOKEN")
 	}
-	actor, err := t.accounts.Authenticate(r.Context(), strings.TrimSpace(token))
+	actor, err := t.accounts.Authenticate(r.Context(), token)
 	if err != nil {
 		return policy.Actor{}, err
 	}
@@ -56,6 +53,15 @@ func (t *Tokens) Authenticate(r *http.Request) (policy.Actor, error) {
 		return policy.Actor{}, err
 	}
 	return actor, nil
+}
+
+// presentedToken reads a bearer token. Senders that know only basic authentication give it as the password.
+func presentedToken(r *http.Request) (token string, presented bool) {
+	if _, password, basic := r.BasicAuth(); basic {
+		return strings.TrimSpace(password), true
+	}
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	return strings.TrimSpace(token), strings.EqualFold(scheme, "Bearer")
 }
 
 func (t *Tokens) admit(r *http.Request, actor policy.Actor) error {
