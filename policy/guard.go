@@ -108,9 +108,24 @@ func (g *Guard) Await(
 	ctx context.Context, actor Actor, permission Permission,
 	subject string, wait time.Duration, done func(store.Reader) (bool, error),
 ) error {
+	return g.store.Await(ctx, actor.Project, subject, wait, g.rechecking(ctx, actor, permission, done))
+}
+
+// AwaitAfter is Await for the project's events after seq.
+func (g *Guard) AwaitAfter(
+	ctx context.Context, actor Actor, permission Permission,
+	seq int64, wait time.Duration, done func(store.Reader) (bool, error),
+) error {
+	return g.store.AwaitAfter(ctx, actor.Project, seq, wait, g.rechecking(ctx, actor, permission, done))
+}
+
+// rechecking wraps done in a check of the permission, which refreshes the actor each time but the first.
+func (g *Guard) rechecking(
+	ctx context.Context, actor Actor, permission Permission, done func(store.Reader) (bool, error),
+) func() (bool, error) {
 	r := g.store.Read(ctx)
 	first := true
-	return g.store.Await(ctx, actor.Project, subject, wait, func() (bool, error) {
+	return func() (bool, error) {
 		if !first {
 			current, err := g.refresh(r, actor, g.store.Now())
 			if err != nil {
@@ -124,7 +139,7 @@ func (g *Guard) Await(
 			return false, err
 		}
 		return done(r)
-	})
+	}
 }
 
 // Denied records that a machine tried something without permission, or that a rule denied an action.

@@ -21,7 +21,8 @@ type Entry struct {
 func (q *Queue) FollowLog(
 	ctx context.Context, actor policy.Actor, seq int64, limit int, wait time.Duration,
 ) (events []store.Event, err error) {
-	err = q.Guard.Await(ctx, actor, policy.Read, "", min(wait, review.MaxWait), func(r store.Reader) (bool, error) {
+	wait = min(wait, review.MaxWait)
+	err = q.Guard.AwaitAfter(ctx, actor, policy.Read, seq, wait, func(r store.Reader) (bool, error) {
 		events, err = store.EventsAfter(r, actor.Project, seq, limit)
 		return len(events) > 0, err
 	})

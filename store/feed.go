@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"math"
 	"sync"
 	"time"
 )
@@ -18,8 +19,17 @@ type feed struct {
 
 	mu       sync.Mutex
 	watchers map[topic]map[*Watcher]bool
+	// followers are, for each stream, the watchers that wait for the log to pass an event.
+	followers map[string]*followers
 	// seen is, for each stream, the number up to which every event has been announced.
 	seen map[string]int64
+}
+
+// followers are the watchers of one stream that WatchAfter made.
+type followers struct {
+	watchers map[*Watcher]bool
+	// lowest is at most the after of every watcher, so an event that does not pass it concerns none of them.
+	lowest int64
 }
 
 func newFeed(r Reader) (*feed, error) {
@@ -27,7 +37,12 @@ func newFeed(r Reader) (*feed, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &feed{released: make(chan struct{}), watchers: map[topic]map[*Watcher]bool{}, seen: seen}
+	f := &feed{
+		released:  make(chan struct{}),
+		watchers:  map[topic]map[*Watcher]bool{},
+		followers: map[string]*followers{},
+		seen:      seen,
+	}
 	f.release = sync.OnceFunc(func() { close(f.released) })
 	return f, nil
 }
@@ -50,13 +65,56 @@ func (f *feed) remove(w *Watcher) {
 	}
 }
 
+func (f *feed) addFollower(w *Watcher) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	group := f.followers[w.topic.stream]
+	if group == nil {
+		group = &followers{watchers: map[*Watcher]bool{}, lowest: w.after}
+		f.followers[w.topic.stream] = group
+	}
+	group.watchers[w] = true
+	group.lowest = min(group.lowest, w.after)
+}
+
+func (f *feed) removeFollower(w *Watcher) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	group := f.followers[w.topic.stream]
+	if group == nil {
+		return
+	}
+	delete(group.watchers, w)
+	if len(group.watchers) == 0 {
+		delete(f.followers, w.topic.stream)
+	}
+}
+
+// wakeFollowers wakes the followers of a stream that has reached the event last, if they wait for no later one.
+func (f *feed) wakeFollowers(stream string, last int64) {
+	group := f.followers[stream]
+	if group == nil || last <= group.lowest {
+		return
+	}
+	group.lowest = math.MaxInt64
+	for w := range group.watchers {
+		group.lowest = min(group.lowest, w.after)
+		if last > w.after {
+			signal(w.Changed)
+		}
+	}
+}
+
 func (f *feed) publish(committed []decoded) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	for _, d := range committed {
+	for i, d := range committed {
 		e := d.event
 		f.wake(topic{e.Stream, e.Subject})
 		f.wake(topic{stream: e.Stream})
+		if i == len(committed)-1 || committed[i+1].event.Stream != e.Stream {
+			f.wakeFollowers(e.Stream, e.Seq)
+		}
 		if f.seen[e.Stream] == e.Seq-1 {
 			f.seen[e.Stream] = e.Seq
 		}
@@ -98,6 +156,7 @@ func (f *feed) catchUpStream(r Reader, stream string, last int64) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.seen[stream] = max(f.seen[stream], last)
+	f.wakeFollowers(stream, last)
 	for _, subject := range append(subjects, "") {
 		f.wake(topic{stream, subject})
 	}
@@ -113,6 +172,7 @@ func (f *feed) catchUpStream(r Reader, stream string, last int64) error {
 
 // followOtherProcesses polls the heads table, sooner when PostgreSQL announces a commit.
 func (s *Store) followOtherProcesses(ctx context.Context) {
+	ctx = WithCaller(ctx, "change feed")
 	announced := make(chan struct{}, 1)
 	if s.db.listenForWake != nil {
 		s.background.Go(func() { s.keepListening(ctx, func() { signal(announced) }) })
