@@ -34,8 +34,10 @@ type Queue struct {
 	// PublicURL is where people reach the console, with no trailing slash.
 	PublicURL string
 
-	sweeps  []sweep
-	workers []func(context.Context)
+	sweeps   []sweep
+	nextDues []nextDue
+	sweeper  *sweeper
+	workers  []func(context.Context)
 }
 
 // New registers every slice's events, kinds and reactions on a store that was just opened.
@@ -63,6 +65,11 @@ func New(st *store.Store, publicURL string) *Queue {
 		q.Reviews.Sweep, q.Pressure.Sweep, q.Budgets.Sweep, q.Gate.Sweep,
 		q.Incidents.Sweep, q.Experiments.Sweep, q.Notifications.Sweep,
 	}
+	q.nextDues = []nextDue{
+		review.NextDue, q.Pressure.NextDue, budget.NextDue, gate.NextDue,
+		q.Incidents.NextDue, experiment.NextDue, q.Notifications.NextDue,
+	}
+	q.sweeper = newSweeper(q)
 	q.workers = []func(context.Context){q.Notifications.Run, st.MarkServing}
 	return q
 }

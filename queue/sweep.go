@@ -7,15 +7,18 @@ import (
 	"time"
 
 	"github.com/sluice-console/sluice/policy/account"
+	"github.com/sluice-console/sluice/store"
 )
 
-const sweepEvery = 500 * time.Millisecond
-
 // sweep records what time has made true in one project. It decides inside its own command,
-// so any number of processes may run it at once.
+// so any number of processes may run it at once. It may be cut off, and must then go on at its next call.
 type sweep func(ctx context.Context, project string) error
 
-// Sweep runs every slice's sweep once. One that fails does not stop the others.
+// nextDue says when a slice's sweep will next have work in a project if no event comes first, or gives the zero time.
+// Too early a time only costs a sweep. Work that no nextDue names waits for up to longestRest.
+type nextDue func(r store.Reader, project string) (time.Time, error)
+
+// Sweep runs every slice's sweep once in every project, due or not. One that fails does not stop the others.
 func (q *Queue) Sweep(ctx context.Context) error {
 	projects, err := account.Projects(q.Store.Read(ctx))
 	if err != nil {
@@ -37,16 +40,5 @@ func (q *Queue) Run(ctx context.Context) {
 	for _, work := range q.workers {
 		workers.Go(func() { work(ctx) })
 	}
-	tick := time.NewTicker(sweepEvery)
-	defer tick.Stop()
-	for {
-		if err := q.Sweep(ctx); err != nil && ctx.Err() == nil {
-			q.Store.Logger().Warn("a sweep failed, and will run again", "error", err)
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-tick.C:
-		}
-	}
+	q.sweeper.run(store.WithCaller(ctx, "sweeper"))
 }

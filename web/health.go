@@ -30,7 +30,7 @@ func (s *Server) showReadiness(c echo.Context) error {
 	}
 	ctx, cancel := context.WithTimeout(c.Request().Context(), readyWithin)
 	defer cancel()
-	if err := s.q.Ping(ctx); err != nil {
+	if err := s.q.Ready(ctx); err != nil {
 		return err
 	}
 	return c.String(http.StatusOK, "ok\n")

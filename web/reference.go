@@ -58,7 +58,8 @@ var otherProtocols = []views.ReferenceCall{
 		Method:  http.MethodGet,
 		Path:    "/readyz",
 		Summary: "See whether it can serve",
-		Detail:  "It needs no token, and fails while the database is away or the server is stopping.",
+		Detail: "It needs no token. It fails while the database is away or read-only, " +
+			"while deadlines are not being recorded, and once the server is stopping.",
 	},
 }
 

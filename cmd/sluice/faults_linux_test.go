@@ -140,9 +140,11 @@ func TestAFullDiskIs503AndDamagesNothing(t *testing.T) {
 	here.run(t, "verify")
 
 	limitFiles(t, server, unix.RLIM_INFINITY)
+	agent.Get("/readyz").Want(http.StatusOK)
 	begin(granted).Want(http.StatusCreated) // the same process recovers, and the refusals used nothing up
 	limitFiles(t, server, 4096)
 	begin(granted + 1).Want(http.StatusServiceUnavailable)
+	agent.Get("/readyz").Want(http.StatusServiceUnavailable, "storage_read_only")
 	server.signal(os.Kill)
 
 	here.run(t, "verify")

@@ -39,3 +39,14 @@ func (f *Fake) Advance(d time.Duration) {
 	defer f.mu.Unlock()
 	f.now = f.now.Add(d)
 }
+
+// Earliest returns the earliest of the times that are not zero, or the zero time if all are.
+func Earliest(times ...time.Time) time.Time {
+	var earliest time.Time
+	for _, at := range times {
+		if !at.IsZero() && (earliest.IsZero() || at.Before(earliest)) {
+			earliest = at
+		}
+	}
+	return earliest
+}

@@ -19,6 +19,7 @@ const (
 // Run sends deliveries until ctx ends. Each channel has a goroutine while it has work,
 // so one that hangs holds up no other.
 func (s *Service) Run(ctx context.Context) {
+	ctx = store.WithCaller(ctx, "notifications")
 	defer s.sender.Close()
 	var senders sync.WaitGroup
 	defer senders.Wait()
@@ -26,7 +27,7 @@ func (s *Service) Run(ctx context.Context) {
 	poll := time.NewTicker(pollEvery)
 	defer poll.Stop()
 	for {
-		channels, err := everyChannel(s.store.Read(ctx))
+		channels, err := channelsWithWork(s.store.Read(ctx), s.store.Now())
 		s.warn(ctx, err)
 		for _, c := range channels {
 			if _, taken := busy.LoadOrStore(c, true); !taken {
@@ -47,7 +48,7 @@ func (s *Service) Run(ctx context.Context) {
 
 // Deliver is one turn of Run, a channel at a time: it returns once nothing is due.
 func (s *Service) Deliver(ctx context.Context) error {
-	channels, err := everyChannel(s.store.Read(ctx))
+	channels, err := channelsWithWork(s.store.Read(ctx), s.store.Now())
 	if err != nil {
 		return err
 	}
@@ -58,8 +59,13 @@ func (s *Service) Deliver(ctx context.Context) error {
 	return errors.Join(failures...)
 }
 
-func everyChannel(r store.Reader) ([]Channel, error) {
-	return store.All(r, scanChannel, selectChannels+"disabled = 0 ORDER BY project, name")
+// channelsWithWork finds the channels that have a delivery due, in one query however many are idle.
+func channelsWithWork(r store.Reader, now time.Time) ([]Channel, error) {
+	const query = selectChannels + `disabled = 0 AND (
+			SELECT min(due_at) FROM deliveries d
+			WHERE d.project = channels.project AND d.channel = channels.name AND d.state = 'pending'
+		) <= ? ORDER BY project, name`
+	return store.All(r, scanChannel, query, now)
 }
 
 // drain sends a channel's deliveries, one at a time, until none is due.

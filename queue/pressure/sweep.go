@@ -27,7 +27,8 @@ func (s *Service) remember(project string, status Status) {
 	s.readings.Store(project, reading{status, s.lastReading(project).sampledAt})
 }
 
-// Latest is this process's last reading, at most a sweep old. It costs nothing, so any page can show it.
+// Latest is this process's last reading. It costs nothing, so any page can show it.
+// It follows a write within a second, and is up to half a minute old in a project where nothing happens.
 func (s *Service) Latest(project string) Status { return s.lastReading(project).status }
 
 // Sweep measures the load, records a change of level, and keeps a sample now and then.
@@ -40,8 +41,7 @@ func (s *Service) Sweep(ctx context.Context, project string) error {
 		return err
 	}
 	s.remember(project, status)
-	quiet := status.Pending == 0 && status.Level == Open // No sample is kept then, and a chart reads a gap as quiet.
-	due := !quiet && now.Sub(last.sampledAt) >= sampleEvery(status.SLO())
+	due := !status.isQuiet() && now.Sub(last.sampledAt) >= sampleEvery(status.SLO())
 	if !changed && !due {
 		return nil
 	}
