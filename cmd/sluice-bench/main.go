@@ -20,7 +20,7 @@ import (
 
 // bench is one run, with its flags.
 type bench struct {
-	Only     []string      `enum:"writes,alerts,queue,pages,waiters,sockets,postgres" default:"writes,alerts,queue,pages,waiters,sockets,postgres" help:"Which parts to run."`
+	Only     []string      `enum:"idle,writes,alerts,queue,pages,waiters,sockets,postgres" default:"idle,writes,alerts,queue,pages,waiters,sockets,postgres" help:"Which parts to run."`
 	Postgres string        `placeholder:"URL" help:"A PostgreSQL server on loopback, on which a database is made and dropped."`
 	For      time.Duration `default:"3s" help:"The length of one round of load. A rate is the median of three."`
 	Large    int           `default:"100000" help:"The large size, to compare with 1,000."`
@@ -67,6 +67,7 @@ func (b *bench) run() error {
 		run  func() error
 	}{
 		{"writes", b.writes}, {"alerts", b.alerts}, {"waiters", b.waiters}, {"sockets", b.sockets},
+		{"idle", b.idle},
 		{"postgres", b.postgres}, {"queue", b.queueAtScale}, {"pages", b.pagesAtScale},
 	} {
 		if slices.Contains(b.Only, part.name) && b.ctx.Err() == nil {
