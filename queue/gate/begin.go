@@ -48,6 +48,9 @@ type call struct {
 // Begin is the call before a side effect. In one transaction it checks everything, binds the approval,
 // holds the money and records the intent. A refusal uses up nothing.
 func (s *Service) Begin(ctx context.Context, actor policy.Actor, request Request) (Answer, error) {
+	if err := s.requireTraces(); err != nil {
+		return Answer{}, err
+	}
 	request.Origin = request.Normalized(actor.Trace)
 	request.Recovery = cmp.Or(request.Recovery, NoRecovery)
 	if request.AttemptID == "" {

@@ -1,6 +1,8 @@
 package gate
 
 import (
+	"errors"
+
 	"github.com/sluice-console/sluice/internal/trace"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/queue/review"
@@ -24,10 +26,11 @@ type Service struct {
 }
 
 // New registers the slice's events and tables, and the outcome kind of review.
+//
+// The caller must then call [Service.UseRoots] and [Service.UseLinker]. They are not arguments because the slice that
+// supplies them is built after this one. Until it has both, the gate fails every call.
 func New(guard *policy.Guard, policies *policy.Policies, reviews *review.Service) *Service {
 	s := &Service{guard: guard, policies: policies, reviews: reviews, preconditions: preconditions()}
-	s.roots = func(store.Reader, string, string) ([]string, error) { return nil, nil }
-	s.link = func(*store.Tx, trace.Origin) error { return nil }
 	registerTables(guard.Store().Schema())
 	reviews.AddKind(review.Outcome, outcomeKind{s})
 	return s
@@ -38,3 +41,11 @@ func (s *Service) UseRoots(roots Roots) { s.roots = roots }
 
 // UseLinker is told the origin of every call in its token's scope, whatever the answer. Call it at start-up.
 func (s *Service) UseLinker(link Linker) { s.link = link }
+
+// requireTraces fails if the gate cannot follow traces, because a halt on a root would then miss the calls below it.
+func (s *Service) requireTraces() error {
+	if s.roots == nil || s.link == nil {
+		return errors.New("the gate cannot check halts: call UseRoots and UseLinker at start-up")
+	}
+	return nil
+}

@@ -35,6 +35,9 @@ type Checked struct {
 // Check says what the rules and the halts make of a review that has not been submitted.
 // It writes nothing and authorizes nothing.
 func (s *Service) Check(ctx context.Context, actor policy.Actor, request review.Request) (Checked, error) {
+	if err := s.requireTraces(); err != nil {
+		return Checked{}, err
+	}
 	request.Origin = request.Normalized(actor.Trace)
 	return policy.Query(ctx, s.guard, actor, policy.Submit, func(r store.Reader) (Checked, error) {
 		return s.check(r, actor, request, s.guard.Store().Now())
