@@ -47,8 +47,9 @@ func (s *Service) Resolve(ctx context.Context, actor policy.Actor, id string, ba
 		if err != nil {
 			return err
 		}
-		ballot.Revision = asked.Revision
-		return s.reviews.Cast(c.Tx, actor, asked, ballot)
+		onReview := ballot // The command may run twice, so it must leave ballot as it is.
+		onReview.Revision = asked.Revision
+		return s.reviews.Cast(c.Tx, actor, asked, onReview)
 	})
 }
 
