@@ -35,7 +35,9 @@ func (e Retimed) retime(a *Action, now time.Time) (changed bool) {
 			attempt.GrantedAt = attempt.GrantedAt.Add(-step)
 			changed = true
 		}
-		if attempt.running() && attempt.LeaseUntil.After(now.Add(attempt.Lease.Std())) {
+		// An unknown attempt's lease matters too, since "not applied" is believed only after its end.
+		leaseMatters := attempt.running() || attempt.unknown()
+		if leaseMatters && attempt.LeaseUntil.After(now.Add(attempt.Lease.Std())) {
 			attempt.LeaseUntil = attempt.LeaseUntil.Add(-step)
 			changed = true
 		}

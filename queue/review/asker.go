@@ -51,14 +51,38 @@ func (a Asker) traces() []string {
 // gate should try them: this key's, then the unused ones that have not lapsed, then the rest, each oldest first.
 // Where either side names no run, it takes only this token's from within WithoutRun. So an old approval, or
 // another agent's, never stands in the way of a job that needs none.
+//
+// After the clock has stepped back, an approval may bear a time still to come. It was given before the step, so it
+// counts for WithoutRun after that. It counts again for WithoutRun after its own time, in case that was the true one.
 func (a Asker) Approvals(r store.Reader, project, digest string, now time.Time) ([]Review, error) {
+	since := now.Add(-WithoutRun)
+	approvals, err := a.findApprovals(r, project, digest, now, "last_pending_at > ?", since)
+	if err != nil {
+		return nil, err
+	}
+	if !slices.ContainsFunc(approvals, func(approval Review) bool { return approval.ClosedAt.After(now) }) {
+		return approvals, nil
+	}
+	firstRecent, err := store.FirstSeqAt(r, project, since)
+	if err != nil {
+		return nil, err
+	}
+	const recent = "last_pending_at > ? AND (last_pending_at <= ? OR moved_seq >= ? OR state = 'pending')"
+	return a.findApprovals(r, project, digest, now, recent, since, now, firstRecent)
+}
+
+// findApprovals is Approvals with a given condition for being recent.
+func (a Asker) findApprovals(
+	r store.Reader, project, digest string, now time.Time, recent string, args ...any,
+) ([]Review, error) {
 	var where store.Where
 	where.And("approved_digest <> '' AND approved_digest = ?", digest)
-	since := now.Add(-WithoutRun)
+	ownRecent := recent + " AND submitted_by = ?"
+	args = append(args, a.By)
 	if a.RunID == "" {
-		where.And("last_pending_at > ? AND submitted_by = ?", since, a.By)
+		where.And(ownRecent, args...)
 	} else {
-		where.And("(run_id = ? OR (run_id = '' AND last_pending_at > ? AND submitted_by = ?))", a.RunID, since, a.By)
+		where.And("(run_id = ? OR (run_id = '' AND "+ownRecent+"))", append([]any{a.RunID}, args...)...)
 	}
 	const order = " ORDER BY key = ? DESC, unused_until > ? DESC, moved_seq LIMIT ?"
 	return selectReviews(r, project, where.SQL()+order, append(where.Args(), a.Key, now, mostApprovals)...)
