@@ -56,7 +56,11 @@ func (c *call) findApproval() error {
 	if err != nil {
 		return err
 	}
-	for _, candidate := range slices.Concat(binding, counted) {
+	candidates, err := review.BringUpToDate(c.Tx, slices.Concat(binding, counted))
+	if err != nil {
+		return err
+	}
+	for _, candidate := range candidates {
 		usable, err := c.couldUse(candidate)
 		if err != nil {
 			return err
@@ -67,7 +71,7 @@ func (c *call) findApproval() error {
 		}
 	}
 	if len(binding) > 0 {
-		c.bind(binding[0])
+		c.bind(candidates[0])
 	}
 	return nil
 }

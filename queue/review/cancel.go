@@ -17,11 +17,15 @@ func (s *Service) Cancel(ctx context.Context, actor policy.Actor, id, reason str
 		if err := requireSubmitter(tx, actor, review.Terms); err != nil {
 			return err
 		}
-		switch err := check.Text("reason", reason, check.MaxNote); {
-		case err != nil || review.State == Cancelled:
+		if err := check.Text("reason", reason, check.MaxNote); err != nil {
 			return err
+		}
+		switch {
+		case review.State == Cancelled:
+			return nil
 		case review.Kind != Approval:
-			return problem.New(problem.Conflict, "not_cancellable", "a review of kind %s ends only with a decision", review.Kind)
+			return problem.New(problem.Conflict, "not_cancellable",
+				"a review of kind %s ends only with a decision", review.Kind)
 		case review.UsedBy != "":
 			return problem.New(problem.Conflict, "approval_used", "action %s has already used this approval", review.UsedBy)
 		case !review.CanStillAct():
@@ -41,33 +45,78 @@ func (RunCancelled) EventType() string  { return "run.cancelled" }
 func (e RunCancelled) Describe() string { return store.WithNote("cancelled the run", e.Reason) }
 
 // CancelRun cancels a run's pending and unused approvals, as far as the actor's token reaches, and counts them.
-// The run's own budget questions go too, even with a vote on them: left open, they could only fund work that was called off.
+// The run's own budget questions go too, even with a vote on them. Left open, they could only fund work that was
+// called off.
 func (s *Service) CancelRun(ctx context.Context, actor policy.Actor, runID, reason string) (cancelled int, err error) {
 	if err := cmp.Or(check.Key("run_id", runID), check.Text("reason", reason, check.MaxNote)); err != nil {
 		return 0, err
 	}
-	err = s.guard.Enter(ctx, actor, func(tx *store.Tx, actor policy.Actor) error {
+	var done closing
+	err = s.guard.Enter(ctx, actor, func(tx *store.Tx, actor policy.Actor) (err error) {
 		if err := policy.Require(tx, actor, policy.Submit, trace.Origin{RunID: runID}); err != nil {
 			return err
 		}
-		reviews, err := selectReviews(tx, tx.Stream(), "run_id = ? AND state IN ('pending', 'approved') ORDER BY id", runID)
+		done, err = closeRun(tx, actor, runID, cmp.Or(reason, "its run was cancelled"))
 		if err != nil {
 			return err
 		}
-		cancelled = 0 // The store may run this a second time.
-		for _, review := range reviews {
-			if review.Kind != Approval || !review.CanStillAct() || (review.Action != "" && !actor.InScope(review.Action)) {
-				continue
-			}
-			if err := tx.Append(review.ID, Withdrawn{cmp.Or(reason, "its run was cancelled")}); err != nil {
-				return err
-			}
-			cancelled++
-		}
 		if len(actor.Allow) > 0 {
-			return nil // a limited token speaks for its own actions, not for the whole run
+			return nil // A limited token speaks for its own actions, and not for the whole run.
 		}
 		return tx.Append(runID, RunCancelled{reason})
 	})
-	return cancelled, err
+	if err != nil {
+		return 0, err
+	}
+	return s.finish(ctx, actor.Project, done)
+}
+
+func closeRun(tx *store.Tx, actor policy.Actor, runID, reason string) (closing, error) {
+	selection := BulkCloseStarted{RunID: runID, Allow: actor.Allow, Reason: reason}
+	// The query does not filter by state, so that its limit bounds the rows that it reads.
+	const query = "SELECT id FROM reviews WHERE project = ? AND run_id = ? LIMIT ?"
+	candidates, err := store.All(tx, store.Column[string], query, tx.Stream(), runID, mostClosedAtOnce+1)
+	if err != nil {
+		return closing{}, err
+	}
+	if len(candidates) > mostClosedAtOnce {
+		return selection.start(tx, actor)
+	}
+	selected, err := selection.selectedAmong(tx, candidates)
+	if err != nil {
+		return closing{}, err
+	}
+	return selection.closeNow(tx, selected)
+}
+
+// CancelAgent cancels the pending approvals that were submitted under an agent's name, and counts them. It is how an
+// operator clears the queue after a flood. What people have already approved stays: a halt on the agent stops that.
+func (s *Service) CancelAgent(ctx context.Context, actor policy.Actor, agent, reason string) (int, error) {
+	err := cmp.Or(
+		check.Key("agent", agent),
+		check.Required("reason", reason),
+		check.Text("reason", reason, check.MaxNote),
+	)
+	if err != nil {
+		return 0, err
+	}
+	var done closing
+	err = s.guard.Do(ctx, actor, policy.Operate, func(tx *store.Tx, actor policy.Actor) (err error) {
+		done, err = BulkCloseStarted{Agent: agent, Reason: reason}.start(tx, actor)
+		return err
+	})
+	if err != nil {
+		return 0, err
+	}
+	return s.finish(ctx, actor.Project, done)
+}
+
+// CountPendingOf counts the pending approvals that CancelAgent would cancel, as far as CountCap.
+func (s *Service) CountPendingOf(ctx context.Context, actor policy.Actor, agent string) (int, error) {
+	return policy.Query(ctx, s.guard, actor, policy.Read, func(r store.Reader) (int, error) {
+		const query = `SELECT COUNT(*) FROM (SELECT 1 FROM reviews
+			WHERE project = ? AND state = 'pending' AND kind = 'approval' AND submitted_by IN (?, ?) LIMIT ?) found`
+		by := submitters(agent)
+		return store.Value[int](r, query, actor.Project, by[0], by[1], CountCap)
+	})
 }

@@ -2,6 +2,7 @@ package review
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/sluice-console/sluice/store"
@@ -9,12 +10,34 @@ import (
 
 const sweepPage = 200
 
-// FindCurrent reads a review inside a command, first recording a deadline that has passed.
-// So the command's own clock settles a race with the deadline, and the sweeper never has to.
+// FindCurrent reads a review inside a command. It first records what is already true of the review: that a bulk
+// close covers it, or that its deadline has passed. So a command never depends on the sweeper having run.
 func FindCurrent(tx *store.Tx, id string) (Review, error) {
 	review, err := Find(tx, tx.Stream(), id)
 	if err != nil {
 		return review, err
+	}
+	return settle(tx, review)
+}
+
+// BringUpToDate is FindCurrent for reviews that the command has found by a query. It keeps their order.
+func BringUpToDate(tx *store.Tx, found []Review) ([]Review, error) {
+	current := make([]Review, len(found))
+	for i, review := range found {
+		var err error
+		current[i], err = FindCurrent(tx, review.ID)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return current, nil
+}
+
+// settle is FindCurrent for a review that the command has just read.
+func settle(tx *store.Tx, review Review) (Review, error) {
+	review, err := settleBulkClose(tx, review)
+	if err != nil {
+		return Review{}, err
 	}
 	return settleDeadline(tx, review)
 }
@@ -31,28 +54,45 @@ func settleDeadline(tx *store.Tx, review Review) (Review, error) {
 }
 
 // Sweep records the deadlines that have passed, which wakes whoever waits on them.
+// It also goes on with a bulk close that was left unfinished.
 func (s *Service) Sweep(ctx context.Context, project string) error {
+	deadlinesErr := s.sweepDeadlines(ctx, project)
+	bulkClosesErr := s.sweepBulkCloses(ctx, project)
+	return errors.Join(deadlinesErr, bulkClosesErr)
+}
+
+func (s *Service) sweepDeadlines(ctx context.Context, project string) error {
 	st := s.guard.Store()
 	for {
 		due, err := pastDeadline(st.Read(ctx), project, st.Now())
-		if err != nil || len(due) == 0 {
+		if err != nil {
 			return err
 		}
-		err = st.Do(ctx, store.Command{Stream: project, Actor: store.SystemActor, Run: func(tx *store.Tx) error {
-			for _, id := range due {
-				if _, err := FindCurrent(tx, id); err != nil {
-					return err
-				}
-			}
-			return nil
-		}})
-		if err != nil || len(due) < sweepPage {
+		if err := s.settleAll(ctx, project, due); err != nil {
 			return err
+		}
+		if len(due) < sweepPage {
+			return nil
 		}
 	}
 }
 
+// settleAll records what is already true of each review, in pieces.
+func (s *Service) settleAll(ctx context.Context, project string, ids []string) error {
+	do := func(run func(*store.Tx) error) error { return s.asSystem(ctx, project, run) }
+	return store.InPieces(ids, do, func(tx *store.Tx, id string) error {
+		_, err := FindCurrent(tx, id)
+		return err
+	})
+}
+
+func (s *Service) asSystem(ctx context.Context, project string, run func(*store.Tx) error) error {
+	return s.guard.Store().Do(ctx, store.Command{Stream: project, Actor: store.SystemActor, Run: run})
+}
+
 func pastDeadline(r store.Reader, project string, now time.Time) ([]string, error) {
-	return store.All(r, store.Column[string], `SELECT id FROM reviews
-		WHERE project = ? AND state = 'pending' AND deadline > 0 AND deadline <= ? AND overdue = 0 ORDER BY deadline LIMIT ?`, project, now, sweepPage)
+	const query = `SELECT id FROM reviews
+		WHERE project = ? AND state = 'pending' AND deadline > 0 AND deadline <= ? AND overdue = 0
+		ORDER BY deadline LIMIT ?`
+	return store.All(r, store.Column[string], query, project, now, sweepPage)
 }

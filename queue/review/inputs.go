@@ -38,46 +38,94 @@ func (e InputSet) Describe() string { return "made " + e.Version + " the current
 // SetInput makes a version current, and counts the pending reviews and unused approvals that went stale.
 // A late message about an old version is refused, so it cannot undo a newer one.
 func (s *Service) SetInput(ctx context.Context, actor policy.Actor, input Input) (stale int, err error) {
-	err = s.guard.Do(ctx, actor, policy.Submit, func(tx *store.Tx, actor policy.Actor) error {
-		if err := policy.RequireScope(tx, actor, setInputScope, trace.Origin{}); err != nil {
-			return err
-		}
-		if err := cmp.Or(check.Key("name", input.Name), check.Key("version", input.Version)); err != nil {
-			return err
-		}
-		current, known, err := store.One(tx, store.Column[bool], "SELECT is_current FROM inputs WHERE project = ? AND name = ? AND version = ?", tx.Stream(), input.Name, input.Version)
-		if err != nil || current {
-			return err
-		}
-		if known && !input.Rollback {
-			return problem.New(problem.Conflict, "superseded", `version %s of %s was already superseded; send "rollback": true to return to it`, input.Version, input.Name)
-		}
-		stale, err = supersede(tx, input)
+	var done closing
+	err = s.guard.Do(ctx, actor, policy.Submit, func(tx *store.Tx, actor policy.Actor) (err error) {
+		done, err = setInput(tx, actor, input)
 		return err
 	})
-	return stale, err
-}
-
-func supersede(tx *store.Tx, input Input) (stale int, err error) {
-	type use struct{ review, version string }
-	uses, err := store.All(tx, func(row store.Row) (u use, err error) {
-		err = row.Scan(&u.review, &u.version)
-		return u, err
-	}, "SELECT review_id, version FROM review_inputs WHERE project = ? AND name = ? AND version <> ? ORDER BY review_id", tx.Stream(), input.Name, input.Version)
 	if err != nil {
 		return 0, err
 	}
-	named := map[string]bool{} // these may never have been announced
-	for _, u := range uses {
-		named[u.version] = true
+	return s.finish(ctx, actor.Project, done)
+}
+
+func setInput(tx *store.Tx, actor policy.Actor, input Input) (closing, error) {
+	if err := policy.RequireScope(tx, actor, setInputScope, trace.Origin{}); err != nil {
+		return closing{}, err
 	}
-	err = tx.Append(input.Name, InputSet{Version: input.Version, Supersedes: slices.Sorted(maps.Keys(named))})
-	for _, u := range uses {
-		if err == nil {
-			err = tx.Append(u.review, WentStale{Input: input.Name, Named: u.version, Current: input.Version})
+	if err := cmp.Or(check.Key("name", input.Name), check.Key("version", input.Version)); err != nil {
+		return closing{}, err
+	}
+	current, superseded, err := readVersion(tx, input)
+	if err != nil {
+		return closing{}, err
+	}
+	if current {
+		return closing{}, nil
+	}
+	if superseded && !input.Rollback {
+		return closing{}, problem.New(problem.Conflict, "superseded",
+			`version %s of %s was already superseded; send "rollback": true to return to it`, input.Version, input.Name)
+	}
+	return supersede(tx, actor, input)
+}
+
+// readVersion says what is known of a version. Of a new one, neither result is true.
+func readVersion(tx *store.Tx, input Input) (current, superseded bool, err error) {
+	const announced = "SELECT is_current FROM inputs WHERE project = ? AND name = ? AND version = ?"
+	current, known, err := store.One(tx, store.Column[bool], announced, tx.Stream(), input.Name, input.Version)
+	if err != nil {
+		return false, false, err
+	}
+	if known {
+		return current, !current, nil
+	}
+
+	// A bulk close has superseded every version that a review names, but the table learns of them row by row.
+	open, err := openBulkCloses(tx, tx.Stream())
+	if err != nil {
+		return false, false, err
+	}
+	if !slices.ContainsFunc(open, func(b bulkClose) bool { return b.Input == input.Name }) {
+		return false, false, nil
+	}
+	const named = "SELECT version FROM review_inputs WHERE project = ? AND name = ? AND version = ? LIMIT 1"
+	_, superseded, err = store.One(tx, store.Column[string], named, tx.Stream(), input.Name, input.Version)
+	return false, superseded, err
+}
+
+func supersede(tx *store.Tx, actor policy.Actor, input Input) (closing, error) {
+	selection := BulkCloseStarted{Input: input.Name, Version: input.Version}
+	// The query does not filter by version, so that its limit bounds the rows that it reads.
+	const query = "SELECT review_id FROM review_inputs WHERE project = ? AND name = ? LIMIT ?"
+	candidates, err := store.All(tx, store.Column[string], query, tx.Stream(), input.Name, mostClosedAtOnce+1)
+	if err != nil {
+		return closing{}, err
+	}
+	if len(candidates) > mostClosedAtOnce {
+		if err := tx.Append(input.Name, InputSet{Version: input.Version}); err != nil {
+			return closing{}, err
 		}
+		return selection.start(tx, actor)
 	}
-	return len(uses), err
+	selected, err := selection.selectedAmong(tx, candidates)
+	if err != nil {
+		return closing{}, err
+	}
+	set := InputSet{Version: input.Version, Supersedes: namedVersions(input.Name, selected)}
+	if err := tx.Append(input.Name, set); err != nil {
+		return closing{}, err
+	}
+	return selection.closeNow(tx, selected)
+}
+
+// namedVersions lists the versions of an input that the reviews name. They may never have been announced.
+func namedVersions(input string, reviews []Review) []string {
+	named := map[string]bool{}
+	for _, review := range reviews {
+		named[review.Inputs[input]] = true
+	}
+	return slices.Sorted(maps.Keys(named))
 }
 
 // ValidateInputs checks the names and versions that a request gives.
@@ -92,21 +140,25 @@ func ValidateInputs(inputs map[string]string) error {
 
 // RequireCurrentInputs refuses with context_stale if any input is known to be at another version.
 func RequireCurrentInputs(r store.Reader, project string, inputs map[string]string) error {
+	const query = "SELECT version FROM inputs WHERE project = ? AND name = ? AND is_current = 1"
 	for _, name := range slices.Sorted(maps.Keys(inputs)) {
-		current, known, err := store.One(r, store.Column[string], "SELECT version FROM inputs WHERE project = ? AND name = ? AND is_current = 1", project, name)
+		current, known, err := store.One(r, store.Column[string], query, project, name)
 		if err != nil {
 			return err
 		}
 		if known && current != inputs[name] {
-			return problem.New(problem.Conflict, "context_stale", "%s", WentStale{name, inputs[name], current}.reason()).At("inputs." + name)
+			stale := WentStale{Input: name, Named: inputs[name], Current: current}
+			return problem.New(problem.Conflict, "context_stale", "%s", stale.reason()).At("inputs." + name)
 		}
 	}
 	return nil
 }
 
 func applyInput(w store.Writer, e store.Event, set InputSet) error {
-	const upsert = "INSERT INTO inputs VALUES (?, ?, ?, ?) ON CONFLICT (project, name, version) DO UPDATE SET is_current = excluded.is_current"
-	if err := w.Exec("UPDATE inputs SET is_current = 0 WHERE project = ? AND name = ? AND is_current = 1", e.Stream, e.Subject); err != nil {
+	const retire = "UPDATE inputs SET is_current = 0 WHERE project = ? AND name = ? AND is_current = 1"
+	const upsert = `INSERT INTO inputs VALUES (?, ?, ?, ?)
+		ON CONFLICT (project, name, version) DO UPDATE SET is_current = excluded.is_current`
+	if err := w.Exec(retire, e.Stream, e.Subject); err != nil {
 		return err
 	}
 	for _, version := range append(set.Supersedes, set.Version) {
@@ -117,9 +169,21 @@ func applyInput(w store.Writer, e store.Event, set InputSet) error {
 	return nil
 }
 
+// applyStale closes the review. It also records the named version as superseded, since the InputSet of a bulk close
+// does not list it.
+func applyStale(w store.Writer, e store.Event, stale WentStale) error {
+	const insert = "INSERT INTO inputs VALUES (?, ?, ?, 0) ON CONFLICT DO NOTHING"
+	if err := w.Exec(insert, e.Stream, stale.Input, stale.Named); err != nil {
+		return err
+	}
+	return applyChange(w, e, stale)
+}
+
+// trackInputs keeps review_inputs to the inputs of reviews that can still go stale.
 func trackInputs(w store.Writer, before, after Review) error {
+	const remove = "DELETE FROM review_inputs WHERE project = ? AND name = ? AND review_id = ?"
 	for name := range before.Inputs {
-		if err := w.Exec("DELETE FROM review_inputs WHERE project = ? AND name = ? AND review_id = ?", before.Project, name, before.ID); err != nil {
+		if err := w.Exec(remove, before.Project, name, before.ID); err != nil {
 			return err
 		}
 	}
@@ -127,7 +191,8 @@ func trackInputs(w store.Writer, before, after Review) error {
 		return nil
 	}
 	for name, version := range after.Inputs {
-		if err := w.Exec("INSERT INTO review_inputs VALUES (?, ?, ?, ?)", after.Project, name, after.ID, version); err != nil {
+		err := w.Exec("INSERT INTO review_inputs VALUES (?, ?, ?, ?)", after.Project, name, after.ID, version)
+		if err != nil {
 			return err
 		}
 	}

@@ -63,7 +63,7 @@ func submitAgain(tx *store.Tx, earlier Review, digest string) (Detail, error) {
 	if earlier.askedDigest() != digest {
 		return Detail{}, problem.KeyReused(earlier.Key, "action")
 	}
-	current, err := settleDeadline(tx, earlier)
+	current, err := settle(tx, earlier)
 	if err != nil {
 		return Detail{}, err
 	}

@@ -37,12 +37,13 @@ func registerTables(schema *store.Schema) {
 	projectChange[TimedOut](schema)
 	projectChange[WentOverdue](schema)
 	projectChange[Withdrawn](schema)
-	projectChange[WentStale](schema)
+	store.Project(schema, applyStale)
 	projectChange[Claimed](schema)
 	projectChange[Used](schema)
 	projectChange[Lapsed](schema)
 	projectChange[Priced](schema)
 	registerLimits(schema)
+	registerBulkCloses(schema)
 	store.Declare[Commented](schema)
 	store.Declare[RunCancelled](schema)
 	store.Project(schema, applyInput)
@@ -51,16 +52,16 @@ func registerTables(schema *store.Schema) {
 }
 
 // projectChange registers an event that changes an existing review through its apply method.
-func projectChange[T change](schema *store.Schema) {
-	store.Project(schema, func(w store.Writer, e store.Event, c T) error {
-		before, err := Find(w, e.Stream, e.Subject)
-		if err != nil {
-			return err
-		}
-		after := before
-		c.apply(&after, e)
-		return save(w, e, before, after)
-	})
+func projectChange[T change](schema *store.Schema) { store.Project(schema, applyChange[T]) }
+
+func applyChange[T change](w store.Writer, e store.Event, c T) error {
+	before, err := Find(w, e.Stream, e.Subject)
+	if err != nil {
+		return err
+	}
+	after := before
+	c.apply(&after, e)
+	return save(w, e, before, after)
 }
 
 func (r Review) put(w store.Writer) error {
