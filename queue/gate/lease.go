@@ -32,6 +32,7 @@ func (s *Service) Heartbeat(ctx context.Context, actor policy.Actor, id, attempt
 	if err := check.Key("attempt_id", attemptID); err != nil {
 		return Answer{}, err
 	}
+	ctx = policy.ForResult(ctx)
 	var leaseLeft time.Duration
 	detail, err := s.updateAction(ctx, actor, policy.Submit, id, func(c command, _ policy.Actor, a Action) error {
 		attempt, err := a.findAttempt(attemptID)

@@ -72,6 +72,7 @@ func (s *Service) Report(ctx context.Context, actor policy.Actor, id string, res
 	if err := result.validate(); err != nil {
 		return Detail{}, err
 	}
+	ctx = policy.ForResult(ctx)
 	return s.updateAction(ctx, actor, policy.Submit, id, func(c command, actor policy.Actor, a Action) error {
 		attempt, err := a.findAttempt(result.AttemptID)
 		if err != nil {
