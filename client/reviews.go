@@ -111,6 +111,16 @@ func (c *Client) CancelRun(ctx context.Context, runID, reason string) error {
 	return err
 }
 
+// CancelAgentReviews cancels the pending reviews of the agent whose token has this name, and counts them.
+// It takes an operator's token.
+func (c *Client) CancelAgentReviews(ctx context.Context, agent, reason string) (int, error) {
+	type answer struct {
+		Cancelled int `json:"cancelled"`
+	}
+	got, err := post[answer](ctx, c, "/agents/cancel-reviews", map[string]string{"agent": agent, "reason": reason})
+	return got.Cancelled, err
+}
+
 // Input names the version of something that work is made from.
 type Input struct {
 	Name     string `json:"name"`

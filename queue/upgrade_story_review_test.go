@@ -72,3 +72,11 @@ func (f storyFixture) pressure() {
 	f.do(f.Pressure.Resume(f.ctx, f.dana))
 	f.Advance(time.Hour)
 }
+
+// flood has an agent flood the server, and an operator cancel its pending reviews.
+func (f storyFixture) flood() {
+	looping := f.Agent("looping")
+	f.Submit(looping, review.Request{Key: "again", Title: "The same question again"})
+	f.OK(f.Incidents.ReportFlood(f.ctx, looping, 5000))
+	f.do(f.Reviews.CancelAgent(f.ctx, f.dana, "looping", "it loops"))
+}

@@ -48,6 +48,7 @@ func (f storyFixture) runChapters() {
 	f.channels()
 	f.clockSkew()
 	f.terms()
+	f.flood()
 	f.recovery()
 }
 

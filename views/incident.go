@@ -83,6 +83,9 @@ var safetyBadges = map[incident.Safety]Badge{
 }
 
 var moveButtons = map[incident.Move]string{
+	incident.HaltAgent:       "Halt…",
+	incident.CancelReviews:   "Cancel…",
+	incident.RevokeToken:     "Open tokens",
 	incident.ResolveOutcomes: "Resolve outcomes",
 	incident.CheckAction:     "Open action",
 	incident.CloseBreaker:    "See breaker",

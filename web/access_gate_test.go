@@ -73,6 +73,8 @@ var gateAccess = []accessRule{
 		`{"note": "n", "findings": [{"action_id": "x", "attempt_id": "a", "applied": true}]}`)},
 	{"POST /api/v1/halts", gateOperators, at("/api/v1/halts", `{"run_id": "halted-run", "reason": "r"}`)},
 	{"GET /api/v1/halts", readers, nil},
+	{"POST /api/v1/agents/cancel-reviews", gateOperators,
+		at("/api/v1/agents/cancel-reviews", `{"agent": "a", "reason": "r"}`)},
 	{"DELETE /api/v1/halts/:id", gateOperators, onHalt("/api/v1", "")},
 	{"GET /api/v1/breakers", readers, nil},
 	{"POST /api/v1/breakers/close", gateOperators, at("/api/v1/breakers/close", `{"vendor": "acme"}`)},
@@ -128,6 +130,9 @@ var gateAccess = []accessRule{
 		return "/runs/" + f.Submit(f.agent, review.Request{Key: f.name(), Origin: trace.Origin{RunID: f.name()}}).RunID, nil
 	}},
 	{"GET /halts", people, nil},
+	{"GET /agents/cancel-reviews", people, at("/agents/cancel-reviews?agent=a", nil)},
+	{"POST /agents/cancel-reviews", gateOperators,
+		at("/agents/cancel-reviews", url.Values{"agent": {"a"}, "reason": {"r"}})},
 	{"POST /halts", gateOperators, at("/halts", url.Values{"scope": {"run"}, "target": {"halted-run"}, "reason": {"r"}})},
 	{"POST /halts/:id/lift", gateOperators, onHalt("", "/lift")},
 	{"POST /breakers/close", gateOperators, at("/breakers/close", url.Values{"vendor": {"acme"}})},

@@ -18,6 +18,8 @@ func (s *Server) routeGate() {
 	s.post("/halts", s.setHalt, s.showHalts)
 	s.post("/halts/:id/lift", s.liftHalt, s.showHalts)
 	s.post("/breakers/close", s.closeBreaker, s.showHalts)
+	s.get("/agents/cancel-reviews", s.showCancelAgent)
+	s.post("/agents/cancel-reviews", s.cancelAgent, s.showCancelAgent)
 
 	s.panels[review.Approval] = s.approvalPanel
 	s.panels[review.Outcome] = s.outcomePanel

@@ -9,7 +9,7 @@ import (
 )
 
 func (s *Server) showHalts(v *visit) (err error) {
-	page := views.Halts{Cursor: v.QueryParam("cursor"), RunID: v.QueryParam("run_id")}
+	page := views.Halts{Cursor: v.QueryParam("cursor"), RunID: v.QueryParam("run_id"), Agent: v.QueryParam("agent")}
 	page.Page, err = s.q.Gate.Halts(v.ctx, v.actor, store.Paging{Cursor: page.Cursor})
 	if err != nil {
 		return err

@@ -50,6 +50,7 @@ func New(q *queue.Queue, options ...Option) *Server {
 		apply(s)
 	}
 	s.tokens = wire.NewTokens(q.Accounts, q.Store, s.limits)
+	s.tokens.OnFlood = s.reportFlood
 	s.sockets = wire.NewSlots(s.limits.Sockets)
 	s.metrics = metrics.New(q, s.tokens.Waits, s.sockets)
 	s.echo.HTTPErrorHandler = s.showError

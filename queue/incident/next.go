@@ -15,6 +15,9 @@ type Move string
 
 // The moves, in the order that they are offered.
 const (
+	HaltAgent       Move = "halt_agent"
+	CancelReviews   Move = "cancel_reviews"
+	RevokeToken     Move = "revoke_token"
 	ResolveOutcomes Move = "resolve_outcomes"
 	CheckAction     Move = "check_action"
 	HaltWork        Move = "halt"
@@ -44,6 +47,7 @@ const mostRunbooks = 3
 // nextActions lists what can be done about an incident, the most urgent first.
 func nextActions(d Detail) []NextAction {
 	return slices.Concat(
+		floodSteps(d.Kinds),
 		d.Work.outcomeSteps(d.Incident),
 		actionChecks(d.Kinds),
 		d.Work.haltSteps(d.Incident),

@@ -33,11 +33,17 @@ func (s *Service) registerReactions(schema *store.Schema) {
 	store.React(schema, s.onSettled)
 	store.React(schema, s.onBreakerOpened)
 	store.React(schema, s.onBreakerClosed)
+	s.registerFloods(schema)
 	registerTimelineReactions(schema)
 }
 
-// ownAlert makes an alert that Sluice itself raises. Work with no trace is gathered by its run.
+// ownAlert makes an alert that Sluice itself raises.
 func ownAlert(name, summary string, severity Severity, origin trace.Origin, labels map[string]string) arrival {
+	return newArrival(ownNotice(name, summary, severity, origin, labels), true)
+}
+
+// ownNotice gathers work with no trace by its run.
+func ownNotice(name, summary string, severity Severity, origin trace.Origin, labels map[string]string) Notice {
 	about := About{
 		Name:    name,
 		Service: ownService,
@@ -49,7 +55,7 @@ func ownAlert(name, summary string, severity Severity, origin trace.Origin, labe
 	if origin.RunID != "" {
 		n.Group = "run " + origin.RunID
 	}
-	return newArrival(n, true)
+	return n
 }
 
 // atVendor moves an alert to the vendor's incident, if there is a vendor.

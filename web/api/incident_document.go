@@ -55,7 +55,7 @@ type incidentSafeState struct {
 }
 
 type incidentNextAction struct {
-	Type  incident.Move `json:"type" doc:"resolve_outcomes, check_action, halt, top_up, runbook, decide_reviews, check_access, lift_halt, close_breaker, acknowledge or resolve."`
+	Type  incident.Move `json:"type" doc:"halt_agent, cancel_reviews, revoke_token, resolve_outcomes, check_action, halt, top_up, runbook, decide_reviews, check_access, lift_halt, close_breaker, acknowledge or resolve."`
 	Label string        `json:"label"`
 	URL   string        `json:"url" doc:"The page on which to do it."`
 }

@@ -93,6 +93,13 @@ func (a *API) routeReviews() {
 		summary: "Cancel a run's pending reviews and unused approvals",
 	}, a.cancelRun)
 	route(a, op{
+		route:   "POST /agents/cancel-reviews",
+		id:      "cancel-agent-reviews",
+		tag:     reviewsTag,
+		summary: "Cancel an agent's pending reviews",
+		detail:  "It takes an operator. Approvals that people have given stay: a halt on the agent stops their use.",
+	}, a.cancelAgent)
+	route(a, op{
 		route:   "PUT /inputs",
 		id:      "set-input",
 		tag:     reviewsTag,
@@ -221,6 +228,21 @@ type cancelledRun struct {
 func (a *API) cancelRun(c *call, _ none, request cancelRunRequest) (cancelledRun, error) {
 	count, err := a.q.Reviews.CancelRun(c.ctx, c.actor, request.RunID, request.Reason)
 	return cancelledRun{request.RunID, count}, err
+}
+
+type cancelAgentRequest struct {
+	Agent  string `json:"agent" doc:"The name of an agent's token."`
+	Reason string `json:"reason"`
+}
+
+type cancelledAgent struct {
+	Agent     string `json:"agent"`
+	Cancelled int    `json:"cancelled" doc:"How many reviews this call cancelled."`
+}
+
+func (a *API) cancelAgent(c *call, _ none, request cancelAgentRequest) (cancelledAgent, error) {
+	count, err := a.q.Reviews.CancelAgent(c.ctx, c.actor, request.Agent, request.Reason)
+	return cancelledAgent{request.Agent, count}, err
 }
 
 type currentInput struct {

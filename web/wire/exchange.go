@@ -16,6 +16,8 @@ type Exchange struct {
 	// Response is set by the server. Without it, a slow sender cannot be cut off.
 	Response http.ResponseWriter
 
+	// open is set while the request counts among its token's open ones. See floodWatch.
+	open   bool
 	memory *memory
 	// These are nil unless the request has reserved from that allowance of its lane.
 	body, decoding *reservation
@@ -66,6 +68,9 @@ func PrepareToWait(ctx context.Context) bool {
 func (t *Tokens) End(exchange *Exchange) {
 	exchange.decoding.release()
 	exchange.body.release()
+	if exchange.open {
+		t.floods.open.Release(exchange.Actor)
+	}
 	if exchange.Waits {
 		t.Waits.Release(exchange.Actor)
 	}

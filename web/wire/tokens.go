@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"context"
 	"net/http"
 	"strings"
 	"time"
@@ -19,11 +20,14 @@ import (
 type Tokens struct {
 	// Waits counts the open long polls.
 	Waits *Slots
+	// OnFlood, if set, is told of a token that floods, at most once a minute, with its count of excess requests.
+	OnFlood func(ctx context.Context, flooder policy.Actor, excess int)
 
 	accounts *account.Service
 	clock    clock.Clock
 	limiter  rateLimiter
 	memory   *memory
+	floods   *floodWatch
 }
 
 // NewTokens returns the one Tokens that a server's endpoints share.
@@ -34,6 +38,7 @@ func NewTokens(accounts *account.Service, clock clock.Clock, limits Limits) *Tok
 		clock:    clock,
 		limiter:  rateLimiter{perSecond: limits.RequestsPerSecond, buckets: map[holder]*rate.Limiter{}},
 		memory:   newMemory(),
+		floods:   newFloodWatch(),
 	}
 }
 
@@ -70,6 +75,13 @@ func (t *Tokens) admit(r *http.Request, actor policy.Actor) error {
 		return nil
 	}
 	exchange.Actor = actor
+	refusal := t.holdToLimits(r, exchange)
+	t.watchForFlood(r.Context(), exchange, refusal != nil)
+	return refusal
+}
+
+func (t *Tokens) holdToLimits(r *http.Request, exchange *Exchange) error {
+	actor := exchange.Actor
 	if t.limiter.perSecond > 0 && !reportsAnAttempt(r) && !t.limiter.allow(actor, t.clock.Now()) {
 		return limited(r, "%s may make %d requests a second; slow down, or raise the server's --rate-limit",
 			actor.Name, t.limiter.perSecond)
