@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -51,6 +52,8 @@ func (c conn) send(header, method, path, body string) error {
 	return err
 }
 
+var errRefused = errors.New("refused")
+
 // receive treats any refusal as an error, so that no figure counts one.
 func (c conn) receive() (answer, error) {
 	response, err := http.ReadResponse(c.reader, nil)
@@ -63,7 +66,7 @@ func (c conn) receive() (answer, error) {
 		return answer{}, err
 	}
 	if response.StatusCode >= http.StatusBadRequest || strings.HasPrefix(response.Header.Get("Location"), "/login") {
-		return answer{}, fmt.Errorf("%s: %.300s", response.Status, body)
+		return answer{}, fmt.Errorf("%w: %s: %.300s", errRefused, response.Status, body)
 	}
 	return answer{response.Header, body}, nil
 }

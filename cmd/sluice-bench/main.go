@@ -12,6 +12,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -20,7 +21,7 @@ import (
 
 // bench is one run, with its flags.
 type bench struct {
-	Only     []string      `enum:"idle,writes,alerts,queue,pages,waiters,sockets,postgres" default:"idle,writes,alerts,queue,pages,waiters,sockets,postgres" help:"Which parts to run."`
+	Only     []string      `enum:"${parts}" default:"${parts}" help:"Which parts to run: ${parts}."`
 	Postgres string        `placeholder:"URL" help:"A PostgreSQL server on loopback, on which a database is made and dropped."`
 	For      time.Duration `default:"3s" help:"The length of one round of load. A rate is the median of three."`
 	Large    int           `default:"100000" help:"The large size, to compare with 1,000."`
@@ -33,9 +34,30 @@ type bench struct {
 	cleanUp []func()
 }
 
+// parts are what a run can measure, in the order in which it does.
+var parts = []struct {
+	name string
+	run  func(*bench) error
+}{
+	{"writes", (*bench).writes},
+	{"alerts", (*bench).alerts},
+	{"waiters", (*bench).waiters},
+	{"sockets", (*bench).sockets},
+	{"postgres", (*bench).postgres},
+	{"queue", (*bench).queueAtScale},
+	{"pages", (*bench).pagesAtScale},
+	{"floods", (*bench).floods},
+	{"holds", (*bench).holds},
+	{"idle", (*bench).idle},
+}
+
 func main() {
+	var names []string
+	for _, part := range parts {
+		names = append(names, part.name)
+	}
 	b := &bench{}
-	parsed := kong.Parse(b)
+	parsed := kong.Parse(b, kong.Vars{"parts": strings.Join(names, ",")})
 	var stop context.CancelFunc
 	b.ctx, stop = signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := b.run()
@@ -62,16 +84,9 @@ func (b *bench) run() error {
 		}
 	}
 	var failures []error
-	for _, part := range []struct {
-		name string
-		run  func() error
-	}{
-		{"writes", b.writes}, {"alerts", b.alerts}, {"waiters", b.waiters}, {"sockets", b.sockets},
-		{"idle", b.idle},
-		{"postgres", b.postgres}, {"queue", b.queueAtScale}, {"pages", b.pagesAtScale},
-	} {
+	for _, part := range parts {
 		if slices.Contains(b.Only, part.name) && b.ctx.Err() == nil {
-			failures = append(failures, part.run())
+			failures = append(failures, part.run(b))
 			b.stopAll()
 		}
 	}
