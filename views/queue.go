@@ -124,13 +124,6 @@ func ReviewBadge(r review.Review) Badge {
 	}
 }
 
-var kindLabels = map[review.KindName]string{
-	review.Budget:  "Budget",
-	review.Outcome: "Unknown outcome",
-	review.Plan:    "Experiment plan",
-	review.Report:  "Experiment report",
-}
-
 // ReviewLine is the small print under a review's title in a list.
 func ReviewLine(r review.Review, now time.Time) string {
 	switch {
@@ -146,7 +139,7 @@ func ReviewLine(r review.Review, now time.Time) string {
 	looking := r.ClaimedBy(now)
 	keptOutOfBatches := r.Irreversibility == risk.Reversible && r.Kind == review.Approval && r.WhySingle() != ""
 	return dotted(
-		cmp.Or(kindLabels[r.Kind], policy.NameOf(r.SubmittedBy)),
+		cmp.Or(r.Kind.Label(), policy.NameOf(r.SubmittedBy)),
 		pick(r.Quorum > 1, fmt.Sprintf("%d of %d approvals", len(r.Votes), r.Quorum), ""),
 		pick(looking == "", "", looking+" is looking"),
 		pick(keptOutOfBatches, "decided on its own", ""),

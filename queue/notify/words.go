@@ -18,14 +18,6 @@ var typeSeparators = strings.NewReplacer(".", " ", "_", " ")
 // headlineOf reads "breaker.opened" as "Breaker opened".
 func headlineOf(eventType string) string { return words.Capitalized(typeSeparators.Replace(eventType)) }
 
-var reviewHeadlines = map[review.KindName]string{
-	review.Approval: "Approval needed",
-	review.Budget:   "Budget decision needed",
-	review.Outcome:  "Unknown outcome",
-	review.Plan:     "Experiment plan to approve",
-	review.Report:   "Experiment report to sign off",
-}
-
 func reviewHeadline(eventType string, r review.Review) string {
 	switch {
 	case eventType == review.WentOverdue{}.EventType():
@@ -35,7 +27,7 @@ func reviewHeadline(eventType string, r review.Review) string {
 	case r.Kind == review.Approval && r.Irreversibility == risk.Irreversible:
 		return "Irreversible action to approve"
 	default:
-		return reviewHeadlines[r.Kind]
+		return r.Kind.Headline()
 	}
 }
 

@@ -22,8 +22,46 @@ const (
 	Report   KindName = "report"
 )
 
-// KindNames lists them all.
-var KindNames = []KindName{Approval, Budget, Outcome, Plan, Report}
+// kindTable is the one list of kinds. The API's enum, the policy's routes, the command line's help and the manual
+// cannot read it, so the tests in each review_kinds_test.go compare theirs with it.
+var kindTable = []kindRow{
+	{name: Approval, headline: "Approval needed"},
+	{name: Budget, label: "Budget", headline: "Budget decision needed"},
+	{name: Outcome, label: "Unknown outcome", headline: "Unknown outcome"},
+	{name: Plan, label: "Experiment plan", headline: "Experiment plan to approve"},
+	{name: Report, label: "Experiment report", headline: "Experiment report to sign off"},
+}
+
+type kindRow struct {
+	name            KindName
+	label, headline string
+}
+
+// KindNames lists every kind.
+var KindNames = namesOf(kindTable)
+
+func namesOf(rows []kindRow) []KindName {
+	names := make([]KindName, len(rows))
+	for i, row := range rows {
+		names[i] = row.name
+	}
+	return names
+}
+
+func (k KindName) row() kindRow {
+	for _, row := range kindTable {
+		if row.name == k {
+			return row
+		}
+	}
+	return kindRow{}
+}
+
+// Label names the kind in a list of reviews. It is empty for an approval, where a list shows who asked instead.
+func (k KindName) Label() string { return k.row().label }
+
+// Headline announces a new review of the kind in a notification.
+func (k KindName) Headline() string { return k.row().headline }
 
 // These two choices leave a review Approved or Rejected. Any other leaves it Answered.
 const (
