@@ -66,17 +66,37 @@ func (s *Service) Get(ctx context.Context, actor policy.Actor, name string) (det
 }
 
 // List returns one page of budgets, by name.
-func (s *Service) List(ctx context.Context, actor policy.Actor, paging store.Paging) (page store.Page[Summary], err error) {
-	err = s.guard.Read(ctx, actor, policy.Read, func(r store.Reader) error {
-		budgets, err := store.All(r, scanBudget, selectBudgets+"name > ? ORDER BY name LIMIT ?", actor.Project, paging.Cursor, paging.Size()+1)
-		summaries := make([]Summary, len(budgets))
-		for i := 0; i < len(budgets) && err == nil; i++ {
-			summaries[i], err = budgets[i].summary(r, s.guard.Store().Now())
+func (s *Service) List(ctx context.Context, actor policy.Actor, paging store.Paging) (store.Page[Summary], error) {
+	return policy.Query(ctx, s.guard, actor, policy.Read, func(r store.Reader) (store.Page[Summary], error) {
+		summaries, err := readSummaries(r, actor.Project, paging, s.guard.Store().Now())
+		if err != nil {
+			return store.Page[Summary]{}, err
 		}
-		page = store.PageOf(summaries, paging, func(s Summary) string { return s.Name })
-		return err
+		return store.PageOf(summaries, paging, func(s Summary) string { return s.Name }), nil
 	})
-	return page, err
+}
+
+// readSummaries returns up to one more budget than the page holds, which tells store.PageOf that there is a next page.
+func readSummaries(r store.Reader, project string, paging store.Paging, now time.Time) ([]Summary, error) {
+	after, err := paging.CursorName(func(name string) (bool, error) {
+		return store.Value[bool](r, "SELECT 1 FROM budgets WHERE project = ? AND name = ?", project, name)
+	})
+	if err != nil {
+		return nil, err
+	}
+	const query = selectBudgets + "name > ? ORDER BY name LIMIT ?"
+	budgets, err := store.All(r, scanBudget, query, project, after, paging.Size()+1)
+	if err != nil {
+		return nil, err
+	}
+	summaries := make([]Summary, len(budgets))
+	for i, b := range budgets {
+		summaries[i], err = b.summary(r, now)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return summaries, nil
 }
 
 // Share is a run's standing against its own ceiling in one budget.

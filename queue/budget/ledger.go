@@ -3,7 +3,6 @@ package budget
 import (
 	"cmp"
 	"context"
-	"strconv"
 	"time"
 
 	"github.com/sluice-console/sluice/internal/problem"
@@ -78,9 +77,9 @@ func firstOf(month string) time.Time {
 }
 
 func (b Budget) page(r store.Reader, span Span) (store.Page[Entry], error) {
-	cursor, err := strconv.ParseInt(cmp.Or(span.Cursor, "0"), 10, 64)
+	cursor, err := span.CursorNumber()
 	if err != nil {
-		return store.Page[Entry]{}, problem.Field("cursor", "must be the next of an earlier page")
+		return store.Page[Entry]{}, err
 	}
 	if span.Month != "" {
 		span.From = firstOf(span.Month) // none of its entries is older
@@ -99,7 +98,7 @@ func (b Budget) page(r store.Reader, span Span) (store.Page[Entry], error) {
 	}
 	where.If(cursor > 0, beyond, cursor)
 	entries, err := b.entries(r, where.SQL()+order, append(where.Args(), span.Size()+1)...)
-	return store.PageOf(entries, span.Paging, func(e Entry) string { return strconv.FormatInt(e.Seq, 10) }), err
+	return store.PageOf(entries, span.Paging, func(e Entry) string { return store.NumberCursor(e.Seq) }), err
 }
 
 // balanceBefore reads a month's balance as it stood just before a time.

@@ -31,7 +31,7 @@ func (f FindingFilter) read(r records) (store.Page[Finding], error) {
 		return store.Page[Finding]{}, err
 	}
 	var where store.Where
-	if err := resumeBefore(&where, "seq", f.Cursor); err != nil {
+	if err := resumeBefore(&where, "seq", f.Paging); err != nil {
 		return store.Page[Finding]{}, err
 	}
 	lapsed, err := r.lapsed(1)
@@ -51,7 +51,7 @@ func (f FindingFilter) read(r records) (store.Page[Finding], error) {
 	if err != nil {
 		return store.Page[Finding]{}, err
 	}
-	return store.PageOf(found, f.Paging, func(last Finding) string { return cursorAt(last.Seq) }), nil
+	return store.PageOf(found, f.Paging, func(last Finding) string { return store.NumberCursor(last.Seq) }), nil
 }
 
 // FindingDetail is a finding with what it takes to accept it as a risk.

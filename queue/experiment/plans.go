@@ -28,13 +28,17 @@ func (s *Service) Plans(ctx context.Context, actor policy.Actor, paging store.Pa
 		if err != nil {
 			return store.Page[PlanStatus]{}, err
 		}
+		after, err := paging.CursorName(func(id string) (bool, error) { return r.listsPlan(id, rules) })
+		if err != nil {
+			return store.Page[PlanStatus]{}, err
+		}
 		const selectIDs = "SELECT id FROM plans WHERE project = ? AND id > ? ORDER BY id LIMIT ?"
-		names, err := store.All(r, store.Column[string], selectIDs, r.project, paging.Cursor, paging.Size()+1)
+		names, err := store.All(r, store.Column[string], selectIDs, r.project, after, paging.Size()+1)
 		if err != nil {
 			return store.Page[PlanStatus]{}, err
 		}
 		for _, id := range rules.RequiredPlans {
-			if id > paging.Cursor {
+			if id > after {
 				names = append(names, id)
 			}
 		}
@@ -42,6 +46,14 @@ func (s *Service) Plans(ctx context.Context, actor policy.Actor, paging store.Pa
 		page := store.PageOf(slices.Compact(names), paging, func(id string) string { return id })
 		return mapPage(page, func(id string) (PlanStatus, error) { return r.planStatus(id, rules) })
 	})
+}
+
+// listsPlan reports whether Plans has a plan of this ID.
+func (r records) listsPlan(id string, rules policy.Experiments) (bool, error) {
+	if slices.Contains(rules.RequiredPlans, id) {
+		return true, nil
+	}
+	return store.Value[bool](r, "SELECT 1 FROM plans WHERE project = ? AND id = ?", r.project, id)
 }
 
 // Plan returns where one plan stands.
@@ -91,7 +103,7 @@ func (s *Service) Revisions(
 	return query(ctx, s, actor, func(r records) (store.Page[Revision], error) {
 		var where store.Where
 		where.And("plan_id = ?", planID)
-		if err := resumeBefore(&where, "number", paging.Cursor); err != nil {
+		if err := resumeBefore(&where, "number", paging); err != nil {
 			return store.Page[Revision]{}, err
 		}
 		condition := where.SQL() + " ORDER BY number DESC LIMIT ?"
@@ -99,7 +111,8 @@ func (s *Service) Revisions(
 		if err != nil {
 			return store.Page[Revision]{}, err
 		}
-		return store.PageOf(revisions, paging, func(last Revision) string { return cursorAt(int64(last.Number)) }), nil
+		cursor := func(last Revision) string { return store.NumberCursor(int64(last.Number)) }
+		return store.PageOf(revisions, paging, cursor), nil
 	})
 }
 

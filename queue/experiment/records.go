@@ -3,7 +3,6 @@ package experiment
 import (
 	"encoding/json"
 	"fmt"
-	"strconv"
 	"time"
 
 	"github.com/sluice-console/sluice/internal/problem"
@@ -74,21 +73,14 @@ func (r records) decodeBody(owner, digest string, into any) error {
 }
 
 // resumeBefore continues a list that runs from high numbers to low.
-func resumeBefore(where *store.Where, column, cursor string) error {
-	if cursor == "" {
-		return nil
-	}
-	number, err := strconv.ParseInt(cursor, 10, 64)
+func resumeBefore(where *store.Where, column string, paging store.Paging) error {
+	number, err := paging.CursorNumber()
 	if err != nil {
-		return errCursor
+		return err
 	}
-	where.And(column+" < ?", number)
+	where.If(number > 0, column+" < ?", number)
 	return nil
 }
-
-var errCursor = problem.Field("cursor", "must be the next of an earlier page of this list")
-
-func cursorAt(number int64) string { return strconv.FormatInt(number, 10) }
 
 // mapPage turns each item of a page into something else.
 func mapPage[T, U any](page store.Page[T], convert func(T) (U, error)) (store.Page[U], error) {

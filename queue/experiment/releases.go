@@ -50,7 +50,7 @@ type releaseRow struct {
 func (r records) releaseNames(paging store.Paging) (store.Page[releaseRow], error) {
 	var where store.Where
 	where.And("project = ?", r.project)
-	if err := resumeBefore(&where, "seq", paging.Cursor); err != nil {
+	if err := resumeBefore(&where, "seq", paging); err != nil {
 		return store.Page[releaseRow]{}, err
 	}
 	scan := func(row store.Row) (release releaseRow, err error) {
@@ -62,7 +62,7 @@ func (r records) releaseNames(paging store.Paging) (store.Page[releaseRow], erro
 	if err != nil {
 		return store.Page[releaseRow]{}, err
 	}
-	return store.PageOf(rows, paging, func(last releaseRow) string { return cursorAt(last.seq) }), nil
+	return store.PageOf(rows, paging, func(last releaseRow) string { return store.NumberCursor(last.seq) }), nil
 }
 
 // blankRelease holds what is the same for every release: the required plans and the project's findings.

@@ -70,13 +70,17 @@ func (f ReportFilter) read(r records) ([]Report, error) {
 	var where store.Where
 	where.If(f.Release != "", "release_name = ?", f.Release)
 	where.If(f.PlanID != "", "plan_id = ?", f.PlanID)
-	if f.Cursor != "" {
-		last, err := selectFirst[Report](r, "reports", "id = ?", f.Cursor)
+	lastID, err := f.CursorID()
+	if err != nil {
+		return nil, err
+	}
+	if lastID != "" {
+		last, err := selectFirst[Report](r, "reports", "id = ?", lastID)
 		if err != nil {
 			return nil, err
 		}
 		if last == nil {
-			return nil, errCursor
+			return nil, store.ErrCursor
 		}
 		where.If(f.PlanID == "", "seq < ?", last.Seq)
 		where.If(f.PlanID != "", "(ran_at, seq) < (?, ?)", last.RanAt, last.Seq)

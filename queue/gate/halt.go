@@ -133,8 +133,12 @@ func liftHalt(tx *store.Tx, id string) (Halt, error) {
 // Halts lists the halts in force, latest first.
 func (s *Service) Halts(ctx context.Context, actor policy.Actor, paging store.Paging) (store.Page[Halt], error) {
 	return policy.Query(ctx, s.guard, actor, policy.Read, func(r store.Reader) (store.Page[Halt], error) {
+		cursor, err := paging.CursorID()
+		if err != nil {
+			return store.Page[Halt]{}, err
+		}
 		const query = selectHalts + "active = 1 AND id < ? ORDER BY id DESC LIMIT ?"
-		before := cmp.Or(paging.Cursor, store.PrefixEnd(""))
+		before := cmp.Or(cursor, store.PrefixEnd(""))
 		halts, err := store.All(r, store.Record[Halt], query, actor.Project, before, paging.Size()+1)
 		if err != nil {
 			return store.Page[Halt]{}, err

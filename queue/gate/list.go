@@ -3,10 +3,8 @@ package gate
 import (
 	"cmp"
 	"context"
-	"strconv"
 
 	"github.com/sluice-console/sluice/internal/check"
-	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/store"
 )
@@ -35,9 +33,9 @@ func (s *Service) List(ctx context.Context, actor policy.Actor, filter Filter) (
 
 // Read is List for a caller that has checked access itself.
 func (f Filter) Read(r store.Reader, project string) (store.Page[Action], error) {
-	cursor, err := strconv.ParseInt(cmp.Or(f.Cursor, "0"), 10, 64)
+	cursor, err := f.CursorNumber()
 	if err != nil {
-		return store.Page[Action]{}, problem.Field("cursor", "must be the next of an earlier page")
+		return store.Page[Action]{}, err
 	}
 	if err := check.OneOf("state", cmp.Or(f.State, Running), States...); err != nil {
 		return store.Page[Action]{}, err
@@ -57,7 +55,7 @@ func (f Filter) Read(r store.Reader, project string) (store.Page[Action], error)
 }
 
 // Cursor starts a list just beyond the action.
-func (a Action) Cursor() string { return strconv.FormatInt(a.Seq, 10) }
+func (a Action) Cursor() string { return store.NumberCursor(a.Seq) }
 
 // where spells out the conditions of the one partial index that each filter should use.
 func (f Filter) where(project string) store.Where {

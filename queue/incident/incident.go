@@ -92,6 +92,9 @@ func (i Incident) dueAt() time.Time {
 // The first character of a position, in the order of the list.
 var statePrefixes = map[State]string{StateOpen: "1", StateAcknowledged: "2", StateResolved: "3", stateMerged: "4"}
 
+// positionDigits is the length of every position, which is all hex digits.
+const positionDigits = 18
+
 // position sorts as the list does: unanswered first, then the worst, then the latest.
 func (i Incident) position() string {
 	mildness := len(Severities) - i.level().Rank()

@@ -68,7 +68,11 @@ func (s *Service) Alerts(
 		if err != nil {
 			return err
 		}
-		alerts, err := readAlerts(r, actor.Project, keyOf(i.ID, kind), keyOf(i.ID, paging.Cursor), paging.Size()+1)
+		after, err := paging.CursorHex(alertIDLength)
+		if err != nil {
+			return err
+		}
+		alerts, err := readAlerts(r, actor.Project, keyOf(i.ID, kind), keyOf(i.ID, after), paging.Size()+1)
 		if err != nil {
 			return err
 		}

@@ -47,7 +47,11 @@ func list(r store.Reader, project string, filter Filter, paging store.Paging) (p
 	if err != nil {
 		return page, err
 	}
-	from = max(from, paging.Cursor)
+	after, err := paging.CursorHex(positionDigits)
+	if err != nil {
+		return page, err
+	}
+	from = max(from, after)
 
 	var incidents []Incident
 	if filter.Trace != "" || filter.Vendor != "" {

@@ -102,6 +102,9 @@ func (a About) title() string {
 // kindLength is the length of the start of an alert's ID, which all alerts of one name and service share.
 const kindLength = 12
 
+// alertIDLength is the number of hex digits in an alert's ID.
+const alertIDLength = kindLength + 20
+
 // id is the same for every notice of one alert. Sluice's own alerts get different IDs from
 // a sender's alerts of the same name, so that no sender can resolve one.
 func (a About) id(own bool) string {
@@ -115,7 +118,7 @@ func (a About) id(own bool) string {
 		text = append(text, name+"\x00"+a.Labels[name]+"\x00"...)
 	}
 	whole := sha256.Sum256(text)
-	return hex.EncodeToString(kind[:kindLength/2]) + hex.EncodeToString(whole[:10])
+	return hex.EncodeToString(kind[:kindLength/2]) + hex.EncodeToString(whole[:(alertIDLength-kindLength)/2])
 }
 
 // scope is where the alert belongs, judged by the notice alone. The caller must still look up the trace's root.

@@ -102,11 +102,15 @@ type Filter struct {
 }
 
 func (f Filter) read(r store.Reader, project string) ([]Delivery, error) {
+	before, err := f.CursorID()
+	if err != nil {
+		return nil, err
+	}
 	var where store.Where
 	where.And("project = ?", project)
 	where.If(f.Channel != "", "channel = ?", f.Channel)
 	where.If(f.State != "", "state = ?", f.State)
-	where.If(f.Cursor != "", "id < ?", f.Cursor)
+	where.If(before != "", "id < ?", before)
 	query := "SELECT " + deliveryColumns + " FROM deliveries WHERE " + where.SQL() + " ORDER BY id DESC LIMIT ?"
 	return store.All(r, scanDelivery, query, append(where.Args(), f.Size()+1)...)
 }

@@ -102,7 +102,7 @@ func (f Filter) read(r store.Reader, project string, now time.Time) ([]Review, e
 	where := f.conditions(now)
 	order := f.ordering()
 	if f.Cursor != "" {
-		if err := order.resume(where, f.Cursor); err != nil {
+		if err := order.resume(where, f.Paging); err != nil {
 			return nil, err
 		}
 	}

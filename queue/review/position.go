@@ -10,6 +10,9 @@ import (
 // never tie, which would leave blocked work and money with no say in the order.
 const deadlineGrain = 15 * time.Minute
 
+// positionDigits is the length of every Position, which is all hex digits.
+const positionDigits = 61
+
 // Position is a review's place in the queue, as text that sorts in queue order.
 // It does not depend on the time of reading, so it serves as an index key and as a cursor.
 func (r Review) Position() string {

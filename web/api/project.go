@@ -108,5 +108,5 @@ func (a *API) listEvents(c *call, query eventQuery, _ none) (list[store.Event], 
 	if len(events) > 0 {
 		last = events[len(events)-1].Seq
 	}
-	return list[store.Event]{Items: events, Next: new(strconv.FormatInt(last, 10))}, nil
+	return list[store.Event]{Items: events, Next: new(store.NumberCursor(last))}, nil
 }
