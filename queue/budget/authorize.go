@@ -11,13 +11,15 @@ import (
 	"github.com/sluice-console/sluice/store"
 )
 
-// allows refuses a change that would leave a balance impossible.
-func (b Budget) allows(r store.Reader, c Change) error {
+// checkChange refuses a change that would leave a balance impossible.
+func (b Budget) checkChange(r store.Reader, c Change) error {
 	for _, scope := range b.touched(c.Month, c.RunID, c.delta()) {
 		before, err := b.BalanceOf(r, scope)
-		switch after := before.plus(c.delta()); {
-		case err != nil:
+		if err != nil {
 			return err
+		}
+		after := before.plus(c.delta())
+		switch {
 		case after.overflows():
 			return problem.Field("amount", "is too large: a balance %v", money.ErrTooLarge)
 		case c.Kind == Refund && after.Spent < 0:
@@ -32,16 +34,23 @@ func (b Budget) allows(r store.Reader, c Change) error {
 // NeedsSecondOwner reports whether amount, with what owners freed in the last 24 hours, passes the policy's limit.
 func (s *Service) NeedsSecondOwner(r store.Reader, b Budget, amount money.Amount, now time.Time) (bool, error) {
 	rules, err := s.policies.Current(r, b.Project)
-	if err != nil || rules.Budgets.TopUpLimit == nil {
+	if err != nil {
 		return false, err
 	}
+	if rules.Budgets.TopUpLimit == nil {
+		return false, nil
+	}
 	recent, err := b.entries(r, "by_hand = 1 AND at > ?", now.Add(-duration.Day))
+	if err != nil {
+		return false, err
+	}
+	total := amount
 	for _, entry := range recent {
-		if (Change{Kind: entry.Kind}).frees() {
-			amount = min(amount+entry.Amount, money.Max+1)
+		if entry.Kind.frees() {
+			total = min(total+entry.Amount, money.Max+1) // The cap keeps the sum from overflowing.
 		}
 	}
-	return amount > *rules.Budgets.TopUpLimit, err
+	return total > *rules.Budgets.TopUpLimit, nil
 }
 
 // authorize records a change, and closes the escalations that it answers.
@@ -50,8 +59,11 @@ func (b Budget) authorize(tx *store.Tx, a Authorized) error {
 	if a.Kind == TopUp {
 		event = ToppedUp{a}
 	}
-	if err := tx.Append(b.Name, event); err != nil || !a.frees() {
+	if err := tx.Append(b.Name, event); err != nil {
 		return err
+	}
+	if !a.Kind.frees() {
+		return nil
 	}
 	for _, scope := range b.touched(a.Month, a.RunID, a.delta()) {
 		if err := b.answerEscalation(tx, scope, a); err != nil {
@@ -61,22 +73,26 @@ func (b Budget) authorize(tx *store.Tx, a Authorized) error {
 	return nil
 }
 
-// answerEscalation closes a ceiling's pending escalation after a top-up, or after a refund that makes room for its call.
+// answerEscalation closes a ceiling's pending escalation after any top-up, or after a refund that makes room for the
+// call that was stopped.
 func (b Budget) answerEscalation(tx *store.Tx, scope Scope, a Authorized) error {
 	q, _, err := b.escalation(tx, scope, tx.Now())
-	if err != nil || !q.Pending {
+	if err != nil {
 		return err
+	}
+	if !q.Pending {
+		return nil
 	}
 	balance, err := b.BalanceOf(tx, scope)
-	if err != nil || (a.Kind != TopUp && balance.Unspent() < q.Amount) {
+	if err != nil {
 		return err
 	}
-	if err := review.Settle(tx, q.ReviewID, AddBudget, fmt.Sprintf("%s recorded a %s of %s", a.By, a.Kind.Word(), a.Amount)); err != nil {
+	if a.Kind != TopUp && balance.Unspent() < q.Amount {
+		return nil
+	}
+	note := fmt.Sprintf("%s recorded a %s of %s", a.By, a.Kind.Word(), a.Amount)
+	if err := review.Settle(tx, q.ReviewID, AddBudget, note); err != nil {
 		return err
 	}
-	return answer(tx, q, AddBudget)
-}
-
-func answer(tx *store.Tx, q Question, choice string) error {
-	return tx.Append(q.Scope.Budget, Answered{Origin: q.Payer.Origin, Scope: q.Scope, ReviewID: q.ReviewID, Escalation: q.IsEscalation(), Choice: choice})
+	return q.recordAnswer(tx, AddBudget)
 }

@@ -1,4 +1,3 @@
-// Package budget keeps ceilings, the money held and spent against them, and the record of who authorized what.
 package budget
 
 import (
@@ -14,10 +13,8 @@ type Period string
 // The periods.
 const (
 	Total   Period = "total"
-	Monthly Period = "month" // each calendar month in UTC starts afresh
+	Monthly Period = "month" // Each calendar month in UTC starts afresh.
 )
-
-const monthLayout = "2006-01"
 
 // Terms are a budget's ceilings. They never change: top-ups and adjustments are further records.
 type Terms struct {
@@ -33,14 +30,6 @@ type Budget struct {
 	Project   string
 	CreatedBy string
 	CreatedAt time.Time
-}
-
-// MonthOf names the month that a time counts in, or "" if the budget has no months.
-func (b Budget) MonthOf(at time.Time) string {
-	if b.Period != Monthly {
-		return ""
-	}
-	return at.UTC().Format(monthLayout)
 }
 
 // Scope names one ceiling: the budget's own, for good or for a month, or else that of one run.
@@ -62,6 +51,7 @@ func (s Scope) String() string {
 	}
 }
 
+// own is the scope of the whole budget in a month, which is empty if the budget has no months.
 func (b Budget) own(month string) Scope { return Scope{Budget: b.Name, Month: month} }
 
 // scopes lists the ceilings that a cost counts against, the budget's own first.
@@ -78,6 +68,15 @@ func (b Budget) raised(month, runID string) Scope {
 	return scopes[len(scopes)-1]
 }
 
+// touched lists the ceilings that a change moves. An authorization moves one, and a cost moves all that bind it.
+func (b Budget) touched(month, runID string, change Balance) []Scope {
+	if change.Authorized != 0 {
+		return []Scope{b.raised(month, runID)}
+	}
+	return b.scopes(month, runID)
+}
+
+// opening is a ceiling's balance before anything has moved it.
 func (b Budget) opening(scope Scope) Balance {
 	if scope.RunID != "" {
 		return Balance{Authorized: b.RunCeiling}
@@ -99,7 +98,11 @@ func (b Balance) Available() money.Amount { return b.Authorized - b.Spent - b.He
 func (b Balance) Unspent() money.Amount { return b.Authorized - b.Spent }
 
 func (b Balance) plus(change Balance) Balance {
-	return Balance{Authorized: b.Authorized + change.Authorized, Spent: b.Spent + change.Spent, Held: b.Held + change.Held}
+	return Balance{
+		Authorized: b.Authorized + change.Authorized,
+		Spent:      b.Spent + change.Spent,
+		Held:       b.Held + change.Held,
+	}
 }
 
 func (b Balance) overflows() bool { return max(b.Authorized, b.Spent, b.Held) > money.Max }

@@ -13,43 +13,51 @@ import (
 	"github.com/sluice-console/sluice/queue/review"
 )
 
-// office is a project with two owners, an agent, and 100.00 in the budget "render".
-type office struct {
+// fixture is a project with two owners, an agent, and 100.00 in the budget "render".
+type fixture struct {
 	*queuetest.World
 	dana, omar, agent policy.Actor
 }
 
-func each(t *testing.T, test func(t *testing.T, o office)) {
+func each(t *testing.T, test func(t *testing.T, f fixture)) {
 	t.Helper()
 	queuetest.Each(t, func(t *testing.T, w *queuetest.World) {
-		o := office{w, w.Person("dana", policy.BudgetOwner), w.Person("omar", policy.BudgetOwner), w.Agent("renderer")}
-		_, _, err := w.Budgets.Create(t.Context(), o.dana, budget.Request{Name: "render", Ceiling: new(100 * money.Unit)})
+		f := fixture{
+			World: w,
+			dana:  w.Person("dana", policy.BudgetOwner),
+			omar:  w.Person("omar", policy.BudgetOwner),
+			agent: w.Agent("renderer"),
+		}
+		_, _, err := w.Budgets.Create(t.Context(), f.dana, budget.Request{Name: "render", Ceiling: new(100 * money.Unit)})
 		w.OK(err)
-		test(t, o)
+		test(t, f)
 	})
 }
 
-func (o office) topUp(actor policy.Actor, key string, units money.Amount) budget.Receipt {
-	o.T.Helper()
-	receipt, err := o.Budgets.TopUp(o.T.Context(), actor, "render", budget.TopUpRequest{Key: key, Amount: units * money.Unit, Reason: "more shots"})
-	o.OK(err)
+func (f fixture) topUp(actor policy.Actor, key string, units money.Amount) budget.Receipt {
+	f.T.Helper()
+	request := budget.TopUpRequest{Key: key, Amount: units * money.Unit, Reason: "more shots"}
+	receipt, err := f.Budgets.TopUp(f.T.Context(), actor, "render", request)
+	f.OK(err)
 	return receipt
 }
 
-func (o office) adjust(actor policy.Actor, kind budget.Kind, units money.Amount) (budget.Receipt, error) {
-	return o.Budgets.Adjust(o.T.Context(), actor, "render", budget.Adjustment{Key: fmt.Sprint(kind, units), Kind: kind, Amount: units * money.Unit, Reason: "a correction"})
+func (f fixture) adjust(actor policy.Actor, kind budget.Kind, units money.Amount) (budget.Receipt, error) {
+	a := budget.Adjustment{Key: fmt.Sprint(kind, units), Kind: kind, Amount: units * money.Unit, Reason: "a correction"}
+	return f.Budgets.Adjust(f.T.Context(), actor, "render", a)
 }
 
-func (o office) vote(owner policy.Actor, id string, units money.Amount) error {
-	_, err := o.Reviews.Decide(o.T.Context(), owner, id, review.Ballot{Choice: budget.AddBudget, Revision: 1, Amount: new(units * money.Unit)})
+func (f fixture) vote(owner policy.Actor, id string, units money.Amount) error {
+	ballot := review.Ballot{Choice: budget.AddBudget, Revision: 1, Amount: new(units * money.Unit)}
+	_, err := f.Reviews.Decide(f.T.Context(), owner, id, ballot)
 	return err
 }
 
 // want compares the balance and the chain of authorizations with their short spelling.
-func (o office) want(want string) {
-	o.T.Helper()
-	b, err := o.Budgets.Get(o.T.Context(), o.agent, "render")
-	o.OK(err)
+func (f fixture) want(want string) {
+	f.T.Helper()
+	b, err := f.Budgets.Get(f.T.Context(), f.agent, "render")
+	f.OK(err)
 	got := fmt.Sprint(b.Balance)
 	for _, a := range b.Authorizations[1:] {
 		got += fmt.Sprintf(" %s:%s:%s", a.Kind, a.Amount, a.By)
@@ -57,119 +65,127 @@ func (o office) want(want string) {
 			got += "+" + a.Second
 		}
 	}
-	if first := b.Authorizations[0]; got != want || first.Kind != budget.Ceiling || first.Amount != 100*money.Unit || b.Ceiling != first.Amount {
-		o.T.Fatalf("got %s after %+v, want %s after the untouched ceiling", got, first, want)
+	first := b.Authorizations[0]
+	if got != want || first.Kind != budget.Ceiling || first.Amount != 100*money.Unit || b.Ceiling != first.Amount {
+		f.T.Fatalf("got %s after %+v, want %s after the untouched ceiling", got, first, want)
 	}
 }
 
 func TestOnlyAnOwnerCreatesABudgetAndNobodyEditsIt(t *testing.T) {
-	each(t, func(t *testing.T, o office) {
-		_, _, err := o.Budgets.Create(t.Context(), o.agent, budget.Request{Name: "mine", Ceiling: new(money.Unit)})
-		o.Refused(err, "forbidden")
-		if len(o.Events("access.denied")) != 1 {
+	each(t, func(t *testing.T, f fixture) {
+		_, _, err := f.Budgets.Create(t.Context(), f.agent, budget.Request{Name: "mine", Ceiling: new(money.Unit)})
+		f.Refused(err, "forbidden")
+		if len(f.Events("access.denied")) != 1 {
 			t.Error("the agent's try was not recorded")
 		}
-		_, _, err = o.Budgets.Create(t.Context(), o.dana, budget.Request{Name: "render", Ceiling: new(200 * money.Unit)})
-		o.Refused(err, "key_reused")
-		if _, created, err := o.Budgets.Create(t.Context(), o.omar, budget.Request{Name: "render", Ceiling: new(100 * money.Unit)}); created || err != nil {
+		_, _, err = f.Budgets.Create(t.Context(), f.dana, budget.Request{Name: "render", Ceiling: new(200 * money.Unit)})
+		f.Refused(err, "key_reused")
+		same := budget.Request{Name: "render", Ceiling: new(100 * money.Unit)}
+		_, created, err := f.Budgets.Create(t.Context(), f.omar, same)
+		if created || err != nil {
 			t.Errorf("a repeat gave %v, %v", created, err)
 		}
-		_, err = o.Budgets.Get(t.Context(), o.AddProject("other").Agent("stranger"), "render")
-		o.Refused(err, "not_found")
+		_, err = f.Budgets.Get(t.Context(), f.AddProject("other").Agent("stranger"), "render")
+		f.Refused(err, "not_found")
 	})
 }
 
 func TestATopUpSentAgainIsOneAuthorization(t *testing.T) {
-	each(t, func(t *testing.T, o office) {
-		if first, again := o.topUp(o.dana, "form", 20), o.topUp(o.dana, "form", 20); !first.Created || again.Created || first.Entry.Seq != again.Entry.Seq {
+	each(t, func(t *testing.T, f fixture) {
+		first := f.topUp(f.dana, "form", 20)
+		again := f.topUp(f.dana, "form", 20)
+		if !first.Created || again.Created || first.Entry.Seq != again.Entry.Seq {
 			t.Errorf("got %+v, then %+v", first, again)
 		}
-		_, err := o.Budgets.TopUp(t.Context(), o.dana, "render", budget.TopUpRequest{Key: "form", Amount: money.Unit, Reason: "less"})
-		o.Refused(err, "key_reused")
-		_, err = o.Budgets.TopUp(t.Context(), o.dana, "render", budget.TopUpRequest{Key: "huge", Amount: money.Max, Reason: "all of it"})
-		o.Refused(err, "invalid")
-		o.want("{120.00 0.00 0.00} top_up:20.00:dana")
+		less := budget.TopUpRequest{Key: "form", Amount: money.Unit, Reason: "less"}
+		_, err := f.Budgets.TopUp(t.Context(), f.dana, "render", less)
+		f.Refused(err, "key_reused")
+		huge := budget.TopUpRequest{Key: "huge", Amount: money.Max, Reason: "all of it"}
+		_, err = f.Budgets.TopUp(t.Context(), f.dana, "render", huge)
+		f.Refused(err, "invalid")
+		f.want("{120.00 0.00 0.00} top_up:20.00:dana")
 	})
 }
 
 func TestAnAgentsTopUpIsOnlyARequest(t *testing.T) {
-	each(t, func(t *testing.T, o office) {
-		id := o.topUp(o.agent, "more", 50).ReviewID
-		if again := o.topUp(o.agent, "more", 50); again.ReviewID != id || again.Entry != nil {
+	each(t, func(t *testing.T, f fixture) {
+		id := f.topUp(f.agent, "more", 50).ReviewID
+		if again := f.topUp(f.agent, "more", 50); again.ReviewID != id || again.Entry != nil {
 			t.Errorf("a repeat gave %+v", again)
 		}
-		o.Refused(o.vote(o.agent, id, 50), "forbidden")
-		o.want("{100.00 0.00 0.00}")
+		f.Refused(f.vote(f.agent, id, 50), "forbidden")
+		f.want("{100.00 0.00 0.00}")
 		for range 2 {
-			o.OK(o.vote(o.dana, id, 30))
+			f.OK(f.vote(f.dana, id, 30))
 		}
-		if granted := o.topUp(o.agent, "more", 50).Entry; granted.Amount != 30*money.Unit {
+		if granted := f.topUp(f.agent, "more", 50).Entry; granted.Amount != 30*money.Unit {
 			t.Errorf("the agent is told of %+v", granted)
 		}
-		o.want("{130.00 0.00 0.00} top_up:30.00:dana")
+		f.want("{130.00 0.00 0.00} top_up:30.00:dana")
 	})
 }
 
 func TestPastTheLimitATopUpTakesASecondOwner(t *testing.T) {
-	each(t, func(_ *testing.T, o office) {
-		o.Policy("budgets: {top_up_limit: 50}")
-		o.topUp(o.dana, "a", 50)
-		proposed := o.topUp(o.dana, "b", 1).ReviewID
-		o.Refused(o.vote(o.dana, proposed, 1), "self_approval")
-		o.OK(o.vote(o.omar, proposed, 2)) // another amount is no agreement
-		o.want("{150.00 0.00 0.00} top_up:50.00:dana")
-		o.OK(o.vote(o.omar, proposed, 1))
+	each(t, func(_ *testing.T, f fixture) {
+		f.Policy("budgets: {top_up_limit: 50}")
+		f.topUp(f.dana, "a", 50)
+		proposed := f.topUp(f.dana, "b", 1).ReviewID
+		f.Refused(f.vote(f.dana, proposed, 1), "self_approval")
+		f.OK(f.vote(f.omar, proposed, 2)) // Another amount is no agreement.
+		f.want("{150.00 0.00 0.00} top_up:50.00:dana")
+		f.OK(f.vote(f.omar, proposed, 1))
 
-		requested := o.topUp(o.agent, "c", 10).ReviewID
-		o.OK(o.vote(o.dana, requested, 10))
-		o.OK(o.vote(o.omar, requested, 5))
-		o.OK(o.vote(o.dana, requested, 5))
-		o.Advance(24 * time.Hour)
-		o.topUp(o.dana, "d", 40)
-		o.want("{196.00 0.00 0.00} top_up:50.00:dana top_up:1.00:dana+omar top_up:5.00:omar+dana top_up:40.00:dana")
+		requested := f.topUp(f.agent, "c", 10).ReviewID
+		f.OK(f.vote(f.dana, requested, 10))
+		f.OK(f.vote(f.omar, requested, 5))
+		f.OK(f.vote(f.dana, requested, 5))
+		f.Advance(24 * time.Hour)
+		f.topUp(f.dana, "d", 40)
+		f.want("{196.00 0.00 0.00} top_up:50.00:dana top_up:1.00:dana+omar top_up:5.00:omar+dana top_up:40.00:dana")
 	})
 }
 
 func TestAnAdjustmentIsAFurtherRecordAndNoWayRoundTheLimit(t *testing.T) {
-	each(t, func(_ *testing.T, o office) {
-		o.Policy("budgets: {top_up_limit: 10}")
-		_, err := o.adjust(o.agent, budget.Charge, 60)
-		o.Refused(err, "forbidden")
-		_, err = o.adjust(o.dana, budget.Charge, 60)
-		o.OK(err)
-		for kind, units := range map[budget.Kind]money.Amount{budget.Refund: 61, budget.Reduction: 41, budget.TopUp: 1, budget.Charge: -1} {
-			_, err = o.adjust(o.dana, kind, units)
-			o.Refused(err, "invalid")
+	each(t, func(_ *testing.T, f fixture) {
+		f.Policy("budgets: {top_up_limit: 10}")
+		_, err := f.adjust(f.agent, budget.Charge, 60)
+		f.Refused(err, "forbidden")
+		_, err = f.adjust(f.dana, budget.Charge, 60)
+		f.OK(err)
+		invalid := map[budget.Kind]money.Amount{budget.Refund: 61, budget.Reduction: 41, budget.TopUp: 1, budget.Charge: -1}
+		for kind, units := range invalid {
+			_, err = f.adjust(f.dana, kind, units)
+			f.Refused(err, "invalid")
 		}
-		_, err = o.adjust(o.dana, budget.Reduction, 40)
-		o.OK(err)
-		refund, err := o.adjust(o.dana, budget.Refund, 20)
-		o.OK(err)
-		o.want("{60.00 60.00 0.00} charge:60.00:dana reduction:40.00:dana")
-		o.OK(o.vote(o.omar, refund.ReviewID, 20))
-		o.want("{60.00 40.00 0.00} charge:60.00:dana reduction:40.00:dana refund:20.00:dana+omar")
+		_, err = f.adjust(f.dana, budget.Reduction, 40)
+		f.OK(err)
+		refund, err := f.adjust(f.dana, budget.Refund, 20)
+		f.OK(err)
+		f.want("{60.00 60.00 0.00} charge:60.00:dana reduction:40.00:dana")
+		f.OK(f.vote(f.omar, refund.ReviewID, 20))
+		f.want("{60.00 40.00 0.00} charge:60.00:dana reduction:40.00:dana refund:20.00:dana+omar")
 	})
 }
 
 func TestAnOwnerWhoIsDemotedNoLongerCounts(t *testing.T) {
-	each(t, func(t *testing.T, o office) {
-		o.Policy("budgets: {top_up_limit: 10}")
-		demoted := o.Person("demoted", policy.BudgetOwner)
-		proposed := o.topUp(demoted, "proposed", 50).ReviewID
-		requested := o.topUp(o.agent, "requested", 70).ReviewID
-		o.OK(o.vote(demoted, requested, 70))
-		o.OK(o.Accounts.SetRoles(t.Context(), o.Local(), "demoted", []policy.Role{policy.Viewer}))
+	each(t, func(t *testing.T, f fixture) {
+		f.Policy("budgets: {top_up_limit: 10}")
+		demoted := f.Person("demoted", policy.BudgetOwner)
+		proposed := f.topUp(demoted, "proposed", 50).ReviewID
+		requested := f.topUp(f.agent, "requested", 70).ReviewID
+		f.OK(f.vote(demoted, requested, 70))
+		f.OK(f.Accounts.SetRoles(t.Context(), f.Local(), "demoted", []policy.Role{policy.Viewer}))
 
-		first := o.Person("first", policy.BudgetOwner)
-		second := o.Person("second", policy.BudgetOwner)
+		first := f.Person("first", policy.BudgetOwner)
+		second := f.Person("second", policy.BudgetOwner)
 		for id, units := range map[string]money.Amount{proposed: 50, requested: 70} {
-			o.OK(o.vote(first, id, units))
-			if state := o.Review(id).State; state != review.Pending {
+			f.OK(f.vote(first, id, units))
+			if state := f.Review(id).State; state != review.Pending {
 				t.Fatalf("with one owner, the top-up of %d is %s", units, state)
 			}
-			o.OK(o.vote(second, id, units))
+			f.OK(f.vote(second, id, units))
 		}
-		topUps := o.Events(budget.ToppedUp{}.EventType())
+		topUps := f.Events(budget.ToppedUp{}.EventType())
 		for _, e := range topUps {
 			if !strings.Contains(string(e.Data), `"first"`) || !strings.Contains(string(e.Data), `"second"`) {
 				t.Errorf("it is not recorded in the two owners' names: %s", e.Data)

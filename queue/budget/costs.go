@@ -1,16 +1,12 @@
 package budget
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/sluice-console/sluice/internal/money"
-	"github.com/sluice-console/sluice/internal/problem"
-	"github.com/sluice-console/sluice/internal/spreadsheet"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/store"
 )
@@ -32,104 +28,104 @@ type Costs struct {
 	Budget
 	Balance
 	Month   string
-	Lines   []Cost   // one for each vendor and run, dearest first
-	Holding []string // the IDs of the actions that still hold some of it, oldest first
-	Partial bool     // there are more than MostCosted entries, so only Balance is whole
-}
-
-// Months lists the months from now back to the budget's first. A budget for good has none.
-func (b Budget) Months(now time.Time) (months []string) {
-	if b.Period != Monthly {
-		return nil
-	}
-	at := time.Date(now.UTC().Year(), now.UTC().Month(), 1, 0, 0, 0, 0, time.UTC)
-	for ; b.MonthOf(at) >= b.MonthOf(b.CreatedAt); at = at.AddDate(0, -1, 0) {
-		months = append(months, b.MonthOf(at))
-	}
-	return months
-}
-
-// checkMonth refuses a month that the budget has not had. It allows none.
-func (b Budget) checkMonth(month string, now time.Time) error {
-	switch {
-	case month == "" || slices.Contains(b.Months(now), month):
-		return nil
-	case b.Period != Monthly:
-		return problem.Field("month", "does not apply, because budget %s has no months; leave it out", b.Name)
-	default:
-		return problem.Field("month", "must be a month from %s to %s", b.MonthOf(b.CreatedAt), b.MonthOf(now))
-	}
+	Lines   []Cost   // There is one for each vendor and run, dearest first.
+	Holding []string // These are the IDs of the actions that still hold some of the money, oldest first.
+	Partial bool     // There are more than MostCosted entries, so only Balance is whole.
 }
 
 // Costs adds up the entries that count in a month, whenever they were written. With no month it takes this one.
-func (s *Service) Costs(ctx context.Context, actor policy.Actor, name, month string) (c Costs, err error) {
-	if err := actor.Need(policy.Read); err != nil {
+func (s *Service) Costs(ctx context.Context, actor policy.Actor, name, month string) (Costs, error) {
+	return querySnapshot(ctx, s, actor, name, func(r store.Reader, b Budget) (Costs, error) {
+		now := s.guard.Store().Now()
+		if err := b.checkMonth(month, now); err != nil {
+			return Costs{}, err
+		}
+		return b.costs(r, cmp.Or(month, b.MonthOf(now)))
+	})
+}
+
+func (b Budget) costs(r store.Reader, month string) (Costs, error) {
+	balance, err := b.BalanceOf(r, b.own(month))
+	if err != nil {
 		return Costs{}, err
 	}
-	st := s.guard.Store()
-	err = st.Snapshot(ctx, func(r store.Reader) error {
-		if c.Budget, err = Find(r, actor.Project, name); err != nil {
-			return err
-		}
-		if err := c.checkMonth(month, st.Now()); err != nil {
-			return err
-		}
-		c.Month = cmp.Or(month, c.MonthOf(st.Now()))
-		if c.Balance, err = c.BalanceOf(r, c.own(c.Month)); err != nil {
-			return err
-		}
-		return c.addUp(r)
-	})
-	return c, err
+	costs := Costs{Budget: b, Balance: balance, Month: month}
+	if err := costs.addUp(r); err != nil {
+		return Costs{}, err
+	}
+	return costs, nil
 }
 
 func (c *Costs) addUp(r store.Reader) error {
-	type hold struct {
-		seq  int64
-		held money.Amount
-	}
-	lines, holds, read := costTally{}, map[string]hold{}, 0
-	err := r.Each(func(row store.Row) error {
-		var e Entry
-		err := row.Scan(store.JSON(&e))
-		if read++; read > MostCosted {
-			c.Partial = true
+	lines := costTally{}
+	held := map[string]money.Amount{}
+	heldSince := map[string]int64{}
+	count := 0
+	add := func(row store.Row) error {
+		e, err := store.Record[Entry](row)
+		if err != nil {
 			return err
 		}
-		lines.add(Cost{Vendor: e.Vendor, RunID: e.RunID, Adjustment: e.byHand()}, e.Change.Spent, e.Change.Held)
-		h := holds[e.ActionID]
-		if holds[e.ActionID] = (hold{cmp.Or(h.seq, e.Seq), h.held + e.Change.Held}); holds[e.ActionID].held == 0 {
-			delete(holds, e.ActionID)
+		count++
+		if count > MostCosted {
+			c.Partial = true
+			return nil
 		}
+		lines.add(Cost{Vendor: e.Vendor, RunID: e.RunID, Adjustment: e.byHand()}, e.Change.Spent, e.Change.Held)
+		held[e.ActionID] += e.Change.Held
+		heldSince[e.ActionID] = cmp.Or(heldSince[e.ActionID], e.Seq)
+		if held[e.ActionID] == 0 {
+			delete(held, e.ActionID)
+			delete(heldSince, e.ActionID)
+		}
+		return nil
+	}
+	const query = "SELECT record FROM ledger WHERE project = ? AND budget = ? AND month = ? ORDER BY at, seq LIMIT ?"
+	if err := r.Each(add, query, c.Project, c.Name, c.Month, MostCosted+1); err != nil {
 		return err
-	}, "SELECT record FROM ledger WHERE project = ? AND budget = ? AND month = ? ORDER BY at, seq LIMIT ?", c.Project, c.Name, c.Month, MostCosted+1)
+	}
 	c.Lines = lines.sorted()
-	c.Holding = slices.SortedFunc(maps.Keys(holds), func(a, b string) int { return cmp.Compare(holds[a].seq, holds[b].seq) })
-	return err
+	oldestFirst := func(a, b string) int { return cmp.Compare(heldSince[a], heldSince[b]) }
+	c.Holding = slices.SortedFunc(maps.Keys(held), oldestFirst)
+	return nil
 }
 
-// costTally holds a sum for each Cost whose amounts are zero.
+// costTally adds up lines. Its keys are lines with their amounts left at zero.
 type costTally map[Cost]Balance
 
 func (t costTally) add(line Cost, spent, held money.Amount) {
 	t[line] = t[line].plus(Balance{Spent: spent, Held: held})
 }
 
+// sorted lists the lines that come to anything, dearest first.
 func (t costTally) sorted() []Cost {
 	lines := []Cost{}
 	for line, sum := range t {
-		if line.Spent, line.Held = sum.Spent, sum.Held; sum != (Balance{}) {
-			lines = append(lines, line)
+		if sum == (Balance{}) {
+			continue
 		}
+		line.Spent = sum.Spent
+		line.Held = sum.Held
+		lines = append(lines, line)
 	}
-	slices.SortFunc(lines, func(a, b Cost) int {
-		order := cmp.Or(cmp.Compare(b.Spent+b.Held, a.Spent+a.Held), cmp.Compare(a.Vendor, b.Vendor), cmp.Compare(a.RunID, b.RunID))
-		if order == 0 && a.Adjustment != b.Adjustment {
-			return map[bool]int{true: 1, false: -1}[a.Adjustment]
-		}
-		return order
-	})
+	slices.SortFunc(lines, dearestFirst)
 	return lines
+}
+
+func dearestFirst(a, b Cost) int {
+	order := cmp.Or(
+		cmp.Compare(b.Spent+b.Held, a.Spent+a.Held),
+		cmp.Compare(a.Vendor, b.Vendor),
+		cmp.Compare(a.RunID, b.RunID),
+	)
+	switch {
+	case order != 0 || a.Adjustment == b.Adjustment:
+		return order
+	case a.Adjustment:
+		return 1
+	default:
+		return -1
+	}
 }
 
 // ByVendor joins each vendor's lines. The adjustments are a line of their own.
@@ -139,7 +135,9 @@ func (c Costs) ByVendor() []Cost {
 
 // ByRun joins each run's lines. The adjustments that name no run are a line of their own.
 func (c Costs) ByRun() []Cost {
-	return c.joined(func(line Cost) Cost { return Cost{RunID: line.RunID, Adjustment: line.Adjustment && line.RunID == ""} })
+	return c.joined(func(line Cost) Cost {
+		return Cost{RunID: line.RunID, Adjustment: line.Adjustment && line.RunID == ""}
+	})
 }
 
 func (c Costs) joined(group func(Cost) Cost) []Cost {
@@ -148,33 +146,4 @@ func (c Costs) joined(group func(Cost) Cost) []Cost {
 		tally.add(group(line), line.Spent, line.Held)
 	}
 	return tally.sorted()
-}
-
-// CSV writes a row for each line. It refuses lines that do not add up to the balance.
-func (c Costs) CSV() ([]byte, error) {
-	if c.Partial {
-		return nil, problem.New(problem.Invalid, "invalid", "%s has more than %d entries to add up; export its ledger instead", c.own(c.Month), MostCosted)
-	}
-	var file bytes.Buffer
-	w, err := spreadsheet.NewWriter(&file, "budget", "month", "kind", "vendor", "run_id", "spent", "held")
-	if err != nil {
-		return nil, err
-	}
-	for _, line := range c.Lines {
-		kind := "calls"
-		if line.Adjustment {
-			kind = "adjustments"
-		}
-		err = cmp.Or(err, w.Write(c.Name, c.Month, kind, line.Vendor, line.RunID, line.Spent, line.Held))
-	}
-	err = cmp.Or(err, w.Close())
-	return file.Bytes(), err
-}
-
-// Filename names an export, such as "render-2027-01-costs.csv". The month may be empty.
-func Filename(name, month, what string) string {
-	if month != "" {
-		name += "-" + month
-	}
-	return name + "-" + what + ".csv"
 }

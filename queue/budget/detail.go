@@ -16,8 +16,9 @@ const maxAuthorizations = 200
 type Summary struct {
 	Budget
 	Balance
-	Month      string
-	Escalation *Question // pending or answered, if the ceiling has been hit and not raised since
+	Month string
+	// Escalation is pending or answered. It is nil unless the ceiling has been hit and not raised since.
+	Escalation *Question
 }
 
 // Detail adds the chain of authorizations: the ceiling first, then the latest top-ups and adjustments in order.
@@ -26,43 +27,60 @@ type Detail struct {
 	Authorizations []Entry
 }
 
-func (b Budget) summary(r store.Reader, now time.Time) (s Summary, err error) {
-	s = Summary{Budget: b, Month: b.MonthOf(now)}
-	if s.Balance, err = b.BalanceOf(r, b.own(s.Month)); err != nil {
-		return s, err
+func (b Budget) summary(r store.Reader, now time.Time) (Summary, error) {
+	month := b.MonthOf(now)
+	balance, err := b.BalanceOf(r, b.own(month))
+	if err != nil {
+		return Summary{}, err
 	}
-	q, stands, err := b.escalation(r, b.own(s.Month), now)
+	escalation, stands, err := b.escalation(r, b.own(month), now)
+	if err != nil {
+		return Summary{}, err
+	}
+	summary := Summary{Budget: b, Balance: balance, Month: month}
 	if stands {
-		s.Escalation = &q
+		summary.Escalation = &escalation
 	}
-	return s, err
+	return summary, nil
 }
 
 // ReadDetail reads a budget by its name.
-func ReadDetail(r store.Reader, project, name string, now time.Time) (d Detail, err error) {
+func ReadDetail(r store.Reader, project, name string, now time.Time) (Detail, error) {
 	b, err := Find(r, project, name)
 	if err != nil {
-		return d, err
+		return Detail{}, err
 	}
-	if d.Summary, err = b.summary(r, now); err != nil {
-		return d, err
+	summary, err := b.summary(r, now)
+	if err != nil {
+		return Detail{}, err
 	}
-	if d.Authorizations, err = b.entries(r, "by_hand = 1 ORDER BY at, seq LIMIT 1"); err != nil {
-		return d, err
+	authorizations, err := b.authorizations(r)
+	if err != nil {
+		return Detail{}, err
+	}
+	return Detail{Summary: summary, Authorizations: authorizations}, nil
+}
+
+func (b Budget) authorizations(r store.Reader) ([]Entry, error) {
+	ceiling, err := b.entries(r, "by_hand = 1 ORDER BY at, seq LIMIT 1")
+	if err != nil {
+		return nil, err
 	}
 	latest, err := b.entries(r, "by_hand = 1 ORDER BY at DESC, seq DESC LIMIT ?", maxAuthorizations)
+	if err != nil {
+		return nil, err
+	}
 	slices.Reverse(latest)
-	d.Authorizations = slices.CompactFunc(append(d.Authorizations, latest...), func(a, b Entry) bool { return a.Seq == b.Seq })
-	return d, err
+	// In a short chain, the latest entries start with the ceiling again.
+	sameEntry := func(a, b Entry) bool { return a.Seq == b.Seq }
+	return slices.CompactFunc(slices.Concat(ceiling, latest), sameEntry), nil
 }
 
 // Get reads a budget.
-func (s *Service) Get(ctx context.Context, actor policy.Actor, name string) (detail Detail, err error) {
-	err = s.guard.Read(ctx, actor, policy.Read, func(r store.Reader) error {
-		detail, err = ReadDetail(r, actor.Project, name, s.guard.Store().Now())
-		return err
+func (s *Service) Get(ctx context.Context, actor policy.Actor, name string) (Detail, error) {
+	return policy.Query(ctx, s.guard, actor, policy.Read, func(r store.Reader) (Detail, error) {
+		return ReadDetail(r, actor.Project, name, s.guard.Store().Now())
 	})
-	return detail, err
 }
 
 // List returns one page of budgets, by name.
@@ -103,18 +121,28 @@ func readSummaries(r store.Reader, project string, paging store.Paging, now time
 type Share struct {
 	Budget string
 	Balance
-	Changes []Entry // its latest top-ups and adjustments, latest first
+	Changes []Entry // These are the run's top-ups and adjustments, latest first.
 }
 
 // SharesOf reads a run's standing in each budget that has a ceiling for runs and that it has used.
 func SharesOf(r store.Reader, project, runID string) ([]Share, error) {
-	shares, err := store.All(r, func(row store.Row) (s Share, err error) {
-		err = row.Scan(&s.Budget, &s.Authorized, &s.Spent, &s.Held)
-		return s, err
-	}, "SELECT budget, authorized, spent, held FROM balances WHERE project = ? AND run_id = ? ORDER BY budget LIMIT ?", project, runID, store.DefaultLimit)
-	for i := 0; i < len(shares) && err == nil; i++ {
-		b := Budget{Terms: Terms{Name: shares[i].Budget}, Project: project}
-		shares[i].Changes, err = b.entries(r, "by_hand = 1 AND run_id = ? ORDER BY seq DESC LIMIT ?", runID, store.DefaultLimit)
+	const query = `SELECT budget, authorized, spent, held FROM balances
+		WHERE project = ? AND run_id = ? ORDER BY budget LIMIT ?`
+	shares, err := store.All(r, scanShare, query, project, runID, store.DefaultLimit)
+	if err != nil {
+		return nil, err
 	}
-	return shares, err
+	for i, share := range shares {
+		const changes = selectEntries + "by_hand = 1 AND run_id = ? ORDER BY seq DESC LIMIT ?"
+		shares[i].Changes, err = store.All(r, store.Record[Entry], changes, project, share.Budget, runID, store.DefaultLimit)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return shares, nil
+}
+
+func scanShare(row store.Row) (s Share, err error) {
+	err = row.Scan(&s.Budget, &s.Authorized, &s.Spent, &s.Held)
+	return s, err
 }

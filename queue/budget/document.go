@@ -34,7 +34,14 @@ func Path(name string) string { return "/budgets/" + url.PathEscape(name) }
 
 // Document gives the budget its public shape.
 func (s Summary) Document(publicURL string) Document {
-	doc := Document{Terms: s.Terms, Figures: s.Figures(), URL: publicURL + Path(s.Name), Month: s.Month, CreatedBy: policy.NameOf(s.CreatedBy), CreatedAt: s.CreatedAt}
+	doc := Document{
+		Terms:     s.Terms,
+		Figures:   s.Figures(),
+		URL:       publicURL + Path(s.Name),
+		Month:     s.Month,
+		CreatedBy: policy.NameOf(s.CreatedBy),
+		CreatedAt: s.CreatedAt,
+	}
 	if s.Escalation != nil {
 		doc.ReviewID = s.Escalation.ReviewID
 	}

@@ -13,13 +13,24 @@ type Kind string
 const (
 	Ceiling   Kind = "ceiling"
 	TopUp     Kind = "top_up"
-	Reduction Kind = "reduction" // takes back part of an authorization
-	Refund    Kind = "refund"    // takes back part of the spend
-	Charge    Kind = "charge"    // spend that did not pass the gate
+	Reduction Kind = "reduction" // It takes back part of an authorization.
+	Refund    Kind = "refund"    // It takes back part of the spend.
+	Charge    Kind = "charge"    // It is spend that did not pass the gate.
 	Hold      Kind = "hold"
 	Spend     Kind = "spend"
 	Release   Kind = "release"
 )
+
+// Word is the kind as a sentence has it.
+func (k Kind) Word() string {
+	if k == TopUp {
+		return "top-up"
+	}
+	return string(k)
+}
+
+// frees reports whether an entry of this kind lets more be spent, and so counts towards the top-up limit.
+func (k Kind) frees() bool { return k == TopUp || k == Refund }
 
 // Change is a top-up or an adjustment. Its amount is above zero: the kind gives the direction.
 type Change struct {
@@ -31,6 +42,7 @@ type Change struct {
 	RunID  string       `json:"run_id,omitempty"`
 }
 
+// delta is what the change adds to a balance.
 func (c Change) delta() Balance {
 	switch c.Kind {
 	case Reduction:
@@ -43,9 +55,6 @@ func (c Change) delta() Balance {
 		return Balance{Authorized: c.Amount}
 	}
 }
-
-// frees reports whether the change lets more be spent, and so counts towards the top-up limit.
-func (c Change) frees() bool { return c.Kind == TopUp || c.Kind == Refund }
 
 // Entry is one line of a budget's ledger. It is stored as JSON,
 // so a new field must be omitted when empty, or old rows would no longer verify.
@@ -68,6 +77,7 @@ type Entry struct {
 	Balance  Balance      `json:"balance" doc:"The budget's own balance afterwards, for the entry's month if it has months."`
 }
 
+// byHand reports whether an owner wrote the entry. The gate writes the others.
 func (e Entry) byHand() bool { return e.ActionID == "" }
 
 // IsLate reports whether the entry was written after the month that it counts in.

@@ -29,7 +29,7 @@ type Adjusted struct{ Authorized }
 
 // Payer names the action that money is held or spent for.
 type Payer struct {
-	ActionID string `json:"action_id,omitempty"` // none for a key that was never granted
+	ActionID string `json:"action_id,omitempty"` // It is empty for a key that was never granted.
 	Key      string `json:"key"`
 	Action   string `json:"action"`
 	Vendor   string `json:"vendor,omitempty"`
@@ -64,8 +64,9 @@ type Exhausted struct {
 // Requested records a top-up or refund that waits in the queue for an owner.
 type Requested struct {
 	Change
-	Scope    Scope  `json:"ceiling"`
-	Owner    string `json:"owner,omitempty"` // who proposed it, if an owner did and a second must agree
+	Scope Scope `json:"ceiling"`
+	// Owner is who proposed it, if an owner did and a second must agree.
+	Owner    string `json:"owner,omitempty"`
 	ReviewID string `json:"review_id"`
 }
 
@@ -75,7 +76,7 @@ type Answered struct {
 	Scope      Scope  `json:"ceiling"`
 	ReviewID   string `json:"review_id"`
 	Escalation bool   `json:"escalation,omitempty"`
-	Choice     string `json:"choice,omitempty"` // none if it no longer matters
+	Choice     string `json:"choice,omitempty"` // It is empty if the question was withdrawn.
 }
 
 func (Created) EventType() string   { return "budget.created" }
@@ -90,6 +91,7 @@ func (Answered) EventType() string  { return "budget.answered" }
 func (e Created) Describe() string {
 	return fmt.Sprintf("created the budget, with a ceiling of %s", e.Ceiling)
 }
+
 func (e Held) Describe() string { return fmt.Sprintf("held %s for %s", e.Amount, e.Key) }
 
 func (e Authorized) Describe() string {
@@ -116,12 +118,4 @@ func (e Answered) Describe() string {
 		return "dropped the question about " + e.Scope.String()
 	}
 	return fmt.Sprintf("answered %s for %s", e.Choice, e.Scope)
-}
-
-// Word is the kind as a sentence has it.
-func (k Kind) Word() string {
-	if k == TopUp {
-		return "top-up"
-	}
-	return string(k)
 }

@@ -2,9 +2,7 @@ package budget
 
 import (
 	"bytes"
-	"cmp"
 	"context"
-	"time"
 
 	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/internal/spreadsheet"
@@ -20,45 +18,84 @@ var exportHeader = []string{
 	"authorized_change", "spent_change", "held_change", "authorized", "spent", "held", "available",
 }
 
-// ParseSpan reads the ends of a span, each a time, a date or nothing. A date as its end includes that day.
-func ParseSpan(from, to string) (span Span, err error) {
-	parse := func(field, text string, days int) (at time.Time) {
-		if day, notADate := time.Parse(time.DateOnly, text); notADate == nil {
-			return day.AddDate(0, 0, days)
-		}
-		if text != "" && at.UnmarshalText([]byte(text)) != nil {
-			err = cmp.Or[error](err, problem.Field(field, "must be a date such as 2027-01-31, or a time such as 2027-01-31T17:00:00Z"))
-		}
-		return at
-	}
-	span = Span{From: parse("from", from, 0), To: parse("to", to, 1)}
-	return span, err
-}
-
 // Export writes a span of the ledger as CSV, between a row for its opening balance and one for its closing balance.
 func (s *Service) Export(ctx context.Context, actor policy.Actor, name string, span Span) ([]byte, error) {
 	var file bytes.Buffer
 	w, err := spreadsheet.NewWriter(&file, exportHeader...)
-	for span.Paging = (store.Paging{Limit: store.MaxLimit}); err == nil && file.Len() <= maxExport; {
-		var ledger Ledger
-		if ledger, err = s.Ledger(ctx, actor, name, span); err != nil {
-			break
+	if err != nil {
+		return nil, err
+	}
+	span.Paging = store.Paging{Limit: store.MaxLimit}
+	for file.Len() <= maxExport {
+		ledger, err := s.Ledger(ctx, actor, name, span)
+		if err != nil {
+			return nil, err
 		}
-		if span.Cursor == "" {
-			err = writeEntry(w, Entry{At: span.From, Kind: "opening", Month: span.Month, Balance: ledger.Opening})
+		for _, entry := range exportedRows(span, ledger) {
+			if err := writeEntry(w, entry); err != nil {
+				return nil, err
+			}
 		}
-		for _, entry := range ledger.Items {
-			err = cmp.Or(err, writeEntry(w, entry))
-		}
-		if span.Cursor = ledger.Next; span.Cursor == "" {
-			err = cmp.Or(err, writeEntry(w, Entry{At: span.To, Kind: "closing", Month: span.Month, Balance: ledger.Closing}), w.Close())
+		if ledger.Next == "" {
+			err := w.Close()
 			return file.Bytes(), err
 		}
+		span.Cursor = ledger.Next
 	}
-	return nil, cmp.Or[error](err, problem.Field("from", "and to span more than %d MiB of ledger; export a shorter time", maxExport>>20))
+	return nil, problem.Field("from", "and to span more than %d MiB of ledger; export a shorter time", maxExport>>20)
+}
+
+// exportedRows is a page's entries. The first page starts with the opening balance, and the last ends with the closing.
+func exportedRows(span Span, page Ledger) []Entry {
+	var rows []Entry
+	if span.Cursor == "" {
+		rows = append(rows, Entry{At: span.From, Kind: "opening", Month: span.Month, Balance: page.Opening})
+	}
+	rows = append(rows, page.Items...)
+	if page.Next == "" {
+		rows = append(rows, Entry{At: span.To, Kind: "closing", Month: span.Month, Balance: page.Closing})
+	}
+	return rows
 }
 
 func writeEntry(w *spreadsheet.Writer, e Entry) error {
-	return w.Write(e.At, e.Kind, e.Amount, e.Month, e.RunID, e.Key, e.Action, e.Vendor, e.By, e.Second, e.Reason, e.ActionID,
-		e.Change.Authorized, e.Change.Spent, e.Change.Held, e.Balance.Authorized, e.Balance.Spent, e.Balance.Held, e.Balance.Available())
+	return w.Write(
+		e.At, e.Kind, e.Amount, e.Month, e.RunID, e.Key, e.Action, e.Vendor, e.By, e.Second, e.Reason, e.ActionID,
+		e.Change.Authorized, e.Change.Spent, e.Change.Held,
+		e.Balance.Authorized, e.Balance.Spent, e.Balance.Held, e.Balance.Available(),
+	)
+}
+
+// CSV writes a row for each line. It refuses partial costs, whose lines do not add up to the balance.
+func (c Costs) CSV() ([]byte, error) {
+	if c.Partial {
+		const format = "%s has more than %d entries to add up; export its ledger instead"
+		return nil, problem.New(problem.Invalid, "invalid", format, c.own(c.Month), MostCosted)
+	}
+	var file bytes.Buffer
+	w, err := spreadsheet.NewWriter(&file, "budget", "month", "kind", "vendor", "run_id", "spent", "held")
+	if err != nil {
+		return nil, err
+	}
+	for _, line := range c.Lines {
+		kind := "calls"
+		if line.Adjustment {
+			kind = "adjustments"
+		}
+		if err := w.Write(c.Name, c.Month, kind, line.Vendor, line.RunID, line.Spent, line.Held); err != nil {
+			return nil, err
+		}
+	}
+	if err := w.Close(); err != nil {
+		return nil, err
+	}
+	return file.Bytes(), nil
+}
+
+// Filename names an export, such as "render-2027-01-costs.csv". The month may be empty.
+func Filename(name, month, what string) string {
+	if month != "" {
+		name += "-" + month
+	}
+	return name + "-" + what + ".csv"
 }

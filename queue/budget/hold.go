@@ -14,7 +14,8 @@ import (
 // heldRetry is when to come back if only other holds are in the way.
 const heldRetry = time.Second
 
-// Need is a call at the gate that wants money held. All but Payer and Amount go into its escalation, if there is one.
+// Need is a call at the gate that wants money held. The fields after Amount serve only to describe the call to an
+// owner, if it does not fit.
 type Need struct {
 	Payer
 	Amount          money.Amount
@@ -34,30 +35,43 @@ func (b Budget) Require(tx *store.Tx, need Need) error {
 	if need.Amount == 0 {
 		return nil // Nothing is held, so it fits even a budget that is overdrawn.
 	}
-	var busy error
+	// Exhaustion of any ceiling matters more than a wait for another, so a wait is returned only at the end.
+	var wait error
 	for _, scope := range b.scopes(b.MonthOf(tx.Now()), need.RunID) {
-		switch balance, err := b.BalanceOf(tx, scope); {
-		case err != nil:
+		balance, err := b.BalanceOf(tx, scope)
+		if err != nil {
 			return err
-		case need.Amount > balance.Unspent():
-			return b.exhausted(tx, scope, balance, need)
-		case need.Amount > balance.Available():
-			busy = problem.New(problem.Throttled, "budget_held", "%s has %s available while other actions hold %s, and this needs %s; try again when they end",
-				scope, balance.Available(), balance.Held, need.Amount).After(heldRetry)
+		}
+		if need.Amount > balance.Unspent() {
+			return b.refuseExhausted(tx, scope, balance, need)
+		}
+		if need.Amount > balance.Available() {
+			wait = heldByOthers(scope, balance, need)
 		}
 	}
-	return busy
+	return wait
 }
 
-func (b Budget) exhausted(tx *store.Tx, scope Scope, balance Balance, need Need) error {
+func heldByOthers(scope Scope, balance Balance, need Need) error {
+	const format = "%s has %s available while other actions hold %s, and this needs %s; try again when they end"
+	refusal := problem.New(problem.Throttled, "budget_held", format, scope, balance.Available(), balance.Held, need.Amount)
+	return refusal.After(heldRetry)
+}
+
+// refuseExhausted returns the refusal of a call that does not fit. It escalates, unless an escalation already stands.
+func (b Budget) refuseExhausted(tx *store.Tx, scope Scope, balance Balance, need Need) error {
 	q, stands, err := b.escalation(tx, scope, tx.Now())
-	if err == nil && !stands {
-		q, err = escalate(tx, scope, balance, need)
-	}
 	if err != nil {
 		return err
 	}
-	refusal := problem.New(problem.Conflict, "budget_exhausted", "%s has %s left of %s, and this needs %s; ", scope, balance.Unspent(), balance.Authorized, need.Amount).With("review_id", q.ReviewID)
+	if !stands {
+		q, err = escalate(tx, scope, balance, need)
+		if err != nil {
+			return err
+		}
+	}
+	refusal := problem.New(problem.Conflict, "budget_exhausted", "%s has %s left of %s, and this needs %s; ",
+		scope, balance.Unspent(), balance.Authorized, need.Amount).With("review_id", q.ReviewID)
 	if q.Pending {
 		refusal.Detail += "a budget owner has been asked"
 		return refusal
@@ -66,26 +80,47 @@ func (b Budget) exhausted(tx *store.Tx, scope Scope, balance Balance, need Need)
 	return refusal.With("choice", q.Answer)
 }
 
+// escalate opens the review that asks an owner about a ceiling.
 func escalate(tx *store.Tx, scope Scope, balance Balance, need Need) (Question, error) {
 	work, err := need.WorkSoFar(scope)
 	if err != nil {
 		return Question{}, err
 	}
-	title := fmt.Sprintf("Budget %s is used up", scope.Budget)
-	if scope.RunID != "" {
-		title = fmt.Sprintf("Run %s is out of budget", scope.RunID)
-	}
-	spend := fmt.Sprintf("%s spent and %s held of %s. The next call needs %s.",
-		balance.Spent.Format(need.Currency), balance.Held.Format(need.Currency), balance.Authorized.Format(need.Currency), need.Amount.Format(need.Currency))
-	asked, err := review.Ask(tx, review.Terms{
-		Kind: review.Budget, Key: questionKey(scope.Budget), Title: title, About: scope.Budget,
-		Stated: need.Irreversibility, Deadline: need.Deadline, Blocks: need.Blocks, BudgetRisk: &need.Amount, Origin: need.Origin,
-	}, review.Content{Evidence: append([]review.Evidence{review.NewEvidence("Spend against the ceiling", review.Text, spend)}, work...)})
+	evidence := append([]review.Evidence{need.spendEvidence(balance)}, work...)
+	asked, err := review.Ask(tx, need.reviewTerms(scope), review.Content{Evidence: evidence})
 	if err != nil {
 		return Question{}, err
 	}
 	exhausted := Exhausted{Payer: need.Payer, Scope: scope, Balance: balance, Needed: need.Amount, ReviewID: asked.ID}
-	return Question{ReviewID: asked.ID, Pending: true}, tx.Append(scope.Budget, exhausted)
+	if err := tx.Append(scope.Budget, exhausted); err != nil {
+		return Question{}, err
+	}
+	return Question{ReviewID: asked.ID, Pending: true}, nil
+}
+
+func (n Need) reviewTerms(scope Scope) review.Terms {
+	title := fmt.Sprintf("Budget %s is used up", scope.Budget)
+	if scope.RunID != "" {
+		title = fmt.Sprintf("Run %s is out of budget", scope.RunID)
+	}
+	return review.Terms{
+		Kind:       review.Budget,
+		Key:        questionKey(scope.Budget),
+		Title:      title,
+		About:      scope.Budget,
+		Stated:     n.Irreversibility,
+		Deadline:   n.Deadline,
+		Blocks:     n.Blocks,
+		BudgetRisk: &n.Amount,
+		Origin:     n.Origin,
+	}
+}
+
+func (n Need) spendEvidence(balance Balance) review.Evidence {
+	text := fmt.Sprintf("%s spent and %s held of %s. The next call needs %s.",
+		balance.Spent.Format(n.Currency), balance.Held.Format(n.Currency),
+		balance.Authorized.Format(n.Currency), n.Amount.Format(n.Currency))
+	return review.NewEvidence("Spend against the ceiling", review.Text, text)
 }
 
 // Hold sets money aside, in the month that Require checked.

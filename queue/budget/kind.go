@@ -2,7 +2,6 @@ package budget
 
 import (
 	"cmp"
-	"context"
 	"time"
 
 	"github.com/sluice-console/sluice/policy"
@@ -18,35 +17,52 @@ const (
 	Cancel         = "cancel"
 )
 
+// kind is the review.Kind of budget questions.
 type kind struct{ *Service }
 
 func (kind) Permission() policy.Permission { return policy.OwnBudgets }
 
 func (kind) Options(r store.Reader, asked review.Review, _ time.Time) ([]review.Option, error) {
-	add := review.Option{Choice: review.Choice{ID: AddBudget, Label: "Add budget"}, Hint: "Records an authorization in your name. Waiting work goes on.", Grants: true, NeedsAmount: true}
-	cancel := review.Option{Choice: review.Choice{ID: Cancel, Label: "Cancel the work"}, Hint: "No more money. The agent is told to stop."}
 	q, b, err := readQuestion(r, asked)
 	if err != nil {
 		return nil, err
 	}
-	if q.Owner != "" { // no amount is suggested: typing it is the second owner's check
-		add.Label, add.Hint = "Agree", "Records it in both owners' names, if the amount is the same."
-		cancel.Label, cancel.Hint = "Decline", "Nothing is recorded in the ledger."
-		return []review.Option{add, cancel}, nil
+	if q.Owner != "" {
+		// No amount is suggested, because typing it is the second owner's check.
+		return []review.Option{
+			addOption("Agree", "Records it in both owners' names, if the amount is the same."),
+			option(Cancel, "Decline", "Nothing is recorded in the ledger."),
+		}, nil
 	}
 	balance, err := b.BalanceOf(r, q.Scope)
+	if err != nil {
+		return nil, err
+	}
+	add := addOption("Add budget", "Records an authorization in your name. Waiting work goes on.")
 	add.Suggested = q.Least(balance)
-	for _, vote := range asked.Votes { // which waits for a second owner to name the same amount
+	for _, vote := range asked.Votes {
+		// Such a vote waits for a second owner to name the same amount.
 		if vote.Choice == AddBudget {
 			add.Suggested = *vote.Amount
 		}
 	}
 	return []review.Option{
 		add,
-		{Choice: review.Choice{ID: SwitchApproach, Label: "Switch approach"}, Hint: "No more money. The agent is told to try another way."},
-		{Choice: review.Choice{ID: ReduceScope, Label: "Reduce scope"}, Hint: "No more money. The agent is told to do less."},
-		cancel,
-	}, err
+		option(SwitchApproach, "Switch approach", "No more money. The agent is told to try another way."),
+		option(ReduceScope, "Reduce scope", "No more money. The agent is told to do less."),
+		option(Cancel, "Cancel the work", "No more money. The agent is told to stop."),
+	}, nil
+}
+
+func option(id, label, hint string) review.Option {
+	return review.Option{Choice: review.Choice{ID: id, Label: label}, Hint: hint}
+}
+
+func addOption(label, hint string) review.Option {
+	add := option(AddBudget, label, hint)
+	add.Grants = true
+	add.NeedsAmount = true
+	return add
 }
 
 func (k kind) Quorum(tx *store.Tx, asked review.Review, vote review.Vote) (int, error) {
@@ -57,7 +73,7 @@ func (k kind) Quorum(tx *store.Tx, asked review.Review, vote review.Vote) (int, 
 	if err != nil {
 		return 0, err
 	}
-	if err := b.allows(tx, q.granted(b, vote, tx.Now())); err != nil {
+	if err := b.checkChange(tx, q.granted(b, vote, tx.Now())); err != nil {
 		return 0, err
 	}
 	proposer, err := q.proposedBy(tx, vote)
@@ -68,10 +84,13 @@ func (k kind) Quorum(tx *store.Tx, asked review.Review, vote review.Vote) (int, 
 		return 1, nil // The proposal was the first owner's word, and this vote is the second's.
 	}
 	second, err := k.NeedsSecondOwner(tx, b, *vote.Amount, tx.Now())
-	if second {
-		return 2, err
+	if err != nil {
+		return 0, err
 	}
-	return 1, err
+	if second {
+		return 2, nil
+	}
+	return 1, nil
 }
 
 func (kind) Close(tx *store.Tx, decided review.Review) error {
@@ -80,10 +99,12 @@ func (kind) Close(tx *store.Tx, decided review.Review) error {
 		return err
 	}
 	vote := decided.Decision.Vote
-	if err := answer(tx, q, vote.Choice); err != nil || vote.Choice != AddBudget {
+	if err := q.recordAnswer(tx, vote.Choice); err != nil {
 		return err
 	}
-	a := Authorized{Change: q.granted(b, vote, tx.Now()), By: vote.By, ReviewID: decided.ID}
+	if vote.Choice != AddBudget {
+		return nil
+	}
 	proposer, err := q.proposedBy(tx, vote)
 	if err != nil {
 		return err
@@ -92,8 +113,11 @@ func (kind) Close(tx *store.Tx, decided review.Review) error {
 	if err != nil {
 		return err
 	}
-	if first := cmp.Or(proposer, agreedBefore(standing, vote)); first != "" {
-		a.By, a.Second = first, vote.By
+	a := Authorized{Change: q.granted(b, vote, tx.Now()), By: vote.By, ReviewID: decided.ID}
+	firstOwner := cmp.Or(proposer, agreedBefore(standing, vote))
+	if firstOwner != "" {
+		a.By = firstOwner
+		a.Second = vote.By
 	}
 	return b.authorize(tx, a)
 }
@@ -116,7 +140,8 @@ func (q Question) granted(b Budget, vote review.Vote, now time.Time) Change {
 	if c.Kind == TopUp {
 		c.Month = b.MonthOf(now)
 	}
-	c.Amount, c.Reason = *vote.Amount, cmp.Or(vote.Note, c.Reason)
+	c.Amount = *vote.Amount
+	c.Reason = cmp.Or(vote.Note, c.Reason)
 	return c
 }
 
@@ -135,6 +160,7 @@ func (q Question) proposedBy(tx *store.Tx, vote review.Vote) (string, error) {
 	return q.Owner, nil
 }
 
+// agreedBefore names another owner who voted to add the same amount as the last vote, if one did.
 func agreedBefore(votes []review.Vote, last review.Vote) string {
 	for _, v := range votes {
 		if v.By != last.By && v.Choice == AddBudget && *v.Amount == *last.Amount {
@@ -142,34 +168,4 @@ func agreedBefore(votes []review.Vote, last review.Vote) string {
 		}
 	}
 	return ""
-}
-
-// Sweep withdraws the questions about a month that has ended, so that whoever waits on them tries again.
-func (s *Service) Sweep(ctx context.Context, project string) error {
-	const ended = "pending = 1 AND month > '' AND month < ? ORDER BY review_id"
-	st := s.guard.Store()
-	due, err := store.All(st.Read(ctx), scanQuestion, selectQuestions+ended, project, st.Now().Format(monthLayout))
-	if err != nil || len(due) == 0 {
-		return err
-	}
-	return st.Do(ctx, store.Command{Stream: project, Actor: store.SystemActor, Run: func(tx *store.Tx) error {
-		return drop(tx, "its month has ended, and the ceiling starts afresh", ended, tx.Now().UTC().Format(monthLayout))
-	}})
-}
-
-func dropRunsQuestions(tx *store.Tx, e store.Event, _ review.RunCancelled) error {
-	return drop(tx, "its run was cancelled", "pending = 1 AND run_id = ? ORDER BY review_id", e.Subject)
-}
-
-func drop(tx *store.Tx, reason, condition, arg string) error {
-	questions, err := store.All(tx, scanQuestion, selectQuestions+condition, tx.Stream(), arg)
-	for _, q := range questions {
-		if err == nil {
-			err = review.Withdraw(tx, q.ReviewID, reason)
-		}
-		if err == nil {
-			err = answer(tx, q, "")
-		}
-	}
-	return err
 }

@@ -13,9 +13,57 @@ import (
 // Span picks part of a ledger. From is included and To is not; a zero time leaves that end open.
 type Span struct {
 	From, To    time.Time
-	Month       string // instead of From and To: the entries that count in this month, whenever they were written
+	Month       string // It replaces From and To, and picks the entries that count in a month, whenever written.
 	NewestFirst bool
 	store.Paging
+}
+
+// ParseSpan reads the ends of a span, each a time, a date or nothing. A date as its end includes that day.
+func ParseSpan(from, to string) (Span, error) {
+	start, _, err := parseDateOrTime("from", from)
+	if err != nil {
+		return Span{}, err
+	}
+	end, isDate, err := parseDateOrTime("to", to)
+	if err != nil {
+		return Span{}, err
+	}
+	if isDate {
+		end = end.AddDate(0, 0, 1)
+	}
+	return Span{From: start, To: end}, nil
+}
+
+func parseDateOrTime(field, text string) (at time.Time, isDate bool, err error) {
+	if text == "" {
+		return time.Time{}, false, nil
+	}
+	if day, err := time.Parse(time.DateOnly, text); err == nil {
+		return day, true, nil
+	}
+	if err := at.UnmarshalText([]byte(text)); err != nil {
+		const want = "must be a date such as 2027-01-31, or a time such as 2027-01-31T17:00:00Z"
+		return time.Time{}, false, problem.Field(field, want)
+	}
+	return at, false, nil
+}
+
+func (s Span) validate() error {
+	if !s.To.IsZero() && s.To.Before(s.From) {
+		return problem.Field("to", "is before from")
+	}
+	if s.Month != "" && (!s.From.IsZero() || !s.To.IsZero()) {
+		return problem.Field("month", "cannot be given with from or to")
+	}
+	return nil
+}
+
+// start is a time that no entry of the span comes before. It is zero if that end is open.
+func (s Span) start() time.Time {
+	if s.Month != "" {
+		return firstOf(s.Month)
+	}
+	return s.From
 }
 
 // Ledger is one page of a span's entries, with the balances at both ends of the whole span.
@@ -26,54 +74,40 @@ type Ledger struct {
 }
 
 // Ledger reads a page of a budget's ledger.
-func (s *Service) Ledger(ctx context.Context, actor policy.Actor, name string, span Span) (ledger Ledger, err error) {
-	if err := actor.Need(policy.Read); err != nil {
+func (s *Service) Ledger(ctx context.Context, actor policy.Actor, name string, span Span) (Ledger, error) {
+	if err := cmp.Or(actor.Need(policy.Read), span.validate()); err != nil {
 		return Ledger{}, err
 	}
-	if !span.To.IsZero() && span.To.Before(span.From) {
-		return Ledger{}, problem.Field("to", "is before from")
-	}
-	if span.Month != "" && (!span.From.IsZero() || !span.To.IsZero()) {
-		return Ledger{}, problem.Field("month", "cannot be given with from or to")
-	}
-	st := s.guard.Store()
-	err = st.Snapshot(ctx, func(r store.Reader) error {
-		b, err := Find(r, actor.Project, name)
-		if err != nil {
-			return err
-		}
-		if err := b.checkMonth(span.Month, st.Now()); err != nil {
-			return err
-		}
-		if ledger.Page, err = b.page(r, span); err != nil {
-			return err
-		}
-		ledger.Opening, ledger.Closing, err = b.ends(r, span, st.Now())
-		return err
+	return querySnapshot(ctx, s, actor, name, func(r store.Reader, b Budget) (Ledger, error) {
+		return b.ledger(r, span, s.guard.Store().Now())
 	})
-	return ledger, err
 }
 
-// ends reads the balances between which a span lies.
-func (b Budget) ends(r store.Reader, span Span, now time.Time) (opening, closing Balance, err error) {
-	if span.Month != "" {
-		span.From = firstOf(span.Month)
+func (b Budget) ledger(r store.Reader, span Span, now time.Time) (Ledger, error) {
+	if err := b.checkMonth(span.Month, now); err != nil {
+		return Ledger{}, err
 	}
-	if opening, err = b.balanceBefore(r, b.MonthOf(span.From), span.From); err != nil {
-		return opening, closing, err
+	page, err := b.page(r, span)
+	if err != nil {
+		return Ledger{}, err
 	}
+	opening, err := b.balanceBefore(r, b.MonthOf(span.start()), span.start())
+	if err != nil {
+		return Ledger{}, err
+	}
+	closing, err := b.closingBalance(r, span, now)
+	if err != nil {
+		return Ledger{}, err
+	}
+	return Ledger{Opening: opening, Closing: closing, Page: page}, nil
+}
+
+func (b Budget) closingBalance(r store.Reader, span Span, now time.Time) (Balance, error) {
 	if span.To.IsZero() {
-		closing, err = b.BalanceOf(r, b.own(cmp.Or(span.Month, b.MonthOf(now))))
-	} else {
-		closing, err = b.balanceBefore(r, b.MonthOf(span.To.Add(-time.Microsecond)), span.To)
+		return b.BalanceOf(r, b.own(cmp.Or(span.Month, b.MonthOf(now))))
 	}
-	return opening, closing, err
-}
-
-// firstOf is when a month begins, or the zero time if it is none.
-func firstOf(month string) time.Time {
-	first, _ := time.Parse(monthLayout, month)
-	return first
+	lastMoment := span.To.Add(-time.Microsecond)
+	return b.balanceBefore(r, b.MonthOf(lastMoment), span.To)
 }
 
 func (b Budget) page(r store.Reader, span Span) (store.Page[Entry], error) {
@@ -81,24 +115,26 @@ func (b Budget) page(r store.Reader, span Span) (store.Page[Entry], error) {
 	if err != nil {
 		return store.Page[Entry]{}, err
 	}
-	if span.Month != "" {
-		span.From = firstOf(span.Month) // none of its entries is older
-	}
-	first, end, err := store.SeqRange(r, b.Project, span.From, span.To)
+	from := span.start()
+	first, end, err := store.SeqRange(r, b.Project, from, span.To)
 	if err != nil {
 		return store.Page[Entry]{}, err
 	}
+	// Adding 0 or '' hides a column from the planner. That keeps it on the primary key, which gives the order.
 	var where store.Where
-	where.If(!span.From.IsZero(), "seq >= ? AND at + 0 >= ?", first, span.From) // + 0 keeps to the primary key
+	where.If(!from.IsZero(), "seq >= ? AND at + 0 >= ?", first, from)
 	where.If(!span.To.IsZero(), "seq < ? AND at + 0 < ?", end, span.To)
-	where.If(span.Month != "", "month || '' = ?", span.Month) // so that the primary key gives the order
+	where.If(span.Month != "", "month || '' = ?", span.Month)
 	beyond, order := "seq > ?", " ORDER BY seq LIMIT ?"
 	if span.NewestFirst {
 		beyond, order = "seq < ?", " ORDER BY seq DESC LIMIT ?"
 	}
 	where.If(cursor > 0, beyond, cursor)
 	entries, err := b.entries(r, where.SQL()+order, append(where.Args(), span.Size()+1)...)
-	return store.PageOf(entries, span.Paging, func(e Entry) string { return store.NumberCursor(e.Seq) }), err
+	if err != nil {
+		return store.Page[Entry]{}, err
+	}
+	return store.PageOf(entries, span.Paging, func(e Entry) string { return store.NumberCursor(e.Seq) }), nil
 }
 
 // balanceBefore reads a month's balance as it stood just before a time.
@@ -107,10 +143,13 @@ func (b Budget) balanceBefore(r store.Reader, month string, at time.Time) (Balan
 		return Balance{}, nil
 	}
 	last, err := b.entries(r, "month = ? AND at < ? ORDER BY at DESC, seq DESC LIMIT 1", month, at)
-	if len(last) == 0 {
-		return b.opening(b.own(month)), err
+	if err != nil {
+		return Balance{}, err
 	}
-	return last[0].Balance, err
+	if len(last) == 0 {
+		return b.opening(b.own(month)), nil
+	}
+	return last[0].Balance, nil
 }
 
 // Point is a balance at one time.
@@ -121,18 +160,20 @@ type Point struct {
 
 // Burn samples the budget's own balance at even steps, from the start of its period until now.
 func (b Budget) Burn(r store.Reader, now time.Time, steps int) ([]Point, error) {
-	start, month := b.CreatedAt, b.MonthOf(now)
-	if first := firstOf(month); first.After(start) {
-		start = first
+	month := b.MonthOf(now)
+	start := firstOf(month)
+	if start.Before(b.CreatedAt) {
+		start = b.CreatedAt
 	}
+	step := max(0, now.Sub(start)) / time.Duration(steps)
 	points := make([]Point, steps+1)
 	for i := range points {
-		at := now.Add(-max(0, now.Sub(start)) / time.Duration(steps) * time.Duration(steps-i))
+		at := now.Add(-step * time.Duration(steps-i))
 		balance, err := b.balanceBefore(r, month, at.Add(time.Microsecond))
 		if err != nil {
 			return nil, err
 		}
-		points[i] = Point{at, balance}
+		points[i] = Point{At: at, Balance: balance}
 	}
 	return points, nil
 }

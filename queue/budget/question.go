@@ -1,9 +1,9 @@
 package budget
 
 import (
-	"cmp"
 	"time"
 
+	"github.com/sluice-console/sluice/internal/ids"
 	"github.com/sluice-console/sluice/internal/money"
 	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/store"
@@ -15,18 +15,19 @@ type Question struct {
 	ReviewID string       `json:"review_id"`
 	Scope    Scope        `json:"ceiling"`
 	At       time.Time    `json:"at"`
-	Amount   money.Amount `json:"amount"`            // what the call needed, or what was requested
-	Payer    Payer        `json:"payer,omitzero"`    // the call that hit the ceiling
-	Request  Change       `json:"request,omitzero"`  // set unless it is an escalation
-	Owner    string       `json:"owner,omitempty"`   // who has already agreed to the request
-	Answer   string       `json:"answer,omitempty"`  // the choice that was made
-	Pending  bool         `json:"pending,omitempty"` // its review is in the queue
+	Amount   money.Amount `json:"amount"`            // This is what the call needed, or what was requested.
+	Payer    Payer        `json:"payer,omitzero"`    // This is the call that hit the ceiling.
+	Request  Change       `json:"request,omitzero"`  // It is zero for an escalation.
+	Owner    string       `json:"owner,omitempty"`   // This owner has already agreed to the request.
+	Answer   string       `json:"answer,omitempty"`  // This is the choice that was made.
+	Pending  bool         `json:"pending,omitempty"` // Its review is in the queue.
 }
 
 // IsEscalation reports whether the gate asked, because a call did not fit.
 func (q Question) IsEscalation() bool { return q.Request == Change{} }
 
-// Least is the smallest top-up that meets the question, given its ceiling's balance: what the call is short of, or what was requested.
+// Least is the smallest top-up that meets the question, given its ceiling's balance. That is what the call is short
+// of, or what was requested.
 func (q Question) Least(b Balance) money.Amount {
 	if q.IsEscalation() {
 		return max(0, q.Amount-b.Unspent())
@@ -39,15 +40,45 @@ func (q Question) stands() bool {
 	return q.IsEscalation() && (q.Pending || (q.Answer != "" && q.Answer != AddBudget))
 }
 
+// questionKey makes the key of a new question's review. Questions are never found by it, so it only has to be unique.
+func questionKey(budget string) string { return budget + "/" + ids.New() }
+
+// recordAnswer records the end of the question. The choice is empty if it was withdrawn.
+func (q Question) recordAnswer(tx *store.Tx, choice string) error {
+	return tx.Append(q.Scope.Budget, Answered{
+		Origin:     q.Payer.Origin,
+		Scope:      q.Scope,
+		ReviewID:   q.ReviewID,
+		Escalation: q.IsEscalation(),
+		Choice:     choice,
+	})
+}
+
 func applyExhausted(w store.Writer, e store.Event, c Exhausted) error {
-	if err := endAnswer(w, e.Stream, c.Scope); err != nil { // one from an earlier month
+	// A run's ceiling may still have an answer from an earlier month.
+	if err := endAnswer(w, e.Stream, c.Scope); err != nil {
 		return err
 	}
-	return saveQuestion(w, e.Stream, Question{ReviewID: c.ReviewID, Scope: c.Scope, At: e.Time, Amount: c.Needed, Payer: c.Payer, Pending: true})
+	return saveQuestion(w, e.Stream, Question{
+		ReviewID: c.ReviewID,
+		Scope:    c.Scope,
+		At:       e.Time,
+		Amount:   c.Needed,
+		Payer:    c.Payer,
+		Pending:  true,
+	})
 }
 
 func applyRequested(w store.Writer, e store.Event, c Requested) error {
-	return saveQuestion(w, e.Stream, Question{ReviewID: c.ReviewID, Scope: c.Scope, At: e.Time, Amount: c.Amount, Request: c.Change, Owner: c.Owner, Pending: true})
+	return saveQuestion(w, e.Stream, Question{
+		ReviewID: c.ReviewID,
+		Scope:    c.Scope,
+		At:       e.Time,
+		Amount:   c.Amount,
+		Request:  c.Change,
+		Owner:    c.Owner,
+		Pending:  true,
+	})
 }
 
 func applyAnswered(w store.Writer, e store.Event, c Answered) error {
@@ -55,40 +86,47 @@ func applyAnswered(w store.Writer, e store.Event, c Answered) error {
 	if err != nil {
 		return err
 	}
-	q.Pending, q.Answer = false, c.Choice
+	q.Pending = false
+	q.Answer = c.Choice
 	return saveQuestion(w, e.Stream, q)
 }
 
 func saveQuestion(w store.Writer, project string, q Question) error {
-	return w.Exec(`INSERT INTO budget_questions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (project, review_id)
-		DO UPDATE SET pending = excluded.pending, stands = excluded.stands, record = excluded.record`,
-		project, q.ReviewID, q.Scope.Budget, q.Scope.Month, q.Scope.RunID, q.Request.Key, q.Pending, q.stands(), store.JSON(q))
+	const upsert = `INSERT INTO budget_questions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (project, review_id)
+		DO UPDATE SET pending = excluded.pending, stands = excluded.stands, record = excluded.record`
+	return w.Exec(upsert, project, q.ReviewID, q.Scope.Budget, q.Scope.Month, q.Scope.RunID, q.Request.Key,
+		q.Pending, q.stands(), store.JSON(q))
 }
 
 // endAnswer lets the next call that does not fit under a ceiling ask anew.
 func endAnswer(w store.Writer, project string, scope Scope) error {
-	return w.Exec("UPDATE budget_questions SET stands = 0 WHERE project = ? AND budget = ? AND month = ? AND run_id = ? AND stands = 1 AND pending = 0",
-		project, scope.Budget, scope.Month, scope.RunID)
+	const update = `UPDATE budget_questions SET stands = 0
+		WHERE project = ? AND budget = ? AND month = ? AND run_id = ? AND stands = 1 AND pending = 0`
+	return w.Exec(update, project, scope.Budget, scope.Month, scope.RunID)
 }
 
 const selectQuestions = "SELECT record FROM budget_questions WHERE project = ? AND "
 
-func scanQuestion(row store.Row) (q Question, err error) {
-	err = row.Scan(store.JSON(&q))
-	return q, err
-}
-
 // FindQuestion reads what a review of kind budget asks.
 func FindQuestion(r store.Reader, project, reviewID string) (Question, error) {
-	q, found, err := store.One(r, scanQuestion, selectQuestions+"review_id = ?", project, reviewID)
+	q, found, err := store.One(r, store.Record[Question], selectQuestions+"review_id = ?", project, reviewID)
+	if err != nil {
+		return Question{}, err
+	}
 	if !found {
-		return Question{}, cmp.Or[error](err, problem.Missing("budget review", reviewID))
+		return Question{}, problem.Missing("budget review", reviewID)
 	}
 	return q, nil
 }
 
-// escalation finds the question, pending or answered, that stands for a ceiling now.
-func (b Budget) escalation(r store.Reader, scope Scope, now time.Time) (Question, bool, error) {
-	q, found, err := store.One(r, scanQuestion, selectQuestions+"budget = ? AND month = ? AND run_id = ? AND stands = 1", b.Project, b.Name, scope.Month, scope.RunID)
-	return q, found && (q.Pending || b.MonthOf(q.At) == b.MonthOf(now)), err
+// escalation finds the question that stands for a ceiling now. One that is pending always stands, and an answer
+// stands until the end of the month in which it was asked.
+func (b Budget) escalation(r store.Reader, scope Scope, now time.Time) (q Question, stands bool, err error) {
+	const query = selectQuestions + "budget = ? AND month = ? AND run_id = ? AND stands = 1"
+	q, found, err := store.One(r, store.Record[Question], query, b.Project, b.Name, scope.Month, scope.RunID)
+	if err != nil {
+		return Question{}, false, err
+	}
+	stands = found && (q.Pending || b.MonthOf(q.At) == b.MonthOf(now))
+	return q, stands, nil
 }

@@ -8,6 +8,25 @@ import (
 	"github.com/sluice-console/sluice/store"
 )
 
+// querySnapshot finds a budget for an actor who may read, and runs read on it. All of read's queries see the same
+// moment, so that the figures add up.
+func querySnapshot[T any](
+	ctx context.Context, s *Service, actor policy.Actor, name string, read func(store.Reader, Budget) (T, error),
+) (result T, err error) {
+	if err := actor.Need(policy.Read); err != nil {
+		return result, err
+	}
+	err = s.guard.Store().Snapshot(ctx, func(r store.Reader) error {
+		b, err := Find(r, actor.Project, name)
+		if err != nil {
+			return err
+		}
+		result, err = read(r, b)
+		return err
+	})
+	return result, err
+}
+
 // Burn samples a budget's own balance at even steps, from the start of its period until now.
 func (s *Service) Burn(
 	ctx context.Context, actor policy.Actor, name string, now time.Time, steps int,

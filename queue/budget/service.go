@@ -23,7 +23,7 @@ func New(guard *policy.Guard, policies *policy.Policies, reviews *review.Service
 	s := &Service{guard: guard, policies: policies}
 	schema := guard.Store().Schema()
 	registerTables(schema)
-	store.React(schema, dropRunsQuestions)
+	store.React(schema, withdrawQuestionsOfRun)
 	reviews.AddKind(review.Budget, kind{s})
 	return s
 }
@@ -37,25 +37,37 @@ type Request struct {
 }
 
 // Create adds a budget. The same name and terms again is the same budget.
-func (s *Service) Create(ctx context.Context, actor policy.Actor, request Request) (detail Detail, created bool, err error) {
+func (s *Service) Create(
+	ctx context.Context, actor policy.Actor, request Request,
+) (detail Detail, created bool, err error) {
 	err = s.guard.Do(ctx, actor, policy.OwnBudgets, func(tx *store.Tx, _ policy.Actor) error {
 		terms, err := request.terms()
 		if err != nil {
 			return err
 		}
-		earlier, err := Find(tx, tx.Stream(), terms.Name)
-		switch {
-		case problem.Is(err, problem.NotFound):
-			created, err = true, tx.Append(terms.Name, Created{terms})
-		case err == nil && earlier.Terms != terms:
-			err = problem.New(problem.Invalid, "key_reused", "budget %s exists with other ceilings, and those are never edited; top it up, or choose another name", terms.Name).At("name")
+		created, err = createOnce(tx, terms)
+		if err != nil {
+			return err
 		}
-		if err == nil {
-			detail, err = ReadDetail(tx, tx.Stream(), terms.Name, tx.Now())
-		}
+		detail, err = ReadDetail(tx, tx.Stream(), terms.Name, tx.Now())
 		return err
 	})
 	return detail, created, err
+}
+
+func createOnce(tx *store.Tx, terms Terms) (created bool, err error) {
+	earlier, err := Find(tx, tx.Stream(), terms.Name)
+	switch {
+	case problem.Is(err, problem.NotFound):
+		return true, tx.Append(terms.Name, Created{terms})
+	case err != nil:
+		return false, err
+	case earlier.Terms != terms:
+		const format = "budget %s exists with other ceilings, and those are never edited; top it up, or choose another name"
+		return false, problem.New(problem.Invalid, "key_reused", format, terms.Name).At("name")
+	default:
+		return false, nil
+	}
 }
 
 func (q Request) terms() (Terms, error) {

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/sluice-console/sluice/internal/check"
-	"github.com/sluice-console/sluice/internal/ids"
 	"github.com/sluice-console/sluice/internal/money"
 	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/internal/trace"
@@ -37,26 +36,31 @@ type Adjustment struct {
 // Receipt says what became of a top-up or an adjustment: it is in the ledger, or it went to the queue.
 type Receipt struct {
 	Entry    *Entry
-	ReviewID string // set if there is no entry
-	Pending  bool   // that review is not yet decided
-	Created  bool   // false for a repeat
+	ReviewID string // It is set if there is no entry.
+	Pending  bool   // That review is not yet decided.
+	Created  bool   // It is false for a repeat.
 }
 
 // TopUp is an authorization if it comes from an owner, and otherwise a request in the queue.
-// So is an owner's past the policy's limit, for a second owner to agree to.
+// An owner's top-up past the policy's limit goes to the queue too, for a second owner to agree to.
 func (s *Service) TopUp(ctx context.Context, actor policy.Actor, name string, q TopUpRequest) (Receipt, error) {
-	return s.change(ctx, actor, policy.Submit, name, Change{Kind: TopUp, Key: q.Key, Amount: q.Amount, Reason: q.Reason, RunID: q.RunID})
+	c := Change{Kind: TopUp, Key: q.Key, Amount: q.Amount, Reason: q.Reason, RunID: q.RunID}
+	return s.change(ctx, actor, policy.Submit, name, c)
 }
 
 // Adjust records an owner's correction. A refund frees money, so the limit on top-ups holds for it too.
 func (s *Service) Adjust(ctx context.Context, actor policy.Actor, name string, a Adjustment) (Receipt, error) {
-	if a.Kind == TopUp {
-		a.Kind = ""
+	c := Change{Kind: a.Kind, Key: a.Key, Amount: a.Amount, Reason: a.Reason, RunID: a.RunID, Month: a.Month}
+	if c.Kind == TopUp {
+		c.Kind = "" // A top-up is no adjustment, so validate must refuse it like any unknown kind.
 	}
-	return s.change(ctx, actor, policy.OwnBudgets, name, Change{Kind: a.Kind, Key: a.Key, Amount: a.Amount, Reason: a.Reason, RunID: a.RunID, Month: a.Month})
+	return s.change(ctx, actor, policy.OwnBudgets, name, c)
 }
 
-func (s *Service) change(ctx context.Context, actor policy.Actor, permission policy.Permission, name string, c Change) (receipt Receipt, err error) {
+// change records or requests a change, unless its key has been used before.
+func (s *Service) change(
+	ctx context.Context, actor policy.Actor, permission policy.Permission, name string, c Change,
+) (receipt Receipt, err error) {
 	err = s.guard.Do(ctx, actor, permission, func(tx *store.Tx, actor policy.Actor) error {
 		b, err := Find(tx, tx.Stream(), name)
 		if err != nil {
@@ -65,10 +69,14 @@ func (s *Service) change(ctx context.Context, actor policy.Actor, permission pol
 		if err := c.validate(b, tx.Now()); err != nil {
 			return err
 		}
-		if receipt, err = b.receiptFor(tx, c); err != nil || receipt != (Receipt{}) {
+		receipt, err = b.receiptFor(tx, c)
+		if err != nil {
 			return err
 		}
-		if err := s.changeNew(tx, actor, b, c); err != nil {
+		if receipt != (Receipt{}) {
+			return nil
+		}
+		if err := s.authorizeOrRequest(tx, actor, b, c); err != nil {
 			return err
 		}
 		receipt, err = b.receiptFor(tx, c)
@@ -85,69 +93,95 @@ func (c Change) validate(b Budget, now time.Time) error {
 	case c.Amount <= 0:
 		return problem.Field("amount", "must be above zero")
 	case c.RunID != "" && b.RunCeiling == 0 && c.delta().Authorized != 0:
-		return problem.Field("run_id", "does not apply, because budget %s has no ceiling for each run; leave it out", b.Name)
+		const format = "does not apply, because budget %s has no ceiling for each run; leave it out"
+		return problem.Field("run_id", format, b.Name)
 	}
-	return cmp.Or(b.checkMonth(c.Month, now), check.Key("key", c.Key), check.Required("reason", c.Reason), check.Text("reason", c.Reason, check.MaxNote), check.Line("run_id", c.RunID, check.MaxKey))
+	return cmp.Or(
+		b.checkMonth(c.Month, now),
+		check.Key("key", c.Key),
+		check.Required("reason", c.Reason),
+		check.Text("reason", c.Reason, check.MaxNote),
+		check.Line("run_id", c.RunID, check.MaxKey),
+	)
 }
 
-// receiptFor says what became of the change's key, if anything has.
-func (b Budget) receiptFor(r store.Reader, c Change) (receipt Receipt, err error) {
-	q, requested, err := store.One(r, scanQuestion, selectQuestions+"budget = ? AND key <> '' AND key = ?", b.Project, b.Name, c.Key)
+// receiptFor says what became of the change's key. It is zero for a new key, and an error if the key was used for
+// another change.
+func (b Budget) receiptFor(r store.Reader, c Change) (Receipt, error) {
+	const byKey = "key <> '' AND key = ?"
+	const selectRequest = selectQuestions + "budget = ? AND " + byKey
+	q, requested, err := store.One(r, store.Record[Question], selectRequest, b.Project, b.Name, c.Key)
 	if err != nil {
 		return Receipt{}, err
 	}
-	entries, err := b.entries(r, "key <> '' AND key = ?", c.Key)
-	first := q.Request // an owner may have granted another amount than was requested
-	switch {
-	case err != nil || (!requested && len(entries) == 0):
+	entry, recorded, err := store.One(r, store.Record[Entry], selectEntries+byKey, b.Project, b.Name, c.Key)
+	if err != nil {
 		return Receipt{}, err
-	case len(entries) == 0:
-		receipt.ReviewID, receipt.Pending = q.ReviewID, q.Pending
-	default:
-		if receipt.Entry = &entries[0]; !requested {
-			first = Change{Kind: entries[0].Kind, Amount: entries[0].Amount, RunID: entries[0].RunID, Month: entries[0].Month}
-		}
 	}
-	if first.Kind != c.Kind || first.Amount != c.Amount || first.RunID != c.RunID || (c.Month != "" && first.Month != c.Month) {
+	if !requested && !recorded {
+		return Receipt{}, nil
+	}
+	// An owner may have granted another amount than was requested, so a repeat is compared with the request.
+	first := q.Request
+	if !requested {
+		first = Change{Kind: entry.Kind, Amount: entry.Amount, RunID: entry.RunID, Month: entry.Month}
+	}
+	if !c.repeats(first) {
 		return Receipt{}, problem.KeyReused(c.Key, first.Kind.Word())
 	}
-	return receipt, nil
+	if recorded {
+		return Receipt{Entry: &entry}, nil
+	}
+	return Receipt{ReviewID: q.ReviewID, Pending: q.Pending}, nil
 }
 
-func (s *Service) changeNew(tx *store.Tx, actor policy.Actor, b Budget, c Change) error {
+// repeats reports whether c is the same change as first. Its reason may differ, and it may leave out the month.
+func (c Change) repeats(first Change) bool {
+	sameMonth := c.Month == "" || c.Month == first.Month
+	return c.Kind == first.Kind && c.Amount == first.Amount && c.RunID == first.RunID && sameMonth
+}
+
+func (s *Service) authorizeOrRequest(tx *store.Tx, actor policy.Actor, b Budget, c Change) error {
 	c.Month = cmp.Or(c.Month, b.MonthOf(tx.Now()))
-	if err := b.allows(tx, c); err != nil {
+	if err := b.checkChange(tx, c); err != nil {
 		return err
 	}
 	if !actor.IsPerson() || !actor.Can(policy.OwnBudgets) {
 		return s.request(tx, actor, b, Requested{Change: c})
 	}
-	switch second, err := s.NeedsSecondOwner(tx, b, c.Amount, tx.Now()); {
-	case err != nil:
-		return err
-	case second && c.frees():
-		return s.request(tx, actor, b, Requested{Change: c, Owner: actor.Name})
-	default:
-		return b.authorize(tx, Authorized{Change: c, By: actor.Name})
+	if c.Kind.frees() {
+		needsSecond, err := s.NeedsSecondOwner(tx, b, c.Amount, tx.Now())
+		if err != nil {
+			return err
+		}
+		if needsSecond {
+			return s.request(tx, actor, b, Requested{Change: c, Owner: actor.Name})
+		}
 	}
+	return b.authorize(tx, Authorized{Change: c, By: actor.Name})
 }
 
+// request puts a change in the queue, for an owner to decide.
 func (s *Service) request(tx *store.Tx, actor policy.Actor, b Budget, requested Requested) error {
 	rules, err := s.policies.Current(tx, tx.Stream())
 	if err != nil {
 		return err
 	}
 	requested.Scope = b.raised(requested.Month, requested.RunID)
-	asked, err := review.Ask(tx, review.Terms{
-		Kind: review.Budget, Key: questionKey(b.Name), About: b.Name, BudgetRisk: &requested.Amount,
-		Title:  fmt.Sprintf("A %s of %s for %s", requested.Kind.Word(), requested.Amount.Format(rules.Currency), requested.Scope),
-		Origin: trace.Origin{RunID: requested.RunID}.Normalized(actor.Trace),
-	}, review.Content{Evidence: []review.Evidence{review.NewEvidence("Reason", review.Text, requested.Reason)}})
+	amount := requested.Amount.Format(rules.Currency)
+	terms := review.Terms{
+		Kind:       review.Budget,
+		Key:        questionKey(b.Name),
+		Title:      fmt.Sprintf("A %s of %s for %s", requested.Kind.Word(), amount, requested.Scope),
+		About:      b.Name,
+		BudgetRisk: &requested.Amount,
+		Origin:     trace.Origin{RunID: requested.RunID}.Normalized(actor.Trace),
+	}
+	reason := review.NewEvidence("Reason", review.Text, requested.Reason)
+	asked, err := review.Ask(tx, terms, review.Content{Evidence: []review.Evidence{reason}})
 	if err != nil {
 		return err
 	}
 	requested.ReviewID = asked.ID
 	return tx.Append(b.Name, requested)
 }
-
-func questionKey(budget string) string { return budget + "/" + ids.New() }

@@ -1,0 +1,9 @@
+// Package budget keeps ceilings, the money held and spent against them, and the record of who authorized what.
+//
+// A [Budget] has a ceiling of its own, for good or for each month, and may have one for each run. A [Scope] names one
+// of these ceilings, and a [Balance] is what stands against it. Every change of a balance is an [Entry] in the ledger.
+//
+// The gate calls [Budget.Require] and [Budget.Hold] before an action, and [Budget.Settle] after it. Owners call
+// [Service.TopUp] and [Service.Adjust]. What needs an owner's word becomes a [Question], which waits in the queue as a
+// review of kind budget: a call that hit a ceiling, or a request for more money.
+package budget

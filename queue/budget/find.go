@@ -1,0 +1,71 @@
+package budget
+
+import (
+	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/store"
+)
+
+// These are the keys under which a batch remembers a budget and a balance. See store.Recall.
+type (
+	budgetKey  struct{ project, name string }
+	balanceKey struct {
+		budgetKey
+		month, runID string
+	}
+)
+
+func (b Budget) balanceKey(scope Scope) balanceKey {
+	return balanceKey{budgetKey{b.Project, b.Name}, scope.Month, scope.RunID}
+}
+
+const selectBudgets = `SELECT project, name, ceiling, run_ceiling, period, created_by, created_at FROM budgets
+	WHERE project = ? AND `
+
+func scanBudget(row store.Row) (b Budget, err error) {
+	err = row.Scan(&b.Project, &b.Name, &b.Ceiling, &b.RunCeiling, &b.Period, &b.CreatedBy, &b.CreatedAt)
+	return b, err
+}
+
+// Find reads a budget by its name. Another project's is not found.
+func Find(r store.Reader, project, name string) (Budget, error) {
+	// A budget's row never changes, so nothing has to forget it.
+	return store.Recall(r, budgetKey{project, name}, func() (Budget, error) {
+		b, found, err := store.One(r, scanBudget, selectBudgets+"name = ?", project, name)
+		if err != nil {
+			return Budget{}, err
+		}
+		if !found {
+			return Budget{}, problem.Missing("budget", name)
+		}
+		return b, nil
+	})
+}
+
+// BalanceOf reads what stands against one of the budget's ceilings.
+func (b Budget) BalanceOf(r store.Reader, scope Scope) (Balance, error) {
+	return store.Recall(r, b.balanceKey(scope), func() (Balance, error) {
+		const query = `SELECT authorized, spent, held FROM balances
+			WHERE project = ? AND budget = ? AND month = ? AND run_id = ?`
+		ofRun := balanceTable.Only(r, "run_id", scope.RunID)
+		balance, found, err := store.One(ofRun, scanBalance, query, b.Project, b.Name, scope.Month, scope.RunID)
+		if err != nil {
+			return Balance{}, err
+		}
+		if !found {
+			return b.opening(scope), nil
+		}
+		return balance, nil
+	})
+}
+
+func scanBalance(row store.Row) (b Balance, err error) {
+	err = row.Scan(&b.Authorized, &b.Spent, &b.Held)
+	return b, err
+}
+
+const selectEntries = "SELECT record FROM ledger WHERE project = ? AND budget = ? AND "
+
+// entries reads the budget's entries that meet a condition, which may end in ORDER BY and LIMIT.
+func (b Budget) entries(r store.Reader, condition string, args ...any) ([]Entry, error) {
+	return store.All(r, store.Record[Entry], selectEntries+condition, append([]any{b.Project, b.Name}, args...)...)
+}

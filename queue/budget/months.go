@@ -1,0 +1,48 @@
+package budget
+
+import (
+	"slices"
+	"time"
+
+	"github.com/sluice-console/sluice/internal/problem"
+)
+
+const monthLayout = "2006-01"
+
+// MonthOf names the month that a time counts in, or "" if the budget has no months.
+func (b Budget) MonthOf(at time.Time) string {
+	if b.Period != Monthly {
+		return ""
+	}
+	return at.UTC().Format(monthLayout)
+}
+
+// Months lists the months from now back to the budget's first. A budget for good has none.
+func (b Budget) Months(now time.Time) (months []string) {
+	if b.Period != Monthly {
+		return nil
+	}
+	first := b.MonthOf(b.CreatedAt)
+	for at := firstOf(b.MonthOf(now)); b.MonthOf(at) >= first; at = at.AddDate(0, -1, 0) {
+		months = append(months, b.MonthOf(at))
+	}
+	return months
+}
+
+// checkMonth refuses a month that the budget has not had. An empty month passes.
+func (b Budget) checkMonth(month string, now time.Time) error {
+	switch {
+	case month == "" || slices.Contains(b.Months(now), month):
+		return nil
+	case b.Period != Monthly:
+		return problem.Field("month", "does not apply, because budget %s has no months; leave it out", b.Name)
+	default:
+		return problem.Field("month", "must be a month from %s to %s", b.MonthOf(b.CreatedAt), b.MonthOf(now))
+	}
+}
+
+// firstOf is when a month begins. For an empty month it is the zero time.
+func firstOf(month string) time.Time {
+	first, _ := time.Parse(monthLayout, month)
+	return first
+}
