@@ -8,8 +8,17 @@ import (
 )
 
 // NextDue is when Sweep will next find a reminder to send or an alert that has gone silent, or the zero time if never.
-// It leaves out old spans, since nobody waits for those to be dropped.
+// Work that a command left unfinished is due at once. Old spans are left out, since nobody waits for them to go.
 func (s *Service) NextDue(r store.Reader, project string) (time.Time, error) {
+	const anyUnfinished = `SELECT 1 FROM incident_moves WHERE project = ?
+		UNION ALL SELECT 1 FROM incident_rechecks WHERE project = ? LIMIT 1`
+	unfinished, err := store.Value[bool](r, anyUnfinished, project, project)
+	if err != nil {
+		return time.Time{}, err
+	}
+	if unfinished {
+		return s.guard.Store().Now(), nil
+	}
 	const firstReminder = "SELECT due_at FROM incidents WHERE project = ? AND due_at > 0 ORDER BY due_at LIMIT 1"
 	reminder, err := store.Value[time.Time](r, firstReminder, project)
 	if err != nil {

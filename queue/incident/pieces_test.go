@@ -52,6 +52,16 @@ func (f fixture) linkInCommand(child, parent string) {
 	})
 }
 
+// expectSweepDue checks whether the sweeper has work in the project now.
+func (f fixture) expectSweepDue(want bool) {
+	f.T.Helper()
+	due, err := f.Incidents.NextDue(f.Read(), f.Project)
+	f.OK(err)
+	if got := !due.IsZero() && !due.After(f.Clock.Now()); got != want {
+		f.T.Errorf("a sweep is due at %s, and it is %s", due, f.Clock.Now())
+	}
+}
+
 // numbered makes different warnings on one trace, each of its own run.
 func numbered(traceID string, count int) []incident.Notice {
 	notices := make([]incident.Notice, count)
@@ -195,7 +205,9 @@ func TestResolvingEndsTheAlertsThatAreStillMoving(t *testing.T) {
 		f.send(append(numbered("shot", 600), firing("Down", "episode", incident.Critical))...)
 		f.linkInCommand("shot", "episode")
 		f.OK(f.Incidents.Resolve(t.Context(), f.operator, f.only().ID, ""))
+		f.expectSweepDue(true)
 		f.Advance(time.Second)
+		f.expectSweepDue(false)
 		f.expect(incident.StateResolved, 601, 0, 601)
 		f.expectCalls(incident.Opened, incident.Opened)
 	})
@@ -221,7 +233,9 @@ func TestASettledOutcomeReleasesAnyNumberOfIncidentsInPieces(t *testing.T) {
 		if open := len(f.list(incident.Filter{})); open == 0 || open >= 70 {
 			t.Errorf("the command that settled it left %d open", open)
 		}
+		f.expectSweepDue(true)
 		f.Advance(time.Second)
+		f.expectSweepDue(false)
 		if open := len(f.list(incident.Filter{})); open != 0 {
 			t.Errorf("a sweep left %d open", open)
 		}
