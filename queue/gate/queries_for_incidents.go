@@ -130,3 +130,16 @@ func RunsInDoubt(r store.Reader, project string) ([]string, error) {
 	}
 	return slices.DeleteFunc(runs, func(run string) bool { return run == "" }), nil
 }
+
+// AnyInDoubt reports whether an action whose trace or root is one of these has an unknown outcome.
+// It reads only the actions that are in doubt, so its cost does not grow with the traces' history.
+func AnyInDoubt(r store.Reader, project string, traces []string) (bool, error) {
+	among := " IN (" + store.Placeholders(len(traces)) + ")"
+	query := "SELECT 1 FROM actions WHERE project = ? AND in_doubt = 1 AND (trace_id" + among +
+		" OR root_trace_id" + among + ") LIMIT 1"
+	args := []any{project}
+	for _, trace := range slices.Concat(traces, traces) {
+		args = append(args, trace)
+	}
+	return store.Value[bool](r, query, args...)
+}

@@ -17,19 +17,19 @@ func hasUnknown(tx *store.Tx, i Incident) (bool, error) {
 	if inProject == 0 {
 		return false, nil
 	}
-	var f gate.Footprint
 	switch {
 	case i.RootTraceID != "":
-		f, _, err = rootFootprint(tx, i.Project, i.RootTraceID)
+		traces, _, err := tracesUnder(tx, i.Project, i.RootTraceID)
+		if err != nil {
+			return false, err
+		}
+		return gate.AnyInDoubt(tx, i.Project, traces)
 	case i.Vendor != "":
-		f, err = gate.ReadFootprint(tx, i.Project, gate.Reach{Vendor: i.Vendor, Since: tx.Now()})
+		f, err := gate.ReadFootprint(tx, i.Project, gate.Reach{Vendor: i.Vendor, Since: tx.Now()})
+		return f.Unknown > 0, err
 	default:
 		return namesRunInDoubt(tx, i)
 	}
-	if err != nil {
-		return false, err
-	}
-	return f.Unknown > 0, nil
 }
 
 // namesRunInDoubt reports whether an incident's alerts name a run that has an unknown outcome.

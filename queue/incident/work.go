@@ -78,20 +78,11 @@ func readFootprint(r store.Reader, d Detail, rules policy.Gate) (gate.Footprint,
 // lookBack is how long before a vendor's incident the calls that caused it may have begun.
 func lookBack(rules policy.Gate) time.Duration { return rules.Breaker.Window.Std() + rules.Lease.Std() }
 
-// rootFootprint sums up the actions under a root. Of a very large family it takes the first
-// traces, and every other that has unsettled work, so that size cannot hide a danger.
+// rootFootprint sums up the actions under a root, and also returns the traces that it looked at.
 func rootFootprint(r store.Reader, project, root string) (gate.Footprint, []string, error) {
-	traces, err := family(r, project, root, MostNamed)
+	traces, truncated, err := tracesUnder(r, project, root)
 	if err != nil {
 		return gate.Footprint{}, nil, err
-	}
-	truncated := len(traces) == MostNamed
-	if truncated {
-		unsettled, err := unsettledUnder(r, project, root)
-		if err != nil {
-			return gate.Footprint{}, nil, err
-		}
-		traces = distinct(append(traces, unsettled...))
 	}
 	f, err := gate.ReadFootprint(r, project, gate.Reach{Traces: traces})
 	if err != nil {
@@ -99,6 +90,20 @@ func rootFootprint(r store.Reader, project, root string) (gate.Footprint, []stri
 	}
 	f.Partial = f.Partial || truncated
 	return f, traces, nil
+}
+
+// tracesUnder lists a root and the traces under it. Of a very large family it takes the first
+// traces, and every other that has unsettled work, so that size cannot hide a danger.
+func tracesUnder(r store.Reader, project, root string) (traces []string, truncated bool, err error) {
+	traces, err = family(r, project, root, MostNamed)
+	if err != nil || len(traces) < MostNamed {
+		return traces, false, err
+	}
+	unsettled, err := unsettledUnder(r, project, root)
+	if err != nil {
+		return nil, false, err
+	}
+	return distinct(append(traces, unsettled...)), true, nil
 }
 
 // unsettledUnder lists up to MostNamed of the traces under a root that have unsettled actions.
