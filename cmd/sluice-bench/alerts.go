@@ -36,41 +36,62 @@ func alertBatch(format string, n, traces int64) string {
 
 func (s sluice) alertsOver(traces int64) work {
 	return func(c conn, n int64) error {
-		taken, err := c.do(s.agent, "POST", "/api/v1/alerts", `{"alerts": `+alertBatch(nativeAlert, n, traces)+"}")
-		if err != nil {
-			return err
-		}
-		if !strings.Contains(string(taken.body), fmt.Sprintf(`"accepted":%d,`, alertsInBatch)) {
-			return fmt.Errorf("some alerts were rejected: %.300s", taken.body)
-		}
-		return nil
+		return s.sendAlerts(c, alertBatch(nativeAlert, n, traces), alertsInBatch)
 	}
 }
 
+// alertLoad is a stream of batches, and the share of Alertmanager's rate at which Sluice should take it.
+type alertLoad struct {
+	name   string
+	target float64
+	batch  func(n int64) int64 // picks the batch that the nth request sends
+}
+
+var alertLoads = []alertLoad{
+	{"New alerts", 0.3, func(n int64) int64 { return n }},
+	{"The same 1,000 alerts", 0.6, func(n int64) int64 { return n % (1000 / alertsInBatch) }},
+}
+
 func (b *bench) alerts() error {
-	// Alertmanager is measured alone and then stopped, since it goes on working after its load ends.
-	peerRate, peerErr := b.alertmanagerRate()
+	for _, l := range alertLoads {
+		if err := b.compareWithAlertmanager(l); err != nil {
+			return err
+		}
+	}
+	for _, measure := range []func() error{b.decideInAStorm, b.largeRepeats, b.chains} {
+		if err := measure(); err != nil {
+			return err
+		}
+		b.stopAll()
+	}
+	return nil
+}
+
+// compareWithAlertmanager runs each server alone, since Alertmanager goes on working after its load ends.
+func (b *bench) compareWithAlertmanager(l alertLoad) error {
+	defer b.stopAll()
+	peerRate, peerErr := b.alertmanagerRate(l)
 	b.stopAll()
 	s, err := b.newSQLite()
 	if err != nil {
 		return err
 	}
-	rates, err := b.rates(load{s.alertsOver(stormTraces), []server{s.server}})
+	send := s.alertsOver(stormTraces)
+	rates, err := b.rates(load{func(c conn, n int64) error { return send(c, l.batch(n)) }, []server{s.server}})
 	if err != nil {
 		return err
 	}
 	rate := rates[0] * alertsInBatch
 	if peerErr != nil {
-		mention("Alerts, durably", "%.0f/s; Alertmanager was not measured: %v", rate, peerErr)
-	} else {
-		mention("Alertmanager, in memory", "%.0f alerts/s", peerRate)
-		figure := fmt.Sprintf("%.0f/s, %.2f of Alertmanager", rate, rate/peerRate)
-		report("Alerts, durably", figure, "at least 0.25", rate >= 0.25*peerRate)
+		mention(l.name+", durably", "%.0f/s; Alertmanager was not measured: %v", rate, peerErr)
+		return nil
 	}
-	return decideInAStorm(s)
+	figure := fmt.Sprintf("%.0f/s, %.2f of Alertmanager's %.0f/s in memory", rate, rate/peerRate, peerRate)
+	report(l.name+", durably", figure, fmt.Sprint("at least ", l.target), rate >= l.target*peerRate)
+	return nil
 }
 
-func (b *bench) alertmanagerRate() (float64, error) {
+func (b *bench) alertmanagerRate(l alertLoad) (float64, error) {
 	program, err := exec.LookPath("prometheus-alertmanager")
 	if err != nil {
 		program = "alertmanager"
@@ -91,7 +112,7 @@ func (b *bench) alertmanagerRate() (float64, error) {
 		return 0, err
 	}
 	send := func(c conn, n int64) error {
-		batch := alertBatch(alertmanagerAlert, n, stormTraces)
+		batch := alertBatch(alertmanagerAlert, l.batch(n), stormTraces)
 		_, err := c.do("Content-Type: application/json", "POST", "/api/v2/alerts", batch)
 		return err
 	}
@@ -102,7 +123,11 @@ func (b *bench) alertmanagerRate() (float64, error) {
 	return rates[0] * alertsInBatch, nil
 }
 
-func decideInAStorm(s sluice) error {
+func (b *bench) decideInAStorm() error {
+	s, err := b.newSQLite()
+	if err != nil {
+		return err
+	}
 	ids, err := s.pendingReviews(200)
 	if err != nil {
 		return err
