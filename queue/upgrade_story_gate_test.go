@@ -91,3 +91,17 @@ func (f storyFixture) terms() {
 	halt := f.halt(gate.Target{Agent: "worker"}, "it loops")
 	f.do(f.Gate.Lift(f.ctx, f.dana, halt.ID))
 }
+
+// retiming sets the clock back under more running actions than one command retimes.
+func (f storyFixture) retiming() {
+	f.Clock.Advance(time.Hour)
+	grants := make([]gate.Answer, 51)
+	for i := range grants {
+		grants[i] = f.begin(payment(fmt.Sprint("one of many under a fast clock ", i)))
+	}
+	f.Advance(-time.Hour)
+	for _, grant := range grants {
+		f.end(grant, gate.Succeeded)
+	}
+	f.Advance(time.Hour)
+}

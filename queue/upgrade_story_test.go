@@ -47,6 +47,7 @@ func (f storyFixture) runChapters() {
 	f.experiments()
 	f.channels()
 	f.clockSkew()
+	f.retiming()
 	f.terms()
 	f.flood()
 	f.recovery()

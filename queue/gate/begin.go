@@ -68,7 +68,14 @@ func (s *Service) Begin(ctx context.Context, actor policy.Actor, request Request
 		answer, err = s.begin(tx, actor, request, digest)
 		return err
 	})
-	return answer, err
+	if err != nil {
+		return Answer{}, err
+	}
+	answer.Detail, err = s.finishDetail(ctx, answer.Detail)
+	if err != nil {
+		return Answer{}, err
+	}
+	return answer, nil
 }
 
 func (s *Service) begin(tx *store.Tx, actor policy.Actor, request Request, digest string) (Answer, error) {
@@ -91,7 +98,7 @@ func (s *Service) begin(tx *store.Tx, actor policy.Actor, request Request, diges
 			return Answer{}, err
 		}
 	}
-	detail, err := s.ReadDetail(tx, tx.Stream(), c.terms.ActionID)
+	detail, err := s.startDetail(tx, c.terms.ActionID)
 	if err != nil {
 		return Answer{}, err
 	}
@@ -143,18 +150,18 @@ func (c *call) resume(earlier Action) error {
 	if term := earlier.changedTerm(c.terms); term != "" {
 		return problem.KeyReused(earlier.Key, term)
 	}
+	earlier, err := c.expireLease(earlier)
+	if err != nil {
+		return err
+	}
+	c.earlier = &earlier
+
 	last := earlier.Last()
 	c.terms = earlier.Terms
 	c.grant.Month = last.Month
 	c.grant.Inputs = map[string]string{}
 	maps.Copy(c.grant.Inputs, last.Inputs)
 	maps.Copy(c.grant.Inputs, c.request.Inputs)
-
-	earlier, err := c.expireLease(earlier)
-	if err != nil {
-		return err
-	}
-	c.earlier = &earlier
 	return nil
 }
 

@@ -1,43 +1,42 @@
 package gate
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
-	"github.com/sluice-console/sluice/queue/review"
 	"github.com/sluice-console/sluice/store"
 )
 
 // Retimed records that an action's times were set while the clock was ahead, and moved back with it.
 type Retimed struct {
-	// From is the time from which the clock stepped back to the event's own time.
+	// The clock stepped back from From to To.
 	From time.Time `json:"from"`
+	To   time.Time `json:"to"`
 }
 
 func (Retimed) EventType() string { return "action.retimed" }
 func (Retimed) Describe() string  { return "moved its times back, because the clock stepped back" }
 
-func (e Retimed) apply(a *Action, event store.Event) { e.retime(a, event.Time) }
+func (e Retimed) apply(a *Action, _ store.Event) { e.retime(a) }
 
-// retime moves back what was stamped after now, and reports whether anything was.
-func (e Retimed) retime(a *Action, now time.Time) (changed bool) {
-	step := e.From.Sub(now)
+// retime moves back what was stamped after To, and reports whether anything was.
+func (e Retimed) retime(a *Action) (changed bool) {
+	step := e.From.Sub(e.To)
 	// The vendor must not be trusted to remember a key for longer than it does.
-	keyIsDoubtful := a.Attempts[0].GrantedAt.After(now) || !a.KeyUntil.After(e.From)
-	if a.KeyUntil.After(now) && keyIsDoubtful {
+	keyIsDoubtful := a.Attempts[0].GrantedAt.After(e.To) || !a.KeyUntil.After(e.From)
+	if a.KeyUntil.After(e.To) && keyIsDoubtful {
 		a.KeyUntil = a.KeyUntil.Add(-step)
 		changed = true
 	}
 	for i := range a.Attempts {
 		attempt := &a.Attempts[i]
-		if attempt.GrantedAt.After(now) {
+		if attempt.GrantedAt.After(e.To) {
 			attempt.GrantedAt = attempt.GrantedAt.Add(-step)
 			changed = true
 		}
 		// An unknown attempt's lease matters too, since "not applied" is believed only after its end.
 		leaseMatters := attempt.running() || attempt.unknown()
-		if leaseMatters && attempt.LeaseUntil.After(now.Add(attempt.Lease.Std())) {
+		if leaseMatters && attempt.LeaseUntil.After(e.To.Add(attempt.Lease.Std())) {
 			attempt.LeaseUntil = attempt.LeaseUntil.Add(-step)
 			changed = true
 		}
@@ -45,42 +44,19 @@ func (e Retimed) retime(a *Action, now time.Time) (changed bool) {
 	return changed
 }
 
+// changes reports whether the event would move any of an action's times.
+func (e Retimed) changes(a Action) bool {
+	a.Attempts = slices.Clone(a.Attempts)
+	return e.retime(&a)
+}
+
 // HandleClockSteps registers what a step back of the clock does at the gate. See store.ClockSteppedBack.
 func HandleClockSteps(schema *store.Schema) {
 	projectActionEvent[Retimed](schema)
 	store.Project(schema, retimeRecoveriesAndCalls)
 	store.Project(schema, retimeBreakers)
+	registerRetimings(schema)
 	store.React(schema, retimeActions)
-}
-
-// retimeActions looks at the actions that can still have an effect: the unsettled, and those
-// that failed while the clock was ahead and may be tried again.
-func retimeActions(tx *store.Tx, _ store.Event, step store.ClockSteppedBack) error {
-	firstAhead, _, err := store.SeqRange(tx, tx.Stream(), tx.Now(), time.Time{})
-	if err != nil {
-		return err
-	}
-	const open = `SELECT record FROM actions WHERE project = ? AND unsettled = 1
-		UNION ALL SELECT record FROM actions WHERE project = ? AND state = 'failed' AND seq >= ? AND unsettled = 0`
-	actions, err := store.All(tx, store.Record[Action], open, tx.Stream(), tx.Stream(), firstAhead)
-	if err != nil {
-		return err
-	}
-	slices.SortFunc(actions, func(a, b Action) int { return cmp.Compare(a.Seq, b.Seq) })
-	for _, a := range actions {
-		if approvalID := a.Last().ReviewID; approvalID != "" {
-			if err := review.LapseIfDoubtful(tx, approvalID, step); err != nil {
-				return err
-			}
-		}
-		if !Retimed(step).retime(&a, tx.Now()) {
-			continue
-		}
-		if err := tx.Append(a.ActionID, Retimed(step)); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func retimeRecoveriesAndCalls(w store.Writer, e store.Event, step store.ClockSteppedBack) error {

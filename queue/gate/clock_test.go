@@ -1,6 +1,7 @@
 package gate_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -80,5 +81,72 @@ func TestAnUnknownOutcomeFromAFastClockBlocksItsDuplicatesAndCanBeSettledOnTime(
 		f.refuses(duplicate, "duplicates_unknown")
 		f.choose(id, gate.NotApplied)
 		f.begin(duplicate)
+	})
+}
+
+// crowd begins more actions than one command retimes.
+func (f fixture) crowd() {
+	f.T.Helper()
+	for i := range 51 {
+		f.begin(pay(fmt.Sprint("crowd ", i), unpriced))
+	}
+}
+
+// stepBack sets the clock back and lets Sluice record that, with no sweep of the gate.
+func (f fixture) stepBack(step time.Duration) {
+	f.T.Helper()
+	f.Clock.Advance(-step)
+	f.OK(f.Store.SweepClock(f.T.Context(), f.Project))
+}
+
+func TestAStepUnderManyActionsIsObeyedBeforeTheyAreRetimed(t *testing.T) {
+	each(t, func(t *testing.T, f fixture) {
+		f.Clock.Advance(year)
+		f.crowd()
+		f.begin(pay("abandoned"))
+		beating := f.begin(pay("beating"))
+		approved := f.approve(pay("approved"))
+		f.report(f.begin(approved), gate.Failed)
+		idempotent := pay("idempotent", recovery(gate.Idempotent), keyValidFor(2*time.Minute))
+		f.report(f.begin(idempotent), gate.Unknown)
+		f.stepBack(year)
+		equal(t, "retimed actions", len(f.Events("action.retimed")), 0)
+
+		f.Clock.Advance(30 * time.Second)
+		f.refuses(approved, "approval_expired")
+		f.refuses(approved, "approval_expired")
+		equal(t, "lapses", len(f.Events(review.Lapsed{}.EventType())), 1)
+		_, err := f.Gate.Heartbeat(t.Context(), f.agent, beating.ActionID, beating.AttemptID)
+		f.OK(err)
+		late := f.begin(pay("crowd 0", key("begun after the step"), unpriced))
+
+		f.Clock.Advance(30 * time.Second)
+		f.refuses(pay("abandoned", key("again")), "duplicates_unknown")
+		f.refuses(idempotent, "outcome_unknown")
+
+		f.Advance(29 * time.Second)
+		equal(t, "unknowns", f.unknowns(), 53)
+		equal(t, "the state after a heartbeat", f.action(beating.ActionID).State(), gate.Running)
+		equal(t, "the state of the later action", f.action(late.ActionID).State(), gate.Running)
+		f.Advance(time.Second)
+		equal(t, "unknowns", f.unknowns(), 55)
+		equal(t, "retimed actions", len(f.Events("action.retimed")), 55)
+		equal(t, "finished retimings", len(f.Events("retiming.finished")), 1)
+	})
+}
+
+func TestAnActionCatchesUpWithSeveralStepsInOrder(t *testing.T) {
+	each(t, func(t *testing.T, f fixture) {
+		f.Clock.Advance(year)
+		f.crowd()
+		f.stepBack(time.Hour)
+		f.begin(pay("between the steps"))
+		f.stepBack(2 * time.Hour)
+
+		f.Advance(time.Minute - time.Second)
+		equal(t, "unknowns", f.unknowns(), 0)
+		equal(t, "retimings of an action", len(f.Events("action.retimed")), 2*51+1)
+		f.Advance(time.Second)
+		equal(t, "unknowns", f.unknowns(), 52)
 	})
 }

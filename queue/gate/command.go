@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/sluice-console/sluice/internal/problem"
@@ -53,10 +54,13 @@ func (s *Service) updateAction(
 		if err := update(c, actor, a); err != nil {
 			return err
 		}
-		detail, err = s.ReadDetail(tx, tx.Stream(), id)
+		detail, err = s.startDetail(tx, id)
 		return err
 	})
-	return detail, err
+	if err != nil {
+		return Detail{}, err
+	}
+	return s.finishDetail(ctx, detail)
 }
 
 // findForUpdate reads an action if the actor may change it.
@@ -85,6 +89,20 @@ func authorize(tx *store.Tx, actor policy.Actor, permission policy.Permission, n
 		return err
 	}
 	return policy.RequireScope(tx, actor, name, origin)
+}
+
+// mostActionsInPiece bounds a piece by count as well. store.Piece times a command's own work, but not the reactions
+// that follow it, and a change of outcome costs more in reactions than in itself.
+const mostActionsInPiece = 20
+
+// inPieces is store.InPieces for items that each change an action.
+func inPieces[T any](items []T, do func(run func(*store.Tx) error) error, each func(*store.Tx, T) error) error {
+	for chunk := range slices.Chunk(items, mostActionsInPiece) {
+		if err := store.InPieces(chunk, do, each); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func requirePerson(actor policy.Actor) error {

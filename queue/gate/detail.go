@@ -3,6 +3,7 @@ package gate
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/sluice-console/sluice/policy"
@@ -46,6 +47,32 @@ func (s *Service) ReadDetail(r store.Reader, project, id string) (Detail, error)
 		return Detail{}, err
 	}
 	return s.detailOf(r, a)
+}
+
+// mostBodiesInCommand is how many bodies of results and findings a command reads for its own answer.
+// Each may hold a megabyte, and an action may have a hundred.
+const mostBodiesInCommand = 2
+
+// startDetail reads an action for the answer of the command that changed it. If the action has many bodies, it leaves
+// Contents nil, and finishDetail reads them once the writer is free. A body never changes, so the answer is the same.
+func (s *Service) startDetail(tx *store.Tx, id string) (Detail, error) {
+	a, err := Find(tx, tx.Stream(), id)
+	if err != nil {
+		return Detail{}, err
+	}
+	withBody := slices.DeleteFunc(a.reports(), func(report Word) bool { return report.Body == "" })
+	if len(withBody) > mostBodiesInCommand {
+		return Detail{Action: a}, nil
+	}
+	return s.detailOf(tx, a)
+}
+
+// finishDetail reads what startDetail left out. Call it after the command has committed.
+func (s *Service) finishDetail(ctx context.Context, d Detail) (Detail, error) {
+	if d.Contents != nil {
+		return d, nil
+	}
+	return s.detailOf(s.guard.Store().Read(ctx), d.Action)
 }
 
 func (s *Service) detailOf(r store.Reader, a Action) (Detail, error) {

@@ -80,8 +80,15 @@ func ReadFootprint(r store.Reader, project string, reach Reach) (Footprint, erro
 
 // TroubledRoots lists the root traces on which a vendor's calls are in doubt, or have failed since a time.
 func TroubledRoots(r store.Reader, project, vendor string, since time.Time) ([]string, error) {
-	f, err := ReadFootprint(r, project, Reach{Vendor: vendor, Since: since})
-	return f.Troubled, err
+	reader := footprintReader{r: r, project: project, rows: map[int64]footprintRow{}}
+	if err := reader.readVendor(vendor, since); err != nil {
+		return nil, err
+	}
+	var f Footprint
+	for _, row := range reader.rows {
+		f.add(row)
+	}
+	return distinct(f.Troubled), nil
 }
 
 func (f *Footprint) add(row footprintRow) {

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/sluice-console/sluice/internal/duration"
 	"github.com/sluice-console/sluice/internal/money"
 	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/policy"
@@ -135,6 +137,10 @@ func (f fixture) as(agent policy.Actor) fixture {
 func key(name string) func(*gate.Request) { return func(q *gate.Request) { q.Key = name } }
 func args(text string) func(*gate.Request) {
 	return func(q *gate.Request) { q.Action.Args = json.RawMessage(text) }
+}
+
+func keyValidFor(length time.Duration) func(*gate.Request) {
+	return func(q *gate.Request) { q.KeyValidFor = new(duration.Duration(length)) }
 }
 
 // unpriced leaves out the cost and the budget.

@@ -10,7 +10,12 @@ import (
 
 // expireLease records that an action's lease has ended, if it has, and returns the action as it then is.
 // Every command does this by its own clock, so that no answer depends on whether the sweep came first.
+// For the same reason it first applies a step of the clock that the sweep has not yet brought to the action.
 func (c command) expireLease(a Action) (Action, error) {
+	a, err := c.catchUpWithClock(a)
+	if err != nil {
+		return Action{}, err
+	}
 	last := a.Last()
 	if !last.running() || c.Now().Before(last.LeaseUntil) {
 		return a, nil

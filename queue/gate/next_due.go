@@ -15,7 +15,7 @@ func NextDue(r store.Reader, project string) (time.Time, error) {
 	if err != nil {
 		return time.Time{}, err
 	}
-	// This has the conditions of pastRecovery. While a vendor's breaker is open, only give_up_at counts.
+	// This has the conditions of selectOverdue. While a vendor's breaker is open, only give_up_at counts.
 	const firstRecovery = `SELECT min(CASE
 			WHEN r.review_at < r.give_up_at
 				AND r.vendor NOT IN (SELECT vendor FROM breakers WHERE project = ? AND is_open = 1)

@@ -59,6 +59,10 @@ func (k outcomeKind) Close(tx *store.Tx, decided review.Review) error {
 	if err != nil {
 		return err
 	}
+	a, err = c.catchUpWithClock(a)
+	if err != nil {
+		return err
+	}
 	return c.applyChoice(a, decided.Decision.Vote)
 }
 

@@ -19,14 +19,33 @@ func (c command) recoveryDeadline() time.Time {
 	return timeAfter(c.Now(), c.rules.Gate.RecoverWithin.Std())
 }
 
-// findOverdueRecoveries reads one page of the actions that have not recovered in time and are not running.
-func findOverdueRecoveries(r store.Reader, project string, now time.Time) ([]Action, error) {
-	const query = `SELECT a.record FROM recoveries r CROSS JOIN actions a
-		WHERE r.project = ? AND a.project = r.project AND a.id = r.action_id AND a.lease_until = 0
-		AND (r.give_up_at <= ?
-			OR (r.review_at <= ? AND r.vendor NOT IN (SELECT vendor FROM breakers WHERE project = ? AND is_open = 1)))
-		ORDER BY r.action_id LIMIT ?`
-	return store.All(r, store.Record[Action], query, project, now, now, project, sweepPageSize)
+// selectOverdue lists the actions that have not recovered in time and are not running.
+// Its arguments are the project, the time twice, and the project again.
+const selectOverdue = `SELECT r.action_id FROM recoveries r CROSS JOIN actions a
+	WHERE r.project = ? AND a.project = r.project AND a.id = r.action_id AND a.lease_until = 0
+	AND (r.give_up_at <= ?
+		OR (r.review_at <= ? AND r.vendor NOT IN (SELECT vendor FROM breakers WHERE project = ? AND is_open = 1)))`
+
+func findOverdueRecoveries(r store.Reader, project string, now time.Time) ([]string, error) {
+	const page = selectOverdue + " ORDER BY r.action_id LIMIT ?"
+	return store.All(r, store.Column[string], page, project, now, now, project, sweepPageSize)
+}
+
+// escalateIfOverdue asks an operator about an action that has not recovered in time.
+func (c command) escalateIfOverdue(a Action) (Action, error) {
+	const one = selectOverdue + " AND r.action_id = ?"
+	_, overdue, err := store.One(c, store.Column[string], one, c.Stream(), c.Now(), c.Now(), c.Stream(), a.ActionID)
+	if err != nil {
+		return Action{}, err
+	}
+	if !overdue {
+		return a, nil
+	}
+	a, err = c.catchUpWithClock(a)
+	if err != nil {
+		return Action{}, err
+	}
+	return c.escalate(a)
 }
 
 func registerRecoveries(schema *store.Schema) {

@@ -6,6 +6,7 @@ import (
 
 // HaltAfterRestore makes a project safe after a restore, which has forgotten whatever followed the backup.
 // It halts the project until an operator lifts the halt, makes every running action unknown, and returns their number.
+// It does all that in one command, which keeps nobody waiting: a restore works on a copy that no server has open.
 func (s *Service) HaltAfterRestore(tx *store.Tx, reason string) (int, error) {
 	c, err := s.newCommand(tx)
 	if err != nil {
@@ -19,6 +20,10 @@ func (s *Service) HaltAfterRestore(tx *store.Tx, reason string) (int, error) {
 		return 0, err
 	}
 	for _, a := range running {
+		a, err := c.catchUpWithClock(a)
+		if err != nil {
+			return 0, err
+		}
 		if _, err := c.lapse(a, Restored); err != nil {
 			return 0, err
 		}

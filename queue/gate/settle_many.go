@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/sluice-console/sluice/internal/check"
 	"github.com/sluice-console/sluice/internal/problem"
@@ -21,9 +20,6 @@ type Outcome struct {
 	Detail   string `json:"detail,omitempty"`
 }
 
-// settleChunk keeps one command short, since the project's other writes wait for it.
-const settleChunk = 50
-
 // SettleMany records the findings of a previewed statement, one record each, and checks each again.
 // After a fault it is safe to send them all once more.
 func (s *Service) SettleMany(
@@ -32,30 +28,30 @@ func (s *Service) SettleMany(
 	if err := validateSettlements(note, settlements); err != nil {
 		return nil, err
 	}
-	var outcomes []Outcome
-	for chunk := range slices.Chunk(settlements, settleChunk) {
-		earlier := outcomes
-		err := s.guard.Do(ctx, actor, policy.Operate, func(tx *store.Tx, actor policy.Actor) error {
-			outcomes = earlier // The store may run this a second time.
+	do := func(run func(*store.Tx) error) error {
+		return s.guard.Do(ctx, actor, policy.Operate, func(tx *store.Tx, actor policy.Actor) error {
 			if err := requirePerson(actor); err != nil {
 				return err
 			}
-			c, err := s.newCommand(tx)
-			if err != nil {
-				return err
-			}
-			for _, settlement := range chunk {
-				outcome, err := c.settle(settlement, note)
-				if err != nil {
-					return err
-				}
-				outcomes = append(outcomes, outcome)
-			}
-			return nil
+			return run(tx)
 		})
+	}
+	// Each outcome has its own place, so a piece that runs twice only writes the same places again.
+	outcomes := make([]Outcome, len(settlements))
+	places := make([]int, len(settlements))
+	for i := range places {
+		places[i] = i
+	}
+	err := inPieces(places, do, func(tx *store.Tx, i int) error {
+		c, err := s.newCommand(tx)
 		if err != nil {
-			return nil, err
+			return err
 		}
+		outcomes[i], err = c.settle(settlements[i], note)
+		return err
+	})
+	if err != nil {
+		return nil, err
 	}
 	return outcomes, nil
 }

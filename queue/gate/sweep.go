@@ -7,62 +7,69 @@ import (
 	"github.com/sluice-console/sluice/store"
 )
 
-// sweepPageSize is the most actions that one command of the sweep handles.
-const sweepPageSize = 20
+// sweepPageSize is how many of the actions that are due the sweep lists at a time.
+const sweepPageSize = 200
 
 // Sweep records the leases that have ended, and asks an operator about what has not recovered in time.
+// Before that it finishes what a step of the clock has left to do.
 func (s *Service) Sweep(ctx context.Context, project string) error {
+	if err := s.finishRetimings(ctx, project); err != nil {
+		return err
+	}
 	if err := s.sweep(ctx, project, findEndedLeases, command.expireLease); err != nil {
 		return err
 	}
-	return s.sweep(ctx, project, findOverdueRecoveries, command.escalate)
+	return s.sweep(ctx, project, findOverdueRecoveries, command.escalateIfOverdue)
 }
 
-// sweep handles the actions that are due, a page in each command, until none is left. It first looks without the
-// project's lock, so that an idle sweep runs no command. Each command looks again, as another process may sweep too.
+// sweep handles the actions that are due until none is left. It lists them without the project's lock, so an idle
+// sweep runs no command. handle must check that an action is still due, as another process may have come first.
 func (s *Service) sweep(
 	ctx context.Context, project string,
-	findDue func(r store.Reader, project string, now time.Time) ([]Action, error),
+	findDue func(r store.Reader, project string, now time.Time) ([]string, error),
 	handle func(command, Action) (Action, error),
 ) error {
 	st := s.guard.Store()
-	var pageWasFull bool
-	handlePage := func(tx *store.Tx) error {
-		c, err := s.newCommand(tx)
-		if err != nil {
-			return err
-		}
-		due, err := findDue(tx, project, tx.Now())
-		if err != nil {
-			return err
-		}
-		pageWasFull = len(due) == sweepPageSize
-		for _, a := range due {
-			if _, err := handle(c, a); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
 	for {
 		due, err := findDue(st.Read(ctx), project, st.Now())
 		if err != nil {
 			return err
 		}
-		if len(due) == 0 {
-			return nil
-		}
-		if err := st.Do(ctx, store.Command{Stream: project, Actor: store.SystemActor, Run: handlePage}); err != nil {
+		if err := s.handleInPieces(ctx, project, due, handle); err != nil {
 			return err
 		}
-		if !pageWasFull {
+		if len(due) < sweepPageSize {
 			return nil
 		}
 	}
 }
 
-// findEndedLeases reads one page of the running actions whose lease has ended.
-func findEndedLeases(r store.Reader, project string, now time.Time) ([]Action, error) {
-	const ended = "lease_until > 0 AND lease_until <= ? ORDER BY lease_until LIMIT ?"
-	return selectActions(r, project, ended, now, sweepPageSize)
+// handleInPieces calls handle for each action, in short commands of Sluice's own.
+func (s *Service) handleInPieces(
+	ctx context.Context, project string, ids []string, handle func(command, Action) (Action, error),
+) error {
+	do := func(run func(*store.Tx) error) error { return s.asSystem(ctx, project, run) }
+	return inPieces(ids, do, func(tx *store.Tx, id string) error {
+		c, err := s.newCommand(tx)
+		if err != nil {
+			return err
+		}
+		a, err := Find(tx, project, id)
+		if err != nil {
+			return err
+		}
+		_, err = handle(c, a)
+		return err
+	})
+}
+
+func (s *Service) asSystem(ctx context.Context, project string, run func(*store.Tx) error) error {
+	return s.guard.Store().Do(ctx, store.Command{Stream: project, Actor: store.SystemActor, Run: run})
+}
+
+// findEndedLeases lists one page of the running actions whose lease has ended.
+func findEndedLeases(r store.Reader, project string, now time.Time) ([]string, error) {
+	const ended = `SELECT id FROM actions WHERE project = ? AND lease_until > 0 AND lease_until <= ?
+		ORDER BY lease_until LIMIT ?`
+	return store.All(r, store.Column[string], ended, project, now, sweepPageSize)
 }

@@ -17,6 +17,9 @@ import (
 const (
 	maxEvidenceActions = 20
 	maxEvidenceOutputs = 50
+	// The outputs are looked for in at most this many results, and this many bytes of them.
+	maxEvidenceResults = 60
+	maxEvidenceBytes   = 2 << 20
 )
 
 // workSoFar is the gate's evidence for a budget escalation: the latest attempts under the ceiling, and their outputs.
@@ -26,22 +29,45 @@ func (c *call) workSoFar(scope budget.Scope) ([]review.Evidence, error) {
 		return nil, err
 	}
 	var logs []string
-	var outputs []review.Evidence
 	for _, a := range actions {
 		logs = append(logs, a.attemptLog(c.rules.Currency))
-		for _, attempt := range a.Attempts {
-			content, _, err := readContent(c, a, attempt.Body)
+	}
+	log := review.NewEvidence("Attempts so far", review.Text, cmp.Or(strings.Join(logs, "\n"), "None."))
+	outputs, err := latestOutputs(c, actions)
+	if err != nil {
+		return nil, err
+	}
+	latest := outputs[max(0, len(outputs)-maxEvidenceOutputs):]
+	return append([]review.Evidence{log}, latest...), nil
+}
+
+// latestOutputs lists the outputs of the actions' latest results, oldest first. It runs inside a command,
+// so it reads backwards and stops when it has enough, or has read too much.
+func latestOutputs(r store.Reader, actions []Action) ([]review.Evidence, error) {
+	var outputs []review.Evidence
+	var results, bytes int
+	for _, a := range slices.Backward(actions) {
+		for _, attempt := range slices.Backward(a.Attempts) {
+			if len(outputs) >= maxEvidenceOutputs || results >= maxEvidenceResults || bytes >= maxEvidenceBytes {
+				return outputs, nil
+			}
+			if attempt.Body == "" {
+				continue
+			}
+			content, _, err := readContent(r, a, attempt.Body)
 			if err != nil {
 				return nil, err
 			}
+			results++
+			bytes += len(content.Result) + len(content.Evidence)
+			var own []review.Evidence
 			for _, output := range content.Outputs {
-				outputs = append(outputs, output.evidence(a.Key))
+				own = append(own, output.evidence(a.Key))
 			}
+			outputs = append(own, outputs...)
 		}
 	}
-	log := review.NewEvidence("Attempts so far", review.Text, cmp.Or(strings.Join(logs, "\n"), "None."))
-	latestOutputs := outputs[max(0, len(outputs)-maxEvidenceOutputs):]
-	return append([]review.Evidence{log}, latestOutputs...), nil
+	return outputs, nil
 }
 
 // WorkUnder reads the latest actions that counted against a ceiling, oldest first.

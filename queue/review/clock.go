@@ -37,24 +37,24 @@ func HandleClockSteps(schema *store.Schema) {
 	store.React(schema, retimePending)
 }
 
-// hasDoubtfulAge reports whether an approval looks valid although nobody can tell its age: it was given at
-// a time still to come, or it had already lapsed at the time from which the clock stepped back.
-func (r Review) hasDoubtfulAge(now time.Time, step store.ClockSteppedBack) bool {
+// hasDoubtfulAge reports whether an approval looks valid although nobody can tell its age, after the clock stepped
+// back between two times: it was given after the time stepped to, or had already lapsed at the time stepped from.
+func (r Review) hasDoubtfulAge(now, from, to time.Time) bool {
 	looksValid := r.Kind == Approval && r.State == Approved && r.ValidUntil.After(now)
-	return looksValid && (r.ClosedAt.After(now) || !r.ValidUntil.After(step.From))
+	return looksValid && (r.ClosedAt.After(to) || !r.ValidUntil.After(from))
 }
 
-// LapseIfDoubtful ends an approval whose age a step of the clock has put in doubt.
-// The gate calls it for used approvals, which may still allow further attempts.
-func LapseIfDoubtful(tx *store.Tx, id string, step store.ClockSteppedBack) error {
+// LapseIfDoubtful ends an approval whose age a step of the clock has put in doubt. The gate calls it for used
+// approvals, which may still allow further attempts, and may do so some time after the step.
+func LapseIfDoubtful(tx *store.Tx, id string, from, to time.Time) error {
 	r, err := Find(tx, tx.Stream(), id)
 	if err != nil {
 		return err
 	}
-	if !r.hasDoubtfulAge(tx.Now(), step) {
+	if !r.hasDoubtfulAge(tx.Now(), from, to) {
 		return nil
 	}
-	return tx.Append(id, Lapsed{Reason: "the clock stepped back, so its lifetime may be over"})
+	return tx.AppendAs(store.SystemActor, id, Lapsed{Reason: "the clock stepped back, so its lifetime may be over"})
 }
 
 func lapseUnusedIfDoubtful(tx *store.Tx, _ store.Event, step store.ClockSteppedBack) error {
@@ -66,7 +66,7 @@ func lapseUnusedIfDoubtful(tx *store.Tx, _ store.Event, step store.ClockSteppedB
 		if err != nil {
 			return err
 		}
-		if r.hasDoubtfulAge(tx.Now(), step) {
+		if r.hasDoubtfulAge(tx.Now(), step.From, tx.Now()) {
 			doubtful = append(doubtful, r.ID)
 		}
 		return nil
@@ -75,7 +75,7 @@ func lapseUnusedIfDoubtful(tx *store.Tx, _ store.Event, step store.ClockSteppedB
 		return err
 	}
 	for _, id := range doubtful {
-		if err := LapseIfDoubtful(tx, id, step); err != nil {
+		if err := LapseIfDoubtful(tx, id, step.From, tx.Now()); err != nil {
 			return err
 		}
 	}
