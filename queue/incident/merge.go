@@ -100,7 +100,8 @@ func moveTarget(r store.Reader, project, source string) (string, error) {
 }
 
 func (s *Service) moveTask() sweepTask {
-	return sweepTask{query: "SELECT source FROM incident_moves WHERE project = ? ORDER BY source LIMIT 1", run: s.movePiece}
+	const query = "SELECT source FROM incident_moves WHERE project = ? ORDER BY source LIMIT 1"
+	return sweepTask{query: query, run: s.movePiece}
 }
 
 // movePiece moves one piece of a merged incident's rows.

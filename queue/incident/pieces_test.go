@@ -229,7 +229,7 @@ func TestASettledOutcomeReleasesAnyNumberOfIncidentsInPieces(t *testing.T) {
 		if open := len(f.list(incident.Filter{})); open != 71 {
 			t.Fatalf("%d incidents wait for the outcome", open)
 		}
-		f.find(grant, true)
+		f.findApplied(grant)
 		if open := len(f.list(incident.Filter{})); open == 0 || open >= 70 {
 			t.Errorf("the command that settled it left %d open", open)
 		}

@@ -61,9 +61,9 @@ func (f gateFixture) report(grant gate.Answer, outcome gate.State) {
 	f.OK(err)
 }
 
-func (f gateFixture) find(grant gate.Answer, applied bool) {
+func (f gateFixture) findApplied(grant gate.Answer) {
 	f.T.Helper()
-	discovery := gate.Discovery{Applied: applied, Note: "asked the vendor"}
+	discovery := gate.Discovery{Applied: true, Note: "asked the vendor"}
 	_, err := f.Gate.RecordFinding(f.T.Context(), f.operator, grant.ActionID, discovery)
 	f.OK(err)
 }
@@ -129,7 +129,7 @@ func TestOneVendorOutageOverManyTracesIsOneIncidentAndOneCall(t *testing.T) {
 		}
 
 		for _, grant := range grants {
-			f.find(grant, true)
+			f.findApplied(grant)
 		}
 		f.expect(incident.StateOpen, 301, 1, 301)
 		f.expectSafety(id, incident.Contained, incident.HaltWork, incident.CloseBreaker, incident.Acknowledge)
@@ -198,7 +198,7 @@ func TestAnIncidentWaitsForItsUnknownOutcomes(t *testing.T) {
 		if found := f.list(incident.Filter{Trace: "shot"}); len(found) != 2 {
 			t.Fatalf("want the root's incident and the vendor's, got %+v", found)
 		}
-		f.find(grant, true)
+		f.findApplied(grant)
 		if got := f.story(id); got.State != incident.StateResolved || got.Work.Spent != 2*money.Unit {
 			t.Errorf("it is %s, with %s spent", got.State, got.Work.Spent)
 		}

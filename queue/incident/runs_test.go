@@ -25,7 +25,7 @@ func TestAnIncidentWithNoTraceWaitsForTheUnknownOutcomesOfItsRuns(t *testing.T) 
 			if got := f.story(id); got.State != incident.StateOpen || got.Work.Unknown != 2-settled {
 				t.Fatalf("it is %s, with %d unknown", got.State, got.Work.Unknown)
 			}
-			f.find(grant, true)
+			f.findApplied(grant)
 		}
 		if got := f.story(id).State; got != incident.StateResolved {
 			t.Errorf("with its own outcomes known it is %s", got)
