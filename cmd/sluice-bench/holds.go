@@ -37,7 +37,7 @@ func (b *bench) holds() error {
 				return fmt.Errorf("%s: %w", command.name, err)
 			}
 		}
-		return nil
+		return b.incidentHolds(database, s)
 	})
 }
 
@@ -51,16 +51,20 @@ func (b *bench) hold(database string, s sluice, command largeCommand) error {
 	if err != nil {
 		return err
 	}
+	return s.reportHold(database+", "+command.name, fmt.Sprint(count, " reviews"), func() error {
+		_, err := s.once(s.person, command.method, command.path, command.body)
+		return err
+	})
+}
 
+// reportHold runs a command of some size, and reports the longest that a halt waited meanwhile.
+func (s sluice) reportHold(name, size string, command func() error) error {
 	var commandErr error
 	var took time.Duration
 	answered := make(chan struct{})
 	go func() {
 		defer close(answered)
-		took, commandErr = timed(func() error {
-			_, err := s.once(s.person, command.method, command.path, command.body)
-			return err
-		})
+		took, commandErr = timed(command)
 	}()
 	waits, err := s.haltUntil(answered)
 	<-answered
@@ -71,8 +75,8 @@ func (b *bench) hold(database string, s sluice, command largeCommand) error {
 		return err
 	}
 	longest := slices.Max(waits)
-	figure := fmt.Sprintf("%d reviews in %.1f s; a halt waited at most %s", count, took.Seconds(), ms(longest))
-	report(database+", "+command.name, figure, "under 100ms", longest < holdTarget)
+	figure := fmt.Sprintf("%s in %.1f s; a halt waited at most %s", size, took.Seconds(), ms(longest))
+	report(name, figure, "under 100ms", longest < holdTarget)
 	return nil
 }
 

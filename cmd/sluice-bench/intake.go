@@ -114,3 +114,48 @@ func (b *bench) chains() error {
 	report("Trace links, child first", figure, "under 2.5 times", ratio < 2.5)
 	return nil
 }
+
+// incidentHolds measures how long large batches of alerts, a large merge and a large resolve keep the writer.
+func (b *bench) incidentHolds(database string, s sluice) error {
+	many := min(20_000, b.Large)
+	send := func(count int, alert func(n int) string) func() error {
+		return func() error {
+			_, err := s.sendOnce(count, alert)
+			return err
+		}
+	}
+	onTwoTraces := func(n int) string {
+		return fmt.Sprintf(`{"name": "Slow", "trace_id": "half-%d", "labels": {"shot": "%d"}}`, n%2, n)
+	}
+	onItsOwnTrace := func(n int) string { return fmt.Sprintf(`{"name": "Down", "trace_id": "alone-%d"}`, n) }
+	joiningTheTwo := func(int) string { return `{"name": "Slow", "trace_id": "half-1", "root_trace_id": "half-0"}` }
+
+	for _, step := range []struct {
+		name    string
+		count   int
+		unit    string
+		command func() error
+	}{
+		{"A batch of alerts", many, "alerts", send(many, onTwoTraces)},
+		{"Merging incidents", many, "alerts", send(1, joiningTheTwo)},
+		{"Resolving an incident", many, "alerts", func() error { return s.resolveIncidentOf("half-0") }},
+		{"Large alerts", 500, "alerts", send(500, largeAlert)},
+		{"Opening incidents", many / 10, "incidents", send(many/10, onItsOwnTrace)},
+		{"A chain of links", many / 10, "links", send(many/10, childFirst(many/10))},
+	} {
+		size := fmt.Sprint(step.count, " ", step.unit)
+		if err := s.reportHold(database+", "+step.name, size, step.command); err != nil {
+			return fmt.Errorf("%s: %w", step.name, err)
+		}
+	}
+	return nil
+}
+
+func (s sluice) resolveIncidentOf(trace string) error {
+	found, err := s.once(s.person, "GET", "/api/v1/incidents?root_trace_id="+trace, "")
+	if err != nil {
+		return err
+	}
+	_, err = s.once(s.person, "POST", "/api/v1/incidents/"+found.field("id")+"/resolve", "{}")
+	return err
+}
