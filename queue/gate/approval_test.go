@@ -67,12 +67,17 @@ func TestOneApprovalLetsOneKeyThrough(t *testing.T) {
 func TestOnlyTheApprovedArgumentsPass(t *testing.T) {
 	each(t, func(t *testing.T, f fixture) {
 		to := func(address, id string) gate.Request {
-			return gate.Request{Key: "mail", ReviewID: id, Action: review.Action{Name: "mail.send", Args: json.RawMessage(`{"to": "` + address + `"}`)}}
+			mail := review.Action{Name: "mail.send", Args: json.RawMessage(`{"to": "` + address + `"}`)}
+			return gate.Request{Key: "mail", ReviewID: id, Action: mail}
 		}
 		f.refuses(to("b@example.org", f.approve(to("a@example.org", "")).ReviewID), "approval_mismatch")
 
-		id := f.ask(to("a@example.org", ""), func(q *review.Request) { q.Key, q.Editable = "editable", true })
-		_, err := f.Reviews.Decide(t.Context(), f.dana, id, review.Ballot{Choice: review.Approve, Revision: 1, Args: json.RawMessage(`{"to":"c@example.org"}`)})
+		id := f.ask(to("a@example.org", ""), func(q *review.Request) {
+			q.Key = "editable"
+			q.Editable = true
+		})
+		edit := review.Ballot{Choice: review.Approve, Revision: 1, Args: json.RawMessage(`{"to":"c@example.org"}`)}
+		_, err := f.Reviews.Decide(t.Context(), f.dana, id, edit)
 		f.OK(err)
 		f.refuses(to("a@example.org", id), "approval_mismatch")
 		equal(t, "the approval's user", f.Review(id).UsedBy, "")
@@ -83,10 +88,11 @@ func TestOnlyTheApprovedArgumentsPass(t *testing.T) {
 
 func TestAnApprovalCoversItsMoneyItsTimeAndItsInputs(t *testing.T) {
 	each(t, func(t *testing.T, f fixture) {
-		f.refuses(f.approve(pay("dear"), func(q *review.Request) { q.BudgetRisk = amount("9.999999") }), "approval_mismatch")
+		f.refuses(f.approve(pay("dear"), atRisk("9.999999")), "approval_mismatch")
 
 		fromScript := func(q *review.Request) { q.Inputs = map[string]string{"script": "v1"} }
-		unused, used := f.approve(pay("unused"), fromScript), f.approve(pay("used"), fromScript)
+		unused := f.approve(pay("unused"), fromScript)
+		used := f.approve(pay("used"), fromScript)
 		f.report(f.begin(used), gate.Failed)
 		_, err := f.Reviews.SetInput(t.Context(), f.agent, review.Input{Name: "script", Version: "v2"})
 		f.OK(err)
@@ -140,6 +146,7 @@ func TestRulesRunAgainOnTheRealCall(t *testing.T) {
 		f.refuses(f.approve(pay("e", cost("60")), grave), "approval_required")
 		byApprover := f.Decide(f.Person("omar", policy.Approver), f.ask(pay("f"), grave), review.Approve).ID
 		f.refuses(pay("f", vendor("bank"), approvedIn(byApprover)), "approval_required")
-		equal(t, "irreversibility", f.begin(f.approve(pay("g", vendor("bank")), grave)).Irreversibility, risk.Irreversible)
+		grant := f.begin(f.approve(pay("g", vendor("bank")), grave))
+		equal(t, "irreversibility", grant.Irreversibility, risk.Irreversible)
 	})
 }

@@ -5,7 +5,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sluice-console/sluice/internal/duration"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/queue/gate"
 )
@@ -16,14 +15,16 @@ func TestASuccessIsStoredAndFinal(t *testing.T) {
 		f.wantMoney("0", "10")
 		f.refuses(pay("a"), "in_flight")
 
-		result := gate.Result{AttemptID: grant.AttemptID, Outcome: gate.Succeeded, Cost: amount("9.5"), Result: json.RawMessage(`{"record":7301948265510937214}`)}
+		result := gate.Result{
+			Outcome: gate.Succeeded,
+			Cost:    amount("9.5"),
+			Result:  json.RawMessage(`{"record":7301948265510937214}`),
+		}
 		for range 2 {
-			_, err := f.Gate.Report(t.Context(), f.agent, grant.ActionID, result)
-			f.OK(err)
+			f.OK(f.tryReport(grant, result))
 		}
 		f.wantMoney("9.5", "0")
-		_, err := f.Gate.Report(t.Context(), f.agent, grant.ActionID, gate.Result{AttemptID: grant.AttemptID, Outcome: gate.Failed})
-		f.Refused(err, "attempt_closed")
+		f.Refused(f.tryReport(grant, gate.Result{Outcome: gate.Failed}), "attempt_closed")
 
 		again, err := f.Gate.Begin(t.Context(), f.agent, pay("a"))
 		f.OK(err)
@@ -52,8 +53,10 @@ func TestALostGrantIsGivenAgainToItsOwnTokenOnly(t *testing.T) {
 func TestTheFirstGrantFixesTheTerms(t *testing.T) {
 	each(t, func(_ *testing.T, f fixture) {
 		f.report(f.begin(pay("a")), gate.Failed)
-		otherArgs := func(q *gate.Request) { q.Action.Args = json.RawMessage(`{"invoice":"b"}`) }
-		for _, change := range []func(*gate.Request){otherArgs, vendor("acme"), from("other"), cost("10.000001"), recovery(gate.Idempotent)} {
+		changes := []func(*gate.Request){
+			args(`{"invoice":"b"}`), vendor("acme"), from("other"), cost("10.000001"), recovery(gate.Idempotent),
+		}
+		for _, change := range changes {
 			f.refuses(pay("a", change), "key_reused")
 		}
 		f.begin(pay("a"))
@@ -78,7 +81,7 @@ func TestAttemptsRunOutUntilAnOperatorAllowsOneMore(t *testing.T) {
 		for range 3 {
 			id = f.report(f.begin(pay("a")), gate.Failed, amount("0.25")).ActionID
 		}
-		f.refuses(pay("a", func(q *gate.Request) { q.MaxAttempts = 9 }), "attempts_exhausted")
+		f.refuses(pay("a", maxAttempts(9)), "attempts_exhausted")
 		f.wantMoney("0.75", "0")
 
 		_, err := f.Gate.AllowAttempt(t.Context(), f.agent, id, "")
@@ -112,7 +115,7 @@ func TestAHeartbeatRenewsALeaseAndRevivesNone(t *testing.T) {
 
 func TestAHeartbeatCannotCarryARetryPastTheVendorsKey(t *testing.T) {
 	each(t, func(t *testing.T, f fixture) {
-		request := pay("a", recovery(gate.Idempotent), func(q *gate.Request) { q.KeyValidFor = new(duration.Duration(90 * time.Second)) })
+		request := pay("a", recovery(gate.Idempotent), keyValidFor(90*time.Second))
 		f.report(f.begin(request), gate.Unknown)
 		retry := f.begin(request)
 		f.Advance(45 * time.Second)
@@ -124,10 +127,11 @@ func TestAHeartbeatCannotCarryARetryPastTheVendorsKey(t *testing.T) {
 
 func TestATokenStaysInItsScope(t *testing.T) {
 	each(t, func(t *testing.T, f fixture) {
-		grant, renderer := f.begin(pay("a")), f.Agent("renderer", "render.*")
+		grant := f.begin(pay("a"))
+		renderer := f.Agent("renderer", "render.*")
 		_, err := f.Gate.Begin(t.Context(), renderer, pay("b", run("r1")))
 		f.Refused(err, "forbidden")
-		_, err = f.Gate.Report(t.Context(), renderer, grant.ActionID, gate.Result{AttemptID: grant.AttemptID, Outcome: gate.Failed})
+		err = f.as(renderer).tryReport(grant, gate.Result{Outcome: gate.Failed})
 		f.Refused(err, "forbidden")
 		_, err = f.Gate.Begin(t.Context(), f.Machine("probe", policy.Monitor), pay("c"))
 		f.Refused(err, "forbidden")

@@ -128,8 +128,10 @@ func TestLeavingOutTheRunDodgesNoRejectionAndNoDoubt(t *testing.T) {
 		code  string
 		block func(fixture, gate.Request)
 	}{
-		"a rejection": {"approval_required", func(f fixture, q gate.Request) { f.Decide(f.dana, f.ask(q), review.Reject) }},
-		"a doubt":     {"duplicates_unknown", func(f fixture, q gate.Request) { f.report(f.begin(q), gate.Unknown) }},
+		"a rejection": {"approval_required", func(f fixture, q gate.Request) {
+			f.Decide(f.dana, f.ask(q), review.Reject)
+		}},
+		"a doubt": {"duplicates_unknown", func(f fixture, q gate.Request) { f.report(f.begin(q), gate.Unknown) }},
 	}
 	each(t, func(_ *testing.T, f fixture) {
 		other := f.as(f.Agent("other"))
@@ -241,15 +243,17 @@ func TestAVoteCountsOnlyWhileItsVoterHasTheRoles(t *testing.T) {
 func TestAMismatchNamesTheArgument(t *testing.T) {
 	each(t, func(t *testing.T, f fixture) {
 		approved := f.approve(pay("a", args(`{"amount": 1.0, "to": [{"iban": "DE1"}, "é"]}`)))
-		for sent, want := range map[string]string{
-			`{"to":[{"iban":"DE1"},"\u00e9"],"amount":1}`:        "action.args.amount differs: approved 1.0, sent 1;",
-			`{"amount":1.0,"to":[{"iban":"DE2"},"é"]}`:           `action.args.to[0].iban differs: approved "DE1", sent "DE2";`,
-			`{"amount":1.0,"to":[{"iban":"DE1"}]}`:               `action.args.to[1] differs: approved "é", sent nothing;`,
-			`{"amount":1.0,"to":[{"iban":"DE1"},"é"],"cc":null}`: "action.args.cc differs: approved nothing, sent null;",
-			`null`: "action.args.amount differs: approved 1.0, sent nothing;",
-			`[]`:   "action.args differs: approved {",
-		} {
-			wantText(t, f.refuses(pay("a", args(sent), approvedIn(approved.ReviewID)), "approval_mismatch").Detail, want)
+		cases := []struct{ sent, want string }{
+			{`{"to":[{"iban":"DE1"},"\u00e9"],"amount":1}`, ".amount differs: approved 1.0, sent 1;"},
+			{`{"amount":1.0,"to":[{"iban":"DE2"},"é"]}`, `.to[0].iban differs: approved "DE1", sent "DE2";`},
+			{`{"amount":1.0,"to":[{"iban":"DE1"}]}`, `.to[1] differs: approved "é", sent nothing;`},
+			{`{"amount":1.0,"to":[{"iban":"DE1"},"é"],"cc":null}`, ".cc differs: approved nothing, sent null;"},
+			{`null`, ".amount differs: approved 1.0, sent nothing;"},
+			{`[]`, " differs: approved {"},
+		}
+		for _, c := range cases {
+			refusal := f.refuses(pay("a", args(c.sent), approvedIn(approved.ReviewID)), "approval_mismatch")
+			wantText(t, refusal.Detail, "action.args"+c.want)
 		}
 		approved.Action.Name = "invoice.void"
 		wantText(t, f.refuses(approved, "approval_mismatch").Detail, "approved invoice.pay, and this is invoice.void")

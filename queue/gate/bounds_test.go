@@ -27,10 +27,6 @@ func (f fixture) failWith(request gate.Request, label string, size int) gate.Det
 	return detail
 }
 
-func maxAttempts(count int) func(*gate.Request) {
-	return func(q *gate.Request) { q.MaxAttempts = count }
-}
-
 func TestAnActionsManyResultsAreReadAfterItsCommand(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, db storetest.Database) {
 		var log storetest.StatementLog

@@ -29,7 +29,8 @@ func TestABreakerOpensAboveHalfAndClosesAfterThreeProbes(t *testing.T) {
 	each(t, func(t *testing.T, f fixture) {
 		f.calls(gate.Failed, gate.Failed, gate.Failed, gate.Failed)
 		f.Advance(time.Minute)
-		f.calls(gate.Succeeded, gate.Succeeded, gate.Succeeded, gate.Failed, gate.Unknown, gate.Failed) // exactly half
+		// Exactly half of these are bad, which is not enough.
+		f.calls(gate.Succeeded, gate.Succeeded, gate.Succeeded, gate.Failed, gate.Unknown, gate.Failed)
 		f.calls(gate.Failed)
 		equal(t, "the wait", f.refuses(atAcme(), "vendor_open").RetryAfter, 30*time.Second)
 		f.begin(pay("elsewhere", vendor("nova")))
@@ -68,16 +69,21 @@ func TestAFallbackRecordsWhatItStoodInFor(t *testing.T) {
 	each(t, func(t *testing.T, f fixture) {
 		f.Policy("gate: {fallbacks: {acme: [nova]}}")
 		instead := func(of, at string) gate.Request {
-			return pay(of+"@"+at, vendor(at), func(q *gate.Request) { q.FallbackFor, q.Inputs = of, map[string]string{"script": "v3"} })
+			return pay(of+"@"+at, vendor(at), func(q *gate.Request) {
+				q.FallbackFor = of
+				q.Inputs = map[string]string{"script": "v3"}
+			})
 		}
 		f.refuses(instead("shot", "nova"), "not_found")
 		f.outage()
-		equal(t, "the fallbacks", fmt.Sprint(f.refuses(pay("shot", vendor("acme")), "vendor_open").Extra["fallbacks"]), "[nova]")
+		refusal := f.refuses(pay("shot", vendor("acme")), "vendor_open")
+		equal(t, "the fallbacks", fmt.Sprint(refusal.Extra["fallbacks"]), "[nova]")
 		f.refuses(instead("acme", "cheap"), "fallback_not_approved")
 
 		fallback := f.begin(instead("shot", "nova"))
-		equal(t, "the provenance", fallback.Fallback, gate.Fallback{Key: "shot", Vendor: "acme", FirstKey: "shot", Approved: true})
-		equal(t, "the inputs are recorded", strings.Contains(string(f.Events("action.fell_back")[0].Data), `"script":"v3"`), true)
+		want := gate.Fallback{Key: "shot", Vendor: "acme", FirstKey: "shot", Approved: true}
+		equal(t, "the provenance", fallback.Fallback, want)
+		wantText(t, string(f.Events("action.fell_back")[0].Data), `"script":"v3"`)
 
 		f.OK(f.Gate.CloseBreaker(t.Context(), f.dana, "acme"))
 		f.refuses(pay("shot", vendor("acme")), "in_flight")
@@ -92,9 +98,13 @@ func TestAHaltStopsNewActionsAndTakesResults(t *testing.T) {
 	const root = "4bf92f3577b34da6a3ce929d0e0e4736"
 	each(t, func(t *testing.T, f fixture) {
 		f.Policy("gate: {breaker: {failure_rate: 1}}")
-		for _, target := range []gate.Target{{}, {RootTraceID: strings.ToUpper(root)}, {RunID: "r1"}, {Vendor: "acme"}} {
+		targets := []gate.Target{{}, {RootTraceID: strings.ToUpper(root)}, {RunID: "r1"}, {Vendor: "acme"}}
+		for _, target := range targets {
 			key := target.String()
-			covered := func(q *gate.Request) { q.Vendor, q.Origin = "acme", trace.Origin{RunID: "r1", RootTraceID: root} }
+			covered := func(q *gate.Request) {
+				q.Vendor = "acme"
+				q.Origin = trace.Origin{RunID: "r1", RootTraceID: root}
+			}
 			running := f.begin(pay(key, covered))
 			request := gate.HaltRequest{Target: target, Reason: "looking into it"}
 			_, _, err := f.Gate.Halt(t.Context(), f.agent, request)
@@ -119,12 +129,11 @@ func TestAHaltStopsNewActionsAndTakesResults(t *testing.T) {
 }
 
 func TestAHaltOnARootReachesTheTracesBelowIt(t *testing.T) {
-	each(t, func(t *testing.T, f fixture) {
+	each(t, func(_ *testing.T, f fixture) {
 		f.Gate.UseRoots(func(_ store.Reader, _, id string) ([]string, error) {
 			return map[string][]string{"child": {"root"}}[id], nil
 		})
-		_, _, err := f.Gate.Halt(t.Context(), f.dana, gate.HaltRequest{Target: gate.Target{RootTraceID: "root"}, Reason: "looking"})
-		f.OK(err)
+		f.haltOn(gate.Target{RootTraceID: "root"})
 		f.refuses(pay("a", func(q *gate.Request) { q.TraceID = "child" }), "halted")
 	})
 }
@@ -133,19 +142,28 @@ func TestAFootprintSumsUpTracesOrAVendor(t *testing.T) {
 	each(t, func(t *testing.T, f fixture) {
 		on := func(key, runID, traceID, rootID string) gate.Answer {
 			return f.begin(pay(key, vendor("acme"), func(q *gate.Request) {
-				q.Origin, q.Irreversibility = trace.Origin{RunID: runID, TraceID: traceID, RootTraceID: rootID}, risk.Irreversible
+				q.Origin = trace.Origin{RunID: runID, TraceID: traceID, RootTraceID: rootID}
+				q.Irreversibility = risk.Irreversible
 			}))
 		}
 		f.report(on("a", "r1", "root", "root"), gate.Succeeded)
 		f.report(on("b", "r2", "child", "root"), gate.Unknown)
 		on("c", "r2", "child", "")
 		f.report(on("d", "r3", "other", ""), gate.Failed)
-		_, _, err := f.Gate.Halt(t.Context(), f.dana, gate.HaltRequest{Target: gate.Target{RunID: "r2"}, Reason: "looking"})
-		f.OK(err)
+		f.haltOn(gate.Target{RunID: "r2"})
 
 		footprint, err := gate.ReadFootprint(f.Read(), f.Project, gate.Reach{Traces: []string{"root", "child"}})
 		f.OK(err)
-		equal(t, "the footprint", fmt.Sprint(footprint.Actions, footprint.Running, footprint.Unknown, footprint.Held, footprint.HeldUnknown, footprint.Spent, footprint.Irreversible, footprint.Runs, len(footprint.Halts)), "3 1 1 20.00 10.00 10.00 3 [r1 r2] 1")
+		equal(t, "actions", footprint.Actions, 3)
+		equal(t, "running actions", footprint.Running, 1)
+		equal(t, "unknown outcomes", footprint.Unknown, 1)
+		equal(t, "irreversible actions", footprint.Irreversible, 3)
+		equal(t, "what is held", footprint.Held, *amount("20"))
+		equal(t, "what is held for unknown outcomes", footprint.HeldUnknown, *amount("10"))
+		equal(t, "what is spent", footprint.Spent, *amount("10"))
+		equal(t, "the runs", fmt.Sprint(footprint.Runs), "[r1 r2]")
+		equal(t, "halts", len(footprint.Halts), 1)
+
 		onRoot, err := f.Gate.List(t.Context(), f.dana, gate.Filter{Trace: "root"})
 		f.OK(err)
 		equal(t, "actions on the root", len(onRoot.Items), 2)

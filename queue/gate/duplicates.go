@@ -32,7 +32,8 @@ func (c *call) checkDuplicates() error {
 			return err
 		}
 		if duplicate.InDoubt() {
-			const format = "the same action was sent under the key %s, and its outcome is unknown; settle that one first"
+			const format = "the same action was sent under the key %s, and its outcome is unknown; " +
+				"settle that one first"
 			return duplicate.refusal("duplicates_unknown", format, duplicate.Key)
 		}
 	}

@@ -14,8 +14,10 @@ import (
 func TestAnUnknownOutcomeIsRankedAsItsActionAndOutlivesItsDeadline(t *testing.T) {
 	each(t, func(t *testing.T, f fixture) {
 		due := f.Clock.Now().Add(time.Hour)
-		f.Submit(f.agent, review.Request{Key: "less urgent", OnDeadline: review.Escalate, Due: review.Due{Deadline: due.Add(time.Hour)}})
-		id := f.report(f.begin(pay("a", run("r1"), func(q *gate.Request) { q.Deadline = due })), gate.Unknown).OutcomeReviewID
+		later := review.Due{Deadline: due.Add(time.Hour)}
+		f.Submit(f.agent, review.Request{Key: "less urgent", OnDeadline: review.Escalate, Due: later})
+		grant := f.begin(pay("a", run("r1"), func(q *gate.Request) { q.Deadline = due }))
+		id := f.report(grant, gate.Unknown).OutcomeReviewID
 
 		f.Advance(90 * duration.Day)
 		_, err := f.Reviews.CancelRun(t.Context(), f.agent, "r1", "")
@@ -30,8 +32,14 @@ func TestAnUnknownOutcomeIsRankedAsItsActionAndOutlivesItsDeadline(t *testing.T)
 
 func TestEachRefusalOfMoreMoneyStandsUntilTheMonthEnds(t *testing.T) {
 	each(t, func(t *testing.T, f fixture) {
-		f.budget(budget.Request{Name: "monthly", Ceiling: amount("50"), RunCeiling: amount("20"), Period: budget.Monthly})
-		pastTheRun, pastTheBudget := pay("a", from("monthly"), run("r1"), cost("30")), pay("b", from("monthly"), run("r2"), cost("60"))
+		f.budget(budget.Request{
+			Name:       "monthly",
+			Ceiling:    amount("50"),
+			RunCeiling: amount("20"),
+			Period:     budget.Monthly,
+		})
+		pastTheRun := pay("a", from("monthly"), run("r1"), cost("30"))
+		pastTheBudget := pay("b", from("monthly"), run("r2"), cost("60"))
 
 		for _, choice := range []string{budget.SwitchApproach, budget.ReduceScope, budget.Cancel} {
 			for _, request := range []gate.Request{pastTheRun, pastTheBudget} {
@@ -60,7 +68,8 @@ func TestAddingBudgetTakesAnAmountAndRecordsWhoWhyAndForWhichRun(t *testing.T) {
 		b, err := f.Budgets.Get(t.Context(), f.dana, "shots")
 		f.OK(err)
 		added := b.Authorizations[1]
-		equal(t, "the record", fmt.Sprintf("%s, %s, %s, %s", added.By, added.Amount, added.Reason, added.RunID), "dana, 7.00, one more take, r1")
+		record := fmt.Sprintf("%s, %s, %s, %s", added.By, added.Amount, added.Reason, added.RunID)
+		equal(t, "the record", record, "dana, 7.00, one more take, r1")
 		equal(t, "the budget's own authorization", b.Authorized, *amount("40"))
 	})
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/sluice-console/sluice/queue/review"
 )
 
-func TestAWordOnAnotherAttemptLeavesTheRunningOneAlone(t *testing.T) {
+func TestAReportOnAnotherAttemptLeavesTheRunningOneAlone(t *testing.T) {
 	each(t, func(t *testing.T, f fixture) {
 		old := f.begin(pay("a"))
 		f.report(old, gate.Failed)
@@ -21,7 +21,8 @@ func TestAWordOnAnotherAttemptLeavesTheRunningOneAlone(t *testing.T) {
 			_, err := f.Gate.Heartbeat(t.Context(), f.agent, running.ActionID, other)
 			f.Refused(err, "attempt_closed")
 		}
-		_, err := f.Gate.Report(t.Context(), f.agent, running.ActionID, gate.Result{AttemptID: "never granted", Outcome: gate.Failed})
+		stray := gate.Result{AttemptID: "never granted", Outcome: gate.Failed}
+		_, err := f.Gate.Report(t.Context(), f.agent, running.ActionID, stray)
 		f.Refused(err, "attempt_closed")
 
 		last := f.action(running.ActionID).Last()
@@ -33,9 +34,9 @@ func TestAWordOnAnotherAttemptLeavesTheRunningOneAlone(t *testing.T) {
 func TestTheVendorsKeyCountsFromTheFirstGrantAndMustOutlastTheNewLease(t *testing.T) {
 	each(t, func(_ *testing.T, f fixture) {
 		leased := func(lease time.Duration) gate.Request {
-			return pay("a", recovery(gate.Idempotent), func(q *gate.Request) {
-				q.KeyValidFor, q.Lease = new(duration.Duration(4*time.Minute)), duration.Duration(lease)
-			})
+			request := pay("a", recovery(gate.Idempotent), keyValidFor(4*time.Minute))
+			request.Lease = duration.Duration(lease)
+			return request
 		}
 		f.report(f.begin(leased(time.Minute)), gate.Unknown)
 		f.Advance(2 * time.Minute)
@@ -48,26 +49,29 @@ func TestTheVendorsKeyCountsFromTheFirstGrantAndMustOutlastTheNewLease(t *testin
 
 func TestOnlyAPersonsFindingAllowsAnAttemptPastTheLimit(t *testing.T) {
 	each(t, func(_ *testing.T, f fixture) {
-		once := func(q *gate.Request) { q.Recovery, q.MaxAttempts = gate.Lookup, 1 }
-		byAgent, byOperator := f.begin(pay("a", once)), f.begin(pay("b", once))
+		once := func(key string) gate.Request { return pay(key, recovery(gate.Lookup), maxAttempts(1)) }
+		byAgent := f.begin(once("a"))
+		byOperator := f.begin(once("b"))
 		f.Advance(2 * time.Minute)
 		f.OK(f.find(f.agent, byAgent.ActionID, gate.Discovery{}))
 		f.OK(f.find(f.dana, byOperator.ActionID, gate.Discovery{Note: "not on the statement"}))
 
 		f.wantMoney("0", "0")
-		f.refuses(pay("a", once), "attempts_exhausted")
-		f.begin(pay("b", once))
+		f.refuses(once("a"), "attempts_exhausted")
+		f.begin(once("b"))
 	})
 }
 
-func TestNoWordOnAnOutcomeCanCostLessThanNothing(t *testing.T) {
+func TestNoReportOfAnOutcomeCanCostLessThanNothing(t *testing.T) {
 	each(t, func(t *testing.T, f fixture) {
 		grant := f.begin(pay("a", recovery(gate.Lookup)))
-		_, err := f.Gate.Report(t.Context(), f.agent, grant.ActionID, gate.Result{AttemptID: grant.AttemptID, Outcome: gate.Succeeded, Cost: amount("-1")})
+		err := f.tryReport(grant, gate.Result{Outcome: gate.Succeeded, Cost: amount("-1")})
 		f.Refused(err, "invalid")
 		f.report(grant, gate.Unknown)
 		f.Refused(f.find(f.agent, grant.ActionID, gate.Discovery{Applied: true, Cost: amount("-1")}), "invalid")
-		_, err = f.Gate.Resolve(t.Context(), f.dana, grant.ActionID, review.Ballot{Choice: gate.Applied, Revision: f.action(grant.ActionID).Revision(), Note: "refunded", Amount: amount("-1")})
+		revision := f.action(grant.ActionID).Revision()
+		ballot := review.Ballot{Choice: gate.Applied, Revision: revision, Note: "refunded", Amount: amount("-1")}
+		_, err = f.Gate.Resolve(t.Context(), f.dana, grant.ActionID, ballot)
 		f.Refused(err, "invalid")
 		f.wantMoney("0", "10")
 	})

@@ -45,7 +45,12 @@ func amount(text string) *money.Amount {
 
 // pay is a request for 10.00 whose arguments differ with its key.
 func pay(key string, changes ...func(*gate.Request)) gate.Request {
-	request := gate.Request{Key: key, Action: review.Action{Name: "invoice.pay", Args: json.RawMessage(fmt.Sprintf(`{"invoice":%q}`, key))}, Budget: "pay", Cost: amount("10")}
+	request := gate.Request{
+		Key:    key,
+		Action: review.Action{Name: "invoice.pay", Args: json.RawMessage(fmt.Sprintf(`{"invoice":%q}`, key))},
+		Budget: "pay",
+		Cost:   amount("10"),
+	}
 	for _, change := range changes {
 		change(&request)
 	}
@@ -69,7 +74,8 @@ func (f fixture) budget(terms budget.Request) {
 func (f fixture) begin(request gate.Request) gate.Answer {
 	f.T.Helper()
 	answer, err := f.Gate.Begin(f.T.Context(), f.agent, request)
-	if f.OK(err); !answer.Proceed {
+	f.OK(err)
+	if !answer.Proceed {
 		f.T.Fatalf("%s may not proceed: it is %s", request.Key, answer.State())
 	}
 	return answer
@@ -94,6 +100,21 @@ func (f fixture) report(grant gate.Answer, outcome gate.State, cost ...*money.Am
 	return detail
 }
 
+// tryReport sends a result for a grant's attempt, and returns the error.
+func (f fixture) tryReport(grant gate.Answer, result gate.Result) error {
+	result.AttemptID = grant.AttemptID
+	_, err := f.Gate.Report(f.T.Context(), f.agent, grant.ActionID, result)
+	return err
+}
+
+// haltOn halts a target as the admin.
+func (f fixture) haltOn(target gate.Target) gate.Halt {
+	f.T.Helper()
+	halt, _, err := f.Gate.Halt(f.T.Context(), f.dana, gate.HaltRequest{Target: target, Reason: "looking"})
+	f.OK(err)
+	return halt
+}
+
 func (f fixture) action(id string) gate.Detail {
 	f.T.Helper()
 	detail, err := f.Gate.Get(f.T.Context(), f.dana, id, 0)
@@ -109,7 +130,8 @@ func (f fixture) wantMoney(spent, held string) {
 func (f fixture) wantMoneyIn(name, spent, held string) {
 	f.T.Helper()
 	b, err := f.Budgets.Get(f.T.Context(), f.dana, name)
-	if f.OK(err); b.Spent != *amount(spent) || b.Held != *amount(held) {
+	f.OK(err)
+	if b.Spent != *amount(spent) || b.Held != *amount(held) {
 		f.T.Fatalf("%s has spent %s and holds %s, want %s and %s", name, b.Spent, b.Held, spent, held)
 	}
 }
@@ -141,6 +163,10 @@ func args(text string) func(*gate.Request) {
 
 func keyValidFor(length time.Duration) func(*gate.Request) {
 	return func(q *gate.Request) { q.KeyValidFor = new(duration.Duration(length)) }
+}
+
+func maxAttempts(count int) func(*gate.Request) {
+	return func(q *gate.Request) { q.MaxAttempts = count }
 }
 
 // unpriced leaves out the cost and the budget.

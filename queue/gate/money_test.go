@@ -2,7 +2,6 @@ package gate_test
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 	"time"
 
@@ -19,7 +18,8 @@ func (f fixture) exhausts(request gate.Request) string {
 
 func (f fixture) addBudget(owner policy.Actor, id, text string) review.Detail {
 	f.T.Helper()
-	detail, err := f.Reviews.Decide(f.T.Context(), owner, id, review.Ballot{Choice: budget.AddBudget, Revision: f.Review(id).Revision, Amount: amount(text)})
+	ballot := review.Ballot{Choice: budget.AddBudget, Revision: f.Review(id).Revision, Amount: amount(text)}
+	detail, err := f.Reviews.Decide(f.T.Context(), owner, id, ballot)
 	f.OK(err)
 	return detail
 }
@@ -46,7 +46,8 @@ func TestMoneyIsExact(t *testing.T) {
 			f.report(f.begin(pay(c, from("exact"), cost(c))), gate.Succeeded)
 		}
 		f.exhausts(pay("crumb", from("exact"), cost("1e-12")))
-		equal(t, "the spend", f.report(f.begin(pay("float")), gate.Succeeded, amount("0.0023400000000000001")).Spent.String(), "0.00234")
+		reported := f.report(f.begin(pay("float")), gate.Succeeded, amount("0.0023400000000000001"))
+		equal(t, "the spend", reported.Spent.String(), "0.00234")
 	})
 }
 
@@ -58,7 +59,7 @@ func TestACostAboveItsHoldIsRecordedWithAnAlert(t *testing.T) {
 		equal(t, "alerts", len(f.Events("action.overran")), 1)
 		f.exhausts(pay("b", cost("0.01")))
 
-		_, err := f.Gate.Report(t.Context(), f.agent, other.ActionID, gate.Result{AttemptID: other.AttemptID, Outcome: gate.Succeeded, Cost: amount("1000000000000")})
+		err := f.tryReport(other, gate.Result{Outcome: gate.Succeeded, Cost: amount("1000000000000")})
 		f.Refused(err, "invalid")
 		f.wantMoney("130", "10")
 	})
@@ -70,21 +71,27 @@ func TestAnExhaustedRunIsOneEscalationWithItsWorkSoFar(t *testing.T) {
 		shot := func(key, runID string) gate.Request { return pay(key, from("shots"), run(runID)) }
 		equal(t, "the field", f.refuses(shot("a", ""), "invalid").Field, "run_id")
 		first := f.begin(shot("take-1", "r1"))
-		_, err := f.Gate.Report(t.Context(), f.agent, first.ActionID, gate.Result{AttemptID: first.AttemptID, Outcome: gate.Succeeded, Outputs: []gate.Output{
-			{Label: "Take 1", URL: "https://example.org/1.mp4", Checks: map[string]bool{"identity": false, "length": true}},
-		}})
-		f.OK(err)
+		output := gate.Output{
+			Label:  "Take 1",
+			URL:    "https://example.org/1.mp4",
+			Checks: map[string]bool{"identity": false, "length": true},
+		}
+		f.OK(f.tryReport(first, gate.Result{Outcome: gate.Succeeded, Outputs: []gate.Output{output}}))
 
-		equal(t, "refusals", f.race([]gate.Request{shot("take-2", "r1"), shot("take-3", "r1"), shot("take-4", "r1")})["budget_exhausted"], 3)
+		codes := f.race([]gate.Request{shot("take-2", "r1"), shot("take-3", "r1"), shot("take-4", "r1")})
+		equal(t, "refusals", codes["budget_exhausted"], 3)
 		equal(t, "escalations", len(f.Events("budget.exhausted")), 1)
 		id := f.exhausts(shot("take-2", "r1"))
 		var text string
 		for _, e := range f.Review(id).Content.Evidence {
 			text += e.Label + e.Text()
 		}
-		for _, part := range []string{"$10.00 spent and $0.00 held of $15.00", "take-1, attempt 1: succeeded", "identity failed · length passed", "1.mp4"} {
-			equal(t, "the package has "+part, strings.Contains(text, part), true)
-		}
+		wantText(t, text,
+			"$10.00 spent and $0.00 held of $15.00",
+			"take-1, attempt 1: succeeded",
+			"identity failed · length passed",
+			"1.mp4",
+		)
 
 		f.addBudget(f.dana, id, "1000")
 		f.begin(shot("take-2", "r1"))
@@ -98,15 +105,18 @@ func TestAnExhaustedRunIsOneEscalationWithItsWorkSoFar(t *testing.T) {
 func TestAnOwnersAnswerStandsUntilTheNextAuthorization(t *testing.T) {
 	each(t, func(t *testing.T, f fixture) {
 		id := f.exhausts(pay("a", cost("101")))
-		_, err := f.Reviews.Decide(t.Context(), f.Person("omar", policy.Approver), id, review.Ballot{Choice: budget.Cancel, Revision: 1})
+		ballot := review.Ballot{Choice: budget.Cancel, Revision: 1}
+		_, err := f.Reviews.Decide(t.Context(), f.Person("omar", policy.Approver), id, ballot)
 		f.Refused(err, "forbidden")
 		f.Decide(f.dana, id, budget.ReduceScope)
-		equal(t, "the answer", f.refuses(pay("b", cost("200")), "budget_exhausted").Extra["choice"], any(budget.ReduceScope))
+		refusal := f.refuses(pay("b", cost("200")), "budget_exhausted")
+		equal(t, "the answer", refusal.Extra["choice"], any(budget.ReduceScope))
 		equal(t, "escalations", len(f.Events("budget.exhausted")), 1)
 		f.begin(pay("small"))
 
 		topUp := func(key string) {
-			_, err := f.Budgets.TopUp(t.Context(), f.dana, "pay", budget.TopUpRequest{Key: key, Amount: *amount("60"), Reason: "more work"})
+			request := budget.TopUpRequest{Key: key, Amount: *amount("60"), Reason: "more work"}
+			_, err := f.Budgets.TopUp(t.Context(), f.dana, "pay", request)
 			f.OK(err)
 		}
 		topUp("one")
@@ -156,16 +166,19 @@ func TestTheLedgerAddsUp(t *testing.T) {
 		f.begin(pay("later"))
 
 		var kinds []budget.Kind
-		for span.Limit = 2; ; {
+		span.Limit = 2
+		for {
 			ledger, err := f.Budgets.Ledger(t.Context(), f.agent, "pay", span)
 			f.OK(err)
-			equal(t, "the balances", fmt.Sprint(ledger.Opening, ledger.Closing), "{100.00 4.00 0.00} {100.00 14.00 10.00}")
+			equal(t, "the opening balance", fmt.Sprint(ledger.Opening), "{100.00 4.00 0.00}")
+			equal(t, "the closing balance", fmt.Sprint(ledger.Closing), "{100.00 14.00 10.00}")
 			for _, entry := range ledger.Items {
 				kinds = append(kinds, entry.Kind)
 			}
-			if span.Cursor = ledger.Next; span.Cursor == "" {
+			if ledger.Next == "" {
 				break
 			}
+			span.Cursor = ledger.Next
 		}
 		equal(t, "the entries", fmt.Sprint(kinds), "[hold release hold spend hold]")
 	})

@@ -17,7 +17,8 @@ func TestTheChecksRunInOrderAndARefusalUsesUpNothing(t *testing.T) {
 		f.Policy("rules: [{name: never, when: vendor == 'acme', deny: true}]")
 		_, err := f.Reviews.SetInput(t.Context(), f.agent, review.Input{Name: "script", Version: "v2"})
 		f.OK(err)
-		_, err = f.Budgets.Adjust(t.Context(), f.dana, "pay", budget.Adjustment{Key: "k", Kind: budget.Charge, Amount: *amount("95"), Reason: "paid by card"})
+		charge := budget.Adjustment{Key: "k", Kind: budget.Charge, Amount: *amount("95"), Reason: "paid by card"}
+		_, err = f.Budgets.Adjust(t.Context(), f.dana, "pay", charge)
 		f.OK(err)
 		halt, _, err := f.Gate.Halt(t.Context(), f.dana, gate.HaltRequest{Reason: "looking"})
 		f.OK(err)

@@ -13,7 +13,8 @@ func TestThePolicySetsTheGatesTimesAndAttempts(t *testing.T) {
 		f.report(f.begin(pay("once")), gate.Failed)
 		f.refuses(pay("once"), "attempts_exhausted")
 
-		found, forgotten := f.begin(pay("found", recovery(gate.Lookup))), f.begin(pay("forgotten", recovery(gate.Lookup)))
+		found := f.begin(pay("found", recovery(gate.Lookup)))
+		forgotten := f.begin(pay("forgotten", recovery(gate.Lookup)))
 		equal(t, "the lease", found.LeaseLeft, 10*time.Second)
 		f.Advance(10 * time.Second)
 		f.Refused(f.find(f.agent, found.ActionID, gate.Discovery{}), "too_early")

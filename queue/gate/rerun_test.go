@@ -16,7 +16,9 @@ import (
 func twice[T any](f fixture, call func() (T, error)) T {
 	f.T.Helper()
 	events := store.NewTable("events", "stream, seq, at, type, version, actor, subject, data, hash")
-	repeatFirstEvent := func(tx *store.Tx) error { return events.Put(tx, f.Project, 1, 0, "", 1, "", "", "{}", []byte{}) }
+	repeatFirstEvent := func(tx *store.Tx) error {
+		return events.Put(tx, f.Project, 1, 0, "", 1, "", "", "{}", []byte{})
+	}
 	var (
 		result            T
 		err, neighbourErr error
@@ -87,7 +89,7 @@ func TestTheCommandsThatSettleOutcomesMayRunTwice(t *testing.T) {
 func TestAnOperatorsOtherCommandsMayRunTwice(t *testing.T) {
 	each(t, func(t *testing.T, f fixture) {
 		ctx := t.Context()
-		id := f.report(f.begin(pay("a", func(q *gate.Request) { q.MaxAttempts = 1 })), gate.Failed).ActionID
+		id := f.report(f.begin(pay("a", maxAttempts(1))), gate.Failed).ActionID
 		allowed := twice(f, func() (gate.Detail, error) { return f.Gate.AllowAttempt(ctx, f.dana, id, "") })
 		equal(t, "the attempts allowed", allowed.Allowed, 2)
 

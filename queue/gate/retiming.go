@@ -75,7 +75,8 @@ type retimingsCacheKey string
 // openRetimings lists a project's retimings, oldest first. Nearly always there are none.
 func openRetimings(r store.Reader, project string) ([]retiming, error) {
 	return store.Recall(r, retimingsCacheKey(project), func() ([]retiming, error) {
-		return store.All(r, store.Record[retiming], "SELECT record FROM retimings WHERE project = ? ORDER BY seq", project)
+		const query = "SELECT record FROM retimings WHERE project = ? ORDER BY seq"
+		return store.All(r, store.Record[retiming], query, project)
 	})
 }
 

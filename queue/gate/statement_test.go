@@ -24,7 +24,8 @@ func (f fixture) preview(statement gate.Statement) (preview gate.Preview, settle
 func TestOneUploadSettlesAnOutage(t *testing.T) {
 	testenv.Slow(t, "it makes 300 calls")
 	each(t, func(t *testing.T, f fixture) {
-		file := "\ufeffAcme Render;;;\r\nStatement for January;;;\r\n;;;\r\nIdempotency key;Status;Amount (USD);Transaction ID\r\n"
+		file := "\ufeffAcme Render;;;\r\nStatement for January;;;\r\n;;;\r\n" +
+			"Idempotency key;Status;Amount (USD);Transaction ID\r\n"
 		for i := range 300 {
 			key := fmt.Sprint("shot-", i)
 			f.begin(pay(key, vendor("acme"), cost("0.25"), func(q *gate.Request) { q.TraceID = key }))
@@ -37,7 +38,8 @@ func TestOneUploadSettlesAnOutage(t *testing.T) {
 		f.Advance(2 * time.Minute)
 		equal(t, "unknowns", f.unknowns(), 300)
 
-		statement := gate.Statement{File: []byte(file + ";Total;40,00;\r\n"), Vendor: "acme", CompleteUntil: f.Clock.Now()}
+		file += ";Total;40,00;\r\n"
+		statement := gate.Statement{File: []byte(file), Vendor: "acme", CompleteUntil: f.Clock.Now()}
 		preview, settlements := f.preview(statement)
 		equal(t, "the preview", fmt.Sprint(len(preview.Settle), len(preview.Leave), preview.Unmatched), "300 0 1")
 		equal(t, "unknowns after a preview", f.unknowns(), 300)
@@ -61,8 +63,15 @@ func TestAStatementLeavesWhatItCannotBeSureOf(t *testing.T) {
 	each(t, func(t *testing.T, f fixture) {
 		f.Policy("gate: {breaker: {failure_rate: 1}}")
 		want := map[string]string{
-			"pending": "neither applied nor not applied", "twice": "charges it again", "refund": "negative", "euros": "not in USD",
-			"007": "leading zeros", "müller": "accents", "recent": "after the statement ends", "slow": "slow worker", "nova": "not sent to acme",
+			"pending": "neither applied nor not applied",
+			"twice":   "charges it again",
+			"refund":  "negative",
+			"euros":   "not in USD",
+			"007":     "leading zeros",
+			"müller":  "accents",
+			"recent":  "after the statement ends",
+			"slow":    "slow worker",
+			"nova":    "not sent to acme",
 		}
 		for _, key := range strings.Fields("pending twice refund euros 007 müller café") {
 			f.begin(pay(key, vendor("acme")))
@@ -72,7 +81,7 @@ func TestAStatementLeavesWhatItCannotBeSureOf(t *testing.T) {
 		for _, key := range []string{"recent", "slow"} {
 			f.report(f.begin(pay(key, vendor("acme"))), gate.Unknown)
 		}
-		preview, _ := f.preview(gate.Statement{Vendor: "acme", CompleteUntil: f.Clock.Now(), File: []byte(`key,status,amount,id
+		const file = `key,status,amount,id
 pending,processing,10,a
 twice,paid,10,b
 twice,paid,10,c
@@ -83,12 +92,15 @@ m?ller,paid,10,k
 slow,failed,,g
 nova,paid,10,h
 café,declined,10,i
-` + "cafe\u0301,paid,10,j")})
+` + "cafe\u0301,paid,10,j"
+		preview, _ := f.preview(gate.Statement{Vendor: "acme", CompleteUntil: f.Clock.Now(), File: []byte(file)})
 		equal(t, "what is left", len(preview.Leave), len(want))
 		for _, left := range preview.Leave {
 			equal(t, left.Key+": "+left.Remark, strings.Contains(left.Remark, want[left.Key]), true)
 		}
-		equal(t, "what is settled", fmt.Sprintf("%d %s %t", len(preview.Settle), preview.Settle[0].RemoteID, preview.Settle[0].Applied), "1 j true")
+		equal(t, "what is settled", len(preview.Settle), 1)
+		equal(t, "its remote ID", preview.Settle[0].RemoteID, "j")
+		equal(t, "it was applied", preview.Settle[0].Applied, true)
 	})
 }
 
@@ -117,7 +129,7 @@ func TestAStatementThatCannotBeReadSaysWhy(t *testing.T) {
 			"key,status\nb,paid":        "names no action",
 		} {
 			_, err := f.Gate.PreviewStatement(t.Context(), f.dana, gate.Statement{File: []byte(file)})
-			equal(t, fmt.Sprint(err), strings.Contains(fmt.Sprint(err), cause), true)
+			wantText(t, fmt.Sprint(err), cause)
 		}
 	})
 }

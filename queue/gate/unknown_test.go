@@ -5,7 +5,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sluice-console/sluice/internal/duration"
 	"github.com/sluice-console/sluice/internal/risk"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/queue/gate"
@@ -36,7 +35,10 @@ func (f fixture) find(actor policy.Actor, id string, found gate.Discovery) error
 
 func TestADeadWorkersHoldIsShownAndCanBeResolved(t *testing.T) {
 	each(t, func(t *testing.T, f fixture) {
-		grant := f.begin(pay("a", func(q *gate.Request) { q.Irreversibility, q.Blocks = risk.Irreversible, 3 }))
+		grant := f.begin(pay("a", func(q *gate.Request) {
+			q.Irreversibility = risk.Irreversible
+			q.Blocks = 3
+		}))
 		f.Advance(time.Minute)
 		holds, err := f.Gate.List(t.Context(), f.dana, gate.Filter{Budget: "pay", Holding: true})
 		f.OK(err)
@@ -49,14 +51,17 @@ func TestADeadWorkersHoldIsShownAndCanBeResolved(t *testing.T) {
 		asked := f.Review(hold.OutcomeReviewID)
 		equal(t, "the review's irreversibility", asked.Irreversibility, risk.Irreversible)
 		equal(t, "what it blocks", asked.Blocks, 3)
-		equal(t, "the review in the refusal", f.refuses(pay("a"), "outcome_unknown").Extra["outcome_review_id"], any(asked.ID))
+		refusal := f.refuses(pay("a"), "outcome_unknown")
+		equal(t, "the review in the refusal", refusal.Extra["outcome_review_id"], any(asked.ID))
 		_, err = f.Reviews.Cancel(t.Context(), f.agent, asked.ID, "")
 		f.Refused(err, "not_cancellable")
 
 		equal(t, "the choices", f.choices(grant.ActionID), "applied compensate")
-		_, err = f.Gate.Resolve(t.Context(), f.dana, grant.ActionID, review.Ballot{Choice: gate.NotApplied, Revision: hold.Revision(), Note: "not there"})
+		ballot := review.Ballot{Choice: gate.NotApplied, Revision: hold.Revision(), Note: "not there"}
+		_, err = f.Gate.Resolve(t.Context(), f.dana, grant.ActionID, ballot)
 		f.Refused(err, "too_early")
-		_, err = f.Reviews.Decide(t.Context(), f.dana, asked.ID, review.Ballot{Choice: gate.NotApplied, Revision: asked.Revision, Note: "not there"})
+		ballot.Revision = asked.Revision
+		_, err = f.Reviews.Decide(t.Context(), f.dana, asked.ID, ballot)
 		f.Refused(err, "too_early")
 		f.Advance(30 * time.Second)
 		equal(t, "the choices", f.choices(grant.ActionID), "applied not_applied compensate")
@@ -79,13 +84,13 @@ func TestAnIdempotentRetrySharesTheHoldAndItsFailureClearsNothing(t *testing.T) 
 		f.report(first, gate.Succeeded)
 		f.wantMoney("100", "0")
 		equal(t, "alerts", len(f.Events("action.contradicted")), 0)
-		equal(t, "the recovery is automatic", strings.Contains(string(f.Events("action.settled")[0].Data), `"source":"retry","automatic":true`), true)
+		wantText(t, string(f.Events("action.settled")[0].Data), `"source":"retry","automatic":true`)
 	})
 }
 
 func TestRetryIsOfferedOnlyWhileTheVendorKnowsTheKey(t *testing.T) {
 	each(t, func(t *testing.T, f fixture) {
-		request := pay("a", recovery(gate.Idempotent), func(q *gate.Request) { q.MaxAttempts, q.KeyValidFor = 1, new(duration.Duration(time.Hour)) })
+		request := pay("a", recovery(gate.Idempotent), maxAttempts(1), keyValidFor(time.Hour))
 		id := f.report(f.begin(request), gate.Unknown).ActionID
 		f.refuses(request, "outcome_unknown")
 		f.choose(id, gate.Retry)
@@ -95,7 +100,8 @@ func TestRetryIsOfferedOnlyWhileTheVendorKnowsTheKey(t *testing.T) {
 		equal(t, "the choices", f.choices(id), "applied not_applied retry compensate")
 		f.Advance(time.Second)
 		equal(t, "the choices", f.choices(id), "applied not_applied compensate")
-		_, err := f.Gate.Resolve(t.Context(), f.dana, id, review.Ballot{Choice: gate.Retry, Revision: f.action(id).Revision(), Note: "again"})
+		ballot := review.Ballot{Choice: gate.Retry, Revision: f.action(id).Revision(), Note: "again"}
+		_, err := f.Gate.Resolve(t.Context(), f.dana, id, ballot)
 		f.Refused(err, "invalid")
 		f.refuses(request, "outcome_unknown")
 	})
@@ -140,15 +146,14 @@ func TestWithNoRecoveryOnlyAnOperatorsFindingCounts(t *testing.T) {
 
 func TestANewKeyDoesNotGetRoundADoubt(t *testing.T) {
 	each(t, func(_ *testing.T, f fixture) {
-		renamed := func(key string) func(*gate.Request) { return func(q *gate.Request) { q.Key = key } }
-		f.report(f.begin(pay("a", renamed("failed"))), gate.Failed)
+		f.report(f.begin(pay("a", key("failed"))), gate.Failed)
 		id := f.begin(pay("a")).ActionID
 		f.Clock.Advance(time.Minute) // not yet swept
-		f.refuses(pay("a", renamed("again")), "duplicates_unknown")
-		f.refuses(pay("a", renamed("failed")), "duplicates_unknown")
+		f.refuses(pay("a", key("again")), "duplicates_unknown")
+		f.refuses(pay("a", key("failed")), "duplicates_unknown")
 		f.refuses(pay("b", func(q *gate.Request) { q.FallbackFor = id }), "duplicates_unknown")
-		f.refuses(pay("a", renamed("elsewhere"), run("r2")), "duplicates_unknown")
-		f.as(f.Agent("other")).begin(pay("a", renamed("elsewhere"), run("r2")))
+		f.refuses(pay("a", key("elsewhere"), run("r2")), "duplicates_unknown")
+		f.as(f.Agent("other")).begin(pay("a", key("elsewhere"), run("r2")))
 	})
 }
 
@@ -162,18 +167,23 @@ func TestWhatDoesNotRecoverInTimeGoesToAnOperator(t *testing.T) {
 		asked := f.Review(f.action(id).OutcomeReviewID)
 
 		retry := f.begin(request)
-		_, err := f.Reviews.Decide(t.Context(), f.dana, asked.ID, review.Ballot{Choice: gate.NotApplied, Revision: asked.Revision, Note: "read before the retry"})
+		ballot := review.Ballot{Choice: gate.NotApplied, Revision: asked.Revision, Note: "read before the retry"}
+		_, err := f.Reviews.Decide(t.Context(), f.dana, asked.ID, ballot)
 		f.Refused(err, "revision_changed")
 		f.report(retry, gate.Succeeded)
-		equal(t, "the review's ending", f.Review(asked.ID).Ending(), "answered automatically: settled by a retry with the same key")
+		const ending = "answered automatically: settled by a retry with the same key"
+		equal(t, "the review's ending", f.Review(asked.ID).Ending(), ending)
 	})
 }
 
 func TestALateResultSettlesOrContradicts(t *testing.T) {
 	each(t, func(t *testing.T, f fixture) {
-		late, denied, confirmed := f.begin(pay("late")), f.begin(pay("denied")), f.begin(pay("confirmed"))
+		late := f.begin(pay("late"))
+		denied := f.begin(pay("denied"))
+		confirmed := f.begin(pay("confirmed"))
 		f.Advance(2 * time.Minute)
-		equal(t, "the review", f.Review(f.report(late, gate.Failed).OutcomeReviewID).Decision.Choice, gate.NotApplied)
+		asked := f.Review(f.report(late, gate.Failed).OutcomeReviewID)
+		equal(t, "the review", asked.Decision.Choice, gate.NotApplied)
 
 		f.choose(confirmed.ActionID, gate.Applied)
 		f.report(confirmed, gate.Succeeded, amount("7"))
@@ -188,7 +198,7 @@ func TestALateResultSettlesOrContradicts(t *testing.T) {
 		f.wantMoney("27", "0")
 		alerts := f.Events("action.contradicted")
 		equal(t, "alerts", len(alerts), 2)
-		equal(t, "a second success", strings.Contains(string(alerts[1].Data), `"second_success":true`), true)
+		wantText(t, string(alerts[1].Data), `"second_success":true`)
 	})
 }
 
@@ -223,10 +233,10 @@ func TestARestoreHaltsTheProjectAndDoubtsWhatWasRunning(t *testing.T) {
 		for _, key := range strings.Fields("a b c d e") {
 			f.begin(pay(key, vendor("acme")))
 		}
-		f.OK(f.Store.Do(t.Context(), store.Command{Stream: f.Project, Actor: store.SystemActor, Run: func(tx *store.Tx) error {
+		f.OK(f.asSystem(func(tx *store.Tx) error {
 			_, err := f.Gate.HaltAfterRestore(tx, "restored from a backup")
 			return err
-		}}))
+		}))
 		equal(t, "unknowns", f.unknowns(), 5)
 		equal(t, "breakers opened", len(f.Events("breaker.")), 0)
 		f.refuses(pay("paid after the backup"), "halted")
