@@ -50,6 +50,7 @@ func New(st *store.Store, publicURL string) *Queue {
 	q.Pressure = pressure.New(q.Guard, q.Policies, review.MeasureLoad)
 	q.Reviews = review.New(q.Guard, q.Policies, q.Pressure)
 	q.Budgets = budget.New(q.Guard, q.Policies, q.Reviews)
+	q.Budgets.UseHolders(gate.Holders)
 	q.Gate = gate.New(q.Guard, q.Policies, q.Reviews)
 	q.Incidents = incident.New(q.Guard, q.Policies)
 	q.Experiments = experiment.New(q.Guard, q.Policies, q.Reviews)

@@ -10,7 +10,7 @@ import (
 
 const (
 	maxRowsPerInsert = 128
-	maxKeyColumns    = 4
+	maxKeyColumns    = 6
 )
 
 // Table describes a table that is written so often that a transaction holds its rows back, and sends many in one

@@ -35,7 +35,9 @@ func TestTheAPIListsEveryKindOfReview(t *testing.T) {
 	var document struct {
 		Components struct {
 			Schemas map[string]struct {
-				Properties struct{ Kind struct{ Enum []review.KindName } }
+				Properties struct {
+					Kind struct{ Enum []review.KindName }
+				}
 			}
 		}
 	}

@@ -46,6 +46,7 @@ var parts = []struct {
 	{"postgres", (*bench).postgres},
 	{"queue", (*bench).queueAtScale},
 	{"pages", (*bench).pagesAtScale},
+	{"reads", (*bench).readsAtScale},
 	{"floods", (*bench).floods},
 	{"holds", (*bench).holds},
 	{"idle", (*bench).idle},

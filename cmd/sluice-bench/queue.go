@@ -19,7 +19,7 @@ const eventsPerReview = 10
 
 func (b *bench) queueAtScale() error {
 	var ids [][]string
-	p, err := b.newPair(func(s sluice, size int) error {
+	p, err := b.newPair(b.Large, func(s sluice, size int) error {
 		made, err := s.pendingReviews(size + samples)
 		if err != nil {
 			return err

@@ -13,9 +13,9 @@ const (
 // pair is a small installation and a large one, made the same way.
 type pair [2]sluice
 
-func (b *bench) newPair(fill func(s sluice, size int) error) (pair, error) {
+func (b *bench) newPair(large int, fill func(s sluice, size int) error) (pair, error) {
 	var p pair
-	for i, size := range []int{small, b.Large} {
+	for i, size := range []int{small, large} {
 		s, err := b.newSQLite()
 		if err != nil {
 			return pair{}, err
@@ -67,7 +67,7 @@ func (s sluice) asBrowser() string { return s.browser + "\r\nAccept-Encoding: gz
 
 func (b *bench) pagesAtScale() error {
 	var incidents []string
-	p, err := b.newPair(func(s sluice, size int) error {
+	p, err := b.newPair(b.Large, func(s sluice, size int) error {
 		if err := s.fill(size/alertsInBatch, s.alertsOver(1)); err != nil {
 			return err
 		}

@@ -40,17 +40,21 @@ func (s *Service) NeedsSecondOwner(r store.Reader, b Budget, amount money.Amount
 	if rules.Budgets.TopUpLimit == nil {
 		return false, nil
 	}
-	recent, err := b.entries(r, "by_hand = 1 AND at > ?", now.Add(-duration.Day))
+	recent, err := b.freedLately(r, now)
 	if err != nil {
 		return false, err
 	}
 	total := amount
-	for _, entry := range recent {
-		if entry.Kind.frees() {
-			total = min(total+entry.Amount, money.Max+1) // The cap keeps the sum from overflowing.
-		}
+	for _, freed := range recent {
+		total = min(total+freed, money.Max+1) // The cap keeps the sum from overflowing.
 	}
 	return total > *rules.Budgets.TopUpLimit, nil
+}
+
+// freedLately reads the amount of each top-up and refund of the last 24 hours.
+func (b Budget) freedLately(r store.Reader, now time.Time) ([]money.Amount, error) {
+	const query = "SELECT freed FROM ledger WHERE project = ? AND budget = ? AND freed > 0 AND at > ?"
+	return store.All(r, store.Column[money.Amount], query, b.Project, b.Name, now.Add(-duration.Day))
 }
 
 // authorize records a change, and closes the escalations that it answers.

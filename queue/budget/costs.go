@@ -3,7 +3,6 @@ package budget
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 
 	"github.com/sluice-console/sluice/internal/money"
@@ -11,8 +10,20 @@ import (
 	"github.com/sluice-console/sluice/store"
 )
 
-// MostCosted bounds the entries that one reading of costs adds up.
-const MostCosted = 200_000
+// These bound one reading of costs.
+const (
+	// MostCosted is the most lines that it has.
+	MostCosted = 200_000
+	// MostHolding is the most actions that it names as still holding money.
+	MostHolding = 100
+)
+
+// Holders lists, oldest first, the IDs of up to limit actions that hold money in one month of a budget.
+// The gate supplies it, since only the gate keeps actions.
+type Holders func(r store.Reader, project, budget, month string, limit int) ([]string, error)
+
+// UseHolders says how to find who holds money. Call it at start-up, wherever there is a gate.
+func (s *Service) UseHolders(holders Holders) { s.holders = holders }
 
 // Cost is what some of a budget's entries add up to.
 type Cost struct {
@@ -29,8 +40,8 @@ type Costs struct {
 	Balance
 	Month   string
 	Lines   []Cost   // There is one for each vendor and run, dearest first.
-	Holding []string // These are the IDs of the actions that still hold some of the money, oldest first.
-	Partial bool     // There are more than MostCosted entries, so only Balance is whole.
+	Holding []string // These are the IDs of the oldest actions that still hold some of the money.
+	Partial bool     // There are more than MostCosted lines, so only Balance is whole.
 }
 
 // Costs adds up the entries that count in a month, whenever they were written. With no month it takes this one.
@@ -40,54 +51,32 @@ func (s *Service) Costs(ctx context.Context, actor policy.Actor, name, month str
 		if err := b.checkMonth(month, now); err != nil {
 			return Costs{}, err
 		}
-		return b.costs(r, cmp.Or(month, b.MonthOf(now)))
+		return s.costs(r, b, cmp.Or(month, b.MonthOf(now)))
 	})
 }
 
-func (b Budget) costs(r store.Reader, month string) (Costs, error) {
+func (s *Service) costs(r store.Reader, b Budget, month string) (Costs, error) {
 	balance, err := b.BalanceOf(r, b.own(month))
 	if err != nil {
 		return Costs{}, err
 	}
-	costs := Costs{Budget: b, Balance: balance, Month: month}
-	if err := costs.addUp(r); err != nil {
+	lines, err := b.costLines(r, month, MostCosted+1)
+	if err != nil {
 		return Costs{}, err
 	}
-	return costs, nil
-}
-
-func (c *Costs) addUp(r store.Reader) error {
-	lines := costTally{}
-	held := map[string]money.Amount{}
-	heldSince := map[string]int64{}
-	count := 0
-	add := func(row store.Row) error {
-		e, err := store.Record[Entry](row)
-		if err != nil {
-			return err
-		}
-		count++
-		if count > MostCosted {
-			c.Partial = true
-			return nil
-		}
-		lines.add(Cost{Vendor: e.Vendor, RunID: e.RunID, Adjustment: e.byHand()}, e.Change.Spent, e.Change.Held)
-		held[e.ActionID] += e.Change.Held
-		heldSince[e.ActionID] = cmp.Or(heldSince[e.ActionID], e.Seq)
-		if held[e.ActionID] == 0 {
-			delete(held, e.ActionID)
-			delete(heldSince, e.ActionID)
-		}
-		return nil
+	slices.SortFunc(lines, dearestFirst)
+	costs := Costs{
+		Budget:  b,
+		Balance: balance,
+		Month:   month,
+		Lines:   lines[:min(len(lines), MostCosted)],
+		Partial: len(lines) > MostCosted,
 	}
-	const query = "SELECT record FROM ledger WHERE project = ? AND budget = ? AND month = ? ORDER BY at, seq LIMIT ?"
-	if err := r.Each(add, query, c.Project, c.Name, c.Month, MostCosted+1); err != nil {
-		return err
+	if balance.Held == 0 {
+		return costs, nil
 	}
-	c.Lines = lines.sorted()
-	oldestFirst := func(a, b string) int { return cmp.Compare(heldSince[a], heldSince[b]) }
-	c.Holding = slices.SortedFunc(maps.Keys(held), oldestFirst)
-	return nil
+	costs.Holding, err = s.holders(r, b.Project, b.Name, month, MostHolding)
+	return costs, err
 }
 
 // costTally adds up lines. Its keys are lines with their amounts left at zero.

@@ -80,5 +80,13 @@ type Entry struct {
 // byHand reports whether an owner wrote the entry. The gate writes the others.
 func (e Entry) byHand() bool { return e.ActionID == "" }
 
+// freed is what the entry counts towards the top-up limit.
+func (e Entry) freed() money.Amount {
+	if !e.Kind.frees() {
+		return 0
+	}
+	return e.Amount
+}
+
 // IsLate reports whether the entry was written after the month that it counts in.
 func (e Entry) IsLate() bool { return e.Month != "" && e.Month != e.At.UTC().Format(monthLayout) }

@@ -69,7 +69,7 @@ func writeEntry(w *spreadsheet.Writer, e Entry) error {
 // CSV writes a row for each line. It refuses partial costs, whose lines do not add up to the balance.
 func (c Costs) CSV() ([]byte, error) {
 	if c.Partial {
-		const format = "%s has more than %d entries to add up; export its ledger instead"
+		const format = "%s has more than %d lines of costs; export its ledger instead"
 		return nil, problem.New(problem.Invalid, "invalid", format, c.own(c.Month), MostCosted)
 	}
 	var file bytes.Buffer

@@ -16,6 +16,7 @@ import (
 type Service struct {
 	guard    *policy.Guard
 	policies *policy.Policies
+	holders  Holders
 }
 
 // New registers the slice's events and tables, and the budget kind of review.

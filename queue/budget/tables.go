@@ -8,11 +8,11 @@ import (
 var (
 	balanceTable = store.NewTable("balances", "project, run_id, budget, month, authorized, spent, held").
 			Replacing(4, "authorized")
-	ledgerTable = store.NewTable("ledger", "project, budget, seq, at, month, run_id, key, by_hand, record")
+	ledgerTable = store.NewTable("ledger", "project, budget, seq, at, month, run_id, key, by_hand, freed, record")
 )
 
 func registerTables(schema *store.Schema) {
-	schema.Tables("budgets", "balances", "ledger", "budget_questions")
+	schema.Tables("budgets", "balances", "ledger", "cost_lines", "budget_questions")
 	store.Project(schema, applyCreated)
 	store.Project(schema, applyToppedUp)
 	store.Project(schema, applyAdjusted)
@@ -117,6 +117,9 @@ func post(w store.Writer, e store.Event, entry Entry, change Balance) error {
 	if err != nil {
 		return err
 	}
+	if err := b.addToCosts(w, entry); err != nil {
+		return err
+	}
 	return insertEntry(w, e, entry)
 }
 
@@ -139,5 +142,5 @@ func insertEntry(w store.Writer, e store.Event, entry Entry) error {
 		key = entry.Key
 	}
 	return ledgerTable.Put(w,
-		e.Stream, e.Subject, e.Seq, e.Time, entry.Month, entry.RunID, key, entry.byHand(), store.JSON(entry))
+		e.Stream, e.Subject, e.Seq, e.Time, entry.Month, entry.RunID, key, entry.byHand(), entry.freed(), store.JSON(entry))
 }

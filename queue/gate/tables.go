@@ -84,14 +84,3 @@ func putAction(w store.Writer, a Action) error {
 		a.Fallback.FirstKey, a.Compensates, a.Irreversibility == risk.Irreversible,
 		a.State(), a.unsettled(), a.InDoubt(), leaseUntil, a.Held(), a.Spent, store.JSON(a))
 }
-
-func countInDoubt(w store.Writer, before, after Action) error {
-	switch {
-	case before.InDoubt() == after.InDoubt():
-		return nil
-	case after.InDoubt():
-		return store.Count(w, after.Project, UnknownCounter, +1)
-	default:
-		return store.Count(w, after.Project, UnknownCounter, -1)
-	}
-}

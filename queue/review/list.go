@@ -140,10 +140,14 @@ func (f Filter) conditions(now time.Time) *store.Where {
 	case AnyState:
 	case Pending:
 		where.And("state = 'pending'")
+		where.If(f.RunID != "", "run_id <> ''")
 	case AnyClosed:
 		where.And("state <> 'pending'")
 	default:
-		where.And("state <> 'pending' AND state = ?", f.State)
+		// Appending '' hides the state from the planner, which keeps it on the narrower index of runs or keys.
+		hasNarrowerIndex := f.RunID != "" || f.Key != ""
+		where.If(hasNarrowerIndex, "state || '' = ?", f.State)
+		where.If(!hasNarrowerIndex, "state <> 'pending' AND state = ?", f.State)
 	}
 	where.If(f.Category != "", "category = ?", f.Category)
 	where.If(f.RunID != "", "run_id = ?", f.RunID)

@@ -7,8 +7,13 @@ import (
 	"github.com/sluice-console/sluice/store"
 )
 
-// maxTrendRows bounds what one look at the trends reads, of departures and of pending reviews each.
-const maxTrendRows = 20_000
+// These bound what one look at the trends reads, of departures and of pending reviews each.
+const (
+	// maxTrendRows is for the counts in each step, which the database adds up.
+	maxTrendRows = 20_000
+	// MostDetailed is for the figures of each person, run and category, which need every row in memory.
+	MostDetailed = 1000
+)
 
 // Period is Steps equal steps of time, the last of which holds now.
 type Period struct {
@@ -23,13 +28,18 @@ func LastPeriod(now time.Time, length time.Duration, steps int) Period {
 	return Period{From: now.Truncate(step).Add(step - length), Step: step, Steps: steps}
 }
 
-// add counts a time in its step. A time before the period is left out, and a time after it goes in the last step.
-func (p Period) add(counts []int, at time.Time) {
-	if at.Before(p.From) {
-		return
+// stepSQL works out the step of the time in a column, which is -1 before the period. It takes stepArgs.
+func stepSQL(column string) string {
+	return "CASE WHEN " + column + " < ? THEN -1 ELSE (" + column + " - ?) / ? END"
+}
+
+func (p Period) stepArgs() []any { return []any{p.From, p.From, p.Step.Microseconds()} }
+
+// add adds to the count of a step. A step before the period is left out, and one after it goes in the last.
+func (p Period) add(counts []int, step, count int) {
+	if step >= 0 {
+		counts[min(step, p.Steps-1)] += count
 	}
-	step := int(at.Sub(p.From) / p.Step)
-	counts[min(step, p.Steps-1)]++
 }
 
 // Trends is how approvals came and went over a period. Automatic approvals are left out.
@@ -41,6 +51,7 @@ type Trends struct {
 	Runs                []RunWait
 	Categories          []CategoryHabit
 	Partial             bool // There was too much to read, so the earliest part is missing.
+	LatestOnly          bool // People, Runs and Categories cover only the latest MostDetailed reviews.
 }
 
 // ReadTrends reads a project's trends.
@@ -53,11 +64,20 @@ func ReadTrends(r store.Reader, project string, period Period, now time.Time) (T
 	if err != nil {
 		return Trends{}, err
 	}
-	pending, err := pendingApprovals(r, project)
-	if err != nil {
+	t := Trends{
+		Period:     period,
+		Arrivals:   make([]int, period.Steps),
+		Decisions:  make([]int, period.Steps),
+		Depth:      make([]int, period.Steps),
+		People:     loadByPerson(departed),
+		Runs:       waitByRun(slices.Concat(departed, waiting)),
+		Categories: habitByCategory(departed),
+		LatestOnly: len(departed) == MostDetailed || len(waiting) == MostDetailed,
+	}
+	if err := t.countSteps(r, project); err != nil {
 		return Trends{}, err
 	}
-	return trendsOf(period, departed, waiting, pending), nil
+	return t, nil
 }
 
 // departuresSince reads the latest departures, and returns them in the order of time.
@@ -69,7 +89,7 @@ func departuresSince(r store.Reader, project string, from time.Time) ([]Departur
 		err := row.Scan(&d.OpenedAt, &d.At, &d.State, &d.Category, &d.RunID, store.JSON(&d.Voters))
 		return d, err
 	}
-	departures, err := store.All(r, scan, query, project, from, maxTrendRows)
+	departures, err := store.All(r, scan, query, project, from, MostDetailed)
 	slices.Reverse(departures)
 	return departures, err
 }
@@ -82,36 +102,76 @@ func stillWaiting(r store.Reader, project string, now time.Time) ([]Departure, e
 		err := row.Scan(&d.OpenedAt, &d.RunID)
 		return d, err
 	}
-	return store.All(r, scan, query, project, maxTrendRows)
+	return store.All(r, scan, query, project, MostDetailed)
 }
 
-func trendsOf(period Period, departed, waiting []Departure, pending int) Trends {
-	stays := slices.Concat(departed, waiting)
-	t := Trends{
-		Period:     period,
-		Arrivals:   make([]int, period.Steps),
-		Decisions:  make([]int, period.Steps),
-		Depth:      make([]int, period.Steps),
-		People:     loadByPerson(departed),
-		Runs:       waitByRun(stays),
-		Categories: habitByCategory(departed),
-		Partial:    len(departed) == maxTrendRows || len(waiting) == maxTrendRows,
+// countSteps fills in Arrivals, Decisions and Depth.
+func (t *Trends) countSteps(r store.Reader, project string) error {
+	departures, err := t.countDeparted(r, project)
+	if err != nil {
+		return err
 	}
-	for _, stay := range stays {
-		period.add(t.Arrivals, stay.OpenedAt)
-	}
-	departures := make([]int, period.Steps)
-	for _, d := range departed {
-		period.add(departures, d.At)
-		if d.ByPerson() {
-			period.add(t.Decisions, d.At)
-		}
+	if err := t.countWaiting(r, project); err != nil {
+		return err
 	}
 	// The depth is known only for now, so it is worked out backwards from there.
-	depth := pending
-	for i := period.Steps - 1; i >= 0; i-- {
+	depth, err := pendingApprovals(r, project)
+	if err != nil {
+		return err
+	}
+	for i := t.Steps - 1; i >= 0; i-- {
 		t.Depth[i] = depth
 		depth += departures[i] - t.Arrivals[i]
 	}
-	return t
+	return nil
+}
+
+// countDeparted counts the arrivals and decisions of the reviews that have left. It returns how many left in each step.
+func (t *Trends) countDeparted(r store.Reader, project string) ([]int, error) {
+	departures := make([]int, t.Steps)
+	total := 0
+	add := func(row store.Row) error {
+		var arrivedIn, leftIn, count int
+		var state State
+		if err := row.Scan(&arrivedIn, &leftIn, &state, &count); err != nil {
+			return err
+		}
+		total += count
+		t.add(t.Arrivals, arrivedIn, count)
+		t.add(departures, leftIn, count)
+		if (Departure{State: state}).ByPerson() {
+			t.add(t.Decisions, leftIn, count)
+		}
+		return nil
+	}
+	const latest = "SELECT opened_at, at, state FROM departures WHERE project = ? AND at >= ? ORDER BY at DESC LIMIT ?"
+	query := "SELECT " + stepSQL("opened_at") + ", " + stepSQL("at") + ", state, count(*) " +
+		"FROM (" + latest + ") latest GROUP BY 1, 2, 3"
+	args := slices.Concat(t.stepArgs(), t.stepArgs(), []any{project, t.From, maxTrendRows})
+	if err := r.Each(add, query, args...); err != nil {
+		return nil, err
+	}
+	t.Partial = t.Partial || total == maxTrendRows
+	return departures, nil
+}
+
+// countWaiting counts the arrivals of the reviews that are still pending.
+func (t *Trends) countWaiting(r store.Reader, project string) error {
+	total := 0
+	add := func(row store.Row) error {
+		var arrivedIn, count int
+		if err := row.Scan(&arrivedIn, &count); err != nil {
+			return err
+		}
+		total += count
+		t.add(t.Arrivals, arrivedIn, count)
+		return nil
+	}
+	const latest = "SELECT opened_at" + fromPendingApprovals + "AND opened_at >= ? ORDER BY opened_at DESC LIMIT ?"
+	query := "SELECT " + stepSQL("opened_at") + ", count(*) FROM (" + latest + ") latest GROUP BY 1"
+	if err := r.Each(add, query, append(t.stepArgs(), project, t.From, maxTrendRows)...); err != nil {
+		return err
+	}
+	t.Partial = t.Partial || total == maxTrendRows
+	return nil
 }

@@ -190,7 +190,7 @@ type budgetCosts struct {
 	budget.Figures
 	Month   string        `json:"month,omitempty"`
 	Items   []budget.Cost `json:"items" doc:"One for each vendor and run, dearest first."`
-	Partial bool          `json:"partial,omitempty" doc:"The items cover only the first 200,000 entries of the ledger."`
+	Partial bool          `json:"partial,omitempty" doc:"There are more than 200,000 items, and the rest are left out."`
 }
 
 func (a *API) readCosts(c *call, query costsQuery, _ none) (any, error) {

@@ -1,0 +1,83 @@
+package queue_test
+
+import (
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/sluice-console/sluice/queue/review"
+	"github.com/sluice-console/sluice/store/storetest"
+)
+
+// wantPlan checks that read runs a query that matches hot's pattern, and that each such query has hot's plan.
+// It returns the text of all read's queries and the plans of those that match.
+func (f planFixture) wantPlan(hot hotQuery, read func()) (queries, plans string) {
+	f.T.Helper()
+	for _, s := range f.record(read) {
+		onOneLine := strings.Join(strings.Fields(s.Query), " ")
+		queries += onOneLine + "\n"
+		if !regexp.MustCompile(hot.pattern).MatchString(onOneLine) {
+			continue
+		}
+		plan := f.explain(s)
+		plans += plan + "\n"
+		if !hot.isServedBy(plan) {
+			f.T.Errorf("%s does not search %s by %s:\n%s\n%s", hot.name, hot.index, hot.column, s.Query, plan)
+		}
+	}
+	if plans == "" {
+		f.T.Errorf("no query for %s ran; if its SQL has changed, change its pattern", hot.name)
+	}
+	return queries, plans
+}
+
+func TestFilteredListsReadOnlyTheirPage(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, db storetest.Database) {
+		f := newPlanFixture(t, db)
+		list := func(filter review.Filter) func() {
+			return func() { must(f.Reviews.List(t.Context(), f.dana, filter)) }
+		}
+		ofRun := hotQuery{"a run's pending reviews", `FROM reviews`, "pending_by_run", "run_id"}
+		rejected := hotQuery{"the rejected reviews", `FROM reviews`, "closed_by_state", "state"}
+		for hot, filter := range map[hotQuery]review.Filter{
+			ofRun:    {RunID: "earlier-1"},
+			rejected: {State: review.Rejected},
+		} {
+			if _, plan := f.wantPlan(hot, list(filter)); sorts(plan) {
+				t.Errorf("%s are sorted, so all of them are read:\n%s", hot.name, plan)
+			}
+		}
+		// This list must sort, and PostgreSQL is told here to avoid that at any cost.
+		if !f.onPostgres() {
+			approvedInRun := hotQuery{"a run's approved reviews", `FROM reviews`, "reviews_by_run", "run_id"}
+			f.wantPlan(approvedInRun, list(review.Filter{State: review.Approved, RunID: "earlier-1"}))
+		}
+	})
+}
+
+func TestSumsAreKeptAndNotAddedUpAtEachRead(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, db storetest.Database) {
+		f := newPlanFixture(t, db)
+		costs := hotQuery{"a budget's costs", `FROM cost_lines`, primaryKey, "month"}
+		queries, _ := f.wantPlan(costs, func() { must(f.Budgets.Costs(t.Context(), f.dana, "pay", "")) })
+		if strings.Contains(queries, "FROM ledger") {
+			t.Errorf("a budget's costs read its ledger:\n%s", queries)
+		}
+		doubts := hotQuery{"the actions in doubt", `FROM counters WHERE .*name >= \?`, primaryKey, "stream"}
+		queries, _ = f.wantPlan(doubts, func() { must(f.Gate.DoubtsByVendor(t.Context(), f.dana)) })
+		if strings.Contains(queries, "FROM actions") {
+			t.Errorf("the sums of the actions in doubt read those actions:\n%s", queries)
+		}
+	})
+}
+
+func TestTheTrendsReadOnlyTheLatestOfAnIndex(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, db storetest.Database) {
+		f := newPlanFixture(t, db)
+		now := f.Clock.Now()
+		read := func() { must(f.Reviews.Trends(t.Context(), f.dana, review.LastPeriod(now, 4*time.Hour, 40), now)) }
+		f.wantPlan(hotQuery{"the departures", `FROM departures .*LIMIT \?`, primaryKey, "project"}, read)
+		f.wantPlan(hotQuery{"the waiting reviews", `FROM reviews .*LIMIT \?`, "reviews_by_age", "project"}, read)
+	})
+}
