@@ -1,9 +1,12 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/sluice-console/sluice/queue/review"
 )
 
 const holdTarget = 100 * time.Millisecond
@@ -37,6 +40,9 @@ func (b *bench) holds() error {
 				return fmt.Errorf("%s: %w", command.name, err)
 			}
 		}
+		if err := s.holdForBatch(database); err != nil {
+			return err
+		}
 		return b.incidentHolds(database, s)
 	})
 }
@@ -53,6 +59,26 @@ func (b *bench) hold(database string, s sluice, command largeCommand) error {
 	}
 	return s.reportHold(database+", "+command.name, fmt.Sprint(count, " reviews"), func() error {
 		_, err := s.once(s.person, command.method, command.path, command.body)
+		return err
+	})
+}
+
+// holdForBatch is hold for the largest batch of decisions, whose request must name its reviews.
+func (s sluice) holdForBatch(database string) error {
+	ids, err := s.pendingReviews(review.MaxBatch)
+	if err != nil {
+		return err
+	}
+	var batch review.Batch
+	for _, id := range ids {
+		batch.Reviews = append(batch.Reviews, review.BatchItem{ID: id, Revision: 1, Choice: review.Approve})
+	}
+	body, err := json.Marshal(batch)
+	if err != nil {
+		return err
+	}
+	return s.reportHold(database+", A batch of decisions", fmt.Sprint(len(ids), " reviews"), func() error {
+		_, err := s.once(s.person, "POST", "/api/v1/reviews/decisions", string(body))
 		return err
 	})
 }

@@ -39,24 +39,35 @@ type BatchResult struct {
 }
 
 // DecideBatch records each item as its own decision. One that is refused does not hold up the rest.
+//
+// A large batch is committed in pieces, so that other commands get their turns. After an error some items may have
+// been decided, and sending the same batch again decides the others.
 func (s *Service) DecideBatch(ctx context.Context, actor policy.Actor, batch Batch) ([]BatchResult, error) {
-	var results []BatchResult
-	err := s.guard.Do(ctx, actor, policy.Approve, func(tx *store.Tx, actor policy.Actor) error {
-		if err := batch.validate(); err != nil {
-			return err
-		}
-		run := batchRun{service: s, tx: tx, actor: actor, note: batch.Note}
-		results = make([]BatchResult, len(batch.Reviews))
-		for i, item := range batch.Reviews {
-			result, err := run.decide(item)
-			if err != nil {
-				return err
-			}
-			results[i] = result
-		}
-		return nil
+	run := batchRun{service: s, note: batch.Note}
+	do := func(piece func(*store.Tx) error) error {
+		return s.guard.Do(ctx, actor, policy.Approve, func(tx *store.Tx, actor policy.Actor) error {
+			run.tx = tx
+			run.actor = actor
+			return piece(tx)
+		})
+	}
+	if invalid := batch.validate(); invalid != nil {
+		// This goes through the guard too, which refuses and records a caller who may not approve.
+		return nil, do(func(*store.Tx) error { return invalid })
+	}
+	results := make([]BatchResult, len(batch.Reviews))
+	positions := make([]int, len(batch.Reviews))
+	for i := range positions {
+		positions[i] = i
+	}
+	err := store.InPieces(positions, do, func(_ *store.Tx, i int) (err error) {
+		results[i], err = run.decide(batch.Reviews[i])
+		return err
 	})
-	return results, err
+	if err != nil {
+		return nil, err
+	}
+	return results, nil
 }
 
 func (b Batch) validate() error {
@@ -74,7 +85,7 @@ func (b Batch) validate() error {
 	return cmp.Or(check.Count("reviews", len(b.Reviews), MaxBatch), check.Text("note", b.Note, check.MaxNote))
 }
 
-// batchRun is what the items of one batch share while they are decided.
+// batchRun is what the items of one batch share while they are decided. Each piece has its own tx and actor.
 type batchRun struct {
 	service  *Service
 	tx       *store.Tx
@@ -94,9 +105,11 @@ func (b *batchRun) decide(item BatchItem) (BatchResult, error) {
 		result.Code = refusal.Code
 		result.Detail = refusal.Detail
 	}
-	const query = "SELECT state FROM reviews WHERE project = ? AND id = ?"
-	state, err := store.Value[State](b.tx, query, b.tx.Stream(), item.ID)
-	result.State = state
+	review, err := Find(b.tx, b.tx.Stream(), item.ID)
+	if problem.Is(err, problem.NotFound) {
+		return result, nil
+	}
+	result.State = review.State
 	return result, err
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/sluice-console/sluice/internal/risk"
 	"github.com/sluice-console/sluice/queue/review"
+	"github.com/sluice-console/sluice/store"
 )
 
 func TestABatchTakesOnlyReversibleApprovalsOfOneCategory(t *testing.T) {
@@ -43,6 +44,40 @@ func TestABatchTakesOnlyReversibleApprovalsOfOneCategory(t *testing.T) {
 		}
 		if decisions := len(f.Events("review.decided")); decisions != 2 {
 			t.Errorf("%d decisions", decisions)
+		}
+	})
+}
+
+func TestALargeBatchIsDecidedInSeveralCommands(t *testing.T) {
+	each(t, func(t *testing.T, f fixture) {
+		const size = 120
+		var batch review.Batch
+		for n := range size {
+			request := previs(fmt.Sprint(n))
+			if n == size-1 {
+				request.Category = "takes"
+			}
+			id := f.Submit(f.agent, request).ID
+			batch.Reviews = append(batch.Reviews, review.BatchItem{ID: id, Revision: 1, Choice: review.Approve})
+		}
+		perCommand := map[*store.Tx]int{}
+		store.React(f.Store.Schema(), func(tx *store.Tx, _ store.Event, _ review.Decided) error {
+			perCommand[tx]++
+			return nil
+		})
+
+		results, err := f.Reviews.DecideBatch(t.Context(), f.dana, batch)
+		f.OK(err)
+		if len(perCommand) < 2 {
+			t.Errorf("it took %d commands", len(perCommand))
+		}
+		for i, result := range results[:size-1] {
+			if result.ID != batch.Reviews[i].ID || result.State != review.Approved {
+				t.Errorf("item %d: got %+v", i, result)
+			}
+		}
+		if last := results[size-1]; last.Code != "individual_only" {
+			t.Errorf("in a later piece, another category gives %+v", last)
 		}
 	})
 }

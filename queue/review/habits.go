@@ -97,14 +97,21 @@ func (h CategoryHabit) RubberStamped() bool {
 
 // habitByCategory lists the categories with the most decisions. The departures must be in the order of time.
 func habitByCategory(departures []Departure) []CategoryHabit {
-	decided := slices.DeleteFunc(slices.Clone(departures), func(d Departure) bool { return !d.ByPerson() })
+	byDecider := map[string][]Departure{}
+	for _, d := range departures {
+		if d.ByPerson() {
+			byDecider[d.decider()] = append(byDecider[d.decider()], d)
+		}
+	}
 	looksByCategory := map[string][]time.Duration{}
 	approved := map[string]int{}
-	for i, look := range longestLooks(decided) {
-		category := decided[i].Category
-		looksByCategory[category] = append(looksByCategory[category], look)
-		if decided[i].State == Approved {
-			approved[category]++
+	for _, decided := range byDecider {
+		for i, look := range longestLooks(decided) {
+			category := decided[i].Category
+			looksByCategory[category] = append(looksByCategory[category], look)
+			if decided[i].State == Approved {
+				approved[category]++
+			}
 		}
 	}
 	var habits []CategoryHabit
@@ -122,29 +129,31 @@ func habitByCategory(departures []Departure) []CategoryHabit {
 	return habits[:min(len(habits), topRows)]
 }
 
-// longestLooks bounds how long each review can have been looked at: no longer than it waited, nor than the time
-// since its decider's last decision. The reviews of a batch share that time equally.
+// longestLooks bounds how long one person can have looked at each review that they decided: no longer than it
+// waited, nor than the time since their last decision. The reviews of a batch share that time equally.
 func longestLooks(decided []Departure) []time.Duration {
 	looks := make([]time.Duration, 0, len(decided))
-	lastDecidedAt := map[string]time.Time{}
+	var lastDecidedAt time.Time
 	for len(decided) > 0 {
 		batch := firstBatch(decided)
-		decider, at := batch[0].decider(), batch[0].At
-		sinceLast := at.Sub(lastDecidedAt[decider])
+		sinceLast := batch[0].At.Sub(lastDecidedAt)
 		for _, d := range batch {
 			looks = append(looks, min(d.Wait(), sinceLast)/time.Duration(len(batch)))
 		}
-		lastDecidedAt[decider] = at
+		lastDecidedAt = batch[len(batch)-1].At
 		decided = decided[len(batch):]
 	}
 	return looks
 }
 
-// firstBatch returns the first decision, with those after it that the same person made at the same moment.
+// batchGap is the longest pause between two decisions of one batch. A large batch is committed in pieces, each at
+// its own time. No person makes two separate decisions this fast.
+const batchGap = 250 * time.Millisecond
+
+// firstBatch returns the first decision, with those that follow it without a pause.
 func firstBatch(decided []Departure) []Departure {
-	first := decided[0]
-	for i, d := range decided {
-		if !d.At.Equal(first.At) || d.decider() != first.decider() {
+	for i := 1; i < len(decided); i++ {
+		if decided[i].At.Sub(decided[i-1].At) > batchGap {
 			return decided[:i]
 		}
 	}

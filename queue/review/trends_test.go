@@ -46,3 +46,23 @@ func TestTrends(t *testing.T) {
 		}
 	})
 }
+
+func TestThePiecesOfABatchShareTheTimeSpentOnIt(t *testing.T) {
+	each(t, func(t *testing.T, f fixture) {
+		var ids []string
+		for n := range 12 {
+			ids = append(ids, f.Submit(f.agent, previs(fmt.Sprint(n))).ID)
+		}
+		f.Advance(12 * time.Minute)
+		for _, id := range ids {
+			f.Decide(f.dana, id, review.Approve)
+			f.Clock.Advance(30 * time.Millisecond)
+		}
+		now := f.Clock.Now()
+		trends, err := review.ReadTrends(f.Read(), f.Project, review.LastPeriod(now, 3*time.Hour, 3), now)
+		f.OK(err)
+		if got := trends.Categories[0].MedianLook.Round(time.Second); got != time.Minute {
+			t.Errorf("the median look is %s, want a minute", got)
+		}
+	})
+}
