@@ -11,6 +11,7 @@ import (
 	"github.com/sluice-console/sluice/queue/budget"
 	"github.com/sluice-console/sluice/queue/queuetest"
 	"github.com/sluice-console/sluice/queue/review"
+	"github.com/sluice-console/sluice/store"
 )
 
 // fixture is a project with two owners, an agent, and 100.00 in the budget "render".
@@ -193,6 +194,61 @@ func TestAnOwnerWhoIsDemotedNoLongerCounts(t *testing.T) {
 		}
 		if len(topUps) != 2 {
 			t.Errorf("there are %d top-ups, want 2", len(topUps))
+		}
+	})
+}
+
+func TestOnlySoManyRequestsWaitForOneRun(t *testing.T) {
+	each(t, func(t *testing.T, f fixture) {
+		perRun := budget.Request{Name: "shots", Ceiling: new(100 * money.Unit), RunCeiling: new(money.Unit)}
+		_, _, err := f.Budgets.Create(t.Context(), f.dana, perRun)
+		f.OK(err)
+		ask := func(actor policy.Actor, key, run string) error {
+			request := budget.TopUpRequest{Key: key, Amount: money.Unit, Reason: "more", RunID: run}
+			_, err := f.Budgets.TopUp(t.Context(), actor, "shots", request)
+			return err
+		}
+		for n := range budget.MostRequestsForRun {
+			f.OK(ask(f.agent, fmt.Sprint(n), "loop"))
+		}
+		f.Refused(ask(f.agent, "one more", "loop"), "too_many_requests_waiting")
+		f.OK(ask(f.agent, "0", "loop")) // A repeat is no new request.
+		f.OK(ask(f.agent, "elsewhere", "other"))
+		f.OK(ask(f.dana, "by an owner", "loop"))
+
+		_, err = f.Reviews.CancelRun(t.Context(), f.agent, "loop", "")
+		f.OK(err)
+		if withdrawn := len(f.Events("budget.answered")); withdrawn != budget.MostRequestsForRun {
+			t.Errorf("cancelling the run withdrew %d requests", withdrawn)
+		}
+		f.OK(ask(f.agent, "one more", "loop"))
+	})
+}
+
+func TestTheEndOfAMonthWithdrawsItsRequestsInSeveralCommands(t *testing.T) {
+	each(t, func(t *testing.T, f fixture) {
+		const waiting = 110
+		monthly := budget.Request{Name: "shots", Ceiling: new(100 * money.Unit), Period: budget.Monthly}
+		_, _, err := f.Budgets.Create(t.Context(), f.dana, monthly)
+		f.OK(err)
+		for n := range waiting {
+			request := budget.TopUpRequest{Key: fmt.Sprint(n), Amount: money.Unit, Reason: "more"}
+			_, err := f.Budgets.TopUp(t.Context(), f.agent, "shots", request)
+			f.OK(err)
+		}
+		forGood := f.topUp(f.agent, "of a budget with no months", 1).ReviewID
+		perCommand := map[*store.Tx]int{}
+		store.React(f.Store.Schema(), func(tx *store.Tx, _ store.Event, _ budget.Answered) error {
+			perCommand[tx]++
+			return nil
+		})
+
+		f.Advance(31 * 24 * time.Hour)
+		if withdrawn := len(f.Events("budget.answered")); withdrawn != waiting || len(perCommand) < 2 {
+			t.Errorf("%d requests were withdrawn, in %d commands", withdrawn, len(perCommand))
+		}
+		if state := f.Review(forGood).State; state != review.Pending {
+			t.Errorf("a request that has no month is %s", state)
 		}
 	})
 }
