@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/sluice-console/sluice/queue/review"
+	"github.com/sluice-console/sluice/store"
 	"github.com/sluice-console/sluice/store/storetest"
 )
 
@@ -79,5 +80,17 @@ func TestTheTrendsReadOnlyTheLatestOfAnIndex(t *testing.T) {
 		read := func() { must(f.Reviews.Trends(t.Context(), f.dana, review.LastPeriod(now, 4*time.Hour, 40), now)) }
 		f.wantPlan(hotQuery{"the departures", `FROM departures .*LIMIT \?`, primaryKey, "project"}, read)
 		f.wantPlan(hotQuery{"the waiting reviews", `FROM reviews .*LIMIT \?`, "reviews_by_age", "project"}, read)
+	})
+}
+
+func TestARestoreReadsOnlyTheUsableApprovals(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, db storetest.Database) {
+		f := newPlanFixture(t, db)
+		lapse := func(tx *store.Tx) error {
+			_, err := review.LapseUnused(tx, "restored")
+			return err
+		}
+		unused := hotQuery{"the unused approvals", `FROM reviews`, "unused_approvals", "project"}
+		f.wantPlan(unused, func() { f.OK(f.Store.Do(t.Context(), store.Command{Stream: f.Project, Run: lapse})) })
 	})
 }

@@ -1,6 +1,10 @@
 package review
 
-import "github.com/sluice-console/sluice/store"
+import (
+	"slices"
+
+	"github.com/sluice-console/sluice/store"
+)
 
 // Use binds an unused approval to the one action that it is good for.
 func Use(tx *store.Tx, id, actionID string) error { return tx.Append(id, Used{actionID}) }
@@ -15,17 +19,7 @@ func Objection(r store.Reader, project, runID, digest string) (Review, bool, err
 // LapseUnused ends every approval that could still be used, and counts them. A restore needs this, because the
 // backup cannot know which of them were used after it was made.
 func LapseUnused(tx *store.Tx, reason string) (int, error) {
-	var usable []string
-	err := tx.Each(func(row store.Row) error {
-		review, err := store.Record[Review](row)
-		if err != nil {
-			return err
-		}
-		if review.IsUnusedApproval() && !review.Lapsed(tx.Now()) {
-			usable = append(usable, review.ID)
-		}
-		return nil
-	}, "SELECT record FROM reviews WHERE project = ? AND state = 'approved' ORDER BY id", tx.Stream())
+	usable, err := usableApprovals(tx)
 	if err != nil {
 		return 0, err
 	}
@@ -35,4 +29,13 @@ func LapseUnused(tx *store.Tx, reason string) (int, error) {
 		}
 	}
 	return len(usable), nil
+}
+
+// usableApprovals lists the IDs of the unused approvals that have not lapsed. Its index holds no used approval, and
+// it skips the lapsed, so its cost does not grow with a project's history.
+func usableApprovals(tx *store.Tx) ([]string, error) {
+	const query = "SELECT id FROM reviews WHERE project = ? AND unused_until > 0 AND unused_until > ?"
+	ids, err := store.All(tx, store.Column[string], query, tx.Stream(), tx.Now())
+	slices.Sort(ids)
+	return ids, err
 }

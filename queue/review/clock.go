@@ -58,23 +58,11 @@ func LapseIfDoubtful(tx *store.Tx, id string, from, to time.Time) error {
 }
 
 func lapseUnusedIfDoubtful(tx *store.Tx, _ store.Event, step store.ClockSteppedBack) error {
-	const unused = `SELECT record FROM reviews r WHERE project = ? AND state = 'approved' AND NOT EXISTS
-		(SELECT 1 FROM events WHERE stream = r.project AND subject = r.id AND type = ?) ORDER BY id`
-	var doubtful []string
-	err := tx.Each(func(row store.Row) error {
-		r, err := store.Record[Review](row)
-		if err != nil {
-			return err
-		}
-		if r.hasDoubtfulAge(tx.Now(), step.From, tx.Now()) {
-			doubtful = append(doubtful, r.ID)
-		}
-		return nil
-	}, unused, tx.Stream(), Used{}.EventType())
+	usable, err := usableApprovals(tx)
 	if err != nil {
 		return err
 	}
-	for _, id := range doubtful {
+	for _, id := range usable {
 		if err := LapseIfDoubtful(tx, id, step.From, tx.Now()); err != nil {
 			return err
 		}
