@@ -120,13 +120,14 @@ func (f *fixture) trickle(sender policy.Actor, piece int) *call {
 	r.ContentLength = MaxFile
 	stop := make(chan struct{})
 	go func() {
-		_, err := out.Write(fullFile[:2*smallBody])
-		for err == nil {
+		for size := 2 * smallBody; ; size = piece {
+			if _, err := out.Write(fullFile[:size]); err != nil {
+				return
+			}
 			select {
 			case <-stop:
 				return
 			case <-time.After(time.Second):
-				_, err = out.Write(fullFile[:piece])
 			}
 		}
 	}()
