@@ -53,8 +53,12 @@ func (s *Service) NeedsSecondOwner(r store.Reader, b Budget, amount money.Amount
 
 // freedLately reads the amount of each top-up and refund of the last 24 hours.
 func (b Budget) freedLately(r store.Reader, now time.Time) ([]money.Amount, error) {
-	const query = "SELECT freed FROM ledger WHERE project = ? AND budget = ? AND freed > 0 AND at > ?"
-	return store.All(r, store.Column[money.Amount], query, b.Project, b.Name, now.Add(-duration.Day))
+	day, err := store.ReadWindow(r, b.Project, now, duration.Day)
+	if err != nil {
+		return nil, err
+	}
+	const query = "SELECT freed FROM ledger WHERE project = ? AND budget = ? AND freed > 0 AND at > ? AND at <= ?"
+	return store.All(r, store.Column[money.Amount], query, b.Project, b.Name, day.After, day.Until)
 }
 
 // authorize records a change, and closes the escalations that it answers.

@@ -51,38 +51,19 @@ func (a Asker) traces() []string {
 // gate should try them: this key's, then the unused ones that have not lapsed, then the rest, each oldest first.
 // Where either side names no run, it takes only this token's from within WithoutRun. So an old approval, or
 // another agent's, never stands in the way of a job that needs none.
-//
-// After the clock has stepped back, an approval may bear a time still to come. It was given before the step, so it
-// counts for WithoutRun after that. It counts again for WithoutRun after its own time, in case that was the true one.
 func (a Asker) Approvals(r store.Reader, project, digest string, now time.Time) ([]Review, error) {
-	since := now.Add(-WithoutRun)
-	approvals, err := a.findApprovals(r, project, digest, now, "last_pending_at > ?", since)
+	recent, err := store.ReadWindow(r, project, now, WithoutRun)
 	if err != nil {
 		return nil, err
 	}
-	if !slices.ContainsFunc(approvals, func(approval Review) bool { return approval.ClosedAt.After(now) }) {
-		return approvals, nil
-	}
-	firstRecent, err := store.FirstSeqAt(r, project, since)
-	if err != nil {
-		return nil, err
-	}
-	const recent = "last_pending_at > ? AND (last_pending_at <= ? OR moved_seq >= ? OR state = 'pending')"
-	return a.findApprovals(r, project, digest, now, recent, since, now, firstRecent)
-}
-
-// findApprovals is Approvals with a given condition for being recent.
-func (a Asker) findApprovals(
-	r store.Reader, project, digest string, now time.Time, recent string, args ...any,
-) ([]Review, error) {
 	var where store.Where
 	where.And("approved_digest <> '' AND approved_digest = ?", digest)
-	ownRecent := recent + " AND submitted_by = ?"
-	args = append(args, a.By)
+	// An edited review that is still pending has a last_pending_at later than any time, so it passes by its state.
+	const ownAndRecent = "last_pending_at > ? AND (last_pending_at <= ? OR state = 'pending') AND submitted_by = ?"
 	if a.RunID == "" {
-		where.And(ownRecent, args...)
+		where.And(ownAndRecent, recent.After, recent.Until, a.By)
 	} else {
-		where.And("(run_id = ? OR (run_id = '' AND "+ownRecent+"))", append([]any{a.RunID}, args...)...)
+		where.And("(run_id = ? OR (run_id = '' AND "+ownAndRecent+"))", a.RunID, recent.After, recent.Until, a.By)
 	}
 	const order = " ORDER BY key = ? DESC, unused_until > ? DESC, moved_seq LIMIT ?"
 	return selectReviews(r, project, where.SQL()+order, append(where.Args(), a.Key, now, mostApprovals)...)
@@ -90,6 +71,8 @@ func (a Asker) findApprovals(
 
 // Objection finds a review of this very action, for the same work, that people were asked about and have not
 // approved as it was asked. Such an action must not pass the gate just because no rule asks for a person.
+//
+// An objection that was recorded under a fast clock stands for longer, since a person's approval always ends it.
 func (a Asker) Objection(r store.Reader, project, digest string, now time.Time) (Review, bool, error) {
 	return a.findObjection(r, project, digest, now.Add(-WithoutRun), "TRUE")
 }

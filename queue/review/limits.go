@@ -137,7 +137,12 @@ func (u LimitUse) earlierAmounts(r store.Reader, limit policy.Limit) ([]money.Am
 	if err != nil {
 		return nil, err
 	}
-	return store.All(r, store.Column[money.Amount],
-		"SELECT amount FROM limit_counts WHERE project = ? AND rule = ? AND per = ? AND at > ? LIMIT ?",
-		u.Project, limit.Rule, per, u.At.Add(-limit.Window), policy.MostInWindow)
+	window, err := store.ReadWindow(r, u.Project, u.At, limit.Window)
+	if err != nil {
+		return nil, err
+	}
+	const query = `SELECT amount FROM limit_counts
+		WHERE project = ? AND rule = ? AND per = ? AND at > ? AND at <= ? LIMIT ?`
+	return store.All(r, store.Column[money.Amount], query,
+		u.Project, limit.Rule, per, window.After, window.Until, policy.MostInWindow)
 }
