@@ -72,7 +72,10 @@ func (q *Queue) SearchAccountLog(
 func (q *Queue) describe(events []store.Event) []Entry {
 	entries := make([]Entry, len(events))
 	for i, e := range events {
-		entries[i] = Entry{e, q.Store.Schema().Describe(e)}
+		entries[i] = Entry{e, "recorded a large event"} // Search.MaxData has left its data out.
+		if e.Data != nil {
+			entries[i].Description = q.Store.Schema().Describe(e)
+		}
 	}
 	return entries
 }

@@ -21,6 +21,13 @@ func (q *Queue) LastSeq(ctx context.Context, actor policy.Actor) (int64, error) 
 	})
 }
 
+// OutlinesAfter is EventsAfter with only each event's Seq, Type and Subject.
+func (q *Queue) OutlinesAfter(ctx context.Context, actor policy.Actor, seq int64, limit int) ([]store.Event, error) {
+	return policy.Query(ctx, q.Guard, actor, policy.Read, func(r store.Reader) ([]store.Event, error) {
+		return store.OutlinesAfter(r, actor.Project, seq, limit)
+	})
+}
+
 // EventsAfter reads up to limit of the project's events that follow seq. Unlike FollowLog, it never waits.
 func (q *Queue) EventsAfter(ctx context.Context, actor policy.Actor, seq int64, limit int) ([]store.Event, error) {
 	return policy.Query(ctx, q.Guard, actor, policy.Read, func(r store.Reader) ([]store.Event, error) {

@@ -25,6 +25,7 @@ func readAsPagesDo(w *queuetest.World, actor policy.Actor) map[string]error {
 		"Counts":                    errorOf(w.Counts(ctx, actor)),
 		"LastSeq":                   errorOf(w.LastSeq(ctx, actor)),
 		"EventsAfter":               errorOf(w.EventsAfter(ctx, actor, 0, 1)),
+		"OutlinesAfter":             errorOf(w.OutlinesAfter(ctx, actor, 0, 1)),
 		"Accounts.HasIdentity":      errorOf(w.Accounts.HasIdentity(ctx, actor, actor.Name)),
 		"Policies.InForce":          errorOf(w.Policies.InForce(ctx, actor)),
 		"Pressure.LatestStatus":     errorOf(w.Pressure.LatestStatus(ctx, actor)),

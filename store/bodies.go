@@ -24,8 +24,7 @@ func Body(r Reader, stream, owner, digest string) (content []byte, found bool, e
 			return row[3].([]byte), true, nil
 		}
 	}
-	const query = "SELECT data FROM bodies WHERE stream = ? AND owner = ? AND digest = ?"
-	content, found, err = One(bodyTable.Only(r, "owner", owner), Column[[]byte], query, stream, owner, digest)
+	content, found, err = loadBody(r, stream, owner, digest)
 	if err != nil {
 		return nil, false, err
 	}
@@ -36,6 +35,26 @@ func Body(r Reader, stream, owner, digest string) (content []byte, found bool, e
 		return nil, false, err
 	}
 	return content, true, nil
+}
+
+// loadBody reads a small body in one query. For a large one it learns the size, and reserves memory before it goes on.
+func loadBody(r Reader, stream, owner, digest string) (content []byte, found bool, err error) {
+	const from = " FROM bodies WHERE stream = ? AND owner = ? AND digest = ?"
+	const selectIfSmall = "SELECT CASE WHEN octet_length(data) <= ? THEN data END, octet_length(data)" + from
+	var size int
+	scan := func(row Row) (content []byte, err error) {
+		err = row.Scan(&content, &size)
+		return content, err
+	}
+	owned := bodyTable.Only(r, "owner", owner)
+	content, found, err = One(owned, scan, selectIfSmall, largeRead, stream, owner, digest)
+	if err != nil || size <= largeRead {
+		return content, found, err
+	}
+	if err := reserveFor(r, size); err != nil {
+		return nil, false, err
+	}
+	return One(owned, Column[[]byte], "SELECT data"+from, stream, owner, digest)
 }
 
 func checkBody(stream, owner, digest string, content []byte) error {

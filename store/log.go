@@ -1,5 +1,7 @@
 package store
 
+import "slices"
+
 const (
 	eventColumns = "stream, seq, at, type, version, actor, subject, data, hash"
 	selectEvents = "SELECT " + eventColumns + " FROM events WHERE stream = ?"
@@ -35,13 +37,30 @@ func lastSeqs(r Reader) (map[string]int64, error) {
 	return namedNumbers(r, "SELECT stream, seq FROM heads")
 }
 
-// EventsAfter reads a stream forwards from the event after seq.
+// EventsAfter reads a stream forwards from the event after seq. It stops early at PageBytes,
+// so only an empty result means that the stream has no more.
 func EventsAfter(r Reader, stream string, seq int64, limit int) ([]Event, error) {
-	return All(r, scanEvent, selectEvents+" AND seq > ? ORDER BY seq LIMIT ?", stream, seq, limit)
+	page := logPage{order: "seq", limit: limit}
+	page.where.And("stream = ? AND seq > ?", stream, seq)
+	events, _, err := page.read(r)
+	return events, err
 }
 
-// History returns the latest events about a subject, oldest first.
+// OutlinesAfter is EventsAfter for a reader that needs only each event's Seq, Type and Subject.
+func OutlinesAfter(r Reader, stream string, seq int64, limit int) ([]Event, error) {
+	scan := func(row Row) (e Event, err error) {
+		err = row.Scan(&e.Seq, &e.Type, &e.Subject)
+		return e, err
+	}
+	const query = "SELECT seq, type, subject FROM events WHERE stream = ? AND seq > ? ORDER BY seq LIMIT ?"
+	return All(r, scan, query, stream, seq, limit)
+}
+
+// History returns the latest events about a subject, oldest first: at most limit, and as many as fit in PageBytes.
 func History(r Reader, stream, subject string, limit int) ([]Event, error) {
-	const latest = selectEvents + " AND subject = ? ORDER BY seq DESC LIMIT ?"
-	return All(r, scanEvent, "SELECT * FROM ("+latest+") latest ORDER BY seq", stream, subject, limit)
+	page := logPage{order: "seq DESC", limit: limit}
+	page.where.And("stream = ? AND subject = ?", stream, subject)
+	events, _, err := page.read(r)
+	slices.Reverse(events)
+	return events, err
 }

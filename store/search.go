@@ -12,7 +12,10 @@ type Search struct {
 	Subject     string
 	From, Until time.Time // Until is not included
 	Before      int64     // the next of an earlier result
+	Seq         int64     // one event
 	Limit       int
+	// MaxData, unless it is zero, makes SearchLog leave out the Data of events that have more bytes than this.
+	MaxData int
 }
 
 // searchSpan bounds the events that one search looks at, so a rare filter costs no more on a long log.
@@ -29,13 +32,15 @@ func SearchLog(r Reader, stream string, s Search) (events []Event, next int64, e
 	if s.Subject == "" {
 		from = max(first, before-searchSpan)
 	}
-	query, args := s.query(stream, from, before)
-	events, err = All(r, scanEvent, query+" ORDER BY seq DESC LIMIT ?", append(args, s.Limit+1)...)
+	page := logPage{where: s.where(stream, from, before), order: "seq DESC", limit: s.Limit + 1, maxData: s.MaxData}
+	events, cut, err := page.read(r)
 	switch {
 	case err != nil:
 		return nil, 0, err
 	case len(events) > s.Limit:
 		return events[:s.Limit], events[s.Limit-1].Seq, nil
+	case cut:
+		return events, events[len(events)-1].Seq, nil
 	case from > first:
 		return events, from, nil
 	default:
@@ -51,10 +56,14 @@ func (s Search) bounds(r Reader, stream string) (first, before int64, err error)
 	if s.Before > 0 {
 		before = min(before, s.Before)
 	}
+	if s.Seq > 0 {
+		first = max(first, s.Seq)
+		before = min(before, s.Seq+1)
+	}
 	return first, before, nil
 }
 
-// scanSpan is how many events one query of a scan covers, which bounds its memory and its time.
+// scanSpan is how many events one query of a scan covers, which bounds its time.
 const scanSpan = 500
 
 // ScanLog yields every event that matches, oldest first, up to where the log ended when it began.
@@ -66,9 +75,9 @@ func ScanLog(r Reader, stream string, s Search) iter.Seq2[Event, error] {
 			yield(Event{}, err)
 			return
 		}
-		for ; first < before; first += scanSpan {
-			query, args := s.query(stream, first, min(first+scanSpan, before))
-			events, err := All(r, scanEvent, query+" ORDER BY seq", args...)
+		for first < before {
+			end := min(first+scanSpan, before)
+			events, cut, err := logPage{where: s.where(stream, first, end), order: "seq", limit: scanSpan}.read(r)
 			if err != nil {
 				yield(Event{}, err)
 				return
@@ -78,11 +87,15 @@ func ScanLog(r Reader, stream string, s Search) iter.Seq2[Event, error] {
 					return
 				}
 			}
+			first = end
+			if cut {
+				first = events[len(events)-1].Seq + 1
+			}
 		}
 	}
 }
 
-func (s Search) query(stream string, first, before int64) (query string, args []any) {
+func (s Search) where(stream string, first, before int64) Where {
 	var where Where
 	where.And("stream = ? AND seq >= ? AND seq < ?", stream, first, before)
 	where.If(!s.From.IsZero(), "at >= ?", s.From)
@@ -90,5 +103,5 @@ func (s Search) query(stream string, first, before int64) (query string, args []
 	where.If(s.Subject != "", "subject = ?", s.Subject)
 	where.If(s.TypePrefix != "", "type >= ? AND type < ?", s.TypePrefix, PrefixEnd(s.TypePrefix))
 	where.If(s.ActorName != "", `actor LIKE ? ESCAPE '\'`, "%:"+EscapeLike(s.ActorName))
-	return "SELECT " + eventColumns + " FROM events WHERE " + where.SQL(), where.Args()
+	return where
 }

@@ -11,6 +11,9 @@ import (
 	"github.com/sluice-console/sluice/views"
 )
 
+// largestEventShown is the most data of one event that the audit page loads. It links to a larger one.
+const largestEventShown = 256 << 10
+
 func (s *Server) routeAudit() { s.get("/audit", s.showAudit) }
 
 func (s *Server) showAudit(v *visit) error {
@@ -21,6 +24,7 @@ func (s *Server) showAudit(v *visit) error {
 	page := views.Audit{Filter: filter, Before: int64(v.number("before"))}
 	search.Before = page.Before
 	search.Limit = store.DefaultLimit
+	search.MaxData = largestEventShown
 	read := s.q.SearchLog
 	if filter.Log == views.AccountsLog {
 		read = s.q.SearchAccountLog

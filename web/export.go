@@ -24,6 +24,7 @@ func (s *Server) exportAudit(v *visit) error {
 	if err != nil {
 		return err
 	}
+	search.Seq = int64(v.number("seq"))
 	export := queue.Export{
 		Search:   search,
 		Accounts: filter.Log == views.AccountsLog,

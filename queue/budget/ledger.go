@@ -130,11 +130,10 @@ func (b Budget) page(r store.Reader, span Span) (store.Page[Entry], error) {
 		beyond, order = "seq < ?", " ORDER BY seq DESC LIMIT ?"
 	}
 	where.If(cursor > 0, beyond, cursor)
-	entries, err := b.entries(r, where.SQL()+order, append(where.Args(), span.Size()+1)...)
-	if err != nil {
-		return store.Page[Entry]{}, err
-	}
-	return store.PageOf(entries, span.Paging, func(e Entry) string { return store.NumberCursor(e.Seq) }), nil
+	cursorAt := func(e Entry) string { return store.NumberCursor(e.Seq) }
+	return store.ReadPage(r, span.Paging, cursorAt, func(r store.Reader) ([]Entry, error) {
+		return b.entries(r, where.SQL()+order, append(where.Args(), span.Size()+1)...)
+	})
 }
 
 // balanceBefore reads a month's balance as it stood just before a time.

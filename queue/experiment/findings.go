@@ -47,11 +47,10 @@ func (f FindingFilter) read(r records) (store.Page[Finding], error) {
 	}
 	where.If(state == Accepted, "expires_at + 0 > ?", r.now) // + 0 keeps the planner on the index by state
 	where.If(f.PlanID != "", "plan_id = ?", f.PlanID)
-	found, err := r.findings(where.SQL()+" ORDER BY seq DESC LIMIT ?", append(where.Args(), f.Size()+1)...)
-	if err != nil {
-		return store.Page[Finding]{}, err
-	}
-	return store.PageOf(found, f.Paging, func(last Finding) string { return store.NumberCursor(last.Seq) }), nil
+	cursor := func(last Finding) string { return store.NumberCursor(last.Seq) }
+	return store.ReadPage(r.Reader, f.Paging, cursor, func(reader store.Reader) ([]Finding, error) {
+		return r.through(reader).findings(where.SQL()+" ORDER BY seq DESC LIMIT ?", append(where.Args(), f.Size()+1)...)
+	})
 }
 
 // FindingDetail is a finding with what it takes to accept it as a risk.

@@ -43,8 +43,9 @@ func (s *Service) Plans(ctx context.Context, actor policy.Actor, paging store.Pa
 			}
 		}
 		slices.Sort(names)
-		page := store.PageOf(slices.Compact(names), paging, func(id string) string { return id })
-		return mapPage(page, func(id string) (PlanStatus, error) { return r.planStatus(id, rules) })
+		cursor := func(id string) string { return id }
+		page := store.PageOf(slices.Compact(names), paging, cursor)
+		return loadPage(r, page, cursor, func(r records, id string) (PlanStatus, error) { return r.planStatus(id, rules) })
 	})
 }
 

@@ -82,17 +82,19 @@ func resumeBefore(where *store.Where, column string, paging store.Paging) error 
 	return nil
 }
 
-// mapPage turns each item of a page into something else.
-func mapPage[T, U any](page store.Page[T], convert func(T) (U, error)) (store.Page[U], error) {
-	converted := store.Page[U]{Items: make([]U, len(page.Items)), Next: page.Next}
-	for i, item := range page.Items {
-		var err error
-		converted.Items[i], err = convert(item)
-		if err != nil {
-			return store.Page[U]{}, err
-		}
-	}
-	return converted, nil
+// through returns the same records, to be read through another Reader.
+func (r records) through(reader store.Reader) records {
+	r.Reader = reader
+	return r
+}
+
+// loadPage is store.LoadPage for records.
+func loadPage[T, U any](
+	r records, page store.Page[T], cursor func(T) string, load func(records, T) (U, error),
+) (store.Page[U], error) {
+	return store.LoadPage(r.Reader, page, cursor, func(reader store.Reader, item T) (U, error) {
+		return load(r.through(reader), item)
+	})
 }
 
 // truncate keeps the first twenty sentences of a list, and says how many more there are.

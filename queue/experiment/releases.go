@@ -38,7 +38,8 @@ func (s *Service) Releases(ctx context.Context, actor policy.Actor, paging store
 		if err != nil {
 			return store.Page[Release]{}, err
 		}
-		return mapPage(names, func(row releaseRow) (Release, error) { return r.release(blank, row.name) })
+		load := func(r records, row releaseRow) (Release, error) { return r.release(blank, row.name) }
+		return loadPage(r, names, releaseRow.cursor, load)
 	})
 }
 
@@ -46,6 +47,8 @@ type releaseRow struct {
 	name string
 	seq  int64
 }
+
+func (row releaseRow) cursor() string { return store.NumberCursor(row.seq) }
 
 func (r records) releaseNames(paging store.Paging) (store.Page[releaseRow], error) {
 	var where store.Where
@@ -62,7 +65,7 @@ func (r records) releaseNames(paging store.Paging) (store.Page[releaseRow], erro
 	if err != nil {
 		return store.Page[releaseRow]{}, err
 	}
-	return store.PageOf(rows, paging, func(last releaseRow) string { return store.NumberCursor(last.seq) }), nil
+	return store.PageOf(rows, paging, releaseRow.cursor), nil
 }
 
 // blankRelease holds what is the same for every release: the required plans and the project's findings.

@@ -58,11 +58,14 @@ type ReportFilter struct {
 // Reports lists reports, the last to arrive first. Those of one plan come by when they ran instead.
 func (s *Service) Reports(ctx context.Context, actor policy.Actor, filter ReportFilter) (store.Page[Standing], error) {
 	return query(ctx, s, actor, func(r records) (store.Page[Standing], error) {
-		reports, err := filter.read(r)
+		cursor := func(last Report) string { return last.ID }
+		page, err := store.ReadPage(r.Reader, filter.Paging, cursor, func(reader store.Reader) ([]Report, error) {
+			return filter.read(r.through(reader))
+		})
 		if err != nil {
 			return store.Page[Standing]{}, err
 		}
-		return mapPage(store.PageOf(reports, filter.Paging, func(last Report) string { return last.ID }), r.standing)
+		return loadPage(r, page, cursor, records.standing)
 	})
 }
 

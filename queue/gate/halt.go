@@ -139,10 +139,8 @@ func (s *Service) Halts(ctx context.Context, actor policy.Actor, paging store.Pa
 		}
 		const query = selectHalts + "active = 1 AND id < ? ORDER BY id DESC LIMIT ?"
 		before := cmp.Or(cursor, store.PrefixEnd(""))
-		halts, err := store.All(r, store.Record[Halt], query, actor.Project, before, paging.Size()+1)
-		if err != nil {
-			return store.Page[Halt]{}, err
-		}
-		return store.PageOf(halts, paging, func(h Halt) string { return h.ID }), nil
+		return store.ReadPage(r, paging, func(h Halt) string { return h.ID }, func(r store.Reader) ([]Halt, error) {
+			return store.All(r, store.Record[Halt], query, actor.Project, before, paging.Size()+1)
+		})
 	})
 }

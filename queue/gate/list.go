@@ -47,11 +47,9 @@ func (f Filter) Read(r store.Reader, project string) (store.Page[Action], error)
 	if f.Oldest {
 		order = " ORDER BY seq LIMIT ?"
 	}
-	actions, err := selectActions(r, project, where.SQL()+order, append(where.Args(), f.Size()+1)...)
-	if err != nil {
-		return store.Page[Action]{}, err
-	}
-	return store.PageOf(actions, f.Paging, Action.Cursor), nil
+	return store.ReadPage(r, f.Paging, Action.Cursor, func(r store.Reader) ([]Action, error) {
+		return selectActions(r, project, where.SQL()+order, append(where.Args(), f.Size()+1)...)
+	})
 }
 
 // Cursor starts a list just beyond the action.
@@ -77,31 +75,11 @@ func (f Filter) where(project string) store.Where {
 	return where
 }
 
-// maxPageContent ends a page early, so that 500 large actions are never in memory at once.
-const maxPageContent = 8 << 20
-
-// ListDetails is List with each action's bodies.
+// ListDetails is List with each action's bodies. A page of large actions ends early.
 func (s *Service) ListDetails(ctx context.Context, actor policy.Actor, filter Filter) (store.Page[Detail], error) {
 	page, err := s.List(ctx, actor, filter)
 	if err != nil {
 		return store.Page[Detail]{}, err
 	}
-	details := store.Page[Detail]{Next: page.Next}
-	size := 0
-	for i, a := range page.Items {
-		if size > maxPageContent {
-			details.Next = page.Items[i-1].Cursor()
-			break
-		}
-		detail, err := s.detailOf(s.guard.Store().Read(ctx), a)
-		if err != nil {
-			return store.Page[Detail]{}, err
-		}
-		details.Items = append(details.Items, detail)
-		size += len(detail.Arguments)
-		for _, content := range detail.Contents {
-			size += len(content.Result) + len(content.Evidence)
-		}
-	}
-	return details, nil
+	return store.LoadPage(s.guard.Store().Read(ctx), page, Action.Cursor, s.detailOf)
 }

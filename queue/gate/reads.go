@@ -44,6 +44,7 @@ func (s *Service) DoubtsByVendor(ctx context.Context, actor policy.Actor) ([]Dou
 // It looks at no more than store.MaxLimit settlements.
 func (s *Service) SettledSince(ctx context.Context, actor policy.Actor, since time.Time) ([]Action, error) {
 	search := store.Search{TypePrefix: Settled{}.EventType(), From: since, Limit: store.MaxLimit}
+	search.MaxData = 1 // Only the subjects are needed, and long notes must not end the page.
 	return policy.Query(ctx, s.guard, actor, policy.Read, func(r store.Reader) ([]Action, error) {
 		events, _, err := store.SearchLog(r, actor.Project, search)
 		if err != nil {

@@ -20,8 +20,9 @@ func (s *Service) Worksheet(ctx context.Context, actor policy.Actor, vendor stri
 	if err != nil {
 		return nil, err
 	}
-	filter := Filter{InDoubt: true, Vendor: vendor, Oldest: true, Paging: store.Paging{Limit: store.MaxLimit}}
-	for rows := 0; rows < MaxStatementRows; rows += store.MaxLimit {
+	filter := Filter{InDoubt: true, Vendor: vendor, Oldest: true}
+	for left := MaxStatementRows; left > 0; {
+		filter.Limit = min(left, store.MaxLimit)
 		page, err := s.List(ctx, actor, filter)
 		if err != nil {
 			return nil, err
@@ -35,6 +36,7 @@ func (s *Service) Worksheet(ctx context.Context, actor policy.Actor, vendor stri
 			break
 		}
 		filter.Cursor = page.Next
+		left -= len(page.Items)
 	}
 	if err := w.Close(); err != nil {
 		return nil, err

@@ -52,7 +52,7 @@ func (s *Service) Get(ctx context.Context, actor policy.Actor, id string) (d Det
 	return d, err
 }
 
-// ListDetails is List with each incident in full.
+// ListDetails is List with each incident in full. A page of large incidents ends early.
 func (s *Service) ListDetails(
 	ctx context.Context, actor policy.Actor, filter Filter, paging store.Paging,
 ) (page store.Page[Detail], err error) {
@@ -61,14 +61,9 @@ func (s *Service) ListDetails(
 		if err != nil {
 			return err
 		}
-		page = store.Page[Detail]{Items: make([]Detail, len(summaries.Items)), Next: summaries.Next}
-		for n, summary := range summaries.Items {
-			page.Items[n], err = s.detailOf(r, rules, summary)
-			if err != nil {
-				return err
-			}
-		}
-		return nil
+		load := func(r store.Reader, summary Summary) (Detail, error) { return s.detailOf(r, rules, summary) }
+		page, err = store.LoadPage(r, summaries, Summary.position, load)
+		return err
 	})
 	return page, err
 }

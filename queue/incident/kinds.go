@@ -72,7 +72,10 @@ func (s *Service) Alerts(
 		if err != nil {
 			return err
 		}
-		alerts, err := readAlerts(r, actor.Project, keyOf(i.ID, kind), keyOf(i.ID, after), paging.Size()+1)
+		cursor := func(a Alert) string { return a.ID }
+		page, err = store.ReadPage(r, paging, cursor, func(r store.Reader) ([]Alert, error) {
+			return readAlerts(r, actor.Project, keyOf(i.ID, kind), keyOf(i.ID, after), paging.Size()+1)
+		})
 		if err != nil {
 			return err
 		}
@@ -80,10 +83,9 @@ func (s *Service) Alerts(
 		if err != nil {
 			return err
 		}
-		for n, a := range alerts {
-			alerts[n] = a.asOf(generation)
+		for n, a := range page.Items {
+			page.Items[n] = a.asOf(generation)
 		}
-		page = store.PageOf(alerts, paging, func(a Alert) string { return a.ID })
 		return nil
 	})
 	return page, err

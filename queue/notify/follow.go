@@ -55,6 +55,10 @@ func (s *Service) routePage(
 	if err != nil {
 		return false, err
 	}
+	end, err := store.LastSeq(r, project)
+	if err != nil {
+		return false, err
+	}
 	oldest := slices.MinFunc(channels, func(a, b Channel) int { return cmp.Compare(a.since, b.since) })
 	events, err := store.EventsAfter(r, project, max(cursor, oldest.since), eventsPerPage)
 	if err != nil {
@@ -71,7 +75,8 @@ func (s *Service) routePage(
 			return false, err
 		}
 	}
-	return len(events) == eventsPerPage, s.do(ctx, project, func(tx *store.Tx) error {
+	last := events[len(events)-1].Seq
+	return last < end, s.do(ctx, project, func(tx *store.Tx) error {
 		current, err := readCursor(tx, project)
 		if err != nil {
 			return err
@@ -84,7 +89,7 @@ func (s *Service) routePage(
 		}
 		const saveCursor = `INSERT INTO notify_cursors VALUES (?, ?)
 			ON CONFLICT (project) DO UPDATE SET seq = excluded.seq`
-		return tx.Exec(saveCursor, project, events[len(events)-1].Seq)
+		return tx.Exec(saveCursor, project, last)
 	})
 }
 

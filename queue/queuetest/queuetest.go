@@ -4,7 +4,6 @@ package queuetest
 
 import (
 	"cmp"
-	"slices"
 	"testing"
 	"time"
 
@@ -130,9 +129,11 @@ func (w *World) Read() store.Reader { return w.Store.Read(w.T.Context()) }
 // Events returns the project's events whose type starts with prefix, oldest first.
 func (w *World) Events(prefix string) []store.Event {
 	w.T.Helper()
-	events, _, err := store.SearchLog(w.Read(), w.Project, store.Search{TypePrefix: prefix, Limit: 50_000})
-	w.OK(err)
-	slices.Reverse(events)
+	var events []store.Event
+	for e, err := range store.ScanLog(w.Read(), w.Project, store.Search{TypePrefix: prefix}) {
+		w.OK(err)
+		events = append(events, e)
+	}
 	return events
 }
 

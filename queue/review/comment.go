@@ -3,6 +3,7 @@ package review
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/sluice-console/sluice/internal/check"
@@ -42,7 +43,7 @@ func (s *Service) Comments(ctx context.Context, actor policy.Actor, id string) (
 		if _, err := Find(r, actor.Project, id); err != nil {
 			return nil, err
 		}
-		events, err := store.History(r, actor.Project, id, store.MaxLimit)
+		events, err := latestEvents(r, actor.Project, id)
 		if err != nil {
 			return nil, err
 		}
@@ -55,4 +56,25 @@ func (s *Service) Comments(ctx context.Context, actor policy.Actor, id string) (
 		}
 		return comments, nil
 	})
+}
+
+// latestEvents reads a review's last store.MaxLimit events, oldest first. Unlike store.History it goes on
+// past store.PageBytes, because the list of comments has no cursor.
+func latestEvents(r store.Reader, project, id string) ([]store.Event, error) {
+	var events []store.Event
+	search := store.Search{Subject: id, Limit: store.MaxLimit}
+	for search.Limit > 0 {
+		page, next, err := store.SearchLog(r, project, search)
+		if err != nil {
+			return nil, err
+		}
+		events = append(events, page...)
+		if next == 0 {
+			break
+		}
+		search.Before = next
+		search.Limit -= len(page)
+	}
+	slices.Reverse(events)
+	return events, nil
 }

@@ -17,14 +17,6 @@ type Content struct {
 	Facts    json.RawMessage `json:"facts,omitempty"`
 }
 
-func (c Content) size() int {
-	size := len(c.Summary) + len(c.Args) + len(c.Metadata)
-	for _, e := range c.Evidence {
-		size += len(e.Content)
-	}
-	return size
-}
-
 // putContent stores content for the review with this ID, and returns the digest under which it is kept.
 func putContent(tx *store.Tx, id string, content Content) (body string, err error) {
 	data, err := exactjson.Marshal(content)

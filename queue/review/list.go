@@ -38,20 +38,14 @@ type Filter struct {
 	store.Paging
 }
 
-// List returns one page of reviews.
+// List returns one page of reviews. A page of large reviews ends early.
 func (s *Service) List(ctx context.Context, actor policy.Actor, filter Filter) (store.Page[Review], error) {
 	return policy.Query(ctx, s.guard, actor, policy.Read, func(r store.Reader) (store.Page[Review], error) {
-		reviews, err := filter.read(r, actor.Project, s.guard.Store().Now())
-		if err != nil {
-			return store.Page[Review]{}, err
-		}
-		return store.PageOf(reviews, filter.Paging, filter.CursorAt), nil
+		return store.ReadPage(r, filter.Paging, filter.CursorAt, func(r store.Reader) ([]Review, error) {
+			return filter.read(r, actor.Project, s.guard.Store().Now())
+		})
 	})
 }
-
-// maxPageContent is the number of bytes after which a page ends early, so that 500 large reviews are never in
-// memory at once.
-const maxPageContent = 8 << 20
 
 // ListDetails is List with each review's content.
 func (s *Service) ListDetails(ctx context.Context, actor policy.Actor, filter Filter) (store.Page[Detail], error) {
@@ -59,21 +53,8 @@ func (s *Service) ListDetails(ctx context.Context, actor policy.Actor, filter Fi
 	if err != nil {
 		return store.Page[Detail]{}, err
 	}
-	details := store.Page[Detail]{Next: page.Next}
-	size := 0
-	for i, review := range page.Items {
-		if size > maxPageContent {
-			details.Next = filter.CursorAt(page.Items[i-1])
-			break
-		}
-		detail, err := review.WithContent(s.guard.Store().Read(ctx))
-		if err != nil {
-			return store.Page[Detail]{}, err
-		}
-		details.Items = append(details.Items, detail)
-		size += detail.Content.size()
-	}
-	return details, nil
+	load := func(r store.Reader, review Review) (Detail, error) { return review.WithContent(r) }
+	return store.LoadPage(s.guard.Store().Read(ctx), page, filter.CursorAt, load)
 }
 
 func (f Filter) state() State { return cmp.Or(f.State, Pending) }

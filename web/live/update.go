@@ -48,7 +48,7 @@ func anyMember(project string) policy.Actor {
 func (h *Hub) readUpdate(ctx context.Context, project string, after int64) (update, error) {
 	actor := anyMember(project)
 	now := h.q.Store.Now()
-	events, err := h.q.EventsAfter(ctx, actor, after, eventsPerUpdate)
+	events, err := h.q.OutlinesAfter(ctx, actor, after, eventsPerUpdate)
 	if err != nil {
 		return update{}, err
 	}
