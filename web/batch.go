@@ -20,6 +20,9 @@ func (s *Server) showBatch(v *visit) (err error) {
 		return problem.Field("category", "is required: open a batch from its row in the queue")
 	}
 	filter := review.Filter{Fold: page.Category, Paging: store.Paging{Cursor: page.Cursor, Limit: batchPage}}
+	if err := store.ReserveMemory(v.ctx, store.PageBytes); err != nil {
+		return err
+	}
 	page.Candidates, err = s.q.Reviews.ListDetails(v.ctx, v.actor, filter)
 	if err != nil {
 		return err

@@ -27,7 +27,7 @@ func (s *Server) observe(next echo.HandlerFunc) echo.HandlerFunc {
 		started := time.Now()
 		request, exchange := s.tokens.Begin(c.Request())
 		defer s.tokens.End(exchange)
-		exchange.Response = c.Response()
+		c.Response().Writer = exchange.Pace(c.Response().Writer)
 		c.Response().Before(exchange.Answering)
 		c.SetRequest(request)
 		err := next(c)

@@ -98,6 +98,9 @@ func (s *Server) signedIn(next handler) handler {
 		if err := v.chooseProject(); err != nil {
 			return err
 		}
+		if v.Request().Method == http.MethodGet {
+			v.ctx = wire.LimitReads(v.Request(), v.actor)
+		}
 		return next(v)
 	}
 }

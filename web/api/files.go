@@ -26,6 +26,7 @@ func (a *API) routeFiles() {
 		route:    "GET /files/{id}",
 		id:       "download-file",
 		tag:      reviewsTag,
+		unpaged:  true,
 		summary:  "Download a file",
 		produces: []string{"application/octet-stream"},
 	}, a.downloadFile)

@@ -32,6 +32,7 @@ func (a *API) routeGate() {
 		route:   "GET /actions/{id}",
 		id:      "get-action",
 		tag:     gateTag,
+		unpaged: true,
 		summary: "Read an action, or wait for its outcome",
 		detail: "With wait, it answers once the action has succeeded or failed, its state has changed, " +
 			"or an operator has allowed a retry.",

@@ -8,6 +8,7 @@ func (a *API) routePressure() {
 		route:   "GET /pressure",
 		id:      "get-pressure",
 		tag:     tag,
+		unpaged: true,
 		summary: "Read the load on reviewers",
 	}, a.getPressure)
 	route(a, op{

@@ -17,7 +17,13 @@ const yamlType = "application/yaml"
 func (a *API) routeProject() {
 	const tag = "Project"
 	formats := []string{"application/json", yamlType}
-	route(a, op{route: "GET /me", id: "get-caller", tag: tag, summary: "Find out whose token this is"}, a.getCaller)
+	route(a, op{
+		route:   "GET /me",
+		id:      "get-caller",
+		tag:     tag,
+		unpaged: true,
+		summary: "Find out whose token this is",
+	}, a.getCaller)
 	route(a, op{
 		route:    "GET /policy",
 		id:       "get-policy",
@@ -40,8 +46,10 @@ func (a *API) routeProject() {
 		route:   "GET /events",
 		id:      "list-events",
 		tag:     tag,
+		unpaged: true,
 		summary: "Follow the project's log",
-		detail:  "With wait, it answers as soon as there is an event. next is always set: it is where to go on.",
+		detail: "With wait, it answers as soon as there is an event. next is always set: it is where to go on. " +
+			"A page of large events may be short; only an empty one means that there are no more.",
 	}, a.listEvents)
 }
 

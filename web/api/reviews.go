@@ -29,6 +29,7 @@ func (a *API) routeReviews() {
 		route:   "GET /reviews/{id}",
 		id:      "get-review",
 		tag:     reviewsTag,
+		unpaged: true,
 		summary: "Read a review, or wait for its decision",
 		detail:  "With wait, it answers as soon as the review is no longer pending, or when the wait ends.",
 	}, a.getReview)

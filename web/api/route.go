@@ -15,6 +15,7 @@ import (
 	"github.com/sluice-console/sluice/internal/exactjson"
 	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/store"
 	"github.com/sluice-console/sluice/web/wire"
 )
 
@@ -28,6 +29,10 @@ type op struct {
 	statuses []int    // of success, besides 200
 	accepts  []string // media types of a rawBody
 	produces []string // media types of a download
+	// unpaged is set on a GET that need not reserve memory for a whole page before it reads.
+	// Its answer is small, or is a body or events, which the store reserves for by their size.
+	// A route that can wait must set it, or it would hold the memory while it waits.
+	unpaged bool
 }
 
 // The statuses of a route that makes something: 201 at first, 200 for a repeat.
@@ -92,6 +97,9 @@ func (a *API) authenticate(ctx huma.Context, next func(huma.Context)) {
 		header:  exchange.Response().Header(),
 		status:  http.StatusOK,
 	}
+	if c.request.Method == http.MethodGet {
+		c.ctx = wire.LimitReads(c.request, actor)
+	}
 	next(huma.WithValue(ctx, callKey{}, c))
 }
 
@@ -105,15 +113,20 @@ func route[P, B, R any](a *API, o op, handle func(c *call, params P, body B) (R,
 	operation := a.describe(o, reflect.TypeFor[B](), reflect.TypeFor[R]())
 	huma.Register(a.huma, operation, func(ctx context.Context, params *P) (*response, error) {
 		c := ctx.Value(callKey{}).(*call)
-		result, err := serve(c, *params, handle)
+		result, err := serve(c, o, *params, handle)
 		return &response{func(out huma.Context) {
-			a.answer(humaecho.UnwrapV4(out).Response(), c.status, result, err)
+			a.answer(humaecho.UnwrapV4(out).Response(), c, result, err)
 		}}, nil
 	})
 }
 
 // serve reads a call's body and passes it to the handler.
-func serve[P, B, R any](c *call, params P, handle func(*call, P, B) (R, error)) (any, error) {
+func serve[P, B, R any](c *call, o op, params P, handle func(*call, P, B) (R, error)) (any, error) {
+	if !o.unpaged {
+		if err := store.ReserveMemory(c.ctx, store.PageBytes); err != nil { // It does nothing unless this is a GET.
+			return nil, err
+		}
+	}
 	var body B
 	if err := readBody(c.request, &body); err != nil {
 		return nil, err
@@ -152,7 +165,7 @@ func encode(result any) (download, error) {
 }
 
 // answer writes a handler's error if there is one, and otherwise its result.
-func (a *API) answer(w http.ResponseWriter, status int, result any, err error) {
+func (a *API) answer(w http.ResponseWriter, c *call, result any, err error) {
 	if err != nil {
 		wire.ProblemFor(err, a.q.Store.Logger()).Write(w)
 		return
@@ -167,6 +180,7 @@ func (a *API) answer(w http.ResponseWriter, status int, result any, err error) {
 		w.Header().Set("Content-Disposition", disposition)
 	}
 	w.Header().Set("Content-Type", file.mediaType)
-	w.WriteHeader(status)
+	wire.KeepAnswer(c.ctx, len(file.content))
+	w.WriteHeader(c.status)
 	_, _ = w.Write(file.content) // if the caller has gone, nobody is left to tell
 }

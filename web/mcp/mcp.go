@@ -56,6 +56,8 @@ func New(q *queue.Queue, tokens *wire.Tokens) *Handler {
 type call struct {
 	ctx   context.Context
 	actor policy.Actor
+	// reading takes the place of ctx in a tool that changes nothing. Its large reads wait for memory.
+	reading context.Context
 }
 
 type callKey struct{}
@@ -85,7 +87,8 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		wire.ProblemFor(err, h.q.Store.Logger()).Write(w)
 		return
 	}
-	authenticated := r.WithContext(context.WithValue(r.Context(), callKey{}, call{r.Context(), actor}))
+	c := call{ctx: r.Context(), actor: actor, reading: wire.LimitReads(r, actor)}
+	authenticated := r.WithContext(context.WithValue(r.Context(), callKey{}, c))
 	authenticated.Body = io.NopCloser(bytes.NewReader(body))
 	h.transport.ServeHTTP(w, authenticated)
 }

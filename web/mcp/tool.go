@@ -40,7 +40,11 @@ func add[In, Out any](h *Handler, server *sdk.Server, t tool, handle func(call, 
 				return h.refusal(err)
 			}
 		}
-		out, err := handle(ctx.Value(callKey{}).(call), in)
+		c := ctx.Value(callKey{}).(call)
+		if t.readOnly {
+			c.ctx = c.reading
+		}
+		out, err := handle(c, in)
 		if err != nil {
 			return h.refusal(err)
 		}

@@ -144,8 +144,11 @@ func (r *reservation) isGranted() bool {
 	}
 }
 
-// isWanted reports whether some request is waiting for the bytes that r holds.
+// isWanted reports whether some request is waiting for the bytes that r holds. It is false of nil.
 func (r *reservation) isWanted() bool {
+	if r == nil {
+		return false
+	}
 	a := r.from
 	a.mu.Lock()
 	defer a.mu.Unlock()

@@ -95,10 +95,11 @@ func (u upload) receive() ([]byte, error) {
 		return nil, err
 	}
 	u.exchange.body = reserved
-	rest := keepPace(u.exchange.Response, sent, reserved)
+	rest := &pacedReader{Reader: sent, exchange: u.exchange}
+	stopWatching := watch(rest.cutOffIfSlow)
 	body, err := u.readWhole(io.MultiReader(bytes.NewReader(start), rest), compressed)
-	if rest.stop() {
-		u.exchange.Response.Header().Set("Connection", "close")
+	if tooSlow := stopWatching(); tooSlow {
+		u.exchange.response.Header().Set("Connection", "close")
 		body, err = nil, errTooSlow
 	}
 	reserved.shrink(int64(len(body)))

@@ -13,14 +13,14 @@ import (
 type Exchange struct {
 	Actor policy.Actor // zero unless a token was accepted
 	Waits bool         // it holds one of the token's slots for waiting
-	// Response is set by the server. Without it, a slow sender cannot be cut off.
-	Response http.ResponseWriter
 
 	// open is set while the request counts among its token's open ones. See floodWatch.
-	open   bool
-	memory *memory
+	open     bool
+	response http.ResponseWriter // nil until Pace
+	memory   *memory
 	// These are nil unless the request has reserved from that allowance of its lane.
-	body, decoding *reservation
+	body, decoding, answer *reservation
+	answerSize             int // the most that LimitReads has reserved
 }
 
 type exchangeKey struct{}
@@ -64,10 +64,35 @@ func PrepareToWait(ctx context.Context) bool {
 	return true
 }
 
+// LimitReads returns the context in which to read the answer to a request that changes nothing.
+// A read of a large file or page then waits for memory as a large body does, and holds it until End.
+func LimitReads(r *http.Request, reader policy.Actor) context.Context {
+	exchange := exchangeOf(r.Context())
+	return store.WithReserver(r.Context(), func(size int) (err error) {
+		if size <= exchange.answerSize {
+			return nil
+		}
+		// Two requests that waited for more while they held some could wait for each other.
+		exchange.answer.release()
+		exchange.answerSize = 0
+		answers := exchange.memory.laneFor(r, reader).answers
+		exchange.answer, err = answers.reserve(r.Context(), holderOf(reader), int64(size))
+		if err != nil {
+			return err
+		}
+		exchange.answerSize = size
+		return nil
+	})
+}
+
+// KeepAnswer gives back the memory for reading, but for an answer of size bytes that is ready to send.
+func KeepAnswer(ctx context.Context, size int) { exchangeOf(ctx).answer.shrink(int64(size)) }
+
 // End gives back what the request held.
 func (t *Tokens) End(exchange *Exchange) {
 	exchange.decoding.release()
 	exchange.body.release()
+	exchange.answer.release()
 	if exchange.open {
 		t.floods.open.Release(exchange.Actor)
 	}

@@ -30,12 +30,13 @@ const (
 type lane struct {
 	bodies   *allowance // request bodies, inflated
 	decoding *allowance // an estimate of what a command makes of them
+	answers  *allowance // large files and pages that a GET reads, by their stored size
 }
 
 // memory bounds the bytes in flight in one process. The lanes share nothing, so a full one delays no other.
 type memory struct {
 	people lane
-	urgent lane // results, heartbeats and halts from machines, which wait as long as it takes
+	urgent lane // results, heartbeats and halts from machines, which are all POSTs and wait as long as it takes
 	others lane // the rest of what machines send, and strangers' forms
 }
 
@@ -44,6 +45,7 @@ func newMemory() *memory {
 		people: lane{
 			bodies:   newAllowance(48*mebibyte, 16*mebibyte, maxMemoryWait),
 			decoding: newAllowance(48*mebibyte, 32*mebibyte, maxMemoryWait),
+			answers:  newAllowance(48*mebibyte, 32*mebibyte, maxMemoryWait),
 		},
 		urgent: lane{
 			bodies:   newAllowance(16*mebibyte, 4*mebibyte, 0),
@@ -52,6 +54,7 @@ func newMemory() *memory {
 		others: lane{
 			bodies:   newAllowance(96*mebibyte, 32*mebibyte, maxMemoryWait),
 			decoding: newAllowance(96*mebibyte, 64*mebibyte, maxMemoryWait),
+			answers:  newAllowance(48*mebibyte, 32*mebibyte, maxMemoryWait),
 		},
 	}
 }

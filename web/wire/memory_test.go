@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/sluice-console/sluice/internal/clock"
 	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/store"
 )
 
 // fixture serves requests inside a synctest bubble, where time.Sleep moves a fake clock.
@@ -33,7 +35,10 @@ func withFixture(t *testing.T, test func(t *testing.T, f *fixture)) {
 		}
 		m := f.tokens.memory
 		for _, l := range []lane{m.people, m.urgent, m.others} {
-			for _, a := range []*allowance{l.bodies, l.decoding} {
+			for _, a := range []*allowance{l.bodies, l.decoding, l.answers} {
+				if a == nil {
+					continue
+				}
 				if a.used != 0 || len(a.held)+len(a.waiting) != 0 {
 					t.Errorf("%d bytes were not given back: %v", a.used, a.held)
 				}
@@ -92,7 +97,7 @@ func (f *fixture) start(sender policy.Actor, r *http.Request) *call {
 	c := &call{ResponseRecorder: httptest.NewRecorder()}
 	c.request, c.exchange = f.tokens.Begin(r.WithContext(ctx))
 	c.exchange.Actor = sender
-	c.exchange.Response = c
+	c.exchange.Pace(c)
 	c.end = func() {
 		hangUp()
 		_ = r.Body.Close()
@@ -289,6 +294,71 @@ func TestTheHolderWithLeastGoesNext(t *testing.T) {
 		synctest.Wait()
 		if len(granted) != 2 {
 			t.Errorf("%d requests were granted, want both", len(granted))
+		}
+	})
+}
+
+// stalledReader is a caller that takes none of its answer until it is cut off.
+type stalledReader struct {
+	http.ResponseWriter
+	cutOff chan struct{}
+}
+
+func (s stalledReader) Write([]byte) (int, error) {
+	<-s.cutOff
+	return 0, os.ErrDeadlineExceeded
+}
+
+func (s stalledReader) SetWriteDeadline(time.Time) error {
+	close(s.cutOff)
+	return nil
+}
+
+func TestAStalledDownloadIsCutOffOnlyWhenItsMemoryIsWanted(t *testing.T) {
+	withFixture(t, func(t *testing.T, f *fixture) {
+		ended := make(chan error, 2)
+		download := func(w http.ResponseWriter) {
+			r, exchange := f.tokens.Begin(httptest.NewRequest(http.MethodGet, "/api/v1/files/1", nil))
+			defer f.tokens.End(exchange)
+			if err := store.ReserveMemory(LimitReads(r, agent("a")), 2*MaxFile); err != nil {
+				ended <- err
+				return
+			}
+			_, err := exchange.Pace(w).Write(fullFile[:MaxJSON])
+			ended <- err
+		}
+		go download(stalledReader{httptest.NewRecorder(), make(chan struct{})})
+		time.Sleep(10 * paceInterval)
+		synctest.Wait()
+		go download(httptest.NewRecorder())
+		synctest.Wait()
+		if len(ended) > 0 {
+			t.Fatalf("a download ended early, with %v", <-ended)
+		}
+		if stalled, next := <-ended, <-ended; !errors.Is(stalled, os.ErrDeadlineExceeded) || next != nil {
+			t.Errorf("the stalled download ended with %v, and the next with %v", stalled, next)
+		}
+		synctest.Wait()
+	})
+}
+
+func TestAReadKeepsItsLargestReservationUntilItsAnswerIsReady(t *testing.T) {
+	withFixture(t, func(t *testing.T, f *fixture) {
+		r, exchange := f.tokens.Begin(httptest.NewRequest(http.MethodGet, "/api/v1/reviews", nil))
+		defer f.tokens.End(exchange)
+		ctx := LimitReads(r, agent("a"))
+		answers := f.tokens.memory.others.answers
+		for _, size := range []int{MaxJSON, store.PageBytes, MaxJSON} {
+			if err := store.ReserveMemory(ctx, size); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if answers.used != store.PageBytes {
+			t.Errorf("the read holds %d bytes, want a page", answers.used)
+		}
+		KeepAnswer(ctx, 100)
+		if answers.used != 100 {
+			t.Errorf("an answer of 100 bytes holds %d", answers.used)
 		}
 	})
 }

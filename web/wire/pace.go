@@ -3,13 +3,14 @@ package wire
 import (
 	"io"
 	"net/http"
+	"slices"
 	"sync/atomic"
 	"time"
 
 	"github.com/sluice-console/sluice/internal/problem"
 )
 
-// While another request waits for its memory, a sender must deliver paceBytes in each paceInterval.
+// While another request waits for its memory, a caller must send or take paceBytes in each paceInterval.
 // That is a third of the speed that the largest upload needs in any case.
 const (
 	paceBytes    = 128 << 10
@@ -19,43 +20,90 @@ const (
 var errTooSlow = problem.New(problem.Unavailable, "overloaded",
 	"the body came too slowly while other requests were waiting; try again").After(time.Second)
 
-// pacedReader reads a body for which memory is reserved. It cuts off a slow sender if that memory is wanted.
-type pacedReader struct {
-	body     io.Reader
-	received atomic.Int64 // since the last check
-	finished chan struct{}
-	tooSlow  chan bool
+// longAgo is a deadline that ends a blocked read or write at once.
+var longAgo = time.Unix(1, 0)
+
+// watch calls cutOff after each paceInterval, until it returns true or stop is called.
+// stop reports whether it has returned true. The caller must call stop once.
+func watch(cutOff func() bool) (stop func() bool) {
+	finished := make(chan struct{})
+	wasCut := make(chan bool, 1)
+	go func() {
+		defer close(wasCut)
+		for {
+			select {
+			case <-finished:
+				return
+			case <-time.After(paceInterval):
+			}
+			if cutOff() {
+				wasCut <- true
+				return
+			}
+		}
+	}()
+	return func() bool {
+		close(finished)
+		return <-wasCut
+	}
 }
 
-// keepPace starts to watch a body. The caller must call stop.
-func keepPace(w http.ResponseWriter, body io.Reader, reserved *reservation) *pacedReader {
-	p := &pacedReader{body: body, finished: make(chan struct{}), tooSlow: make(chan bool)}
-	go func() { p.tooSlow <- p.watch(w, reserved) }()
-	return p
+// pacedReader reads a body for which memory is reserved.
+type pacedReader struct {
+	io.Reader
+	exchange *Exchange
+	received atomic.Int64 // since the last check
 }
 
 func (p *pacedReader) Read(buffer []byte) (int, error) {
-	n, err := p.body.Read(buffer)
+	n, err := p.Reader.Read(buffer)
 	p.received.Add(int64(n))
 	return n, err
 }
 
-// watch reports whether it has cut the sender off. A deadline in the past ends the read that is blocked.
-func (p *pacedReader) watch(w http.ResponseWriter, reserved *reservation) bool {
-	for {
-		select {
-		case <-p.finished:
-			return false
-		case <-time.After(paceInterval):
-		}
-		if p.received.Swap(0) < paceBytes && reserved.isWanted() {
-			return http.NewResponseController(w).SetReadDeadline(time.Unix(1, 0)) == nil
-		}
+// cutOffIfSlow ends the reading if too little has come since the last call, and the memory is wanted.
+func (p *pacedReader) cutOffIfSlow() bool {
+	if p.received.Swap(0) >= paceBytes || !p.exchange.body.isWanted() {
+		return false
 	}
+	return http.NewResponseController(p.exchange.response).SetReadDeadline(longAgo) == nil
 }
 
-// stop ends the watch, and reports whether the sender was cut off.
-func (p *pacedReader) stop() (tooSlow bool) {
-	close(p.finished)
-	return <-p.tooSlow
+// Pace returns the writer to answer through in place of w.
+// It lets the exchange cut off a slow caller whose memory other requests are waiting for.
+func (e *Exchange) Pace(w http.ResponseWriter) http.ResponseWriter {
+	e.response = w
+	return pacedWriter{w, e}
+}
+
+type pacedWriter struct {
+	http.ResponseWriter
+	exchange *Exchange
+}
+
+// Unwrap lets an http.ResponseController reach the connection.
+func (w pacedWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
+
+func (w pacedWriter) Write(data []byte) (int, error) {
+	if w.exchange.body == nil && w.exchange.answer == nil {
+		return w.ResponseWriter.Write(data)
+	}
+	written := 0
+	for piece := range slices.Chunk(data, paceBytes) {
+		stop := watch(w.cutOffIfWanted)
+		n, err := w.ResponseWriter.Write(piece)
+		stop()
+		written += n
+		if err != nil {
+			return written, err
+		}
+	}
+	return written, nil
+}
+
+func (w pacedWriter) cutOffIfWanted() bool {
+	if !w.exchange.body.isWanted() && !w.exchange.answer.isWanted() {
+		return false
+	}
+	return http.NewResponseController(w.ResponseWriter).SetWriteDeadline(longAgo) == nil
 }
