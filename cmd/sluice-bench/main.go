@@ -50,6 +50,7 @@ var parts = []struct {
 	{"floods", (*bench).floods},
 	{"holds", (*bench).holds},
 	{"idle", (*bench).idle},
+	{"memory", (*bench).memory},
 }
 
 func main() {
