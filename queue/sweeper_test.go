@@ -20,6 +20,7 @@ import (
 	"github.com/sluice-console/sluice/queue/incident"
 	"github.com/sluice-console/sluice/queue/notify/notifytest"
 	"github.com/sluice-console/sluice/queue/notify/outbound"
+	"github.com/sluice-console/sluice/queue/pressure"
 	"github.com/sluice-console/sluice/queue/queuetest"
 	"github.com/sluice-console/sluice/queue/report/dsse"
 	"github.com/sluice-console/sluice/queue/report/reporttest"
@@ -182,6 +183,22 @@ func TestARestingProjectIsSweptOnTimeForAnotherProcesssWork(t *testing.T) {
 	}
 }
 
+func TestARestingProjectNoticesAGrantThatHasLapsed(t *testing.T) {
+	eachClockFixture(t, func(t *testing.T, f clockFixture) {
+		request := pressure.Request{Key: "k", Count: 2, TTL: duration.Duration(10 * time.Second)}
+		_, _, err := f.Pressure.Admit(t.Context(), f.agent, request)
+		f.OK(err)
+		rest(f.World)
+		before := f.Pressure.Latest(f.Project).Admitted
+
+		f.Clock.Advance(10 * time.Second)
+		f.OK(f.Round(t.Context()))
+		if after := f.Pressure.Latest(f.Project).Admitted; before != 2 || after != 0 {
+			t.Errorf("the places admitted went from %d to %d, want from 2 to 0", before, after)
+		}
+	})
+}
+
 // A restore needs every server to be stopped, so this is also how a restored project is swept.
 func TestANewProcessSweepsEveryProjectAtOnce(t *testing.T) {
 	eachClockFixture(t, func(t *testing.T, f clockFixture) {
@@ -279,7 +296,7 @@ func TestARestingProjectNoticesAClockThatWentBack(t *testing.T) {
 }
 
 func TestARestingProjectHearsThatTheAccountsSteppedBack(t *testing.T) {
-	eachClockFixture(t, func(t *testing.T, f clockFixture) {
+	eachClockFixture(t, func(_ *testing.T, f clockFixture) {
 		rest(f.World)
 		f.replica(day).Agent("added-while-fast")
 		rest(f.World)

@@ -78,12 +78,11 @@ func TestTimeSpentOnTheRowsDoesNotCountAgainstARead(t *testing.T) {
 	st := storetest.Postgres(t).Open(t)
 	st.SetReadTimeout(timeout)
 	rows := 0
-	visit := func(store.Row) error {
+	visit := func(row store.Row) error {
 		if rows == 0 {
 			time.Sleep(timeout + 100*time.Millisecond)
 		}
-		rows++
-		return nil
+		return row.Scan(&rows) // Each row holds its own number.
 	}
 	err := st.Snapshot(t.Context(), func(r store.Reader) error {
 		return r.Each(visit, "SELECT generate_series(1, 10000)")
