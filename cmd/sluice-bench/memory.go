@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"compress/gzip"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -37,6 +38,8 @@ func (b *bench) memory() error {
 		{"%d exports of empty spans", 24, sluice.exportEmptySpans},
 		{"%d batches of large alerts", 25, sluice.repeatLargeAlerts},
 		{"%d senders of 900 kB reviews", 256, sluice.submitLargeReviews},
+		{"%d readers of 900 kB reviews", 64, sluice.listLargeReviews},
+		{"%d connections of one token", 9000, sluice.floodWithReviews},
 	} {
 		count := max(2, c.count*min(b.Large, fullSize)/fullSize)
 		what := fmt.Sprintf(c.what, count)
@@ -262,4 +265,22 @@ func (s sluice) submitLargeReviews(count int) (string, error) {
 			return []string{start, text, `"}}}`}
 		},
 	})
+}
+
+func (s sluice) listLargeReviews(count int) (string, error) {
+	if _, err := s.submitLargeReviews(3); err != nil {
+		return "", err
+	}
+	const path = "/api/v1/reviews"
+	return s.send(crowd{connections: count, rounds: 1, header: s.agent, method: "GET", path: path, want: http.StatusOK})
+}
+
+func (s sluice) floodWithReviews(count int) (string, error) {
+	ctx, stop := context.WithTimeout(context.Background(), 20*time.Second)
+	defer stop()
+	accepted := flood{connections: count, body: reviewBody}.run(ctx, s)
+	if accepted == 0 {
+		return "", errors.New("every request was refused")
+	}
+	return fmt.Sprintf("%d reviews accepted", accepted), nil
 }
