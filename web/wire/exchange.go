@@ -19,8 +19,8 @@ type Exchange struct {
 	response http.ResponseWriter // nil until Pace
 	memory   *memory
 	// These are nil unless the request has reserved from that allowance of its lane.
-	body, decoding, answer *reservation
-	answerSize             int // the most that LimitReads has reserved
+	turn, body, decoding, answer *reservation
+	answerSize                   int // the most that LimitReads has reserved
 }
 
 type exchangeKey struct{}
@@ -49,9 +49,12 @@ func exchangeOf(ctx context.Context) *Exchange {
 	return &Exchange{memory: newMemory()}
 }
 
-// Answering gives back the memory for decoding. The server calls it as the answer begins.
+// Answering gives back the turn and the memory for decoding. The server calls it as the answer begins.
 // The body's own reservation stays until End, and stands for an answer that echoes the body.
-func (e *Exchange) Answering() { e.decoding.release() }
+func (e *Exchange) Answering() {
+	e.decoding.release()
+	e.turn.release()
+}
 
 // PrepareToWait gives back the memory for decoding before a request waits for a person, and reports whether it may
 // wait. A request with a large body may not, since it would keep that body in memory all the while.
@@ -90,6 +93,7 @@ func KeepAnswer(ctx context.Context, size int) { exchangeOf(ctx).answer.shrink(i
 
 // End gives back what the request held.
 func (t *Tokens) End(exchange *Exchange) {
+	exchange.turn.release()
 	exchange.decoding.release()
 	exchange.body.release()
 	exchange.answer.release()

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"bytes"
+	"math"
 	"net/http"
 	"time"
 
@@ -17,6 +18,10 @@ const (
 	// maxMemoryWait is how long a request waits for each reservation before it gets 503.
 	maxMemoryWait = 15 * time.Second
 
+	// turnsPerToken is how many of a machine token's commands are handled at once in each lane.
+	// The rest wait unread, where they take far less memory than they would while waiting for the writer.
+	turnsPerToken = 512
+
 	// A body is copied as it is decoded, checked, stored and echoed. Each item in it also becomes a Go value.
 	copiesOfBody = 4
 	bytesPerItem = 128
@@ -24,10 +29,11 @@ const (
 
 // lane is the memory for one class of requests.
 //
-// A request reserves from bodies before its body is read, and then from decoding before the body is decoded.
-// It never waits for the first while it holds the second, so requests cannot deadlock. Decoding is reserved only
-// after the whole body has come, and is released as the answer begins, so a slow network does not hold it.
+// A request takes a turn, reserves from bodies before its body is read, and then from decoding before the body is
+// decoded. It always goes in that order, so requests cannot deadlock. Decoding is reserved only after the whole body
+// has come, and is released as the answer begins, so a slow network does not hold it.
 type lane struct {
+	turns    *allowance // counts the requests of machines, not bytes
 	bodies   *allowance // request bodies, inflated
 	decoding *allowance // an estimate of what a command makes of them
 	answers  *allowance // large files and pages that a GET reads, by their stored size
@@ -48,10 +54,12 @@ func newMemory() *memory {
 			answers:  newAllowance(48*mebibyte, 32*mebibyte, maxMemoryWait),
 		},
 		urgent: lane{
+			turns:    newAllowance(math.MaxInt32, turnsPerToken, 0),
 			bodies:   newAllowance(16*mebibyte, 4*mebibyte, 0),
 			decoding: newAllowance(24*mebibyte, 8*mebibyte, 0),
 		},
 		others: lane{
+			turns:    newAllowance(math.MaxInt32, turnsPerToken, 0),
 			bodies:   newAllowance(96*mebibyte, 32*mebibyte, maxMemoryWait),
 			decoding: newAllowance(96*mebibyte, 64*mebibyte, maxMemoryWait),
 			answers:  newAllowance(48*mebibyte, 32*mebibyte, maxMemoryWait),
@@ -69,6 +77,16 @@ func (m *memory) laneFor(r *http.Request, sender policy.Actor) lane {
 	default:
 		return m.others
 	}
+}
+
+// takeTurn waits until fewer than turnsPerToken of the sender's commands are being handled. It refuses none.
+// People take no turns, and nor do reads and waits, which have their own limits.
+func (e *Exchange) takeTurn(r *http.Request) (err error) {
+	if e.Actor.IsPerson() || e.Waits || r.Method == http.MethodGet {
+		return nil
+	}
+	e.turn, err = e.memory.laneFor(r, e.Actor).turns.reserve(r.Context(), holderOf(e.Actor), 1)
+	return err
 }
 
 // ItemCounter says how many values a body will decode into, without decoding it. It may refuse the body.

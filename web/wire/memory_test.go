@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -35,7 +36,7 @@ func withFixture(t *testing.T, test func(t *testing.T, f *fixture)) {
 		}
 		m := f.tokens.memory
 		for _, l := range []lane{m.people, m.urgent, m.others} {
-			for _, a := range []*allowance{l.bodies, l.decoding, l.answers} {
+			for _, a := range []*allowance{l.turns, l.bodies, l.decoding, l.answers} {
 				if a == nil {
 					continue
 				}
@@ -359,6 +360,51 @@ func TestAReadKeepsItsLargestReservationUntilItsAnswerIsReady(t *testing.T) {
 		KeepAnswer(ctx, 100)
 		if answers.used != 100 {
 			t.Errorf("an answer of 100 bytes holds %d", answers.used)
+		}
+	})
+}
+
+func TestATokensCommandsTakeTurnsAndDelayNobodyElse(t *testing.T) {
+	withFixture(t, func(t *testing.T, f *fixture) {
+		var exchanges []*Exchange
+		var admitted atomic.Int64
+		send := func(sender policy.Actor, r *http.Request) (wasAdmitted bool) {
+			before := admitted.Load()
+			r, exchange := f.tokens.Begin(r)
+			exchanges = append(exchanges, exchange)
+			go func() {
+				if err := f.tokens.admit(r, sender); err != nil {
+					t.Error(err)
+				}
+				admitted.Add(1)
+			}()
+			synctest.Wait()
+			return admitted.Load() > before
+		}
+		for range turnsPerToken {
+			send(agent("a"), post("/api/v1/reviews", nil))
+		}
+		if send(agent("a"), post("/api/v1/reviews", nil)) {
+			t.Error("a command was admitted with no turn free")
+		}
+		for name, wasAdmitted := range map[string]bool{
+			"its result":    send(agent("a"), post("/api/v1/actions/1/result", nil)),
+			"its read":      send(agent("a"), httptest.NewRequest(http.MethodGet, "/api/v1/me", nil)),
+			"another token": send(agent("b"), post("/api/v1/reviews", nil)),
+			"a person":      send(dana, post("/api/v1/reviews", nil)),
+		} {
+			if !wasAdmitted {
+				t.Errorf("%s had to wait", name)
+			}
+		}
+
+		exchanges[0].Answering()
+		synctest.Wait()
+		if int(admitted.Load()) != len(exchanges) {
+			t.Error("the waiting command did not get the turn that an answer freed")
+		}
+		for _, exchange := range exchanges {
+			f.tokens.End(exchange)
 		}
 	})
 }

@@ -77,7 +77,10 @@ func (t *Tokens) admit(r *http.Request, actor policy.Actor) error {
 	exchange.Actor = actor
 	refusal := t.holdToLimits(r, exchange)
 	t.watchForFlood(r.Context(), exchange, refusal != nil)
-	return refusal
+	if refusal != nil {
+		return refusal
+	}
+	return exchange.takeTurn(r)
 }
 
 func (t *Tokens) holdToLimits(r *http.Request, exchange *Exchange) error {
