@@ -8,10 +8,17 @@ import (
 	"github.com/sluice-console/sluice/store"
 )
 
-// LatestStatus is Latest for an actor. Unlike Status it runs no query, and may be one sweep old.
+// mostMeasuredForPage bounds the pending reviews that a page measures for itself, since that reads half of them.
+const mostMeasuredForPage = 1000
+
+// LatestStatus is Status for a page, at a bounded cost. For a very long queue it gives Latest instead.
 func (s *Service) LatestStatus(ctx context.Context, actor policy.Actor) (Status, error) {
-	return policy.Query(ctx, s.guard, actor, policy.Read, func(store.Reader) (Status, error) {
-		return s.Latest(actor.Project), nil
+	return policy.Query(ctx, s.guard, actor, policy.Read, func(r store.Reader) (Status, error) {
+		if latest := s.Latest(actor.Project); latest.Pending > mostMeasuredForPage {
+			return latest, nil
+		}
+		status, _, err := s.measure(r, actor.Project, s.guard.Store().Now())
+		return status, err
 	})
 }
 
