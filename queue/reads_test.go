@@ -46,7 +46,7 @@ func readAsPagesDo(w *queuetest.World, actor policy.Actor) map[string]error {
 		"Gate.FindByKey":            byKeyErr,
 		"Gate.HaltsOn":              errorOf(w.Gate.HaltsOn(ctx, actor, gate.Target{})),
 		"Gate.DoubtsByVendor":       errorOf(w.Gate.DoubtsByVendor(ctx, actor)),
-		"Gate.SettledSince":         errorOf(w.Gate.SettledSince(ctx, actor, now)),
+
 		"Incidents.Find":            errorOf(w.Incidents.Find(ctx, actor, "id")),
 		"Incidents.Summary":         errorOf(w.Incidents.Summary(ctx, actor, "id")),
 		"Incidents.AtVendor":        errorOf(w.Incidents.AtVendor(ctx, actor, "vendor")),

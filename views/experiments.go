@@ -26,9 +26,6 @@ type PlanHistory struct {
 	RevisionsCursor, RunsCursor string
 }
 
-// qualificationTopics are the events that can change whether a report or a release qualifies.
-const qualificationTopics = "report. plan. finding. signing_key. policy."
-
 func (l ExperimentList) tabs(current string) []tab {
 	all := []tab{
 		{label: "Reports", href: "/experiments"},

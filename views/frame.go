@@ -23,7 +23,9 @@ type Frame struct {
 	Now       time.Time
 	PublicURL string
 	Page      string // the address at which this page can be fetched again
-	Refresh   string // where its live regions are fetched, if not at Page
+	Refresh   string // where it is fetched to bring it up to date, if not at Page
+	Shows     Shows
+	Departed  []string // the keys of the rows that are rendered only because the person still has them in view
 	Flash     string
 	Refusal   *Refusal
 }

@@ -15,16 +15,15 @@ import (
 	"github.com/sluice-console/sluice/store"
 )
 
-// incidentWorkTopics are the events that can change an incident's impact, safe state or next actions.
-const incidentWorkTopics = incidentTopics + " traces. action. breaker. halt. review. budget."
-
 const timelineShown = 60
 
 // Incident is the data of an incident's page.
 type Incident struct {
 	incident.Story
-	Operators  []string
-	KindsShown int // how many kinds of alert the page in view has rows for
+	Operators []string
+
+	// Deprecated: no page reads it.
+	KindsShown int
 }
 
 // IncidentAlerts is a page of an incident's alerts.
@@ -41,10 +40,8 @@ func (a IncidentAlerts) pages() (first, next string) {
 	return pick(a.Cursor != "", link(""), ""), pick(a.Alerts.Next != "", link(a.Alerts.Next), "")
 }
 
-// RefreshLink says how many rows the page has, so that a refresh can tell of more without adding them.
-func (i Incident) RefreshLink() string {
-	return Link(i.path(""), "kinds", strconv.Itoa(i.KindsShown))
-}
+// RefreshLink is the address at which the page is brought up to date.
+func (i Incident) RefreshLink() string { return i.path("") }
 
 func (i Incident) path(action string) string { return incident.Path(i.ID) + action }
 

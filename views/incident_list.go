@@ -2,23 +2,22 @@ package views
 
 import (
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/sluice-console/sluice/internal/words"
 	"github.com/sluice-console/sluice/queue/incident"
 )
 
-// incidentTopics are the events that can change what the list shows of an incident.
-const incidentTopics = "incident. alerts."
-
 // IncidentList is the data of /incidents.
 type IncidentList struct {
 	Tab, Trace   string
 	Cursor, Next string
 	Rows         []IncidentRow
-	Arrivals     []incident.Summary // incidents that have come since the page in view was loaded
-	Seq          int64              // the last event before the page was read
+
+	// Deprecated: no page reads it.
+	Arrivals []incident.Summary
+	// Deprecated: no page reads it.
+	Seq int64
 }
 
 // IncidentRow is an incident in the place where it was listed, which may be that of one since merged into it.
@@ -41,18 +40,12 @@ func (l IncidentList) Filter(person string) incident.Filter {
 	}
 }
 
-func (l IncidentList) link(cursor string, more ...string) string {
-	return Link("/incidents", append([]string{"tab", l.Tab, "trace", l.Trace, "cursor", cursor}, more...)...)
+func (l IncidentList) link(cursor string) string {
+	return Link("/incidents", "tab", l.Tab, "trace", l.Trace, "cursor", cursor)
 }
 
-// RefreshLink names the rows in view, so that a refresh can keep them where they are.
-func (l IncidentList) RefreshLink() string {
-	shown := make([]string, len(l.Rows))
-	for n, row := range l.Rows {
-		shown[n] = row.ListedAs
-	}
-	return l.link(l.Cursor, "shown", strings.Join(shown, " "), "since", strconv.FormatInt(l.Seq, 10))
-}
+// RefreshLink is the address at which the list is brought up to date.
+func (l IncidentList) RefreshLink() string { return l.link(l.Cursor) }
 
 func (l IncidentList) tabs(unresolved int) []tab {
 	current := func(name string) bool { return l.Trace == "" && l.Tab == name }
@@ -67,8 +60,8 @@ func (l IncidentList) pages() (first, next string) {
 	return pick(l.Cursor != "", l.link(""), ""), pick(l.Next != "", l.link(l.Next), "")
 }
 
-func (l IncidentList) news() string {
-	return strconv.Itoa(len(l.Arrivals)) + " new: " + words.Clip(Visible(l.Arrivals[0].Title), 60)
+func (r IncidentRow) urgency() string {
+	return pick(r.Unresolved() && r.Severity == incident.Critical, "critical", "")
 }
 
 func severityBadge(severity incident.Severity) Badge {

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/a-h/templ"
+
 	"github.com/sluice-console/sluice/internal/risk"
 	"github.com/sluice-console/sluice/internal/words"
 	"github.com/sluice-console/sluice/policy"
@@ -159,3 +161,11 @@ func dueTone(frame Frame, r review.Review) Tone {
 
 const firstReview = `{"key": "hello", "title": "Send the welcome e-mail", ` +
 	`"action": {"name": "email.send", "args": {"to": "team@example.org"}}}`
+
+// showsFirstPlaces reports whether an irreversible review that arrives would be listed in this view.
+func (q Queue) showsFirstPlaces() bool {
+	return (q.Tab == TabAll || q.Tab == TabForYou) && q.Place == Place{Tab: q.Place.Tab}
+}
+
+// foldAttributes marks a folded row, which is known by where it leads.
+func foldAttributes(path string) templ.Attributes { return row("reviews", path) }

@@ -27,6 +27,13 @@ func (s *Server) showBatch(v *visit) (err error) {
 	if err != nil {
 		return err
 	}
+	idOf := func(r review.Detail) string { return r.ID }
+	page.Candidates.Items, err = withDeparted(v, page.Candidates.Items, idOf, func(id string) (review.Detail, error) {
+		return s.q.Reviews.Get(v.ctx, v.actor, id, 0)
+	})
+	if err != nil {
+		return err
+	}
 	page.Total, err = s.q.Reviews.FoldSize(v.ctx, v.actor, page.Category)
 	if err != nil {
 		return err

@@ -121,8 +121,8 @@ func TestOnCallFollowsAnOutageFromItsAlertToItsEnd(t *testing.T) {
 		Severity: client.SeverityInfo,
 		Summary:  "The archive <b>disk</b>\u202e is 80% full",
 	})
-	b.Sees("#incident-arrivals", "3 new: Calls to acme-render")
-	b.FollowByKeys("3 new")
+	b.Sees("tbody tr", "Critical") // An empty list fills itself, and later arrivals wait.
+	b.CatchUp()
 	b.Inspect("incidents")
 
 	rows := `[...document.querySelectorAll("tbody tr")].map(row => row.id)`
@@ -132,7 +132,7 @@ func TestOnCallFollowsAnOutageFromItsAlertToItsEnd(t *testing.T) {
 		client.Alert{Name: "Late"},
 	)
 	b.Sees("tbody tr:last-child", "Resolved")
-	b.Sees("#incident-arrivals", "1 new: Late")
+	b.Sees("#arrivals", "1 new: Late")
 	if after := b.Eval(rows); after != before {
 		t.Errorf("a push changed the rows from %s to %s", before, after)
 	}
@@ -155,7 +155,7 @@ func TestOnCallFollowsAnOutageFromItsAlertToItsEnd(t *testing.T) {
 	f.alert(client.Alert{Name: "QueueDeep", RootTraceID: outageRoot})
 	b.Sees("#incident-safety", "Contained")
 	b.Sees("#incident-impact", "$2.50")
-	b.Sees("#more-kinds", "1 new kind")
+	b.Sees("#arrivals", "1 new")
 	if got := b.Eval(`document.querySelector("textarea[name=note]").value`); got != "half a thou" {
 		t.Errorf("a push left the note as %q", got)
 	}

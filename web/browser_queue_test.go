@@ -143,7 +143,7 @@ func TestTwoPeopleReachAQuorumAndSeeEachOthersVotes(t *testing.T) {
 	dana.Follow("Approve…")
 	dana.Follow("Approve episode.publish")
 
-	omar.Sees(".changed", "Approved: by dana")
+	omar.Sees(".review .notice", "Approved by")
 	omar.Sees(".timeline", "dana approved")
 	if got := s.Review(review.ID); got.State != "approved" || len(got.Votes) != 2 {
 		t.Errorf("the review is %s with %d votes", got.State, len(got.Votes))
@@ -168,7 +168,7 @@ func TestFortyCandidatesAreSettledInOneBatch(t *testing.T) {
 	b.Fill("[name=rest]", "approve")
 	b.Sees("#record", "Approve 40")
 	submit(s, agent, release("urgent"))
-	b.Sees("#arrivals", "1 irreversible: Publish episode 4")
+	b.Sees("#urgent", "1 irreversible: Publish episode 4")
 
 	b.Loads(func() { b.Eval("void setTimeout(() => location.reload())") })
 	if got := b.Text("#record"); got != "Approve 3" {
@@ -231,7 +231,7 @@ func TestEveryFormOfTheQueueWorksByKeyboardWithNoScript(t *testing.T) {
 
 	b.Sees("h1", "Compare 3 previs reviews") // what comes next is a batch, so it opens as one
 	write("Unmark", webtest.Down)
-	write("Unmarked, of these 3", webtest.Down)
+	write("Unmarked on this page", webtest.Down)
 	write("Note", "Too dark"+webtest.Enter) // which must not send the form
 	b.FollowByKeys("Record the decisions")
 	b.Sees("[role=status]", "1 approved and 2 rejected")

@@ -112,12 +112,12 @@ func TestAPushNeverMovesTheListOrTakesAKeystroke(t *testing.T) {
 		Args:     []byte(`{"to": "omar"}`),
 	})
 	s.OK(err)
-	b.Sees(".changed", "This review has changed")
+	b.Sees(".changed", "This has changed since you opened it")
 	got := b.Eval(`[...document.querySelectorAll(".row-link")].map(a => a.innerText) + " " + document.activeElement.name`)
 	if got != "First,Second note" {
 		t.Errorf("the rows and the focus are: %s", got)
 	}
-	b.Follow("Read it again")
+	b.Click(".changed button", "I have read it again")
 	b.Sees(".diff", `"to": "omar"`)
 	b.Until(`document.querySelector("[name=note]").value.includes("half a note")`)
 

@@ -36,9 +36,6 @@ func (v *visit) setCookie(name, value string, lifetime time.Duration) {
 
 func (v *visit) dropCookie(name string) { v.setCookie(name, "", -time.Second) }
 
-// isRefresh is true when a page fetches itself in the background, which must leave the cookies alone.
-func (v *visit) isRefresh() bool { return v.Request().Header.Get("Sluice-Refresh") != "" }
-
 func (v *visit) takeFlash() string {
 	flash, _ := url.QueryUnescape(v.cookie(flashCookie))
 	if flash == "" || v.isRefresh() {

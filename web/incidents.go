@@ -2,8 +2,6 @@ package web
 
 import (
 	"net/http"
-	"slices"
-	"strings"
 
 	"github.com/labstack/echo/v4"
 
@@ -35,40 +33,25 @@ func (s *Server) routeIncidents() {
 }
 
 func (s *Server) showIncidents(v *visit) error {
-	page := views.IncidentList{Tab: v.field("tab"), Trace: v.field("trace"), Cursor: v.field("cursor"), Seq: v.frame.Seq}
+	page := views.IncidentList{Tab: v.field("tab"), Trace: v.field("trace"), Cursor: v.field("cursor")}
 	listed, err := s.q.Incidents.List(v.ctx, v.actor, page.Filter(v.actor.Name), store.Paging{Cursor: page.Cursor})
 	if err != nil {
 		return err
 	}
 	page.Next = listed.Next
-	if v.isRefresh() {
-		if err := v.keepIncidentRows(&page, listed.Items); err != nil {
-			return err
-		}
-	} else {
-		for _, i := range listed.Items {
-			page.Rows = append(page.Rows, views.IncidentRow{ListedAs: i.ID, Summary: i})
-		}
+	for _, i := range listed.Items {
+		page.Rows = append(page.Rows, views.IncidentRow{ListedAs: i.ID, Summary: i})
+	}
+	listedAs := func(row views.IncidentRow) string { return row.ListedAs }
+	page.Rows, err = withDeparted(v, page.Rows, listedAs, func(id string) (views.IncidentRow, error) {
+		summary, err := s.q.Incidents.Summary(v.ctx, v.actor, id)
+		return views.IncidentRow{ListedAs: id, Summary: summary}, err
+	})
+	if err != nil {
+		return err
 	}
 	v.frame.Refresh = page.RefreshLink()
 	return v.render(views.IncidentsPage(page))
-}
-
-// keepIncidentRows brings up to date the rows that a page already shows, and sets aside what has arrived since.
-func (v *visit) keepIncidentRows(page *views.IncidentList, listed []incident.Summary) error {
-	shown := strings.Fields(v.field("shown"))
-	for _, id := range shown[:min(len(shown), store.DefaultLimit)] {
-		i, err := v.server.q.Incidents.Summary(v.ctx, v.actor, id)
-		if err != nil {
-			return err
-		}
-		page.Rows = append(page.Rows, views.IncidentRow{ListedAs: id, Summary: i})
-	}
-	since := int64(v.number("since"))
-	page.Arrivals = slices.DeleteFunc(listed, func(i incident.Summary) bool {
-		return i.MovedSeq <= since || slices.Contains(shown, i.ID)
-	})
-	return nil
 }
 
 // incidentStory reads the incident in the path, from whichever of the person's projects has it.
@@ -91,10 +74,6 @@ func (s *Server) showIncident(v *visit) (err error) {
 	page.Operators, err = s.q.Incidents.Operators(v.ctx, v.actor)
 	if err != nil {
 		return err
-	}
-	page.KindsShown = len(page.Kinds)
-	if v.isRefresh() {
-		page.KindsShown = v.number("kinds")
 	}
 	v.frame.Refresh = page.RefreshLink()
 	return v.render(views.IncidentPage(page))

@@ -2,16 +2,12 @@ package web
 
 import (
 	"slices"
-	"time"
 
 	"github.com/sluice-console/sluice/queue/gate"
 	"github.com/sluice-console/sluice/queue/incident"
 	"github.com/sluice-console/sluice/store"
 	"github.com/sluice-console/sluice/views"
 )
-
-// justSettled is how long a settled outcome is still sent to the pages that list it.
-const justSettled = time.Minute
 
 func (s *Server) showOutcomes(v *visit) (err error) {
 	page := views.Outcomes{Vendor: v.field("vendor"), Cursor: v.field("cursor"), Sought: v.field("key")}
@@ -29,11 +25,12 @@ func (s *Server) showOutcomes(v *visit) (err error) {
 	if err != nil {
 		return err
 	}
-	if v.isRefresh() {
-		page.Items, err = s.withJustSettled(v, page.Items)
-		if err != nil {
-			return err
-		}
+	idOf := func(a gate.Action) string { return a.ActionID }
+	page.Items, err = withDeparted(v, page.Items, idOf, func(id string) (gate.Action, error) {
+		return s.q.Gate.Find(v.ctx, v.actor, id)
+	})
+	if err != nil {
+		return err
 	}
 	if err := s.describeVendors(v, &page); err != nil {
 		return err
@@ -69,20 +66,6 @@ func (s *Server) describeVendors(v *visit, page *views.Outcomes) error {
 	})
 	page.Incident, err = s.q.Incidents.AtVendor(v.ctx, v.actor, page.Vendor)
 	return err
-}
-
-// withJustSettled adds what has lately left the list, so that a row in view can say how it ended.
-func (s *Server) withJustSettled(v *visit, actions []gate.Action) ([]gate.Action, error) {
-	settled, err := s.q.Gate.SettledSince(v.ctx, v.actor, v.frame.Now.Add(-justSettled))
-	if err != nil {
-		return nil, err
-	}
-	for _, action := range settled {
-		if !slices.ContainsFunc(actions, func(a gate.Action) bool { return a.ActionID == action.ActionID }) {
-			actions = append(actions, action)
-		}
-	}
-	return actions, nil
 }
 
 func (s *Server) exportOutcomes(v *visit) error {

@@ -86,7 +86,22 @@ func (s *Server) readQueue(v *visit) (page views.Queue, err error) {
 	var filter review.Filter
 	page.Tab, filter = s.queueFilter(v, page.Place)
 	page.Rows, err = s.q.Reviews.Rows(v.ctx, v.actor, filter)
+	if err != nil {
+		return page, err
+	}
+	page.Rows.Items, err = withDeparted(v, page.Rows.Items, singleReviewID, func(id string) (review.Row, error) {
+		found, err := s.q.Reviews.Find(v.ctx, v.actor, id)
+		return review.Row{Review: found}, err
+	})
 	return page, err
+}
+
+// singleReviewID is empty for a folded row, which stands for no one review.
+func singleReviewID(row review.Row) string {
+	if row.Folded > 0 {
+		return ""
+	}
+	return row.ID
 }
 
 // forYou counts the pending reviews that the person can decide, and reports whether others are mixed in with them.

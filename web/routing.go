@@ -43,6 +43,7 @@ func orShow(act, show handler) handler {
 		p := wire.ProblemFor(err, v.server.q.Store.Logger())
 		maps.Copy(v.Response().Header(), p.GetHeaders())
 		v.status = p.Status
+		v.frame.Shows = views.ShowsRefusal
 		v.frame.Refusal = &views.Refusal{
 			Action:  cmp.Or(v.formAction, v.Request().URL.EscapedPath()),
 			Typed:   v.Request().PostForm,
@@ -73,6 +74,7 @@ func (s *Server) visiting(next handler) echo.HandlerFunc {
 			return err
 		}
 		v.frame.Page = localPath(v.FormValue("page"))
+		v.frame.Shows = views.ShowsAnswer
 		return next(v)
 	}
 }

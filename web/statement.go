@@ -79,6 +79,7 @@ func (s *Server) showStatementAgain(v *visit) error {
 	if err != nil {
 		return s.showStatement(v)
 	}
+	v.frame.Shows = views.ShowsAnswer
 	return v.render(views.StatementPreviewPage(views.StatementPreview{
 		Preview:  gate.Preview{Settle: proposals},
 		Findings: v.field("findings"),

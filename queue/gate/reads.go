@@ -2,7 +2,6 @@ package gate
 
 import (
 	"context"
-	"time"
 
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/store"
@@ -37,32 +36,5 @@ func (s *Service) HaltsOn(ctx context.Context, actor policy.Actor, targets ...Ta
 func (s *Service) DoubtsByVendor(ctx context.Context, actor policy.Actor) ([]Doubts, error) {
 	return policy.Query(ctx, s.guard, actor, policy.Read, func(r store.Reader) ([]Doubts, error) {
 		return DoubtsByVendor(r, actor.Project)
-	})
-}
-
-// SettledSince lists the actions whose outcome was settled at or after a time, each once and the latest first.
-// It looks at no more than store.MaxLimit settlements.
-func (s *Service) SettledSince(ctx context.Context, actor policy.Actor, since time.Time) ([]Action, error) {
-	search := store.Search{TypePrefix: Settled{}.EventType(), From: since, Limit: store.MaxLimit}
-	search.MaxData = 1 // Only the subjects are needed, and long notes must not end the page.
-	return policy.Query(ctx, s.guard, actor, policy.Read, func(r store.Reader) ([]Action, error) {
-		events, _, err := store.SearchLog(r, actor.Project, search)
-		if err != nil {
-			return nil, err
-		}
-		var actions []Action
-		seen := map[string]bool{}
-		for _, event := range events {
-			if seen[event.Subject] {
-				continue
-			}
-			seen[event.Subject] = true
-			action, err := Find(r, actor.Project, event.Subject)
-			if err != nil {
-				return nil, err
-			}
-			actions = append(actions, action)
-		}
-		return actions, nil
 	})
 }

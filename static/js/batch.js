@@ -1,7 +1,7 @@
 // The batch grid: its button says what it will record, and marks outlast a look at one candidate.
 const form = document.querySelector("form.batch");
 const record = document.getElementById("record");
-const cards = [...document.querySelectorAll(".candidate:has(fieldset)")];
+const undecided = () => [...document.querySelectorAll(".candidate:has(fieldset)")];
 
 /** A mark is for the revision that was on show. @param {HTMLElement} card */
 const storageKey = (card) => `sluice.mark.${card.dataset.candidate}.${card.dataset.revision}`;
@@ -9,7 +9,6 @@ const storageKey = (card) => `sluice.mark.${card.dataset.candidate}.${card.datas
 const radio = (card, choice) => card.querySelector(`[type=radio][value="${choice}"]`);
 /** @param {HTMLElement} card */
 const markOf = (card) => card.querySelector(":checked")?.value ?? "";
-const undecided = () => cards.filter((card) => !card.querySelector("fieldset").disabled);
 
 function showTally() {
   const choices = undecided().map((card) => markOf(card) || form.elements.rest.value);
@@ -45,14 +44,14 @@ export const batchKeys = record && {
 };
 
 if (record) {
-  for (const card of cards) {
+  for (const card of undecided()) {
     const kept = radio(card, markOf(card) || (sessionStorage.getItem(storageKey(card)) ?? ""));
     if (kept) kept.checked = true;
     card.addEventListener("change", () => sessionStorage.setItem(storageKey(card), markOf(card)));
   }
   form.addEventListener("input", showTally);
-  form.addEventListener("submit", () => cards.forEach((card) => sessionStorage.removeItem(storageKey(card)))); // if it is refused, the server sends them back
-  document.addEventListener("sluice:candidates", showTally);
+  form.addEventListener("submit", () => undecided().forEach((card) => sessionStorage.removeItem(storageKey(card)))); // if it is refused, the server sends them back
+  document.addEventListener("sluice:patched", showTally);
   addEventListener("pageshow", showTally);
   showTally();
 }

@@ -28,13 +28,13 @@ function arm(choice) {
   if (!visible(button) || button.disabled) return;
   disarm();
   button.form.elements.note.focus();
-  button.classList.add("armed");
+  button.toggleAttribute("data-local-armed", true);
   const hint = document.getElementById("armed-hint");
   hint.textContent = `Ctrl+Enter: ${button.firstChild.textContent.trim()}`;
 }
 
 function disarm() {
-  document.querySelector(".armed")?.classList.remove("armed");
+  document.querySelector("[data-local-armed]")?.removeAttribute("data-local-armed");
   document.getElementById("armed-hint")?.replaceChildren();
 }
 
@@ -54,7 +54,7 @@ document.addEventListener("keydown", (event) => {
   if (event.repeat && !typing && event.key === "Enter") event.preventDefault(); // a held Enter must not press what takes focus next
   if (event.repeat || event.isComposing || !enabled() || document.querySelector("dialog[open]")) return;
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) {
-    document.querySelector(".armed, #record")?.click();
+    document.querySelector("[data-local-armed], #record")?.click();
   } else if (event.key === "Escape") {
     if (typing) event.target.blur();
     else [...document.querySelectorAll("a[data-back]")].find(visible)?.click();

@@ -4,8 +4,7 @@ import "./keys.js";
 import "./live.js";
 import "./notify.js";
 import "./queue.js";
-import "./regions.js";
-import "./times.js";
+import "./refresh.js";
 
 document.documentElement.classList.add("scripted");
 

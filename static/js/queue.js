@@ -1,61 +1,32 @@
-// Keeps the queue honest without moving it: rows change where they stand, and arrivals wait behind a button.
-const arrivals = new Map();
+// Tells of reviews that matter here although the page does not list them, from the socket's news.
+const urgent = new Map();
 
 /** @typedef {{id: string, title: string, revision: number, pending: boolean, arrived: boolean,
- *   irreversible: boolean, label: string, tone: string, line: string}} News */
+ *   irreversible: boolean, label: string, line: string}} News */
 
-/** @param {News} news */
-const rowOf = (news) => document.querySelector(`tr[data-review="${news.id}"]`);
-
-/** @param {News} news */
-function updateRow(news) {
-  const row = rowOf(news);
-  if (!row) return;
-  const tag = row.querySelector(".tag");
-  tag.textContent = news.label;
-  tag.className = `tag ${news.tone}`;
-  row.querySelector("small").textContent = news.line;
-  row.classList.toggle("gone", !news.pending);
-}
-
-/** @param {News} news */
+/** A check page cannot be fetched again, so it learns here that its review has changed. @param {News} news */
 function warnIfChanged(news) {
-  const form = document.querySelector(`[data-deciding="${news.id}"]`);
-  if (!form || (news.pending && news.revision === Number(form.dataset.revision))) return;
-  const notice = form.querySelector(".changed");
+  const page = document.querySelector(`[data-deciding="${news.id}"]`);
+  if (!page || (news.pending && news.revision === Number(page.dataset.revision))) return;
+  const notice = page.querySelector(".changed");
   notice.querySelector("span").textContent = news.pending ? "This review has changed since you opened it." : `${news.label}: ${news.line}.`;
   notice.hidden = false;
-  for (const button of form.querySelectorAll("button[name=choice]")) button.disabled = true;
+  for (const button of page.querySelectorAll("button[name=choice]")) button.disabled = true;
 }
 
-/** A candidate in a batch that was decided or changed elsewhere stays in place, and leaves the form. @param {News} news */
-function updateCandidate(news) {
-  const card = document.querySelector(`[data-candidate="${news.id}"]`);
-  if (!card || (news.pending && news.revision === Number(card.dataset.revision))) return;
-  card.querySelector(".status").textContent = news.pending ? "Changed since you opened this page" : `${news.label}: ${news.line}`;
-  card.querySelector("fieldset")?.setAttribute("disabled", "");
-  document.dispatchEvent(new CustomEvent("sluice:candidates"));
-}
-
-function showArrivals() {
-  const button = document.getElementById("arrivals");
-  if (!button) return;
-  const waiting = [...arrivals.values()].filter((news) => !rowOf(news) && (news.irreversible || !button.hasAttribute("data-urgent-only")));
-  const urgent = waiting.filter((news) => news.irreversible);
-  const named = urgent.length > 0 ? `, ${urgent.length} irreversible: ${urgent.slice(0, 2).map((news) => news.title).join("; ")}` : "";
-  button.hidden = waiting.length === 0 || Boolean(document.getElementById("rows")?.dataset.live); // an empty list fills itself
-  button.querySelector("span").textContent = `↑ ${waiting.length} new${named}`;
+/** Names the irreversible reviews that have arrived, on a view of the queue that would not show them. */
+function showUrgent() {
+  const link = document.getElementById("urgent");
+  const titles = [...urgent.values()].map((news) => news.title);
+  link.hidden = titles.length === 0 || !document.querySelector("[data-tells-urgent]");
+  link.firstElementChild.textContent = `Waiting in the queue, ${titles.length} irreversible: ${titles.slice(0, 2).join("; ")}`;
 }
 
 document.addEventListener("sluice:update", ({ detail }) => {
   for (const news of detail.reviews ?? []) {
-    updateRow(news);
-    updateCandidate(news);
     warnIfChanged(news);
-    if (news.arrived) arrivals.set(news.id, news);
-    if (!news.pending) arrivals.delete(news.id);
+    if (news.arrived && news.irreversible) urgent.set(news.id, news);
+    if (!news.pending) urgent.delete(news.id);
   }
-  showArrivals();
+  showUrgent();
 });
-
-document.addEventListener("sluice:refreshed", showArrivals);

@@ -110,7 +110,7 @@ func (s socket) push(ctx context.Context, updates <-chan []byte, joinedAt int64)
 			}
 			err = s.write(websocket.TextMessage, message)
 		case <-accounts.Changed:
-			err = s.StillAllowed(ctx)
+			err = s.tellOfAccounts(ctx)
 		case <-heartbeat.C:
 			err = s.beat(ctx)
 		}
@@ -118,6 +118,14 @@ func (s socket) push(ctx context.Context, updates <-chan []byte, joinedAt int64)
 			return err
 		}
 	}
+}
+
+// tellOfAccounts checks the viewer's access, and has the page fetch itself again: their roles may have changed.
+func (s socket) tellOfAccounts(ctx context.Context) error {
+	if err := s.StillAllowed(ctx); err != nil {
+		return err
+	}
+	return s.write(websocket.TextMessage, []byte(`{"accounts":true}`))
 }
 
 // beat checks the viewer's access, and shows that the connection is alive.
@@ -151,7 +159,7 @@ func (s socket) catchUp(ctx context.Context, joinedAt int64) error {
 	if err != nil {
 		return err
 	}
-	last := update{Seq: max(s.After, joinedAt), Counts: counts, Behind: s.After < joinedAt}
+	last := update{Seq: max(s.After, joinedAt), Counts: counts}
 	return s.write(websocket.TextMessage, last.encode())
 }
 

@@ -20,12 +20,10 @@ const eventsPerUpdate = 500
 type update struct {
 	Seq     int64        `json:"seq"`
 	Counts  queue.Counts `json:"counts"`
-	Topics  []string     `json:"topics"` // the subjects and types of the events
 	Reviews []reviewNews `json:"reviews"`
-	Behind  bool         `json:"behind,omitempty"` // too much was missed to list
 }
 
-// reviewNews is what a row of the queue needs to bring itself up to date.
+// reviewNews is what a page needs to announce a review, or to warn that it has changed.
 type reviewNews struct {
 	ID           string `json:"id"`
 	Title        string `json:"title"`
@@ -34,7 +32,6 @@ type reviewNews struct {
 	Arrived      bool   `json:"arrived"`
 	Irreversible bool   `json:"irreversible"`
 	Label        string `json:"label"`
-	Tone         string `json:"tone"`
 	Line         string `json:"line"`
 }
 
@@ -58,13 +55,10 @@ func (h *Hub) readUpdate(ctx context.Context, project string, after int64) (upda
 	u := update{Seq: events[len(events)-1].Seq}
 	var changed []string
 	for _, e := range events {
-		u.Topics = append(u.Topics, e.Type, e.Subject)
 		if strings.HasPrefix(e.Type, "review.") && !slices.Contains(changed, e.Subject) {
 			changed = append(changed, e.Subject)
 		}
 	}
-	slices.Sort(u.Topics)
-	u.Topics = slices.Compact(u.Topics)
 	for _, id := range changed {
 		current, err := h.q.Reviews.Find(ctx, actor, id)
 		if err != nil {
@@ -87,7 +81,6 @@ func newsOf(r review.Review, after int64, now time.Time) reviewNews {
 		Arrived:      pending && r.MovedSeq > after,
 		Irreversible: r.Irreversibility == risk.Irreversible,
 		Label:        badge.Label,
-		Tone:         string(badge.Tone),
 		Line:         views.ReviewLine(r, now),
 	}
 }

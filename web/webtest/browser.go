@@ -77,6 +77,14 @@ func (s *Site) Browser(person policy.Actor) *Browser {
 	return b
 }
 
+// Reuse signs a member in to this site in a browser that a parent test has started, which saves starting one.
+func (s *Site) Reuse(started *Browser, person policy.Actor) *Browser {
+	s.T.Helper()
+	b := &Browser{t: s.T, ctx: started.ctx, url: s.URL, scriptless: started.scriptless}
+	b.Open(s.SignInLink(person))
+	return b
+}
+
 func (b *Browser) do(what string, steps ...chromedp.Action[chromedp.Void]) {
 	b.t.Helper()
 	ctx, cancel := context.WithTimeout(b.ctx, patience)

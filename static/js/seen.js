@@ -1,0 +1,57 @@
+// A form's hidden fields say what the person saw: IDs and revisions. A patch shows the new facts, but it does not
+// change those fields. The form says that something has changed, and cannot be sent until the person has looked.
+
+const SEEN = "form[method=post] input[type=hidden]:not([data-local], [name=page])";
+
+/**
+ * Puts the values that were seen back into a fresh copy of the page. Both copies must have had their controls named.
+ * @param {HTMLElement} shown @param {HTMLElement} fresh
+ */
+export function keepSeenValues(shown, fresh) {
+  const latest = new Map([...fresh.querySelectorAll(SEEN)].map((field) => [field.id, field]));
+  for (const field of shown.querySelectorAll(SEEN)) {
+    const next = latest.get(field.id);
+    if (next && next.value !== field.value) {
+      field.dataset.localLatest = next.value;
+      next.value = field.value;
+    } else {
+      delete field.dataset.localLatest;
+    }
+  }
+}
+
+/** @param {HTMLFormElement} form */
+const outdatedFields = (form) => [...form.querySelectorAll("[data-local-latest]")];
+
+/** Shows or removes the notice in each form, and marks the rows that have changed. */
+function showChanges() {
+  for (const row of document.querySelectorAll("[data-row]")) {
+    row.toggleAttribute("data-local-changed", row.querySelector("[data-local-latest]") !== null);
+  }
+  for (const form of document.querySelectorAll("main form")) {
+    const notice = form.querySelector(".changed[data-local]");
+    if (outdatedFields(form).length === 0) notice?.remove();
+    else if (!notice) form.prepend(document.getElementById("changed-notice").content.firstElementChild.cloneNode(true));
+  }
+}
+
+document.addEventListener("sluice:patched", showChanges);
+
+document.addEventListener("click", ({ target }) => {
+  const form = target.closest(".changed[data-local] button")?.form;
+  if (!form) return;
+  for (const field of outdatedFields(form)) {
+    field.value = field.dataset.localLatest;
+    delete field.dataset.localLatest;
+  }
+  document.querySelector("main").focus({ preventScroll: true }); // The button is about to go.
+  showChanges();
+  form.dispatchEvent(new CustomEvent("sluice:seen", { bubbles: true }));
+});
+
+document.addEventListener("submit", (event) => {
+  if (outdatedFields(event.target).length === 0) return;
+  event.preventDefault();
+  event.stopImmediatePropagation();
+  event.target.querySelector(".changed[data-local]").focus();
+}, { capture: true });
