@@ -118,6 +118,7 @@ func TestTheMigrationAddsUpWhatAReplayDoes(t *testing.T) {
 	const undo = `DROP INDEX pending_by_run;
 		DROP INDEX closed_by_state;
 		DROP INDEX unused_approvals;
+		DROP INDEX departures_by_arrival;
 		DROP INDEX ledger_freeing;
 		DROP TABLE cost_lines;
 		ALTER TABLE ledger DROP COLUMN freed;

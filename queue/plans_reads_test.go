@@ -73,13 +73,15 @@ func TestSumsAreKeptAndNotAddedUpAtEachRead(t *testing.T) {
 	})
 }
 
-func TestTheTrendsReadOnlyTheLatestOfAnIndex(t *testing.T) {
+func TestTheTrendsReadOnlyPartOfAnIndex(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, db storetest.Database) {
 		f := newPlanFixture(t, db)
 		now := f.Clock.Now()
 		read := func() { must(f.Reviews.Trends(t.Context(), f.dana, review.LastPeriod(now, 4*time.Hour, 40), now)) }
 		f.wantPlan(hotQuery{"the departures", `FROM departures .*LIMIT \?`, primaryKey, "project"}, read)
 		f.wantPlan(hotQuery{"the waiting reviews", `FROM reviews .*LIMIT \?`, "reviews_by_age", "project"}, read)
+		f.wantPlan(hotQuery{"a step's arrivals", `FILTER`, "departures_by_arrival", "project"}, read)
+		f.wantPlan(hotQuery{"a step's waiting reviews", `FILTER`, "reviews_by_age", "project"}, read)
 	})
 }
 

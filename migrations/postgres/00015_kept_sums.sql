@@ -3,6 +3,7 @@
 CREATE INDEX pending_by_run ON reviews (project, run_id, position) WHERE state = 'pending' AND run_id <> '';
 CREATE INDEX closed_by_state ON reviews (project, state, moved_seq) WHERE state <> 'pending';
 CREATE INDEX unused_approvals ON reviews (project, unused_until) WHERE unused_until > 0;
+CREATE INDEX departures_by_arrival ON departures (project, opened_at);
 
 -- What the entries of one vendor and run add up to.
 CREATE TABLE cost_lines (

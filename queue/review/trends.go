@@ -1,17 +1,20 @@
 package review
 
 import (
+	"math"
 	"slices"
 	"time"
 
 	"github.com/sluice-console/sluice/store"
 )
 
-// These bound what one look at the trends reads, of departures and of pending reviews each.
+// These bound what one look at the trends reads.
 const (
-	// maxTrendRows is for the counts in each step, which the database adds up.
-	maxTrendRows = 20_000
-	// MostDetailed is for the figures of each person, run and category, which need every row in memory.
+	// maxCounted is for the charts, which count in indexes. They go no further back than this many arrivals or
+	// departures.
+	maxCounted = 100_000
+	// MostDetailed is for the figures of each person, run and category, which need every row in memory. It bounds
+	// the departures and the pending reviews each.
 	MostDetailed = 1000
 )
 
@@ -28,18 +31,13 @@ func LastPeriod(now time.Time, length time.Duration, steps int) Period {
 	return Period{From: now.Truncate(step).Add(step - length), Step: step, Steps: steps}
 }
 
-// stepSQL works out the step of the time in a column, which is -1 before the period. It takes stepArgs.
-func stepSQL(column string) string {
-	return "CASE WHEN " + column + " < ? THEN -1 ELSE (" + column + " - ?) / ? END"
-}
-
-func (p Period) stepArgs() []any { return []any{p.From, p.From, p.Step.Microseconds()} }
-
-// add adds to the count of a step. A step before the period is left out, and one after it goes in the last.
-func (p Period) add(counts []int, step, count int) {
-	if step >= 0 {
-		counts[min(step, p.Steps-1)] += count
+// bounds gives the start and the end of a step, in microseconds. The last step has no end.
+func (p Period) bounds(step int) (from, until int64) {
+	start := p.From.Add(time.Duration(step) * p.Step)
+	if step == p.Steps-1 {
+		return start.UnixMicro(), math.MaxInt64
 	}
+	return start.UnixMicro(), start.Add(p.Step).UnixMicro()
 }
 
 // Trends is how approvals came and went over a period. Automatic approvals are left out.
@@ -105,73 +103,49 @@ func stillWaiting(r store.Reader, project string, now time.Time) ([]Departure, e
 	return store.All(r, scan, query, project, MostDetailed)
 }
 
-// countSteps fills in Arrivals, Decisions and Depth.
+// countSteps fills in Arrivals, Decisions and Depth. The depth is known only for now, so it works backwards from there.
 func (t *Trends) countSteps(r store.Reader, project string) error {
-	departures, err := t.countDeparted(r, project)
-	if err != nil {
-		return err
-	}
-	if err := t.countWaiting(r, project); err != nil {
-		return err
-	}
-	// The depth is known only for now, so it is worked out backwards from there.
 	depth, err := pendingApprovals(r, project)
 	if err != nil {
 		return err
 	}
-	for i := t.Steps - 1; i >= 0; i-- {
-		t.Depth[i] = depth
-		depth += departures[i] - t.Arrivals[i]
+	var arrivals, departures int
+	for step := t.Steps - 1; step >= 0; step-- {
+		t.Depth[step] = depth
+		if max(arrivals, departures) >= maxCounted {
+			t.Partial = true
+			continue
+		}
+		from, until := t.bounds(step)
+		counted, err := readFlow(r, project, from, until)
+		if err != nil {
+			return err
+		}
+		t.Arrivals[step] = counted.arrivals
+		t.Decisions[step] = counted.decisions
+		depth += counted.departures - counted.arrivals
+		arrivals += counted.arrivals
+		departures += counted.departures
 	}
 	return nil
 }
 
-// countDeparted counts the arrivals and decisions of the reviews that have left. It returns how many left in each step.
-func (t *Trends) countDeparted(r store.Reader, project string) ([]int, error) {
-	departures := make([]int, t.Steps)
-	total := 0
-	add := func(row store.Row) error {
-		var arrivedIn, leftIn, count int
-		var state State
-		if err := row.Scan(&arrivedIn, &leftIn, &state, &count); err != nil {
-			return err
-		}
-		total += count
-		t.add(t.Arrivals, arrivedIn, count)
-		t.add(departures, leftIn, count)
-		if (Departure{State: state}).ByPerson() {
-			t.add(t.Decisions, leftIn, count)
-		}
-		return nil
-	}
-	const latest = "SELECT opened_at, at, state FROM departures WHERE project = ? AND at >= ? ORDER BY at DESC LIMIT ?"
-	query := "SELECT " + stepSQL("opened_at") + ", " + stepSQL("at") + ", state, count(*) " +
-		"FROM (" + latest + ") latest GROUP BY 1, 2, 3"
-	args := slices.Concat(t.stepArgs(), t.stepArgs(), []any{project, t.From, maxTrendRows})
-	if err := r.Each(add, query, args...); err != nil {
-		return nil, err
-	}
-	t.Partial = t.Partial || total == maxTrendRows
-	return departures, nil
-}
+// flow counts the approvals that came and went in one step. A decision is a departure that a person caused.
+type flow struct{ arrivals, departures, decisions int }
 
-// countWaiting counts the arrivals of the reviews that are still pending.
-func (t *Trends) countWaiting(r store.Reader, project string) error {
-	total := 0
-	add := func(row store.Row) error {
-		var arrivedIn, count int
-		if err := row.Scan(&arrivedIn, &count); err != nil {
-			return err
-		}
-		total += count
-		t.add(t.Arrivals, arrivedIn, count)
-		return nil
+func readFlow(r store.Reader, project string, from, until int64) (flow, error) {
+	const (
+		arrivedAndLeft = "SELECT count(*) FROM departures WHERE project = ? AND opened_at >= ? AND opened_at < ?"
+		arrivedAndWait = "SELECT count(*)" + fromPendingApprovals + "AND opened_at >= ? AND opened_at < ?"
+		// These are the states of Departure.ByPerson.
+		decided = "count(*) FILTER (WHERE state = 'approved' OR state = 'rejected' OR state = 'answered')"
+		query   = "SELECT (" + arrivedAndLeft + ") + (" + arrivedAndWait + "), count(*), " + decided +
+			" FROM departures WHERE project = ? AND at >= ? AND at < ?"
+	)
+	scan := func(row store.Row) (f flow, err error) {
+		err = row.Scan(&f.arrivals, &f.departures, &f.decisions)
+		return f, err
 	}
-	const latest = "SELECT opened_at" + fromPendingApprovals + "AND opened_at >= ? ORDER BY opened_at DESC LIMIT ?"
-	query := "SELECT " + stepSQL("opened_at") + ", count(*) FROM (" + latest + ") latest GROUP BY 1"
-	if err := r.Each(add, query, append(t.stepArgs(), project, t.From, maxTrendRows)...); err != nil {
-		return err
-	}
-	t.Partial = t.Partial || total == maxTrendRows
-	return nil
+	counted, _, err := store.One(r, scan, query, slices.Repeat([]any{project, from, until}, 3)...)
+	return counted, err
 }

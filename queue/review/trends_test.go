@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sluice-console/sluice/internal/testenv"
 	"github.com/sluice-console/sluice/internal/trace"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/queue/review"
@@ -63,6 +64,23 @@ func TestThePiecesOfABatchShareTheTimeSpentOnIt(t *testing.T) {
 		f.OK(err)
 		if got := trends.Categories[0].MedianLook.Round(time.Second); got != time.Minute {
 			t.Errorf("the median look is %s, want a minute", got)
+		}
+	})
+}
+
+func TestTheChartsCountMoreReviewsThanTheTablesCover(t *testing.T) {
+	testenv.Slow(t, "it submits a thousand reviews")
+	each(t, func(t *testing.T, f fixture) {
+		const waiting = review.MostDetailed + 1
+		for n := range waiting {
+			f.Submit(f.agent, review.Request{Key: fmt.Sprint(n), Origin: trace.Origin{RunID: "ep4"}})
+		}
+		now := f.Clock.Now()
+		trends, err := review.ReadTrends(f.Read(), f.Project, review.LastPeriod(now, 3*time.Hour, 3), now)
+		f.OK(err)
+		got := fmt.Sprint(trends.Arrivals, trends.Depth, trends.Runs[0].Pending, trends.LatestOnly, trends.Partial)
+		if want := "[0 0 1001] [0 0 1001] 1000 true false"; got != want {
+			t.Errorf("got %s, want %s", got, want)
 		}
 	})
 }
