@@ -66,6 +66,14 @@ linters:
             - github.com/sluice-console/sluice/store
             - github.com/sluice-console/sluice/policy
             - github.com/sluice-console/sluice/queue/pressure
+        search:
+          list-mode: lax
+          files: ["${config-path}/queue/search/**", "!$test"]
+          deny: *project
+          allow:
+            - github.com/sluice-console/sluice/internal
+            - github.com/sluice-console/sluice/store
+            - github.com/sluice-console/sluice/queue/search
         review:
           list-mode: lax
           files: ["${config-path}/queue/review/**", "!$test"]
@@ -77,6 +85,7 @@ linters:
             - github.com/sluice-console/sluice/store
             - github.com/sluice-console/sluice/policy
             - github.com/sluice-console/sluice/queue/pressure
+            - github.com/sluice-console/sluice/queue/search
             - github.com/sluice-console/sluice/queue/review
         budget:
           list-mode: lax
@@ -89,6 +98,7 @@ linters:
             - github.com/sluice-console/sluice/store
             - github.com/sluice-console/sluice/policy
             - github.com/sluice-console/sluice/queue/pressure
+            - github.com/sluice-console/sluice/queue/search
             - github.com/sluice-console/sluice/queue/review
             - github.com/sluice-console/sluice/queue/budget
         gate:
@@ -102,6 +112,7 @@ linters:
             - github.com/sluice-console/sluice/store
             - github.com/sluice-console/sluice/policy
             - github.com/sluice-console/sluice/queue/pressure
+            - github.com/sluice-console/sluice/queue/search
             - github.com/sluice-console/sluice/queue/review
             - github.com/sluice-console/sluice/queue/budget
             - github.com/sluice-console/sluice/queue/gate
@@ -116,6 +127,7 @@ linters:
             - github.com/sluice-console/sluice/store
             - github.com/sluice-console/sluice/policy
             - github.com/sluice-console/sluice/queue/pressure
+            - github.com/sluice-console/sluice/queue/search
             - github.com/sluice-console/sluice/queue/review
             - github.com/sluice-console/sluice/queue/budget
             - github.com/sluice-console/sluice/queue/gate
@@ -138,6 +150,7 @@ linters:
             - github.com/sluice-console/sluice/store
             - github.com/sluice-console/sluice/policy
             - github.com/sluice-console/sluice/queue/pressure
+            - github.com/sluice-console/sluice/queue/search
             - github.com/sluice-console/sluice/queue/review
             - github.com/sluice-console/sluice/queue/budget
             - github.com/sluice-console/sluice/queue/gate
@@ -155,6 +168,7 @@ linters:
             - github.com/sluice-console/sluice/store
             - github.com/sluice-console/sluice/policy
             - github.com/sluice-console/sluice/queue/pressure
+            - github.com/sluice-console/sluice/queue/search
             - github.com/sluice-console/sluice/queue/review
             - github.com/sluice-console/sluice/queue/budget
             - github.com/sluice-console/sluice/queue/gate

@@ -14,6 +14,7 @@ import (
 	"github.com/sluice-console/sluice/queue/notify"
 	"github.com/sluice-console/sluice/queue/pressure"
 	"github.com/sluice-console/sluice/queue/review"
+	"github.com/sluice-console/sluice/queue/search"
 	"github.com/sluice-console/sluice/store"
 )
 
@@ -57,6 +58,7 @@ func New(st *store.Store, publicURL string) *Queue {
 	q.Notifications = notify.New(q.Guard, q.Policies, publicURL)
 	q.Gate.UseRoots(incident.Ancestors)
 	q.Gate.UseLinker(q.Incidents.Link)
+	search.RegisterTables(st.Schema())
 	store.Declare[Restored](st.Schema())
 	st.Schema().SeqSources(seqSources...)
 	q.handleClockSteps(st.Schema())

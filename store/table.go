@@ -24,6 +24,8 @@ type Table struct {
 	// These are zero unless a row replaces the one with its key. Both count columns from the first.
 	keySize      int
 	fixedColumns int
+
+	firstSum int // It is the position of the first column that Summing adds up, or zero.
 }
 
 // NewTable describes a table whose rows are only added. columns lists them in the order of Put's values.
@@ -106,7 +108,7 @@ func (o onlyReader) Each(visit func(Row) error, query string, args ...any) error
 	return o.tx.query(o.table, visit, query, args)
 }
 
-// latest drops every row that a later one replaces.
+// latest leaves one row for each key.
 func (t *Table) latest(rows [][]any) [][]any {
 	if t.keySize == 0 || len(rows) == 1 {
 		return rows
@@ -117,7 +119,7 @@ func (t *Table) latest(rows [][]any) [][]any {
 		var key [maxKeyColumns]any
 		copy(key[:t.keySize], row)
 		if i, seen := positions[key]; seen {
-			kept[i] = row
+			kept[i] = t.combine(kept[i], row)
 		} else {
 			positions[key] = len(kept)
 			kept = append(kept, row)

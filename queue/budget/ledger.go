@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/sluice-console/sluice/internal/check"
 	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/store"
@@ -20,32 +21,8 @@ type Span struct {
 
 // ParseSpan reads the ends of a span, each a time, a date or nothing. A date as its end includes that day.
 func ParseSpan(from, to string) (Span, error) {
-	start, _, err := parseDateOrTime("from", from)
-	if err != nil {
-		return Span{}, err
-	}
-	end, isDate, err := parseDateOrTime("to", to)
-	if err != nil {
-		return Span{}, err
-	}
-	if isDate {
-		end = end.AddDate(0, 0, 1)
-	}
-	return Span{From: start, To: end}, nil
-}
-
-func parseDateOrTime(field, text string) (at time.Time, isDate bool, err error) {
-	if text == "" {
-		return time.Time{}, false, nil
-	}
-	if day, err := time.Parse(time.DateOnly, text); err == nil {
-		return day, true, nil
-	}
-	if err := at.UnmarshalText([]byte(text)); err != nil {
-		const want = "must be a date such as 2027-01-31, or a time such as 2027-01-31T17:00:00Z"
-		return time.Time{}, false, problem.Field(field, want)
-	}
-	return at, false, nil
+	start, end, err := check.Period(from, to)
+	return Span{From: start, To: end}, err
 }
 
 func (s Span) validate() error {

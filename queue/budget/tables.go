@@ -2,6 +2,7 @@ package budget
 
 import (
 	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/queue/search"
 	"github.com/sluice-console/sluice/store"
 )
 
@@ -26,6 +27,9 @@ func registerTables(schema *store.Schema) {
 func applyCreated(w store.Writer, e store.Event, c Created) error {
 	const insert = "INSERT INTO budgets VALUES (?, ?, ?, ?, ?, ?, ?)"
 	if err := w.Exec(insert, e.Stream, c.Name, c.Ceiling, c.RunCeiling, c.Period, e.Actor, e.Time); err != nil {
+		return err
+	}
+	if err := search.Add(w, e, search.Entry{Kind: search.Budget, ID: c.Name, Words: []string{c.Name}}); err != nil {
 		return err
 	}
 	b := Budget{Terms: c.Terms, Project: e.Stream}

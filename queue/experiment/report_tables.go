@@ -2,6 +2,7 @@ package experiment
 
 import (
 	"github.com/sluice-console/sluice/queue/report"
+	"github.com/sluice-console/sluice/queue/search"
 	"github.com/sluice-console/sluice/store"
 )
 
@@ -24,6 +25,10 @@ func applyReceived(w store.Writer, e store.Event, received Received) error {
 	if err != nil {
 		return err
 	}
+	words := []string{r.Title, r.Plan.ID, r.Release, r.RunID}
+	if err := search.Add(w, e, search.Entry{Kind: search.Report, ID: r.ID, Words: words}); err != nil {
+		return err
+	}
 	if r.Release != "" {
 		const upsert = "INSERT INTO releases VALUES (?, ?, ?) ON CONFLICT (project, name) DO UPDATE SET seq = excluded.seq"
 		if err := w.Exec(upsert, e.Stream, r.Release, r.Seq); err != nil {
@@ -42,6 +47,11 @@ func projectReport[T reportChange](schema *store.Schema) {
 		change.apply(&r, e)
 		return w.Exec("UPDATE reports SET record = ? WHERE project = ? AND id = ?", store.JSON(r), e.Stream, r.ID)
 	})
+}
+
+// FindReport reads a report by its ID, without its evidence.
+func FindReport(r store.Reader, project, id string) (Report, error) {
+	return records{Reader: r, project: project}.report(id)
 }
 
 func (r records) report(id string) (Report, error) {

@@ -48,7 +48,11 @@ func projectActionEvent[T actionEvent](schema *store.Schema) {
 
 func applyActionEvent(w store.Writer, e store.Event, payload actionEvent) error {
 	if granted, ok := payload.(Granted); ok && granted.Attempt == 1 {
-		return putAction(w, Action{}.with(e, payload))
+		first := Action{}.with(e, payload)
+		if err := putAction(w, first); err != nil {
+			return err
+		}
+		return addToSearch(w, e, first)
 	}
 	before, err := Find(w, e.Stream, e.Subject)
 	if err != nil {
@@ -59,6 +63,9 @@ func applyActionEvent(w store.Writer, e store.Event, payload actionEvent) error 
 		return err
 	}
 	if err := countInDoubt(w, before, after); err != nil {
+		return err
+	}
+	if err := countDoubtInRun(w, before, after); err != nil {
 		return err
 	}
 	return putVendorCall(w, e, before, after)

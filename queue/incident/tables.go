@@ -46,17 +46,20 @@ func projectChange[T change](schema *store.Schema) {
 		if err != nil {
 			return err
 		}
+		before := i
 		if !found {
 			i = Incident{ID: e.Subject, Project: e.Stream, CreatedAt: e.Time}
 		}
-		before := i.unresolvedCount()
 		c.apply(&i, e)
 		err = w.Exec(saveIncident, i.Project, i.ID, i.key(), i.State, i.level(), i.position(),
 			i.Assignee, i.MergedInto, i.dueAt(), store.JSON(i))
 		if err != nil {
 			return err
 		}
-		return store.Count(w, i.Project, unresolvedCounter, i.unresolvedCount()-before)
+		if err := updateSearch(w, e, before, i); err != nil {
+			return err
+		}
+		return store.Count(w, i.Project, unresolvedCounter, i.unresolvedCount()-before.unresolvedCount())
 	})
 }
 

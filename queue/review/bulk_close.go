@@ -139,9 +139,9 @@ func settleBulkClose(tx *store.Tx, review Review) (Review, error) {
 	return Find(tx, tx.Stream(), review.ID)
 }
 
-// findAsClosed is Find for a reader that cannot write. It shows a review that a bulk close covers
+// FindAsClosed is Find for a reader that cannot write. It shows a review that a bulk close covers
 // as it is about to be stored.
-func findAsClosed(r store.Reader, project, id string) (Review, error) {
+func FindAsClosed(r store.Reader, project, id string) (Review, error) {
 	// In the other order, a close could finish between the two reads, and neither would show it.
 	open, err := openBulkCloses(r, project)
 	if err != nil {

@@ -96,7 +96,7 @@ func (f Filter) readRows(r store.Reader, project string, now time.Time) ([]Row, 
 
 // foldSizes counts the reviews in each fold that the list shows. It is empty if the list is not to be folded.
 func (f Filter) foldSizes(r store.Reader, project string) (map[string]int64, error) {
-	narrowed := cmp.Or(f.Category, f.RunID, f.Key, f.Words, f.ClaimedBy, f.Fold) != ""
+	narrowed := cmp.Or(f.Category, f.RunID, f.Key, f.Words, f.ClaimedBy, f.Fold) != "" || f.Criteria != Criteria{}
 	if narrowed || !f.isInQueueOrder() {
 		return nil, nil
 	}

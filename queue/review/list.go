@@ -27,6 +27,7 @@ type Filter struct {
 	RunID    string
 	Key      string
 	Words    string // Each word must occur in the title, key, action name, category, run or submitter.
+	Criteria
 
 	// These apply to pending reviews only.
 	ClaimedBy string
@@ -57,14 +58,14 @@ func (s *Service) ListDetails(ctx context.Context, actor policy.Actor, filter Fi
 	return store.LoadPage(s.guard.Store().Read(ctx), page, filter.CursorAt, load)
 }
 
-func (f Filter) state() State { return cmp.Or(f.State, Pending) }
+func (f Filter) state() State { return cmp.Or(f.Outcome, f.State, f.impliedState()) }
 
 func (f Filter) includes(kind KindName) bool {
 	return len(f.Kinds) == 0 || slices.Contains(f.Kinds, kind)
 }
 
 func (f Filter) validate() error {
-	if err := check.OneOf("state", f.state(), slices.Concat(States, []State{AnyClosed, AnyState})...); err != nil {
+	if err := check.OneOf("state", cmp.Or(f.State, Pending), slices.Concat(States, []State{AnyClosed, AnyState})...); err != nil {
 		return err
 	}
 	for _, kind := range f.Kinds {
@@ -72,7 +73,7 @@ func (f Filter) validate() error {
 			return err
 		}
 	}
-	return check.Text("q", f.Words, check.MaxKey)
+	return cmp.Or(check.Text("q", f.Words, check.MaxKey), check.Text("category", f.Category, check.MaxKey))
 }
 
 // read returns up to one more review than the page holds, which tells store.PageOf that there is a next page.
@@ -81,6 +82,9 @@ func (f Filter) read(r store.Reader, project string, now time.Time) ([]Review, e
 		return nil, err
 	}
 	where := f.conditions(now)
+	if err := f.addCriteria(r, project, where); err != nil {
+		return nil, err
+	}
 	order := f.ordering()
 	if f.Cursor != "" {
 		if err := order.resume(where, f.Paging); err != nil {
@@ -127,8 +131,8 @@ func (f Filter) conditions(now time.Time) *store.Where {
 	default:
 		// Appending '' hides the state from the planner, which keeps it on the narrower index of runs or keys.
 		hasNarrowerIndex := f.RunID != "" || f.Key != ""
-		where.If(hasNarrowerIndex, "state || '' = ?", f.State)
-		where.If(!hasNarrowerIndex, "state <> 'pending' AND state = ?", f.State)
+		where.If(hasNarrowerIndex, "state || '' = ?", f.state())
+		where.If(!hasNarrowerIndex, "state <> 'pending' AND state = ?", f.state())
 	}
 	where.If(f.Category != "", "category = ?", f.Category)
 	where.If(f.RunID != "", "run_id = ?", f.RunID)

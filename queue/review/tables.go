@@ -2,9 +2,7 @@ package review
 
 import (
 	"maps"
-	"strings"
 
-	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/store"
 )
 
@@ -18,8 +16,9 @@ var (
 	// A review's row holds the whole Review as JSON in record. The other columns are for queries to filter and
 	// sort by. Those before state never change.
 	reviewTable = store.NewTable("reviews", "project, id, kind, key, category, run_id, trace_id, root_trace_id, "+
-		"submitted_by, state, position, fold, action_digest, approved_digest, refused, last_pending_at, unused_until, "+
-		"deadline, overdue, opened_at, moved_seq, claimed_by, claimed_until, words, record").Replacing(2, "state")
+		"submitted_by, action_name, state, position, fold, action_digest, approved_digest, refused, last_pending_at, "+
+		"unused_until, deadline, overdue, opened_at, moved_seq, claimed_by, claimed_until, voters, at_risk, words, record").
+		Replacing(2, "state")
 	departureTable = store.NewTable("departures", "project, at, seq, opened_at, state, category, run_id, voters")
 )
 
@@ -65,13 +64,12 @@ func applyChange[T change](w store.Writer, e store.Event, c T) error {
 }
 
 func (r Review) put(w store.Writer) error {
-	words := []string{r.Title, r.Key, r.Action, r.Category, r.RunID, policy.NameOf(r.SubmittedBy)}
 	return reviewTable.Put(w,
 		r.Project, r.ID, r.Kind, r.Key, r.Category, r.RunID, r.TraceID, r.RootTraceID,
-		r.SubmittedBy, r.State, r.Position(), r.fold(),
+		r.SubmittedBy, r.Action, r.State, r.Position(), r.fold(),
 		r.objectedDigest(), r.approvedDigest(), r.refused(), r.lastPendingAt(), r.unusedUntil(),
 		r.Deadline, r.Overdue, r.OpenedAt, r.MovedSeq, r.Claim.By, r.Claim.Until,
-		strings.ToLower(strings.Join(words, "\n")), store.JSON(r))
+		r.voters(), r.atRiskColumn(), r.words(), store.JSON(r))
 }
 
 // save writes a review's row, and keeps the counters and the smaller tables in step with it.
@@ -82,6 +80,9 @@ func save(w store.Writer, e store.Event, before, after Review) error {
 	}
 	store.Remember(w, rowKey{after.Project, after.ID}, after)
 	if err := updateCounters(w, before, after); err != nil {
+		return err
+	}
+	if err := updateSearch(w, e, before, after); err != nil {
 		return err
 	}
 	if isDeparture(before, after) {

@@ -1,0 +1,41 @@
+package incident
+
+import (
+	"github.com/sluice-console/sluice/queue/search"
+	"github.com/sluice-console/sluice/store"
+)
+
+// updateSearch keeps an incident's entry in step with it. For a new incident, before is zero.
+// A merged incident keeps its entry, which then leads to the one that took it in.
+func updateSearch(w store.Writer, e store.Event, before, after Incident) error {
+	entry := search.Entry{
+		Kind:        search.Incident,
+		ID:          after.ID,
+		RootTraceID: after.RootTraceID,
+		Words:       []string{after.Title, after.Vendor, after.Group},
+		MayChange:   true,
+	}
+	if before.ID == "" {
+		return search.Add(w, e, entry)
+	}
+	if before.Title == after.Title && before.Scope == after.Scope {
+		return nil
+	}
+	return search.Update(w, after.Project, entry)
+}
+
+// OnTrace lists the IDs of the incidents that concern a trace, through whichever root it has.
+func OnTrace(r store.Reader, project, traceID string) ([]string, error) {
+	if traceID == "" {
+		return nil, nil
+	}
+	found, err := Filter{Trace: traceID}.candidates(r, project)
+	if err != nil {
+		return nil, err
+	}
+	ids := make([]string, len(found))
+	for n, i := range found {
+		ids[n] = i.ID
+	}
+	return ids, nil
+}

@@ -1,0 +1,58 @@
+package search
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/sluice-console/sluice/internal/check"
+	"github.com/sluice-console/sluice/internal/trace"
+	"github.com/sluice-console/sluice/internal/words"
+	"github.com/sluice-console/sluice/store"
+)
+
+// Query is what a person typed, read in each of the ways that it could be meant.
+type Query struct {
+	Text  string // It could be an ID, a key or a name.
+	Trace string // It is the text as a trace ID, or the trace of a traceparent.
+	Words []string
+}
+
+// Parse reads a query. A traceparent may be pasted with its header's name.
+func Parse(text string) (Query, error) {
+	text = strings.TrimSpace(text)
+	if err := check.Text("q", text, check.MaxKey); err != nil {
+		return Query{}, err
+	}
+	header := strings.TrimPrefix(strings.ToLower(text), "traceparent:")
+	if id := trace.FromTraceparent(header); id != "" {
+		return Query{Text: text, Trace: id, Words: []string{id}}, nil
+	}
+	return Query{Text: text, Trace: trace.NormalizeID(text), Words: strings.Fields(text)}, nil
+}
+
+// hasWords is the condition that a column, already through lower(), contains each of the words.
+func (q Query) hasWords(column string) store.Where {
+	var all store.Where
+	for _, word := range q.Words {
+		var tests []string
+		var patterns []any
+		for _, spelling := range spellings(word) {
+			tests = append(tests, column+` LIKE ? ESCAPE '\'`)
+			patterns = append(patterns, "%"+store.EscapeLike(spelling)+"%")
+		}
+		all.And("("+strings.Join(tests, " OR ")+")", patterns...)
+	}
+	return all
+}
+
+// spellings lists the usual ways to write a word, since the databases ignore case only for ASCII letters.
+// A word of ASCII has just one.
+func spellings(word string) []string {
+	lower := strings.ToLower(word)
+	all := []string{word, lower, words.Capitalized(lower), strings.ToUpper(word)}
+	for i := range all {
+		all[i] = lowerASCII(all[i])
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
+}
