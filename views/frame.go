@@ -27,6 +27,7 @@ type Frame struct {
 	Shows     Shows
 	Departed  []string // the keys of the rows that are rendered only because the person still has them in view
 	Flash     string
+	Searched  string // what the search box holds
 	Refusal   *Refusal
 }
 
@@ -66,6 +67,7 @@ var (
 	outcomesSection    = section{"Unknown outcomes", "/outcomes", "outcomes", Amber}
 	budgetsSection     = section{"Budgets", "/budgets", "budgets", Amber}
 	experimentsSection = section{"Experiments", "/experiments", "experiments", Neutral}
+	runsSection        = section{label: "Runs", path: "/runs"}
 	loadSection        = section{label: "Load", path: "/load"}
 	auditSection       = section{label: "Audit", path: "/audit"}
 	settingsSection    = section{label: "Settings", path: "/settings"}
@@ -74,6 +76,7 @@ var (
 		queueSection,
 		incidentsSection,
 		outcomesSection,
+		runsSection,
 		budgetsSection,
 		experimentsSection,
 		loadSection,

@@ -3,11 +3,13 @@ package views
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
 	"github.com/a-h/templ"
 
+	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/internal/risk"
 	"github.com/sluice-console/sluice/internal/words"
 	"github.com/sluice-console/sluice/policy"
@@ -31,12 +33,14 @@ const (
 type Place struct {
 	Tab    string // empty for the person's default
 	Words  string
+	Filter QueueFilter
 	Cursor string
 }
 
-// Link is path as seen from this place.
-func (p Place) Link(path string) string {
-	return Link(path, "tab", p.Tab, "q", p.Words, "cursor", p.Cursor)
+// Link is path as seen from this place, with any more pairs of a name and a value.
+func (p Place) Link(path string, more ...string) string {
+	own := []string{"tab", p.Tab, "q", p.Words, "cursor", p.Cursor}
+	return Link(path, slices.Concat(own, p.Filter.pairs(), more)...)
 }
 
 // Queue is the list, and the review beside it.
@@ -49,6 +53,8 @@ type Queue struct {
 	Halts    []gate.Halt // on the whole project
 	Open     *Review
 	Chosen   bool // the address names the open review, so a phone shows it instead of the list
+
+	FilterFault *problem.Error // It is the mistake in Place.Filter, if there is one.
 }
 
 // TabCounts is the number on each tab that the rail does not already have.
@@ -60,7 +66,8 @@ type TabCounts struct {
 
 func (q Queue) tabs(all int) []tab {
 	link := func(name, label, count string) tab {
-		return tab{label, Place{Tab: name, Words: q.Place.Words}.Link("/"), count, q.Tab == name}
+		place := Place{Tab: name, Words: q.Place.Words, Filter: q.Place.Filter.On(name)}
+		return tab{label, place.Link("/"), count, q.Tab == name}
 	}
 	capped := func(n int) string {
 		return pick(n >= review.CountCap, strconv.Itoa(review.CountCap-1)+"+", unlessZero(n))
@@ -96,8 +103,10 @@ func (q Queue) isOpen(row review.Row) bool {
 }
 
 func (q Queue) pages() (first, next string) {
-	return pick(q.Place.Cursor == "", "", Place{q.Place.Tab, q.Place.Words, ""}.Link("/")),
-		pick(q.Rows.Next == "", "", Place{q.Place.Tab, q.Place.Words, q.Rows.Next}.Link("/"))
+	start := q.Place
+	start.Cursor = ""
+	return pick(q.Place.Cursor == "", "", start.Link("/")),
+		pick(q.Rows.Next == "", "", start.Link("/", "cursor", q.Rows.Next))
 }
 
 // BatchPath is the address of a category's grid.

@@ -343,7 +343,7 @@ func RunPage(run gate.Run) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = page("Run "+run.ID, section{}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = page("Run "+run.ID, runsSection).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

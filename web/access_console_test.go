@@ -29,6 +29,8 @@ var consoleAccess = []accessRule{
 	{"POST /load/pause", "operator admin", nil},
 	{"POST /load/resume", "operator admin", nil},
 	{"GET /audit", people, nil},
+	{"GET /search", people, at("/search?q=pay", nil)},
+	{"GET /runs", people, nil},
 
 	{"GET /settings", people, nil},
 	{"POST /settings/people", "admin", func(f *fixture) (string, any) {

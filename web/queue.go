@@ -27,10 +27,6 @@ func (s *Server) routeQueue() {
 	s.echo.GET("/live", s.visiting(s.signedIn(s.serveSocket)))
 }
 
-func (v *visit) place() views.Place {
-	return views.Place{Tab: v.field("tab"), Words: v.field("q"), Cursor: v.field("cursor")}
-}
-
 func (s *Server) showQueue(v *visit) error {
 	page, err := s.readQueue(v)
 	if err != nil {
@@ -42,8 +38,7 @@ func (s *Server) showQueue(v *visit) error {
 		if err != nil {
 			return err
 		}
-		v.frame.Refresh = views.Link("/",
-			"tab", page.Tab, "q", page.Place.Words, "cursor", page.Place.Cursor, "open", page.Open.ID)
+		v.frame.Refresh = page.Place.Link("/", "tab", page.Tab, "open", page.Open.ID)
 	}
 	return v.render(views.QueuePage(page))
 }
@@ -85,8 +80,7 @@ func (s *Server) readQueue(v *visit) (page views.Queue, err error) {
 	}
 	var filter review.Filter
 	page.Tab, filter = s.queueFilter(v, page.Place)
-	page.Rows, err = s.q.Reviews.Rows(v.ctx, v.actor, filter)
-	if err != nil {
+	if err := s.readRows(v, &page, filter); err != nil {
 		return page, err
 	}
 	page.Rows.Items, err = withDeparted(v, page.Rows.Items, singleReviewID, func(id string) (review.Row, error) {
@@ -114,6 +108,8 @@ func (s *Server) forYou(v *visit) (count int, narrows bool) {
 
 func (s *Server) queueFilter(v *visit, place views.Place) (tab string, filter review.Filter) {
 	filter = review.Filter{Words: place.Words, Paging: store.Paging{Cursor: place.Cursor}}
+	filter.Category = place.Filter.Category
+	filter.Criteria = place.Filter.Criteria
 	_, narrows := s.forYou(v)
 	tab = place.Tab
 	switch {

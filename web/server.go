@@ -66,6 +66,7 @@ func (s *Server) route() {
 	s.routeSignIn()
 	s.routeProvider()
 	s.routeQueue()
+	s.routeSearch()
 	s.routeLoad()
 	s.routeAudit()
 	s.routeSettings()

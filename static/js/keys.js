@@ -44,7 +44,7 @@ const shortcuts = {
   a: () => onOpenReview(() => arm("approve")),
   r: () => onOpenReview(() => arm("reject")),
   c: () => onOpenReview(() => [document.getElementById("claim")].find(visible)?.click()),
-  "/": () => document.querySelector("input[type=search]")?.focus(),
+  "/": () => document.getElementById("find")?.focus(),
   "?": () => document.getElementById("key-help")?.showModal(),
   ...batchKeys,
 };

@@ -137,6 +137,15 @@ type reviewQuery struct {
 	RunID    string          `query:"run_id"`
 	Key      string          `query:"key"`
 	Words    string          `query:"q" doc:"Words to find in the title, key, action name, category, run or submitter."`
+
+	Agent     string       `query:"agent" doc:"The name of the token or person that submitted it."`
+	Action    string       `query:"action" doc:"The action's whole name."`
+	Decider   string       `query:"decider" doc:"A person whose vote stands on it. With this, state is closed by default."`
+	Outcome   review.State `query:"outcome" doc:"How it ended: any state but pending."`
+	MinAmount string       `query:"min_amount" doc:"The least budget_risk. A review that names none is left out."`
+	MaxAmount string       `query:"max_amount" doc:"The most budget_risk. A review that names none is left out."`
+	From      string       `query:"from" doc:"A time, or a date in UTC. A closed review counts by when it closed, and a pending one by when it was asked."`
+	To        string       `query:"to" doc:"A time, which is not included, or a date, which is."`
 	Paged
 }
 
@@ -147,7 +156,17 @@ func (a *API) listReviews(c *call, query reviewQuery, _ none) (list[review.Docum
 		RunID:    query.RunID,
 		Key:      query.Key,
 		Words:    query.Words,
-		Paging:   query.paging(),
+		Criteria: review.Criteria{
+			Agent:     query.Agent,
+			Action:    query.Action,
+			Decider:   query.Decider,
+			Outcome:   query.Outcome,
+			MinAmount: query.MinAmount,
+			MaxAmount: query.MaxAmount,
+			From:      query.From,
+			To:        query.To,
+		},
+		Paging: query.paging(),
 	}
 	if query.Kind != "" {
 		filter.Kinds = []review.KindName{query.Kind}
