@@ -151,4 +151,14 @@ type ReviewFilter struct {
 	RunID    string
 	Key      string
 	Words    string
+
+	Agent   string      // the name of the token or person that submitted it
+	Action  string      // the action's whole name
+	Decider string      // a person whose vote stands on it; State is then "closed" by default
+	Outcome ReviewState // how it ended
+
+	// These are decimal amounts that bound BudgetRisk. A review that names none is left out.
+	MinAmount, MaxAmount string
+	// These bound when it closed or, while it is pending, when it was asked. To is not included.
+	From, To time.Time
 }

@@ -6,6 +6,7 @@ import (
 	"iter"
 	"net/http"
 	"net/url"
+	"time"
 )
 
 // Ask submits a review and waits until it is no longer pending. A rejection is not an error:
@@ -63,13 +64,29 @@ func (c *Client) Review(ctx context.Context, id string) (Review, error) {
 // Reviews lists reviews: pending ones in queue order, others latest first.
 func (c *Client) Reviews(ctx context.Context, f ReviewFilter) iter.Seq2[Review, error] {
 	return pages[Review](ctx, c, "/reviews", url.Values{
-		"state":    {string(f.State)},
-		"kind":     {f.Kind},
-		"category": {f.Category},
-		"run_id":   {f.RunID},
-		"key":      {f.Key},
-		"q":        {f.Words},
+		"state":      {string(f.State)},
+		"kind":       {f.Kind},
+		"category":   {f.Category},
+		"run_id":     {f.RunID},
+		"key":        {f.Key},
+		"q":          {f.Words},
+		"agent":      {f.Agent},
+		"action":     {f.Action},
+		"decider":    {f.Decider},
+		"outcome":    {string(f.Outcome)},
+		"min_amount": {f.MinAmount},
+		"max_amount": {f.MaxAmount},
+		"from":       {timeParameter(f.From)},
+		"to":         {timeParameter(f.To)},
 	})
+}
+
+// timeParameter writes a time for a query, and the zero time as nothing.
+func timeParameter(at time.Time) string {
+	if at.IsZero() {
+		return ""
+	}
+	return at.UTC().Format(time.RFC3339Nano)
 }
 
 // Decide casts a vote. It takes a personal token.

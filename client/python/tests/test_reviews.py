@@ -1,6 +1,6 @@
 import asyncio
 import threading
-from datetime import timedelta
+from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 
 import pytest
@@ -116,3 +116,14 @@ def test_fan_out_raises_the_first_error_and_gives_back_its_places(project: Proje
     assert sorted(started) == [0, 1]
     project.admin("POST", "/pressure/resume")
     assert eventually(lambda: project.admin("GET", "/pressure")["room"]) == 2
+
+
+def test_reviews_are_filtered_and_read_past_one_page(sluice: Sluice) -> None:
+    for n in range(53):
+        sluice.submit(f"shot-{n}", "Render", "shot.render", {"shot": n}, budget_risk=n)
+    found = sluice.reviews(action="shot.render", min_amount=Decimal("1.5"), from_=date(2020, 1, 1))
+    assert [review.key for review in found] == [f"shot-{n}" for n in range(52, 1, -1)]
+    assert len(sluice.reviews(limit=3)) == 3
+    assert sluice.reviews(to=datetime(2020, 1, 1, tzinfo=UTC)) == []
+    with pytest.raises(Refused, match="max_amount"):
+        sluice.reviews(max_amount="lots")

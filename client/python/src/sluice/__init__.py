@@ -8,7 +8,7 @@ from ._async import AsyncSluice
 from ._attempt import Attempt, current_attempt
 from ._check import Checked
 from ._errors import NotApplied, NotApproved, Refused, SluiceError, Unreachable
-from ._fields import AlertFields, Evidence, GateFields, ReviewFields
+from ._fields import AlertFields, Evidence, GateFields, ReviewFields, ReviewFilter
 from ._review import Decision, Review
 from ._sync import Sluice
 
@@ -25,6 +25,7 @@ __all__ = [
     "Refused",
     "Review",
     "ReviewFields",
+    "ReviewFilter",
     "Sluice",
     "SluiceError",
     "Unreachable",

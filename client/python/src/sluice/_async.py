@@ -2,13 +2,14 @@
 
 import functools
 from collections.abc import Awaitable, Callable, Coroutine, Iterable
+from datetime import date
 from typing import Any, ParamSpec, TypeVar, Unpack
 from urllib.parse import urlencode
 
 from ._check import Checked
 from ._errors import Refused
 from ._fanout import FanOut
-from ._fields import AlertFields, Duration, GateFields, ReviewFields
+from ._fields import AlertFields, Duration, GateFields, ReviewFields, ReviewFilter
 from ._gate import Passage
 from ._gated import Gated
 from ._http import FIRST_BACKOFF, Connection, path_of
@@ -64,6 +65,21 @@ class AsyncSluice:
     async def review(self, review: Review | str) -> Review:
         """Read a review as it is now."""
         return Review.parse(await self._connection.call("GET", _review_path(review)))
+
+    async def reviews(self, *, limit: int | None = None, **where: Unpack[ReviewFilter]) -> list[Review]:
+        """List every review that matches, or the first `limit`. Pending ones are the default, in queue order."""
+        query = {
+            name.removesuffix("_"): value.isoformat() if isinstance(value, date) else value
+            for name, value in present(dict(where)).items()
+        }
+        found: list[Review] = []
+        while limit is None or len(found) < limit:
+            page = await self._connection.call("GET", "/reviews?" + urlencode(query))
+            found += map(Review.parse, page["items"])
+            if page["next"] is None:
+                break
+            query["cursor"] = page["next"]
+        return found[:limit]
 
     async def cancel(self, review: Review | str, reason: str = "") -> Review:
         """Withdraw a pending review, or an approval that has not been used."""

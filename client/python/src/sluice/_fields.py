@@ -1,7 +1,7 @@
 """The optional fields of each call. They have the API's names, and its reference describes them."""
 
 from collections.abc import Mapping, Sequence
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 from typing import Any, Literal, Required, TypedDict
 
@@ -75,3 +75,22 @@ class AlertFields(Origin, total=False):
     starts_at: datetime | str
     runbook_url: str
     group: str
+
+
+class ReviewFilter(TypedDict, total=False):
+    """What picks reviews. `from_` is the API's `from`. A datetime needs a time zone."""
+
+    state: str
+    kind: str
+    category: str
+    run_id: str
+    key: str
+    q: str
+    agent: str
+    action: str
+    decider: str
+    outcome: Literal["approved", "rejected", "answered", "expired", "cancelled", "stale"]
+    min_amount: Money
+    max_amount: Money
+    from_: datetime | date | str
+    to: datetime | date | str

@@ -40,6 +40,7 @@ class Sluice:
     check = _blocking(AsyncSluice.check)
     wait = _blocking(AsyncSluice.wait)
     review = _blocking(AsyncSluice.review)
+    reviews = _blocking(AsyncSluice.reviews)
     cancel = _blocking(AsyncSluice.cancel)
     reopen = _blocking(AsyncSluice.reopen)
     upload = _blocking(AsyncSluice.upload)
