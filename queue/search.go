@@ -122,7 +122,7 @@ func (s searcher) reviews() (store.Page[review.Review], error) {
 			named = append(named, byKey.ID)
 		}
 	}
-	read := func(id string) (review.Review, error) { return review.FindAsClosed(s.r, s.project, id) }
+	read := func(id string) (review.Review, error) { return review.FindCaughtUp(s.r, s.project, id) }
 	return findEntries(s, search.Review, named, read)
 }
 

@@ -145,13 +145,13 @@ var timedWorks = []timedWork{
 		})
 		return 10 * time.Second
 	}, eventsOfType("action.lapsed")},
-	{"a bulk close whose request has gone", func(f sweepFixture) time.Duration {
+	{"a bulk change whose request has gone", func(f sweepFixture) time.Duration {
 		submitShots(f.World, f.agent)
 		interrupted(f.World, func(ctx context.Context) (int, error) {
 			return f.Reviews.CancelRun(ctx, f.agent, "episode", "")
 		})
 		return 5 * time.Second
-	}, eventsOfType("bulk_close.finished")},
+	}, eventsOfType("bulk_change.finished")},
 	{"congestion", func(f sweepFixture) time.Duration {
 		f.Submit(f.agent, review.Request{Key: "waiting"})
 		return 15*time.Minute + time.Millisecond

@@ -72,21 +72,21 @@ func (s *Service) CancelRun(ctx context.Context, actor policy.Actor, runID, reas
 }
 
 func closeRun(tx *store.Tx, actor policy.Actor, runID, reason string) (closing, error) {
-	selection := BulkCloseStarted{RunID: runID, Allow: actor.Allow, Reason: reason}
+	selection := BulkChangeStarted{RunID: runID, Allow: actor.Allow, Reason: reason}
 	// The query does not filter by state, so that its limit bounds the rows that it reads.
 	const query = "SELECT id FROM reviews WHERE project = ? AND run_id = ? LIMIT ?"
-	candidates, err := store.All(tx, store.Column[string], query, tx.Stream(), runID, mostClosedAtOnce+1)
+	candidates, err := store.All(tx, store.Column[string], query, tx.Stream(), runID, mostChangedAtOnce+1)
 	if err != nil {
 		return closing{}, err
 	}
-	if len(candidates) > mostClosedAtOnce {
+	if len(candidates) > mostChangedAtOnce {
 		return selection.start(tx, actor)
 	}
 	selected, err := selection.selectedAmong(tx, candidates)
 	if err != nil {
 		return closing{}, err
 	}
-	return selection.closeNow(tx, selected)
+	return selection.changeNow(tx, selected)
 }
 
 // CancelAgent cancels the pending approvals that were submitted under an agent's name, and counts them. It is how an
@@ -102,7 +102,7 @@ func (s *Service) CancelAgent(ctx context.Context, actor policy.Actor, agent, re
 	}
 	var done closing
 	err = s.guard.Do(ctx, actor, policy.Operate, func(tx *store.Tx, actor policy.Actor) (err error) {
-		done, err = BulkCloseStarted{Agent: agent, Reason: reason}.start(tx, actor)
+		done, err = BulkChangeStarted{Agent: agent, Reason: reason}.start(tx, actor)
 		return err
 	})
 	if err != nil {

@@ -8,15 +8,17 @@ import (
 
 // Retimed records that a pending review's times were set while the clock was ahead, and moved back with it.
 type Retimed struct {
-	From time.Time `json:"from"` // The clock stepped back from this time to the event's.
+	// The clock stepped back from From to To.
+	From time.Time `json:"from"`
+	To   time.Time `json:"to"`
 }
 
 func (Retimed) EventType() string { return "review.retimed" }
 func (Retimed) Describe() string  { return "moved its times back, because the clock stepped back" }
 
-func (c Retimed) apply(r *Review, e store.Event) {
-	step := c.From.Sub(e.Time)
-	if r.OpenedAt.After(e.Time) {
+func (c Retimed) apply(r *Review, _ store.Event) {
+	step := c.From.Sub(c.To)
+	if r.OpenedAt.After(c.To) {
 		r.OpenedAt = r.OpenedAt.Add(-step)
 		if !r.Deadline.IsZero() {
 			r.Deadline = r.Deadline.Add(-step)
@@ -24,6 +26,16 @@ func (c Retimed) apply(r *Review, e store.Event) {
 	}
 	r.Claim = Claim{}
 }
+
+// concerns reports whether the step puts in doubt the times of a review that can still lead to its action.
+func (c Retimed) concerns(r Review) bool {
+	if r.State == Pending {
+		return r.OpenedAt.After(c.To)
+	}
+	return r.hasDoubtfulAge(c.To, c.From, c.To)
+}
+
+var lapsedByClock = Lapsed{Reason: "the clock stepped back, so its lifetime may be over"}
 
 // HandleClockSteps registers what a step back of the clock does to reviews. See store.ClockSteppedBack.
 func HandleClockSteps(schema *store.Schema) {
@@ -33,8 +45,8 @@ func HandleClockSteps(schema *store.Schema) {
 		return w.Exec(`UPDATE departures SET at = at - ?, opened_at = opened_at - ? WHERE project = ? AND at > ?`,
 			size, size, e.Stream, e.Time)
 	})
-	store.React(schema, lapseUnusedIfDoubtful)
-	store.React(schema, retimePending)
+	store.React(schema, correctReviews)
+	store.React(schema, endClaims)
 }
 
 // hasDoubtfulAge reports whether an approval looks valid although nobody can tell its age, after the clock stepped
@@ -54,33 +66,47 @@ func LapseIfDoubtful(tx *store.Tx, id string, from, to time.Time) error {
 	if !r.hasDoubtfulAge(tx.Now(), from, to) {
 		return nil
 	}
-	return tx.AppendAs(store.SystemActor, id, Lapsed{Reason: "the clock stepped back, so its lifetime may be over"})
+	return tx.AppendAs(store.SystemActor, id, lapsedByClock)
 }
 
-func lapseUnusedIfDoubtful(tx *store.Tx, _ store.Event, step store.ClockSteppedBack) error {
-	usable, err := usableApprovals(tx)
+// selectAroundStep makes a query for one column of every review that a step concerns, and perhaps of some more.
+// Its arguments are the project and the time stepped to, twice.
+func selectAroundStep(column string) string {
+	from := "SELECT " + column + " FROM reviews WHERE project = ? AND "
+	return from + "state = 'pending' AND opened_at > ? UNION ALL " + from + "unused_until > 0 AND unused_until > ?"
+}
+
+// correctReviews lapses the unused approvals whose age is in doubt, and lets a review that was opened at a time still
+// to come wait no longer than it was meant to.
+func correctReviews(tx *store.Tx, _ store.Event, step store.ClockSteppedBack) error {
+	project := tx.Stream()
+	selection := BulkChangeStarted{Clock: &Retimed{From: step.From, To: tx.Now()}}
+	args := []any{project, tx.Now(), project, tx.Now(), mostChangedAtOnce + 1}
+	candidates, err := store.All(tx, store.Column[string], selectAroundStep("id")+" LIMIT ?", args...)
 	if err != nil {
 		return err
 	}
-	for _, id := range usable {
-		if err := LapseIfDoubtful(tx, id, step.From, tx.Now()); err != nil {
-			return err
-		}
+	if len(candidates) > mostChangedAtOnce {
+		return tx.Append(selection.subject(), selection)
 	}
-	return nil
+	selected, err := selection.selectedAmong(tx, candidates)
+	if err != nil {
+		return err
+	}
+	_, err = selection.changeNow(tx, selected)
+	return err
 }
 
-// retimePending lets a review that was opened at a time still to come wait no longer than it was meant to.
-// It also ends claims, which would otherwise outlast their length.
-func retimePending(tx *store.Tx, _ store.Event, step store.ClockSteppedBack) error {
-	const ahead = `SELECT id FROM reviews
-		WHERE project = ? AND state = 'pending' AND (opened_at > ? OR claimed_until > ?) ORDER BY id`
-	ids, err := store.All(tx, store.Column[string], ahead, tx.Stream(), tx.Now(), tx.Now())
+// endClaims ends the claims that are left, which would otherwise outlast their length. People hold only a few.
+func endClaims(tx *store.Tx, _ store.Event, step store.ClockSteppedBack) error {
+	const claimed = `SELECT id FROM reviews
+		WHERE project = ? AND state = 'pending' AND claimed_by <> '' AND claimed_until > ? ORDER BY claimed_by, position`
+	ids, err := store.All(tx, store.Column[string], claimed, tx.Stream(), tx.Now())
 	if err != nil {
 		return err
 	}
 	for _, id := range ids {
-		if err := tx.Append(id, Retimed(step)); err != nil {
+		if err := tx.Append(id, Retimed{From: step.From, To: tx.Now()}); err != nil {
 			return err
 		}
 	}

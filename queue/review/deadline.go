@@ -35,7 +35,7 @@ func BringUpToDate(tx *store.Tx, found []Review) ([]Review, error) {
 
 // settle is FindCurrent for a review that the command has just read.
 func settle(tx *store.Tx, review Review) (Review, error) {
-	review, err := settleBulkClose(tx, review)
+	review, err := settleBulkChanges(tx, review)
 	if err != nil {
 		return Review{}, err
 	}
@@ -54,11 +54,11 @@ func settleDeadline(tx *store.Tx, review Review) (Review, error) {
 }
 
 // Sweep records the deadlines that have passed, which wakes whoever waits on them.
-// It also goes on with a bulk close that was left unfinished.
+// It also goes on with a bulk change that was left unfinished.
 func (s *Service) Sweep(ctx context.Context, project string) error {
 	deadlinesErr := s.sweepDeadlines(ctx, project)
-	bulkClosesErr := s.sweepBulkCloses(ctx, project)
-	return errors.Join(deadlinesErr, bulkClosesErr)
+	bulkChangesErr := s.sweepBulkChanges(ctx, project)
+	return errors.Join(deadlinesErr, bulkChangesErr)
 }
 
 func (s *Service) sweepDeadlines(ctx context.Context, project string) error {

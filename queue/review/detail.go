@@ -40,7 +40,7 @@ func (r Review) WithContent(reader store.Reader) (Detail, error) {
 
 // ReadDetail reads a review by its ID, with its content.
 func ReadDetail(r store.Reader, project, id string) (Detail, error) {
-	review, err := FindAsClosed(r, project, id)
+	review, err := FindCaughtUp(r, project, id)
 	if err != nil {
 		return Detail{}, err
 	}
@@ -51,7 +51,7 @@ func ReadDetail(r store.Reader, project, id string) (Detail, error) {
 func (s *Service) Get(ctx context.Context, actor policy.Actor, id string, wait time.Duration) (Detail, error) {
 	var review Review
 	isClosed := func(r store.Reader) (closed bool, err error) {
-		review, err = FindAsClosed(r, actor.Project, id)
+		review, err = FindCaughtUp(r, actor.Project, id)
 		return review.State != Pending, err
 	}
 	if err := s.guard.Await(ctx, actor, policy.Read, id, min(wait, MaxWait), isClosed); err != nil {

@@ -81,12 +81,12 @@ func readVersion(tx *store.Tx, input Input) (current, superseded bool, err error
 		return current, !current, nil
 	}
 
-	// A bulk close has superseded every version that a review names, but the table learns of them row by row.
-	open, err := openBulkCloses(tx, tx.Stream())
+	// A bulk change has superseded every version that a review names, but the table learns of them row by row.
+	open, err := openBulkChanges(tx, tx.Stream())
 	if err != nil {
 		return false, false, err
 	}
-	if !slices.ContainsFunc(open, func(b bulkClose) bool { return b.Input == input.Name }) {
+	if !slices.ContainsFunc(open, func(b bulkChange) bool { return b.Input == input.Name }) {
 		return false, false, nil
 	}
 	const named = "SELECT version FROM review_inputs WHERE project = ? AND name = ? AND version = ? LIMIT 1"
@@ -95,14 +95,14 @@ func readVersion(tx *store.Tx, input Input) (current, superseded bool, err error
 }
 
 func supersede(tx *store.Tx, actor policy.Actor, input Input) (closing, error) {
-	selection := BulkCloseStarted{Input: input.Name, Version: input.Version}
+	selection := BulkChangeStarted{Input: input.Name, Version: input.Version}
 	// The query does not filter by version, so that its limit bounds the rows that it reads.
 	const query = "SELECT review_id FROM review_inputs WHERE project = ? AND name = ? LIMIT ?"
-	candidates, err := store.All(tx, store.Column[string], query, tx.Stream(), input.Name, mostClosedAtOnce+1)
+	candidates, err := store.All(tx, store.Column[string], query, tx.Stream(), input.Name, mostChangedAtOnce+1)
 	if err != nil {
 		return closing{}, err
 	}
-	if len(candidates) > mostClosedAtOnce {
+	if len(candidates) > mostChangedAtOnce {
 		if err := tx.Append(input.Name, InputSet{Version: input.Version}); err != nil {
 			return closing{}, err
 		}
@@ -116,7 +116,7 @@ func supersede(tx *store.Tx, actor policy.Actor, input Input) (closing, error) {
 	if err := tx.Append(input.Name, set); err != nil {
 		return closing{}, err
 	}
-	return selection.closeNow(tx, selected)
+	return selection.changeNow(tx, selected)
 }
 
 // namedVersions lists the versions of an input that the reviews name. They may never have been announced.
@@ -169,7 +169,7 @@ func applyInput(w store.Writer, e store.Event, set InputSet) error {
 	return nil
 }
 
-// applyStale closes the review. It also records the named version as superseded, since the InputSet of a bulk close
+// applyStale closes the review. It also records the named version as superseded, since the InputSet of a bulk change
 // does not list it.
 func applyStale(w store.Writer, e store.Event, stale WentStale) error {
 	const insert = "INSERT INTO inputs VALUES (?, ?, ?, 0) ON CONFLICT DO NOTHING"

@@ -7,7 +7,7 @@ import (
 	"github.com/sluice-console/sluice/store"
 )
 
-// NextDue is when Sweep will next find a deadline that has passed, or a bulk close that its request has left
+// NextDue is when Sweep will next find a deadline that has passed, or a bulk change that its request has left
 // unfinished. It is the zero time if there is neither.
 func NextDue(r store.Reader, project string) (time.Time, error) {
 	const query = `SELECT deadline FROM reviews
@@ -16,7 +16,7 @@ func NextDue(r store.Reader, project string) (time.Time, error) {
 	if err != nil {
 		return time.Time{}, err
 	}
-	open, err := openBulkCloses(r, project)
+	open, err := openBulkChanges(r, project)
 	if err != nil {
 		return time.Time{}, err
 	}

@@ -11,7 +11,7 @@ import (
 // Find reads a review of the actor's project, without its content.
 func (s *Service) Find(ctx context.Context, actor policy.Actor, id string) (Review, error) {
 	return policy.Query(ctx, s.guard, actor, policy.Read, func(r store.Reader) (Review, error) {
-		return FindAsClosed(r, actor.Project, id)
+		return FindCaughtUp(r, actor.Project, id)
 	})
 }
 

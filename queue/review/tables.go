@@ -42,7 +42,7 @@ func registerTables(schema *store.Schema) {
 	projectChange[Lapsed](schema)
 	projectChange[Priced](schema)
 	registerLimits(schema)
-	registerBulkCloses(schema)
+	registerBulkChanges(schema)
 	store.Declare[Commented](schema)
 	store.Declare[RunCancelled](schema)
 	store.Project(schema, applyInput)

@@ -1,6 +1,6 @@
 -- +goose Up
--- Each closing of many reviews at once whose rows have not all caught up. See queue/review/bulk_close.go.
-CREATE TABLE bulk_closes (
+-- Each change to many reviews at once whose rows have not all caught up. See queue/review/bulk_change.go.
+CREATE TABLE bulk_changes (
     project TEXT NOT NULL,
     seq     INTEGER NOT NULL,
     record  TEXT NOT NULL,

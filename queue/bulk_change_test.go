@@ -98,7 +98,7 @@ func TestALargeCloseIsCountedAndRecordedReviewByReview(t *testing.T) {
 					}
 				}
 				wantEventCount(w, c.event, many-1)
-				wantEventCount(w, "bulk_close.finished", len(w.Events("bulk_close.started")))
+				wantEventCount(w, "bulk_change.finished", len(w.Events("bulk_change.started")))
 				wantReviewState(w, ids[0], review.Rejected)
 				if by := w.Events(c.event)[0].Actor; by != agent.String() {
 					t.Errorf("the review was closed by %s", by)
@@ -119,7 +119,7 @@ func TestALargeCloseBindsBeforeItsRowsCatchUp(t *testing.T) {
 				w.Decide(dana, ids[0], review.Approve)
 				w.Decide(dana, ids[1], review.Approve)
 				interrupted(w, func(ctx context.Context) (int, error) { return c.request(ctx, w, agent) })
-				wantEventCount(w, "bulk_close.started", 1)
+				wantEventCount(w, "bulk_change.started", 1)
 				wantEventCount(w, c.event, 0)
 
 				// The gate refuses an approval whether the call names it or not.
@@ -144,7 +144,7 @@ func TestALargeCloseBindsBeforeItsRowsCatchUp(t *testing.T) {
 
 				w.Advance(time.Minute)
 				wantEventCount(w, c.event, many)
-				wantEventCount(w, "bulk_close.finished", 1)
+				wantEventCount(w, "bulk_change.finished", 1)
 				wantReviewState(w, laterID, review.Pending)
 			})
 		})
@@ -244,5 +244,33 @@ func TestAnAgentCannotPileUpLargeCloses(t *testing.T) {
 
 	w.Advance(time.Minute)
 	wantEventCount(w, "review.cancelled", many)
-	wantEventCount(w, "bulk_close.finished", 33)
+	wantEventCount(w, "bulk_change.finished", 33)
+}
+
+func TestAClockStepUnderManyReviewsBindsBeforeTheirRowsCatchUp(t *testing.T) {
+	queuetest.Each(t, func(t *testing.T, w *queuetest.World) {
+		f := newClockFixture(w)
+		var ids []string
+		var call gate.Request
+		f.whileFast(func() {
+			ids = submitShots(w, f.agent)
+			call = f.approve("given while fast", time.Hour)
+		})
+		f.wantExpired(call)
+		wantEventCount(w, "bulk_change.started", 1)
+		wantEventCount(w, "review.retimed", 0)
+		if opened := w.Review(ids[0]).OpenedAt; opened.After(w.Clock.Now()) {
+			t.Errorf("the review was opened at %s, which is still to come", opened)
+		}
+
+		// A cancellation on top of the step must not be lost behind it.
+		cancelled, err := w.Reviews.CancelRun(t.Context(), f.agent, "episode", "")
+		if err != nil || cancelled != many {
+			t.Fatalf("cancelled %d: %v", cancelled, err)
+		}
+		w.Advance(time.Minute)
+		wantEventCount(w, "review.retimed", many)
+		wantEventCount(w, "review.cancelled", many)
+		wantEventCount(w, "bulk_change.finished", 2)
+	})
 }

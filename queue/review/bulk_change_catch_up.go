@@ -11,14 +11,14 @@ import (
 )
 
 const (
-	// The request that started a bulk close catches the rows up for this long before it answers.
+	// The request that started a bulk change catches the rows up for this long before it answers.
 	// Then the sweeper takes over, as it does if the request or its process has ended.
 	requestCatchUp = 5 * time.Second
 	// One sweep catches up this many rows, so that deadlines are not kept waiting.
 	sweepCatchUp = 1000
 )
 
-// finish catches up the rows of a bulk close that a command has started, and returns how many reviews it closed.
+// finish catches up the rows of a bulk change that a command has started, and returns how many reviews it closed.
 func (s *Service) finish(ctx context.Context, project string, c closing) (int, error) {
 	if c.started == nil {
 		return c.closed, nil
@@ -36,10 +36,10 @@ func (s *Service) finish(ctx context.Context, project string, c closing) (int, e
 	return len(ids), nil
 }
 
-// sweepBulkCloses goes on with the bulk closes that their requests have left unfinished, oldest first.
-func (s *Service) sweepBulkCloses(ctx context.Context, project string) error {
+// sweepBulkChanges goes on with the bulk changes that their requests have left unfinished, oldest first.
+func (s *Service) sweepBulkChanges(ctx context.Context, project string) error {
 	st := s.guard.Store()
-	open, err := openBulkCloses(st.Read(ctx), project)
+	open, err := openBulkChanges(st.Read(ctx), project)
 	if err != nil {
 		return err
 	}
@@ -61,8 +61,8 @@ func (s *Service) sweepBulkCloses(ctx context.Context, project string) error {
 	return nil
 }
 
-// catchUp gives each review its closing event. If they are the last, it then finishes the bulk close.
-func (s *Service) catchUp(ctx context.Context, project string, b bulkClose, ids []string, last bool) error {
+// catchUp gives each review its own event. If they are the last, it then finishes the bulk change.
+func (s *Service) catchUp(ctx context.Context, project string, b bulkChange, ids []string, last bool) error {
 	if err := s.settleAll(ctx, project, ids); err != nil {
 		return err
 	}
@@ -70,33 +70,34 @@ func (s *Service) catchUp(ctx context.Context, project string, b bulkClose, ids 
 		return nil
 	}
 	return s.asSystem(ctx, project, func(tx *store.Tx) error {
-		open, err := openBulkCloses(tx, project)
+		open, err := openBulkChanges(tx, project)
 		if err != nil {
 			return err
 		}
-		if !slices.ContainsFunc(open, func(other bulkClose) bool { return other.Seq == b.Seq }) {
+		if !slices.ContainsFunc(open, func(other bulkChange) bool { return other.Seq == b.Seq }) {
 			return nil // Another process has finished it.
 		}
-		return tx.Append(b.subject(), BulkCloseFinished{StartedSeq: b.Seq})
+		return tx.Append(b.subject(), BulkChangeFinished{StartedSeq: b.Seq})
 	})
 }
 
 var errListFull = errors.New("the list is full")
 
-// behind lists up to limit reviews that the bulk close has closed, and whose rows do not show it yet. It leaves out
+// behind lists up to limit reviews that the bulk change covers, and whose rows do not show it yet. It leaves out
 // those that an earlier one closed: that one stays open until they have caught up.
-func (b bulkClose) behind(r store.Reader, project string, limit int) ([]string, error) {
-	open, err := openBulkCloses(r, project)
+func (b bulkChange) behind(r store.Reader, project string, limit int) ([]string, error) {
+	open, err := openBulkChanges(r, project)
 	if err != nil {
 		return nil, err
 	}
+	earlier := slices.DeleteFunc(open, func(other bulkChange) bool { return other.Seq >= b.Seq })
 	var ids []string
 	collect := func(row store.Row) error {
 		review, err := store.Record[Review](row)
 		if err != nil {
 			return err
 		}
-		if first, covered := firstCovering(open, review); covered && first.Seq == b.Seq {
+		if b.covers(afterAll(earlier, review)) {
 			ids = append(ids, review.ID)
 		}
 		if len(ids) == limit {
@@ -111,9 +112,11 @@ func (b bulkClose) behind(r store.Reader, project string, limit int) ([]string, 
 	return ids, nil
 }
 
-// candidatesQuery reads the records of all the reviews that the bulk close selects, and perhaps of some more.
-func (b bulkClose) candidatesQuery(project string) (string, []any) {
+// candidatesQuery reads the records of all the reviews that the bulk change selects, and perhaps of some more.
+func (b bulkChange) candidatesQuery(project string) (string, []any) {
 	switch {
+	case b.Clock != nil:
+		return selectAroundStep("record"), []any{project, b.Clock.To, project, b.Clock.To}
 	case b.Input != "":
 		return `SELECT (SELECT record FROM reviews WHERE project = used.project AND id = used.review_id)
 			FROM review_inputs used WHERE project = ? AND name = ? AND version <> ?`, []any{project, b.Input, b.Version}
