@@ -179,3 +179,23 @@ func TestRestoreErasesAgain(t *testing.T) {
 		}
 	})
 }
+
+func TestTwoErasuresAtOnceTakeTheUploadThatOnlyTheyShare(t *testing.T) {
+	queuetest.Each(t, func(t *testing.T, w *queuetest.World) {
+		agent := w.Agent("worker")
+		shared := []review.Evidence{upload(w, agent, "a shared secret")}
+		var erasures []func()
+		for _, key := range []string{"first", "second"} {
+			id := w.Submit(agent, review.Request{Key: key, Evidence: shared}).ID
+			erasures = append(erasures, func() {
+				if _, err := w.Erase(t.Context(), w.Local(), id, "asked to"); err != nil {
+					t.Error(err)
+				}
+			})
+		}
+		storetest.InOneBatch(w.Store, erasures...)
+		if holds(w, "a shared secret") {
+			t.Error("each erasure left the upload to the other")
+		}
+	})
+}

@@ -3,6 +3,7 @@ package review
 import (
 	"cmp"
 	"context"
+	"errors"
 
 	"github.com/sluice-console/sluice/internal/check"
 	"github.com/sluice-console/sluice/internal/problem"
@@ -39,13 +40,30 @@ func registerErasure(schema *store.Schema) {
 func (s *Service) Erase(
 	ctx context.Context, actor policy.Actor, id, reason string, eraseCopies func(*store.Tx, Review) error,
 ) (Detail, error) {
+	const mostSearches = 20
+	for range mostSearches {
+		detail, err := s.searchAndErase(ctx, actor, id, reason, eraseCopies)
+		if errors.Is(err, errSearchAgain) {
+			continue
+		}
+		if err != nil {
+			return Detail{}, err
+		}
+		return detail, s.guard.Store().Purge(ctx)
+	}
+	return Detail{}, errSearchAgain
+}
+
+func (s *Service) searchAndErase(
+	ctx context.Context, actor policy.Actor, id, reason string, eraseCopies func(*store.Tx, Review) error,
+) (Detail, error) {
 	var files ownFiles
 	if actor.Can(policy.Administer) { // The search is costly, and the command will refuse anyone else.
 		if err := files.search(s.guard.Store().Read(ctx), actor.Project, id); err != nil {
 			return Detail{}, err
 		}
 	}
-	detail, err := s.change(ctx, actor, id, func(tx *store.Tx, actor policy.Actor, review Review) error {
+	return s.change(ctx, actor, id, func(tx *store.Tx, actor policy.Actor, review Review) error {
 		if err := policy.Require(tx, actor, policy.Administer, review.Origin); err != nil {
 			return err
 		}
@@ -60,18 +78,14 @@ func (s *Service) Erase(
 		if !found {
 			return nil // It was erased before.
 		}
-		if err := eraseCopies(tx, review); err != nil {
+		if err := files.catchUp(tx, review.Project, id); err != nil {
 			return err
 		}
-		if err := files.catchUp(tx, review.Project, id); err != nil {
+		if err := eraseCopies(tx, review); err != nil {
 			return err
 		}
 		return erase(tx, review, Erased{Reason: reason, Files: files.ids})
 	})
-	if err != nil {
-		return Detail{}, err
-	}
-	return detail, s.guard.Store().Purge(ctx)
 }
 
 // CanErase says why the review's content must stay for now, or returns nil.

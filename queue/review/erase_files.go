@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"encoding/json"
 	"slices"
+	"time"
 
+	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/store"
 )
 
@@ -12,8 +14,10 @@ import (
 // names, so finding them reads all the content of a project. Inside a command, that would hold up every other write.
 // So search runs before the command, and the command calls catchUp.
 type ownFiles struct {
-	ids  []string
-	asOf int64 // The search has seen every event up to this sequence number.
+	ids []string
+	// namesNone is set once the review is known to name no upload at all. Its evidence never changes.
+	namesNone bool
+	asOf      int64 // The search has seen every event up to this sequence number.
 }
 
 // selectContents reads every version of the content of some reviews. A condition must follow it.
@@ -30,7 +34,8 @@ func (f *ownFiles) search(r store.Reader, project, id string) error {
 	if err := eachUpload(r, f.add, selectContents+"r.id = ?", project, id); err != nil {
 		return err
 	}
-	if len(f.ids) == 0 {
+	f.namesNone = len(f.ids) == 0
+	if f.namesNone {
 		return nil
 	}
 	slices.Sort(f.ids)
@@ -38,9 +43,15 @@ func (f *ownFiles) search(r store.Reader, project, id string) error {
 	return eachUpload(r, f.drop, selectContents+"r.id <> ?", project, id)
 }
 
+var errSearchAgain = problem.New(problem.Unavailable, "overloaded",
+	"this review or others kept changing while its uploads were looked for; try again").After(time.Second)
+
 // catchUp drops the uploads that other reviews have named since the search. The list can also have grown, if this
-// review has changed or another was erased. Then catchUp searches again.
+// review has changed or another was erased. Then it returns errSearchAgain.
 func (f *ownFiles) catchUp(r store.Reader, project, id string) error {
+	if f.namesNone {
+		return nil
+	}
 	const laterEvents = "FROM events WHERE stream = ? AND seq > ?"
 	mayHaveGrown, err := store.Value[bool](r, "SELECT 1 "+laterEvents+" AND (subject = ? OR type = ?) LIMIT 1",
 		project, f.asOf, id, Erased{}.EventType())
@@ -48,7 +59,7 @@ func (f *ownFiles) catchUp(r store.Reader, project, id string) error {
 		return err
 	}
 	if mayHaveGrown {
-		return f.search(r, project, id)
+		return store.Refuse(errSearchAgain) // What the command has observed of the review is kept.
 	}
 	return eachUpload(r, f.drop, selectContents+"r.id IN (SELECT subject "+laterEvents+")", project, project, f.asOf)
 }
