@@ -1,7 +1,6 @@
 package views
 
 import (
-	"context"
 	"slices"
 	"time"
 
@@ -19,8 +18,8 @@ type Costs struct {
 
 func costsPath(name, month string) string { return Link(budget.Path(name)+"/costs", "month", month) }
 
-func (c Costs) file(ctx context.Context, name string) string {
-	return Link(budget.Path(c.Name)+name, "month", c.Month, "project", frameOf(ctx).Actor.Project)
+func (c Costs) file(name string) string {
+	return Link(budget.Path(c.Name)+name, "month", c.Month)
 }
 
 // neighbours are the budget's months on either side of this one. Either may be empty.

@@ -258,7 +258,7 @@ func upload(file review.File, label string) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		address := Link("/files/"+file.ID, "project", frameOf(ctx).Actor.Project)
+		address := "/files/" + file.ID
 		if file.ID == "" {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 21, "<p class=\"soft\">This file is no longer kept.</p>")
 			if templ_7745c5c3_Err != nil {

@@ -12,7 +12,7 @@ import (
 
 type formKey struct{}
 
-// form posts to action, and says which project and page it came from. If this very form
+// form posts to action, and says which page it came from. If this very form
 // was just refused, the fields inside it show what was typed and point at the fault.
 func form(action, class string) templ.Component {
 	return templ.ComponentFunc(func(ctx context.Context, w io.Writer) error {

@@ -82,7 +82,7 @@ func TestAnAdminSetsTheTermsHaltsAnAgentAndStopsWaitingForIt(t *testing.T) {
 	b.Open("/actions/" + grant.ID)
 	b.Sees("main", "It refunds in a loop")
 	b.Sees("dd", "$49.00, by rule refunds")
-	b.Sees(`a[href="/reviews/`+approval.ID+`"]`, "The review that it used")
+	b.Sees(`a[href="/reviews/`+approval.ID+`?project=default"]`, "The review that it used")
 	b.Inspect("action-running")
 	b.FollowByKeys("Mark the outcome unknown")
 	b.Sees("main", "is required")

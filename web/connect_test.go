@@ -30,7 +30,7 @@ func TestTheReferenceHasEveryCallAndNoDeadLink(t *testing.T) {
 	s := webtest.SQLite(t)
 	dana := s.SignedIn(s.Person("dana", policy.Viewer))
 	var all string
-	topicLink := regexp.MustCompile(`href="(/connect/api\?topic=[^"]+)"`)
+	topicLink := regexp.MustCompile(`href="(/connect/api\?project=default&amp;topic=[^"]+)"`)
 	for _, topic := range topicLink.FindAllStringSubmatch(dana.Get("/connect/api").Body, -1) {
 		page := dana.Get(html.UnescapeString(topic[1])).Want(http.StatusOK)
 		for _, link := range regexp.MustCompile(`href="#(type-[^"]+)"`).FindAllStringSubmatch(page.Body, -1) {

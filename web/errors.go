@@ -33,6 +33,7 @@ func (s *Server) showError(err error, c echo.Context) {
 	maps.Copy(c.Response().Header(), p.GetHeaders())
 	v := s.newVisit(c)
 	v.status = p.Status
+	v.actor.Project, _ = c.Get(chosenProject).(string)
 	if err := v.render(views.Trouble(p.Title, p.Detail)); err != nil {
 		s.q.Store.Logger().Debug("could not show an error", "error", err)
 	}

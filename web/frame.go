@@ -8,6 +8,9 @@ import (
 	"github.com/sluice-console/sluice/policy/account"
 )
 
+// chosenProject is the key under which a request keeps its project, for the page that shows an error.
+const chosenProject = "sluice.project"
+
 // chooseProject takes the project that the request names, or else the one last used.
 func (v *visit) chooseProject() error {
 	named := v.FormValue("project")
@@ -20,6 +23,7 @@ func (v *visit) chooseProject() error {
 	default:
 		v.actor = v.session.Memberships[0].Actor()
 	}
+	v.Set(chosenProject, v.actor.Project)
 	return nil
 }
 
@@ -64,10 +68,11 @@ func (v *visit) loadFrame() (err error) {
 }
 
 // readInAnyProject calls read in the visit's project. If that finds nothing, it tries the person's other projects,
-// and moves the visit to the one that has it. So a link works whichever project the person was last in.
+// and moves the visit to the one that has it. So a link with only an ID works whichever project the person was last
+// in. A request that names its project is never moved.
 func readInAnyProject[T any](v *visit, read func(policy.Actor) (T, error)) (T, error) {
 	found, err := read(v.actor)
-	if !problem.Is(err, problem.NotFound) {
+	if !problem.Is(err, problem.NotFound) || v.FormValue("project") != "" {
 		return found, err
 	}
 	for _, member := range v.session.Memberships {

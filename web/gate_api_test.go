@@ -159,7 +159,8 @@ func TestUnknownOutcomesAreSettledInTurnOrOnTheirWorksheet(t *testing.T) {
 		s.Advance(2 * time.Minute)
 		agent.Post("/api/v1/reviews", map[string]any{"key": "publish", "title": "Publish"}).Want(http.StatusCreated)
 		for tab, rows := range map[string]int{"you": 2, "all": 3} { // acme's four are one row, and nova's stands alone
-			queue := console.Get("/?tab="+tab).Want(http.StatusOK, "4 unknown outcomes at acme", `href="/outcomes?vendor=acme"`)
+			queue := console.Get("/?tab="+tab).
+				Want(http.StatusOK, "4 unknown outcomes at acme", `href="/outcomes?project=default&amp;vendor=acme"`)
 			if got := strings.Count(queue.Body, `class="row-link"`); got != rows {
 				t.Errorf("the tab %s has %d rows, want %d", tab, got, rows)
 			}
@@ -170,7 +171,7 @@ func TestUnknownOutcomesAreSettledInTurnOrOnTheirWorksheet(t *testing.T) {
 		revision := regexp.MustCompile(`name="revision" value="(\d+)"`).FindStringSubmatch(page)[1]
 		form := url.Values{"choice": {"applied"}, "revision": {revision}, "note": {"n"}}
 		settled := console.Post("/actions/"+ids["a"]+"/resolve", form).Want(http.StatusSeeOther)
-		if got := settled.Header.Get("Location"); got != "/actions/"+ids["c"] {
+		if got := settled.Header.Get("Location"); got != "/actions/"+ids["c"]+"?project=default" {
 			t.Errorf("after a comes %s, and not its vendor's next", got)
 		}
 

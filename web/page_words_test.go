@@ -56,7 +56,7 @@ func TestWhatALongQueueBuriesIsOneClickAway(t *testing.T) {
 		if link == nil {
 			t.Fatalf("the queue has no tab %q", tab)
 		}
-		_, rows, _ := strings.Cut(dana.Get(link[1]).Want(http.StatusOK).Body, "row-link")
+		_, rows, _ := strings.Cut(dana.Get(html.UnescapeString(link[1])).Want(http.StatusOK).Body, "row-link")
 		if got := regexp.MustCompile(`Publish|Urgent|Soon|Forgotten`).FindString(rows); got != first {
 			t.Errorf("%s begins with %q, want %s", tab, got, first)
 		}

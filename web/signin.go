@@ -77,7 +77,7 @@ func (s *Server) signOut(v *visit) error {
 		return err
 	}
 	v.dropCookie(sessionCookie)
-	return v.redirect("/login", "")
+	return v.Redirect(http.StatusSeeOther, "/login")
 }
 
 func (s *Server) showSetUp(v *visit) error {

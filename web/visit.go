@@ -15,6 +15,7 @@ import (
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
+	"github.com/sluice-console/sluice/internal/address"
 	"github.com/sluice-console/sluice/internal/money"
 	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/policy"
@@ -79,25 +80,43 @@ var compressors = sync.Pool{New: func() any {
 
 // render builds the whole page before it sends any, so that a failure is never half a page.
 func (v *visit) render(page templ.Component) error {
-	var body bytes.Buffer
-	ctx := views.WithFrame(v.ctx, v.frame)
-	if !acceptsGzip(v) {
-		if err := page.Render(ctx, &body); err != nil {
-			return err
-		}
-		return v.HTMLBlob(v.status, body.Bytes())
+	frame := v.frame
+	if frame.Page != "" {
+		frame.Page = address.InProject(frame.Page, v.actor.Project)
 	}
-	compressor := compressors.Get().(*gzip.Writer)
-	defer compressors.Put(compressor)
-	compressor.Reset(&body)
-	if err := page.Render(ctx, compressor); err != nil {
+	var rendered bytes.Buffer
+	if err := page.Render(views.WithFrame(v.ctx, frame), &rendered); err != nil {
 		return err
 	}
-	if err := compressor.Close(); err != nil {
+	body := rendered.Bytes()
+	if v.actor.Project != "" {
+		body = nameProject(body, v.actor.Project, v.hasSeveralProjects())
+	}
+	if !acceptsGzip(v) {
+		return v.HTMLBlob(v.status, body)
+	}
+	compressed, err := compress(body)
+	if err != nil {
 		return err
 	}
 	v.Response().Header().Set("Content-Encoding", "gzip")
-	return v.HTMLBlob(v.status, body.Bytes())
+	return v.HTMLBlob(v.status, compressed)
+}
+
+func (v *visit) hasSeveralProjects() bool { return len(v.session.Memberships) > 1 }
+
+func compress(body []byte) ([]byte, error) {
+	var compressed bytes.Buffer
+	compressor := compressors.Get().(*gzip.Writer)
+	defer compressors.Put(compressor)
+	compressor.Reset(&compressed)
+	if _, err := compressor.Write(body); err != nil {
+		return nil, err
+	}
+	if err := compressor.Close(); err != nil {
+		return nil, err
+	}
+	return compressed.Bytes(), nil
 }
 
 func acceptsGzip(c echo.Context) bool {
@@ -106,9 +125,15 @@ func acceptsGzip(c echo.Context) bool {
 }
 
 // redirect ends a form, with a message for the next page if there is one.
+// That page is in the visit's project, unless path names another.
 func (v *visit) redirect(path, flash string) error {
+	path = address.InProject(path, v.actor.Project)
 	if flash != "" {
-		v.setCookie(flashCookie, url.QueryEscape(fmt.Sprintf("%.250s", flash)), time.Minute)
+		flash = fmt.Sprintf("%.250s", flash)
+		if v.hasSeveralProjects() {
+			flash += projectNote(address.Project(path))
+		}
+		v.setCookie(flashCookie, url.QueryEscape(flash), time.Minute)
 	}
 	return v.Redirect(http.StatusSeeOther, path)
 }
@@ -117,11 +142,11 @@ func (v *visit) redirect(path, flash string) error {
 func (v *visit) back(flash string) error { return v.redirect(v.frame.Page, flash) }
 
 // localPath keeps an address that came from a request from leading to another site.
-func localPath(address string) string {
-	_, err := url.ParseRequestURI(address) // refuses control characters, which browsers would drop
-	isLocal := strings.HasPrefix(address, "/") && !strings.HasPrefix(address, "//") && !strings.Contains(address, `\`)
+func localPath(link string) string {
+	_, err := url.ParseRequestURI(link) // refuses control characters, which browsers would drop
+	isLocal := strings.HasPrefix(link, "/") && !strings.HasPrefix(link, "//") && !strings.Contains(link, `\`)
 	if err != nil || !isLocal {
 		return "/"
 	}
-	return address
+	return link
 }

@@ -4,6 +4,7 @@ import (
 	"net/url"
 	"time"
 
+	"github.com/sluice-console/sluice/internal/address"
 	"github.com/sluice-console/sluice/internal/money"
 	"github.com/sluice-console/sluice/policy"
 )
@@ -37,7 +38,7 @@ func (s Summary) Document(publicURL string) Document {
 	doc := Document{
 		Terms:     s.Terms,
 		Figures:   s.Figures(),
-		URL:       publicURL + Path(s.Name),
+		URL:       address.InProject(publicURL+Path(s.Name), s.Project),
 		Month:     s.Month,
 		CreatedBy: policy.NameOf(s.CreatedBy),
 		CreatedAt: s.CreatedAt,

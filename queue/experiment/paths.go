@@ -3,6 +3,8 @@ package experiment
 import (
 	"net/url"
 	"strconv"
+
+	"github.com/sluice-console/sluice/internal/address"
 )
 
 // Console is where one project's pages are served.
@@ -10,7 +12,7 @@ type Console struct{ URL, Project string }
 
 // link names the project, since another may have a plan or a release of the same name.
 func (c Console) link(path string) string {
-	return c.URL + path + "?project=" + url.QueryEscape(c.Project)
+	return address.InProject(c.URL+path, c.Project)
 }
 
 // PlanPath is the address of a plan's page.

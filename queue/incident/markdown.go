@@ -8,6 +8,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/sluice-console/sluice/internal/address"
 	"github.com/sluice-console/sluice/internal/duration"
 )
 
@@ -27,7 +28,7 @@ func (s Story) Markdown(publicURL string) []byte {
 	line("- Severity: %s\n- State: %s\n- Gathered by: %s", s.Severity, s.State, plain(s.Phrase()))
 	line("- Opened: %s, for %s", stamp(s.OpenedAt), duration.Rough(s.Lasted(s.At)))
 	line("- Assigned to: %s", plain(cmp.Or(s.Assignee, "nobody")))
-	line("- Exported: %s, from <%s%s>", stamp(s.At), publicURL, Path(s.ID))
+	line("- Exported: %s, from <%s>", stamp(s.At), address.InProject(publicURL+Path(s.ID), s.Project))
 
 	line("\n## Safe state: %s\n\n%s\n", s.SafeState.State, plain(s.SafeState.Summary))
 	for _, reason := range s.SafeState.Reasons {
@@ -53,7 +54,7 @@ func (s Story) Markdown(publicURL string) []byte {
 		line("\n## Next actions\n")
 	}
 	for _, next := range s.Next {
-		line("- [%s](<%s>)", plain(next.Label), inAngles.Replace(next.URL(publicURL)))
+		line("- [%s](<%s>)", plain(next.Label), inAngles.Replace(next.URLInProject(publicURL, s.Project)))
 	}
 
 	line("\n## Timeline\n")
@@ -67,6 +68,14 @@ func (s Story) Markdown(publicURL string) []byte {
 func (n NextAction) URL(publicURL string) string {
 	if strings.HasPrefix(n.Link, "/") {
 		return publicURL + n.Link
+	}
+	return n.Link
+}
+
+// URLInProject is the link in full. If it leads to the console, it names the project.
+func (n NextAction) URLInProject(publicURL, project string) string {
+	if strings.HasPrefix(n.Link, "/") {
+		return address.InProject(publicURL+n.Link, project)
 	}
 	return n.Link
 }

@@ -8,9 +8,9 @@ import "./refresh.js";
 
 document.documentElement.classList.add("scripted");
 
-// After a refused form the address is that of the POST, which cannot be reloaded or shared.
+// The address must be one to reload or share. That of a refused form is not, nor is one that names no project.
 const { page } = document.body.dataset;
-if (page && page !== location.pathname + location.search) history.replaceState(null, "", page);
+if (page && page !== location.pathname + location.search) history.replaceState(null, "", page + location.hash);
 
 const current = document.querySelector(".rail nav [aria-current]");
 if (current) current.parentElement.scrollLeft = current.offsetLeft - 80;

@@ -30,7 +30,7 @@ function announce({ detail: { reviews, counts } }) {
   const notice = new Notification(news.title, { body, tag: `sluice.${document.body.dataset.project}`, renotify: news.irreversible || !shown });
   notice.onclick = () => {
     focus();
-    location.assign(`/reviews/${news.id}`);
+    location.assign(`/reviews/${news.id}?${new URLSearchParams({ project: document.body.dataset.project })}`);
   };
   notice.onclose = () => {
     if (shown?.notice === notice) shown = undefined;

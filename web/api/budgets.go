@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/sluice-console/sluice/internal/address"
 	"github.com/sluice-console/sluice/queue/budget"
 	"github.com/sluice-console/sluice/queue/review"
 )
@@ -105,7 +106,7 @@ func (a *API) answerReceipt(c *call, name string, receipt budget.Receipt) budget
 			State:         "authorized",
 			Authorization: receipt.Entry,
 			ReviewID:      receipt.Entry.ReviewID,
-			URL:           a.q.PublicURL + budget.Path(name),
+			URL:           address.InProject(a.q.PublicURL+budget.Path(name), c.actor.Project),
 		}
 		c.createdIf(receipt.Created)
 	case receipt.Pending:

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"strings"
 	"time"
 
 	"github.com/sluice-console/sluice/internal/money"
@@ -96,7 +97,7 @@ func (a *API) incidentDocument(d incident.Detail) incidentDocument {
 		doc.NextActions = append(doc.NextActions, incidentNextAction{
 			Type:  next.Move,
 			Label: next.Label,
-			URL:   next.URL(a.q.PublicURL),
+			URL:   a.nextActionURL(next, d.Project),
 		})
 	}
 	return doc
@@ -115,4 +116,12 @@ func incidentImpactOf(d incident.Detail) incidentImpact {
 		Spent:           d.Work.Spent,
 		Partial:         d.Partial(),
 	}
+}
+
+// nextActionURL names the project, except in a link to one review or incident, whose ID is enough to find it.
+func (a *API) nextActionURL(next incident.NextAction, project string) string {
+	if strings.HasPrefix(next.Link, "/reviews/") || strings.HasPrefix(next.Link, "/incidents/") {
+		return next.URL(a.q.PublicURL)
+	}
+	return next.URLInProject(a.q.PublicURL, project)
 }

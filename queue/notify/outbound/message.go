@@ -2,10 +2,11 @@ package outbound
 
 import (
 	"fmt"
-	"net/url"
 	"strings"
 	"time"
 	"unicode"
+
+	"github.com/sluice-console/sluice/internal/address"
 )
 
 // MaxItems is the most that a digest lists. At two blocks each, Slack's limit of 50 holds.
@@ -62,7 +63,7 @@ type Event struct {
 
 // Link is the address of a page, in the letter's project.
 func (l Letter) Link(path string) string {
-	return l.BaseURL + path + "?project=" + url.QueryEscape(l.Project)
+	return address.InProject(l.BaseURL+path, l.Project)
 }
 
 // summary is the message in one line.
