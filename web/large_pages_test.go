@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"html"
 	"net/http"
 	"slices"
 	"strconv"
@@ -91,8 +92,8 @@ func TestALogOfLargeEventsIsReadInBoundedPagesThatReachEverything(t *testing.T) 
 			}
 		}
 
-		download := fmt.Sprintf("/audit/export?seq=%d", last-2)
-		page := dana.Get("/audit").Want(http.StatusOK, "too large to show", download, "review.opened")
+		download := fmt.Sprintf("/audit/export?project=default&seq=%d", last-2)
+		page := dana.Get("/audit").Want(http.StatusOK, "too large to show", html.EscapeString(download), "review.opened")
 		if len(page.Body) > 1<<20 {
 			t.Errorf("the audit page has %d bytes", len(page.Body))
 		}
