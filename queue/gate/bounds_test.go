@@ -82,20 +82,26 @@ func TestTheInputsOfAllAttemptsTogetherAreLimited(t *testing.T) {
 	})
 }
 
-func TestACallWithTooManyPossibleDuplicatesIsRefused(t *testing.T) {
-	testenv.Slow(t, "it makes 200 calls")
+func TestOnlyTheSameWorkBlocksACallHoweverManyOutcomesAreUnknown(t *testing.T) {
+	testenv.Slow(t, "it makes 500 calls")
 	each(t, func(t *testing.T, f fixture) {
-		var last gate.Answer
-		for i := range 201 {
-			last = f.begin(pay("a", key(fmt.Sprint(i)), run(fmt.Sprint(i)), unpriced))
+		for i := range 250 {
+			f.begin(pay("in runs", key(fmt.Sprint("a", i)), run(fmt.Sprint(i)), unpriced))
+			f.begin(pay("in none", key(fmt.Sprint("b", i)), unpriced))
 		}
-		f.Advance(time.Minute)
-		equal(t, "unknowns", f.unknowns(), 201)
-
 		other := f.as(f.Agent("other"))
-		wantText(t, other.refuses(pay("a"), "duplicates_unknown").Detail, "more than 200 keys")
-		other.begin(pay("a", key("in its own run"), run("new")))
-		f.report(last, gate.Succeeded)
-		other.begin(pay("a"))
+		last := other.begin(pay("in runs", key("last"), run("last"), unpriced))
+		f.Advance(time.Minute)
+		equal(t, "unknowns", f.unknowns(), 501)
+
+		wantText(t, other.refuses(pay("in runs"), "duplicates_unknown").Detail, "the key last")
+		other.report(last, gate.Succeeded)
+		other.report(other.begin(pay("in runs")), gate.Succeeded)
+		other.report(other.begin(pay("in none", run("new"))), gate.Succeeded)
+
+		f.refuses(pay("in runs", key("next")), "duplicates_unknown")
+		f.Advance(24 * time.Hour)
+		f.begin(pay("in runs", key("next")))
+		f.begin(pay("in none", key("next in a run"), run("new")))
 	})
 }

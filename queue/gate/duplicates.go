@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"errors"
 	"slices"
 	"time"
 
@@ -8,25 +9,17 @@ import (
 	"github.com/sluice-console/sluice/store"
 )
 
-// mostDuplicates bounds how many unsettled actions with the same name and arguments one call is compared with.
-const mostDuplicates = 200
-
 // checkDuplicates stops an agent from getting round an unknown outcome by sending the same work under a new key,
 // with its run or without it.
 func (c *call) checkDuplicates() error {
 	if c.recovering() {
 		return nil
 	}
-	askers := c.askers()
-	duplicates, err := c.findDuplicates(askers)
+	duplicates, err := c.findDuplicates()
 	if err != nil {
 		return err
 	}
 	for _, duplicate := range duplicates {
-		sameWork := func(asker review.Asker) bool { return duplicate.isSameWork(asker, c.Now()) }
-		if duplicate.ActionID == c.terms.ActionID || !slices.ContainsFunc(askers, sameWork) {
-			continue
-		}
 		duplicate, err := c.expireLease(duplicate)
 		if err != nil {
 			return err
@@ -37,32 +30,56 @@ func (c *call) checkDuplicates() error {
 			return duplicate.refusal("duplicates_unknown", format, duplicate.Key)
 		}
 	}
-	if len(duplicates) > mostDuplicates {
-		const format = "the same action is unsettled under more than %d keys, such as %s, " +
-			"which is too many to tell whether one is this work; settle those first"
-		return duplicates[0].refusal("duplicates_unknown", format, mostDuplicates, duplicates[0].Key)
-	}
 	return nil
 }
 
-// findDuplicates reads the actions with the call's name and arguments that are in doubt, or whose lease has ended
-// unrecorded, in any run that could be the same work. It reads at most one more than mostDuplicates.
-func (c *call) findDuplicates(askers []review.Asker) ([]Action, error) {
+// errEnough ends a query early.
+var errEnough = errors.New("enough rows were read")
+
+// findDuplicates reads the other actions for the call's work that are in doubt, or whose lease has ended unrecorded.
+// It stops at the first that is sure to block the call.
+//
+// It has no limit, which would either let a duplicate through or refuse work that has none. The only rows that it
+// reads in vain are unknown outcomes of this very action, where just one of the two names a run.
+func (c *call) findDuplicates() ([]Action, error) {
 	retimings, err := openRetimings(c, c.Stream())
 	if err != nil {
 		return nil, err
 	}
+	// While a retiming is open, a row may show a lease as running that has in fact ended.
+	leasesAreExact := len(retimings) == 0
+	askers := c.askers()
 	runs := []any{""}
 	for _, asker := range askers {
 		runs = append(runs, asker.RunID)
 	}
 	var where store.Where
-	where.And("unsettled = 1 AND digest = ?", c.terms.Digest)
+	where.And("project = ? AND unsettled = 1 AND digest = ?", c.Stream(), c.terms.Digest)
 	where.If(askers[0].RunID != "", "run_id IN ("+store.Placeholders(len(runs))+")", runs...)
-	// While a retiming is open, a row may show a lease as running that has in fact ended.
-	where.If(len(retimings) == 0, "(in_doubt = 1 OR lease_until <= ?)", c.Now())
+	where.If(leasesAreExact, "(in_doubt = 1 OR lease_until <= ?)", c.Now())
+
+	var duplicates []Action
+	collect := func(row store.Row) error {
+		a, err := store.Record[Action](row)
+		if err != nil {
+			return err
+		}
+		sameWork := func(asker review.Asker) bool { return a.isSameWork(asker, c.Now()) }
+		if a.ActionID == c.terms.ActionID || !slices.ContainsFunc(askers, sameWork) {
+			return nil
+		}
+		duplicates = append(duplicates, a)
+		if leasesAreExact || a.InDoubt() {
+			return errEnough
+		}
+		return nil
+	}
 	sameDigest := actionTable.Only(c, "digest", c.terms.Digest)
-	return selectActions(sameDigest, c.Stream(), where.SQL()+" LIMIT ?", append(where.Args(), mostDuplicates+1)...)
+	err = sameDigest.Each(collect, "SELECT record FROM actions WHERE "+where.SQL(), where.Args()...)
+	if err != nil && !errors.Is(err, errEnough) {
+		return nil, err
+	}
+	return duplicates, nil
 }
 
 // isSameWork reports whether an action in doubt belongs to the asker's work. See review.Asker.
