@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -67,6 +68,15 @@ func (a Action) anyAttempt(test func(Attempt) bool) bool {
 
 // Last is the latest attempt, the only one that can be running.
 func (a Action) Last() Attempt { return a.Attempts[len(a.Attempts)-1] }
+
+// Inputs returns a new map with every input that an attempt has named, at the version that was named last.
+func (a Action) Inputs() map[string]string {
+	inputs := map[string]string{}
+	for _, attempt := range a.Attempts {
+		maps.Copy(inputs, attempt.Inputs)
+	}
+	return inputs
+}
 
 // CreatedAt is when the first attempt was granted.
 func (a Action) CreatedAt() time.Time { return a.Attempts[0].GrantedAt }

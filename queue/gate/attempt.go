@@ -15,7 +15,9 @@ type Grant struct {
 	Lease      duration.Duration `json:"lease"`
 	LeaseUntil time.Time         `json:"lease_until"`
 	ReviewID   string            `json:"review_id,omitempty"`
-	Inputs     map[string]string `json:"inputs,omitempty"`
+	// Inputs includes those of the earlier attempts, unless that makes more than review.MaxInputs. Otherwise an
+	// action would grow with the square of its attempts. Action.Inputs gives them all.
+	Inputs map[string]string `json:"inputs,omitempty"`
 	// Month is the budget month that the attempt's cost belongs to.
 	Month string `json:"month,omitempty"`
 	// Probe is true if the attempt tests a vendor whose breaker is open.

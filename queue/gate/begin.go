@@ -31,6 +31,8 @@ type call struct {
 	request Request
 	// earlier is the action that already has the request's key, or nil if the key is new.
 	earlier *Action
+	// inputs are those of the request and of the key's earlier attempts.
+	inputs map[string]string
 
 	terms    Terms
 	grant    Grant
@@ -121,6 +123,7 @@ func (s *Service) newCall(tx *store.Tx, actor policy.Actor, request Request, dig
 		roots:   s.roots,
 		actor:   actor,
 		request: request,
+		inputs:  request.Inputs,
 		terms:   request.terms(ids.New(), digest, rules, tx.Now()),
 		grant: Grant{
 			AttemptID:  request.AttemptID,
@@ -156,12 +159,13 @@ func (c *call) resume(earlier Action) error {
 	}
 	c.earlier = &earlier
 
-	last := earlier.Last()
 	c.terms = earlier.Terms
-	c.grant.Month = last.Month
-	c.grant.Inputs = map[string]string{}
-	maps.Copy(c.grant.Inputs, last.Inputs)
-	maps.Copy(c.grant.Inputs, c.request.Inputs)
+	c.grant.Month = earlier.Last().Month
+	c.inputs = earlier.Inputs()
+	maps.Copy(c.inputs, c.request.Inputs)
+	if len(c.inputs) <= review.MaxInputs {
+		c.grant.Inputs = c.inputs
+	}
 	return nil
 }
 

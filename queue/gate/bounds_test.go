@@ -10,6 +10,7 @@ import (
 	"github.com/sluice-console/sluice/internal/testenv"
 	"github.com/sluice-console/sluice/queue/gate"
 	"github.com/sluice-console/sluice/queue/queuetest"
+	"github.com/sluice-console/sluice/queue/review"
 	"github.com/sluice-console/sluice/store/storetest"
 )
 
@@ -66,10 +67,10 @@ func TestAnEscalationReadsOnlyTheLatestOfLargeResults(t *testing.T) {
 	})
 }
 
-func TestTheInputsOfAllAttemptsTogetherAreLimited(t *testing.T) {
+func TestEachAttemptMayNameOtherInputsAndAllOfThemCount(t *testing.T) {
 	each(t, func(t *testing.T, f fixture) {
 		numbered := func(from, to int) gate.Request {
-			request := pay("a")
+			request := pay("a", maxAttempts(9))
 			request.Inputs = map[string]string{}
 			for i := from; i <= to; i++ {
 				request.Inputs[fmt.Sprint(i)] = "v1"
@@ -77,8 +78,18 @@ func TestTheInputsOfAllAttemptsTogetherAreLimited(t *testing.T) {
 			return request
 		}
 		f.report(f.begin(numbered(1, 60)), gate.Failed)
-		equal(t, "the field", f.refuses(numbered(50, 101), "invalid").Field, "inputs")
-		equal(t, "inputs", len(f.begin(numbered(50, 100)).Last().Inputs), 100)
+		second := f.report(f.begin(numbered(50, 100)), gate.Failed)
+		equal(t, "the inputs stored with the second attempt", len(second.Last().Inputs), 100)
+		third := f.report(f.begin(numbered(101, 160)), gate.Failed)
+		equal(t, "the inputs stored with the third attempt", len(third.Last().Inputs), 60)
+		equal(t, "the action's inputs", len(third.Inputs()), 160)
+
+		_, err := f.Reviews.SetInput(t.Context(), f.agent, review.Input{Name: "99", Version: "v2"})
+		f.OK(err)
+		equal(t, "the field", f.refuses(pay("a"), "context_stale").Field, "inputs.99")
+		renewed := pay("a")
+		renewed.Inputs = map[string]string{"99": "v2"}
+		equal(t, "the version", f.begin(renewed).Inputs()["99"], "v2")
 	})
 }
 

@@ -130,7 +130,7 @@ func (d Detail) Document(publicURL string) Document {
 		Irreversibility: d.Irreversibility,
 		Deadline:        d.Deadline,
 		Blocks:          d.Blocks,
-		Inputs:          d.Last().Inputs,
+		Inputs:          d.Inputs(),
 		FallbackFor:     cmp.Or(d.Fallback.ActionID, d.Fallback.Key, d.Fallback.Vendor),
 		Fallback:        d.Fallback,
 		Compensates:     d.Compensates,

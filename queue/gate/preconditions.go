@@ -98,13 +98,7 @@ func (a Action) checkNewAttempt(grant Grant, rules policy.Gate, now time.Time) e
 
 // checkInputs refuses a call if it, or its approval, rests on a version of an input that has been replaced.
 func (c *call) checkInputs() error {
-	// Each attempt stores the inputs of those before it too, so the limit on one request holds for them all together.
-	if c.earlier != nil && len(c.grant.Inputs) > len(c.earlier.Last().Inputs) {
-		if err := review.ValidateInputs(c.grant.Inputs); err != nil {
-			return err
-		}
-	}
-	if err := review.RequireCurrentInputs(c, c.Stream(), c.grant.Inputs); err != nil {
+	if err := review.RequireCurrentInputs(c, c.Stream(), c.inputs); err != nil {
 		return err
 	}
 	if c.approval == nil {

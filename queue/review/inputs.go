@@ -13,7 +13,8 @@ import (
 	"github.com/sluice-console/sluice/store"
 )
 
-const maxInputs = 100
+// MaxInputs is how many inputs one review, or one call to the gate, may name.
+const MaxInputs = 100
 
 // setInputScope is what a limited token's patterns must cover for it to set inputs. An input belongs to
 // no one action: its version can end any approval in the project, or let outdated work through the gate.
@@ -135,23 +136,44 @@ func ValidateInputs(inputs map[string]string) error {
 			return err
 		}
 	}
-	return check.Count("inputs", len(inputs), maxInputs)
+	return check.Count("inputs", len(inputs), MaxInputs)
 }
 
 // RequireCurrentInputs refuses with context_stale if any input is known to be at another version.
 func RequireCurrentInputs(r store.Reader, project string, inputs map[string]string) error {
-	const query = "SELECT version FROM inputs WHERE project = ? AND name = ? AND is_current = 1"
-	for _, name := range slices.Sorted(maps.Keys(inputs)) {
-		current, known, err := store.One(r, store.Column[string], query, project, name)
+	for names := range store.Pieces(slices.Sorted(maps.Keys(inputs))) {
+		versions, err := currentVersions(r, project, names)
 		if err != nil {
 			return err
 		}
-		if known && current != inputs[name] {
-			stale := WentStale{Input: name, Named: inputs[name], Current: current}
-			return problem.New(problem.Conflict, "context_stale", "%s", stale.reason()).At("inputs." + name)
+		for _, name := range names {
+			if current, known := versions[name]; known && current != inputs[name] {
+				stale := WentStale{Input: name, Named: inputs[name], Current: current}
+				return problem.New(problem.Conflict, "context_stale", "%s", stale.reason()).At("inputs." + name)
+			}
 		}
 	}
 	return nil
+}
+
+// currentVersions leaves out an input whose version nobody has set.
+func currentVersions(r store.Reader, project string, names []string) (map[string]string, error) {
+	args := []any{project}
+	for _, name := range names {
+		args = append(args, name)
+	}
+	versions := map[string]string{}
+	collect := func(row store.Row) error {
+		var name, version string
+		if err := row.Scan(&name, &version); err != nil {
+			return err
+		}
+		versions[name] = version
+		return nil
+	}
+	const query = "SELECT name, version FROM inputs WHERE project = ? AND is_current = 1 AND name IN "
+	err := r.Each(collect, query+"("+store.Placeholders(len(names))+")", args...)
+	return versions, err
 }
 
 func applyInput(w store.Writer, e store.Event, set InputSet) error {
