@@ -207,6 +207,38 @@ func TestAnEditOrAnotherAnswerIsALaterNo(t *testing.T) {
 	})
 }
 
+func TestAnEditThatWaitsForASecondVoteIsALaterNo(t *testing.T) {
+	each(t, func(t *testing.T, f fixture) {
+		f.Policy(`rules: [{name: two, when: action.args.invoice == "b", quorum: 2}]`)
+		editable := f.ask(pay("a", key("again")), func(q *review.Request) { q.Editable = true })
+		approved := f.approve(pay("a"))
+		ballot := review.Ballot{Choice: review.Approve, Revision: 1, Args: json.RawMessage(`{"invoice": "b"}`)}
+		_, err := f.Reviews.Decide(t.Context(), f.dana, editable, ballot)
+		f.OK(err)
+		wantText(t, f.refuses(approved, "approval_required").Detail, "pending with arguments that a person has changed")
+	})
+}
+
+func TestReopeningARejectionBringsNoEarlierApprovalBack(t *testing.T) {
+	each(t, func(t *testing.T, f fixture) {
+		used := f.approve(pay("a", run("r1")))
+		f.report(f.begin(used), gate.Failed)
+		unused := f.approve(pay("a", key("unused")))
+		elsewhere := f.approve(pay("a", key("elsewhere"), run("r2")))
+		rejected := f.ask(pay("a", key("again"), run("r1")))
+		f.Decide(f.dana, rejected, review.Reject)
+
+		_, err := f.Reviews.Reopen(t.Context(), f.dana, rejected, review.Reopening{})
+		f.OK(err)
+		f.refuses(used, "approval_expired")
+		f.refuses(unused, "approval_expired")
+		f.begin(elsewhere)
+
+		f.Decide(f.dana, rejected, review.Approve)
+		equal(t, "the retry's approval", f.begin(pay("a", run("r1"))).Last().ReviewID, rejected)
+	})
+}
+
 func TestAllAttemptsTogetherFitTheMoneyAtRisk(t *testing.T) {
 	each(t, func(t *testing.T, f fixture) {
 		request := f.approve(pay("a", func(q *gate.Request) { q.MaxAttempts = 100 }), atRisk("10"))

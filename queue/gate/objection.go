@@ -50,8 +50,11 @@ func (c *call) hasPersonsApproval() bool {
 
 func refuseObjection(format string, objection review.Review) *problem.Error {
 	state := string(objection.State)
-	if objection.State == review.Approved {
+	switch {
+	case objection.State == review.Approved:
 		state += " only with other arguments"
+	case objection.State == review.Pending && objection.Edited():
+		state += " with arguments that a person has changed"
 	}
 	return conflict("approval_required", format, state).With("review_id", objection.ID)
 }

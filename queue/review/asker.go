@@ -79,8 +79,10 @@ func (a Asker) Objection(r store.Reader, project, digest string, now time.Time) 
 
 // RefusalAfter finds a review of the approval's action, for the same work, that a person has turned down since
 // the approval was given. The later word stands for as long as that approval lasts.
+//
+// An edit does not move a review that still waits for other votes, so such an edit counts whenever it was made.
 func (a Asker) RefusalAfter(r store.Reader, approval Review) (Review, bool, error) {
-	const later = "refused = 1 AND moved_seq > ?"
+	const later = "refused = 1 AND (moved_seq > ? OR state = 'pending')"
 	return a.findObjection(r, approval.Project, approval.Digest, time.Time{}, later, approval.MovedSeq)
 }
 

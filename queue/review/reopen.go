@@ -80,6 +80,9 @@ func (s *Service) reopen(tx *store.Tx, review Review, reopening Reopening) error
 	if err != nil {
 		return err
 	}
+	if err := lapseOverruled(tx, review); err != nil {
+		return err
+	}
 	review, err = record(tx, review.ID, Reopened{
 		Demands:  demandsOf(ruling, rules.Version),
 		Deadline: cmp.Or(deadline, review.renewedDeadline(tx.Now())),
@@ -91,6 +94,32 @@ func (s *Service) reopen(tx *store.Tx, review Review, reopening Reopening) error
 	}
 	_, err = reprice(tx, review, ruling.Terms, review.statedRisk())
 	return err
+}
+
+// lapseOverruled ends the earlier approvals that a review's rejection, or other answer, has stopped. Reopening takes
+// that answer off the review, but it is no yes, so it must not bring them back.
+func lapseOverruled(tx *store.Tx, review Review) error {
+	if review.State != Rejected && review.State != Answered {
+		return nil
+	}
+	var where store.Where
+	where.And("approved_digest <> '' AND approved_digest = ? AND moved_seq < ?", review.askedDigest(), review.MovedSeq)
+	where.If(review.RunID != "", "run_id IN ('', ?)", review.RunID)
+	earlier, err := selectReviews(tx, tx.Stream(), where.SQL()+" ORDER BY moved_seq", where.Args()...)
+	if err != nil {
+		return err
+	}
+	for _, approval := range earlier {
+		valid := approval.State == Approved && approval.ValidUntil.After(tx.Now())
+		if !valid || !approval.Asker().SameWork(review.Asker(), true) {
+			continue
+		}
+		lapsed := Lapsed{Reason: "a later review of the same action was " + review.Ending()}
+		if err := tx.AppendAs(store.SystemActor, approval.ID, lapsed); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // renewedDeadline keeps a deadline that is still ahead. If it has passed, the review gets as much time as it had
