@@ -227,6 +227,18 @@ func findToken(r store.Reader, project, name string) (Token, bool, error) {
 	return store.One(r, scanToken, selectTokens+"WHERE project = ? AND name = ? AND revoked_at = 0", project, name)
 }
 
+// CanHaveActed reports whether a name is that of a member of the project, of a machine's token there, or of the
+// holder of a personal one. Revoked tokens count too.
+func CanHaveActed(r store.Reader, project, name string) (bool, error) {
+	_, isMember, err := findMember(r, project, name)
+	if err != nil || isMember {
+		return isMember, err
+	}
+	const query = selectTokens + "WHERE project = ? AND (person = ? OR (person = '' AND name = ?)) LIMIT 1"
+	_, found, err := store.One(r, scanToken, query, project, name, name)
+	return found, err
+}
+
 // Tokens lists the unrevoked tokens that the actor may manage: all for an admin, else their own.
 func (s *Service) Tokens(ctx context.Context, actor policy.Actor) ([]Token, error) {
 	const query = selectTokens + "WHERE project = ? AND revoked_at = 0 ORDER BY name"

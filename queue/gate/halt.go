@@ -11,6 +11,7 @@ import (
 	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/internal/trace"
 	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/policy/account"
 	"github.com/sluice-console/sluice/store"
 )
 
@@ -84,10 +85,28 @@ func (s *Service) Halt(
 		if err := request.validate(); err != nil {
 			return err
 		}
+		if err := requireKnownAgent(tx, request.Agent); err != nil {
+			return err
+		}
 		halt, created, err = setHalt(tx, request)
 		return err
 	})
 	return halt, created, err
+}
+
+// requireKnownAgent refuses a mistyped name. Its halt would stop nothing, while the operator believed that it had.
+func requireKnownAgent(tx *store.Tx, name string) error {
+	if name == "" {
+		return nil
+	}
+	known, err := account.CanHaveActed(tx, tx.Stream(), name)
+	if err != nil {
+		return err
+	}
+	if !known {
+		return problem.Field("agent", "%q is not known in this project; give the name exactly as its actions show it", name)
+	}
+	return nil
 }
 
 func setHalt(tx *store.Tx, request HaltRequest) (halt Halt, created bool, err error) {

@@ -270,6 +270,24 @@ func TestAHaltMayNameAnAgent(t *testing.T) {
 	})
 }
 
+func TestAHaltOnAMistypedAgentIsRefused(t *testing.T) {
+	each(t, func(t *testing.T, f fixture) {
+		f.AddProject("elsewhere").Agent("stranger")
+		for _, name := range []string{"Payer", " payer", "agent:payer", "stranger"} {
+			request := gate.HaltRequest{Target: gate.Target{Agent: name}, Reason: "it loops"}
+			_, _, err := f.Gate.Halt(t.Context(), f.dana, request)
+			f.Refused(err, "invalid")
+		}
+		f.haltOn(gate.Target{Agent: "dana"})
+
+		// A revoked token's approvals can still be handed on, so it can still be halted.
+		approved := f.approve(pay("a"))
+		f.OK(f.Accounts.RevokeToken(t.Context(), f.Local(), "payer"))
+		f.haltOn(gate.Target{Agent: "payer"})
+		f.as(f.Agent("other")).refuses(approved, "halted")
+	})
+}
+
 func TestACheckGivesTheVerdictAndWritesNothing(t *testing.T) {
 	each(t, func(t *testing.T, f fixture) {
 		f.Policy(strings.Replace(smallRefunds, "budget_risk < 50", `action.name == "mail.send"`, 1) + `
