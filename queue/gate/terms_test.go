@@ -319,7 +319,11 @@ func TestACheckGivesTheVerdictAndWritesNothing(t *testing.T) {
 		equal(t, "the same when halted", check(f.agent, pay("n", run("r9"))).Verdict, gate.Deny)
 		equal(t, "events", len(f.Events("")), events)
 
-		f.Policy(`rules: [{name: all, when: "true", auto_approve: true}]`)
-		equal(t, "what a person rejected", check(f.agent, refund("rejected", "full", 1)).Verdict, gate.Ask)
+		for _, rules := range []string{`rules: [{name: all, when: "true", auto_approve: true}]`, `rules: []`} {
+			f.Policy(rules)
+			rejected := check(f.agent, refund("rejected", "full", 1))
+			equal(t, "what a person rejected", rejected.Verdict, gate.Ask)
+			wantText(t, rejected.Reason, "rejected")
+		}
 	})
 }

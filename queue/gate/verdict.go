@@ -26,7 +26,7 @@ const (
 type Checked struct {
 	Verdict    Verdict        `json:"verdict" enum:"allow,ask,deny,none" doc:"Even allow authorizes nothing: submit a review."`
 	Rules      []policy.Match `json:"rules" doc:"The rules that match."`
-	Reason     string         `json:"reason,omitempty" doc:"Why it is denied, or why a person must decide what a rule would approve."`
+	Reason     string         `json:"reason,omitempty" doc:"Why it is denied, or what became of a review that people have not approved."`
 	BudgetRisk *money.Amount  `json:"budget_risk,omitempty" doc:"The money at risk, after any rule's cost."`
 	Budget     string         `json:"budget,omitempty" doc:"The budget that a rule pays for it from."`
 	HaltID     string         `json:"halt_id,omitempty"`
@@ -77,13 +77,13 @@ func (s *Service) check(r store.Reader, actor policy.Actor, request review.Reque
 		checked.Reason = ruling.Denial().Error()
 	case ruling.Terms.Refusal != nil:
 		checked.Reason = ruling.Terms.Refusal.Error()
+	case objected:
+		checked.Verdict = Ask
+		checked.Reason = refuseObjection(objectionFormat, objection).Error()
 	case len(ruling.Matches) == 0:
 		checked.Verdict = NoOpinion
 	case !ruling.AutoApprove:
 		checked.Verdict = Ask
-	case objected:
-		checked.Verdict = Ask
-		checked.Reason = refuseObjection(objectionFormat, objection).Error()
 	default:
 		checked.Verdict = Allow
 	}
