@@ -39,3 +39,18 @@ func TestThePolicySetsWhenABreakerOpensAndCloses(t *testing.T) {
 		equal(t, "closings", len(f.Events("breaker.closed")), 1)
 	})
 }
+
+func TestAnArgumentOfAnotherTypeDodgesNoRule(t *testing.T) {
+	each(t, func(_ *testing.T, f fixture) {
+		f.Policy(`rules:
+  - {name: forced, when: action.args.force == true, deny: true}
+  - {name: unsafe, when: action.args.mode != "safe", deny: true}`)
+		f.refuses(pay("a", args(`{"force": true, "mode": "safe"}`)), "denied_by_rule")
+		f.refuses(pay("a", args(`{"force": false, "mode": 5}`)), "denied_by_rule")
+		f.begin(pay("null", args(`{"force": null, "mode": "safe"}`)))
+
+		quoted := pay("quoted", args(`{"force": "true", "mode": "safe"}`))
+		f.refuses(quoted, "approval_required")
+		f.begin(f.approve(quoted))
+	})
+}
