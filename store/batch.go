@@ -137,9 +137,11 @@ func (b *batch) run(w Writer, j *job) error {
 func (b *batch) runAt(w Writer, j *job, now time.Time) error {
 	tx := &Tx{Writer: w, schema: b.store.schema, stream: j.Stream, actor: j.Actor, now: now, head: b.heads[j.Stream]}
 	return w.transaction().command(func() bool {
+		tx.seen = j.seen
 		keep, answer := tx.run(j.Run)
+		keep = keep && !j.rehearsal
 		interrupted := w.transaction().broken != nil
-		latest := outcome{kept: keep, answer: answer, appended: tx.appended, interrupted: interrupted}
+		latest := outcome{kept: keep, changed: tx.changed, answer: answer, appended: tx.appended, interrupted: interrupted}
 		if j.firstRun != nil && !latest.repeats(*j.firstRun) {
 			j.answer = errOutcomeChanged
 			return false

@@ -10,6 +10,14 @@
 // People's commands are taken first, then results and heartbeats, then the rest, shared fairly between tokens: see
 // [Priority]. Nothing interrupts a command that has started, so work of unbounded size goes through [InPieces].
 //
+// # What a context can ask of a command
+//
+// These work through any method that passes its context to [Store.Do]:
+//
+//   - [Rehearse] runs the command and undoes it, which is how a preview is made.
+//   - [WithSeen] says what the caller had seen, which the command checks with [Tx.RequireSeen].
+//   - [TrackChanges] tells the caller whether the command changed anything.
+//
 // # Held rows
 //
 // [Table.Put] does not write its row. The transaction holds the row in memory, and later sends it with others in one

@@ -25,6 +25,7 @@ func (s *Store) rerunAlone(jobs []*job) {
 // outcome is what one run of a command did.
 type outcome struct {
 	kept     bool
+	changed  bool
 	answer   error
 	appended []decoded
 	// interrupted means that the transaction broke while the command ran, so its answer is not its own.

@@ -22,6 +22,10 @@ type Tx struct {
 	now      time.Time
 	head     head
 	appended []decoded
+	// changed is set once the command has changed something in its actor's name. See Changes.
+	changed bool
+	// seen is nil unless the caller said what it had seen. See WithSeen.
+	seen *string
 }
 
 // Stream is the log that the command writes to: a project's name, or the accounts stream.
@@ -54,6 +58,7 @@ func (tx *Tx) AppendAs(actor, subject string, payload Payload) error {
 		return err
 	}
 	tx.head = headAt(e)
+	tx.changed = tx.changed || actor != SystemActor
 	tx.appended = append(tx.appended, decoded{e, payload})
 	return nil
 }

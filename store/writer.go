@@ -25,7 +25,19 @@ type Command struct {
 // Do runs a command and returns once its outcome is durable. If ctx ends while the command
 // still waits for its turn, it never runs; once started, it is seen through.
 func (s *Store) Do(ctx context.Context, command Command) error {
-	job := &job{Command: command, done: make(chan error, 1)}
+	changes := changesOf(ctx)
+	job := &job{Command: command, done: make(chan error, 1), rehearsal: changes.rehearsal, seen: seenOf(ctx)}
+	if err := s.submit(ctx, job); err != nil {
+		return err
+	}
+	if job.changed {
+		changes.any.Store(true)
+	}
+	return nil
+}
+
+// submit queues a job and returns its answer.
+func (s *Store) submit(ctx context.Context, job *job) error {
 	if err := s.writer.enqueue(job); err != nil {
 		return err
 	}
@@ -45,6 +57,9 @@ type job struct {
 	Command
 	taken atomic.Bool
 	done  chan error
+	// rehearsal makes the batch undo the job whatever it answers.
+	rehearsal bool
+	seen      *string
 	// keepsBatchOpen makes the batch take the next job however long it has run.
 	keepsBatchOpen bool
 	// took is how long the job held the writer.

@@ -57,6 +57,12 @@ func KeyReused(key, what string) *Error {
 	return New(Invalid, "key_reused", "key %q already names a different %s; use a new key", key, what).At("key")
 }
 
+// CodeChanged is the code of a refusal because something has changed since the caller read it.
+const CodeChanged = "revision_changed"
+
+// Changed reports that something has changed since the caller read it.
+func Changed(format string, args ...any) *Error { return New(Conflict, CodeChanged, format, args...) }
+
 // At returns a copy that points at field.
 func (e Error) At(field string) *Error {
 	e.Field = field
