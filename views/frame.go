@@ -5,11 +5,13 @@ import (
 	"context"
 	"fmt"
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/queue"
+	"github.com/sluice-console/sluice/queue/review"
 )
 
 // Frame is what every page knows of its request. It travels in the render context,
@@ -19,6 +21,7 @@ type Frame struct {
 	Projects  []string
 	Policy    policy.Document
 	Counts    queue.Counts
+	Voters    review.Voters
 	Seq       int64 // the last event before the page's data was read
 	Now       time.Time
 	PublicURL string
@@ -29,6 +32,13 @@ type Frame struct {
 	Flash     string
 	Searched  string // what the search box holds
 	Refusal   *Refusal
+}
+
+// NothingChanged starts the Flash of a form that was accepted and had nothing to do.
+const NothingChanged = "Nothing was changed."
+
+func (f Frame) flashTone() Tone {
+	return pick(strings.HasPrefix(f.Flash, NothingChanged), Amber, Green)
 }
 
 // Refusal is a form that was sent and refused, to be shown again as it was typed.

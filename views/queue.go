@@ -136,7 +136,7 @@ func ReviewBadge(r review.Review) Badge {
 }
 
 // ReviewLine is the small print under a review's title in a list.
-func ReviewLine(r review.Review, now time.Time) string {
+func ReviewLine(r review.Review, voters review.Voters, now time.Time) string {
 	switch {
 	case r.State == review.Expired:
 		return "nobody decided in time"
@@ -151,7 +151,7 @@ func ReviewLine(r review.Review, now time.Time) string {
 	keptOutOfBatches := r.Irreversibility == risk.Reversible && r.Kind == review.Approval && r.WhySingle() != ""
 	return dotted(
 		cmp.Or(r.Kind.Label(), policy.NameOf(r.SubmittedBy)),
-		pick(r.Quorum > 1, fmt.Sprintf("%d of %d approvals", len(r.Votes), r.Quorum), ""),
+		pick(r.Quorum > 1, fmt.Sprintf("%d of %d approvals", voters.Leading(r), r.Quorum), ""),
 		pick(looking == "", "", looking+" is looking"),
 		pick(keptOutOfBatches, "decided on its own", ""),
 	)

@@ -28,14 +28,6 @@ type Review struct {
 	Panel      templ.Component // what another slice has to show about it, or nil
 }
 
-// Check is the second look before a decision that cannot be undone, or that changes the arguments.
-type Check struct {
-	Review
-	Option review.Option
-	Ballot review.Ballot
-	Place  Place
-}
-
 func undoBadge(level risk.Level) Badge {
 	switch level {
 	case risk.Irreversible:
@@ -149,18 +141,4 @@ func priceWords(ctx context.Context, cost *money.Amount, budget string) string {
 		return "pays for it from budget " + Visible(budget)
 	}
 	return "sets its cost to " + amount(ctx, *cost) + " from budget " + Visible(budget)
-}
-
-func (c Check) edits() bool { return len(c.Ballot.Args) > 0 }
-
-// act returns the label of the button, which says what pressing it does.
-func (c Check) act() string {
-	switch {
-	case c.edits():
-		return "Approve " + c.Action + " with my changes"
-	case c.Option.ID == review.Approve && c.Action != "":
-		return "Approve " + c.Action
-	default:
-		return c.Option.Label + ": " + c.Title
-	}
 }

@@ -130,10 +130,21 @@ func (v *visit) outcomeCheck(ballot review.Ballot) (templ.Component, error) {
 		return nil, nil
 	}
 	option, refusal := ballot.Option(a.Options(v.frame.Policy.Gate, v.frame.Now))
-	if refusal == nil && option.NeedsCheck {
-		return views.OutcomeCheckPage(a, option, ballot), nil
+	if refusal != nil || !option.NeedsCheck {
+		return nil, nil //nolint:nilerr // The command gives the refusal.
 	}
-	return nil, nil
+	change, err := v.rehearseOutcome(a.Action, ballot)
+	if err != nil {
+		return nil, err
+	}
+	return views.OutcomeCheckPage(a, option, ballot, change), nil
+}
+
+// rehearseOutcome finds out what an operator's choice would do to an action in doubt.
+func (v *visit) rehearseOutcome(a gate.Action, ballot review.Ballot) (views.OutcomeChange, error) {
+	rehearsal, _ := store.Rehearse(v.ctx)
+	after, err := v.server.q.Gate.Resolve(rehearsal, v.actor, a.ActionID, ballot)
+	return views.OutcomeChange{Before: a, After: after.Action}, err
 }
 
 func (s *Server) allowAttempt(v *visit) error {

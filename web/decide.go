@@ -8,9 +8,11 @@ import (
 	"github.com/sluice-console/sluice/internal/exactjson"
 	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/queue/review"
+	"github.com/sluice-console/sluice/store"
 	"github.com/sluice-console/sluice/views"
 )
 
+// decide rehearses the ballot first. That says whether it needs a check page, and what that page must say.
 func (s *Server) decide(v *visit) error {
 	before, err := s.readReview(v, v.param("id"))
 	if err != nil {
@@ -20,21 +22,57 @@ func (s *Server) decide(v *visit) error {
 	if err != nil {
 		return err
 	}
-	// A ballot that is bound to be refused goes straight to the command, which says why.
-	open := option.ID != "" && ballot.Revision == before.Revision
-	if open && (option.NeedsCheck || ballot.Args != nil) && v.field("checked") == "" {
-		v.frame.Page = v.place().Link(review.Path(before.ID))
-		return v.render(views.CheckPage(views.Check{Review: *before, Option: option, Ballot: ballot, Place: v.place()}))
-	}
-	after, err := s.q.Reviews.Decide(v.ctx, v.actor, before.ID, ballot)
+	check := views.Check{Review: *before, Option: option, Ballot: ballot, Place: v.place()}
+	check.Rehearsed, err = s.q.Reviews.Rehearse(v.ctx, v.actor, before.ID, ballot)
 	if err != nil {
-		return err
+		return s.refuseBallot(v, before.ID, ballot, err)
 	}
+	confirmed := v.field("checked") != ""
+	check.Again = confirmed && v.Request().PostForm.Has("seen") && v.field("seen") != check.Rehearsed.Seen()
+	if check.Needed() && (!confirmed || check.Again) {
+		return s.showCheck(v, check)
+	}
+	after := check.Rehearsed.After
+	if !check.Rehearsed.Repeat {
+		after, err = s.q.Reviews.Decide(v.ctx, v.actor, before.ID, ballot)
+		if err != nil {
+			return err
+		}
+	}
+	v.ifUnchanged("Your vote was already in: %s", after.Title)
 	flash := fmt.Sprintf("%s: %s", views.ReviewBadge(after.Review).Label, after.Title)
 	if after.State == review.Pending {
-		flash = fmt.Sprintf("Your vote is in, %d of %d: %s", len(after.Votes), after.Quorum, after.Title)
+		flash = fmt.Sprintf("Your vote is in, %s: %s", views.VoteCount(v.frame, after.Review), after.Title)
 	}
 	return v.redirect(s.nextAfter(v, before.Review), flash)
+}
+
+// refuseBallot sends a ballot whose rehearsal was refused, because the real refusal records what it finds, such as
+// an expiry or a stricter rule. The person has seen no consequence, so the ballot cannot succeed in the meantime.
+func (s *Server) refuseBallot(v *visit, id string, ballot review.Ballot, rehearsed error) error {
+	if _, refused := problem.As(rehearsed); !refused {
+		return rehearsed
+	}
+	_, err := s.q.Reviews.Decide(store.WithSeen(v.ctx, "a refusal"), v.actor, id, ballot)
+	return err
+}
+
+func (s *Server) showCheck(v *visit, check views.Check) error {
+	if check.Kind == review.Outcome {
+		a, err := s.q.Gate.Find(v.ctx, v.actor, check.About)
+		if err != nil {
+			return err
+		}
+		onAction := check.Ballot
+		onAction.Revision = a.Revision()
+		change, err := v.rehearseOutcome(a, onAction)
+		if err != nil {
+			return err
+		}
+		check.Outcome = &change
+	}
+	v.frame.Page = v.place().Link(review.Path(check.ID))
+	return v.render(views.CheckPage(check))
 }
 
 // readBallot returns the zero Option if the choice is not open to this person.

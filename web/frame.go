@@ -54,6 +54,10 @@ func (v *visit) loadFrame() (err error) {
 	if err != nil {
 		return err
 	}
+	v.frame.Voters, err = q.Reviews.Voters(v.ctx, v.actor)
+	if err != nil {
+		return err
+	}
 	v.frame.Actor = v.actor
 	v.frame.Policy = rules.Document
 	v.frame.Projects = nil

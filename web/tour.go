@@ -50,6 +50,7 @@ func (t *tour) move(v *visit) error {
 		return problem.Field("stop", "is not on the tour")
 	}
 	t.shown.Store(&moved)
+	v.changes = nil // The tour's position is not stored, so no command has anything to report.
 	if moved.Hidden {
 		return v.back("")
 	}

@@ -20,6 +20,7 @@ import (
 	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/policy/account"
+	"github.com/sluice-console/sluice/store"
 	"github.com/sluice-console/sluice/views"
 )
 
@@ -35,6 +36,9 @@ type visit struct {
 	// formAction names the form in which to show a refusal. A handler sets it when a button has sent
 	// the form to another address than the form's own action.
 	formAction string
+	// changes is set while a signed-in member's form is being acted on. See acting.
+	changes      *store.Changes
+	whyUnchanged string
 }
 
 func (s *Server) newVisit(c echo.Context) *visit {
@@ -128,6 +132,7 @@ func acceptsGzip(c echo.Context) bool {
 // That page is in the visit's project, unless path names another.
 func (v *visit) redirect(path, flash string) error {
 	path = address.InProject(path, v.actor.Project)
+	flash = v.truthful(flash)
 	if flash != "" {
 		flash = fmt.Sprintf("%.250s", flash)
 		if v.hasSeveralProjects() {

@@ -95,6 +95,7 @@ func (s *Service) Resend(ctx context.Context, actor policy.Actor, id string) err
 		d.Attempts = 0
 		d.QueuedAt = tx.Now()
 		d.DueAt = tx.Now()
+		tx.MarkChanged()
 		return d.save(tx)
 	})
 }

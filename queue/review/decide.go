@@ -10,8 +10,18 @@ import (
 
 // Decide casts a person's vote. The review stays pending while a quorum lacks votes.
 func (s *Service) Decide(ctx context.Context, actor policy.Actor, id string, ballot Ballot) (Detail, error) {
+	return s.decide(ctx, actor, id, ballot, func(tx *store.Tx) error { return requireConsequence(tx, id) })
+}
+
+// decide casts a ballot. If accept then refuses what it has done, it is undone.
+func (s *Service) decide(
+	ctx context.Context, actor policy.Actor, id string, ballot Ballot, accept func(*store.Tx) error,
+) (Detail, error) {
 	return s.change(ctx, actor, id, func(tx *store.Tx, actor policy.Actor, review Review) error {
-		return s.Cast(tx, actor, review, ballot)
+		if err := s.Cast(tx, actor, review, ballot); err != nil {
+			return err
+		}
+		return accept(tx)
 	})
 }
 

@@ -53,7 +53,11 @@ func (r Review) StandingVotes(reader store.Reader, permission policy.Permission)
 	if err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(slices.Clone(r.Votes), func(v Vote) bool { return !qualified[v.By] }), nil
+	return r.votesOf(qualified), nil
+}
+
+func (r Review) votesOf(qualified map[string]bool) []Vote {
+	return slices.DeleteFunc(slices.Clone(r.Votes), func(v Vote) bool { return !qualified[v.By] })
 }
 
 // Qualified says, for each member's name, whether that person now has a permission and all of some roles.
@@ -64,11 +68,15 @@ func Qualified(
 	if err != nil {
 		return nil, err
 	}
+	return qualifiedAmong(members, permission, roles), nil
+}
+
+func qualifiedAmong(members []account.Member, permission policy.Permission, roles []policy.Role) map[string]bool {
 	qualified := map[string]bool{}
 	for _, member := range members {
 		actor := member.Actor()
 		lacksRole := slices.ContainsFunc(roles, func(role policy.Role) bool { return !actor.Holds(role) })
 		qualified[member.Name] = !member.Disabled && actor.Can(permission) && !lacksRole
 	}
-	return qualified, nil
+	return qualified
 }

@@ -64,13 +64,20 @@ func (h *Hub) readUpdate(ctx context.Context, project string, after int64) (upda
 		if err != nil {
 			return u, err
 		}
-		u.Reviews = append(u.Reviews, newsOf(current, after, now))
+		var voters review.Voters
+		if current.State == review.Pending && len(current.Votes) > 0 {
+			voters, err = h.q.Reviews.Voters(ctx, actor)
+			if err != nil {
+				return u, err
+			}
+		}
+		u.Reviews = append(u.Reviews, newsOf(current, voters, after, now))
 	}
 	u.Counts, err = h.q.Counts(ctx, actor)
 	return u, err
 }
 
-func newsOf(r review.Review, after int64, now time.Time) reviewNews {
+func newsOf(r review.Review, voters review.Voters, after int64, now time.Time) reviewNews {
 	badge := views.ReviewBadge(r)
 	pending := r.State == review.Pending
 	return reviewNews{
@@ -81,7 +88,7 @@ func newsOf(r review.Review, after int64, now time.Time) reviewNews {
 		Arrived:      pending && r.MovedSeq > after,
 		Irreversible: r.Irreversibility == risk.Irreversible,
 		Label:        badge.Label,
-		Line:         views.ReviewLine(r, now),
+		Line:         views.ReviewLine(r, voters, now),
 	}
 }
 

@@ -1,0 +1,58 @@
+package web_test
+
+import (
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/sluice-console/sluice/views"
+	"github.com/sluice-console/sluice/web/webtest"
+)
+
+// A new form is covered here as soon as it has its access rule.
+func TestNoFormReportsSuccessUnlessItChangedSomething(t *testing.T) {
+	webtest.Each(t, func(t *testing.T, s *webtest.Site) {
+		f := newFixture(s)
+		admin := s.SignedIn(s.Person("dana", "admin"))
+		// Sessions are not in the log.
+		aboutSessions := []string{"/login", "/logout"}
+		for _, rule := range allAccessRules() {
+			method, path, _ := strings.Cut(rule.route, " ")
+			if method != http.MethodPost || isForPrograms(rule.route) || slices.Contains(aboutSessions, path) {
+				continue
+			}
+			var body any
+			if rule.request != nil {
+				path, body = rule.request(f)
+			}
+			for _, sending := range []string{"first", "second"} {
+				before := lastSeqs(f)
+				answer := admin.Post(path, body)
+				if answer.Status >= http.StatusInternalServerError {
+					t.Errorf("%s, the %s time: status %d", rule.route, sending, answer.Status)
+				}
+				if answer.Status != http.StatusSeeOther {
+					continue // It is a refusal, a check page, or a page with a new secret.
+				}
+				wrote := !maps.Equal(before, lastSeqs(f))
+				flash := flashOf(answer)
+				if saysSo := strings.HasPrefix(flash, views.NothingChanged); saysSo == wrote {
+					t.Errorf("%s, the %s time: wrote is %t, and it says %q", rule.route, sending, wrote, flash)
+				}
+			}
+		}
+	})
+}
+
+// flashOf returns the message that an answer leaves for the next page.
+func flashOf(answer webtest.Response) (flash string) {
+	for _, cookie := range (&http.Response{Header: answer.Header}).Cookies() {
+		if strings.Contains(cookie.Name, "flash") {
+			flash, _ = url.QueryUnescape(cookie.Value)
+		}
+	}
+	return flash
+}
