@@ -29,14 +29,21 @@ func (q *Queue) FollowLog(
 	return events, err
 }
 
-// History returns the latest events about a subject, oldest first.
-func (q *Queue) History(ctx context.Context, actor policy.Actor, subject string) (entries []Entry, err error) {
-	err = q.Guard.Read(ctx, actor, policy.View, func(r store.Reader) error {
-		events, err := store.History(r, actor.Project, subject, store.MaxLimit)
-		entries = q.describe(events)
-		return err
-	})
-	return entries, err
+// History is the latest events about a subject, oldest first.
+type History struct {
+	Subject string
+	Entries []Entry
+	Before  int64 // If there are earlier events, this is the Before of a search for them. Otherwise it is 0.
+}
+
+// History reads as much of a subject's history as fits on a page.
+func (q *Queue) History(ctx context.Context, actor policy.Actor, subject string) (History, error) {
+	entries, before, err := q.SearchLog(ctx, actor, store.Search{Subject: subject, Limit: store.MaxLimit})
+	if err != nil {
+		return History{}, err
+	}
+	slices.Reverse(entries)
+	return History{Subject: subject, Entries: entries, Before: before}, nil
 }
 
 // SearchLog is store.SearchLog on the actor's project.

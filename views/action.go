@@ -17,7 +17,7 @@ type Action struct {
 	Compensations []gate.Action
 	OneOfMany     bool // its vendor has other outcomes in doubt
 	Halts         []gate.Halt
-	History       []queue.Entry
+	History       queue.History
 }
 
 // ActionBadge is an action's state in a word.

@@ -33,7 +33,7 @@ type Budget struct {
 	HoldsCursor string
 	Correcting  string // if set, the form for adjustments is open, on this month if the budget has months
 	Latest      []budget.Entry
-	Waiting     []review.Review
+	Waiting     store.Page[review.Review]
 }
 
 // Ledger is a page of a budget's ledger.

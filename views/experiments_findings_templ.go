@@ -278,7 +278,7 @@ func findingLines(findings []experiment.Finding) templ.Component {
 }
 
 // FindingPage shows one finding, and the two ways for it to end.
-func FindingPage(f experiment.FindingDetail, entries []queue.Entry) templ.Component {
+func FindingPage(f experiment.FindingDetail, past queue.History) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -441,7 +441,7 @@ func FindingPage(f experiment.FindingDetail, entries []queue.Entry) templ.Compon
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = history(entries).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = history(past).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

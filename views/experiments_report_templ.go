@@ -19,7 +19,7 @@ import (
 )
 
 // ReportPage gives the verdicts and their reasons first, and then the evidence.
-func ReportPage(d experiment.Detail, entries []queue.Entry) templ.Component {
+func ReportPage(d experiment.Detail, past queue.History) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -156,7 +156,7 @@ func ReportPage(d experiment.Detail, entries []queue.Entry) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = history(entries).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = history(past).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

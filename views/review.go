@@ -21,7 +21,7 @@ import (
 type Review struct {
 	review.Detail
 	Standing   review.Standing
-	History    []queue.Entry
+	History    queue.History
 	Files      Files
 	BatchSize  int64           // how many it could be compared with, itself included
 	StaleInput error           // set if an input has moved on

@@ -44,7 +44,8 @@ func (s *Server) showAction(v *visit) error {
 	if err != nil {
 		return err
 	}
-	a.History = slices.DeleteFunc(a.History, func(e queue.Entry) bool { return e.Type == gate.Extended{}.EventType() })
+	isHeartbeat := func(e queue.Entry) bool { return e.Type == gate.Extended{}.EventType() }
+	a.History.Entries = slices.DeleteFunc(a.History.Entries, isHeartbeat)
 	return v.render(views.ActionPage(a))
 }
 

@@ -3,7 +3,6 @@ package web
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/a-h/templ"
 
@@ -40,16 +39,12 @@ func (s *Server) showBudgets(v *visit) (err error) {
 	if err != nil {
 		return err
 	}
-	page.Waiting, err = s.budgetQuestions(v, budgetPageItems)
+	questions := review.Filter{Kinds: []review.KindName{review.Budget}, Paging: store.Paging{Limit: budgetPageItems}}
+	page.Waiting, err = s.q.Reviews.List(v.ctx, v.actor, questions)
 	if err != nil {
 		return err
 	}
 	return v.render(views.BudgetsPage(page))
-}
-
-func (s *Server) budgetQuestions(v *visit, limit int) (store.Page[review.Review], error) {
-	filter := review.Filter{Kinds: []review.KindName{review.Budget}, Paging: store.Paging{Limit: limit}}
-	return s.q.Reviews.List(v.ctx, v.actor, filter)
 }
 
 func (s *Server) createBudget(v *visit) error {
@@ -96,12 +91,10 @@ func (s *Server) showBudget(v *visit) (err error) {
 		return err
 	}
 	page.Latest = ledger.Items
-	waiting, err := s.budgetQuestions(v, store.DefaultLimit)
+	page.Waiting, err = s.q.Budgets.Waiting(v.ctx, v.actor, page.Name, budgetPageItems)
 	if err != nil {
 		return err
 	}
-	page.Waiting = slices.DeleteFunc(waiting.Items, func(r review.Review) bool { return r.About != page.Name })
-	page.Waiting = page.Waiting[:min(len(page.Waiting), budgetPageItems)]
 	return v.render(views.BudgetPage(page))
 }
 

@@ -172,11 +172,10 @@ func TestEveryCommentIsListedHoweverLargeTheyAre(t *testing.T) {
 		addLargeEvents(s, 5<<20, 1, 5<<20, 2)
 		agent := s.WithToken(s.MachineToken("agent", policy.Agent))
 		path := "/api/v1/reviews/" + agent.Get("/api/v1/reviews").Field("items.0.id") + "/comments"
-		var comments struct{ Items []review.Comment }
-		s.OK(json.Unmarshal([]byte(agent.Get(path).Want(http.StatusOK).Body), &comments))
+		texts, _ := readComments(s, agent, path)
 		var lengths []int
-		for _, comment := range comments.Items {
-			lengths = append(lengths, len(comment.Text))
+		for _, text := range texts {
+			lengths = append(lengths, len(text))
 		}
 		if !slices.Equal(lengths, []int{5 << 20, 1, 5 << 20, 2}) {
 			t.Errorf("got comments of %v bytes", lengths)

@@ -78,3 +78,5 @@ INSERT INTO runs
         UNION ALL SELECT project, run_id, seq, 0, 0, in_doubt FROM actions) work
     WHERE run_id <> ''
     GROUP BY project, run_id;
+
+CREATE INDEX budget_questions_waiting ON budget_questions (project, budget) WHERE pending = 1;

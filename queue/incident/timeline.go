@@ -50,7 +50,7 @@ const workSuffix = "/work"
 // readTimeline tells the latest history of an incident and of those merged into it, newest first.
 func readTimeline(r store.Reader, schema *store.Schema, i Incident) ([]Entry, error) {
 	var events []store.Event
-	var cut bool
+	var workCut, anyCut bool
 	const selectMerged = "SELECT id FROM incidents WHERE project = ? AND merged_into <> '' AND merged_into = ? LIMIT ?"
 	ids := []string{i.ID} // The list grows as merged incidents are found.
 	for read := 0; read < len(ids) && read <= mergesRead; read++ {
@@ -60,11 +60,12 @@ func readTimeline(r store.Reader, schema *store.Schema, i Incident) ([]Entry, er
 		}
 		ids = append(ids, merged...)
 		for subject, limit := range map[string]int{ids[read]: eventsRead, ids[read] + workSuffix: workRead} {
-			history, err := store.History(r, i.Project, subject, limit)
+			history, earlier, err := store.SearchLog(r, i.Project, store.Search{Subject: subject, Limit: limit})
 			if err != nil {
 				return nil, err
 			}
-			cut = cut || (limit == workRead && len(history) == limit)
+			workCut = workCut || (limit == workRead && earlier > 0)
+			anyCut = anyCut || earlier > 0
 			events = append(events, history...)
 		}
 	}
@@ -77,7 +78,16 @@ func readTimeline(r store.Reader, schema *store.Schema, i Incident) ([]Entry, er
 		}
 		entries[n] = entryOf(e, payload)
 	}
-	return fold(entries, cut), nil
+	timeline := fold(entries, workCut)
+	if anyCut || len(ids) > mergesRead+1 {
+		timeline = append(timeline, cutEntry(entries[len(entries)-1].At))
+	}
+	return timeline, nil
+}
+
+// cutEntry ends a timeline that does not hold everything.
+func cutEntry(at time.Time) Entry {
+	return Entry{At: at, Type: "timeline.cut", Text: "Some earlier events are left out. The audit log has them all"}
 }
 
 func entryOf(e store.Event, payload store.Payload) Entry {

@@ -37,44 +37,38 @@ func (s *Service) Comment(ctx context.Context, actor policy.Actor, id, text stri
 	})
 }
 
-// Comments returns the remarks among a review's latest events, oldest first.
-func (s *Service) Comments(ctx context.Context, actor policy.Actor, id string) ([]Comment, error) {
-	return policy.Query(ctx, s.guard, actor, policy.Read, func(r store.Reader) ([]Comment, error) {
+// Comments returns a page of a review's remarks. The first page has the latest, and Next leads to earlier ones.
+// Within a page the oldest is first.
+func (s *Service) Comments(
+	ctx context.Context, actor policy.Actor, id string, paging store.Paging,
+) (store.Page[Comment], error) {
+	return policy.Query(ctx, s.guard, actor, policy.Read, func(r store.Reader) (store.Page[Comment], error) {
 		if _, err := Find(r, actor.Project, id); err != nil {
-			return nil, err
+			return store.Page[Comment]{}, err
 		}
-		events, err := latestEvents(r, actor.Project, id)
-		if err != nil {
-			return nil, err
-		}
-		var comments []Comment
-		for _, e := range events {
-			payload, _ := s.guard.Store().Schema().Decode(e) // An event that cannot be decoded is skipped.
-			if commented, ok := payload.(Commented); ok {
-				comments = append(comments, Comment{By: e.Actor, At: e.Time, Text: commented.Text})
-			}
-		}
-		return comments, nil
+		return s.readComments(r, actor.Project, id, paging)
 	})
 }
 
-// latestEvents reads a review's last store.MaxLimit events, oldest first. Unlike store.History it goes on
-// past store.PageBytes, because the list of comments has no cursor.
-func latestEvents(r store.Reader, project, id string) ([]store.Event, error) {
-	var events []store.Event
-	search := store.Search{Subject: id, Limit: store.MaxLimit}
-	for search.Limit > 0 {
-		page, next, err := store.SearchLog(r, project, search)
-		if err != nil {
-			return nil, err
-		}
-		events = append(events, page...)
-		if next == 0 {
-			break
-		}
-		search.Before = next
-		search.Limit -= len(page)
+func (s *Service) readComments(r store.Reader, project, id string, paging store.Paging) (store.Page[Comment], error) {
+	var page store.Page[Comment]
+	before, err := paging.CursorNumber()
+	if err != nil {
+		return page, err
 	}
-	slices.Reverse(events)
-	return events, nil
+	search := store.Search{Subject: id, TypePrefix: Commented{}.EventType(), Before: before, Limit: paging.Size()}
+	events, next, err := store.SearchLog(r, project, search)
+	if err != nil {
+		return page, err
+	}
+	for _, e := range slices.Backward(events) {
+		payload, _ := s.guard.Store().Schema().Decode(e) // An event that cannot be decoded is skipped.
+		if commented, ok := payload.(Commented); ok {
+			page.Items = append(page.Items, Comment{By: e.Actor, At: e.Time, Text: commented.Text})
+		}
+	}
+	if next > 0 {
+		page.Next = store.NumberCursor(next)
+	}
+	return page, nil
 }

@@ -40,6 +40,7 @@ func (a *API) routeIncidents() {
 		id:      "get-incident-timeline",
 		tag:     tag,
 		summary: "Read an incident's latest history, newest first",
+		detail:  "If earlier events are left out, the last entry has the type timeline.cut.",
 	}, a.getIncidentTimeline)
 	route(a, op{
 		route:    "GET /incidents/{id}/export",

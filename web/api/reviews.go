@@ -2,6 +2,7 @@ package api
 
 import (
 	"github.com/sluice-console/sluice/queue/review"
+	"github.com/sluice-console/sluice/store"
 )
 
 const reviewsTag = "Reviews"
@@ -84,7 +85,8 @@ func (a *API) routeReviews() {
 		route:   "GET /reviews/{id}/comments",
 		id:      "list-comments",
 		tag:     reviewsTag,
-		summary: "Read the latest comments",
+		summary: "Read the comments",
+		detail:  "The first page has the latest, and next leads to earlier ones. Within a page the oldest is first.",
 	}, a.listComments)
 	a.routeErase()
 	route(a, op{
@@ -227,12 +229,18 @@ func (a *API) commentOnReview(c *call, p ByID, request commentRequest) (review.D
 	return a.answerReview(a.q.Reviews.Comment(c.ctx, c.actor, p.ID, request.Text))
 }
 
-func (a *API) listComments(c *call, p ByID, _ none) (list[review.Comment], error) {
-	comments, err := a.q.Reviews.Comments(c.ctx, c.actor, p.ID)
+type commentsQuery struct {
+	ByID
+	Limit  int    `query:"limit" minimum:"1" maximum:"500" default:"500"`
+	Cursor string `query:"cursor" doc:"The next of the page before."`
+}
+
+func (a *API) listComments(c *call, query commentsQuery, _ none) (list[review.Comment], error) {
+	page, err := a.q.Reviews.Comments(c.ctx, c.actor, query.ID, store.Paging{Limit: query.Limit, Cursor: query.Cursor})
 	if err != nil {
 		return list[review.Comment]{}, err
 	}
-	return whole(comments), nil
+	return listOf(page, func(comment review.Comment) review.Comment { return comment }), nil
 }
 
 type cancelRunRequest struct {

@@ -1,0 +1,126 @@
+package web_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"html"
+	"net/http"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/sluice-console/sluice/internal/money"
+	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/queue/budget"
+	"github.com/sluice-console/sluice/queue/incident"
+	"github.com/sluice-console/sluice/queue/review"
+	"github.com/sluice-console/sluice/store"
+	"github.com/sluice-console/sluice/web/webtest"
+)
+
+// appendMany records events about a subject in one command.
+func appendMany(s *webtest.Site, subject string, count int, event func(n int) store.Payload) {
+	s.OK(s.Store.Do(s.T.Context(), store.Command{Stream: s.Project, Actor: "person:dana", Run: func(tx *store.Tx) error {
+		for n := range count {
+			if err := tx.Append(subject, event(n)); err != nil {
+				return err
+			}
+		}
+		return nil
+	}}))
+}
+
+// readComments follows next to the end, and returns the texts oldest first.
+func readComments(s *webtest.Site, caller *webtest.Caller, path string) (texts []string, pages int) {
+	cursor := ""
+	for {
+		var page struct {
+			Items []review.Comment
+			Next  string
+		}
+		s.OK(json.Unmarshal([]byte(caller.Get(path+"?cursor="+cursor).Want(http.StatusOK).Body), &page))
+		for _, comment := range slices.Backward(page.Items) {
+			texts = slices.Insert(texts, 0, comment.Text)
+		}
+		pages++
+		if page.Next == "" {
+			return texts, pages
+		}
+		cursor = page.Next
+	}
+}
+
+func TestEveryCommentCanBeRead(t *testing.T) {
+	webtest.Each(t, func(t *testing.T, s *webtest.Site) {
+		dana := s.Person("dana", policy.Approver)
+		path := review.Path(s.Submit(s.Agent("bot"), review.Request{Key: "k"}).ID)
+		console := s.SignedIn(dana)
+		if strings.Contains(console.Get(path).Body, "Earlier history") {
+			t.Error("a short history offers an earlier part")
+		}
+		var want []string
+		appendMany(s, strings.TrimPrefix(path, "/reviews/"), 503, func(n int) store.Payload {
+			want = append(want, "remark "+strconv.Itoa(n)+".")
+			return review.Commented{Text: want[n]}
+		})
+
+		api := s.WithToken(s.PersonalToken(dana))
+		if got, pages := readComments(s, api, "/api/v1"+path+"/comments"); !slices.Equal(got, want) || pages != 2 {
+			t.Errorf("got %d comments in %d pages, want all %d in order, in 2", len(got), pages, len(want))
+		}
+		api.Get("/api/v1"+path+"/comments?limit=1").Want(http.StatusOK, "remark 502.")
+		api.Get("/api/v1" + path + "/comments?cursor=soon").Want(http.StatusUnprocessableEntity)
+
+		page := console.Get(path).Want(http.StatusOK, "remark 3.", "remark 502.", "Earlier history")
+		earlier := regexp.MustCompile(`href="([^"]+)">Earlier history`).FindStringSubmatch(page.Body)[1]
+		console.Get(html.UnescapeString(earlier)).Want(http.StatusOK, "remark 0.", "remark 2.")
+	})
+}
+
+func TestABudgetShowsItsOwnQuestionBehindManyOthers(t *testing.T) {
+	webtest.Each(t, func(t *testing.T, s *webtest.Site) {
+		dana := s.Person("dana", policy.Admin)
+		agent := s.Agent("bot")
+		ask := func(name string, count int, amount money.Amount) (reviewID string) {
+			_, _, err := s.Budgets.Create(t.Context(), dana, budget.Request{Name: name, Ceiling: new(money.Unit)})
+			s.OK(err)
+			for n := range count {
+				request := budget.TopUpRequest{Key: fmt.Sprint(n), Amount: amount, Reason: "more"}
+				receipt, err := s.Budgets.TopUp(t.Context(), agent, name, request)
+				s.OK(err)
+				reviewID = receipt.ReviewID
+			}
+			return reviewID
+		}
+		for _, name := range []string{"a", "b", "c"} {
+			ask(name, 18, 9*money.Unit)
+		}
+		own := ask("quiet", 1, money.Unit)
+
+		console := s.SignedIn(dana)
+		if page := console.Get("/budgets/quiet").Want(http.StatusOK, own); strings.Contains(page.Body, "More are waiting") {
+			t.Error("the page counts other budgets' questions")
+		}
+		console.Get("/budgets/a").Want(http.StatusOK, "More are waiting")
+	})
+}
+
+func TestATimelineSaysWhenItIsCutShort(t *testing.T) {
+	webtest.Each(t, func(t *testing.T, s *webtest.Site) {
+		dana := s.Person("dana", policy.Admin)
+		alert := incident.Notice{About: incident.About{Name: "DiskFull"}}
+		_, err := s.Incidents.Receive(t.Context(), s.Agent("bot"), []incident.Offer{{Notice: alert}})
+		s.OK(err)
+		api := s.WithToken(s.PersonalToken(dana))
+		id := api.Get("/api/v1/incidents").Field("items.0.id")
+		timeline := "/api/v1" + incident.Path(id) + "/timeline"
+		if strings.Contains(api.Get(timeline).Body, "timeline.cut") {
+			t.Error("a short timeline says that it is cut")
+		}
+		appendMany(s, id, 101, func(int) store.Payload { return incident.Noted{Text: "Still looking."} })
+		api.Get(timeline).Want(http.StatusOK, "timeline.cut")
+		s.SignedIn(dana).Get(incident.Path(id)).Want(http.StatusOK, "subject="+id)
+	})
+}
