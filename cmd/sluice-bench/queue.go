@@ -46,6 +46,9 @@ func (b *bench) queueAtScale() error {
 	if _, err := p.comparePage("Review page", 1.5, spread); err != nil {
 		return err
 	}
+	if err := p.searchAtScale("reviews"); err != nil {
+		return err
+	}
 	_, err = p.compare("A decision", 1.5, func(side, i int, c conn) error {
 		_, err := c.do(p[side].person, "POST", "/api/v1"+spread(side, i)+"/decision", approval)
 		return err

@@ -94,5 +94,8 @@ func (b *bench) pagesAtScale() error {
 	if _, err := p.comparePage("Budget page", 2, func(int, int) string { return "/budgets/renders" }); err != nil {
 		return err
 	}
+	if err := p.searchAtScale("actions"); err != nil {
+		return err
+	}
 	return b.replay(p[1], "actions")
 }
