@@ -64,3 +64,22 @@ func History(r Reader, stream, subject string, limit int) ([]Event, error) {
 	slices.Reverse(events)
 	return events, err
 }
+
+// SubjectEvents reads a page of the events of one type about a subject, oldest first. It ends early at PageBytes.
+func SubjectEvents(r Reader, stream, subject, eventType string, paging Paging) (Page[Event], error) {
+	after, err := paging.CursorNumber()
+	if err != nil {
+		return Page[Event]{}, err
+	}
+	page := logPage{order: "seq", limit: paging.Size() + 1}
+	page.where.And("stream = ? AND subject = ? AND type = ? AND seq > ?", stream, subject, eventType, after)
+	events, cut, err := page.read(r)
+	if err != nil {
+		return Page[Event]{}, err
+	}
+	cursor := func(e Event) string { return NumberCursor(e.Seq) }
+	if cut && len(events) <= paging.Size() {
+		return Page[Event]{Items: events, Next: cursor(events[len(events)-1])}, nil
+	}
+	return PageOf(events, paging, cursor), nil
+}

@@ -33,7 +33,12 @@ func pagedLists(s *webtest.Site, admin *webtest.Caller) []string {
 		admin.Post("/api/v1/alerts", alerts).Want(http.StatusOK)
 	}
 	incident := admin.Get("/api/v1/incidents").Field("items.0.id")
+	discussed := "/reviews/" + admin.Get("/api/v1/reviews").Field("items.0.id")
+	for _, text := range []string{"first", "second"} {
+		admin.Post("/api/v1"+discussed+"/comments", map[string]string{"text": text}).Want(http.StatusOK)
+	}
 	withNames := strings.NewReplacer(
+		"/reviews/{id}", discussed,
 		"/budgets/{name}", "/budgets/b0",
 		"/incidents/{id}", "/incidents/"+incident,
 		"/plans/{id}", "/plans/"+reporttest.Plan(s.T).ID,

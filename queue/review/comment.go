@@ -3,7 +3,6 @@ package review
 import (
 	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	"github.com/sluice-console/sluice/internal/check"
@@ -37,8 +36,7 @@ func (s *Service) Comment(ctx context.Context, actor policy.Actor, id, text stri
 	})
 }
 
-// Comments returns a page of a review's remarks. The first page has the latest, and Next leads to earlier ones.
-// Within a page the oldest is first.
+// Comments returns a page of a review's remarks, oldest first.
 func (s *Service) Comments(
 	ctx context.Context, actor policy.Actor, id string, paging store.Paging,
 ) (store.Page[Comment], error) {
@@ -46,29 +44,17 @@ func (s *Service) Comments(
 		if _, err := Find(r, actor.Project, id); err != nil {
 			return store.Page[Comment]{}, err
 		}
-		return s.readComments(r, actor.Project, id, paging)
-	})
-}
-
-func (s *Service) readComments(r store.Reader, project, id string, paging store.Paging) (store.Page[Comment], error) {
-	var page store.Page[Comment]
-	before, err := paging.CursorNumber()
-	if err != nil {
-		return page, err
-	}
-	search := store.Search{Subject: id, TypePrefix: Commented{}.EventType(), Before: before, Limit: paging.Size()}
-	events, next, err := store.SearchLog(r, project, search)
-	if err != nil {
-		return page, err
-	}
-	for _, e := range slices.Backward(events) {
-		payload, _ := s.guard.Store().Schema().Decode(e) // An event that cannot be decoded is skipped.
-		if commented, ok := payload.(Commented); ok {
-			page.Items = append(page.Items, Comment{By: e.Actor, At: e.Time, Text: commented.Text})
+		events, err := store.SubjectEvents(r, actor.Project, id, Commented{}.EventType(), paging)
+		if err != nil {
+			return store.Page[Comment]{}, err
 		}
-	}
-	if next > 0 {
-		page.Next = store.NumberCursor(next)
-	}
-	return page, nil
+		page := store.Page[Comment]{Next: events.Next}
+		for _, e := range events.Items {
+			payload, _ := s.guard.Store().Schema().Decode(e) // An event that cannot be decoded is skipped.
+			if commented, ok := payload.(Commented); ok {
+				page.Items = append(page.Items, Comment{By: e.Actor, At: e.Time, Text: commented.Text})
+			}
+		}
+		return page, nil
+	})
 }

@@ -85,8 +85,7 @@ func (a *API) routeReviews() {
 		route:   "GET /reviews/{id}/comments",
 		id:      "list-comments",
 		tag:     reviewsTag,
-		summary: "Read the comments",
-		detail:  "The first page has the latest, and next leads to earlier ones. Within a page the oldest is first.",
+		summary: "List the comments, oldest first",
 	}, a.listComments)
 	a.routeErase()
 	route(a, op{
