@@ -91,6 +91,13 @@ func (b Budget) answerEscalation(tx *store.Tx, scope Scope, a Authorized) error 
 	if !q.Pending {
 		return nil
 	}
+	cancelled, err := q.wasCancelled(tx)
+	if err != nil {
+		return err
+	}
+	if cancelled {
+		return q.withdraw(tx, runWasCancelled)
+	}
 	balance, err := b.BalanceOf(tx, scope)
 	if err != nil {
 		return err

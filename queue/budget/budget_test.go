@@ -2,6 +2,7 @@ package budget_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -198,30 +199,53 @@ func TestAnOwnerWhoIsDemotedNoLongerCounts(t *testing.T) {
 	})
 }
 
-func TestOnlySoManyRequestsWaitForOneRun(t *testing.T) {
+func TestCancellingARunEndsAnyNumberOfRequestsAtOnceAndRecordsThemInPieces(t *testing.T) {
 	each(t, func(t *testing.T, f fixture) {
+		const waiting = 60
 		perRun := budget.Request{Name: "shots", Ceiling: new(100 * money.Unit), RunCeiling: new(money.Unit)}
 		_, _, err := f.Budgets.Create(t.Context(), f.dana, perRun)
 		f.OK(err)
-		ask := func(actor policy.Actor, key, run string) error {
+		ask := func(key, run string) string {
 			request := budget.TopUpRequest{Key: key, Amount: money.Unit, Reason: "more", RunID: run}
-			_, err := f.Budgets.TopUp(t.Context(), actor, "shots", request)
-			return err
+			receipt, err := f.Budgets.TopUp(t.Context(), f.agent, "shots", request)
+			f.OK(err)
+			return receipt.ReviewID
 		}
-		for n := range budget.MostRequestsForRun {
-			f.OK(ask(f.agent, fmt.Sprint(n), "loop"))
+		var asked []string
+		for n := range waiting {
+			asked = append(asked, ask(fmt.Sprint(n), "loop"))
 		}
-		f.Refused(ask(f.agent, "one more", "loop"), "too_many_requests_waiting")
-		f.OK(ask(f.agent, "0", "loop")) // A repeat is no new request.
-		f.OK(ask(f.agent, "elsewhere", "other"))
-		f.OK(ask(f.dana, "by an owner", "loop"))
+		stillPending := func() []string {
+			return slices.DeleteFunc(slices.Clone(asked), func(id string) bool { return f.Review(id).State != review.Pending })
+		}
+		elsewhere := ask("elsewhere", "other")
 
 		_, err = f.Reviews.CancelRun(t.Context(), f.agent, "loop", "")
 		f.OK(err)
-		if withdrawn := len(f.Events("budget.answered")); withdrawn != budget.MostRequestsForRun {
-			t.Errorf("cancelling the run withdrew %d requests", withdrawn)
+		left := stillPending()
+		if len(left) != 10 {
+			t.Fatalf("the command that cancelled the run left %d requests, want 10", len(left))
 		}
-		f.OK(ask(f.agent, "one more", "loop"))
+		afterwards := ask("afterwards", "loop")
+		f.Refused(f.vote(f.dana, left[0], 1), "already_decided")
+		if state := f.Review(left[0]).State; state != review.Cancelled {
+			t.Errorf("the request that an owner tried to grant is %s", state)
+		}
+
+		f.Advance(time.Second)
+		if withdrawn := len(f.Events("budget.answered")); withdrawn != waiting || len(stillPending()) > 0 {
+			t.Errorf("%d requests were withdrawn, and %d are pending", withdrawn, len(stillPending()))
+		}
+		runs, err := store.Value[int](f.Read(), "SELECT COUNT(*) FROM cancelled_runs")
+		f.OK(err)
+		if runs != 0 {
+			t.Error("the sweep still has the run to look at")
+		}
+		f.OK(f.vote(f.dana, afterwards, 1))
+		f.OK(f.vote(f.dana, elsewhere, 1))
+		if topUps := len(f.Events(budget.ToppedUp{}.EventType())); topUps != 2 {
+			t.Errorf("there are %d top-ups, want the 2 that the cancelling did not concern", topUps)
+		}
 	})
 }
 

@@ -88,7 +88,10 @@ func applyAnswered(w store.Writer, e store.Event, c Answered) error {
 	}
 	q.Pending = false
 	q.Answer = c.Choice
-	return saveQuestion(w, e.Stream, q)
+	if err := saveQuestion(w, e.Stream, q); err != nil {
+		return err
+	}
+	return forgetRunIfDone(w, e.Stream, q.Scope.RunID)
 }
 
 func saveQuestion(w store.Writer, project string, q Question) error {

@@ -13,7 +13,7 @@ var (
 )
 
 func registerTables(schema *store.Schema) {
-	schema.Tables("budgets", "balances", "ledger", "cost_lines", "budget_questions")
+	schema.Tables("budgets", "balances", "ledger", "cost_lines", "budget_questions", "cancelled_runs")
 	store.Project(schema, applyCreated)
 	store.Project(schema, applyToppedUp)
 	store.Project(schema, applyAdjusted)
@@ -22,6 +22,7 @@ func registerTables(schema *store.Schema) {
 	store.Project(schema, applyExhausted)
 	store.Project(schema, applyRequested)
 	store.Project(schema, applyAnswered)
+	store.Project(schema, applyRunCancelled)
 }
 
 func applyCreated(w store.Writer, e store.Event, c Created) error {

@@ -147,9 +147,6 @@ func (s *Service) authorizeOrRequest(tx *store.Tx, actor policy.Actor, b Budget,
 		return err
 	}
 	if !actor.IsPerson() || !actor.Can(policy.OwnBudgets) {
-		if err := checkRoomForRequest(tx, b.raised(c.Month, c.RunID)); err != nil {
-			return err
-		}
 		return s.request(tx, actor, b, Requested{Change: c})
 	}
 	if c.Kind.frees() {

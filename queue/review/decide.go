@@ -35,6 +35,10 @@ func (s *Service) Cast(tx *store.Tx, actor policy.Actor, review Review, ballot B
 	if err := ballot.validate(); err != nil {
 		return err
 	}
+	review, err = withdrawIfOutdated(tx, kind, review)
+	if err != nil {
+		return err
+	}
 	digest, err := ballot.digest(review)
 	if err != nil {
 		return err
@@ -61,6 +65,18 @@ func (s *Service) Cast(tx *store.Tx, actor policy.Actor, review Review, ballot B
 		}
 	}
 	return recordVote(tx, kind, actor, review, ballot)
+}
+
+// withdrawIfOutdated lets a Withdrawer act, and returns the review as it then is.
+func withdrawIfOutdated(tx *store.Tx, kind Kind, review Review) (Review, error) {
+	withdrawer, ok := kind.(Withdrawer)
+	if !ok {
+		return review, nil
+	}
+	if err := withdrawer.WithdrawIfOutdated(tx, review); err != nil {
+		return Review{}, err
+	}
+	return Find(tx, tx.Stream(), review.ID)
 }
 
 // checkBallot refuses a ballot unless it is for the current revision, and its choice is open to this person.

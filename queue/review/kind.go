@@ -88,6 +88,12 @@ type Withholder interface {
 	Withheld(tx *store.Tx, review Review, choice string) error
 }
 
+// Withdrawer is a Kind whose questions may be withdrawn by a sweep, some time after they have stopped mattering.
+type Withdrawer interface {
+	// WithdrawIfOutdated is called before each vote, and does what the sweep would do to this review.
+	WithdrawIfOutdated(tx *store.Tx, review Review) error
+}
+
 // Choice is an answer that an agent offers.
 type Choice struct {
 	ID    string `json:"id"`
