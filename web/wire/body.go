@@ -99,7 +99,7 @@ func (u upload) receive() ([]byte, error) {
 	stopWatching := watch(rest.cutOffIfSlow)
 	body, err := u.readWhole(io.MultiReader(bytes.NewReader(start), rest), compressed)
 	if tooSlow := stopWatching(); tooSlow {
-		u.exchange.response.Header().Set("Connection", "close")
+		u.exchange.closeConnection()
 		body, err = nil, errTooSlow
 	}
 	reserved.shrink(int64(len(body)))

@@ -14,6 +14,8 @@ type Exchange struct {
 	Actor policy.Actor // zero unless a token was accepted
 	Waits bool         // it holds one of the token's slots for waiting
 
+	// releaseSlot is nil unless openRequests has counted the request.
+	releaseSlot func()
 	// open is set while the request counts among its token's open ones. See floodWatch.
 	open     bool
 	response http.ResponseWriter // nil until Pace
@@ -97,6 +99,9 @@ func (t *Tokens) End(exchange *Exchange) {
 	exchange.decoding.release()
 	exchange.body.release()
 	exchange.answer.release()
+	if exchange.releaseSlot != nil {
+		exchange.releaseSlot()
+	}
 	if exchange.open {
 		t.floods.open.Release(exchange.Actor)
 	}

@@ -72,11 +72,16 @@ func (m *memory) laneFor(r *http.Request, sender policy.Actor) lane {
 	switch {
 	case sender.IsPerson():
 		return m.people
-	case reportsAnAttempt(r) || (r.Method == http.MethodPost && r.URL.Path == "/api/v1/halts"):
+	case isUrgent(r):
 		return m.urgent
 	default:
 		return m.others
 	}
+}
+
+// isUrgent is true of a result, a heartbeat and a halt.
+func isUrgent(r *http.Request) bool {
+	return reportsAnAttempt(r) || (r.Method == http.MethodPost && r.URL.Path == "/api/v1/halts")
 }
 
 // takeTurn waits until fewer than turnsPerToken of the sender's commands are being handled. It refuses none.

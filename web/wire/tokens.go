@@ -28,6 +28,7 @@ type Tokens struct {
 	limiter  rateLimiter
 	memory   *memory
 	floods   *floodWatch
+	open     openRequests
 }
 
 // NewTokens returns the one Tokens that a server's endpoints share.
@@ -39,6 +40,7 @@ func NewTokens(accounts *account.Service, clock clock.Clock, limits Limits) *Tok
 		limiter:  rateLimiter{perSecond: limits.RequestsPerSecond, buckets: map[holder]*rate.Limiter{}},
 		memory:   newMemory(),
 		floods:   newFloodWatch(),
+		open:     newOpenRequests(),
 	}
 }
 
@@ -90,10 +92,11 @@ func (t *Tokens) holdToLimits(r *http.Request, exchange *Exchange) error {
 			actor.Name, t.limiter.perSecond)
 	}
 	if !mayWait(r) {
-		return nil
+		return t.open.take(r, exchange)
 	}
 	exchange.Waits = t.Waits.Take(actor)
 	if !exchange.Waits {
+		exchange.closeConnection()
 		return limited(r, "%s already has %d waits open; wait on /events for many at once, or raise the server's --max-waits",
 			actor.Name, t.Waits.limit)
 	}
@@ -109,7 +112,7 @@ func limited(r *http.Request, format string, args ...any) error {
 	return problem.New(kind, "rate_limited", format, args...).After(time.Second)
 }
 
-// reportsAnAttempt is true of calls that are never turned away: without them a known outcome would become unknown.
+// reportsAnAttempt is true of calls that no rate limit turns away: without them a known outcome would become unknown.
 func reportsAnAttempt(r *http.Request) bool {
 	path := r.URL.Path
 	return r.Method == http.MethodPost && strings.HasPrefix(path, "/api/v1/actions/") &&
