@@ -9,6 +9,9 @@ import (
 const (
 	// batchTime bounds how long a batch goes on taking commands, and so how long its first one waits.
 	batchTime = 15 * time.Millisecond
+	// batchBytes ends a batch of large commands sooner. Their rows are written and synced after the last has run,
+	// which batchTime does not count, and which a person who arrives meanwhile must wait for.
+	batchBytes = 512 << 10
 	// After a batch of largeBatch commands or more, the writer pauses to let their callers send the next ones.
 	// Otherwise the first caller to come back would get a write to disk all to itself.
 	largeBatch           = 40
@@ -83,7 +86,8 @@ func (b *batch) fill(w Writer, next nextJob) error {
 			return err
 		}
 		j.took = time.Since(jobStarted)
-		if time.Since(started) > batchTime && !j.keepsBatchOpen {
+		full := time.Since(started) > batchTime || w.transaction().totalBytes > batchBytes
+		if full && !j.keepsBatchOpen {
 			break
 		}
 		j = next(j)

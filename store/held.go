@@ -37,7 +37,9 @@ func (tx *transaction) hold(t *Table, row []any) error {
 		held.finished = len(held.rows)
 	}
 	tx.rowsPut++
-	tx.bytesPut += sizeOf(row)
+	size := sizeOf(row)
+	tx.bytesPut += size
+	tx.totalBytes += size
 	switch {
 	case tx.rowsPut < maxHeldRows && tx.bytesPut < maxHeldBytes:
 		return nil

@@ -18,6 +18,8 @@ type transaction struct {
 	held []*heldRows
 	// rowsPut and bytesPut count what was put since all held rows were last sent together.
 	rowsPut, bytesPut int
+	// totalBytes counts all that was put in the transaction.
+	totalBytes int
 	// sending gives the result of the rows that are being sent in the background. It is nil if none are.
 	sending chan error
 

@@ -62,3 +62,28 @@ func TestTelemetryGetsItsTurnWhileCommandsNeverStop(t *testing.T) {
 		t.Error("the telemetry ran only once the commands had stopped")
 	}
 }
+
+func TestALargeCommandEndsItsBatch(t *testing.T) {
+	st := withSum(storetest.SQLite(t).Open(t))
+	var next sync.WaitGroup
+	content := make([]byte, 600_000)
+	err := do(t, st, func(tx *store.Tx) error {
+		next.Go(func() {
+			_ = do(t, st, func(*store.Tx) error {
+				wantSum(t, st, 1) // Another connection sees this only once the first batch is committed.
+				return nil
+			})
+		})
+		for st.Waiting() == 0 {
+			runtime.Gosched()
+		}
+		if _, err := tx.PutBody("x", content); err != nil {
+			return err
+		}
+		return tx.Append("x", added{1})
+	})
+	next.Wait()
+	if err != nil {
+		t.Error(err)
+	}
+}
