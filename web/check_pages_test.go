@@ -89,9 +89,10 @@ func TestOnlyVotesThatAgreeAndStandAreCounted(t *testing.T) {
 		omar := s.Person("omar", policy.Approver)
 		request := review.Request{Category: "previs", Irreversibility: risk.Reversible, Choices: []review.Choice{{ID: "redo"}}}
 
+		var id string
 		for _, omarsChoice := range []string{"redo", review.Approve} {
 			request.Key = f.name()
-			id := s.Submit(f.agent, request).ID
+			id = s.Submit(f.agent, request).ID
 			s.Decide(omar, id, omarsChoice)
 			if omarsChoice == review.Approve {
 				s.OK(s.Accounts.SetDisabled(t.Context(), f.owner, "omar", true))
@@ -103,7 +104,12 @@ func TestOnlyVotesThatAgreeAndStandAreCounted(t *testing.T) {
 				dana.Get(path).Want(http.StatusOK, "1 of 2 approvals").Lacks("2 of 2")
 			}
 		}
-		dana.Get("/").Want(http.StatusOK, "no longer counts")
+		page := dana.Get(review.Path(id)).Want(http.StatusOK, "no longer counts")
+
+		// Once his vote counts again, the review must not be stuck with all its votes in.
+		s.OK(s.Accounts.SetDisabled(t.Context(), f.owner, "omar", false))
+		dana.Submit(review.Path(id)+"/decision", page.Filled(review.Path(id)+"/decision", "choice", "approve"))
+		f.wantState(id, review.Approved)
 	})
 }
 

@@ -44,7 +44,10 @@ func (s *Service) Cast(tx *store.Tx, actor policy.Actor, review Review, ballot B
 		return err
 	}
 	if ballot.repeats(review, actor.Name, digest) {
-		return nil
+		completes, err := ballot.completesQuorum(tx, kind, review, actor.Name)
+		if err != nil || !completes {
+			return err
+		}
 	}
 	if review.State != Pending {
 		return store.Refuse(review.tooLate()) // Refuse commits an expiry that FindCurrent has just recorded.
@@ -77,6 +80,16 @@ func withdrawIfOutdated(tx *store.Tx, kind Kind, review Review) (Review, error) 
 		return Review{}, err
 	}
 	return Find(tx, tx.Stream(), review.ID)
+}
+
+// completesQuorum reports whether a repeated ballot would now decide the review. That happens when another vote had
+// stopped counting and counts again. Taken for a mere repeat, it would leave the review waiting with all its votes.
+func (b Ballot) completesQuorum(tx *store.Tx, kind Kind, review Review, person string) (bool, error) {
+	if review.State != Pending || b.Revision != review.Revision {
+		return false, nil
+	}
+	standing, err := review.StandingVotes(tx, kind.Permission())
+	return countAgreeing(standing, Vote{Choice: b.Choice, By: person, Amount: b.Amount}) >= review.Quorum, err
 }
 
 // checkBallot refuses a ballot unless it is for the current revision, and its choice is open to this person.
