@@ -9,6 +9,7 @@ import (
 type Changes struct {
 	rehearsal bool
 	any       atomic.Bool
+	outer     *Changes // It is told too, unless it is nil.
 }
 
 // Any reports whether a command has appended an event in its actor's name, or has called [Tx.MarkChanged].
@@ -20,7 +21,8 @@ type changesKey struct{}
 // TrackChanges returns a context whose commands report to the returned Changes.
 // Most commands answer a repeat as a success, and this is how a caller tells the two apart.
 func TrackChanges(ctx context.Context) (context.Context, *Changes) {
-	changes := &Changes{rehearsal: changesOf(ctx).rehearsal}
+	outer := changesOf(ctx)
+	changes := &Changes{rehearsal: outer.isRehearsal(), outer: outer}
 	return context.WithValue(ctx, changesKey{}, changes), changes
 }
 
@@ -35,15 +37,19 @@ func Rehearse(ctx context.Context) (context.Context, *Changes) {
 	return context.WithValue(ctx, changesKey{}, changes), changes
 }
 
-// changesOf returns the Changes that a context's commands report to. If nobody asked, nobody reads them.
+// changesOf returns the Changes that a context's commands report to, or nil.
 func changesOf(ctx context.Context) *Changes {
-	if changes, ok := ctx.Value(changesKey{}).(*Changes); ok {
-		return changes
-	}
-	return &untracked
+	changes, _ := ctx.Value(changesKey{}).(*Changes)
+	return changes
 }
 
-var untracked Changes
+func (c *Changes) isRehearsal() bool { return c != nil && c.rehearsal }
+
+func (c *Changes) record() {
+	for ; c != nil; c = c.outer {
+		c.any.Store(true)
+	}
+}
 
 // MarkChanged says that the command has changed something outside the log. Appending an event needs no such call.
 func (tx *Tx) MarkChanged() { tx.changed = true }

@@ -2,7 +2,9 @@ package store
 
 import (
 	"context"
+	"encoding/json"
 
+	"github.com/sluice-console/sluice/internal/ids"
 	"github.com/sluice-console/sluice/internal/problem"
 )
 
@@ -36,4 +38,10 @@ func (tx *Tx) RequireSeen(current, format string, args ...any) error {
 		return problem.Changed(format, args...)
 	}
 	return nil
+}
+
+// SeenAs sums up plain data that is too long for a form to carry.
+func SeenAs(shown any) string {
+	data, _ := json.Marshal(shown) // Plain data cannot fail.
+	return ids.Digest(data)
 }

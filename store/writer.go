@@ -26,12 +26,12 @@ type Command struct {
 // still waits for its turn, it never runs; once started, it is seen through.
 func (s *Store) Do(ctx context.Context, command Command) error {
 	changes := changesOf(ctx)
-	job := &job{Command: command, done: make(chan error, 1), rehearsal: changes.rehearsal, seen: seenOf(ctx)}
+	job := &job{Command: command, done: make(chan error, 1), rehearsal: changes.isRehearsal(), seen: seenOf(ctx)}
 	if err := s.submit(ctx, job); err != nil {
 		return err
 	}
 	if job.changed {
-		changes.any.Store(true)
+		changes.record()
 	}
 	return nil
 }

@@ -523,7 +523,7 @@ func batchBar() templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = field(input{name: "note", label: "Note", attributes: templ.Attributes{"placeholder": "Needed to reject"}}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = field(input{name: "note", label: "Note", attributes: templ.Attributes{"placeholder": "Why you reject them"}}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

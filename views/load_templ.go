@@ -837,6 +837,10 @@ func pauseControl(l Load) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
+				templ_7745c5c3_Err = seen(l.Status.PausedBy).Render(ctx, templ_7745c5c3_Buffer)
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 52, "<button class=\"primary\">Resume upstream</button>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

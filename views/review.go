@@ -25,6 +25,7 @@ type Review struct {
 	Files      Files
 	BatchSize  int64           // how many it could be compared with, itself included
 	StaleInput error           // set if an input has moved on
+	StaleArgs  string          // what the person had typed over arguments that a colleague has since replaced
 	Panel      templ.Component // what another slice has to show about it, or nil
 }
 

@@ -39,5 +39,6 @@ func (s *Server) cancelAgent(v *visit) error {
 	if err != nil {
 		return err
 	}
+	v.ifUnchanged("%s had no pending review.", agent)
 	return v.redirect("/", "Cancelled "+words.Count(cancelled, "pending review")+" of "+agent+".")
 }

@@ -34,6 +34,7 @@ func (s *Server) showBatch(v *visit) (err error) {
 	if err != nil {
 		return err
 	}
+	v.dropOutdatedMarks(page.Candidates.Items)
 	page.Total, err = s.q.Reviews.FoldSize(v.ctx, v.actor, page.Category)
 	if err != nil {
 		return err
@@ -51,12 +52,7 @@ func (s *Server) decideBatch(v *visit) error {
 	if err := v.actor.Need(policy.Approve); err != nil {
 		return err
 	}
-	batch := review.Batch{Note: v.field("note")}
-	for _, id := range v.Request().PostForm["review"] {
-		if choice := cmp.Or(v.field("choice-"+id), v.field("rest")); choice != "" {
-			batch.Reviews = append(batch.Reviews, review.BatchItem{ID: id, Revision: v.number("revision-" + id), Choice: choice})
-		}
-	}
+	batch := v.markedBatch()
 	if len(batch.Reviews) == 0 {
 		return problem.New(problem.Invalid, "invalid",
 			"nothing was marked: approve or reject at least one, or say what to do with the rest")
@@ -67,17 +63,45 @@ func (s *Server) decideBatch(v *visit) error {
 	}
 	summary, refusal := summarize(results)
 	if refusal != nil {
-		// The choice for "the rest" applied to the page that was sent. The next page has other candidates.
-		v.Request().PostForm.Del("rest")
-		v.frame.Flash = summary
+		if v.changes.Any() {
+			v.frame.Flash = summary
+		}
 		return refusal
 	}
+	v.ifUnchanged("Your decisions were already recorded.")
 	// The decisions stand even if this count fails, and the person then goes to the queue.
 	category := v.FormValue("category")
 	if left, _ := s.q.Reviews.FoldSize(v.ctx, v.actor, category); left > 0 {
 		return v.redirect(views.BatchPath(category), summary)
 	}
 	return v.redirect("/", summary)
+}
+
+// markedBatch reads the form. It also turns the choice for the unmarked into a mark on each of them. If the form is
+// refused and shown again, that choice then stays with the reviews that it was made for, and covers no newcomer.
+func (v *visit) markedBatch() review.Batch {
+	form := v.Request().PostForm
+	batch := review.Batch{Note: v.field("note")}
+	for _, id := range form["review"] {
+		choice := cmp.Or(v.field("choice-"+id), v.field("rest"))
+		if choice == "" {
+			continue
+		}
+		form.Set("choice-"+id, choice)
+		batch.Reviews = append(batch.Reviews, review.BatchItem{ID: id, Revision: v.number("revision-" + id), Choice: choice})
+		batch.NoteIsReason = batch.NoteIsReason || choice == review.Reject
+	}
+	form.Del("rest")
+	return batch
+}
+
+// dropOutdatedMarks keeps a refused form from bringing back a mark that was made on another revision.
+func (v *visit) dropOutdatedMarks(candidates []review.Detail) {
+	for _, candidate := range candidates {
+		if v.number("revision-"+candidate.ID) != candidate.Revision {
+			v.Request().PostForm.Del("choice-" + candidate.ID)
+		}
+	}
 }
 
 func summarize(results []review.BatchResult) (summary string, refusal error) {

@@ -186,7 +186,7 @@ func TestOnCallFollowsAnOutageFromItsAlertToItsEnd(t *testing.T) {
 
 	b.Open("/incidents")
 	typeInto(b, "Late", " ")
-	b.FollowByKeys("Acknowledge the ticked")
+	b.FollowByKeys("Acknowledge selected")
 	b.Sees("[role=status]", "Acknowledged: 1 of 1")
 }
 

@@ -141,8 +141,10 @@ func (v *visit) backToBudget(receipt budget.Receipt, err error) error {
 	case err != nil:
 		return err
 	case receipt.Entry == nil:
+		v.ifUnchanged("This request had been sent already.")
 		return v.redirect(review.Path(receipt.ReviewID), "Nothing is recorded until another person, a budget owner, agrees.")
 	}
+	v.ifUnchanged("This form had been recorded already, and is in the ledger once.")
 	e := receipt.Entry
 	page := budget.Path(v.param("name"))
 	if e.IsLate() { // the budget's page would show no change

@@ -94,6 +94,9 @@ func readBallot(v *visit, r *views.Review) (ballot review.Ballot, option review.
 			return ballot, option, err
 		}
 	}
+	if ballot.Args != nil && v.editorIsStale(r.Review) {
+		return ballot, option, problem.Changed("a colleague has changed the arguments since you read them; read theirs")
+	}
 	if i >= 0 {
 		_, err = ballot.Option(r.Standing.Options)
 	}

@@ -50,11 +50,19 @@ func (s *Server) setHalt(v *visit) error {
 	if err != nil {
 		return err
 	}
-	halt, _, err := s.q.Gate.Halt(v.ctx, v.actor, gate.HaltRequest{Target: target, Reason: v.field("reason")})
+	halt, err := v.halt(target)
 	if err != nil {
 		return err
 	}
 	return v.redirect("/halts", "New actions are halted for "+halt.String()+".")
+}
+
+// halt stops new actions for a target, with the form's reason.
+func (v *visit) halt(target gate.Target) (gate.Halt, error) {
+	request := gate.HaltRequest{Target: target, Reason: v.field("reason")}
+	halt, _, err := v.server.q.Gate.Halt(v.ctx, v.actor, request)
+	v.ifUnchanged("%s had already halted %s, and their reason stands.", halt.By, halt.String())
+	return halt, err
 }
 
 func (s *Server) liftHalt(v *visit) error {

@@ -6,6 +6,7 @@ import (
 	"github.com/sluice-console/sluice/internal/check"
 	"github.com/sluice-console/sluice/internal/duration"
 	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/internal/words"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/queue/gate"
 	"github.com/sluice-console/sluice/queue/incident"
@@ -23,10 +24,12 @@ func (v *visit) backToIncident(flash string, err error) error {
 
 func (s *Server) acknowledgeIncident(v *visit) error {
 	err := s.q.Incidents.Acknowledge(v.ctx, v.actor, v.param("id"), "")
+	v.ifUnchanged("It was acknowledged already.")
 	return v.backToIncident("Acknowledged. You will hear again if it gets worse.", err)
 }
 
 func (s *Server) resolveIncident(v *visit) error {
+	v.ifUnchanged("It was resolved already.")
 	return v.backToIncident("Resolved.", s.q.Incidents.Resolve(v.ctx, v.actor, v.param("id"), v.field("note")))
 }
 
@@ -81,7 +84,7 @@ func (s *Server) haltIncident(v *visit) error {
 	if target == (gate.Target{}) { // an empty target would halt the whole project
 		return problem.New(problem.Invalid, "invalid", "the form names no trace, run or vendor to halt")
 	}
-	_, _, err := s.q.Gate.Halt(v.ctx, v.actor, gate.HaltRequest{Target: target, Reason: v.field("reason")})
+	_, err := v.halt(target)
 	return v.backToIncident("Halted. Results are still accepted.", err)
 }
 
@@ -90,7 +93,8 @@ func (s *Server) liftIncidentHalt(v *visit) error {
 	return v.backToIncident("The halt is lifted.", err)
 }
 
-// respondToIncidents acknowledges or resolves the ticked rows of the list, each as its own record.
+// respondToIncidents acknowledges or resolves the selected rows of the list, each as its own record.
+// One that has got worse is left, and does not hold up the others.
 func (s *Server) respondToIncidents(v *visit) error {
 	ids := v.Request().PostForm["id"]
 	respond, done := s.q.Incidents.Acknowledge, "Acknowledged"
@@ -101,16 +105,28 @@ func (s *Server) respondToIncidents(v *visit) error {
 		return err
 	}
 	if check.Between("id", len(ids), 1, store.DefaultLimit) != nil {
-		return problem.New(problem.Invalid, "invalid", "tick between 1 and %d incidents first", store.DefaultLimit)
+		return problem.New(problem.Invalid, "invalid", "select between 1 and %d incidents first", store.DefaultLimit)
 	}
 	count := 0
+	var worse []error
 	for _, id := range ids {
-		switch err := respond(v.ctx, v.actor, id, ""); {
-		case err == nil:
+		ctx, changes := store.TrackChanges(v.seenOf(id))
+		switch err := respond(ctx, v.actor, id, ""); {
+		case changes.Any():
 			count++
-		case problem.Code(err) != "already_resolved":
+		case problem.Code(err) == problem.CodeChanged:
+			worse = append(worse, err)
+		case err != nil && problem.Code(err) != "already_resolved":
 			return err
 		}
 	}
-	return v.back(fmt.Sprintf("%s: %d of %d.", done, count, len(ids)))
+	summary := fmt.Sprintf("%s: %d of %d.", done, count, len(ids))
+	if len(worse) == 0 {
+		v.ifUnchanged("Each of them had been dealt with already.")
+		return v.back(summary)
+	}
+	if count > 0 {
+		v.frame.Flash = summary
+	}
+	return problem.Changed("%s got worse. %v", words.Count(len(worse), "incident"), worse[0])
 }

@@ -45,9 +45,11 @@ func loadRange(v *visit) time.Duration {
 }
 
 func (s *Server) pauseUpstream(v *visit) error {
-	if _, err := s.q.Pressure.Pause(v.ctx, v.actor, v.field("reason")); err != nil {
+	status, err := s.q.Pressure.Pause(v.ctx, v.actor, v.field("reason"))
+	if err != nil {
 		return err
 	}
+	v.ifUnchanged("%s had already paused upstream. Yours is not a second pause: one Resume ends it.", status.PausedBy)
 	return v.back("")
 }
 
@@ -55,5 +57,6 @@ func (s *Server) resumeUpstream(v *visit) error {
 	if _, err := s.q.Pressure.Resume(v.ctx, v.actor); err != nil {
 		return err
 	}
+	v.ifUnchanged("Upstream was not paused by hand.")
 	return v.back("The pause is over.")
 }

@@ -2,6 +2,7 @@ package web
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/policy"
@@ -59,6 +60,7 @@ func (s *Server) renderPerson(v *visit, invitation views.Invitation) error {
 		return problem.Missing("person", v.param("name"))
 	}
 	person := views.Person{Member: members[i]}
+	v.rebaseRoles(person.Roles)
 	person.SingleSignOn, err = s.q.Accounts.HasIdentity(v.ctx, v.actor, person.Name)
 	if err != nil {
 		return err
@@ -69,6 +71,27 @@ func (s *Server) renderPerson(v *visit, invitation views.Invitation) error {
 	}
 	person.Tokens = slices.DeleteFunc(tokens, func(t account.Token) bool { return t.Person != person.Name })
 	return v.render(views.PersonPage(person, invitation))
+}
+
+// rebaseRoles makes a refused roles form show the person's own changes on top of the roles as they are now.
+// A box that they did not touch then follows a colleague's change, and does not undo it.
+func (v *visit) rebaseRoles(current []policy.Role) {
+	form := v.Request().PostForm
+	if !form.Has("seen") {
+		return
+	}
+	seen := strings.Fields(form.Get("seen"))
+	sent := form["roles"]
+	form.Del("roles")
+	for _, role := range policy.PersonRoles {
+		ticked := slices.Contains(sent, string(role))
+		if untouched := ticked == slices.Contains(seen, string(role)); untouched {
+			ticked = slices.Contains(current, role)
+		}
+		if ticked {
+			form.Add("roles", string(role))
+		}
+	}
 }
 
 func (s *Server) setRoles(v *visit) error {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/store"
 	"github.com/sluice-console/sluice/views"
 )
 
@@ -26,20 +27,40 @@ func (s *Server) showPolicy(v *visit) error {
 // policySource keeps the lines as they were typed, so that an error's line number is right.
 func (v *visit) policySource() string { return strings.ReplaceAll(v.FormValue("source"), "\r\n", "\n") }
 
-func (s *Server) checkPolicy(v *visit) error {
-	if err := v.actor.Need(policy.Administer); err != nil {
-		return err
-	}
+func (s *Server) checkPolicy(v *visit) error { return s.showPolicyChange(v, false) }
+
+// showPolicyChange shows what the editor's text would do. It rehearses the change, over the version that the editor started
+// from, to learn whether a colleague has applied another since.
+func (s *Server) showPolicyChange(v *visit, edited bool) error {
 	page := views.PolicyChange{Source: v.policySource()}
+	replaces := policy.AnyVersion
+	if v.field("replaces") != "" {
+		replaces = v.number("replaces")
+	}
+	rehearsal, _ := store.Rehearse(v.ctx)
+	_, err := s.q.Policies.Apply(rehearsal, v.actor, []byte(page.Source), replaces)
+	overtaken := problem.Code(err) == problem.CodeChanged
+	if err != nil && !overtaken {
+		return atField("source", err)
+	}
 	candidate, err := policy.Parse([]byte(page.Source))
 	if err != nil {
 		return atField("source", err)
 	}
-	versions, err := s.q.Policies.Versions(v.ctx, v.actor, 1)
+	versions, err := s.q.Policies.Versions(v.ctx, v.actor, policyVersionsShown)
 	if err != nil {
 		return err
 	}
 	page.Current = versions[0]
+	page.Replaces = replaces // If a colleague has applied one since the rehearsal, Apply is refused.
+	if overtaken || replaces == policy.AnyVersion || page.Source == page.Current.Source {
+		page.Replaces = page.Current.Number
+	}
+	if overtaken {
+		// The start is the oldest version at hand if the editor's own is older still.
+		page.Start = &versions[min(max(page.Current.Number-replaces, 0), len(versions)-1)]
+	}
+	page.Again = edited
 	page.Checked = candidate.Document
 	page.Warnings = candidate.Warnings()
 	page.Members, err = s.q.Accounts.Members(v.ctx, v.actor)
@@ -53,7 +74,13 @@ func (s *Server) checkPolicy(v *visit) error {
 	return v.render(views.PolicyChangePage(page))
 }
 
+// applyPolicy applies only the text that was checked. If the person has gone on editing, it checks the new text.
 func (s *Server) applyPolicy(v *visit) error {
+	if checked := v.field("checked"); checked != "" && checked != store.SeenAs(v.policySource()) {
+		v.formAction = "/settings/policy/check"
+		return s.showPolicyChange(v, true)
+	}
+	v.ifUnchanged("That text is the policy in force.")
 	applied, err := s.q.Policies.Apply(v.ctx, v.actor, []byte(v.policySource()), v.number("replaces"))
 	if err != nil {
 		v.formAction = "/settings/policy/check" // the text goes back into the editor

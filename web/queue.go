@@ -59,6 +59,7 @@ func (s *Server) showReview(v *visit) error {
 	if err != nil {
 		return err
 	}
+	page.Open.StaleArgs = v.setAsideStaleArgs(page.Open.Review)
 	page.Chosen = true
 	v.frame.Page = page.Place.Link(review.Path(id))
 	return v.render(views.QueuePage(page))

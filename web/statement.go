@@ -103,6 +103,7 @@ func (s *Server) confirmStatement(v *visit) error {
 	refused := slices.DeleteFunc(outcomes, func(o gate.Outcome) bool { return o.Code == "" })
 	flash := fmt.Sprintf("Settled %d of %d.", len(settlements)-len(refused), len(settlements))
 	if len(refused) > 0 {
+		v.ifUnchanged("They had changed since the preview: %s", refused[0].Detail)
 		flash += " The rest had changed since the preview, and are as they were: " + refused[0].Detail
 	}
 	return v.redirect(s.afterSettling(v, v.field("vendor")), flash)

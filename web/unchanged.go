@@ -2,6 +2,7 @@ package web
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 
 	"github.com/sluice-console/sluice/store"
@@ -35,4 +36,12 @@ func (v *visit) truthful(flash string) string {
 		return flash
 	}
 	return views.NothingChanged + " " + cmp.Or(v.whyUnchanged, "It was already as you asked.")
+}
+
+// seenOf is the context for a command on one of a form's selected rows: see seenInRow in views/form.templ.
+func (v *visit) seenOf(id string) context.Context {
+	if !v.Request().PostForm.Has("seen-" + id) {
+		return v.ctx
+	}
+	return store.WithSeen(v.ctx, v.field("seen-"+id))
 }

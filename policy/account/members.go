@@ -23,6 +23,15 @@ func (m Member) Actor() policy.Actor {
 	return policy.Actor{Kind: policy.Person, Name: m.Name, Project: m.Project, Roles: m.Roles}
 }
 
+// Seen lists the member's roles with spaces between them, for SetRoles. See store.WithSeen.
+func (m Member) Seen() string {
+	names := make([]string, len(m.Roles))
+	for i, role := range m.Roles {
+		names[i] = string(role)
+	}
+	return strings.Join(names, " ")
+}
+
 const selectMembers = "SELECT project, person, roles, joined, disabled FROM memberships JOIN people ON name = person "
 
 func scanMember(row store.Row) (m Member, err error) {

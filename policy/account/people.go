@@ -109,6 +109,13 @@ func (s *Service) SetRoles(ctx context.Context, actor policy.Actor, name string,
 		if err := checkRoles(roles); err != nil {
 			return err
 		}
+		if slices.Equal(inOrder(roles), member.Roles) {
+			return nil
+		}
+		const format = "%s has been made %s since you read this; check the roles, then save them again"
+		if err := tx.RequireSeen(member.Seen(), format, member.Name, policy.JoinRoles(member.Roles)); err != nil {
+			return err
+		}
 		return tx.Append(member.Project, RolesSet{member.Project, member.Name, inOrder(roles)})
 	})
 }
@@ -142,6 +149,9 @@ func (s *Service) SetDisabled(ctx context.Context, actor policy.Actor, name stri
 	return s.changeMember(ctx, actor, name, func(tx *store.Tx, member Member) error {
 		if err := requireAdminOver(tx, actor, member.Name); err != nil {
 			return err
+		}
+		if member.Disabled == disabled {
+			return nil
 		}
 		if err := deleteSecrets(tx, member.Name); err != nil {
 			return err

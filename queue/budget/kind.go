@@ -22,7 +22,7 @@ type kind struct{ *Service }
 
 func (kind) Permission() policy.Permission { return policy.OwnBudgets }
 
-func (kind) Options(r store.Reader, asked review.Review, _ time.Time) ([]review.Option, error) {
+func (k kind) Options(r store.Reader, asked review.Review, _ time.Time) ([]review.Option, error) {
 	q, b, err := readQuestion(r, asked)
 	if err != nil {
 		return nil, err
@@ -39,6 +39,13 @@ func (kind) Options(r store.Reader, asked review.Review, _ time.Time) ([]review.
 		return nil, err
 	}
 	add := addOption("Add budget", "Records an authorization in your name. Waiting work goes on.")
+	rules, err := k.policies.Current(r, b.Project)
+	if err != nil {
+		return nil, err
+	}
+	if limit := rules.Budgets.TopUpLimit; limit != nil {
+		add.Hint += " Past " + limit.Format(rules.Currency) + " in 24 hours, a second owner must first name the same amount."
+	}
 	add.Suggested = q.Least(balance)
 	for _, vote := range asked.Votes {
 		// Such a vote waits for a second owner to name the same amount.

@@ -39,6 +39,9 @@ func (s *Service) Judge(ctx context.Context, actor policy.Actor, reportID string
 	}
 }
 
+// Seen stands for the report's judgements, for Judge. See store.WithSeen.
+func (r Report) Seen() string { return store.SeenAs(r.Judgements) }
+
 var errJudgedMeanwhile = problem.New(problem.Conflict, "revision_changed", "somebody else has just judged this report")
 
 // tryToJudge assesses the report before it takes the project's lock, since a large one is slow.
@@ -59,6 +62,9 @@ func (s *Service) tryToJudge(ctx context.Context, actor policy.Actor, reportID s
 			return errJudgedMeanwhile
 		case next.refusal != nil:
 			return next.refusal
+		}
+		if err := tx.RequireSeen(r.Seen(), "somebody has judged this report since you read it; read that first"); err != nil {
+			return err
 		}
 		judged := Judged{Point: j.Point, Verdict: j.Verdict, Reason: j.Reason, Outcome: outcomeOf(next.assessment)}
 		r, err = recordReport(tx, reportID, judged)

@@ -47,6 +47,9 @@ func (s *Service) AcceptRisk(
 		if accepted.repeats(f) {
 			return nil
 		}
+		if err := tx.RequireSeen(f.Seen(), "somebody has accepted this risk since you read it; read that first"); err != nil {
+			return err
+		}
 		if err := tx.Append(f.ID, accepted); err != nil {
 			return err
 		}
@@ -58,6 +61,9 @@ func (s *Service) AcceptRisk(
 	})
 	return f, err
 }
+
+// Seen stands for the finding's acceptance as a risk, for AcceptRisk. See store.WithSeen.
+func (f Finding) Seen() string { return store.SeenAs(f.Risk) }
 
 func (c RiskAccepted) repeats(f Finding) bool {
 	return f.Risk != nil && f.Risk.Owner == c.Owner && f.Risk.Reason == c.Reason && f.Risk.ExpiresAt.Equal(c.ExpiresAt)

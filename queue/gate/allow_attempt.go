@@ -20,6 +20,12 @@ func (s *Service) AllowAttempt(ctx context.Context, actor policy.Actor, id, note
 		if a.AttemptsLeft() {
 			return nil
 		}
+		if err := c.RequireSeen(a.Seen(), "%s has been tried again since you read it, and has failed", a.Key); err != nil {
+			return refuse(err)
+		}
 		return c.Append(id, AttemptAllowed{Ref: a.Ref, Note: note})
 	})
 }
+
+// Seen stands for the attempts that a page showed, for AllowAttempt. See store.WithSeen.
+func (a Action) Seen() string { return a.Last().AttemptID }

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"strconv"
 	"strings"
 	"time"
 
@@ -135,9 +136,15 @@ func (s *Service) CloseBreaker(ctx context.Context, actor policy.Actor, vendor s
 		if !b.Open {
 			return nil
 		}
+		if err := tx.RequireSeen(b.Seen(), "the breaker of %s has opened again since you read this", vendor); err != nil {
+			return err
+		}
 		return tx.Append(vendor, BreakerClosed{Vendor: vendor})
 	})
 }
+
+// Seen tells one opening of the breaker from the next, for CloseBreaker. See store.WithSeen.
+func (b Breaker) Seen() string { return strconv.FormatInt(b.OpenedAt.UnixMicro(), 10) }
 
 // Breakers lists the project's open breakers.
 func (s *Service) Breakers(ctx context.Context, actor policy.Actor) ([]Breaker, error) {

@@ -50,14 +50,14 @@ func checkNote(note string) error { return check.Text("note", note, check.MaxNot
 
 // Acknowledge stops the reminders, and assigns the incident to the actor if it has nobody.
 func (s *Service) Acknowledge(ctx context.Context, actor policy.Actor, id, note string) error {
-	return s.respond(ctx, actor, id, func(_ *store.Tx, i Summary) (store.Payload, error) {
+	return s.respond(ctx, actor, id, func(tx *store.Tx, i Summary) (store.Payload, error) {
 		if err := cmp.Or(checkNote(note), i.requireUnresolved()); err != nil {
 			return nil, err
 		}
 		if i.State == StateAcknowledged {
 			return nil, nil
 		}
-		return Acknowledged{Headline: i.Headline, Note: note}, nil
+		return Acknowledged{Headline: i.Headline, Note: note}, i.requireNoWorse(tx)
 	})
 }
 
@@ -70,6 +70,9 @@ func (s *Service) Resolve(ctx context.Context, actor policy.Actor, id, note stri
 		}
 		if !i.Unresolved() {
 			return nil, nil
+		}
+		if err := i.requireNothingNew(tx); err != nil {
+			return nil, err
 		}
 		if err := closeAlerts(tx, i); err != nil {
 			return nil, err
@@ -111,7 +114,8 @@ func (s *Service) Assign(ctx context.Context, actor policy.Actor, id, name strin
 		case name != "" && !slices.Contains(operators, name):
 			return nil, problem.Field("assignee", "must be an operator in this project, and %.64q is not", name)
 		default:
-			return Assigned{To: name}, nil
+			const format = "it has been assigned to %s since you read it"
+			return Assigned{To: name}, tx.RequireSeen(i.Assignee, format, cmp.Or(i.Assignee, "nobody"))
 		}
 	})
 }
@@ -137,7 +141,8 @@ func (s *Service) Snooze(ctx context.Context, actor policy.Actor, id string, len
 		case length < 0 || length > MaxSnooze:
 			return nil, problem.Field("duration", "must be at most %s", duration.Duration(MaxSnooze))
 		case length > 0:
-			return Snoozed{Until: tx.Now().Add(length).Truncate(time.Microsecond)}, i.requireUnresolved()
+			until := tx.Now().Add(length).Truncate(time.Microsecond)
+			return Snoozed{Until: until}, cmp.Or(i.requireUnresolved(), i.requireNoWorse(tx), i.requireAwake(tx))
 		case i.IsSnoozed(tx.Now()):
 			return Snoozed{}, nil
 		default:

@@ -68,6 +68,9 @@ func (s *Service) Change(ctx context.Context, actor policy.Actor, name string, t
 		if to == old {
 			return nil
 		}
+		if err := tx.RequireSeen(seenOf(old), "somebody has changed %s since you read it; check it again", name); err != nil {
+			return err
+		}
 		if err := saveDestination(tx, name, to); err != nil {
 			return err
 		}
@@ -77,6 +80,11 @@ func (s *Service) Change(ctx context.Context, actor policy.Actor, name string, t
 		return tx.Append(Subject(name), Changed{Name: name})
 	})
 }
+
+// Seen stands for what a page shows of the channel's destination, for Change. See store.WithSeen.
+func (s Status) Seen() string { return seenOf(s.Destination) }
+
+func seenOf(to outbound.Destination) string { return store.SeenAs(to.Public()) }
 
 // SetEnabled turns a channel on or off. Turning it off drops what was waiting for it.
 func (s *Service) SetEnabled(ctx context.Context, actor policy.Actor, name string, enabled bool) error {

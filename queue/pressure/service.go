@@ -58,6 +58,10 @@ func (s *Service) setPause(ctx context.Context, actor policy.Actor, paused bool,
 			return err
 		}
 		if wasPaused := before.pausedBy != ""; paused != wasPaused {
+			const format = "the pause is now that of %s; read their reason first"
+			if err := tx.RequireSeen(before.pausedBy, format, before.pausedBy); err != nil {
+				return err
+			}
 			if err := tx.Append(Subject, event); err != nil {
 				return err
 			}

@@ -21,6 +21,8 @@ const MaxBatch = 500
 type Batch struct {
 	Note    string      `json:"note,omitempty" doc:"Recorded with each decision. Required if any is a rejection."`
 	Reviews []BatchItem `json:"reviews"`
+	// NoteIsReason says that the note is why some are rejected, so it is not recorded with the others.
+	NoteIsReason bool `json:"-"`
 }
 
 // BatchItem names one review, the revision that was read, and the choice for it.
@@ -43,7 +45,7 @@ type BatchResult struct {
 // A large batch is committed in pieces, so that other commands get their turns. After an error some items may have
 // been decided, and sending the same batch again decides the others.
 func (s *Service) DecideBatch(ctx context.Context, actor policy.Actor, batch Batch) ([]BatchResult, error) {
-	run := batchRun{service: s, note: batch.Note}
+	run := batchRun{service: s, note: batch.Note, noteIsReason: batch.NoteIsReason}
 	do := func(piece func(*store.Tx) error) error {
 		return s.guard.Do(ctx, actor, policy.Approve, func(tx *store.Tx, actor policy.Actor) error {
 			run.tx = tx
@@ -87,11 +89,12 @@ func (b Batch) validate() error {
 
 // batchRun is what the items of one batch share while they are decided. Each piece has its own tx and actor.
 type batchRun struct {
-	service  *Service
-	tx       *store.Tx
-	actor    policy.Actor
-	note     string
-	category *string // The first item that can be batched sets this, and the others must match it.
+	service      *Service
+	tx           *store.Tx
+	actor        policy.Actor
+	note         string
+	noteIsReason bool
+	category     *string // The first item that can be batched sets this, and the others must match it.
 }
 
 // decide turns an item's refusal into its result. A batch carries no edits, so a refusal leaves nothing half done.
@@ -140,7 +143,11 @@ func (b *batchRun) cast(item BatchItem) error {
 		return problem.New(problem.Conflict, "individual_only",
 			"a batch holds one category, and this one is for %q", *b.category)
 	}
-	return b.service.Cast(b.tx, b.actor, review, Ballot{Choice: item.Choice, Revision: item.Revision, Note: b.note})
+	ballot := Ballot{Choice: item.Choice, Revision: item.Revision}
+	if item.Choice == Reject || !b.noteIsReason {
+		ballot.Note = b.note
+	}
+	return b.service.Cast(b.tx, b.actor, review, ballot)
 }
 
 // singleCategories are decided one at a time whatever the policy says.

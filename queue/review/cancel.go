@@ -30,9 +30,11 @@ func (s *Service) Cancel(ctx context.Context, actor policy.Actor, id, reason str
 			return problem.New(problem.Conflict, "approval_used", "action %s has already used this approval", review.UsedBy)
 		case !review.CanStillAct():
 			return store.Refuse(review.tooLate())
-		default:
-			return tx.Append(id, Withdrawn{reason})
 		}
+		if err := tx.RequireSeen(review.Seen(), "this review has changed since you read it; read it again"); err != nil {
+			return err
+		}
+		return tx.Append(id, Withdrawn{reason})
 	})
 }
 

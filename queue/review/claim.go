@@ -17,6 +17,11 @@ func (s *Service) Claim(ctx context.Context, actor policy.Actor, id string) (Det
 		if review.State != Pending {
 			return store.Refuse(review.tooLate())
 		}
+		if other := review.ClaimedBy(tx.Now()); other != "" && other != actor.Name {
+			if err := tx.RequireSeen(other, "%s has just claimed this; claim it again to take it over", other); err != nil {
+				return err
+			}
+		}
 		return s.claim(tx, id)
 	})
 }

@@ -3,6 +3,7 @@ package review
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"time"
 
@@ -50,9 +51,15 @@ func (s *Service) Reopen(ctx context.Context, actor policy.Actor, id string, reo
 		if err := check.Text("note", reopening.Note, check.MaxNote); err != nil {
 			return err
 		}
+		if err := tx.RequireSeen(review.Seen(), "since you read it, this review was %s", review.Ending()); err != nil {
+			return err
+		}
 		return s.reopen(tx, review, reopening)
 	})
 }
+
+// Seen stands for how a closed review ended, for Reopen and Cancel. See store.WithSeen.
+func (r Review) Seen() string { return fmt.Sprintf("%d/%s", r.Revision, r.State) }
 
 func (s *Service) reopen(tx *store.Tx, review Review, reopening Reopening) error {
 	inputs := map[string]string{}

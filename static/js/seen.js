@@ -3,6 +3,9 @@
 
 const SEEN = "form[method=post] input[type=hidden]:not([data-local], [name=page])";
 
+/** Nothing is about to be done to a row that is not selected: see seenInRow in views/form.templ. */
+const isUnselected = (field) => field.matches("[data-row]:not(:has(:checked)) [data-once-selected]");
+
 /**
  * Puts the values that were seen back into a fresh copy of the page. Both copies must have had their controls named.
  * @param {HTMLElement} shown @param {HTMLElement} fresh
@@ -11,7 +14,7 @@ export function keepSeenValues(shown, fresh) {
   const latest = new Map([...fresh.querySelectorAll(SEEN)].map((field) => [field.id, field]));
   for (const field of shown.querySelectorAll(SEEN)) {
     const next = latest.get(field.id);
-    if (next && next.value !== field.value) {
+    if (next && next.value !== field.value && !isUnselected(field)) {
       field.dataset.localLatest = next.value;
       next.value = field.value;
     } else {
