@@ -159,7 +159,7 @@ func TestContentThatCanBeErasedIsNeverFindable(t *testing.T) {
 }
 
 func TestMergedIncidentsAreFoundAsOne(t *testing.T) {
-	eachSearch(t, func(t *testing.T, f searchFixture) {
+	eachSearch(t, func(_ *testing.T, f searchFixture) {
 		f.alert("DiskFull", trace.Origin{TraceID: "one"})
 		f.alert("DiskFull", trace.Origin{TraceID: "two"})
 		f.alert("DiskFull", trace.Origin{TraceID: "two", RootTraceID: "one"})

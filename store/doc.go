@@ -5,7 +5,8 @@
 //
 // [Store.Do] queues a [Command]. The writer takes the commands that are waiting, for at most 15 ms or 512 KiB of rows,
 // and runs them one after another in one transaction: a batch. Each sees what those before it wrote. They share one
-// write to disk, and no caller is answered before that. A command that fails is undone alone, and its neighbours commit.
+// write to disk, and no caller is answered before that. A command that fails is undone alone, and its neighbours
+// commit.
 //
 // People's commands are taken first, then results and heartbeats, then the rest, shared fairly between tokens: see
 // [Priority]. Nothing interrupts a command that has started, so work of unbounded size goes through [InPieces].

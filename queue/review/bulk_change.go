@@ -123,7 +123,8 @@ type bulkChangesKey struct{ project string }
 // openBulkChanges lists a project's bulk changes, oldest first. Nearly always there are none.
 func openBulkChanges(r store.Reader, project string) ([]bulkChange, error) {
 	return store.Recall(r, bulkChangesKey{project}, func() ([]bulkChange, error) {
-		return store.All(r, store.Record[bulkChange], "SELECT record FROM bulk_changes WHERE project = ? ORDER BY seq", project)
+		const query = "SELECT record FROM bulk_changes WHERE project = ? ORDER BY seq"
+		return store.All(r, store.Record[bulkChange], query, project)
 	})
 }
 

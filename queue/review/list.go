@@ -65,7 +65,8 @@ func (f Filter) includes(kind KindName) bool {
 }
 
 func (f Filter) validate() error {
-	if err := check.OneOf("state", cmp.Or(f.State, Pending), slices.Concat(States, []State{AnyClosed, AnyState})...); err != nil {
+	states := slices.Concat(States, []State{AnyClosed, AnyState})
+	if err := check.OneOf("state", cmp.Or(f.State, Pending), states...); err != nil {
 		return err
 	}
 	for _, kind := range f.Kinds {
