@@ -3,7 +3,9 @@ package incident
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/sluice-console/sluice/internal/check"
@@ -69,7 +71,7 @@ func (s *Service) Resolve(ctx context.Context, actor policy.Actor, id, note stri
 			return nil, err
 		}
 		if !i.Unresolved() {
-			return nil, nil
+			return lateNote(tx, i.ID, actor, note)
 		}
 		if err := i.requireNothingNew(tx); err != nil {
 			return nil, err
@@ -80,6 +82,29 @@ func (s *Service) Resolve(ctx context.Context, actor policy.Actor, id, note stri
 		i.Severity = i.Tally.Peak
 		return Resolved{Headline: i.Headline, Note: note}, nil
 	})
+}
+
+// lateNote keeps the note of somebody who came to resolve an incident that was resolved already.
+// It returns nil if there is no note, or if this repeats their request.
+func lateNote(tx *store.Tx, id string, actor policy.Actor, note string) (store.Payload, error) {
+	const eventsSearched = 20
+	if strings.TrimSpace(note) == "" {
+		return nil, nil
+	}
+	latest, err := store.History(tx, tx.Stream(), id, eventsSearched)
+	if err != nil {
+		return nil, err
+	}
+	for _, e := range latest {
+		var said struct{ Note, Text string } // as in Resolved and Noted
+		if err := json.Unmarshal(e.Data, &said); err != nil {
+			return nil, err
+		}
+		if e.Actor == actor.String() && cmp.Or(said.Note, said.Text) == note {
+			return nil, nil
+		}
+	}
+	return Noted{Text: note}, nil
 }
 
 // Reopen calls people to a resolved incident, which then stays open until a person resolves it.

@@ -80,6 +80,23 @@ func TestASnoozedIncidentCallsWhenItGetsWorse(t *testing.T) {
 	})
 }
 
+func TestResolvingKeepsItsNoteIfTheIncidentResolvedItselfMeanwhile(t *testing.T) {
+	eachFixture(t, func(t *testing.T, f fixture) {
+		slow := firing("Slow", "t1", incident.Warning)
+		f.send(slow)
+		id := f.only().ID
+		slow.Status = "resolved"
+		f.send(slow)
+		for _, note := range []string{"", "the disk was full", "the disk was full"} {
+			f.OK(f.Incidents.Resolve(t.Context(), f.operator, id, note))
+		}
+		notes := f.Events("incident.noted")
+		if len(notes) != 1 || string(notes[0].Data) != `{"text":"the disk was full"}` {
+			t.Errorf("the timeline has the notes %v", notes)
+		}
+	})
+}
+
 func TestAPersonResolvesAndOnlyANewAlertReopens(t *testing.T) {
 	eachFixture(t, func(t *testing.T, f fixture) {
 		slow := firing("Slow", "t1", incident.Warning)
@@ -96,6 +113,9 @@ func TestAPersonResolvesAndOnlyANewAlertReopens(t *testing.T) {
 		f.expectCalls(incident.Opened, incident.Reopened)
 		if got := len(f.Events("incident.resolved")); got != 1 {
 			t.Errorf("it was resolved %d times", got)
+		}
+		if got := len(f.Events("incident.noted")); got != 0 {
+			t.Errorf("repeating the request wrote its note %d more times", got)
 		}
 	})
 }
