@@ -116,7 +116,7 @@ func CancelAgentPage(c CancelAgent) templ.Component {
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					templ_7745c5c3_Err = hidden("agent", c.Agent).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = subject("agent", c.Agent).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

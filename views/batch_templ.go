@@ -151,11 +151,11 @@ func BatchPage(b Batch) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = hidden("category", b.Category).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = subject("category", b.Category).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = hidden("cursor", b.Cursor).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = hiddenPlace("cursor", b.Cursor).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

@@ -50,7 +50,7 @@ type BudgetQuestion struct {
 	SecondOwner bool            // the amount in question would pass the top-up limit
 }
 
-var moneyInput = templ.Attributes{"inputmode": "decimal", "autocomplete": "off"}
+var moneyInput = templ.Attributes{"inputmode": "decimal"}
 
 func moneyField(ctx context.Context, name, label, hint string) input {
 	return input{name: name, label: label + " in " + frameOf(ctx).Policy.Currency, hint: hint, attributes: moneyInput}

@@ -66,11 +66,11 @@ func NewChannelPage(kind outbound.Kind) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = hidden("kind", string(kind)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = subject("kind", string(kind)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = field(input{name: "name", label: "Name", hint: "What the policy's routes will call it, such as on-call.", attributes: templ.Attributes{"required": true, "autocomplete": "off"}}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = field(input{name: "name", label: "Name", hint: "What the policy's routes will call it, such as on-call.", attributes: templ.Attributes{"required": true}}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

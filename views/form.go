@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"maps"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -14,6 +15,7 @@ type formKey struct{}
 
 // form posts to action, and says which page it came from. If this very form
 // was just refused, the fields inside it show what was typed and point at the fault.
+// What is typed in it is kept as a draft until a command uses it, unless the field has autocomplete="off".
 func form(action, class string) templ.Component {
 	return templ.ComponentFunc(func(ctx context.Context, w io.Writer) error {
 		return formElement(action, class).Render(context.WithValue(ctx, formKey{}, action), w)
@@ -28,18 +30,45 @@ func refusalHere(ctx context.Context) *Refusal {
 	return nil
 }
 
-// typed is what a refused form held in a field, or otherwise initial.
+// GoBackField is sent by a check page's way back, in a browser with no scripts.
+const GoBackField = "go_back"
+
+// unsentHere is what the form that is being rendered held and no command has used, or nil.
+func unsentHere(ctx context.Context) url.Values {
+	if unsent := frameOf(ctx).Unsent; unsent != nil && unsent.Action == ctx.Value(formKey{}) {
+		return unsent.Typed
+	}
+	return nil
+}
+
+// sentHere is what the form that is being rendered held when it was sent, or nil if it starts afresh.
+func sentHere(ctx context.Context) url.Values {
+	if refusal := refusalHere(ctx); refusal != nil {
+		return refusal.Typed
+	}
+	return unsentHere(ctx)
+}
+
+// asSeen is the value of a hidden field. Unsent text keeps the revision that it was typed against.
+func asSeen(ctx context.Context, name, latest string) string {
+	if values := unsentHere(ctx)[name]; len(values) == 1 {
+		return values[0]
+	}
+	return latest
+}
+
+// typed is what a field held when its form was sent, or otherwise initial.
 func typed(ctx context.Context, name, initial string) string {
-	if refusal := refusalHere(ctx); refusal != nil && refusal.Typed.Has(name) {
-		return refusal.Typed.Get(name)
+	if sent := sentHere(ctx); sent.Has(name) {
+		return sent.Get(name)
 	}
 	return initial
 }
 
 // ticked is typed for a checkbox or a radio button.
 func ticked(ctx context.Context, name, value string, initial bool) bool {
-	if refusal := refusalHere(ctx); refusal != nil {
-		return slices.Contains(refusal.Typed[name], value)
+	if sent := sentHere(ctx); sent != nil {
+		return slices.Contains(sent[name], value)
 	}
 	return initial
 }

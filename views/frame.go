@@ -32,6 +32,13 @@ type Frame struct {
 	Flash     string
 	Searched  string // what the search box holds
 	Refusal   *Refusal
+	Unsent    *Unsent
+}
+
+// Unsent is what a form held that no command has used, to be shown again to a browser that keeps no drafts.
+type Unsent struct {
+	Action string
+	Typed  url.Values
 }
 
 // NothingChanged starts the Flash of a form that was accepted and had nothing to do.

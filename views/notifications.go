@@ -125,7 +125,7 @@ func destinationInputs(to outbound.Destination, saved bool) []input {
 			kind:       "url",
 			value:      pick(saved, "", value),
 			hint:       pick(saved, "It is at "+to.URL+". "+kept, hint),
-			attributes: templ.Attributes{"required": !saved, "autocomplete": "off"},
+			attributes: templ.Attributes{"required": !saved, "autocomplete": "off"}, // It may be a secret.
 		}
 	}
 	secret := func(label, hint string) input {
@@ -174,11 +174,10 @@ func mailInputs(to outbound.Destination) []input {
 			{outbound.NoTLS, "None, for a relay nearby"},
 		}},
 		{
-			name:       "username",
-			label:      "Username",
-			value:      to.Username,
-			hint:       "If the server asks for one.",
-			attributes: templ.Attributes{"autocomplete": "off"},
+			name:  "username",
+			label: "Username",
+			value: to.Username,
+			hint:  "If the server asks for one.",
 		},
 	}
 }

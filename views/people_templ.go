@@ -241,7 +241,7 @@ func PeoplePage(members []account.Member, invitation Invitation) templ.Component
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = field(input{name: "name", label: "Username", hint: usernameHint + " You get a link to send them, with which they choose a password.", attributes: templ.Attributes{"required": true, "autocomplete": "off", "autocapitalize": "none", "spellcheck": "false"}}).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = field(input{name: "name", label: "Username", hint: usernameHint + " You get a link to send them, with which they choose a password.", attributes: templ.Attributes{"required": true, "autocapitalize": "none", "spellcheck": "false"}}).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

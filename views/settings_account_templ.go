@@ -139,7 +139,7 @@ func ProjectsPage(memberships []account.Member) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = field(input{name: "name", label: "Name", hint: "One word, such as studio. It has its own queue, people, tokens, policy and log. You become its admin.", attributes: templ.Attributes{"required": true, "autocomplete": "off"}}).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = field(input{name: "name", label: "Name", hint: "One word, such as studio. It has its own queue, people, tokens, policy and log. You become its admin.", attributes: templ.Attributes{"required": true}}).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

@@ -487,7 +487,7 @@ func tokenForm(admin bool) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = field(input{name: "name", label: "Name", hint: pick(admin, "One word, such as render-agent. Reviewers see an agent by this name.", "One word that says where you keep it, such as laptop."), attributes: templ.Attributes{"required": true, "autocomplete": "off"}}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = field(input{name: "name", label: "Name", hint: pick(admin, "One word, such as render-agent. Reviewers see an agent by this name.", "One word that says where you keep it, such as laptop."), attributes: templ.Attributes{"required": true}}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

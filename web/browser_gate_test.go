@@ -247,7 +247,9 @@ func TestAnOperatorResolvesAPaymentWhoseReplyWasLost(t *testing.T) {
 		b.Sees("button.danger", "Let its agent call again") // the payment is irreversible, so nothing is recorded yet
 		inspect("action-check")
 		b.FollowByKeys("Go back")
-		typeInto(b, "It was applied", " ")
+		wantValue(t, b, noteField, "A guess")
+		b.Fill(noteField, "")
+		typeInto(b, "It was not applied", webtest.Down+webtest.Down) // The choice was kept too. This goes round to the first.
 		b.FollowByKeys("Record the outcome")
 		b.Sees("[role=alert]", "Note is required")
 		b.Press("Transfer 881 is on the bank's statement") // the field at fault has the focus

@@ -88,7 +88,7 @@ func readBallot(v *visit, r *views.Review) (ballot review.Ballot, option review.
 			return ballot, option, err
 		}
 	}
-	if ballot.Choice == review.Approve {
+	if ballot.Choice == review.Approve && v.Request().PostForm.Has("args") {
 		ballot.Args, err = changedArgs(v.field("args"), r.Review)
 		if err != nil {
 			return ballot, option, err
@@ -106,7 +106,7 @@ func readBallot(v *visit, r *views.Review) (ballot review.Ballot, option review.
 // changedArgs is nil unless the text says something other than the review does.
 func changedArgs(text string, r review.Review) (json.RawMessage, error) {
 	if text == "" {
-		return nil, nil
+		return nil, problem.Field("args", "is empty: write the arguments to approve, or {} for none")
 	}
 	if err := exactjson.Check([]byte(text)); err != nil {
 		return nil, problem.Field("args", "could not be read: %v", err)

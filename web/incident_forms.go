@@ -96,7 +96,7 @@ func (s *Server) liftIncidentHalt(v *visit) error {
 // respondToIncidents acknowledges or resolves the selected rows of the list, each as its own record.
 // One that has got worse is left, and does not hold up the others.
 func (s *Server) respondToIncidents(v *visit) error {
-	ids := v.Request().PostForm["id"]
+	ids := v.fields("id")
 	respond, done := s.q.Incidents.Acknowledge, "Acknowledged"
 	if v.field("response") == "resolve" {
 		respond, done = s.q.Incidents.Resolve, "Resolved"

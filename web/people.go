@@ -39,7 +39,7 @@ func (s *Server) invitation(name, secret string) views.Invitation {
 }
 
 func (v *visit) roles() (roles []policy.Role) {
-	for _, role := range v.Request().PostForm["roles"] {
+	for _, role := range v.fields("roles") {
 		roles = append(roles, policy.Role(role))
 	}
 	return roles

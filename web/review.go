@@ -81,9 +81,6 @@ func (s *Server) reopen(v *visit) error {
 
 func (v *visit) backToReview(r review.Detail, err error) error {
 	if err != nil {
-		if v.Request().PostForm.Has("note") { // these buttons share the decision's form, which must get its text back
-			v.formAction = review.Path(v.param("id")) + "/decision"
-		}
 		return err
 	}
 	return v.redirect(v.place().Link(review.Path(r.ID)), "")

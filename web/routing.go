@@ -23,7 +23,7 @@ func (s *Server) get(path string, show handler) {
 // post serves a signed-in member's form. If act is refused, show renders the page again,
 // with the cause and what was typed.
 func (s *Server) post(path string, act, show handler) {
-	s.echo.POST(path, s.visiting(s.signedIn(s.framed(orShow(acting(act), show)))))
+	s.echo.POST(path, s.visiting(s.signedIn(s.framed(orShow(keepingText(acting(act), show), show)))))
 }
 
 // open serves a page and its form to anyone.
@@ -45,7 +45,7 @@ func orShow(act, show handler) handler {
 		v.status = p.Status
 		v.frame.Shows = views.ShowsRefusal
 		v.frame.Refusal = &views.Refusal{
-			Action:  cmp.Or(v.formAction, v.Request().URL.EscapedPath()),
+			Action:  cmp.Or(v.formAction, v.sentForm()),
 			Typed:   v.Request().PostForm,
 			Problem: refusal,
 		}

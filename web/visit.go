@@ -33,17 +33,19 @@ type visit struct {
 	actor   policy.Actor
 	frame   views.Frame
 	status  int
-	// formAction names the form in which to show a refusal. A handler sets it when a button has sent
-	// the form to another address than the form's own action.
+	// formAction names the form in which to show a refusal, if that is not the form that was sent.
 	formAction string
 	// changes is set while a signed-in member's form is being acted on. See acting.
 	changes      *store.Changes
 	whyUnchanged string
+	used         map[string]bool // the fields that have been read
 }
 
 func (s *Server) newVisit(c echo.Context) *visit {
 	frame := views.Frame{Now: s.q.Store.Now(), PublicURL: s.q.PublicURL}
-	return &visit{Context: c, server: s, ctx: c.Request().Context(), frame: frame, status: http.StatusOK}
+	return &visit{
+		Context: c, server: s, ctx: c.Request().Context(), frame: frame, status: http.StatusOK, used: map[string]bool{},
+	}
 }
 
 // param is a path parameter, unescaped.
@@ -84,6 +86,9 @@ var compressors = sync.Pool{New: func() any {
 
 // render builds the whole page before it sends any, so that a failure is never half a page.
 func (v *visit) render(page templ.Component) error {
+	if v.changes != nil && v.changes.Any() {
+		v.accept()
+	}
 	frame := v.frame
 	if frame.Page != "" {
 		frame.Page = address.InProject(frame.Page, v.actor.Project)
@@ -133,6 +138,11 @@ func acceptsGzip(c echo.Context) bool {
 func (v *visit) redirect(path, flash string) error {
 	path = address.InProject(path, v.actor.Project)
 	flash = v.truthful(flash)
+	if v.mustStay() {
+		v.frame.Flash = flash
+		return nil // keepingText renders the page
+	}
+	v.accept()
 	if flash != "" {
 		flash = fmt.Sprintf("%.250s", flash)
 		if v.hasSeveralProjects() {

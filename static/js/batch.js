@@ -1,10 +1,8 @@
-// The batch grid: its button says what it will record, and marks outlast a look at one candidate.
+// The batch grid: its button says what it will record, and keys mark the candidates.
 const form = document.querySelector("form.batch");
 const record = document.getElementById("record");
 const undecided = () => [...document.querySelectorAll(".candidate:has(fieldset)")];
 
-/** A mark is for the revision that was on show. @param {HTMLElement} card */
-const storageKey = (card) => `sluice.mark.${card.dataset.candidate}.${card.dataset.revision}`;
 /** @param {HTMLElement} card @param {string} choice */
 const radio = (card, choice) => card.querySelector(`[type=radio][value="${choice}"]`);
 /** @param {HTMLElement} card */
@@ -44,13 +42,7 @@ export const batchKeys = record && {
 };
 
 if (record) {
-  for (const card of undecided()) {
-    const kept = radio(card, markOf(card) || (sessionStorage.getItem(storageKey(card)) ?? ""));
-    if (kept) kept.checked = true;
-    card.addEventListener("change", () => sessionStorage.setItem(storageKey(card), markOf(card)));
-  }
   form.addEventListener("input", showTally);
-  form.addEventListener("submit", () => undecided().forEach((card) => sessionStorage.removeItem(storageKey(card)))); // if it is refused, the server sends them back
   document.addEventListener("sluice:patched", showTally);
   addEventListener("pageshow", showTally);
   showTally();

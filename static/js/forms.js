@@ -1,14 +1,4 @@
-// Keeps half-written notes for the life of the tab, and makes buttons safe from double clicks and taps.
-for (const field of document.querySelectorAll("[data-draft]")) {
-  const key = `sluice.draft.${field.dataset.draft}`;
-  field.value ||= sessionStorage.getItem(key) ?? "";
-  field.addEventListener("input", () => sessionStorage.setItem(key, field.value));
-  field.form.addEventListener("submit", ({ submitter }) => {
-    if (submitter?.hasAttribute("data-keeps-draft")) sessionStorage.setItem(key, field.value);
-    else sessionStorage.removeItem(key); // if it is refused, the server sends the text back
-  });
-}
-
+// Makes buttons safe from double clicks and taps, and copies text.
 const DOUBLE_TAP = { ms: 500, px: 30 };
 let touched = false;
 document.addEventListener("pointerdown", ({ pointerType }) => (touched = pointerType === "touch"));
@@ -28,9 +18,10 @@ document.addEventListener("click", async (event) => {
 
   const copy = event.target.closest("[data-copy]");
   if (!copy) return;
-  const text = copy.parentElement.querySelector("pre");
-  getSelection().selectAllChildren(text);
+  const text = copy.closest(".unsent")?.querySelector("textarea") ?? copy.parentElement.querySelector("pre");
+  if (text.select) text.select();
+  else getSelection().selectAllChildren(text);
   if (!navigator.clipboard) return; // not offered over plain HTTP; the text is selected instead
-  await navigator.clipboard.writeText(text.textContent);
+  await navigator.clipboard.writeText(text.value ?? text.textContent);
   copy.textContent = "Copied";
 });

@@ -1,4 +1,5 @@
 // Every page works without these modules. They add liveness, keys and small comforts.
+import "./drafts.js";
 import "./forms.js";
 import "./keys.js";
 import "./live.js";

@@ -1,7 +1,7 @@
 // A form's hidden fields say what the person saw: IDs and revisions. A patch shows the new facts, but it does not
 // change those fields. The form says that something has changed, and cannot be sent until the person has looked.
 
-const SEEN = "form[method=post] input[type=hidden]:not([data-local], [name=page])";
+const SEEN = "form[method=post] input[type=hidden]:not([data-local], [data-place])";
 
 /** Nothing is about to be done to a row that is not selected: see seenInRow in views/form.templ. */
 const isUnselected = (field) => field.matches("[data-row]:not(:has(:checked)) [data-once-selected]");
@@ -21,6 +21,33 @@ export function keepSeenValues(shown, fresh) {
       delete field.dataset.localLatest;
     }
   }
+}
+
+/** Returns the hidden fields that a control answers to: its row's, and its form's own. @param {HTMLElement} control */
+function fieldsFor(control) {
+  const applies = (field) => field.closest("[data-row]")?.contains(control) ?? true;
+  return [...control.form.querySelectorAll(SEEN)].filter(applies);
+}
+
+/** Returns what a control is being edited against. @param {HTMLElement} control */
+export const seenValues = (control) => Object.fromEntries(fieldsFor(control).map((field) => [field.name, field.value]));
+
+/** @param {HTMLElement} control @param {Record<string, string>} seen */
+export const hasChanged = (control, seen) =>
+  fieldsFor(control).some((field) => (seen[field.name] ?? field.value) !== field.value);
+
+/**
+ * Holds the form of a restored draft if anything has changed since the draft was typed.
+ * @param {HTMLElement} control @param {Record<string, string>} seen
+ */
+export function restoreSeenValues(control, seen) {
+  for (const field of fieldsFor(control)) {
+    const value = seen[field.name] ?? field.value;
+    if (value === field.value || "localLatest" in field.dataset) continue;
+    field.dataset.localLatest = field.value;
+    field.value = value;
+  }
+  showChanges();
 }
 
 /** @param {HTMLFormElement} form */

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/chromedp"
 )
@@ -41,4 +42,28 @@ func (b *Browser) FollowByKeys(text string) {
 	b.t.Helper()
 	b.TabTo(text)
 	b.Loads(func() { b.Press(Enter) })
+}
+
+// Offline runs act with the browser's network cut.
+func (b *Browser) Offline(act func()) {
+	b.t.Helper()
+	emulate := func(conditions ...*network.Conditions) {
+		b.do("set the network", chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
+			params := network.EmulateNetworkConditionsByRuleParams{MatchedNetworkConditions: conditions}
+			_, err := chromedp.Call(ctx, network.EmulateNetworkConditionsByRule, params)
+			return err
+		}))
+	}
+	emulate(&network.Conditions{Offline: true, DownloadThroughput: -1, UploadThroughput: -1})
+	act()
+	emulate(&network.Conditions{DownloadThroughput: -1, UploadThroughput: -1})
+}
+
+// DropCookies ends the session as its cookie's expiry would.
+func (b *Browser) DropCookies() {
+	b.t.Helper()
+	b.do("drop cookies", chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
+		_, err := chromedp.Call(ctx, network.ClearBrowserCookies, cdp.Empty{})
+		return err
+	}))
 }
