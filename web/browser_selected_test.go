@@ -1,0 +1,28 @@
+package web_test
+
+import (
+	"testing"
+
+	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/queue/incident"
+	"github.com/sluice-console/sluice/web/webtest"
+)
+
+func TestOnlyASelectedIncidentThatChangesHoldsTheListsForm(t *testing.T) {
+	s := webtest.SQLite(t)
+	f := newFixture(s)
+	selected, other := f.openIncident(), f.openIncident()
+	b := s.Browser(s.Person("omar", policy.Operator))
+	b.Open("/incidents")
+	b.Click("#incident-"+selected+" [type=checkbox]", "")
+
+	f.alertOn(other, "Slow", incident.Critical)
+	b.Sees("#incident-"+other, "Critical")
+	b.Until(`!document.querySelector("main form .changed")`)
+
+	f.alertOn(selected, "Slow", incident.Critical)
+	b.Sees("main form .changed", "has changed")
+	b.Click("button", "I have read it again")
+	b.Follow("Resolve selected")
+	b.Sees("main", "Resolved: 1 of 1")
+}
