@@ -47,7 +47,8 @@ func TestTheSearchBoxFindsAnythingFromAnyPage(t *testing.T) {
 		call := gate.Request{Key: "harbour/" + strings.Repeat("pay", 30), Action: review.Action{Name: "pay"}, Origin: origin}
 		grant, err := s.Gate.Begin(t.Context(), agent, call)
 		s.OK(err)
-		_, err = s.Gate.Report(t.Context(), agent, grant.ActionID, gate.Result{AttemptID: grant.AttemptID, Outcome: gate.Unknown})
+		result := gate.Result{AttemptID: grant.AttemptID, Outcome: gate.Unknown}
+		_, err = s.Gate.Report(t.Context(), agent, grant.ActionID, result)
 		s.OK(err)
 		alert := incident.Notice{About: incident.About{Name: "HarbourIsSlow", Origin: origin}}
 		_, err = s.Incidents.Receive(t.Context(), agent, []incident.Offer{{Notice: alert}})
@@ -79,7 +80,7 @@ func TestTheSearchBoxFindsAnythingFromAnyPage(t *testing.T) {
 }
 
 func TestAFilterIsKeptWhileOpeningAndDeciding(t *testing.T) {
-	webtest.Each(t, func(t *testing.T, s *webtest.Site) {
+	webtest.Each(t, func(_ *testing.T, s *webtest.Site) {
 		askForShots(s, s.Agent("studio"), 4)
 		askForShots(s, s.Agent("other"), 5)
 		b := s.Browser(s.Person("dana", policy.Approver))
