@@ -215,7 +215,7 @@ func TestIncidentFormsWorkWithoutScripts(t *testing.T) {
 	f.SignedIn(f.Person("vic", policy.Viewer)).Get(path).Want(http.StatusOK, "Takes the operator role")
 
 	dana.Post("/incidents", url.Values{"response": {"resolve"}}).
-		Want(http.StatusUnprocessableEntity, "Tick between 1 and 50")
+		Want(http.StatusUnprocessableEntity, "Select between 1 and 50")
 	dana.Post("/incidents", url.Values{"response": {"resolve"}, "id": {down, slow}}).Want(http.StatusSeeOther)
 	dana.Get("/incidents").Want(http.StatusOK, "Resolved: 2 of 2.", "No incident is open")
 
