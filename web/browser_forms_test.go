@@ -41,7 +41,8 @@ const formTools = `window.tools = {
 	},
 	state(form) {
 		const kept = form ? this.controls(form).filter(this.isKept) : [];
-		return JSON.stringify(kept.map((control) => [control.name, this.isChoice(control) ? control.checked : control.value]));
+		const valueOf = (control) => (this.isChoice(control) ? control.checked : control.value);
+		return JSON.stringify(kept.map((control) => [control.name, valueOf(control)]));
 	},
 	texts(form) {
 		const typed = (control) => this.isKept(control) && !this.isChoice(control) && !control.options;

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"maps"
 	"net/http"
 	"net/url"
@@ -57,17 +58,23 @@ func (v *visit) accept() {
 
 // sentForm is the action of the form that was sent. One of its buttons may have sent it to another address.
 func (v *visit) sentForm() string {
-	if action := v.Request().PostForm.Get("sent_form"); action != "" {
-		return action
-	}
-	return v.Request().URL.EscapedPath()
+	return cmp.Or(v.FormValue("sent_form"), v.Request().URL.EscapedPath())
 }
 
-// mustStay reports whether a redirect would lose text: a side button, such as Claim, has sent the form from a browser
-// that keeps no drafts.
+// mustStay reports whether a redirect could lose text: a side button, such as Claim, has sent the form from a browser
+// that keeps no drafts, and has left some of its fields unused.
 func (v *visit) mustStay() bool {
+	form := v.Request().PostForm
 	bySideButton := v.sentForm() != v.Request().URL.EscapedPath()
-	return v.changes != nil && bySideButton && !v.Request().PostForm.Has("drafts")
+	if v.changes == nil || !bySideButton || form.Has("drafts") {
+		return false
+	}
+	for name := range form {
+		if !v.used[name] && form.Get(name) != "" {
+			return true
+		}
+	}
+	return false
 }
 
 // keepingText runs a form's handler so that what it does not use is not lost.
@@ -89,7 +96,7 @@ func keepingText(act, show handler) handler {
 
 // showAgain renders the form's page, with the fields that no command has used as they were sent.
 func (v *visit) showAgain(show handler) error {
-	unused := maps.Clone(v.Request().PostForm)
+	unused := v.Request().PostForm // As with a refusal, show may take more out of it.
 	maps.DeleteFunc(unused, func(name string, _ []string) bool { return v.used[name] })
 	v.frame.Shows = views.ShowsRefusal
 	v.frame.Unsent = &views.Unsent{Action: v.sentForm(), Typed: unused}

@@ -1,5 +1,5 @@
-// Forgets the drafts that the server has accepted. A form is sent with an ID and the names of its drafts. If its command
-// is accepted, the server sets a cookie under that ID, which names the drafts that it did not use: see web/drafts.go.
+// Forgets the drafts that the server has accepted. A form is sent with an ID and the names of its drafts. If it is
+// accepted, the server sets a cookie under that ID, which names the drafts that it did not use: see web/drafts.go.
 import { forget, keyOf, randomID, read } from "./draft-store.js";
 
 const SENT = "sluice.sent";
