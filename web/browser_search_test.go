@@ -142,3 +142,9 @@ func TestAFilterIsKeptAcrossPagesAndServesTheAPI(t *testing.T) {
 		}
 	})
 }
+
+// askInNewRun adds a review and a run that a search for "harbour" finds.
+func askInNewRun(f *fixture) {
+	name := "harbour-" + f.name()
+	f.Submit(f.agent, review.Request{Key: name, Origin: trace.Origin{RunID: name}})
+}

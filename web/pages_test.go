@@ -86,6 +86,8 @@ var pages = []page{
 	}},
 	{"/load", listOf("/load", func(f *fixture) { f.Decide(f.owner, f.pendingReview(), review.Reject) })},
 	{"/audit", listOf("/audit", func(f *fixture) { f.pendingReview() })},
+	{"/search", listOf("/search?q=harbour", askInNewRun)},
+	{"/runs", listOf("/runs", askInNewRun)},
 	{"/runs/:id", onSpending(func(s spending) string { return views.RunPath(s.run) })},
 	{"/actions/:id", func(f *fixture) (string, func()) {
 		return gate.Path(f.actionIn(gate.Running).ActionID), func() {} // Its lease ends as the clock moves.
