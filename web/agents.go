@@ -39,6 +39,8 @@ func (s *Server) cancelAgent(v *visit) error {
 	if err != nil {
 		return err
 	}
-	v.ifUnchanged("%s had no pending review.", agent)
+	if cancelled == 0 { // The request is in the log even so.
+		return v.redirect("/", views.NothingChanged+" "+agent+" had no pending review.")
+	}
 	return v.redirect("/", "Cancelled "+words.Count(cancelled, "pending review")+" of "+agent+".")
 }

@@ -87,7 +87,8 @@ func TestOnlyVotesThatAgreeAndStandAreCounted(t *testing.T) {
 		s.Policy("rules: [{name: two, when: 'true', quorum: 2}]")
 		dana := s.SignedIn(s.Person("dana", policy.Approver))
 		omar := s.Person("omar", policy.Approver)
-		request := review.Request{Category: "previs", Irreversibility: risk.Reversible, Choices: []review.Choice{{ID: "redo"}}}
+		request := review.Request{Category: "previs", Irreversibility: risk.Reversible}
+		request.Choices = []review.Choice{{ID: "redo"}}
 
 		var id string
 		for _, omarsChoice := range []string{"redo", review.Approve} {

@@ -29,8 +29,8 @@ func (v *visit) policySource() string { return strings.ReplaceAll(v.FormValue("s
 
 func (s *Server) checkPolicy(v *visit) error { return s.showPolicyChange(v, false) }
 
-// showPolicyChange shows what the editor's text would do. It rehearses the change, over the version that the editor started
-// from, to learn whether a colleague has applied another since.
+// showPolicyChange shows what the editor's text would do. It rehearses the change, over the version that the editor
+// started from, to learn whether a colleague has applied another since.
 func (s *Server) showPolicyChange(v *visit, edited bool) error {
 	page := views.PolicyChange{Source: v.policySource()}
 	replaces := policy.AnyVersion
@@ -80,6 +80,7 @@ func (s *Server) applyPolicy(v *visit) error {
 		v.formAction = "/settings/policy/check"
 		return s.showPolicyChange(v, true)
 	}
+	v.Request().PostForm.Del("sent_form") // Apply uses the whole form, so it is no side button: see mustStay.
 	v.ifUnchanged("That text is the policy in force.")
 	applied, err := s.q.Policies.Apply(v.ctx, v.actor, []byte(v.policySource()), v.number("replaces"))
 	if err != nil {

@@ -38,12 +38,26 @@ func TestNoFormReportsSuccessUnlessItChangedSomething(t *testing.T) {
 					continue // It is a refusal, a check page, or a page with a new secret.
 				}
 				wrote := !maps.Equal(before, lastSeqs(f))
+				if path == "/agents/cancel-reviews" {
+					wrote = false // It logs the request even when, as here, it finds nothing to cancel.
+				}
 				flash := flashOf(answer)
 				if saysSo := strings.HasPrefix(flash, views.NothingChanged); saysSo == wrote {
 					t.Errorf("%s, the %s time: wrote is %t, and it says %q", rule.route, sending, wrote, flash)
 				}
 			}
 		}
+	})
+}
+
+func TestCancellingAnAgentsReviewsSaysWhatItDid(t *testing.T) {
+	webtest.Each(t, func(_ *testing.T, s *webtest.Site) {
+		f := newFixture(s)
+		f.pendingReview()
+		owner := s.SignedIn(f.owner)
+		form := url.Values{"agent": {f.agent.Name}, "reason": {"a flood"}}
+		owner.Submit("/agents/cancel-reviews", form).Want(http.StatusOK, "Cancelled 1 pending review")
+		owner.Submit("/agents/cancel-reviews", form).Want(http.StatusOK, views.NothingChanged)
 	})
 }
 

@@ -24,6 +24,9 @@ func (v *visit) setAsideStaleArgs(r review.Review) string {
 	}
 	text := v.field("args")
 	v.Request().PostForm.Del("args")
+	if v.frame.Unsent != nil {
+		v.frame.Unsent.Typed.Del("args")
+	}
 	digest, err := review.Action{Name: r.Action, Args: json.RawMessage(text)}.Digest()
 	if err == nil && (digest == v.field("args_from") || digest == r.Digest) {
 		return ""

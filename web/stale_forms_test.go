@@ -222,6 +222,11 @@ func TestAStaleEditorDoesNotUndoAColleaguesEdit(t *testing.T) {
 		// A live page brings the revision up to date, and leaves the typed text.
 		dana.Post(decision, page.Filled(decision, "choice", "approve", "revision", "2", "args", `{"amount": 901}`)).
 			Want(http.StatusConflict, "what you had typed", "901")
+		claimed := dana.Post(review.Path(id)+"/claim", page.Filled(decision, "args", `{"amount": 901}`)).
+			Want(http.StatusOK, "what you had typed", "901")
+		if args := claimed.Filled(decision).Get("args"); strings.Contains(args, "901") {
+			t.Errorf("after a claim, the editor holds %s", args)
+		}
 		again := dana.Post(decision, page.Filled(decision, "choice", "approve")).
 			Want(http.StatusConflict, "has changed the arguments").Lacks("what you had typed")
 		dana.Submit(decision, again.Filled(decision, "choice", "approve"))
