@@ -369,7 +369,7 @@ func PlanPage(h PlanHistory) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if len(h.Runs.Items) == 0 {
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 24, "<p class=\"experiment-foot soft\">No report names this plan yet.</p>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 24, "<p class=\"pad soft\">No report names this plan yet.</p>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -39,6 +39,8 @@ type fixture struct {
 	agent policy.Actor // makes what a request needs; not one of the callers
 	owner policy.Actor // an admin who does the same
 	made  atomic.Int64
+
+	nameEnding string // makes every name longer
 }
 
 func newFixture(s *webtest.Site) *fixture {
@@ -46,7 +48,7 @@ func newFixture(s *webtest.Site) *fixture {
 }
 
 // name returns a name that has not been used yet.
-func (f *fixture) name() string { return fmt.Sprint("n", f.made.Add(1)) }
+func (f *fixture) name() string { return fmt.Sprint("n", f.made.Add(1), f.nameEnding) }
 
 func allAccessRules() []accessRule {
 	return slices.Concat(reviewAccess, consoleAccess, gateAccess, incidentAccess, experimentAccess, notificationAccess,

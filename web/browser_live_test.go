@@ -48,15 +48,17 @@ func nextPatch(b *webtest.Browser) {
 	b.Until(`window.patches >= 2 || void document.dispatchEvent(new Event("visibilitychange"))`)
 }
 
+// Each page is also checked at every width, since it is open anyway.
 func TestEveryLivePageSaysWhatAReloadWould(t *testing.T) {
 	t.Parallel()
 	browsers := []*webtest.Browser{webtest.NewBrowser(t, ""), webtest.NewBrowser(t, "")}
 	for _, p := range pages {
 		t.Run(p.route, func(t *testing.T) {
 			f := newPageFixture(t)
+			f.nameEnding = longEnding
 			path, change := p.open(f)
 			f.Advance(0)
-			dana := f.Person("dana", policy.Admin)
+			dana := f.Person(f.name(), policy.Admin)
 			live := f.Reuse(browsers[0], dana)
 			reloaded := f.Reuse(browsers[1], dana)
 			live.Open(path)
@@ -72,6 +74,7 @@ func TestEveryLivePageSaysWhatAReloadWould(t *testing.T) {
 			if disturbed := live.Eval(whatWasDisturbed); disturbed != "" {
 				t.Errorf("the patch disturbed %s", disturbed)
 			}
+			live.FitsEveryWidth("page" + strings.NewReplacer("/", "-", ":", "").Replace(p.route))
 
 			reloaded.Open(path)
 			reloaded.Eval(unfoldAll)

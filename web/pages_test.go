@@ -183,7 +183,7 @@ func (f *fixture) dueReview(category string, level risk.Level) string {
 		Category:        category,
 		Irreversibility: level,
 		Editable:        true,
-		Action:          &review.Action{Name: "invoice.pay", Args: []byte(`{"invoice": "` + key + `", "amount": 900.10}`)},
+		Action:          &review.Action{Name: "invoice.pay" + f.nameEnding, Args: []byte(`{"invoice": "` + key + `", "amount": 900.10}`)},
 		Due:             review.Due{Timeout: duration.Duration(5 * time.Minute)},
 		OnDeadline:      review.Escalate,
 	}).ID

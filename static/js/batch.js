@@ -32,6 +32,30 @@ function mark(choice) {
   move(1);
 }
 
+/** @param {number} step */
+function moveAmongMarks(step) {
+  const marks = [...form.querySelectorAll(".candidate [type=radio]:enabled")];
+  marks[marks.indexOf(document.activeElement) + step]?.focus();
+}
+
+const columns = () => getComputedStyle(form.querySelector(".candidates")).gridTemplateColumns.split(" ").length;
+
+/** In a browser's own radio buttons an arrow changes the choice. Here it only moves, and Space chooses. */
+const arrows = {
+  ArrowDown: () => move(columns()),
+  ArrowUp: () => move(-columns()),
+  ArrowRight: () => moveAmongMarks(1),
+  ArrowLeft: () => moveAmongMarks(-1),
+};
+
+/** @param {KeyboardEvent} event */
+function followArrow(event) {
+  if (!event.target.matches(".candidate [type=radio]") || !Object.hasOwn(arrows, event.key)) return;
+  if (event.altKey || event.metaKey) return; // These are the browser's Back and Forward.
+  event.preventDefault();
+  arrows[event.key]();
+}
+
 /** What the keys do here in place of what they do in the queue, or null on any other page. */
 export const batchKeys = record && {
   j: () => move(1),
@@ -42,6 +66,7 @@ export const batchKeys = record && {
 };
 
 if (record) {
+  form.addEventListener("keydown", followArrow);
   form.addEventListener("input", showTally);
   document.addEventListener("sluice:patched", showTally);
   addEventListener("pageshow", showTally);

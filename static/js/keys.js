@@ -23,11 +23,16 @@ function onOpenReview(act) {
 }
 
 /** @param {string} choice */
-function arm(choice) {
+function begin(choice) {
   const button = document.querySelector(`.decide button[value="${choice}"]`);
   if (!visible(button) || button.disabled) return;
-  disarm();
   button.form.elements.note.focus();
+  arm(button);
+}
+
+/** Makes Ctrl+Enter press the button, and says so. @param {HTMLButtonElement} button */
+function arm(button) {
+  disarm();
   button.toggleAttribute("data-local-armed", true);
   const hint = document.getElementById("armed-hint");
   hint.textContent = `Ctrl+Enter: ${button.firstChild.textContent.trim()}`;
@@ -41,8 +46,8 @@ function disarm() {
 const shortcuts = {
   j: () => move(1),
   k: () => move(-1),
-  a: () => onOpenReview(() => arm("approve")),
-  r: () => onOpenReview(() => arm("reject")),
+  a: () => onOpenReview(() => begin("approve")),
+  r: () => onOpenReview(() => begin("reject")),
   c: () => onOpenReview(() => [document.getElementById("claim")].find(visible)?.click()),
   "/": () => document.getElementById("find")?.focus(),
   "?": () => document.getElementById("key-help")?.showModal(),
@@ -64,7 +69,14 @@ document.addEventListener("keydown", (event) => {
   }
 });
 
-document.addEventListener("focusout", disarm);
+// A decision stays begun while the person moves between its fields, or looks at another window.
+document.addEventListener("focusout", ({ target, relatedTarget }) => {
+  if (target !== document.activeElement && !relatedTarget?.matches(".decide :is(input, textarea)")) disarm();
+});
+
+// A decision that was refused for one of its fields is still begun. After any other refusal there is more to read.
+const refused = document.querySelector(".decide:has([aria-invalid]) [data-refused]");
+if (refused && enabled()) arm(refused);
 
 const toggle = document.getElementById("keys-enabled");
 const showSetting = () => document.documentElement.classList.toggle("keys", enabled());

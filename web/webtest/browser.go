@@ -24,6 +24,9 @@ const (
 	Tab    = kb.Tab
 	Escape = kb.Escape
 	Down   = kb.ArrowDown
+	Up     = kb.ArrowUp
+	Left   = kb.ArrowLeft
+	Right  = kb.ArrowRight
 )
 
 // patience is how long a step may take. It is generous, since only a test that is failing waits that long.
