@@ -36,7 +36,7 @@ func TestEachFaultIsMetProvenAndUndone(t *testing.T) {
 		"tcp timeout":        {"timeout", "no_reply", "reply_withheld", append(job("detour"), overTCP...)},
 		"kill before effect": {"kill, trigger: {at: before_effect}", "restarted", "process_killed", nil},
 		"kill after effect":  {"kill, trigger: {at: after_effect}", "restarted", "process_killed", nil},
-		"kill at an offset":  {"kill, trigger: {offset: 2s}", "restarted", "process_killed", job("linger")},
+		"kill at an offset":  {"kill, trigger: {offset: 5s}", "restarted", "process_killed", job("linger")},
 		"memory": {
 			"memory_pressure, headroom_mb: 16, trigger: {at: after_effect}",
 			"out_of_memory",
