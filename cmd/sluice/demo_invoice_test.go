@@ -24,7 +24,8 @@ func TestTheDemosInvoicesGoOnWhenYouAct(t *testing.T) {
 	you.Post("/budgets/scanning/top-ups", topUp).Want(http.StatusSeeOther)
 	demo.says("invoice 1043 is paid")
 
-	payment := regexp.MustCompile(`href="(/actions/[\w-]+)">inv-1042/pay`).FindStringSubmatch(you.Get("/outcomes").Body)[1]
+	paymentLink := regexp.MustCompile(`href="(/actions/[\w-]+)\?project=\w+">inv-1042/pay`)
+	payment := paymentLink.FindStringSubmatch(you.Get("/outcomes").Body)[1]
 	revision := regexp.MustCompile(`name="revision" value="(\d+)"`).FindStringSubmatch(you.Get(payment).Body)[1]
 	resolution := url.Values{"choice": {"applied"}, "revision": {revision}, "note": {"on the statement"}}
 	you.Post(payment+"/resolve", resolution).Want(http.StatusSeeOther)
