@@ -276,7 +276,7 @@ func loadNow(s pressure.Status) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = fact("Being made", Neutral).Render(templ.WithChildren(ctx, templ_7745c5c3_Var11), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = fact("Admitted, not yet submitted", Neutral).Render(templ.WithChildren(ctx, templ_7745c5c3_Var11), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
