@@ -457,8 +457,8 @@ func seenInRow(id, value string) templ.Component {
 	})
 }
 
-// hiddenOnce is a hidden field that is different on every rendering, so a live page keeps the one that it has.
-// It is kept with the drafts of the fields beside it.
+// hiddenOnce is a hidden field that belongs to the fields beside it, such as the version that an editor started from.
+// It follows a live page until one of them is edited, and is then kept with their drafts. It never holds the form up.
 func hiddenOnce(name, value string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context

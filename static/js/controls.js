@@ -6,8 +6,8 @@ export const formKey = (form) => [form.getAttribute("action"), form.closest("[da
 /** Reports whether a control holds something that the person has typed or chosen. @param {Node} node */
 export function isEdited(node) {
   if (!(node instanceof Element) || !node.matches("input:not([type=hidden]), textarea, select")) return false;
-  // A refused form comes back with what was typed as its defaults.
-  if (node.form?.hasAttribute("data-local-refused")) return true;
+  // A refused form comes back with what was typed as its defaults. See also releaseUntouchedControls in seen.js.
+  if (node.form?.hasAttribute("data-local-refused") && !node.hasAttribute("data-local-untouched")) return true;
   if (node.matches("select")) {
     const initial = [...node.options].findLastIndex((option) => option.defaultSelected);
     return node.selectedIndex !== Math.max(initial, 0);

@@ -4,12 +4,11 @@
 import { isEdited } from "./controls.js";
 import { actionOf, forget, keep, keyOf, read, subjectsOf } from "./draft-store.js";
 import { announce, settle } from "./receipts.js";
-import { hasChanged, restoreSeenValues, seenValues } from "./seen.js";
+import { hasChanged, ONCE, restoreSeenValues, seenValues } from "./seen.js";
 import { showUnsent } from "./unsent.js";
 
 const CONTROL = ":is(input, textarea, select)[name]";
 const NEVER_KEPT = "[type=hidden], [type=password], [type=file], [hidden], [autocomplete=off]";
-const ONCE = "input[type=hidden][data-local]"; // See hiddenOnce in views/form.templ.
 
 const { person, page, shows } = document.body.dataset;
 const known = new WeakSet();

@@ -1,7 +1,10 @@
 // A form's hidden fields say what the person saw: IDs and revisions. A patch shows the new facts, but it does not
 // change those fields. The form says that something has changed, and cannot be sent until the person has looked.
+import { isEdited } from "./controls.js";
+import { keyOf, read } from "./draft-store.js";
 
 const SEEN = "form[method=post] input[type=hidden]:not([data-local], [data-place])";
+export const ONCE = "input[type=hidden][data-local]"; // See hiddenOnce in views/form.templ.
 
 /** Nothing is about to be done to a row that is not selected: see seenInRow in views/form.templ. */
 const isUnselected = (field) => field.matches("[data-row]:not(:has(:checked)) [data-once-selected]");
@@ -20,6 +23,31 @@ export function keepSeenValues(shown, fresh) {
     } else {
       delete field.dataset.localLatest;
     }
+  }
+}
+
+/**
+ * A patch leaves a refused form's controls alone. Once the form's subject has changed, those with no draft must follow
+ * the page again, or sending them would undo a colleague's change. Call it after keepSeenValues.
+ * @param {HTMLElement} shown
+ */
+export function releaseUntouchedControls(shown) {
+  for (const control of shown.querySelectorAll("form[data-local-refused] :is(input, textarea, select)")) {
+    if (control.type === "hidden" || read(keyOf(control))) continue;
+    const isOutdated = fieldsFor(control).some((field) => "localLatest" in field.dataset);
+    if (isOutdated) control.toggleAttribute("data-local-untouched", true);
+  }
+}
+
+/**
+ * A patch gives an untouched editor the latest text, so the field that says which version it started from must follow.
+ * @param {HTMLElement} shown @param {HTMLElement} fresh
+ */
+export function updateOnceFields(shown, fresh) {
+  const latest = new Map([...fresh.querySelectorAll(ONCE)].map((field) => [field.id, field]));
+  for (const field of shown.querySelectorAll(ONCE)) {
+    const beside = [...field.parentElement.querySelectorAll("input, textarea, select")];
+    if (latest.has(field.id) && !beside.some(isEdited)) field.value = latest.get(field.id).value;
   }
 }
 
@@ -80,6 +108,8 @@ document.addEventListener("click", ({ target }) => {
 });
 
 document.addEventListener("submit", (event) => {
+  // Such a button's command minds only some changes. It is sent the values that were seen, and judges for itself.
+  if (event.submitter?.hasAttribute("data-never-held")) return;
   if (outdatedFields(event.target).length === 0) return;
   event.preventDefault();
   event.stopImmediatePropagation();

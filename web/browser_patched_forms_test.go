@@ -1,0 +1,93 @@
+package web_test
+
+import (
+	"testing"
+
+	"github.com/sluice-console/sluice/internal/risk"
+	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/queue/incident"
+	"github.com/sluice-console/sluice/queue/review"
+	"github.com/sluice-console/sluice/views"
+	"github.com/sluice-console/sluice/web/webtest"
+)
+
+// awaitPatch has the page fetch itself, and waits until it has been patched.
+func awaitPatch(b *webtest.Browser) {
+	b.Eval(`(() => {
+		window.patched = false;
+		document.addEventListener("sluice:patched", () => (window.patched = true));
+		return document.dispatchEvent(new CustomEvent("sluice:reconnected"));
+	})()`)
+	b.Until("window.patched")
+}
+
+func untouchedEditorFollowsAColleague(t *testing.T, f *fixture, b *webtest.Browser) {
+	f.Policy("rules: [{name: two, when: 'true', quorum: 2}]")
+	id := f.dueReview("", risk.Costly)
+	b.Open(review.Path(id))
+	edit := review.Ballot{Choice: review.Approve, Revision: 1, Args: []byte(`{"amount": 9001}`)}
+	f.do(f.Reviews.Decide(t.Context(), f.owner, id, edit))
+	b.Sees(".decide .changed", "has changed")
+	b.Sees(".vote", "just now (1 of 2)")
+
+	b.Click(".decide button", "Approve")
+	b.Until(`document.activeElement.matches(".changed")`)
+	awaitPatch(b)
+	if b.Eval(`document.activeElement.matches(".changed:first-child")`) != "true" {
+		t.Error("a patch has moved the notice from the top of its form, or taken its focus")
+	}
+
+	b.Click(".changed button", "I have read it again")
+	b.Click("summary", "Change the arguments")
+	b.Fill(editor, smallerArgs)
+	b.Follow("Approve")
+	if got := b.Text("h1"); got != "Check before you decide" {
+		t.Errorf("an edit of the colleague's arguments led to %q: %s", got, b.Text("#messages"))
+	}
+}
+
+func stormCanBeAcknowledged(t *testing.T, f *fixture, b *webtest.Browser) {
+	id := f.openIncident()
+	b.Open("/incidents")
+	b.Click("#incident-"+id+" [type=checkbox]", "")
+	f.alertOn(id, "Another", incident.Warning)
+	b.Sees("main form .changed", "has changed")
+	b.Click("button", "Resolve selected")
+	b.Until(`document.activeElement.matches(".changed")`)
+	b.Follow("Acknowledge selected")
+	b.Sees("main", "Acknowledged: 1 of 1")
+}
+
+func refusedFormDoesNotGiveBackARole(t *testing.T, f *fixture, b *webtest.Browser) {
+	const ticked = `[...document.querySelectorAll("[name=roles]:checked")].map((box) => box.value).sort().join()`
+	setRoles := func(roles ...policy.Role) { f.OK(f.Accounts.SetRoles(t.Context(), f.owner, "omar", roles)) }
+	f.Person("omar", policy.Admin)
+	b.Open(views.PersonPath("omar"))
+	b.Click("[name=roles][value=operator]", "")
+	b.Eval(`Object.defineProperty(document, "hidden", {value: true})`) // The page must not find out first.
+	setRoles(policy.Admin, policy.Approver)
+	b.Follow("Save the roles")
+	b.Sees("#messages", "Not done")
+	b.Click(".changed button", "I have read it again")
+
+	setRoles(policy.Approver)
+	b.Click(".changed button", "I have read it again")
+	if got := b.Eval(ticked); got != "approver,operator" {
+		t.Errorf("the form would give the roles %s", got)
+	}
+}
+
+func TestFormsOnAPageThatChanges(t *testing.T) {
+	t.Parallel()
+	browser := webtest.NewBrowser(t, "")
+	for name, story := range map[string]func(*testing.T, *fixture, *webtest.Browser){
+		"an untouched editor follows a colleague":  untouchedEditorFollowsAColleague,
+		"a refused form does not give back a role": refusedFormDoesNotGiveBackARole,
+		"a storm can be acknowledged":              stormCanBeAcknowledged,
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(webtest.SQLite(t))
+			story(t, f, f.Reuse(browser, f.Person("dana", policy.Admin)))
+		})
+	}
+}
