@@ -38,7 +38,7 @@ func (k kind) Options(r store.Reader, asked review.Review, _ time.Time) ([]revie
 	if err != nil {
 		return nil, err
 	}
-	add := addOption("Add budget", "Records an authorization in your name. Waiting work goes on.")
+	add := addOption("Add budget", "Records an authorization in your name. Waiting work goes on if it is enough.")
 	rules, err := k.policies.Current(r, b.Project)
 	if err != nil {
 		return nil, err

@@ -79,9 +79,14 @@ func (a Action) Options(rules policy.Gate, now time.Time) []review.Option {
 	hasBudget := a.Budget != ""
 	irreversible := a.Irreversibility == risk.Irreversible
 
+	spending := ""
+	if hasBudget {
+		spending = " The hold becomes spend, or the amount does if you give one."
+	}
+
 	options := []review.Option{{
 		Choice:      review.Choice{ID: Applied, Label: "It was applied"},
-		Hint:        "The hold becomes spend, and the agent does not call again.",
+		Hint:        "The agent does not call again." + spending,
 		NeedsNote:   true,
 		TakesAmount: hasBudget,
 	}}
@@ -105,7 +110,7 @@ func (a Action) Options(rules policy.Gate, now time.Time) []review.Option {
 	}
 	return append(options, review.Option{
 		Choice:      review.Choice{ID: Compensate, Label: "Applied, but undo it"},
-		Hint:        "The hold becomes spend, and the agent is asked to undo it as a new action.",
+		Hint:        "The agent is asked to undo it as a new action." + spending,
 		NeedsNote:   true,
 		TakesAmount: hasBudget,
 		NeedsCheck:  irreversible,
