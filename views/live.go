@@ -35,7 +35,7 @@ func fixedRow(list, key string) templ.Attributes {
 }
 
 // findableRow is a row that its handler still renders after it has left the list, so that it can say how it ended.
-// The handler finds it by its key, with withDeparted. urgent is empty, or the word under which its arrival is announced.
+// The handler finds it by its key, with withDeparted. urgent is empty, or the word that announces its arrival.
 func findableRow(ctx context.Context, list, key, urgent string) templ.Attributes {
 	attributes := row(list, key)
 	attributes["data-findable"] = true

@@ -33,7 +33,8 @@ const startUsing = `(() => {
 
 // whatWasDisturbed names whatever a patch has taken from the person. A control may go only with its whole form.
 const whatWasDisturbed = `(() => {
-	const offered = (e) => e && (!e.form || document.querySelector("form[action='" + e.form.getAttribute("action") + "']"));
+	const sameForm = (form) => document.querySelector("form[action='" + form.getAttribute("action") + "']");
+	const offered = (e) => e && (!e.form || sameForm(e.form));
 	return [
 		offered(window.box) && !(window.box.isConnected && window.box.checked) && "the tick",
 		offered(window.field) && !(window.field.isConnected && window.field.value === "half a thought") && "the text",

@@ -178,12 +178,13 @@ func (f *fixture) do(results ...any) {
 // dueReview submits a review that becomes overdue in five minutes.
 func (f *fixture) dueReview(category string, level risk.Level) string {
 	key := f.name()
+	args := []byte(`{"invoice": "` + key + `", "amount": 900.10}`)
 	return f.Submit(f.agent, review.Request{
 		Key:             key,
 		Category:        category,
 		Irreversibility: level,
 		Editable:        true,
-		Action:          &review.Action{Name: "invoice.pay" + f.nameEnding, Args: []byte(`{"invoice": "` + key + `", "amount": 900.10}`)},
+		Action:          &review.Action{Name: "invoice.pay" + f.nameEnding, Args: args},
 		Due:             review.Due{Timeout: duration.Duration(5 * time.Minute)},
 		OnDeadline:      review.Escalate,
 	}).ID

@@ -147,7 +147,7 @@ func TestALinkThatNamesAProjectNeverMoves(t *testing.T) {
 }
 
 func TestTheAPINamesTheProjectWhereAnIDIsNotEnough(t *testing.T) {
-	webtest.Each(t, func(t *testing.T, s *webtest.Site) {
+	webtest.Each(t, func(_ *testing.T, s *webtest.Site) {
 		f := newFixture(s)
 		owner := f.WithToken(f.PersonalToken(f.owner))
 		created := owner.Post("/api/v1/budgets", budget.Request{Name: "renders", Ceiling: new(money.Unit)})

@@ -14,7 +14,7 @@ import (
 
 // A new form is covered here as soon as it has its access rule.
 func TestNoFormReportsSuccessUnlessItChangedSomething(t *testing.T) {
-	webtest.Each(t, func(t *testing.T, s *webtest.Site) {
+	webtest.Each(t, func(_ *testing.T, s *webtest.Site) {
 		f := newFixture(s)
 		admin := s.SignedIn(s.Person("dana", "admin"))
 		// Sessions are not in the log.
@@ -29,25 +29,31 @@ func TestNoFormReportsSuccessUnlessItChangedSomething(t *testing.T) {
 				path, body = rule.request(f)
 			}
 			for _, sending := range []string{"first", "second"} {
-				before := lastSeqs(f)
-				answer := admin.Post(path, body)
-				if answer.Status >= http.StatusInternalServerError {
-					t.Errorf("%s, the %s time: status %d", rule.route, sending, answer.Status)
-				}
-				if answer.Status != http.StatusSeeOther {
-					continue // It is a refusal, a check page, or a page with a new secret.
-				}
-				wrote := !maps.Equal(before, lastSeqs(f))
-				if path == "/agents/cancel-reviews" {
-					wrote = false // It logs the request even when, as here, it finds nothing to cancel.
-				}
-				flash := flashOf(answer)
-				if saysSo := strings.HasPrefix(flash, views.NothingChanged); saysSo == wrote {
-					t.Errorf("%s, the %s time: wrote is %t, and it says %q", rule.route, sending, wrote, flash)
-				}
+				wantHonestAnswer(f, admin, path, body, rule.route+", the "+sending+" time")
 			}
 		}
 	})
+}
+
+// wantHonestAnswer sends a form, which must say that nothing was changed exactly if it wrote nothing.
+func wantHonestAnswer(f *fixture, sender *webtest.Caller, path string, body any, what string) {
+	f.T.Helper()
+	before := lastSeqs(f)
+	answer := sender.Post(path, body)
+	if answer.Status >= http.StatusInternalServerError {
+		f.T.Errorf("%s: status %d", what, answer.Status)
+	}
+	if answer.Status != http.StatusSeeOther {
+		return // It is a refusal, a check page, or a page with a new secret.
+	}
+	wrote := !maps.Equal(before, lastSeqs(f))
+	if path == "/agents/cancel-reviews" {
+		wrote = false // It logs the request even when, as here, it finds nothing to cancel.
+	}
+	flash := flashOf(answer)
+	if saysSo := strings.HasPrefix(flash, views.NothingChanged); saysSo == wrote {
+		f.T.Errorf("%s: wrote is %t, and it says %q", what, wrote, flash)
+	}
 }
 
 func TestCancellingAnAgentsReviewsSaysWhatItDid(t *testing.T) {

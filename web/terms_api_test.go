@@ -12,7 +12,8 @@ import (
 	"github.com/sluice-console/sluice/web/webtest"
 )
 
-// followTheManual applies the first example of docs/policy.md and creates its budgets. It returns an agent and an admin.
+// followTheManual applies the first example of docs/policy.md and creates its budgets.
+// It returns an agent and an admin.
 func followTheManual(s *webtest.Site) (agent, admin *webtest.Caller) {
 	manual, err := os.ReadFile("../docs/policy.md")
 	s.OK(err)
@@ -87,7 +88,7 @@ func TestACheckOverHTTPFollowsTheLimitAndUsesNoneOfIt(t *testing.T) {
 }
 
 func TestAnAgentIsHaltedOverHTTP(t *testing.T) {
-	webtest.Each(t, func(t *testing.T, s *webtest.Site) {
+	webtest.Each(t, func(_ *testing.T, s *webtest.Site) {
 		agent, admin := followTheManual(s)
 		other := s.WithToken(s.MachineToken("other", policy.Agent))
 		admin.Post("/api/v1/halts", `{"agent": "payer", "run_id": "r", "reason": "It loops."}`).
