@@ -117,7 +117,8 @@ func (w *formWalk) wantKept(after string) {
 	if got := w.state(); got != w.filled {
 		w.T.Fatalf("after %s the form holds %s, want %s", after, got, w.filled)
 	}
-	if w.b.Eval(w.form+".checkVisibility()") != "true" {
+	// The controls are asked, because a form with display: contents has no box of its own.
+	if w.b.Eval("[..."+w.form+".elements].some((control) => control.checkVisibility())") != "true" {
 		w.T.Fatalf("after %s the form is out of view", after)
 	}
 }
