@@ -9,8 +9,9 @@ import (
 )
 
 // mostOpenRequests is how many requests a token may have open, apart from waits. Each costs about 50 kB,
-// even while it waits unread for a turn.
-const mostOpenRequests = 4096
+// even while it waits unread for a turn. A lower limit would do harm: a refused caller connects again at once,
+// and thousands that do so keep people waiting behind them to be accepted.
+const mostOpenRequests = 10_000
 
 // openRequests counts each token's open requests. Urgent ones are counted apart, so that a flood of other work
 // cannot keep out a result or a halt.
