@@ -5,8 +5,8 @@ import "time"
 // A piece ends after pieceTime or pieceItems, whichever comes first. The time leaves room for sending its held
 // rows and for the commit, which together take about as long again.
 const (
-	pieceTime  = 10 * time.Millisecond
-	pieceItems = 100
+	pieceTime  = 5 * time.Millisecond
+	pieceItems = 50
 )
 
 // Piece calls each for the first items, for as long as one command should hold the writer, and returns the rest.

@@ -11,7 +11,7 @@ import (
 const (
 	pieceRows      = 256       // alerts, spans or other rows
 	pieceBytes     = 256 << 10 // their text, unless the first alone is larger
-	pieceIncidents = 32        // incidents that may open, close or change severity
+	pieceIncidents = 16        // incidents that may open, close or change severity
 )
 
 // firstPiece returns as many of the first items as fit in a piece, and at least one if there are any.
