@@ -159,7 +159,7 @@ func (s socket) catchUp(ctx context.Context, joinedAt int64) error {
 	if err != nil {
 		return err
 	}
-	last := update{Seq: max(s.After, joinedAt), Counts: counts}
+	last := update{Seq: max(s.After, joinedAt), Counts: counts, Behind: s.After < joinedAt}
 	return s.write(websocket.TextMessage, last.encode())
 }
 

@@ -17,10 +17,13 @@ import (
 const eventsPerUpdate = 500
 
 // update tells a page what has changed. Every member of a project may see all of it.
+// The console's scripts do not need every field, but other programs may read them.
 type update struct {
 	Seq     int64        `json:"seq"`
 	Counts  queue.Counts `json:"counts"`
+	Topics  []string     `json:"topics"` // the subjects and types of the events
 	Reviews []reviewNews `json:"reviews"`
+	Behind  bool         `json:"behind,omitempty"` // too much was missed to list
 }
 
 // reviewNews is what a page needs to announce a review, or to warn that it has changed.
@@ -32,6 +35,7 @@ type reviewNews struct {
 	Arrived      bool   `json:"arrived"`
 	Irreversible bool   `json:"irreversible"`
 	Label        string `json:"label"`
+	Tone         string `json:"tone"`
 	Line         string `json:"line"`
 }
 
@@ -55,10 +59,13 @@ func (h *Hub) readUpdate(ctx context.Context, project string, after int64) (upda
 	u := update{Seq: events[len(events)-1].Seq}
 	var changed []string
 	for _, e := range events {
+		u.Topics = append(u.Topics, e.Type, e.Subject)
 		if strings.HasPrefix(e.Type, "review.") && !slices.Contains(changed, e.Subject) {
 			changed = append(changed, e.Subject)
 		}
 	}
+	slices.Sort(u.Topics)
+	u.Topics = slices.Compact(u.Topics)
 	for _, id := range changed {
 		current, err := h.q.Reviews.Find(ctx, actor, id)
 		if err != nil {
@@ -88,6 +95,7 @@ func newsOf(r review.Review, voters review.Voters, after int64, now time.Time) r
 		Arrived:      pending && r.MovedSeq > after,
 		Irreversible: r.Irreversibility == risk.Irreversible,
 		Label:        badge.Label,
+		Tone:         string(badge.Tone),
 		Line:         views.ReviewLine(r, voters, now),
 	}
 }
