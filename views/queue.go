@@ -135,8 +135,17 @@ func ReviewBadge(r review.Review) Badge {
 	}
 }
 
-// ReviewLine is the small print under a review's title in a list.
-func ReviewLine(r review.Review, voters review.Voters, now time.Time) string {
+// ReviewLine is CountedReviewLine with every vote counted.
+//
+// Deprecated: votes may differ, or no longer count. Use CountedReviewLine.
+func ReviewLine(r review.Review, now time.Time) string { return reviewLine(r, len(r.Votes), now) }
+
+// CountedReviewLine is the small print under a review's title in a list.
+func CountedReviewLine(r review.Review, voters review.Voters, now time.Time) string {
+	return reviewLine(r, voters.Leading(r), now)
+}
+
+func reviewLine(r review.Review, approvals int, now time.Time) string {
 	switch {
 	case r.State == review.Expired:
 		return "nobody decided in time"
@@ -151,7 +160,7 @@ func ReviewLine(r review.Review, voters review.Voters, now time.Time) string {
 	keptOutOfBatches := r.Irreversibility == risk.Reversible && r.Kind == review.Approval && r.WhySingle() != ""
 	return dotted(
 		cmp.Or(r.Kind.Label(), policy.NameOf(r.SubmittedBy)),
-		pick(r.Quorum > 1, fmt.Sprintf("%d of %d approvals", voters.Leading(r), r.Quorum), ""),
+		pick(r.Quorum > 1, fmt.Sprintf("%d of %d approvals", approvals, r.Quorum), ""),
 		pick(looking == "", "", looking+" is looking"),
 		pick(keptOutOfBatches, "decided on its own", ""),
 	)

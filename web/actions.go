@@ -138,7 +138,7 @@ func (v *visit) outcomeCheck(ballot review.Ballot) (templ.Component, error) {
 	if err != nil {
 		return nil, err
 	}
-	return views.OutcomeCheckPage(a, option, ballot, change), nil
+	return views.OutcomePreviewPage(a, option, ballot, change), nil
 }
 
 // rehearseOutcome finds out what an operator's choice would do to an action in doubt.

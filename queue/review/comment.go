@@ -36,8 +36,25 @@ func (s *Service) Comment(ctx context.Context, actor policy.Actor, id, text stri
 	})
 }
 
-// Comments returns a page of a review's remarks, oldest first.
-func (s *Service) Comments(
+// Comments returns all of a review's remarks, oldest first.
+func (s *Service) Comments(ctx context.Context, actor policy.Actor, id string) ([]Comment, error) {
+	var all []Comment
+	paging := store.Paging{Limit: store.MaxLimit}
+	for {
+		page, err := s.CommentPage(ctx, actor, id, paging)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, page.Items...)
+		if page.Next == "" {
+			return all, nil
+		}
+		paging.Cursor = page.Next
+	}
+}
+
+// CommentPage returns a page of a review's remarks, oldest first.
+func (s *Service) CommentPage(
 	ctx context.Context, actor policy.Actor, id string, paging store.Paging,
 ) (store.Page[Comment], error) {
 	return policy.Query(ctx, s.guard, actor, policy.Read, func(r store.Reader) (store.Page[Comment], error) {

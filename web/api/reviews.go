@@ -235,7 +235,7 @@ type commentsQuery struct {
 }
 
 func (a *API) listComments(c *call, query commentsQuery, _ none) (list[review.Comment], error) {
-	page, err := a.q.Reviews.Comments(c.ctx, c.actor, query.ID, store.Paging{Limit: query.Limit, Cursor: query.Cursor})
+	page, err := a.q.Reviews.CommentPage(c.ctx, c.actor, query.ID, store.Paging{Limit: query.Limit, Cursor: query.Cursor})
 	if err != nil {
 		return list[review.Comment]{}, err
 	}

@@ -96,7 +96,7 @@ func newsOf(r review.Review, voters review.Voters, after int64, now time.Time) r
 		Irreversible: r.Irreversibility == risk.Irreversible,
 		Label:        badge.Label,
 		Tone:         string(badge.Tone),
-		Line:         views.ReviewLine(r, voters, now),
+		Line:         views.CountedReviewLine(r, voters, now),
 	}
 }
 
