@@ -2,11 +2,13 @@ package queue_test
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/sluice-console/sluice/queue/review"
+	"github.com/sluice-console/sluice/queue/search"
 	"github.com/sluice-console/sluice/store"
 	"github.com/sluice-console/sluice/store/storetest"
 )
@@ -94,5 +96,21 @@ func TestARestoreReadsOnlyTheUsableApprovals(t *testing.T) {
 		}
 		unused := hotQuery{"the unused approvals", `FROM reviews`, "unused_approvals", "project"}
 		f.wantPlan(unused, func() { f.OK(f.Store.Do(t.Context(), store.Command{Stream: f.Project, Run: lapse})) })
+	})
+}
+
+// An incident's entry changes at each link of a chain of traces.
+func TestChangingASearchEntryReadsNoOther(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, db storetest.Database) {
+		f := newPlanFixture(t, db)
+		update := func(tx *store.Tx) error { return search.Update(tx, f.Project, search.Entry{ID: "an incident"}) }
+		f.log.Take()
+		f.OK(f.Store.Do(t.Context(), store.Command{Stream: f.Project, Run: update}))
+		ran := f.log.Take()
+		i := slices.IndexFunc(ran, func(s storetest.Statement) bool { return strings.Contains(s.Query, "search_entries") })
+		entry := hotQuery{index: "entries_that_may_change", column: "id"}
+		if plan := f.explain(ran[i]); !entry.isServedBy(plan) {
+			t.Errorf("changing an entry does not search by its ID:\n%s", plan)
+		}
 	})
 }

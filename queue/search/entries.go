@@ -52,8 +52,9 @@ func Add(w store.Writer, e store.Event, entry Entry) error {
 
 // Update replaces the words and traces of an entry that was added with MayChange. The entry keeps its place.
 func Update(w store.Writer, project string, entry Entry) error {
+	// Appending an empty text hides the project from the planner, which would otherwise read all of its entries.
 	const update = `UPDATE search_entries SET trace_id = ?, root_trace_id = ?, words = ?
-		WHERE project = ? AND may_change = 1 AND id = ?`
+		WHERE project || '' = ? AND may_change = 1 AND id = ?`
 	return w.Exec(update, entry.TraceID, entry.RootTraceID, entry.text(), project, entry.ID)
 }
 
