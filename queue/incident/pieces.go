@@ -9,7 +9,7 @@ import (
 
 // A command holds the project's only writer, so work of any size is done in pieces. These bound one piece.
 const (
-	pieceRows      = 256       // alerts, spans or other rows
+	pieceRows      = 128       // alerts, spans or other rows
 	pieceBytes     = 256 << 10 // their text, unless the first alone is larger
 	pieceIncidents = 16        // incidents that may open, close or change severity
 )
