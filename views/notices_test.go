@@ -55,10 +55,10 @@ func TestLiftingAHaltNamesThoseThatStay(t *testing.T) {
 	onProject := gate.Halt{ID: "2"}
 	work := incident.Work{Footprint: gate.Footprint{Halts: []gate.Halt{onRun, onProject}}}
 	page := incidentLiftForm("id", onRun, work)
-	if !pageSays(t, page, onProject.Target.String()+" stays in force") {
+	if !pageSays(t, page, onProject.String()+" stays in force") {
 		t.Error("the page does not name the halt that stays")
 	}
-	if pageSays(t, page, onRun.Target.String()+" stays in force") {
+	if pageSays(t, page, onRun.String()+" stays in force") {
 		t.Error("the page says that the lifted halt stays")
 	}
 }

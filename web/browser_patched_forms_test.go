@@ -46,7 +46,7 @@ func untouchedEditorFollowsAColleague(t *testing.T, f *fixture, b *webtest.Brows
 	}
 }
 
-func stormCanBeAcknowledged(t *testing.T, f *fixture, b *webtest.Browser) {
+func stormCanBeAcknowledged(_ *testing.T, f *fixture, b *webtest.Browser) {
 	id := f.openIncident()
 	b.Open("/incidents")
 	b.Click("#incident-"+id+" [type=checkbox]", "")
