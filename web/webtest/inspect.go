@@ -59,6 +59,27 @@ func (b *Browser) look(name string) {
 	})
 }
 
+// findViolations runs axe-core. A bar that stays in view half covers whatever happens to be passing under it, which
+// axe takes for a small target. So such a target is measured again in the middle of the window, and must pass there.
+const findViolations = `(async () => {
+	const options = {preload: false, resultTypes: ["violations"], elementRef: true};
+	const all = await axe.run({...options, rules: {"target-size": {enabled: true}}});
+	const scrolled = [scrollX, scrollY];
+	const found = [];
+	for (const violation of all.violations) {
+		for (const node of violation.nodes) {
+			if (violation.id === "target-size") {
+				node.element.scrollIntoView({block: "center"});
+				const again = await axe.run(node.element, {...options, runOnly: ["target-size"]});
+				if (again.violations.length === 0) continue;
+			}
+			found.push(violation.id + ": " + node.html.slice(0, 200) + "\n" + node.failureSummary);
+		}
+	}
+	scrollTo(...scrolled);
+	return found.join("\n");
+})()`
+
 func (b *Browser) axe(t *testing.T) string {
 	t.Helper()
 	source, err := os.ReadFile(testenv.Setting(t, "SLUICE_TEST_AXE", "the path of axe.min.js, from npm's axe-core"))
@@ -70,11 +91,7 @@ func (b *Browser) axe(t *testing.T) string {
 			t.Fatal(err)
 		}
 	}
-	violations, err := b.try(`axe
-		.run({preload: false, resultTypes: ["violations"], rules: {"target-size": {enabled: true}}})
-		.then(result => result.violations
-			.map(v => v.id + ": " + v.nodes[0].html.slice(0, 200) + "\n" + v.nodes[0].failureSummary)
-			.join("\n"))`)
+	violations, err := b.try(findViolations)
 	if err != nil {
 		t.Fatal(err)
 	}
