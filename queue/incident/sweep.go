@@ -65,7 +65,7 @@ func (s *Service) Sweep(ctx context.Context, project string) error {
 
 // do works through what is due. It leaves a long backlog to later sweeps, so that other slices are swept too.
 func (task sweepTask) do(ctx context.Context, st *store.Store, project string, timings policy.Incidents) error {
-	const mostPieces = 40
+	const mostPieces = 80
 	for range mostPieces {
 		_, due, err := task.first(st.Read(ctx), project, timings, st.Now())
 		if err != nil || !due {
