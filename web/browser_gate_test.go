@@ -148,6 +148,7 @@ func closeJanuaryWithoutScripts(s *webtest.Site, b *webtest.Browser, dana policy
 	b.Sees(".notice", "Not final. $18.00 is still held")
 	b.Sees("#still-held", "Unknown")
 	b.FollowByKeys("Record a correction")
+	b.Until(`document.activeElement.name === "kind"`) // Until then, Tab would lead to the amount of a top-up.
 	typeInto(b, "Amount", "1.75")
 	typeInto(b, "Reason", "credit note 7")
 	b.FollowByKeys("Record the adjustment")
