@@ -12,26 +12,7 @@ import (
 // idle measures the CPU that a server spends on projects and polls for which nothing happens.
 // The default --large gives 200 projects and 5,000 polls.
 func (b *bench) idle() error {
-	s, err := b.newSQLite()
-	if err != nil {
-		return err
-	}
-	if err := b.idleOn("SQLite", s); err != nil {
-		return err
-	}
-	if b.Postgres == "" {
-		return nil
-	}
-	b.stopAll()
-	database, err := b.scratchDatabase()
-	if err != nil {
-		return err
-	}
-	s, err = b.newSluice("--database", database)
-	if err != nil {
-		return err
-	}
-	return b.idleOn("PostgreSQL", s)
+	return b.onEachDatabase(b.idleOn)
 }
 
 func (b *bench) idleOn(database string, s sluice) error {
