@@ -43,6 +43,9 @@ install_tools() {
   wait "$debian"
 
   export PATH="$lint/bin:$oasdiff:$PATH"
+  # The linter's cache names files by their full paths, and its exclusions fail on a path of a checkout that is gone.
+  # So each checkout has a cache of its own.
+  export GOLANGCI_LINT_CACHE="$tools/lint-cache-$(cksum <<<"$PWD" | cut -d' ' -f1)"
   export SLUICE_TEST_AXE="$axe/node_modules/axe-core/axe.min.js"
   export SLUICE_TEST_PYTHON="$python_env/bin/python"
 }
