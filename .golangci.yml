@@ -116,6 +116,17 @@ linters:
             - github.com/sluice-console/sluice/queue/review
             - github.com/sluice-console/sluice/queue/budget
             - github.com/sluice-console/sluice/queue/gate
+        spend:
+          list-mode: lax
+          files: ["${config-path}/queue/spend/**", "!$test"]
+          deny: *project
+          allow:
+            - github.com/sluice-console/sluice/internal
+            - github.com/sluice-console/sluice/store
+            - github.com/sluice-console/sluice/policy
+            - github.com/sluice-console/sluice/queue/budget
+            - github.com/sluice-console/sluice/queue/gate
+            - github.com/sluice-console/sluice/queue/spend
         incident:
           list-mode: lax
           files: ["${config-path}/queue/incident/**", "!$test"]

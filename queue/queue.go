@@ -15,6 +15,7 @@ import (
 	"github.com/sluice-console/sluice/queue/pressure"
 	"github.com/sluice-console/sluice/queue/review"
 	"github.com/sluice-console/sluice/queue/search"
+	"github.com/sluice-console/sluice/queue/spend"
 	"github.com/sluice-console/sluice/store"
 )
 
@@ -28,6 +29,7 @@ type Queue struct {
 	Reviews       *review.Service
 	Budgets       *budget.Service
 	Gate          *gate.Service
+	Spend         *spend.Service
 	Incidents     *incident.Service
 	Experiments   *experiment.Service
 	Notifications *notify.Service
@@ -53,9 +55,11 @@ func New(st *store.Store, publicURL string) *Queue {
 	q.Budgets = budget.New(q.Guard, q.Policies, q.Reviews)
 	q.Budgets.UseHolders(gate.Holders)
 	q.Gate = gate.New(q.Guard, q.Policies, q.Reviews)
+	q.Spend = spend.New(q.Guard)
 	q.Incidents = incident.New(q.Guard, q.Policies)
 	q.Experiments = experiment.New(q.Guard, q.Policies, q.Reviews)
 	q.Notifications = notify.New(q.Guard, q.Policies, publicURL)
+	q.Gate.UseBudgets(q.Budgets)
 	q.Gate.UseRoots(incident.Ancestors)
 	q.Gate.UseLinker(q.Incidents.Link)
 	search.RegisterTables(st.Schema())

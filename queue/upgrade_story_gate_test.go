@@ -105,3 +105,19 @@ func (f storyFixture) retiming() {
 	}
 	f.Advance(time.Hour)
 }
+
+// statement remembers how to read a vendor's statements, and records a second payment that one of them lists.
+func (f storyFixture) statement() {
+	f.do(f.Budgets.Create(f.ctx, f.dana, budget.Request{Name: "invoices", Ceiling: new(100 * money.Unit)}))
+	request := payment("paid twice")
+	request.Budget = "invoices"
+	request.Cost = new(money.Unit)
+	grant := f.begin(request)
+	result := gate.Result{AttemptID: grant.AttemptID, Outcome: gate.Succeeded, RemoteID: "tx1"}
+	f.do(f.Gate.Report(f.ctx, f.agent, grant.ActionID, result))
+
+	f.OK(f.Gate.RememberMapping(f.ctx, f.dana, "acme", gate.Mapping{Key: "Invoice"}))
+	second := gate.Settlement{ActionID: grant.ActionID, AttemptID: grant.AttemptID, Applied: true, RemoteID: "tx2"}
+	second.Correction = request.Cost
+	f.do(f.Gate.SettleMany(f.ctx, f.dana, "January", []gate.Settlement{second}))
+}

@@ -49,6 +49,7 @@ func (f storyFixture) runChapters() {
 	f.clockSkew()
 	f.retiming()
 	f.terms()
+	f.statement()
 	f.flood()
 	f.recovery()
 }

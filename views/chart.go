@@ -13,6 +13,7 @@ type chart struct {
 	title  string
 	from   time.Time
 	step   time.Duration
+	labels []string // They name the steps, in place of from and step.
 	series []series
 	bars   bool                 // lines by default
 	format func(float64) string // writes a value with its unit

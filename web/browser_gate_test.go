@@ -308,13 +308,16 @@ func TestAnOutageIsHaltedAndSettledFromAStatement(t *testing.T) {
 		"shot-0;Paid;1,20;tx1\r\n" +
 		"shot-1;Paid;1,40;tx2\r\n" +
 		"shot-2;Failed;;\r\n" +
-		"shot-3;Processing;;\r\n"
+		"shot-3;Processing;;\r\n" +
+		"shot-5;Paid;1,75;tx5\r\n"
 	s.OK(os.WriteFile(file, []byte(statement), 0o600))
 	b.Attach("[name=file]", file)
 	b.Fill("[name=complete_until]", "2027-01-05T09:02")
 	b.FollowByKeys("Preview")
 	b.Sees("tr", "says neither applied nor not applied")
 	b.Inspect("statement-preview")
+	b.FollowByKeys("Record $0.50 more")
+	b.Sees("[role=status]", "Corrected shot-5")
 	typeInto(b, "Which statement", "Acme, 5 January")
 	b.FollowByKeys("Settle 4 outcomes")
 	b.Sees("[role=status]", "Settled 4 of 4")

@@ -29,10 +29,15 @@ func (s *Server) showLedger(v *visit) error {
 		return err
 	}
 	span.NewestFirst = true
+	span.ByMonth = true
 	span.Cursor = page.Cursor
 	page.Ledger, err = s.q.Budgets.Ledger(v.ctx, v.actor, page.Name, span)
 	if err != nil {
 		return err
+	}
+	if len(page.Months) == 1 { // The span itself may end in a month that is still to come.
+		page.Opening = page.Months[0].Opening
+		page.Closing = page.Months[0].Closing
 	}
 	return v.render(views.LedgerPage(page))
 }

@@ -114,6 +114,7 @@ var pages = []page{
 	{"/budgets/:name", onSpending(func(s spending) string { return budget.Path(s.budget) })},
 	{"/budgets/:name/ledger", onSpending(func(s spending) string { return budget.Path(s.budget) + "/ledger" })},
 	{"/budgets/:name/costs", onSpending(func(s spending) string { return budget.Path(s.budget) + "/costs" })},
+	{"/spend", onSpending(func(spending) string { return "/spend" })},
 	{"/incidents", onIncident(func(string) string { return "/incidents" })},
 	{"/incidents/:id", onIncident(incident.Path)},
 	{"/incidents/:id/alerts", onIncident(func(id string) string { return incident.Path(id) + "/alerts" })},

@@ -72,6 +72,7 @@ func (s *Server) route() {
 	s.routeSettings()
 	s.routeGate()
 	s.routeBudgets()
+	s.routeSpend()
 	s.routeIncidents()
 	s.routeExperiments()
 	s.routeNotifications()

@@ -19,9 +19,15 @@ func NewWriter(out io.Writer, header ...string) (*Writer, error) {
 	if _, err := io.WriteString(out, "\ufeff"); err != nil {
 		return nil, err
 	}
+	w := NewRowWriter(out)
+	return w, w.csv.Write(mapCells(header, Text))
+}
+
+// NewRowWriter writes only rows, for a part of a file that NewWriter starts.
+func NewRowWriter(out io.Writer) *Writer {
 	w := &Writer{csv.NewWriter(out)}
 	w.csv.UseCRLF = true
-	return w, w.csv.Write(mapCells(header, Text))
+	return w
 }
 
 // Write adds a row. Amounts and integers stay numbers, times are RFC 3339, and all else is text.

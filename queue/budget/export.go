@@ -3,6 +3,8 @@ package budget
 import (
 	"bytes"
 	"context"
+	"maps"
+	"slices"
 
 	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/internal/spreadsheet"
@@ -18,44 +20,100 @@ var exportHeader = []string{
 	"authorized_change", "spent_change", "held_change", "authorized", "spent", "held", "available",
 }
 
-// Export writes a span of the ledger as CSV, between a row for its opening balance and one for its closing balance.
+// Export writes a span of the ledger as CSV. Each month's entries stand between a row for that month's opening balance
+// and one for its closing balance, so every such section adds up. A budget with no months has one section.
 func (s *Service) Export(ctx context.Context, actor policy.Actor, name string, span Span) ([]byte, error) {
-	var file bytes.Buffer
-	w, err := spreadsheet.NewWriter(&file, exportHeader...)
-	if err != nil {
-		return nil, err
-	}
+	sections := exportSections{}
 	span.Paging = store.Paging{Limit: store.MaxLimit}
-	for file.Len() <= maxExport {
+	span.ByMonth = true
+	for sections.size() <= maxExport {
 		ledger, err := s.Ledger(ctx, actor, name, span)
 		if err != nil {
 			return nil, err
 		}
-		for _, entry := range exportedRows(span, ledger) {
-			if err := writeEntry(w, entry); err != nil {
-				return nil, err
-			}
+		if err := sections.add(ledger); err != nil {
+			return nil, err
 		}
 		if ledger.Next == "" {
-			err := w.Close()
-			return file.Bytes(), err
+			return sections.file(span)
 		}
 		span.Cursor = ledger.Next
+		span.ByMonth = false
 	}
 	return nil, problem.Field("from", "and to span more than %d MiB of ledger; export a shorter time", maxExport>>20)
 }
 
-// exportedRows is a page's entries. The first page starts with the opening balance, and the last ends with the closing.
-func exportedRows(span Span, page Ledger) []Entry {
-	var rows []Entry
-	if span.Cursor == "" {
-		rows = append(rows, Entry{At: span.From, Kind: "opening", Month: span.Month, Balance: page.Opening})
+// exportSections gathers the rows of an export by month, since a late entry comes among those of a later month.
+type exportSections map[string]*exportSection
+
+type exportSection struct {
+	opening, closing Balance
+	rows             bytes.Buffer
+}
+
+func (s exportSections) size() (size int) {
+	for _, section := range s {
+		size += section.rows.Len()
 	}
-	rows = append(rows, page.Items...)
-	if page.Next == "" {
-		rows = append(rows, Entry{At: span.To, Kind: "closing", Month: span.Month, Balance: page.Closing})
+	return size
+}
+
+func (s exportSections) add(page Ledger) error {
+	for _, month := range page.Months {
+		s[month.Month] = &exportSection{opening: month.Opening, closing: month.Closing}
 	}
-	return rows
+	for _, entry := range page.Items {
+		if s[entry.Month] == nil {
+			s[entry.Month] = &exportSection{}
+		}
+		if err := s[entry.Month].add(entry); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// add takes the section's balances from its entries, so that they agree with the rows even if the ledger grows
+// between two pages.
+func (s *exportSection) add(e Entry) error {
+	if s.rows.Len() == 0 {
+		undone := Balance{Authorized: -e.Change.Authorized, Spent: -e.Change.Spent, Held: -e.Change.Held}
+		s.opening = e.Balance.plus(undone)
+	}
+	s.closing = e.Balance
+	return appendRow(&s.rows, e)
+}
+
+func (s exportSections) file(span Span) ([]byte, error) {
+	var file bytes.Buffer
+	header, err := spreadsheet.NewWriter(&file, exportHeader...)
+	if err != nil {
+		return nil, err
+	}
+	if err := header.Close(); err != nil {
+		return nil, err
+	}
+	for _, month := range slices.Sorted(maps.Keys(s)) {
+		section := s[month]
+		opening := Entry{At: span.From, Kind: "opening", Month: month, Balance: section.opening}
+		closing := Entry{At: span.To, Kind: "closing", Month: month, Balance: section.closing}
+		if err := appendRow(&file, opening); err != nil {
+			return nil, err
+		}
+		file.Write(section.rows.Bytes())
+		if err := appendRow(&file, closing); err != nil {
+			return nil, err
+		}
+	}
+	return file.Bytes(), nil
+}
+
+func appendRow(rows *bytes.Buffer, e Entry) error {
+	w := spreadsheet.NewRowWriter(rows)
+	if err := writeEntry(w, e); err != nil {
+		return err
+	}
+	return w.Close()
 }
 
 func writeEntry(w *spreadsheet.Writer, e Entry) error {

@@ -16,6 +16,7 @@ type Span struct {
 	From, To    time.Time
 	Month       string // It replaces From and To, and picks the entries that count in a month, whenever written.
 	NewestFirst bool
+	ByMonth     bool // It asks for the ledger's Months.
 	store.Paging
 }
 
@@ -47,6 +48,7 @@ func (s Span) start() time.Time {
 // For a budget with months, each balance is that of the month in which its end falls.
 type Ledger struct {
 	Opening, Closing Balance
+	Months           []MonthBalances // These add up even if the span has entries of several months.
 	store.Page[Entry]
 }
 
@@ -76,7 +78,11 @@ func (b Budget) ledger(r store.Reader, span Span, now time.Time) (Ledger, error)
 	if err != nil {
 		return Ledger{}, err
 	}
-	return Ledger{Opening: opening, Closing: closing, Page: page}, nil
+	ledger := Ledger{Opening: opening, Closing: closing, Page: page}
+	if span.ByMonth {
+		ledger.Months, err = b.monthsOf(r, span, ledger, now)
+	}
+	return ledger, err
 }
 
 func (b Budget) closingBalance(r store.Reader, span Span, now time.Time) (Balance, error) {

@@ -45,6 +45,9 @@ type Action struct {
 	PricedBy string `json:"priced_by,omitempty"`
 	// LeastCost is the cost that a rule set. An agent cannot report a lower one.
 	LeastCost money.Amount `json:"least_cost,omitempty"`
+	// SecondPayments are the vendor's IDs of the further payments that statements have listed under the action's key.
+	SecondPayments []string     `json:"second_payments,omitempty"`
+	Corrections    []Correction `json:"corrections,omitempty"`
 }
 
 // State is the state of all the attempts together. Success is final, and a later failure does not make an earlier

@@ -22,6 +22,10 @@ type assessment struct {
 	secondSuccess bool
 }
 
+// overruns reports whether the attempt has now cost more than was held for it.
+// An action with no budget held nothing, so any cost is an overrun.
+func (s assessment) overruns(a Action) bool { return s.charge > 0 && s.cost > a.Cost }
+
 func costOr(cost *money.Amount, otherwise money.Amount) money.Amount {
 	if cost == nil {
 		return otherwise
@@ -123,8 +127,9 @@ func (a Action) costFromFinding(cost *money.Amount, source Source) money.Amount 
 
 // costCorrection is how far a further report moves the cost of a side effect that is already paid for.
 // A cost that was only assumed gives way to any that is stated. A cost that was stated can only rise.
+// One that a person has corrected from the vendor's statement stays as it is.
 func (a Action) costCorrection(cost *money.Amount) money.Amount {
-	if cost == nil {
+	if cost == nil || a.wasCorrected() {
 		return 0
 	}
 	var stated []money.Amount

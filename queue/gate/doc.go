@@ -16,4 +16,11 @@
 //
 // A finding is what somebody learnt by asking the vendor. It arrives as a [Discovery], or from a vendor's statement as
 // a [Settlement]. It is logged as [Found], stored in the action as a [Finding], and shown as a [FindingDocument].
+//
+// # Statements
+//
+// A statement is read by a [Mapping] into rows, which are checked for doubts, merged by key and matched to actions.
+// One rule, in discrepancy.go, then judges each settlement. The [Preview] records the findings and rolls them back,
+// to learn the [Effect] of each. A payment that differs from the books is a [Discrepancy], which a person may answer
+// with a [Correction].
 package gate

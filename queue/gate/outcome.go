@@ -28,8 +28,7 @@ func (c command) followUp(before, a Action, assessed assessment) (Action, error)
 	if err := c.settleBudget(before, a, assessed); err != nil {
 		return Action{}, err
 	}
-	// An action with no budget held nothing, so any cost is an overrun.
-	if assessed.charge > 0 && assessed.cost > a.Cost {
+	if assessed.overruns(a) {
 		overran := Overran{Ref: a.Ref, Held: a.Cost, Cost: assessed.cost}
 		if err := c.AppendAs(store.SystemActor, a.ActionID, overran); err != nil {
 			return Action{}, err

@@ -5,6 +5,7 @@ import (
 
 	"github.com/sluice-console/sluice/internal/trace"
 	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/queue/budget"
 	"github.com/sluice-console/sluice/queue/review"
 	"github.com/sluice-console/sluice/store"
 )
@@ -20,6 +21,7 @@ type Service struct {
 	guard         *policy.Guard
 	policies      *policy.Policies
 	reviews       *review.Service
+	budgets       *budget.Service
 	roots         Roots
 	link          Linker
 	preconditions []precondition

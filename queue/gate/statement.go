@@ -1,9 +1,11 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"time"
 
+	"github.com/sluice-console/sluice/internal/check"
 	"github.com/sluice-console/sluice/internal/money"
 	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/policy"
@@ -20,6 +22,7 @@ type Statement struct {
 	// CompleteUntil vouches that the file lists everything that Vendor applied up to then,
 	// so that an unknown outcome which it leaves out was not applied.
 	CompleteUntil time.Time
+	Mapping       Mapping
 }
 
 // Settlement is one finding that a statement gives.
@@ -29,6 +32,10 @@ type Settlement struct {
 	Applied   bool          `json:"applied"`
 	Cost      *money.Amount `json:"cost,omitempty"`
 	RemoteID  string        `json:"remote_id,omitempty"`
+
+	Revision      int           `json:"revision,omitempty" doc:"The action's at the time of the preview. News since then refuses the finding."`
+	FirstRemoteID string        `json:"first_remote_id,omitempty" doc:"Of the statement's first payment under this key, if this is another."`
+	Correction    *money.Amount `json:"correction,omitempty" doc:"Set it to the difference of the discrepancy to record that."`
 }
 
 func (s Settlement) finding(note string) Discovery {
@@ -42,6 +49,18 @@ type Proposal struct {
 	Key    string       `json:"key,omitempty"`
 	Held   money.Amount `json:"held,omitempty"`
 	Remark string       `json:"remark,omitempty"`
+
+	Discrepancy *Discrepancy `json:"discrepancy,omitempty" doc:"Only in left. Sent among the findings, a second payment raises its alert."`
+	Effect      Effect       `json:"effect,omitzero" doc:"Only in findings. What it did when the preview recorded it and rolled it back."`
+}
+
+// Settlements lists what SettleMany needs of some proposals.
+func Settlements(proposals []Proposal) []Settlement {
+	settlements := make([]Settlement, len(proposals))
+	for i, proposal := range proposals {
+		settlements[i] = proposal.Settlement
+	}
+	return settlements
 }
 
 // Preview is the comparison of a statement with the actions. Making one changes nothing.
@@ -53,20 +72,27 @@ type Preview struct {
 	Unlisted  int        `json:"unlisted" doc:"Actions in doubt, at its vendors, that it does not mention and that so stay unknown."`
 
 	UnmatchedKeys []string `json:"unmatched_keys,omitempty" doc:"The keys of the first few of those."`
+	Layout
 }
 
-// PreviewStatement says what a statement would settle.
+// PreviewStatement says what a statement would settle, by a rehearsal of SettleMany.
 func (s *Service) PreviewStatement(ctx context.Context, actor policy.Actor, statement Statement) (Preview, error) {
+	preview, err := s.matchStatement(ctx, actor, statement)
+	if err != nil {
+		return Preview{}, err
+	}
+	return s.rehearse(ctx, actor, preview)
+}
+
+// matchStatement reads a statement, and sorts its rows into findings and those that are left.
+func (s *Service) matchStatement(ctx context.Context, actor policy.Actor, statement Statement) (Preview, error) {
 	now := s.guard.Store().Now()
 	return policy.Query(ctx, s.guard, actor, policy.Operate, func(r store.Reader) (Preview, error) {
-		if err := statement.validate(now); err != nil {
-			return Preview{}, err
-		}
-		rules, err := s.policies.Current(r, actor.Project)
+		table, rules, err := s.openStatement(r, actor.Project, statement)
 		if err != nil {
 			return Preview{}, err
 		}
-		rows, err := readStatement(statement.File, rules.Currency)
+		rows, err := table.readRows()
 		if err != nil {
 			return Preview{}, err
 		}
@@ -74,10 +100,10 @@ func (s *Service) PreviewStatement(ctx context.Context, actor policy.Actor, stat
 			statement: statement,
 			reader:    r,
 			project:   actor.Project,
-			rules:     rules.Gate,
+			rules:     rules,
 			now:       now,
-			preview:   Preview{Settle: []Proposal{}, Leave: []Proposal{}},
-			listed:    map[string]statementRow{},
+			preview:   Preview{Settle: []Proposal{}, Leave: []Proposal{}, Layout: table.layout()},
+			listed:    map[string][]statementRow{},
 			unmatched: map[string]bool{},
 		}
 		if err := m.match(rows); err != nil {
@@ -87,6 +113,34 @@ func (s *Service) PreviewStatement(ctx context.Context, actor policy.Actor, stat
 	})
 }
 
+// DescribeStatement says how a statement would be read. It serves to ask a person for a mapping, so unlike
+// PreviewStatement it succeeds even if a column is missing or no row names an action.
+func (s *Service) DescribeStatement(ctx context.Context, actor policy.Actor, statement Statement) (Layout, error) {
+	return policy.Query(ctx, s.guard, actor, policy.Operate, func(r store.Reader) (Layout, error) {
+		table, _, err := s.openStatement(r, actor.Project, statement)
+		if err != nil {
+			return Layout{}, err
+		}
+		return table.layout(), nil
+	})
+}
+
+func (s *Service) openStatement(r store.Reader, project string, statement Statement) (sheet, policy.InForce, error) {
+	if err := statement.validate(s.guard.Store().Now()); err != nil {
+		return sheet{}, policy.InForce{}, err
+	}
+	rules, err := s.policies.Current(r, project)
+	if err != nil {
+		return sheet{}, policy.InForce{}, err
+	}
+	remembered, err := rememberedMapping(r, project, statement.Vendor)
+	if err != nil {
+		return sheet{}, policy.InForce{}, err
+	}
+	table, err := openSheet(statement.File, rules.Currency, statement.Mapping, remembered)
+	return table, rules, err
+}
+
 func (s Statement) validate(now time.Time) error {
 	switch {
 	case !s.CompleteUntil.IsZero() && s.Vendor == "":
@@ -94,6 +148,6 @@ func (s Statement) validate(now time.Time) error {
 	case s.CompleteUntil.After(now):
 		return problem.Field("complete_until", "is in the future: it is now %s", now.Format(time.RFC3339))
 	default:
-		return nil
+		return cmp.Or(check.Line("vendor", s.Vendor, check.MaxKey), s.Mapping.validate())
 	}
 }

@@ -1,41 +1,18 @@
 package gate
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"regexp"
-	"slices"
-	"strings"
 
 	"github.com/sluice-console/sluice/internal/check"
 	"github.com/sluice-console/sluice/internal/money"
-	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/internal/spreadsheet"
 )
 
 // MaxStatementRows bounds a vendor's statement.
 const MaxStatementRows = 20_000
-
-// These are the headings that a statement's columns may have.
-var (
-	keyHeadings = []string{
-		"key", "idempotency_key", "action_key", "action_id", "client_reference", "your_reference", "reference",
-	}
-	statusHeadings   = []string{"status", "applied", "outcome", "state", "result", "payment_status"}
-	costHeadings     = []string{"amount", "cost", "charged", "total"}
-	remoteIDHeadings = []string{"remote_id", "transaction_id", "payment_id", "charge_id", "id"}
-)
-
-// These are the values that a statement's status column may have.
-var (
-	appliedStatuses = []string{
-		"applied", "succeeded", "success", "successful", "paid", "charged", "captured", "settled", "completed",
-		"complete", "ok", "yes", "true", "1",
-	}
-	notAppliedStatuses = []string{
-		"not_applied", "failed", "failure", "declined", "rejected", "cancelled", "canceled", "void", "voided",
-		"not_found", "no", "false", "0",
-	}
-)
 
 // roundedNumber is what a spreadsheet leaves of a long ID that it took for a number.
 var roundedNumber = regexp.MustCompile(`^\d([.,]\d+)?[eE]\+\d+$`)
@@ -45,34 +22,45 @@ type statementRow struct {
 	// line is zero for an action that the statement leaves out.
 	line     int
 	key      string
+	status   string // It is as the file spells it.
 	applied  bool
+	skipped  bool
 	cost     *money.Amount
 	remoteID string
 	// unclear says why the row cannot be believed. It is empty if the row can.
 	unclear string
+	// remark is what a person should know before they believe the row.
+	remark string
+	// suspect is true if a remark is about its money, so that the row cannot be said to agree with the books.
+	suspect bool
+	// hasFailure is true once a failed attempt has been merged into a charge.
+	hasFailure bool
 }
 
-// statementColumns holds the index of each column of a statement. That of a missing column is negative.
-type statementColumns struct {
-	key, status, cost, remoteID, currency int
-	amounts                               spreadsheet.Amounts
+// rowReader reads the rows of a sheet whose columns have been found.
+type rowReader struct {
+	sheet
+	amounts, fees spreadsheet.Amounts
+	unread        []unreadColumn
+	// amountUnit and titleUnit are the currencies that the amount's heading and the title rows name, if they do.
+	amountUnit, titleUnit string
 }
 
-func readStatement(file []byte, currency string) ([]statementRow, error) {
-	table, err := spreadsheet.Read(file, keyHeadings, MaxStatementRows)
-	if err != nil {
-		return nil, err
+func (s sheet) readRows() ([]statementRow, error) {
+	if s.fault != nil {
+		return nil, s.fault
 	}
-	columns, err := findColumns(table, currency)
-	if err != nil {
-		return nil, err
-	}
-	if len(table.Rows) == 0 {
-		return nil, malformed("the statement has a header and no rows")
+	reader := rowReader{
+		sheet:      s,
+		amounts:    s.Amounts(s.amount, s.currency),
+		fees:       s.Amounts(s.fee, s.currency),
+		unread:     s.unreadColumns(),
+		amountUnit: s.unitOfAmounts(),
+		titleUnit:  s.unitIn(s.title, false),
 	}
 	var rows []statementRow
-	for _, cells := range table.Rows {
-		row := columns.parse(cells, currency)
+	for _, cells := range s.Rows {
+		row := reader.parse(cells)
 		if roundedNumber.MatchString(row.key) {
 			const format = "line %d has the key %s: a spreadsheet has rounded it; export again with that column as text"
 			return nil, malformed(format, row.line, row.key)
@@ -82,85 +70,92 @@ func readStatement(file []byte, currency string) ([]statementRow, error) {
 	return rows, nil
 }
 
-func malformed(format string, args ...any) error {
-	return problem.New(problem.Malformed, "malformed", format, args...)
-}
-
-func findColumns(table spreadsheet.Table, currency string) (statementColumns, error) {
-	var columns statementColumns
-	wanted := []struct {
-		index    *int
-		headings []string
-	}{
-		{&columns.key, keyHeadings},
-		{&columns.status, statusHeadings},
-		{&columns.cost, append([]string{spreadsheet.Name("amount " + currency)}, costHeadings...)},
-		{&columns.remoteID, remoteIDHeadings},
-		{&columns.currency, []string{"currency"}},
-	}
-	for _, column := range wanted {
-		index, err := table.Column(column.headings...)
-		if err != nil {
-			return statementColumns{}, err
-		}
-		*column.index = index
-	}
-	if columns.status < 0 {
-		const why = "the statement has no column named status; add one that says applied or not applied for each row"
-		return statementColumns{}, malformed(why)
-	}
-	columns.amounts = table.Amounts(columns.cost, currency)
-	return columns, nil
-}
-
-func (c statementColumns) parse(cells spreadsheet.Row, currency string) statementRow {
-	status := spreadsheet.Name(cells.Cell(c.status))
+func (r rowReader) parse(cells spreadsheet.Row) statementRow {
+	meaning := r.mapping.meaning(statusWord(cells.Cell(r.status)))
 	row := statementRow{
 		line:     cells.Line,
-		key:      cells.Cell(c.key),
-		applied:  slices.Contains(appliedStatuses, status),
-		remoteID: cells.Cell(c.remoteID),
+		key:      cells.Cell(r.key),
+		status:   cells.Cell(r.status),
+		applied:  meaning == Applied,
+		skipped:  meaning == MeansSkip,
+		remoteID: cells.Cell(r.remoteID),
 	}
 	if roundedNumber.MatchString(row.remoteID) || check.Line("", row.remoteID, check.MaxKey) != nil {
 		row.remoteID = ""
 	}
-	if !row.applied && !slices.Contains(notAppliedStatuses, status) {
-		row.unclear = fmt.Sprintf("its status %.40q says neither applied nor not applied", cells.Cell(c.status))
-	}
-	if !row.applied || cells.Cell(c.cost) == "" {
+	if row.skipped {
 		return row
 	}
-	if named := cells.Cell(c.currency); named != "" && !strings.EqualFold(named, currency) {
-		row.unclear = fmt.Sprintf("its amount is in %.10s, not %s", named, currency)
+	if meaning == MeansUnclear {
+		row.unclear = fmt.Sprintf("its status %.40q says neither applied nor not applied", row.status)
 		return row
 	}
-	cost, err := c.amounts.Parse(cells.Cell(c.cost))
-	row.cost = &cost
-	switch {
-	case err != nil:
-		row.unclear = "its amount " + err.Error()
-	case cost < 0:
-		row.unclear = "its amount is negative, as a refund's would be"
+	cost, err := r.cost(cells)
+	// A refund that failed says nothing of its payment, so the direction matters whatever the status.
+	if errors.Is(err, errNegative) || errors.Is(err, errPositive) || (err != nil && row.applied) {
+		row.unclear = err.Error()
+	}
+	row.add(r.doubtDirection(cells))
+	if !row.applied {
+		return row
+	}
+	row.cost = cost
+	if doubt := r.doubtCurrency(cells); doubt.unclear != "" {
+		row.unclear = doubt.unclear // It is the likely cause of any other fault.
+	} else {
+		row.add(doubt)
+	}
+	if cost == nil {
+		row.add(r.doubtHold(cells))
 	}
 	return row
 }
 
-// merge joins two rows about one key. A failure beside a charge is taken for an earlier attempt.
-// Two different charges, or opposite statuses under one remote ID, are left to a person.
-func (r statementRow) merge(other statementRow) statementRow {
-	sameRemoteID := r.remoteID != "" && r.remoteID == other.remoteID
-	sameCharge := sameRemoteID && costOr(r.cost, -1) == costOr(other.cost, -1)
-	switch {
-	case r.unclear != "":
-		return r
-	case other.unclear != "":
-		return other
-	case r.applied && other.applied && !sameCharge:
-		r.unclear = fmt.Sprintf("line %d charges it again", other.line)
-	case r.applied != other.applied && sameRemoteID:
-		r.unclear = fmt.Sprintf("line %d says the opposite", other.line)
-	case other.applied && !r.applied:
-		return other
+// add keeps the first reason not to believe the row, and every remark.
+func (r *statementRow) add(d doubt) {
+	r.unclear = cmp.Or(r.unclear, d.unclear)
+	r.remark = joinRemarks(r.remark, d.remark)
+	r.suspect = r.suspect || d.suspect
+}
+
+func joinRemarks(first, second string) string {
+	if first == "" || second == "" {
+		return first + second
 	}
-	return r
+	return first + "; " + second
+}
+
+var (
+	errNegative = errors.New("its amount is negative, as a refund's would be; say so if this vendor's payments are")
+	errPositive = errors.New("its amount is positive, as a refund's would be at this vendor")
+)
+
+// cost reads a row's amount with its fee. It is nil if the row has no amount.
+func (r rowReader) cost(cells spreadsheet.Row) (*money.Amount, error) {
+	if cells.Cell(r.amount) == "" {
+		return nil, nil
+	}
+	sign, wrongSign := money.Amount(1), errNegative
+	if r.mapping.Sign == NegativeSign {
+		sign, wrongSign = -1, errPositive
+	}
+	amount, err := r.amounts.Parse(cells.Cell(r.amount))
+	if err != nil {
+		return nil, fmt.Errorf("its amount %w", err)
+	}
+	if sign*amount < 0 {
+		return nil, wrongSign
+	}
+	fee, err := r.fees.Parse(cmp.Or(cells.Cell(r.fee), "0"))
+	if err != nil {
+		return nil, fmt.Errorf("its fee %w", err)
+	}
+	if sign*fee < 0 {
+		return nil, errors.New("its fee and its amount have opposite signs")
+	}
+	total, err := (sign * amount).Add(sign * fee)
+	if err != nil {
+		return nil, fmt.Errorf("its amount with its fee %w", err)
+	}
+	return &total, nil
 }

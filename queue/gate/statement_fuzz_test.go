@@ -19,7 +19,7 @@ func FuzzStatement(f *testing.F) {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, file []byte) {
-		rows, err := readStatement(file, "USD")
+		rows, err := readUnmapped(file)
 		if _, explained := problem.As(err); explained == (len(rows) > 0) {
 			t.Fatalf("%d rows, and the error %v", len(rows), err)
 		}
@@ -35,6 +35,14 @@ func FuzzStatement(f *testing.F) {
 			wantSameMerge(t, pair[0], pair[len(pair)-1])
 		}
 	})
+}
+
+func readUnmapped(file []byte) ([]statementRow, error) {
+	table, err := openSheet(file, "USD", Mapping{}, Mapping{})
+	if err != nil {
+		return nil, err
+	}
+	return table.readRows()
 }
 
 // wantSameMerge fails the test unless two rows merge alike in either order.

@@ -23,12 +23,12 @@ type matcher struct {
 	statement Statement
 	reader    store.Reader
 	project   string
-	rules     policy.Gate
+	rules     policy.InForce
 	now       time.Time
 
 	preview Preview
-	// listed holds what the statement says of each action that it names, by action ID.
-	listed map[string]statementRow
+	// listed holds the rows about each action that the statement names, by action ID.
+	listed map[string][]statementRow
 	// unmatched holds the looseKey of each row that names no action.
 	unmatched map[string]bool
 }
@@ -44,12 +44,10 @@ func (m *matcher) match(rows []statementRow) error {
 			m.addUnmatched(row.key)
 			continue
 		}
-		if earlier, repeated := m.listed[a.ActionID]; repeated {
-			m.listed[a.ActionID] = earlier.merge(row)
-			continue
+		if len(m.listed[a.ActionID]) == 0 {
+			actions = append(actions, a)
 		}
-		m.listed[a.ActionID] = row
-		actions = append(actions, a)
+		m.listed[a.ActionID] = append(m.listed[a.ActionID], row)
 	}
 	if len(actions) == 0 {
 		const format = "names no action of this project; its first key is %.80q, " +
@@ -57,7 +55,9 @@ func (m *matcher) match(rows []statementRow) error {
 		return problem.Field("file", format, rows[0].key)
 	}
 	for _, a := range actions {
-		m.propose(a, m.listed[a.ActionID])
+		if err := m.proposeListed(a, m.listed[a.ActionID]); err != nil {
+			return err
+		}
 	}
 	if m.statement.CompleteUntil.IsZero() {
 		return m.countUnlisted(actions)
@@ -142,7 +142,9 @@ func (m *matcher) proposeUnlisted() error {
 		case m.mayPostdateStatement(a):
 			missing.unclear = "it is not listed, but may have been applied after the statement ends"
 		}
-		m.propose(a, missing)
+		if _, err := m.propose(a, missing, ""); err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -150,43 +152,109 @@ func (m *matcher) proposeUnlisted() error {
 // mayPostdateStatement reports whether the action could have been applied after the time up to which the statement
 // is known to be complete.
 func (m *matcher) mayPostdateStatement(a Action) bool {
-	return a.SettlesAt(m.rules.SettleTime).After(m.statement.CompleteUntil)
+	return a.SettlesAt(m.rules.Gate.SettleTime).After(m.statement.CompleteUntil)
 }
 
-// propose adds an action to the preview: as one to settle, as one to leave to a person, or as agreed.
-func (m *matcher) propose(a Action, row statementRow) {
+// proposeListed adds to the preview what the statement's rows say of an action.
+func (m *matcher) proposeListed(a Action, rows []statementRow) error {
+	merged := statementRow{line: rows[0].line, unclear: "every row about it has a status that is skipped"}
+	rows = slices.DeleteFunc(slices.Clone(rows), func(row statementRow) bool { return row.skipped })
+	if len(rows) == 0 && !a.InDoubt() {
+		return nil
+	}
+	if len(rows) > 0 {
+		merged = mergeRows(rows)
+	}
+	if charges := separateCharges(rows); len(charges) > 1 {
+		return m.proposeCharges(a, charges)
+	}
+	agreed, err := m.propose(a, merged, "")
+	if agreed {
+		m.preview.Agreed++
+	}
+	return err
+}
+
+// proposeCharges is for an action that the statement charges more than once. Such rows never settle it: a person does.
+func (m *matcher) proposeCharges(a Action, charges []statementRow) error {
+	// The action's own payment is the one that it knows, or else the first that is not known to be another.
+	own := slices.IndexFunc(charges, func(row statementRow) bool { return containsRemoteID(a.paymentIDs(), row.remoteID) })
+	if own < 0 {
+		isOwn := func(row statementRow) bool { return !containsRemoteID(a.SecondPayments, row.remoteID) }
+		own = max(0, slices.IndexFunc(charges, isOwn))
+	}
+	left := len(m.preview.Leave)
+	for i, row := range charges {
+		first := charges[own].remoteID
+		if i == own {
+			first = ""
+		}
+		if a.State() != Succeeded && (i == own || containsRemoteID(a.paymentIDs(), row.remoteID)) {
+			continue
+		}
+		if _, err := m.propose(a, row, first); err != nil {
+			return err
+		}
+	}
+	switch {
+	case len(m.preview.Leave) > left:
+	case a.State() == Succeeded:
+		m.preview.Agreed++
+	default:
+		_, err := m.propose(a, mergeRows(charges), "")
+		return err
+	}
+	return nil
+}
+
+// propose adds a row to the preview, as one to settle or one to leave to a person, unless it agrees with the action.
+// If the row is not the statement's first payment under its key, firstRemoteID is the ID of the one that is.
+func (m *matcher) propose(a Action, row statementRow, firstRemoteID string) (agreed bool, err error) {
 	settlement := Settlement{
-		ActionID:  a.ActionID,
-		AttemptID: a.Last().AttemptID,
-		Applied:   row.applied,
-		Cost:      row.cost,
-		RemoteID:  row.remoteID,
+		ActionID:      a.ActionID,
+		AttemptID:     a.Last().AttemptID,
+		Applied:       row.applied,
+		Cost:          row.cost,
+		RemoteID:      row.remoteID,
+		Revision:      a.Revision(),
+		FirstRemoteID: firstRemoteID,
+	}
+	judged, err := a.judge(m.reader, settlement, m.rules, m.now)
+	if err != nil {
+		return false, err
 	}
 	proposal := Proposal{Settlement: settlement, Line: row.line, Key: a.Key, Held: a.Held()}
 	leave := func(why string) {
 		proposal.Remark = why
 		m.preview.Leave = append(m.preview.Leave, proposal)
 	}
-	isNew, refusal := a.checkFinding(settlement.finding(""), FromStatement, m.rules, m.now)
 	switch {
 	case m.statement.Vendor != "" && a.Vendor != m.statement.Vendor:
 		leave("it was not sent to " + m.statement.Vendor)
 	case row.unclear != "":
 		leave(row.unclear)
-	case refusal != nil:
-		leave(refusal.Error())
-	case !isNew && a.InDoubt():
-		leave("it succeeded once, and a second attempt is unknown")
-	case !isNew:
-		m.preview.Agreed++
+	case judged.discrepancy != nil:
+		proposal.Discrepancy = judged.discrepancy
+		why := joinRemarks(judged.refusal.Error(), row.remark)
+		if firstRemoteID != "" {
+			why = joinRemarks(row.chargesAgain(), why)
+		}
+		leave(why)
+	case judged.refusal != nil:
+		leave(judged.refusal.Error())
+	case !judged.isNew && row.suspect:
+		leave("it is settled already, but " + row.remark)
+	case !judged.isNew:
+		return true, nil
 	case !row.applied && row.line > 0 && len(a.Attempts) > 1 && m.mayPostdateStatement(a):
 		leave("the failure may be that of an earlier attempt; say until when the statement is complete")
 	case len(m.preview.Settle) == MaxSettlements:
 		leave("one upload settles no more; upload the file again afterwards")
 	default:
-		proposal.Remark = settlementWarning(a, row)
+		proposal.Remark = joinRemarks(row.remark, settlementWarning(a, row))
 		m.preview.Settle = append(m.preview.Settle, proposal)
 	}
+	return false, nil
 }
 
 // settlementWarning is what an operator should know before a row settles an action. It is usually empty.
@@ -199,10 +267,8 @@ func settlementWarning(a Action, row statementRow) string {
 		return "it is irreversible, and its agent may call again"
 	case row.line == 0:
 		return "not in the statement"
-	case !a.InDoubt():
-		return "it was taken to have failed, so this raises an alert"
-	case costOr(row.cost, 0) > a.Cost:
-		return "more than was held, so this raises an alert"
+	case row.applied && a.isSecondPayment(Settlement{RemoteID: row.remoteID}):
+		return "its worker reported another ID, " + a.RemoteID()
 	default:
 		return ""
 	}

@@ -31,12 +31,15 @@ func registerTables(schema *store.Schema) {
 	projectActionEvent[AttemptAllowed](schema)
 	projectActionEvent[Settled](schema)
 	projectActionEvent[Contradicted](schema)
+	projectActionEvent[PaidAgain](schema)
+	projectActionEvent[Corrected](schema)
 	store.Project(schema, func(w store.Writer, e store.Event, counted Counted) error { return counted.Save(w, e) })
 	store.Declare[Overran](schema)
 	store.Declare[FellBack](schema)
 	registerRecoveries(schema)
 	registerBreakers(schema)
 	registerHalts(schema)
+	registerMappings(schema)
 }
 
 // projectActionEvent registers an event type that changes the row of its subject, an action.

@@ -13,6 +13,9 @@ var worksheetHeadings = []string{
 	"key", "status", "amount", "remote_id", "vendor", "action", "run_id", "began_at", "held", "remark",
 }
 
+// worksheetAnswers is how many of the first columns are the vendor's to fill in.
+const worksheetAnswers = 4
+
 // Worksheet writes the oldest actions in doubt, at one vendor or at all, as a statement that is still to be filled in.
 func (s *Service) Worksheet(ctx context.Context, actor policy.Actor, vendor string) ([]byte, error) {
 	var file bytes.Buffer

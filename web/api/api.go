@@ -42,6 +42,7 @@ func Mount(e *echo.Echo, q *queue.Queue, tokens *wire.Tokens) *huma.OpenAPI {
 	a.routeProject()
 	a.routeGate()
 	a.routeBudgets()
+	a.routeSpend()
 	a.routeIncidents()
 	a.routeExperiments()
 	e.GET(Prefix+"/openapi.json", func(c echo.Context) error { return c.JSON(http.StatusOK, a.huma.OpenAPI()) })

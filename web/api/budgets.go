@@ -152,6 +152,13 @@ type ledgerPage struct {
 	Closing budget.Figures `json:"closing"`
 	Items   []budget.Entry `json:"items"`
 	Next    *string        `json:"next" doc:"The cursor of the next page, or null on the last."`
+	Months  []ledgerMonth  `json:"months" doc:"Each month starts afresh, so reconcile each one's entries with its own balances."`
+}
+
+type ledgerMonth struct {
+	Month   string         `json:"month,omitempty"`
+	Opening budget.Figures `json:"opening"`
+	Closing budget.Figures `json:"closing"`
 }
 
 func (a *API) readLedger(c *call, query ledgerQuery, _ none) (any, error) {
@@ -165,12 +172,17 @@ func (a *API) readLedger(c *call, query ledgerQuery, _ none) (any, error) {
 		return csvDownload(budget.Filename(query.Name, query.Month, "ledger"), file), err
 	}
 	span.Paging = query.paging()
+	span.ByMonth = true
 	ledger, err := a.q.Budgets.Ledger(c.ctx, c.actor, query.Name, span)
 	if err != nil {
 		return nil, err
 	}
 	page := listOf(ledger.Page, func(entry budget.Entry) budget.Entry { return entry })
-	return ledgerPage{ledger.Opening.Figures(), ledger.Closing.Figures(), page.Items, page.Next}, nil
+	months := make([]ledgerMonth, len(ledger.Months))
+	for i, month := range ledger.Months {
+		months[i] = ledgerMonth{month.Month, month.Opening.Figures(), month.Closing.Figures()}
+	}
+	return ledgerPage{ledger.Opening.Figures(), ledger.Closing.Figures(), page.Items, page.Next, months}, nil
 }
 
 func csvDownload(filename string, content []byte) download {

@@ -1,0 +1,37 @@
+package budget
+
+import (
+	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/store"
+)
+
+// RefundIn records a refund within another slice's command, which must have authorized the actor and must give a new
+// key. As with a top-up, it is a request in the queue unless the actor is an owner and within the policy's limit.
+func (s *Service) RefundIn(tx *store.Tx, actor policy.Actor, name string, c Change) (Receipt, error) {
+	b, err := Find(tx, tx.Stream(), name)
+	if err != nil {
+		return Receipt{}, err
+	}
+	c.Kind = Refund
+	if err := c.validate(b, tx.Now()); err != nil {
+		return Receipt{}, err
+	}
+	if err := s.authorizeOrRequest(tx, actor, b, c); err != nil {
+		return Receipt{}, err
+	}
+	return FindReceipt(tx, b.Project, name, c.Key)
+}
+
+// FindReceipt says what has become of the top-up or adjustment with a key. It is zero if there is none.
+func FindReceipt(r store.Reader, project, name, key string) (Receipt, error) {
+	const byKey = "key <> '' AND key = ?"
+	entry, recorded, err := store.One(r, store.Record[Entry], selectEntries+byKey, project, name, key)
+	if err != nil {
+		return Receipt{}, err
+	}
+	if recorded {
+		return Receipt{Entry: &entry}, nil
+	}
+	q, _, err := store.One(r, store.Record[Question], selectQuestions+"budget = ? AND "+byKey, project, name, key)
+	return Receipt{ReviewID: q.ReviewID, Pending: q.Pending}, err
+}
