@@ -11,7 +11,7 @@ as_root() { if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi; }
 
 install_debian_packages() {
   local missing=()
-  for package in postgresql pgbouncer chromium-headless-shell prometheus-alertmanager fonts-inter curl jq; do
+  for package in postgresql pgbouncer chromium-headless-shell prometheus prometheus-alertmanager fonts-inter curl jq; do
     [ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] || missing+=("$package")
   done
   if [ ${#missing[@]} -gt 0 ]; then

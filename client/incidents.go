@@ -29,6 +29,7 @@ type Incident struct {
 	RootTraceIDs []string      `json:"root_trace_ids"` // that a vendor's incident touches
 	State        IncidentState `json:"state"`
 	Severity     Severity      `json:"severity"`
+	Episode      int           `json:"episode"` // the number of the latest
 	AlertCount   int           `json:"alert_count"`
 	FiringCount  int           `json:"firing_count"` // silent ones included
 	SilentCount  int           `json:"silent_count"`
@@ -77,6 +78,8 @@ type IncidentAlert struct {
 	Occurrences int       `json:"occurrences"`
 	LastHeardAt time.Time `json:"last_heard_at"`
 	Own         bool      `json:"own"` // raised by Sluice itself
+
+	FiringTraces int `json:"firing_traces"` // zero unless it has named several
 }
 
 // IncidentFilter picks incidents. The zero value is the unresolved ones.

@@ -15,6 +15,7 @@ import (
 type Incidents struct {
 	RemindAfter duration.Duration `json:"remind_after" doc:"How long a critical incident may go unacknowledged before people are told again. Each further wait doubles."`
 	SilentAfter duration.Duration `json:"silent_after" doc:"How long a firing alert may go unheard before it counts as silent."`
+	ReopenAfter duration.Duration `json:"reopen_after" doc:"How long after a resolve a firing notice is taken for that of a lagging replica. A later one starts a new episode."`
 	QuietAfter  duration.Duration `json:"quiet_after" doc:"How long work must start no action to count as quiet."`
 	KeepSpans   duration.Duration `json:"keep_spans" doc:"How long a span is kept after it arrives."`
 	TraceURL    string            `json:"trace_url" doc:"A trace's page in your own viewer, with {trace_id} in place of the ID."`
@@ -26,6 +27,7 @@ func defaultIncidents() Incidents {
 	return Incidents{
 		RemindAfter: duration.Duration(15 * time.Minute),
 		SilentAfter: duration.Duration(5 * time.Hour), // Alertmanager repeats a firing alert every four hours.
+		ReopenAfter: duration.Duration(time.Minute),
 		QuietAfter:  duration.Duration(5 * time.Minute),
 		KeepSpans:   duration.Duration(3 * duration.Day),
 	}
@@ -35,6 +37,7 @@ func (i Incidents) validate() error {
 	return cmp.Or(
 		positive("incidents.remind_after", i.RemindAfter),
 		positive("incidents.silent_after", i.SilentAfter),
+		positive("incidents.reopen_after", i.ReopenAfter),
 		positive("incidents.quiet_after", i.QuietAfter),
 		positive("incidents.keep_spans", i.KeepSpans),
 		i.validateTraceURL(),

@@ -51,8 +51,14 @@ func (f storyFixture) incidents() {
 	f.do(f.Incidents.Snooze(f.ctx, f.omar, id, time.Hour))
 
 	f.endAlert("Slow", shot, incident.Warning)
+	f.endAlert("Slow", episode, incident.Warning)
 	f.fireAlert("Late", shot, incident.Warning)
 	f.Advance(6 * time.Hour)
+
+	// A new outage follows the silence, and gives the incident its title until it ends.
+	f.fireAlert("Lost", shot, incident.Warning)
+	f.endAlert("Lost", shot, incident.Warning)
+	f.OK(f.Incidents.ReceiveGroupStatus(f.ctx, f.agent, incident.GroupStatus{Group: "disks", Truncated: true}))
 }
 
 // largeIncidents does the work that is too large for one command: a merge, a resolve and a settled outcome.

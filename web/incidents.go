@@ -19,6 +19,7 @@ func (s *Server) routeIncidents() {
 	s.post("/incidents", s.respondToIncidents, s.showIncidents)
 	s.get("/incidents/:id", s.showIncident)
 	s.get("/incidents/:id/alerts", s.showIncidentAlerts)
+	s.get("/incidents/:id/episodes", s.showIncidentEpisodes)
 	s.get("/incidents/:id/export", s.exportIncident)
 	s.get("/incidents/:id/resolve", s.showIncidentResolve)
 	s.get("/incidents/:id/halt", s.showIncidentHalt)

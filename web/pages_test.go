@@ -118,6 +118,7 @@ var pages = []page{
 	{"/incidents", onIncident(func(string) string { return "/incidents" })},
 	{"/incidents/:id", onIncident(incident.Path)},
 	{"/incidents/:id/alerts", onIncident(func(id string) string { return incident.Path(id) + "/alerts" })},
+	{"/incidents/:id/episodes", onIncident(func(id string) string { return incident.Path(id) + "/episodes" })},
 	{"/incidents/:id/resolve", onIncident(func(id string) string { return incident.Path(id) + "/resolve" })},
 	{"/incidents/:id/halt", onIncident(func(id string) string { return incident.Path(id) + "/halt" })},
 	{"/experiments", listOf("/experiments", func(f *fixture) { f.failedReport() })},

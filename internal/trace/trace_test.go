@@ -38,3 +38,19 @@ func TestFromTraceparent(t *testing.T) {
 		}
 	}
 }
+
+func TestPlaceholdersAreNoIDs(t *testing.T) {
+	for _, word := range []string{"None", " null ", "<nil>", "undefined", "N/A", "-", "<no value>", "{{ .id }}", "${ID}"} {
+		if got := (Origin{RunID: word, TraceID: word, RootTraceID: word}).WithoutPlaceholders(); got != (Origin{}) {
+			t.Errorf("%q leaves %+v", word, got)
+		}
+	}
+	zeros := Origin{RunID: "0", TraceID: "00000000-0000-0000-0000-000000000000", RootTraceID: "0x0000000000000000"}
+	if got := zeros.WithoutPlaceholders(); got != (Origin{RunID: "0"}) {
+		t.Errorf("zeros leave %+v", got)
+	}
+	genuine := Origin{RunID: "nonesuch", TraceID: "0", RootTraceID: id}
+	if got := genuine.WithoutPlaceholders(); got != genuine {
+		t.Errorf("%+v became %+v", genuine, got)
+	}
+}

@@ -13,6 +13,8 @@ type Alert struct {
 	Occurrences int64     `json:"occurrences" doc:"How often it was reported as firing."`
 	Own         bool      `json:"own,omitempty" doc:"Raised by Sluice itself."`
 
+	FiringTraces int64 `json:"firing_traces,omitempty" doc:"On how many traces it fires, if it has named several."`
+
 	// episode orders the periods in which the alert fired. If the sender gave a start time, episode is
 	// that time in microseconds and dated is true. Otherwise it is one more than the episode before.
 	episode int64
@@ -21,6 +23,11 @@ type Alert struct {
 	closed bool
 	// generation is that in which the alert's row was written. See generations.go.
 	generation int64
+	// endedAt is when the sender resolved the episode. It is zero for as long as HeardAt is that time.
+	endedAt time.Time
+	// group is the sender's group of an alert that has a trace. For any other, the incident's scope says it.
+	group  string
+	traces traceCounts // See alert_traces.go.
 }
 
 func (a Alert) exists() bool { return a.Status != "" }
@@ -29,6 +36,7 @@ func (a Alert) exists() bool { return a.Status != "" }
 func (a Alert) unresolved() bool { return a.Status == Firing || a.Status == Silent }
 
 // hear returns the alert as it stands after one more notice. Before the first notice, a is the zero Alert.
+// It is the whole rule for version 1 of Received, so it must not change. Version 2 adds hearAt and hearOnTrace.
 func (a Alert) hear(h Heard, now time.Time) Alert {
 	news := Alert{
 		About:    h.About,

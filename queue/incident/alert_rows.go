@@ -1,20 +1,25 @@
 package incident
 
 import (
+	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/sluice-console/sluice/store"
 )
 
 const (
-	alertColumns = "status, severity, episode, dated, since, heard_at, occurrences, own, about, generation"
-	tallyColumns = "alerts, info, warning, critical, silent, occurrences, peak, heard_at, pulse, generation"
+	alertColumns = "status, severity, episode, dated, since, heard_at, occurrences, own, about, generation, " +
+		"ended_at, sender_group, traces"
+	tallyColumns = "alerts, info, warning, critical, silent, occurrences, peak, heard_at, pulse, generation, closed_at"
 
 	selectAlerts  = "SELECT key, " + alertColumns + " FROM alerts WHERE project = ? AND "
 	selectTallies = "SELECT key, " + tallyColumns + " FROM alert_tallies WHERE project = ? AND "
 	keyInRange    = "key >= ? AND key < ?"
+	// isUnresolved is the condition of two partial indexes. It also holds for closed rows of an earlier generation.
+	isUnresolved = "status IN ('firing', 'silent')"
 
 	// closedStatus is how a row holds the status Ended if Alert.closed is set.
 	closedStatus Status = "closed"
@@ -45,12 +50,22 @@ func scanAlert(row store.Row) (key string, a Alert, err error) {
 
 // scanAlertInto scans the column about into a target of the caller's choice, and the others into a.
 func scanAlertInto(row store.Row, a *Alert, about any) (key string, err error) {
+	var traces []byte
 	err = row.Scan(&key, (*string)(&a.Status), (*string)(&a.Severity), &a.episode, &a.dated,
-		&a.Since, &a.HeardAt, &a.Occurrences, &a.Own, about, &a.generation)
+		&a.Since, &a.HeardAt, &a.Occurrences, &a.Own, about, &a.generation, &a.endedAt, &a.group, &traces)
+	if err != nil {
+		return "", err
+	}
 	_, a.ID, _ = strings.Cut(key, "/")
+	if len(traces) > 0 {
+		err = json.Unmarshal(traces, &a.traces)
+	}
 	if a.Status == closedStatus {
 		a.Status = Ended
 		a.closed = true
+	}
+	if a.unresolved() {
+		a.FiringTraces = a.traces.firing()
 	}
 	return key, err
 }
@@ -58,7 +73,7 @@ func scanAlertInto(row store.Row, a *Alert, about any) (key string, err error) {
 func scanTally(row store.Row) (key string, t Tally, err error) {
 	var stored []byte
 	err = row.Scan(&key, &t.Alerts, &t.unresolved[0], &t.unresolved[1], &t.unresolved[2],
-		&t.Silent, &t.Occurrences, (*string)(&t.Peak), &t.HeardAt, &stored, &t.generation)
+		&t.Silent, &t.Occurrences, (*string)(&t.Peak), &t.HeardAt, &stored, &t.generation, &t.closedAt)
 	t.pulse = pulseOf(stored)
 	return key, t, err
 }
@@ -102,6 +117,7 @@ type alertRows struct {
 	project string
 	alerts  map[string]Alert
 	tallies map[string]Tally
+	traces  map[string]Alert // See alert_traces.go.
 }
 
 // readAlertRows reads those of the alerts that exist, with the tallies that count them.
@@ -110,7 +126,12 @@ func readAlertRows(r store.Reader, project string, alertKeys []string) (alertRow
 	if err != nil {
 		return alertRows{}, err
 	}
-	rows := alertRows{project: project, alerts: make(map[string]Alert, len(alertKeys)), tallies: tallies}
+	rows := alertRows{
+		project: project,
+		alerts:  make(map[string]Alert, len(alertKeys)),
+		tallies: tallies,
+		traces:  map[string]Alert{},
+	}
 	err = eachIn(r, into(rows.alerts, scanAlert), selectAlerts+"key IN", project, distinct(slices.Clone(alertKeys)))
 	if err != nil {
 		return alertRows{}, err
@@ -123,6 +144,9 @@ func readAlertRows(r store.Reader, project string, alertKeys []string) (alertRow
 
 // generation is the current one of the incident that a key belongs to.
 func (rows alertRows) generation(key string) int64 { return rows.tallies[wholeKey(key)].generation }
+
+// closedAt is when a person last ended the alerts of the incident that a key belongs to.
+func (rows alertRows) closedAt(key string) time.Time { return rows.tallies[wholeKey(key)].closedAt }
 
 // distinct sorts keys in place and drops the repeats.
 func distinct(keys []string) []string {
@@ -154,8 +178,20 @@ func (rows alertRows) save(w store.Writer) error {
 		if a.closed {
 			a.Status = closedStatus
 		}
+		var traces any = ""
+		if a.isSplit() {
+			traces = store.JSON(a.traces)
+		}
 		err := alertTable.Put(w, rows.project, key, a.Status, a.Severity, a.episode, a.dated,
-			a.Since, a.HeardAt, a.Occurrences, a.Own, store.JSON(a.About), rows.generation(key))
+			a.Since, a.HeardAt, a.Occurrences, a.Own, store.JSON(a.About), rows.generation(key), a.endedAt, a.group, traces)
+		if err != nil {
+			return err
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(rows.traces)) {
+		a := rows.traces[key]
+		err := traceTable.Put(w, rows.project, key, a.Status, a.Severity, a.episode, a.dated,
+			a.HeardAt, a.endedAt, a.generation)
 		if err != nil {
 			return err
 		}
@@ -163,7 +199,7 @@ func (rows alertRows) save(w store.Writer) error {
 	for _, key := range slices.Sorted(maps.Keys(rows.tallies)) {
 		t := rows.tallies[key]
 		err := tallyTable.Put(w, rows.project, key, t.Alerts, t.unresolved[0], t.unresolved[1], t.unresolved[2],
-			t.Silent, t.Occurrences, t.Peak, t.HeardAt, t.pulse.bytes(), rows.generation(key))
+			t.Silent, t.Occurrences, t.Peak, t.HeardAt, t.pulse.bytes(), rows.generation(key), t.closedAt)
 		if err != nil {
 			return err
 		}

@@ -39,6 +39,12 @@ func (c ReopenedQuietly) apply(i *Incident, e store.Event) {
 	i.CallOwed = true
 }
 
+func (c Relapsed) apply(i *Incident, e store.Event) {
+	i.open(e)
+	i.Headline = c.Headline
+	i.CallOwed = c.Snoozed
+}
+
 func (i *Incident) open(e store.Event) {
 	i.State = StateOpen
 	i.OpenedAt = e.Time
@@ -79,5 +85,6 @@ func (c Merged) apply(i *Incident, _ store.Event) {
 }
 
 func (c Regraded) apply(i *Incident, _ store.Event) { i.Headline = c.Headline }
+func (c Retitled) apply(i *Incident, _ store.Event) { i.Headline = c.Headline }
 func (c Rerooted) apply(i *Incident, _ store.Event) { i.RootTraceID = c.RootTraceID }
 func (c Assigned) apply(i *Incident, _ store.Event) { i.Assignee = c.To }

@@ -1,7 +1,9 @@
 package incident
 
 import (
+	"cmp"
 	"strings"
+	"time"
 
 	"github.com/sluice-console/sluice/store"
 )
@@ -25,14 +27,80 @@ type tie struct {
 }
 
 func applyReceived(w store.Writer, e store.Event, batch Received) error {
-	keys := make([]string, len(batch.Alerts))
-	for i, h := range batch.Alerts {
-		keys[i] = keyOf(h.Incident, h.ID)
-	}
+	keys := batch.keys()
 	rows, err := readAlertRows(w, e.Stream, keys)
 	if err != nil {
 		return err
 	}
+	hear := func(i int) { rows.put(keys[i], rows.alerts[keys[i]].hear(batch.Alerts[i], e.Time)) }
+	return rows.record(w, e, batch, hear)
+}
+
+func applyReceivedAgain(w store.Writer, e store.Event, batch ReceivedAgain) error {
+	rows, err := batch.readRows(w, e.Stream)
+	if err != nil {
+		return err
+	}
+	hear := func(i int) { rows.hear(batch.Alerts[i], e.Time, batch.ReopenAfter.Std()) }
+	return rows.record(w, e, batch.received(), hear)
+}
+
+// keys gives the key of each notice's alert.
+func (e Received) keys() []string {
+	keys := make([]string, len(e.Alerts))
+	for i, h := range e.Alerts {
+		keys[i] = keyOf(h.Incident, h.ID)
+	}
+	return keys
+}
+
+// readRows reads the alerts and the traces that the notices are about.
+func (e ReceivedAgain) readRows(r store.Reader, project string) (alertRows, error) {
+	keys := e.received().keys()
+	rows, err := readAlertRows(r, project, keys)
+	if err != nil {
+		return alertRows{}, err
+	}
+	for i, h := range e.Alerts {
+		keys[i] = traceKey(keys[i], h.TraceID)
+	}
+	return rows, rows.readTraces(r, keys)
+}
+
+// hear changes an alert by one notice, and reports whether that began an episode.
+func (rows alertRows) hear(h HeardOnTrace, now time.Time, reopenAfter time.Duration) (began bool) {
+	key := keyOf(h.Incident, h.ID)
+	before := rows.alerts[key]
+	at := moment{now: now, closedAt: rows.closedAt(key), reopenAfter: reopenAfter}
+	var after Alert
+	if before.needsTraces(h.Heard) {
+		after, began = rows.hearOnTrace(key, h, at)
+	} else {
+		after = before.hearAt(h.Heard, at)
+		began = after.beginsAfter(before)
+	}
+	after.group = cmp.Or(h.groupToKeep(), before.group)
+	rows.put(key, after)
+	return began
+}
+
+// needsTraces reports whether, with this notice, the alert has been heard of on several traces.
+// Sluice's own alerts end for reasons of their own, whatever the trace.
+func (a Alert) needsTraces(h Heard) bool {
+	return a.exists() && !h.Own && (a.isSplit() || a.TraceID != h.TraceID)
+}
+
+// groupToKeep is a sender's group, unless that is the scope of the notice's incident.
+func (h Heard) groupToKeep() string {
+	if h.Own || h.TraceID+h.RootTraceID == "" {
+		return ""
+	}
+	return h.Group
+}
+
+// record calls hear with the index of each notice, counts the notices, and saves the result.
+func (rows alertRows) record(w store.Writer, e store.Event, batch Received, hear func(index int)) error {
+	keys := batch.keys()
 	ties := map[tie]bool{}
 	for i, h := range batch.Alerts {
 		kindKey := tallyKeys(keys[i])[1]
@@ -43,7 +111,7 @@ func applyReceived(w store.Writer, e store.Event, batch Received) error {
 		for _, trace := range h.Touches {
 			ties[tie{h.Incident, traceTie, trace}] = true
 		}
-		rows.put(keys[i], rows.alerts[keys[i]].hear(h, e.Time))
+		hear(i)
 		rows.tally(keys[i], func(t *Tally) { t.hear(h, e.Time) })
 	}
 	if err := saveTies(w, e.Stream, ties); err != nil {

@@ -10,6 +10,7 @@ import (
 
 // applyMerge hands a merged incident's alerts, counts and ties to the one that carries on, unless they are to
 // follow in pieces. What was on its way to the merged incident goes there too.
+// Only a log of the first release leaves it rows to hand over, since a merge now appends MoveBegun first.
 func applyMerge(w store.Writer, e store.Event, merged Merged) error {
 	const redirect = "UPDATE incident_moves SET target = ? WHERE project = ? AND target = ?"
 	if err := w.Exec(redirect, merged.Into, e.Stream, e.Subject); err != nil {
@@ -37,7 +38,8 @@ func applyMoved(w store.Writer, e store.Event, piece Moved) error {
 	if err != nil {
 		return err
 	}
-	done, err := move{w: w, project: e.Stream, from: piece.Incident, to: target, limit: piece.Rows}.step()
+	m := move{w: w, project: e.Stream, from: piece.Incident, to: target, limit: piece.Rows, byTrace: true}
+	done, err := m.step()
 	if err != nil || !done {
 		return err
 	}
@@ -48,13 +50,14 @@ func applyMoved(w store.Writer, e store.Event, piece Moved) error {
 type move struct {
 	w                 store.Writer
 	project, from, to string
-	limit             int // the most rows that one step takes from a table
+	limit             int  // the most rows that one step takes from a table
+	byTrace           bool // It is false for a merge of the first release, in which a resolve ended every trace.
 }
 
 // step moves some rows, and reports whether none are left. The alerts go before the tallies,
 // since the whole tally holds the generation that they are read by.
 func (m move) step() (done bool, err error) {
-	for _, moveRows := range []func() (int, error){m.alerts, m.tallies, m.ties} {
+	for _, moveRows := range []func() (int, error){m.traces, m.alerts, m.tallies, m.ties} {
 		moved, err := moveRows()
 		if err != nil || moved == m.limit {
 			return false, err
@@ -82,7 +85,8 @@ func take[T any](m move, table, query string, scan func(store.Row) (string, T, e
 }
 
 func (m move) alerts() (int, error) {
-	generation, err := readGeneration(m.w, m.project, keyOf(m.from, ""))
+	whole := keyOf(m.from, "")
+	tallies, err := readTallies(m.w, m.project, []string{whole})
 	if err != nil {
 		return 0, err
 	}
@@ -94,8 +98,20 @@ func (m move) alerts() (int, error) {
 	if err != nil {
 		return 0, err
 	}
+	var traceKeys []string
 	for key, a := range moved {
-		rows.put(key, absorb(rows.alerts[key], a.asOf(generation)))
+		traceKeys = append(traceKeys, traceKey(key, a.TraceID))
+	}
+	if err := rows.readTraces(m.w, traceKeys); err != nil {
+		return 0, err
+	}
+	for key, a := range moved {
+		a = a.asOf(tallies[whole].generation)
+		if m.byTrace {
+			rows.absorbByTrace(key, a.withOwnEnd(tallies[whole].closedAt))
+		} else {
+			rows.put(key, absorb(rows.alerts[key], a))
+		}
 	}
 	return len(moved), rows.save(m.w)
 }

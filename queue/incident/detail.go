@@ -21,7 +21,8 @@ type Detail struct {
 	Services  []string
 	Roots     []string // the root traces that a vendor's incident touches
 	Work      Work
-	SafeState SafeState
+	SafeState SafeState // Once the incident has resolved, it is as it was then.
+	Episode   Episode   // the latest, without its notes
 	Next      []NextAction
 }
 
@@ -33,7 +34,8 @@ func (d Detail) Partial() bool {
 // Story is a Detail with how it came about.
 type Story struct {
 	Detail
-	Related   []Incident // the unresolved incidents of vendors that touch its root
+	Related   []Incident          // the unresolved incidents of vendors that touch its root
+	Episodes  store.Page[Episode] // the latest, newest first
 	Timeline  []Entry
 	Waterfall Waterfall
 	TraceID   string // the trace that the waterfall starts from
@@ -78,6 +80,10 @@ func (s *Service) Tell(ctx context.Context, actor policy.Actor, id string) (stor
 			return err
 		}
 		story.Timeline, err = readTimeline(r, s.guard.Store().Schema(), story.Incident)
+		if err != nil {
+			return err
+		}
+		story.Episodes, err = readEpisodes(r, story.Incident, store.Paging{Limit: episodesTold})
 		if err != nil {
 			return err
 		}
@@ -134,7 +140,7 @@ func (s *Service) detailOf(r store.Reader, rules policy.Document, i Summary) (d 
 	d.Runs = d.Runs[:min(len(d.Runs), MostNamed)]
 	d.SafeState = assess(i.Incident, d.Work, rules)
 	d.Next = nextActions(d)
-	return d, nil
+	return d, d.addEpisode(r)
 }
 
 func (d *Detail) readTies(r store.Reader) (err error) {

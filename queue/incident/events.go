@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/sluice-console/sluice/internal/duration"
 	"github.com/sluice-console/sluice/internal/words"
 	"github.com/sluice-console/sluice/store"
 )
@@ -22,6 +23,39 @@ type Heard struct {
 	Own      bool   `json:"own,omitempty"`
 	// Touches lists the traces that suffered, where the incident is a vendor's and not theirs.
 	Touches []string `json:"touches,omitempty"`
+}
+
+// ReceivedAgain is version 2 of Received. It is written for a batch in which a notice follows a resolve of its alert,
+// names another trace than the alert had, or has both a trace and a group. In version 1, a resolve ends its episode
+// for good and on every trace.
+type ReceivedAgain struct {
+	Alerts []HeardOnTrace `json:"alerts"`
+	// ReopenAfter is how long after a resolve a firing notice was still taken for that of a replica that lags.
+	ReopenAfter duration.Duration `json:"reopen_after"`
+}
+
+// HeardOnTrace is a Heard that says where its trace came from.
+type HeardOnTrace struct {
+	Heard
+	TraceInherited bool `json:"trace_inherited,omitempty"` // The trace is the request's, and the notice named none.
+}
+
+// EventType implements store.Payload.
+func (ReceivedAgain) EventType() string { return Received{}.EventType() }
+
+// EventVersion tells it from Received.
+func (ReceivedAgain) EventVersion() int { return 2 }
+
+// Describe implements store.Payload.
+func (e ReceivedAgain) Describe() string { return e.received().Describe() }
+
+// received is the same notices in version 1.
+func (e ReceivedAgain) received() Received {
+	alerts := make([]Heard, len(e.Alerts))
+	for i, h := range e.Alerts {
+		alerts[i] = h.Heard
+	}
+	return Received{Alerts: alerts}
 }
 
 // Linked records which traces belong under which.
@@ -52,6 +86,18 @@ type Regraded struct {
 // ReopenedQuietly records that a snoozed incident reopened. The call waits for the end of the snooze.
 type ReopenedQuietly struct {
 	Headline
+}
+
+// Retitled records that the alert which gave the incident its title has ended, while another still fires.
+type Retitled struct {
+	Headline
+}
+
+// Relapsed records a new outage in an unresolved incident, none of whose alerts was still being heard.
+// It ends one episode and begins the next. Raised follows it, unless the call has to wait for the end of a snooze.
+type Relapsed struct {
+	Headline
+	Snoozed bool `json:"snoozed,omitempty"`
 }
 
 // Rerooted records that the incident's root turned out to have a root of its own.
@@ -85,6 +131,8 @@ func (Linked) EventType() string          { return "traces.linked" }
 func (Recorded) EventType() string        { return "incident.recorded" }
 func (Regraded) EventType() string        { return "incident.regraded" }
 func (ReopenedQuietly) EventType() string { return "incident.reopened_quietly" }
+func (Retitled) EventType() string        { return "incident.retitled" }
+func (Relapsed) EventType() string        { return "incident.relapsed" }
 func (Rerooted) EventType() string        { return "incident.rerooted" }
 func (Assigned) EventType() string        { return "incident.assigned" }
 func (Snoozed) EventType() string         { return "incident.snoozed" }
@@ -110,6 +158,14 @@ func (e WentSilent) Describe() string {
 
 func (e Recorded) Describe() string {
 	return store.WithNote("recorded an incident that was already over", e.Title)
+}
+
+func (e Retitled) Describe() string {
+	return store.WithNote("renamed the incident after an alert that still fires", e.Title)
+}
+
+func (e Relapsed) Describe() string {
+	return store.WithNote("began a new episode, since an alert fired after the others had gone quiet", e.Title)
 }
 
 func (e Regraded) Describe() string      { return "changed the severity to " + string(e.Severity) }

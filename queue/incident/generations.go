@@ -35,6 +35,7 @@ func (a Alert) asOf(generation int64) Alert {
 	if a.generation < generation && a.unresolved() {
 		a.Status = Ended
 		a.closed = true
+		a.FiringTraces = 0
 	}
 	return a
 }
@@ -88,9 +89,9 @@ func closeAlerts(tx *store.Tx, i Summary) error {
 }
 
 func applyClosed(w store.Writer, e store.Event, closed AlertsClosed) error {
-	const update = `UPDATE alert_tallies SET (info, warning, critical, silent, generation) = (0, 0, 0, 0, generation + 1)
-		WHERE project = ? AND key = ?`
-	return w.Exec(update, e.Stream, keyOf(closed.Incident, ""))
+	const update = `UPDATE alert_tallies SET (info, warning, critical, silent) = (0, 0, 0, 0),
+		generation = generation + 1, closed_at = ? WHERE project = ? AND key = ?`
+	return w.Exec(update, e.Time, e.Stream, keyOf(closed.Incident, ""))
 }
 
 // applyRetired writes the alerts back as they now stand, which takes them out of the index of firing ones.

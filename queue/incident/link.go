@@ -12,6 +12,7 @@ const linksSubject = "traces"
 
 // linkOf returns the link that an origin states, or none unless it has both IDs.
 func linkOf(origin trace.Origin) []Link {
+	origin = origin.WithoutPlaceholders()
 	if origin.TraceID == "" || origin.RootTraceID == "" {
 		return nil
 	}

@@ -59,6 +59,8 @@ func TestAMergeMovesMoreAlertsThanFitInOnePage(t *testing.T) {
 		f.send(many...)
 		f.send(firing("Down", "episode", incident.Critical), ended(firing("Slow7", "episode", incident.Warning)))
 		f.link("shot", "episode")
+		f.expect(incident.StateOpen, 1101, 1101, 1101) // Slow7 has resolved on one of its two traces.
+		f.send(ended(many[7]))
 		f.expect(incident.StateOpen, 1101, 1100, 1101)
 	})
 }
@@ -134,6 +136,9 @@ func (f fixture) deliver(random *rand.Rand, prefix string, deliveries []delivery
 func (f fixture) outcome(prefix string) (lines []string) {
 	for n := range 9 {
 		for _, i := range f.list(incident.Filter{State: incident.AnyState, Trace: prefix + strconv.Itoa(n)}) {
+			if !i.Unresolved() { // It has the severity of its last episode, and the order decides what that holds.
+				i.Severity = i.Tally.Peak
+			}
 			lines = append(lines, fmt.Sprintf("trace %d has root %s: %s %s %d %d %d", n, i.RootTraceID[len(prefix):],
 				i.State, i.Severity, i.Tally.Alerts, i.Tally.Firing(), i.Tally.Occurrences))
 			alerts, err := f.Incidents.Alerts(f.T.Context(), f.operator, i.ID, "", store.Paging{})

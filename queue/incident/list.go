@@ -160,10 +160,6 @@ func summarize(r store.Reader, project string, incidents []Incident) ([]Summary,
 	}
 	summaries := make([]Summary, len(incidents))
 	for n, i := range incidents {
-		// A resolved incident shows the worst severity that it ever had, even if that notice came after its end.
-		if !i.Unresolved() {
-			i.Severity = tallies[keys[n]].Peak
-		}
 		summaries[n] = Summary{Incident: i, Tally: tallies[keys[n]]}
 	}
 	return summaries, nil

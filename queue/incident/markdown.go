@@ -57,6 +57,8 @@ func (s Story) Markdown(publicURL string) []byte {
 		line("- [%s](<%s>)", plain(next.Label), inAngles.Replace(next.URLInProject(publicURL, s.Project)))
 	}
 
+	s.writeEpisodes(line)
+
 	line("\n## Timeline\n")
 	for n := len(s.Timeline) - 1; n >= 0; n-- {
 		line("- %s: %s", stamp(s.Timeline[n].At), plain(s.Timeline[n].Text))

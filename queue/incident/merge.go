@@ -7,9 +7,10 @@ import (
 	"github.com/sluice-console/sluice/store"
 )
 
-// A merge is recorded at once, but the rows of a large incident follow in pieces. Meanwhile the incident that
-// carries on takes all new notices, and an alert that is in both is combined when its old row arrives. Its counts
-// are too low until then, so it neither resolves by itself nor falls in severity.
+// A merge is recorded at once, and the rows follow in pieces. Those of a small incident make one piece, which goes in
+// the same command. Meanwhile the incident that carries on takes all new notices, and an alert that is in both is
+// combined when its old row arrives. Its counts are too low until then, so it neither resolves by itself nor falls in
+// severity.
 
 // MoveBegun records that the rows of an incident, which the next event merges, will follow in pieces.
 type MoveBegun struct {
@@ -27,7 +28,7 @@ func (MoveBegun) EventType() string { return "alerts.move_begun" }
 func (Moved) EventType() string     { return "alerts.moved" }
 
 func (MoveBegun) Describe() string {
-	return "began to move the alerts of a large incident into another"
+	return "began to move the alerts of an incident into another"
 }
 func (Moved) Describe() string { return "moved some alerts of a merged incident" }
 
@@ -74,12 +75,17 @@ func merge(tx *store.Tx, i Incident, into string) error {
 	if err != nil {
 		return err
 	}
-	if moreAlerts || len(ties) > pieceRows {
-		if err := appendAsSystem(tx, batchSubject, MoveBegun{Incident: i.ID, Into: into}); err != nil {
-			return err
-		}
+	if err := appendAsSystem(tx, batchSubject, MoveBegun{Incident: i.ID, Into: into}); err != nil {
+		return err
 	}
-	return appendAsSystem(tx, i.ID, Merged{Headline: i.Headline, Into: into})
+	if err := appendAsSystem(tx, i.ID, Merged{Headline: i.Headline, Into: into}); err != nil {
+		return err
+	}
+	if moreAlerts || len(ties) > pieceRows {
+		return nil
+	}
+	// A piece that takes fewer rows than it might is the last.
+	return appendAsSystem(tx, batchSubject, Moved{Incident: i.ID, Rows: pieceRows + 1})
 }
 
 // firstAlertsOf returns the keys of as many of an incident's alerts as fit in a piece, and whether it has more.

@@ -29,6 +29,11 @@ func firstPiece[T any](items []T, size func(T) int) []T {
 // readPieceOfAlerts returns the keys of the first alerts that meet a condition and fit in a piece, and whether
 // there are more. The condition must end in ORDER BY, and args must begin with the project.
 func readPieceOfAlerts(r store.Reader, condition string, args ...any) (keys []string, more bool, err error) {
+	return readFirstAlerts(r, pieceRows, condition, args...)
+}
+
+// readFirstAlerts is readPieceOfAlerts for at most limit alerts.
+func readFirstAlerts(r store.Reader, limit int, condition string, args ...any) (keys []string, more bool, err error) {
 	type sizedKey struct {
 		key  string
 		size int
@@ -38,11 +43,11 @@ func readPieceOfAlerts(r store.Reader, condition string, args ...any) (keys []st
 		return k, err
 	}
 	query := "SELECT key, octet_length(about) FROM alerts WHERE project = ? AND " + condition + " LIMIT ?"
-	found, err := store.All(r, scan, query, append(args, pieceRows+1)...)
+	found, err := store.All(r, scan, query, append(args, limit+1)...)
 	if err != nil {
 		return nil, false, err
 	}
-	for _, k := range firstPiece(found, func(k sizedKey) int { return k.size }) {
+	for _, k := range firstPiece(found[:min(len(found), limit)], func(k sizedKey) int { return k.size }) {
 		keys = append(keys, k.key)
 	}
 	return keys, len(keys) < len(found), nil

@@ -3,6 +3,7 @@ package incident
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/sluice-console/sluice/internal/trace"
 	"github.com/sluice-console/sluice/internal/words"
@@ -33,6 +34,8 @@ func (s *Service) registerReactions(schema *store.Schema) {
 	store.React(schema, s.onSettled)
 	store.React(schema, s.onBreakerOpened)
 	store.React(schema, s.onBreakerClosed)
+	store.React(schema, func(tx *store.Tx, e store.Event, _ Resolved) error { return s.assessEnd(tx, e) })
+	store.React(schema, func(tx *store.Tx, e store.Event, _ Recorded) error { return s.assessEnd(tx, e) })
 	s.registerFloods(schema)
 	registerTimelineReactions(schema)
 }
@@ -44,6 +47,7 @@ func ownAlert(name, summary string, severity Severity, origin trace.Origin, labe
 
 // ownNotice gathers work with no trace by its run.
 func ownNotice(name, summary string, severity Severity, origin trace.Origin, labels map[string]string) Notice {
+	origin = origin.WithoutPlaceholders()
 	about := About{
 		Name:    name,
 		Service: ownService,
@@ -202,6 +206,7 @@ func (s *Service) onBreakerOpened(tx *store.Tx, e store.Event, c gate.BreakerOpe
 	if err != nil {
 		return err
 	}
+	alert.Touches = slices.DeleteFunc(alert.Touches, trace.IsPlaceholder)
 	return s.raiseAlert(tx, alert, observationOf(e, c))
 }
 
@@ -215,5 +220,6 @@ func (s *Service) onBreakerClosed(tx *store.Tx, e store.Event, c gate.BreakerClo
 }
 
 func rootScope(origin trace.Origin) Scope {
+	origin = origin.WithoutPlaceholders()
 	return Scope{RootTraceID: cmp.Or(origin.RootTraceID, origin.TraceID)}
 }

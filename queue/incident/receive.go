@@ -50,6 +50,8 @@ type arrival struct {
 	scope Scope
 	// about is the notice's About as an alert's row would hold it. Without it the notice is never taken for a repeat.
 	about string
+	// traceInherited means that the notice named no trace, and took that of its request.
+	traceInherited bool
 }
 
 func (a arrival) size() int     { return len(a.about) }
@@ -61,9 +63,17 @@ func newArrival(n Notice, own bool) arrival {
 	}
 	n.Status = cmp.Or(n.Status, Firing)
 	n.Severity = cmp.Or(n.Severity, Warning)
-	n.Origin = n.Normalized("")
+	n.Origin = n.WithoutPlaceholders().Normalized("")
 	n.StartsAt = n.StartsAt.UTC().Truncate(time.Microsecond)
 	return arrival{Heard: Heard{Notice: n, ID: n.id(own), Own: own}, scope: n.scope()}
+}
+
+// newSentArrival is newArrival for a sender's alert, which may be a repeat.
+func newSentArrival(n Notice) (arrival, error) {
+	a := newArrival(n, false)
+	about, err := exactjson.Marshal(a.About)
+	a.about = string(about)
+	return a, err
 }
 
 // Receive records the valid alerts of a batch, and lists the others. A large batch takes several commits.
@@ -80,13 +90,13 @@ func (s *Service) Receive(ctx context.Context, actor policy.Actor, offers []Offe
 			receipt.Rejected = append(receipt.Rejected, Rejection{Index: index, Detail: err.Error()})
 			continue
 		}
-		offer.Origin = offer.Normalized(inherited)
-		a := newArrival(offer.Notice, false)
-		about, err := exactjson.Marshal(a.About)
+		stated := offer.WithoutPlaceholders()
+		offer.Origin = stated.Normalized(inherited)
+		a, err := newSentArrival(offer.Notice)
 		if err != nil {
 			return Receipt{}, err
 		}
-		a.about = string(about)
+		a.traceInherited = stated.TraceID == "" && inherited != ""
 		arrivals = append(arrivals, a)
 	}
 	receipt.Accepted = len(arrivals)
@@ -101,7 +111,7 @@ func inheritedTrace(requestTrace string, offers []Offer) string {
 	}
 	var roots []string
 	for _, offer := range offers {
-		if root := offer.Normalized("").RootTraceID; root != "" {
+		if root := offer.WithoutPlaceholders().Normalized("").RootTraceID; root != "" {
 			roots = append(roots, root)
 		}
 	}

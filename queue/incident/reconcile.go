@@ -1,13 +1,14 @@
 package incident
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/sluice-console/sluice/store"
 )
 
 // reconcileTargets reconciles the incidents that a batch has added to. It reads in full only those whose
-// level has changed, so a storm of like alerts costs little.
+// level or title may have changed, so a storm of like alerts costs little.
 func (s *Service) reconcileTargets(tx *store.Tx, targets []*target) error {
 	targets = slices.DeleteFunc(targets, func(t *target) bool { return !t.mayChangeLevel })
 	keys := make([]string, len(targets))
@@ -20,7 +21,7 @@ func (s *Service) reconcileTargets(tx *store.Tx, targets []*target) error {
 	}
 	for i, t := range targets {
 		tally := tallies[keys[i]]
-		if !t.isNew && tally.Level() == t.level {
+		if !t.isNew && tally.Level() == t.level && len(t.recovered) == 0 && t.outage == nil {
 			continue
 		}
 		if err := s.reconcileTarget(tx, t, tally); err != nil {
@@ -30,20 +31,31 @@ func (s *Service) reconcileTargets(tx *store.Tx, targets []*target) error {
 	return nil
 }
 
+// cause is what a batch has done to an incident, beyond its counts.
+type cause struct {
+	title     string   // of the alert that has made the incident worse, or begun an outage in it
+	recovered []string // the titles of the alerts that were resolved
+	outage    bool     // An episode has begun while the incident was dormant.
+}
+
 func (s *Service) reconcileTarget(tx *store.Tx, t *target, tally Tally) error {
+	c := cause{recovered: t.recovered}
 	if t.isNew {
-		i := Incident{ID: t.id, Project: tx.Stream(), Headline: Headline{Scope: t.scope}}
-		return s.reconcile(tx, i, tally, t.worst.title())
+		c.title = t.worst.title()
+		return s.reconcile(tx, Incident{ID: t.id, Project: tx.Stream(), Headline: Headline{Scope: t.scope}}, tally, c)
 	}
 	i, err := Find(tx, tx.Stream(), t.id)
 	if err != nil {
 		return err
 	}
-	title := ""
-	if level := tally.Level(); level.Rank() > t.level.Rank() && level == t.worst.level() {
-		title = t.worst.title()
+	switch level := tally.Level(); {
+	case t.outage != nil && tally.Firing() > tally.Silent:
+		c.outage = true
+		c.title = t.outage.title()
+	case level.Rank() > t.level.Rank() && level == t.worst.level():
+		c.title = t.worst.title()
 	}
-	return s.reconcile(tx, i, tally, title)
+	return s.reconcile(tx, i, tally, c)
 }
 
 func (s *Service) reconcileByID(tx *store.Tx, id string) error {
@@ -51,11 +63,11 @@ func (s *Service) reconcileByID(tx *store.Tx, id string) error {
 	if err != nil {
 		return err
 	}
-	return s.reconcile(tx, i.Incident, i.Tally, "")
+	return s.reconcile(tx, i.Incident, i.Tally, cause{})
 }
 
-// reconcile opens, regrades, resolves or reopens an incident, as its alerts and outcomes now demand.
-func (s *Service) reconcile(tx *store.Tx, i Incident, tally Tally, title string) error {
+// reconcile opens, regrades, renames, resolves or reopens an incident, as its alerts and outcomes now demand.
+func (s *Service) reconcile(tx *store.Tx, i Incident, tally Tally, c cause) error {
 	timings, err := s.timings(tx, tx.Stream())
 	if err != nil {
 		return err
@@ -66,12 +78,56 @@ func (s *Service) reconcile(tx *store.Tx, i Incident, tally Tally, title string)
 			return err
 		}
 	}
-	now := situation{tally: tally, title: title, timings: timings, now: tx.Now()}
-	if i.Unresolved() && tally.Firing() == 0 {
+	now := situation{tally: tally, title: c.title, timings: timings, now: tx.Now()}
+	switch {
+	case c.outage:
+		relapsed, call := i.relapse(now)
+		if err := appendAsSystem(tx, i.ID, relapsed); err != nil {
+			return err
+		}
+		return appendAsSystem(tx, i.ID, call)
+	case tally.Firing() > 0:
+		now.title, err = titleOfWhatFires(tx, i, tally, c)
+	case i.Unresolved():
 		now.unknown, err = hasUnknown(tx, i)
 		if err != nil {
 			return err
 		}
+		now.worst, err = headlineOfEpisode(tx, i)
+	}
+	if err != nil {
+		return err
 	}
 	return appendAsSystem(tx, i.ID, i.nextEvent(now))
+}
+
+// titleOfWhatFires gives an incident the title of one of its worst unresolved alerts. It keeps the title that the
+// incident has, or that the batch offers, unless that is of no such alert. It reads only a few of them, so among many
+// it keeps the title until a resolve names it or the level changes.
+func titleOfWhatFires(r store.Reader, i Incident, tally Tally, c cause) (string, error) {
+	const mostRead = 16
+	if i.State == "" && len(c.recovered) == 0 {
+		return c.title, nil
+	}
+	prefix := keyOf(i.ID, "")
+	const condition = isUnresolved + " AND generation = ? AND severity = ? AND " + keyInRange + " ORDER BY key"
+	keys, more, err := readFirstAlerts(r, mostRead, condition,
+		i.Project, tally.generation, tally.Level(), prefix, store.PrefixEnd(prefix))
+	if err != nil {
+		return "", err
+	}
+	title := cmp.Or(c.title, i.Title)
+	isOfLevel := c.title != "" || tally.Level() == i.level()
+	if len(keys) == 0 || (more && isOfLevel && !slices.Contains(c.recovered, title)) {
+		return title, nil
+	}
+	alerts := map[string]Alert{}
+	if err := eachIn(r, into(alerts, scanAlert), selectAlerts+"key IN", i.Project, keys); err != nil {
+		return "", err
+	}
+	if slices.ContainsFunc(keys, func(key string) bool { return alerts[key].title() == title }) {
+		return title, nil
+	}
+	heard := slices.IndexFunc(keys, func(key string) bool { return alerts[key].Status == Firing })
+	return alerts[keys[max(heard, 0)]].title(), nil
 }

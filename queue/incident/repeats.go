@@ -3,7 +3,6 @@ package incident
 import (
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/sluice-console/sluice/internal/words"
 	"github.com/sluice-console/sluice/store"
@@ -51,16 +50,18 @@ type storedAlert struct {
 
 // isRepeatedBy reports whether a notice would only be counted. Whatever else a notice may change, and whatever
 // a reader of the log has not yet been told, must be recorded in full.
-func (a storedAlert) isRepeatedBy(notice arrival, now time.Time) bool {
+func (a storedAlert) isRepeatedBy(notice arrival, at moment) bool {
 	switch {
 	case !a.exists() || a.about != notice.about:
+		return false
+	case a.isSplit() || a.firesAgain(notice.Heard, at) || (a.group == "" && notice.groupToKeep() != ""):
 		return false
 	case !notice.StartsAt.IsZero() && notice.StartsAt.UnixMicro() != a.episode:
 		return false
 	case notice.Status == Firing && notice.Severity != a.Severity:
 		return false
 	}
-	next := a.hear(notice.Heard, now)
+	next := a.hear(notice.Heard, at.now)
 	sameEpisode := next.episode == a.episode && next.dated == a.dated && next.Since.Equal(a.Since)
 	return sameEpisode && next.Status == a.Status && next.Severity == a.Severity && next.closed == a.closed
 }
@@ -111,6 +112,7 @@ func applyRepeated(w store.Writer, e store.Event, repeated Repeated) error {
 // countOccurrences updates alerts in place, so that their labels are neither read nor written.
 func countOccurrences(w store.Writer, e store.Event, occurrences map[string]int) error {
 	const update = `UPDATE alerts SET occurrences = occurrences + ?,
+		ended_at = CASE WHEN status = 'resolved' AND ended_at = 0 THEN heard_at ELSE ended_at END,
 		heard_at = CASE WHEN heard_at > ? THEN heard_at ELSE ? END WHERE project = ? AND key IN (`
 	byCount := map[int][]any{}
 	for key, count := range occurrences {

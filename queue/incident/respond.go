@@ -79,8 +79,8 @@ func (s *Service) Resolve(ctx context.Context, actor policy.Actor, id, note stri
 		if err := closeAlerts(tx, i); err != nil {
 			return nil, err
 		}
-		i.Severity = i.Tally.Peak
-		return Resolved{Headline: i.Headline, Note: note}, nil
+		worst, err := headlineOfEpisode(tx, i.Incident)
+		return Resolved{Headline: worst, Note: note}, err
 	})
 }
 

@@ -11,8 +11,9 @@ import (
 // situation is what the rules need to know beside the incident itself.
 type situation struct {
 	tally   Tally
-	title   string // of the worst alert that is firing, if it is to replace the incident's
-	unknown bool   // whether one of the incident's actions has an unknown outcome
+	title   string   // of the worst alert that is firing, if it is to replace the incident's
+	worst   Headline // of its episode at its worst, if nothing fires any more
+	unknown bool     // whether one of the incident's actions has an unknown outcome
 	timings policy.Incidents
 	now     time.Time
 }
@@ -21,17 +22,19 @@ type situation struct {
 // An incident that is not yet recorded has no state.
 func (i Incident) nextEvent(s situation) store.Payload {
 	level := s.tally.Level()
-	headline := Headline{Title: cmp.Or(s.title, i.Title), Severity: cmp.Or(level, s.tally.Peak), Scope: i.Scope}
-	muted := i.IsSnoozed(s.now) && level.Rank() <= i.Snooze.Severity.Rank()
+	headline := i.headlineIn(s)
+	muted := i.isMuted(s)
 	switch {
 	case i.State == "" && level == "":
 		return Recorded{headline}
 	case i.State == "":
 		return raise(headline, Opened, s.timings, s.now)
+	case level != "" && level == i.level() && headline.Title != i.Title:
+		return Retitled{headline}
 	case level == i.level(), level == "" && (s.unknown || i.Held):
 		return nil
 	case level == "":
-		return Resolved{Headline: headline, Automatic: true}
+		return Resolved{Headline: s.worst, Automatic: true}
 	case !i.Unresolved() && muted:
 		return ReopenedQuietly{headline}
 	case !i.Unresolved():
@@ -41,6 +44,24 @@ func (i Incident) nextEvent(s situation) store.Payload {
 	default:
 		return Regraded{headline}
 	}
+}
+
+// relapse returns the events for a new outage in a dormant incident. The call is nil while a snooze holds it back.
+func (i Incident) relapse(s situation) (relapsed Relapsed, call store.Payload) {
+	relapsed = Relapsed{Headline: i.headlineIn(s), Snoozed: i.isMuted(s)}
+	if relapsed.Snoozed {
+		return relapsed, nil
+	}
+	return relapsed, raise(relapsed.Headline, Reopened, s.timings, s.now)
+}
+
+func (i Incident) headlineIn(s situation) Headline {
+	return Headline{Title: cmp.Or(s.title, i.Title), Severity: cmp.Or(s.tally.Level(), s.tally.Peak), Scope: i.Scope}
+}
+
+// isMuted reports whether the incident is snoozed, and no worse than it was then.
+func (i Incident) isMuted(s situation) bool {
+	return i.IsSnoozed(s.now) && s.tally.Level().Rank() <= i.Snooze.Severity.Rank()
 }
 
 func raise(headline Headline, why Why, timings policy.Incidents, now time.Time) Raised {

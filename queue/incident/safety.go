@@ -21,16 +21,17 @@ const (
 )
 
 // SafeState is a verdict on an incident's work, with the reasons for it, gravest first.
+// The event Assessed holds one, so its JSON must not change.
 type SafeState struct {
-	State   Safety
-	Summary string
-	Reasons []Reason
+	State   Safety   `json:"state"`
+	Summary string   `json:"summary"`
+	Reasons []Reason `json:"reasons"`
 }
 
 // Reason is one fact behind a safe state.
 type Reason struct {
-	Text       string
-	Reassuring bool
+	Text       string `json:"text"`
+	Reassuring bool   `json:"reassuring,omitempty"`
 }
 
 func worry(format string, args ...any) Reason { return Reason{Text: fmt.Sprintf(format, args...)} }

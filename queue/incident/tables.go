@@ -13,11 +13,13 @@ const saveIncident = `INSERT INTO incidents VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?
 
 func registerTables(schema *store.Schema) {
 	schema.Tables("incidents", "alerts", "alert_tallies", "incident_ties", "incident_moves", "incident_rechecks")
-	schema.Tables("trace_roots", "trace_links", "trace_groups")
+	schema.Tables("trace_roots", "trace_links", "trace_groups", "alert_traces", "incident_episodes")
 	projectChange[Raised](schema)
 	projectChange[Recorded](schema)
 	projectChange[ReopenedQuietly](schema)
 	projectChange[Regraded](schema)
+	projectChange[Retitled](schema)
+	projectChange[Relapsed](schema)
 	projectChange[Acknowledged](schema)
 	projectChange[Resolved](schema)
 	projectChange[Merged](schema)
@@ -27,6 +29,9 @@ func registerTables(schema *store.Schema) {
 	store.Declare[Noted](schema)
 	store.Project(schema, applyObserved)
 	store.Project(schema, applyReceived)
+	store.Project(schema, applyReceivedAgain)
+	store.Project(schema, applyTruncated)
+	store.Project(schema, applyAssessed)
 	store.Project(schema, applySilence)
 	store.Project(schema, endAlerts)
 	store.Project(schema, applyRepeated)
@@ -54,6 +59,9 @@ func projectChange[T change](schema *store.Schema) {
 		err = w.Exec(saveIncident, i.Project, i.ID, i.key(), i.State, i.level(), i.position(),
 			i.Assignee, i.MergedInto, i.dueAt(), store.JSON(i))
 		if err != nil {
+			return err
+		}
+		if err := updateEpisode(w, e, c, before, i); err != nil {
 			return err
 		}
 		if err := updateSearch(w, e, before, i); err != nil {
@@ -106,6 +114,7 @@ func findByScope(r store.Reader, project string, scope Scope) (Incident, bool, e
 // incidentRef is the little of an incident that a batch of alerts needs. It is far cheaper to read than the record.
 type incidentRef struct {
 	id    string
+	state State
 	level Severity
 }
 
@@ -113,9 +122,9 @@ type incidentRef struct {
 func readIncidentRefs(r store.Reader, project string, scopes []string) (map[string]incidentRef, error) {
 	found := make(map[string]incidentRef, len(scopes))
 	scan := func(row store.Row) (scope string, ref incidentRef, err error) {
-		err = row.Scan(&scope, &ref.id, (*string)(&ref.level))
+		err = row.Scan(&scope, &ref.id, (*string)(&ref.state), (*string)(&ref.level))
 		return scope, ref, err
 	}
-	const query = "SELECT scope, id, level FROM incidents WHERE project = ? AND state <> 'merged' AND scope IN"
+	const query = "SELECT scope, id, state, level FROM incidents WHERE project = ? AND state <> 'merged' AND scope IN"
 	return found, eachIn(r, into(found, scan), query, project, scopes)
 }

@@ -18,7 +18,8 @@ type Tally struct {
 
 	unresolved [3]int64 // by severity, mildest first
 	pulse      pulse
-	generation int64 // See generations.go.
+	generation int64     // See generations.go.
+	closedAt   time.Time // when the generation began; only an incident's whole tally has it
 }
 
 // pulse is the occurrences in each minute. The last is the minute of its tally's HeardAt.

@@ -40,7 +40,7 @@ func (a *API) sendAlerts(c *call, _ none, body rawBody) (incident.Receipt, error
 }
 
 func (a *API) sendAlertWebhook(c *call, _ none, body rawBody) (incident.Receipt, error) {
-	offers, err := intake.ParseWebhook(body, a.q.Store.Now())
+	offers, group, err := intake.ParseWebhookWithGroup(body, a.q.Store.Now())
 	if err != nil {
 		return incident.Receipt{}, err
 	}
@@ -56,5 +56,5 @@ func (a *API) sendAlertWebhook(c *call, _ none, body rawBody) (incident.Receipt,
 			"project", c.actor.Project, "token", c.actor.Name,
 			"count", len(receipt.Rejected), "first", receipt.Rejected[0].Detail)
 	}
-	return receipt, nil
+	return receipt, a.q.Incidents.ReceiveGroupStatus(c.ctx, c.actor, group)
 }

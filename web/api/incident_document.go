@@ -18,13 +18,14 @@ type incidentDocument struct {
 	Group          string               `json:"group,omitempty"`
 	RootTraceIDs   []string             `json:"root_trace_ids,omitempty" doc:"The roots that a vendor's incident touches, up to 1,000."`
 	State          incident.State       `json:"state" enum:"open,acknowledged,resolved"`
-	Severity       incident.Severity    `json:"severity" enum:"info,warning,critical" doc:"The worst that is firing; once resolved, the worst that there was."`
+	Severity       incident.Severity    `json:"severity" enum:"info,warning,critical" doc:"The worst that is firing; once resolved, the worst of its latest episode."`
+	Episode        int64                `json:"episode" doc:"The number of its latest episode."`
 	AlertCount     int64                `json:"alert_count" doc:"Distinct alerts."`
 	FiringCount    int64                `json:"firing_count" doc:"Those that have not resolved, silent ones included."`
 	SilentCount    int64                `json:"silent_count"`
 	Occurrences    int64                `json:"occurrences" doc:"How often its alerts were reported as firing."`
 	Impact         incidentImpact       `json:"impact"`
-	SafeState      incidentSafeState    `json:"safe_state"`
+	SafeState      incidentSafeState    `json:"safe_state" doc:"Once the incident has resolved, as it was then."`
 	NextActions    []incidentNextAction `json:"next_actions"`
 	Assignee       string               `json:"assignee,omitempty"`
 	OpenedAt       time.Time            `json:"opened_at"`
@@ -77,7 +78,8 @@ func (a *API) incidentDocument(d incident.Detail) incidentDocument {
 		SilentCount:    d.Tally.Silent,
 		Occurrences:    d.Tally.Occurrences,
 		Impact:         incidentImpactOf(d),
-		SafeState:      incidentSafeState{State: d.SafeState.State, Summary: d.SafeState.Summary},
+		SafeState:      incidentSafeStateOf(d.SafeState),
+		Episode:        d.Episode.Number,
 		NextActions:    []incidentNextAction{},
 		Assignee:       d.Assignee,
 		OpenedAt:       d.OpenedAt,
@@ -90,15 +92,20 @@ func (a *API) incidentDocument(d incident.Detail) incidentDocument {
 	if d.IsSnoozed(a.q.Store.Now()) {
 		doc.SnoozedUntil = d.Snooze.Until
 	}
-	for _, reason := range d.SafeState.Reasons {
-		doc.SafeState.Reasons = append(doc.SafeState.Reasons, reason.Text)
-	}
 	for _, next := range d.Next {
 		doc.NextActions = append(doc.NextActions, incidentNextAction{
 			Type:  next.Move,
 			Label: next.Label,
 			URL:   a.nextActionURL(next, d.Project),
 		})
+	}
+	return doc
+}
+
+func incidentSafeStateOf(s incident.SafeState) incidentSafeState {
+	doc := incidentSafeState{State: s.State, Summary: s.Summary}
+	for _, reason := range s.Reasons {
+		doc.Reasons = append(doc.Reasons, reason.Text)
 	}
 	return doc
 }

@@ -36,6 +36,13 @@ func (a *API) routeIncidents() {
 		summary: "List an incident's alerts",
 	}, a.listIncidentAlerts)
 	route(a, op{
+		route:   "GET /incidents/{id}/episodes",
+		id:      "list-incident-episodes",
+		tag:     tag,
+		summary: "List an incident's episodes, newest first",
+		detail:  "Each is one outage, from the incident's opening or reopening to its end.",
+	}, a.listIncidentEpisodes)
+	route(a, op{
 		route:   "GET /incidents/{id}/timeline",
 		id:      "get-incident-timeline",
 		tag:     tag,

@@ -66,7 +66,9 @@ func parseMeasured(body []byte, encoding Encoding) (export Export, err error) {
 	}
 	for i := range export.Spans {
 		span := &export.Spans[i]
-		span.StartedBy = cmp.Or(span.StartedBy, linked[span.TraceID])
+		if trace.IsPlaceholder(span.StartedBy) {
+			span.StartedBy = linked[span.TraceID]
+		}
 	}
 	return export, nil
 }

@@ -27,7 +27,7 @@ import (
 )
 
 const alertmanagerConfig = `
-route: {receiver: sluice, group_by: [alertname], group_wait: 0s, group_interval: 100ms}
+route: {receiver: sluice, group_by: [alertname], group_wait: 0s, group_interval: 100ms, repeat_interval: 1s}
 receivers:
   - name: sluice
     webhook_configs:
@@ -35,8 +35,8 @@ receivers:
         http_config: {authorization: {credentials: %q}}
 `
 
-// startAlertmanager runs the real one on loopback, with clustering off, until the test ends.
-func startAlertmanager(t *testing.T, f fixture) *webtest.Caller {
+// startAlertmanager runs the real one on loopback, with clustering off, until the test ends. It returns its address.
+func startAlertmanager(t *testing.T, f fixture) string {
 	t.Helper()
 	testenv.Slow(t, "it runs Alertmanager")
 	program := testenv.Program(t, "prometheus-alertmanager", "alertmanager")
@@ -57,12 +57,12 @@ func startAlertmanager(t *testing.T, f fixture) *webtest.Caller {
 		conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", address)
 		return err == nil && conn.Close() == nil
 	})
-	return webtest.NewCaller(t, "http://"+address, "")
+	return address
 }
 
 func TestARealAlertmanagerFiresAndResolves(t *testing.T) {
 	eachFixture(t, func(t *testing.T, f fixture) {
-		alertmanager := startAlertmanager(t, f)
+		alertmanager := webtest.NewCaller(t, "http://"+startAlertmanager(t, f), "")
 		began := time.Now().Add(-time.Minute)
 		report := func(host string, until time.Time) {
 			alertmanager.Post("/api/v2/alerts", []map[string]any{{

@@ -193,6 +193,15 @@ func TestTheClientFollowsAnIncidentThroughItsLife(t *testing.T) {
 		if len(held) != 1 || held[0].Status != client.AlertResolved || held[0].TraceID != "shot" {
 			t.Errorf("got %+v", held)
 		}
+		var episodes []string
+		for e, err := range dana.IncidentEpisodes(ctx, id) {
+			f.OK(err)
+			episodes = append(episodes, e.Title, e.ResolvedBy, e.SafeState.State, e.Notes[0].Text)
+		}
+		const want = "Slow, dana, unknown, not yet, Slow, sluice, unknown, the disk is full"
+		if got := strings.Join(episodes, ", "); got != want {
+			t.Errorf("the episodes are %s", got)
+		}
 		f.WithToken(f.operator).Get("/api/v1/incidents/"+id+"/export").Want(http.StatusOK, "# Slow", "the disk is full")
 		f.WithToken(f.operator).Get("/api/v1/incidents/"+id+"/timeline").Want(http.StatusOK, "dana acknowledged")
 	})

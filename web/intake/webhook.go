@@ -20,6 +20,9 @@ type webhook struct {
 	status      string
 	groupKey    string
 	groupLabels map[string]string
+
+	truncatedAlerts int
+	reason          string // why it was sent; only a newer Alertmanager says
 }
 
 type webhookAlert struct {
@@ -32,8 +35,16 @@ type webhookAlert struct {
 
 // ParseWebhook reads a message from Alertmanager or Grafana, and ignores the fields that it does not know.
 func ParseWebhook(body []byte, now time.Time) ([]incident.Offer, error) {
+	offers, _, err := ParseWebhookWithGroup(body, now)
+	return offers, err
+}
+
+// ParseWebhookWithGroup is ParseWebhook, and also gives what the message says about its whole group.
+func ParseWebhookWithGroup(body []byte, now time.Time) ([]incident.Offer, incident.GroupStatus, error) {
 	var message webhook
 	fields := map[string]any{"status": &message.status, "groupKey": &message.groupKey, "groupLabels": &message.groupLabels}
+	fields["truncatedAlerts"] = &message.truncatedAlerts
+	fields["notification_reason"] = &message.reason
 	items, err := splitAlerts(body, func(name string, decoder *json.Decoder) error {
 		var value json.RawMessage
 		if err := decoder.Decode(&value); err != nil {
@@ -50,7 +61,7 @@ func ParseWebhook(body []byte, now time.Time) ([]incident.Offer, error) {
 		return nil
 	})
 	if err != nil {
-		return nil, err
+		return nil, incident.GroupStatus{}, err
 	}
 	offers := make([]incident.Offer, len(items))
 	group := message.group()
@@ -58,7 +69,7 @@ func ParseWebhook(body []byte, now time.Time) ([]incident.Offer, error) {
 		offers[i].Notice, offers[i].Fault = message.notice(item, now)
 		offers[i].Group = group
 	}
-	return offers, nil
+	return offers, message.groupStatus(items, offers), nil
 }
 
 func (w webhook) group() string {
