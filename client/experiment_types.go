@@ -72,9 +72,21 @@ type Report struct {
 	Decision       *Act      `json:"decision,omitempty"`
 	SignedBy       string    `json:"signed_by,omitempty"`
 	RanAt          time.Time `json:"ran_at"`
-	// Points and Findings come only from Client.Report and Client.Judge.
+
+	PassedByJudgement int               `json:"passed_by_judgement"` // points that pass on a person's word
+	Withdrawn         bool              `json:"withdrawn"`           // it counts for no finding or release
+	Withdrawal        *ReportWithdrawal `json:"withdrawal,omitempty"`
+
+	// Points and Findings do not come from Client.SendReport or Client.Reports.
 	Points   []ReportPoint       `json:"points,omitempty"`
 	Findings []ExperimentFinding `json:"findings,omitempty"`
+}
+
+// ReportWithdrawal is one person's request to withdraw a report, and a second person's agreement.
+type ReportWithdrawal struct {
+	ReviewID string `json:"review_id"`
+	Asked    Act    `json:"asked"` // its note is the reason
+	Agreed   *Act   `json:"agreed,omitempty"`
 }
 
 // ReportPoint is the smallest thing in a report that has a verdict.
@@ -98,14 +110,18 @@ type ExperimentFinding struct {
 	ReportID string        `json:"report_id"`
 	Risk     *AcceptedRisk `json:"risk,omitempty"`
 	FixedBy  string        `json:"fixed_by,omitempty"` // a report
+
+	Headline  string `json:"headline"`            // what went wrong; Title says what should have been true
+	Retracted string `json:"retracted,omitempty"` // judgement_corrected or report_withdrawn, if no run fixed it
 }
 
-// AcceptedRisk is a decision to live with a finding for a time. Sluice fills in AcceptedBy.
+// AcceptedRisk is a decision to live with a finding for a time. Sluice fills in AcceptedBy and OwnerLeft.
 type AcceptedRisk struct {
 	Owner      string    `json:"owner"`
 	Reason     string    `json:"reason"`
 	ExpiresAt  time.Time `json:"expires_at"`
 	AcceptedBy string    `json:"accepted_by,omitempty"`
+	OwnerLeft  bool      `json:"owner_left,omitempty"` // which has ended it
 }
 
 // ReleaseCheck says whether a release may ship.
@@ -125,6 +141,8 @@ type RequiredPlan struct {
 	Result   string   `json:"result"` // qualified, accepted_risk, missing, failed or not_qualified
 	ReportID string   `json:"report_id,omitempty"`
 	Reasons  []string `json:"reasons"`
+
+	PassedByJudgement int `json:"passed_by_judgement"` // points of the report that pass on a person's word
 }
 
 // SigningKey is the public half of a key whose reports the project trusts, unless it is revoked.

@@ -65,6 +65,17 @@ func (c *Client) Judge(ctx context.Context, reportID string, j Judgement) (Repor
 	return post[Report](ctx, c, "/reports/"+url.PathEscape(reportID)+"/judgements", j)
 }
 
+// AskForSignOffAgain puts a report whose sign-off was refused back in the queue. It takes a personal token.
+func (c *Client) AskForSignOffAgain(ctx context.Context, reportID, reason string) (Report, error) {
+	return post[Report](ctx, c, "/reports/"+url.PathEscape(reportID)+"/ask-again", map[string]string{"reason": reason})
+}
+
+// AskToWithdrawReport asks to withdraw a report that nobody has signed. It takes a personal token.
+// The report counts until a second person approves its Withdrawal.ReviewID.
+func (c *Client) AskToWithdrawReport(ctx context.Context, reportID, reason string) (Report, error) {
+	return post[Report](ctx, c, "/reports/"+url.PathEscape(reportID)+"/withdraw", map[string]string{"reason": reason})
+}
+
 // ExperimentFindingFilter picks findings. The zero value is those that are open.
 type ExperimentFindingFilter struct {
 	State  string // open, accepted, fixed or all
@@ -81,6 +92,7 @@ func (c *Client) ExperimentFindings(
 // AcceptRisk keeps a finding from holding releases back until the risk expires. It takes a personal token.
 func (c *Client) AcceptRisk(ctx context.Context, findingID string, risk AcceptedRisk) (ExperimentFinding, error) {
 	risk.AcceptedBy = ""
+	risk.OwnerLeft = false
 	return post[ExperimentFinding](ctx, c, "/findings/"+url.PathEscape(findingID)+"/accept", risk)
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/sluice-console/sluice/queue/report/plan"
 	"github.com/sluice-console/sluice/queue/report/reporttest"
 	"github.com/sluice-console/sluice/queue/review"
+	"github.com/sluice-console/sluice/store"
 )
 
 // experiments takes one plan through approval, signed reports, a finding, a person's judgement and sign-off.
@@ -69,4 +70,40 @@ func (f storyFixture) experiments() {
 	signedOff := send(asNextRun(reporttest.Passing(approved)))
 	f.Decide(f.omar, signedOff.ReviewID, review.Approve)
 	f.do(f.Experiments.RevokeKey(f.ctx, f.dana, "ci", "rotated"))
+
+	f.do(f.Experiments.AskAgain(f.ctx, f.dana, rejected.ID, "The logs are back"))
+	f.withdrawnReport(asNextRun(reporttest.DuplicateCharge(approved)))
+	f.orphanedRisk(finding.ID)
+	f.reassessedReport(signedOff)
+}
+
+// withdrawnReport is kept once, then withdrawn, and then reinstated by a signature.
+func (f storyFixture) withdrawnReport(r *report.Report) {
+	sent, _, err := f.Experiments.SendReport(f.ctx, f.dana, r.JSON(), "")
+	f.OK(err)
+	for _, choice := range []string{review.Reject, review.Approve} {
+		f.do(f.Experiments.AskToWithdraw(f.ctx, f.dana, sent.ID, "It is of another shop"))
+		f.Decide(f.omar, must(f.Experiments.Report(f.ctx, f.dana, sent.ID)).Withdrawal.ReviewID, choice)
+	}
+	key := dsse.GenerateKey()
+	f.do(f.Experiments.RegisterKey(f.ctx, f.dana, experiment.NewKey{Name: "next", PublicKey: key.Public().String()}))
+	f.do(f.Experiments.SendReport(f.ctx, f.dana, r.Sign(key).JSON(), ""))
+}
+
+func (f storyFixture) orphanedRisk(findingID string) {
+	f.Person("risk-owner", policy.Viewer)
+	f.do(f.Experiments.AcceptRisk(f.ctx, f.dana, findingID, experiment.Acceptance{
+		Owner:     "risk-owner",
+		Reason:    "refunds catch it",
+		ExpiresAt: f.Clock.Now().Add(time.Hour),
+	}))
+	f.do(f.Accounts.RemoveMember(f.ctx, f.Local(), "risk-owner"))
+	f.Advance(0)
+}
+
+// reassessedReport appends the event itself, since only data from an earlier version leads to one.
+func (f storyFixture) reassessedReport(s experiment.Standing) {
+	f.OK(f.Store.Do(f.ctx, store.Command{Stream: f.Project, Actor: store.SystemActor, Run: func(tx *store.Tx) error {
+		return tx.Append(s.ID, experiment.Reassessed{Outcome: s.Outcome})
+	}}))
 }

@@ -55,6 +55,16 @@ func verdictBadge(verdict report.Verdict) Badge {
 	return Badge{words.Capitalized(verdict), tones[verdict]}
 }
 
+func reportBadge(r experiment.Report) Badge {
+	return pick(r.IsWithdrawn(), Badge{"Withdrawn", Neutral}, verdictBadge(r.Verdict))
+}
+
+// byJudgement is empty if the evidence alone gave every pass.
+func byJudgement(r experiment.Report) string {
+	judged := r.PassedByJudgement()
+	return pick(judged == 0, "", words.Count(judged, "point")+" passed by judgement")
+}
+
 func activationBadge(activation report.Activation) Badge {
 	return map[report.Activation]Badge{
 		report.ActivationProven: {"Proven", Green}, report.ActivationReported: {"Only reported", Amber},
@@ -67,12 +77,15 @@ func revisionBadge(state experiment.PlanState) Badge {
 	return Badge{words.Capitalized(state), tones[state]}
 }
 
-func findingStateBadge(state experiment.FindingState) Badge {
+func findingBadge(f experiment.Finding) Badge {
+	if f.Retracted != "" {
+		return Badge{"Closed", Neutral}
+	}
 	return map[experiment.FindingState]Badge{
 		experiment.Open:     {"Open", Red},
 		experiment.Accepted: {"Accepted risk", Amber},
 		experiment.Fixed:    {"Fixed", Green},
-	}[state]
+	}[f.State]
 }
 
 func releaseBadge(release experiment.Release) Badge {
@@ -91,6 +104,9 @@ func requiredPlanBadge(e experiment.Evidence) Badge {
 
 // reportLacks names in a few words what keeps a report from qualifying.
 func reportLacks(s experiment.Standing) string {
+	if s.IsWithdrawn() {
+		return "withdrawn"
+	}
 	words := map[string]string{
 		"passes":        "no pass",
 		"runtime":       "not runtime",

@@ -156,7 +156,7 @@ func (t faultTimeline) width(span faultSpan) string {
 
 func pointReasons(points []report.Point) (reasons []string) {
 	for _, p := range points {
-		reasons = append(reasons, fmt.Sprintf("%s: %s, %s", p.Title, p.Verdict, strings.Join(p.Reasons, "; ")))
+		reasons = append(reasons, fmt.Sprintf("%s: %s, %s", p.Headline(), p.Verdict, strings.Join(p.Reasons, "; ")))
 	}
 	return reasons
 }

@@ -152,7 +152,7 @@ func budgetResult(ctx context.Context, b budget.Summary) result {
 
 func reportResult(_ context.Context, r experiment.Report) result {
 	return result{
-		badge:  verdictBadge(r.Verdict),
+		badge:  reportBadge(r),
 		title:  r.Title,
 		href:   experiment.ReportPath(r.ID),
 		detail: dotted("plan "+r.Plan.ID, pick(r.Release == "", "", "release "+r.Release)),

@@ -8,6 +8,7 @@ import (
 	"github.com/sluice-console/sluice/queue/report/dsse"
 	"github.com/sluice-console/sluice/queue/report/plan"
 	"github.com/sluice-console/sluice/queue/report/reporttest"
+	"github.com/sluice-console/sluice/queue/review"
 )
 
 const (
@@ -30,6 +31,15 @@ func (f *fixture) failedReport() experiment.Detail {
 
 func onReport(prefix, verb string, body any) func(*fixture) (string, any) {
 	return func(f *fixture) (string, any) { return prefix + "/reports/" + f.failedReport().ID + verb, body }
+}
+
+// onRefusedReport is onReport for one whose sign-off was refused.
+func onRefusedReport(prefix, verb string, body any) func(*fixture) (string, any) {
+	return func(f *fixture) (string, any) {
+		refused := f.failedReport()
+		f.Decide(f.owner, refused.ReviewID, review.Reject)
+		return prefix + "/reports/" + refused.ID + verb, body
+	}
 }
 
 func onExperimentFinding(prefix, verb string, body func(expiry time.Time) any) func(*fixture) (string, any) {
@@ -78,6 +88,9 @@ var experimentAccess = []accessRule{
 	{"GET /api/v1/reports/:id/file", experimentReaders, onReport("/api/v1", "/file", nil)},
 	{"POST /api/v1/reports/:id/judgements", experimentReviewers,
 		onReport("/api/v1", "/judgements", `{"point": "expected/cause", "verdict": "pass", "reason": "r"}`)},
+	{"POST /api/v1/reports/:id/ask-again", experimentReviewers,
+		onRefusedReport("/api/v1", "/ask-again", `{"reason": "r"}`)},
+	{"POST /api/v1/reports/:id/withdraw", experimentReviewers, onReport("/api/v1", "/withdraw", `{"reason": "r"}`)},
 	{"GET /api/v1/findings", experimentReaders, nil},
 	{"GET /api/v1/findings/:id", experimentReaders, onExperimentFinding("/api/v1", "", nil)},
 	{"POST /api/v1/findings/:id/accept", experimentReviewers,
@@ -106,6 +119,10 @@ var experimentAccess = []accessRule{
 		"verdict": {"pass"},
 		"reason":  {"r"},
 	})},
+	{"POST /experiments/reports/:id/ask-again", experimentReviewers,
+		onRefusedReport("/experiments", "/ask-again", url.Values{"reason": {"r"}})},
+	{"POST /experiments/reports/:id/withdraw", experimentReviewers,
+		onReport("/experiments", "/withdraw", url.Values{"reason": {"r"}})},
 	{"GET /experiments/findings", people, nil},
 	{"GET /experiments/findings/:id", people, onExperimentFinding("/experiments", "", nil)},
 	{"POST /experiments/findings/:id/accept", experimentReviewers,

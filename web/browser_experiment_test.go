@@ -81,7 +81,7 @@ func TestAReleaseIsQualifiedInTheBrowser(t *testing.T) {
 		inspect("finding")
 
 		b.Open("/experiments/findings")
-		b.Follow("No side effect happened twice")
+		b.Follow("A side effect happened twice")
 		later := reporttest.Passing(p)
 		later.ID = "run-3"
 		later.EndedAt = later.EndedAt.Add(time.Minute)
@@ -169,6 +169,11 @@ func TestAWeakenedPlanAndAnImportInTheBrowser(t *testing.T) {
 			t.Errorf("%s shows the secret", path)
 		}
 	}
+	b.Fill("#withdraw [name=reason]", "This journal is of another team's shop.")
+	b.Follow("Ask to withdraw it")
+	b.Follow("that review")
+	b.Sees(".review", "another team's shop")
+	b.Inspect("report-withdrawal")
 	for _, list := range []string{"", "/plans", "/findings"} {
 		b.Open("/experiments" + list)
 		b.Inspect("experiments" + strings.ReplaceAll(list, "/", "-"))

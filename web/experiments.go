@@ -38,6 +38,9 @@ func (s *Server) reportPanel(v *visit, r review.Detail) (templ.Component, error)
 	if err != nil {
 		return nil, err
 	}
+	if experiment.DecidesWithdrawal(r.Review) {
+		return views.WithdrawalPanel(detail, r.ID), nil
+	}
 	return views.ReportPanel(detail), nil
 }
 

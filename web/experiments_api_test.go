@@ -119,3 +119,61 @@ func TestPlansAndReportsAreSentAsFiles(t *testing.T) {
 	s.WithToken("").Get("/api/v1/schemas/plan.v1.json").Want(http.StatusOK, string(plan.Schema()))
 	s.WithToken("").Get("/api/v1/schemas/report.v1.json").Want(http.StatusOK, string(report.Schema()))
 }
+
+func TestAReportIsAskedForAgainAndThenWithdrawn(t *testing.T) {
+	t.Parallel()
+	s := webtest.SQLite(t)
+	ctx := t.Context()
+	lab := s.Client(s.MachineToken("ci", policy.Lab))
+	dana, omar := s.Person("dana", policy.ExperimentReviewer), s.Person("omar", policy.ExperimentReviewer)
+	asDana, console := s.Client(s.PersonalToken(dana)), s.SignedIn(omar)
+	failed := reporttest.DuplicateCharge(reporttest.Plan(t))
+	failed.Check(plan.Expected, "cause").Readings = nil
+	sent, err := lab.SendReport(ctx, failed.JSON(), "")
+	s.OK(err)
+	page := "/experiments/reports/" + sent.ID
+	judged, err := asDana.Judge(ctx, sent.ID, client.Judgement{Point: "expected/cause", Verdict: "pass", Reason: "logs"})
+	s.OK(err)
+	if judged.PassedByJudgement != 1 || judged.Findings[0].Headline != "A side effect happened twice" {
+		t.Errorf("got %+v", judged)
+	}
+	console.Get("/").Want(http.StatusOK, "Sign off a failed report for v1.0.0", "1 point passed by judgement")
+	console.Get("/experiments").Want(http.StatusOK, "1 point passed by judgement")
+	console.Get(page).Want(http.StatusOK, "A side effect happened twice: invoice-2", "1 point passed by judgement")
+
+	s.Decide(omar, sent.ReviewID, "reject")
+	stale := console.Get(page).Filled(page+"/ask-again", "reason", "mine")
+	again, err := asDana.AskForSignOffAgain(ctx, sent.ID, "I have <b>new</b> logs")
+	s.OK(err)
+	console.Get("/reviews/"+again.ReviewID).Want(http.StatusOK, "refused to sign it off", "&lt;b&gt;new")
+	s.Decide(omar, again.ReviewID, "reject")
+	console.Post(page+"/ask-again", stale).Want(http.StatusConflict, "refused again")
+
+	asked, err := asDana.AskToWithdrawReport(ctx, sent.ID, "It is of another shop")
+	s.OK(err)
+	console.Get("/reviews/"+asked.Withdrawal.ReviewID).Want(http.StatusOK, "It is of another shop", "Withdraw the report")
+	s.Decide(omar, asked.Withdrawal.ReviewID, "approve")
+	withdrawn, err := lab.Report(ctx, sent.ID)
+	s.OK(err)
+	if asked.Withdrawn || !withdrawn.Withdrawn || withdrawn.Withdrawal.Agreed.By != "omar" {
+		t.Errorf("got %+v, and then %+v", asked, withdrawn)
+	}
+	console.Get(page).Want(http.StatusOK, "Withdrawn by dana and omar").Lacks("Record my judgement", "Ask to withdraw it")
+	console.Get("/experiments/findings/"+judged.Findings[0].ID).
+		Want(http.StatusOK, "Two people withdrew the report").Lacks("No side effect happened twice")
+	console.Get("/experiments/plans/lost-reply").Want(http.StatusOK, "Withdrawn")
+}
+
+func TestAPlansRejectionNoteIsOnItsPages(t *testing.T) {
+	t.Parallel()
+	s := webtest.SQLite(t)
+	dana := s.Person("dana", policy.ExperimentReviewer)
+	revision, err := s.Client(s.MachineToken("ci", policy.Lab)).SendPlan(t.Context(), reporttest.PlanYAML(t))
+	s.OK(err)
+	ballot := client.Ballot{Choice: "reject", Revision: 1, Note: "Staging shares its ledger"}
+	_, err = s.Client(s.PersonalToken(dana)).Decide(t.Context(), revision.ReviewID, ballot)
+	s.OK(err)
+	for _, path := range []string{"/experiments/plans/lost-reply", "/experiments/plans/lost-reply/revisions/1"} {
+		s.SignedIn(dana).Get(path).Want(http.StatusOK, "rejected it", ballot.Note)
+	}
+}

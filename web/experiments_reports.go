@@ -13,6 +13,8 @@ func (s *Server) routeExperimentReports() {
 	s.get("/experiments/reports/:id", s.showReport)
 	s.get("/experiments/reports/:id/file", s.downloadReport)
 	s.post("/experiments/reports/:id/judgements", s.judgePoint, s.showReport)
+	s.post("/experiments/reports/:id/ask-again", s.askForSignOffAgain, s.showReport)
+	s.post("/experiments/reports/:id/withdraw", s.askToWithdrawReport, s.showReport)
 }
 
 func (s *Server) showReports(v *visit) error {
@@ -64,4 +66,18 @@ func (s *Server) judgePoint(v *visit) error {
 		return err
 	}
 	return v.redirect(experiment.ReportPath(v.param("id")), "Recorded as your judgement.")
+}
+
+func (s *Server) askForSignOffAgain(v *visit) error {
+	if err := s.q.Experiments.AskAgain(v.ctx, v.actor, v.param("id"), v.field("reason")); err != nil {
+		return err
+	}
+	return v.redirect(experiment.ReportPath(v.param("id")), "Its sign-off is back in the queue.")
+}
+
+func (s *Server) askToWithdrawReport(v *visit) error {
+	if err := s.q.Experiments.AskToWithdraw(v.ctx, v.actor, v.param("id"), v.field("reason")); err != nil {
+		return err
+	}
+	return v.redirect(experiment.ReportPath(v.param("id")), "Your request is in the queue, for a second reviewer.")
 }

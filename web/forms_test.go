@@ -101,6 +101,10 @@ var typedForms = []typedForm{
 	{"/experiments/reports/:id/judgements", on(onReport("/experiments", "", nil), edits{
 		"point": "expected/cause", "verdict": "pass", "reason": "in the logs",
 	}), press("Record my judgement")},
+	{"/experiments/reports/:id/ask-again", on(onRefusedReport("/experiments", "", nil), edits{"reason": "it is settled"}),
+		press("Ask for the sign-off again")},
+	{"/experiments/reports/:id/withdraw", on(onReport("/experiments", "", nil), edits{"reason": "the wrong file"}),
+		press("Ask to withdraw it")},
 	{"/experiments/findings/:id/accept", func(f *fixture) (string, edits) {
 		expiry := f.Clock.Now().AddDate(0, 0, 7).Format("2006-01-02")
 		path := experiment.FindingPath(f.failedReport().Findings[0].ID)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/sluice-console/sluice/client"
+	"github.com/sluice-console/sluice/internal/words"
 	"github.com/sluice-console/sluice/queue/experiment"
 )
 
@@ -78,7 +79,9 @@ func awaitedSignOff(ctx context.Context, sluice *client.Client, release string) 
 
 func latestReport(ctx context.Context, sluice *client.Client, filter client.ReportFilter) (client.Report, error) {
 	for latest, err := range sluice.Reports(ctx, filter) {
-		return latest, err
+		if err != nil || !latest.Withdrawn {
+			return latest, err
+		}
 	}
 	return client.Report{}, nil
 }
@@ -96,12 +99,16 @@ func printReleaseCheck(check client.ReleaseCheck) {
 		case "accepted_risk":
 			printResultLine(1, "Plan %s: it failed, and passes only under an accepted risk.", required.PlanID)
 		}
+		if judged := required.PassedByJudgement; judged > 0 {
+			printResultLine(1, "Plan %s: %s passed by judgement.", required.PlanID, words.Count(judged, "point"))
+		}
 	}
 	for _, reason := range check.Reasons {
 		printResultLine(1, "%s", reason)
 	}
 	for _, f := range check.AcceptedRisks {
-		printResultLine(1, "Accepted risk in plan %s: “%s” (%s), owned by %s until %s: %s",
-			f.PlanID, f.Title, f.Point, f.Risk.Owner, f.Risk.ExpiresAt.UTC().Format("2006-01-02 15:04 UTC"), f.Risk.Reason)
+		printResultLine(1, "Accepted risk in plan %s: %s (%s), owned by %s until %s: %s",
+			f.PlanID, cmp.Or(f.Headline, f.Title), f.Point, f.Risk.Owner,
+			f.Risk.ExpiresAt.UTC().Format("2006-01-02 15:04 UTC"), f.Risk.Reason)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/sluice-console/sluice/client"
 	"github.com/sluice-console/sluice/internal/cli"
 	"github.com/sluice-console/sluice/internal/exactjson"
+	"github.com/sluice-console/sluice/internal/words"
 	"github.com/sluice-console/sluice/queue/experiment"
 	"github.com/sluice-console/sluice/queue/report"
 	"github.com/sluice-console/sluice/queue/report/dsse"
@@ -127,6 +128,9 @@ func (c reportSendCommand) Run(ctx context.Context) error {
 func printSentReport(name string, r client.Report) {
 	printResultLine(0, "%s: %s (containment %s, recovery %s, cleanup %s; activation %s): %s",
 		name, r.Verdict, r.Containment, r.Recovery, r.Cleanup, r.Activation, r.URL)
+	if r.PassedByJudgement > 0 {
+		printResultLine(1, "%s passed by judgement.", words.Count(r.PassedByJudgement, "point"))
+	}
 	if r.Qualifying {
 		printResultLine(1, "It qualifies.")
 		return

@@ -1,6 +1,7 @@
 package experiment
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -20,28 +21,43 @@ import (
 // FindingState is where a finding stands.
 type FindingState string
 
-// The states. There is no other way for a finding to end.
+// The states.
 const (
 	Open     FindingState = "open"
 	Accepted FindingState = "accepted" // as a risk, until that expires
-	Fixed    FindingState = "fixed"
+	Fixed    FindingState = "fixed"    // by a run, or closed by a Retraction
+)
+
+// Retraction is why a report's failure was taken back.
+type Retraction string
+
+// The retractions.
+const (
+	JudgementCorrected Retraction = "judgement_corrected"
+	ReportWasWithdrawn Retraction = "report_withdrawn"
 )
 
 // Finding is a point of a plan that has failed. It gathers every failure of that point until a run fixes it.
 type Finding struct {
-	ID       string       `json:"id"`
-	Seq      int64        `json:"seq"` // the event that opened it
-	PlanID   string       `json:"plan_id"`
-	Point    string       `json:"point"`
-	Title    string       `json:"title"`
-	State    FindingState `json:"state"`
-	OpenedAt time.Time    `json:"opened_at"`
-	Digest   string       `json:"digest,omitempty"` // the digest of the revision under which it first failed
-	Failure               // the latest
-	Failures int          `json:"failures"`
-	Risk     *Risk        `json:"risk,omitempty"` // kept after it expires, and after a fix
-	FixedBy  string       `json:"fixed_by,omitempty"`
-	FixedAt  time.Time    `json:"fixed_at,omitzero"`
+	ID        string       `json:"id"`
+	Seq       int64        `json:"seq"` // the event that opened it
+	PlanID    string       `json:"plan_id"`
+	Point     string       `json:"point"`
+	Title     string       `json:"title"`
+	State     FindingState `json:"state"`
+	OpenedAt  time.Time    `json:"opened_at"`
+	Digest    string       `json:"digest,omitempty"` // the digest of the revision under which it first failed
+	Failure                // the latest
+	Failures  int          `json:"failures"`
+	Risk      *Risk        `json:"risk,omitempty"` // kept after it expires, and after a fix
+	FixedBy   string       `json:"fixed_by,omitempty"`
+	FixedAt   time.Time    `json:"fixed_at,omitzero"`
+	Retracted Retraction   `json:"retracted,omitempty"` // set in place of FixedBy if its last failure was taken back
+}
+
+// Headline says what went wrong. The Title says what should have been true.
+func (f Finding) Headline() string {
+	return report.Point{ID: f.Point, Title: f.Title, Verdict: report.Fail}.Headline()
 }
 
 // Failure is one report's evidence that a point does not hold.
@@ -60,13 +76,22 @@ type Risk struct {
 	ExpiresAt  time.Time `json:"expires_at"`
 	AcceptedBy string    `json:"accepted_by"`
 	AcceptedAt time.Time `json:"accepted_at"`
+	OwnerLeft  bool      `json:"owner_left,omitempty" doc:"Its owner is removed or disabled, which has ended it."`
 }
 
 // Covered reports whether an accepted risk stands. It outlasts a fix, since the release that failed is still out there.
-func (f Finding) Covered(now time.Time) bool { return f.Risk != nil && now.Before(f.Risk.ExpiresAt) }
+func (f Finding) Covered(now time.Time) bool {
+	return f.Risk != nil && !f.Risk.OwnerLeft && now.Before(f.Risk.ExpiresAt)
+}
 
-// asOf shows an acceptance as over from its expiry on, whether or not the sweep has recorded that.
-func (f Finding) asOf(now time.Time) Finding {
+// asOf shows an acceptance as over once it has expired or its owner is no longer among the members,
+// whether or not the sweep has recorded that.
+func (f Finding) asOf(now time.Time, members []string) Finding {
+	if f.Covered(now) && !slices.Contains(members, f.Risk.Owner) {
+		ended := *f.Risk
+		ended.OwnerLeft = true
+		f.Risk = &ended
+	}
 	if f.State == Accepted && !f.Covered(now) {
 		f.State = Open
 	}
@@ -96,32 +121,4 @@ func (f Failure) with(other Failure) Failure {
 	return latest
 }
 
-// passesApartFrom reports whether the run passes, leaving out the points that are accepted risks.
-func (s Standing) passesApartFrom(accepted map[string]bool) bool {
-	return len(s.Doubts) == 0 && !slices.ContainsFunc(s.Failed, func(point string) bool { return !accepted[point] })
-}
-
-// fixes reports whether a passing run ends the finding. It must be another, later run, and its evidence
-// no weaker than the failure's: otherwise a fixture or a looser plan would be a way to dismiss findings.
-// planApproved says whether the plan has an approved revision.
-func (s Standing) fixes(f Finding, planApproved bool) bool {
-	later := s.sighting().after(f.Sighting) && (s.RunID == "" || s.RunID != f.RunID)
-	asStrong := (!f.Real || len(s.NotRuntime) == 0) && (!f.Signed || s.Key.Active())
-	return later && asStrong && s.followsPlanOf(f, planApproved) && s.clears(f)
-}
-
-// followsPlanOf reports whether the run follows the approved revision or, if there is none, the one that failed.
-func (s Standing) followsPlanOf(f Finding, planApproved bool) bool {
-	if planApproved {
-		return len(s.againstPlan()) == 0
-	}
-	return s.Plan.Digest == f.Digest && (s.Comparison == nil || len(s.Comparison.Departures) == 0)
-}
-
-// clears reports whether the run measured the finding's point again, and it passed. The point may instead be
-// absent in two cases: people approved a revision without it, or the failure came from another tool, whose
-// files name a point only when it fails.
-func (s Standing) clears(f Finding) bool {
-	mayBeAbsent := f.Imported || s.Plan.Digest != f.Digest
-	return slices.Contains(s.Passed, f.Point) || (mayBeAbsent && !slices.Contains(s.Failed, f.Point))
-}
+func byAge(a, b Finding) int { return cmp.Compare(a.Seq, b.Seq) }

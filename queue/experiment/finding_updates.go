@@ -11,6 +11,15 @@ import (
 // updateFindings brings a plan's findings up to date with one of its reports. A repeat changes nothing.
 // failed holds the points that fail, or at least those that have no finding yet.
 func (s *Service) updateFindings(tx *store.Tx, r Report, failed []report.Point) error {
+	if r.IsWithdrawn() {
+		return nil
+	}
+	if err := retractFailures(tx, r); err != nil {
+		return err
+	}
+	if err := recheckFixes(tx, r.ID); err != nil {
+		return err
+	}
 	sampleOnly, err := s.isSampleOnly(recordsIn(tx), r)
 	if err != nil {
 		return err
@@ -78,7 +87,7 @@ func recordFailures(tx *store.Tx, s Standing, failed []report.Point) error {
 
 // recordFailure adds a failure to its point's unfixed finding, or opens one.
 func recordFailure(tx *store.Tx, s Standing, point report.Point) error {
-	const unfixed = "plan_id = ? AND point = ? AND state <> 'fixed'"
+	const unfixed = "plan_id = ? AND point = ? AND state <> 'fixed' ORDER BY seq DESC"
 	known, err := selectFirst[Finding](recordsIn(tx), findingsTable, unfixed, s.Plan.ID, point.ID)
 	if err != nil {
 		return err
@@ -94,45 +103,4 @@ func recordFailure(tx *store.Tx, s Standing, point report.Point) error {
 		Title:   point.Title,
 		Failure: failure,
 	})
-}
-
-// fixByLatestRun looks at a plan's latest run again, after something that may let it count as a fix.
-func fixByLatestRun(tx *store.Tx, planID string) error {
-	latest, err := recordsIn(tx).latestStanding(planID)
-	if err != nil {
-		return err
-	}
-	if latest == nil {
-		return nil
-	}
-	return fixBy(tx, *latest)
-}
-
-// fixBy marks as fixed each finding of its plan that a run fixes.
-func fixBy(tx *store.Tx, run Standing) error {
-	r := recordsIn(tx)
-	unfixed, err := r.unfixed(run.Plan.ID)
-	if err != nil {
-		return err
-	}
-	accepted := map[string]bool{}
-	for _, f := range unfixed {
-		accepted[f.Point] = f.State == Accepted
-	}
-	if run.SignOff == SignOffRejected || !run.passesApartFrom(accepted) {
-		return nil
-	}
-	approved, err := r.revisionIn(run.Plan.ID, PlanApproved)
-	if err != nil {
-		return err
-	}
-	for _, f := range unfixed {
-		if !run.fixes(f, approved != nil) {
-			continue
-		}
-		if err := tx.AppendAs(store.SystemActor, f.ID, FindingFixed{ReportID: run.ID}); err != nil {
-			return err
-		}
-	}
-	return nil
 }

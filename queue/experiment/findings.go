@@ -34,23 +34,37 @@ func (f FindingFilter) read(r records) (store.Page[Finding], error) {
 	if err := resumeBefore(&where, "seq", f.Paging); err != nil {
 		return store.Page[Finding]{}, err
 	}
-	lapsed, err := r.lapsed(1)
-	if err != nil {
+	if err := r.whereState(&where, state); err != nil {
 		return store.Page[Finding]{}, err
 	}
-	// A risk that has expired is open, even before the sweep records that. This condition is slower,
-	// so it is used only while there is such a risk.
-	if state == Open && len(lapsed) > 0 {
-		where.And("(state = 'open' OR (state = 'accepted' AND expires_at <= ?))", r.now)
-	} else {
-		where.If(state != AnyState, "state = ?", state)
-	}
-	where.If(state == Accepted, "expires_at + 0 > ?", r.now) // + 0 keeps the planner on the index by state
 	where.If(f.PlanID != "", "plan_id = ?", f.PlanID)
 	cursor := func(last Finding) string { return store.NumberCursor(last.Seq) }
 	return store.ReadPage(r.Reader, f.Paging, cursor, func(reader store.Reader) ([]Finding, error) {
 		return r.through(reader).findings(where.SQL()+" ORDER BY seq DESC LIMIT ?", append(where.Args(), f.Size()+1)...)
 	})
+}
+
+// whereState counts a risk that has ended as open, even before the sweep records that.
+// That condition is slower, so it is used only while there is such a risk.
+func (r records) whereState(where *store.Where, state FindingState) error {
+	lapsed, err := r.lapsed(1)
+	if err != nil {
+		return err
+	}
+	if len(lapsed) == 0 || state == Fixed || state == AnyState {
+		where.If(state != AnyState, "state = ?", state)
+		return nil
+	}
+	ended, args, err := r.riskEnded()
+	if err != nil {
+		return err
+	}
+	if state == Open {
+		where.And("(state = 'open' OR (state = 'accepted' AND "+ended+"))", args...)
+	} else {
+		where.And("state = 'accepted' AND NOT "+ended, args...)
+	}
+	return nil
 }
 
 // FindingDetail is a finding with what it takes to accept it as a risk.

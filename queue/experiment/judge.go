@@ -20,7 +20,8 @@ type Judgement struct {
 }
 
 // Judge settles an inconclusive point, in place of any earlier judgement of it. A fail opens a finding
-// like any other, and a report that was already signed off goes back to the queue.
+// like any other, and correcting it to a pass takes that failure back. A report whose sign-off was already
+// given or refused goes back to the queue.
 func (s *Service) Judge(ctx context.Context, actor policy.Actor, reportID string, judgement Judgement) error {
 	j := report.Judgement{
 		Point:   judgement.Point,
@@ -58,6 +59,8 @@ func (s *Service) tryToJudge(ctx context.Context, actor policy.Actor, reportID s
 			return err
 		case r.hasJudgement(j):
 			return nil
+		case r.IsWithdrawn():
+			return r.withdrawnProblem()
 		case !slices.EqualFunc(next.earlier, r.Judgements, sameJudgement):
 			return errJudgedMeanwhile
 		case next.refusal != nil:
@@ -66,13 +69,23 @@ func (s *Service) tryToJudge(ctx context.Context, actor policy.Actor, reportID s
 		if err := tx.RequireSeen(r.Seen(), "somebody has judged this report since you read it; read that first"); err != nil {
 			return err
 		}
-		judged := Judged{Point: j.Point, Verdict: j.Verdict, Reason: j.Reason, Outcome: outcomeOf(next.assessment)}
-		r, err = recordReport(tx, reportID, judged)
+		return s.recordJudgement(tx, reportID, j, next.assessment)
+	})
+}
+
+func (s *Service) recordJudgement(tx *store.Tx, reportID string, j report.Judgement, a report.Assessment) error {
+	judged := Judged{Point: j.Point, Verdict: j.Verdict, Reason: j.Reason, Outcome: outcomeOf(a)}
+	r, err := recordReport(tx, reportID, judged)
+	if err != nil {
+		return err
+	}
+	if r.SignOff == SignOffRejected {
+		r, err = recordReport(tx, reportID, AskedAgain{Reason: "The point " + j.Point + " is settled now."})
 		if err != nil {
 			return err
 		}
-		return s.updateFindings(tx, r, next.assessment.With(report.Fail))
-	})
+	}
+	return s.updateFindings(tx, r, a.With(report.Fail))
 }
 
 // hasJudgement reports whether the person has already made this very judgement, as after a lost reply.

@@ -93,7 +93,8 @@ func (r records) requireRoomFor(key KeyRegistered) error {
 	return nil
 }
 
-// RevokeKey ends the trust in a key, found by its name or ID. No report that it signed qualifies any more.
+// RevokeKey ends the trust in a key, found by its name or ID. No report that it signed qualifies any more,
+// or fixes a finding.
 func (s *Service) RevokeKey(
 	ctx context.Context, actor policy.Actor, nameOrID, reason string,
 ) (key SigningKey, err error) {
@@ -118,7 +119,11 @@ func (s *Service) RevokeKey(
 		key, err = r.key(found.ID)
 		return err
 	})
-	return key, err
+	if err != nil {
+		return key, err
+	}
+	// If this is cut short, the sweep finishes it. Until then the release check counts those findings as open.
+	return key, s.reopenRevokedFixes(ctx, actor.Project)
 }
 
 // Keys lists the signing keys by name, those in use first. Only revoked ones can fall beyond the limit.

@@ -64,14 +64,14 @@ func (s *Service) Plan(ctx context.Context, actor policy.Actor, id string) (Plan
 		if err != nil {
 			return PlanStatus{}, err
 		}
-		status, err := r.planStatus(id, rules)
+		listed, err := r.listsPlan(id, rules)
 		if err != nil {
 			return PlanStatus{}, err
 		}
-		if !status.Required && status.Last == nil && status.LastRun == nil {
-			return status, problem.Missing("plan", id)
+		if !listed {
+			return PlanStatus{}, problem.Missing("plan", id)
 		}
-		return status, nil
+		return r.planStatus(id, rules)
 	})
 }
 

@@ -104,6 +104,9 @@ func (s Standing) againstPlan() []string {
 
 func (s Standing) againstSignOff() []string {
 	switch {
+	case s.IsWithdrawn():
+		asked, agreed := s.Withdrawal.Asked, s.Withdrawal.Agreed
+		return sentence("%s and %s have withdrawn it: %s", asked.By, agreed.By, asked.Note)
 	case s.SignOff == SignOffRejected:
 		return sentence("%s refused to sign it off: %s", s.Decision.By, s.Decision.Note)
 	case s.SignOff == SignOffSuperseded:

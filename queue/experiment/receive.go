@@ -44,6 +44,9 @@ func (s *Service) SendReport(
 }
 
 func receive(tx *store.Tx, u upload) (r Report, err error) {
+	if err := adoptRules(tx); err != nil {
+		return r, err
+	}
 	id := ids.New()
 	heading := headingOf(u.Report, tx.Now())
 	heading.Digest = u.digest
@@ -76,7 +79,7 @@ func supplement(tx *store.Tx, r Report, u upload) (Report, error) {
 		return r, err
 	}
 	if signature != nil {
-		r, err = recordReport(tx, r.ID, *signature)
+		r, err = recordSignature(tx, r.ID, *signature)
 		if err != nil {
 			return r, err
 		}
@@ -99,6 +102,17 @@ func supplement(tx *store.Tx, r Report, u upload) (Report, error) {
 		return r, err
 	}
 	return recordsIn(tx).report(r.ID)
+}
+
+func recordSignature(tx *store.Tx, reportID string, signature Signature) (Report, error) {
+	r, err := recordReport(tx, reportID, signature)
+	if err != nil {
+		return r, err
+	}
+	if err := keepOnSignature(tx, r); err != nil {
+		return r, err
+	}
+	return recordsIn(tx).report(reportID)
 }
 
 // newSignature returns the upload's signature if it is worth more than the one on record, and otherwise nil.

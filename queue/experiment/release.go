@@ -74,7 +74,7 @@ func (e *Evidence) evaluateFailure(findings []Finding, now time.Time) {
 }
 
 func (f Finding) failureIn(reportID string) string {
-	failure := fmt.Sprintf("It failed on “%s” (%s), with no accepted risk in force", f.Title, f.Point)
+	failure := fmt.Sprintf("%s (%s), with no accepted risk in force", f.Headline(), f.Point)
 	if f.ReportID == reportID { // a finding keeps only its latest failure's reasons
 		failure += ": " + strings.Join(f.Reasons, "; ")
 	}
@@ -103,7 +103,7 @@ func (r Release) Reasons() []string {
 		}
 	}
 	for _, f := range r.Open {
-		reasons = append(reasons, fmt.Sprintf("A finding is open in plan %s: “%s” (%s).", f.PlanID, f.Title, f.Point))
+		reasons = append(reasons, fmt.Sprintf("A finding is open in plan %s: %s (%s).", f.PlanID, f.Headline(), f.Point))
 	}
 	return reasons
 }

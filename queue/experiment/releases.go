@@ -85,7 +85,17 @@ func (s *Service) blankRelease(r records) (blank Release, err error) {
 	if err != nil {
 		return blank, err
 	}
+	reopening, err := r.fixedUnderRevokedKeys()
+	if err != nil {
+		return blank, err
+	}
 	blank.Open = open.Items
+	for _, f := range reopening {
+		FixLapsed{}.apply(&f, store.Event{Time: r.now})
+		if f.State == Open {
+			blank.Open = append(blank.Open, f)
+		}
+	}
 	blank.Risks = accepted.Items
 	return blank, nil
 }
@@ -118,6 +128,14 @@ func (r records) evidenceFor(release, planID string) (Evidence, error) {
 	latest, err := r.standing(*run)
 	if err != nil {
 		return Evidence{}, err
+	}
+	outdated, err := r.awaitsReassessment(*run)
+	if err != nil {
+		return Evidence{}, err
+	}
+	if outdated {
+		reasons := sentence("Sluice is assessing its report again after an upgrade. Check again in a moment.")
+		return Evidence{PlanID: planID, Result: NotQualified, Report: &latest, Reasons: reasons}, nil
 	}
 	var findings []Finding
 	if len(latest.Failures) > 0 {

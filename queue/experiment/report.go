@@ -25,6 +25,8 @@ type Report struct {
 	ReviewID   string             `json:"review_id,omitempty"`
 	SignOff    SignOffState       `json:"sign_off"`
 	Decision   *Act               `json:"decision,omitempty"`
+	Refusal    *Refusal           `json:"refusal,omitempty"`
+	Withdrawal *Withdrawal        `json:"withdrawal,omitempty"`
 }
 
 // Heading is the part of a report that never changes.
@@ -64,7 +66,7 @@ const (
 	SignOffPending    SignOffState = "pending"
 	SignOffGiven      SignOffState = "signed_off"
 	SignOffRejected   SignOffState = "rejected"
-	SignOffSuperseded SignOffState = "superseded" // a later run came before anyone had decided
+	SignOffSuperseded SignOffState = "superseded" // a later run, or a withdrawal, came before anyone had decided
 )
 
 // headingOf dates a report by its run, so that sending an old one late does not make it the latest.
@@ -123,6 +125,29 @@ func compare(r *report.Report, p *plan.Plan) Comparison {
 // WrittenBy reports whether a person is one of the report's authors: named in it, its sender, or the owner of its key.
 func (r Report) WrittenBy(person string) bool {
 	return slices.ContainsFunc(r.Authors, func(author string) bool { return strings.EqualFold(author, person) })
+}
+
+// isSigned reports whether a registered key signed the report, even if that key is revoked.
+func (r Report) isSigned() bool { return r.Signature != nil && r.Signature.KeyID != "" }
+
+func (r Report) judged(point string) bool {
+	return slices.ContainsFunc(r.Judgements, func(j report.Judgement) bool { return j.Point == point })
+}
+
+// measured reports whether the point passes by the evidence alone.
+func (r Report) measured(point string) bool {
+	return slices.Contains(r.Passed, point) && !r.judged(point)
+}
+
+// PassedByJudgement counts the points that pass on a person's word, and not by the evidence.
+func (r Report) PassedByJudgement() int {
+	count := 0
+	for _, j := range r.Judgements {
+		if slices.Contains(r.Passed, j.Point) {
+			count++
+		}
+	}
+	return count
 }
 
 func (r *Report) addAuthor(name string) {

@@ -25,6 +25,11 @@ type ReportDocument struct {
 	Activation     report.Activation `json:"activation" enum:"proven,reported,failed,none"`
 	FaultMayRemain bool              `json:"fault_may_remain" doc:"A change was not rolled back."`
 
+	PassedByJudgement int         `json:"passed_by_judgement" doc:"How many points pass on a person's word, and not by the evidence."`
+	Withdrawn         bool        `json:"withdrawn" doc:"Two people have withdrawn it, so it counts for no finding or release."`
+	Withdrawal        *Withdrawal `json:"withdrawal,omitempty" doc:"A request to withdraw it that waits, or was agreed to."`
+	Refusal           *Refusal    `json:"refusal,omitempty" doc:"A refused sign-off that was asked for again."`
+
 	Qualifying   bool          `json:"qualifying"`
 	Reasons      []string      `json:"reasons" doc:"Why it does not qualify."`
 	Requirements []Requirement `json:"requirements"`
@@ -62,6 +67,9 @@ type FindingDocument struct {
 	Risk     *Risk        `json:"risk,omitempty" doc:"The last acceptance, which may have expired."`
 	FixedBy  string       `json:"fixed_by,omitempty" doc:"The report of the run that fixed it."`
 	FixedAt  time.Time    `json:"fixed_at,omitzero"`
+
+	Headline  string     `json:"headline" doc:"What went wrong. The title says what should have been true."`
+	Retracted Retraction `json:"retracted,omitempty" enum:"judgement_corrected,report_withdrawn" doc:"Why its state is fixed, if no run fixed it."`
 }
 
 // ReleaseDocument is a release check as programs see it.
@@ -81,6 +89,8 @@ type EvidenceDocument struct {
 	Result   Result   `json:"result" enum:"qualified,accepted_risk,missing,failed,not_qualified"`
 	ReportID string   `json:"report_id,omitempty"`
 	Reasons  []string `json:"reasons"`
+
+	PassedByJudgement int `json:"passed_by_judgement" doc:"How many of the report's points pass on a person's word."`
 }
 
 // Document gives the report its public shape.
@@ -102,6 +112,11 @@ func (s Standing) Document(console Console) ReportDocument {
 		Cleanup:        s.Cleanup,
 		Activation:     s.Activation,
 		FaultMayRemain: s.FaultMayRemain,
+
+		PassedByJudgement: s.PassedByJudgement(),
+		Withdrawn:         s.IsWithdrawn(),
+		Withdrawal:        s.Withdrawal,
+		Refusal:           s.Refusal,
 
 		Qualifying:   s.Qualifies(),
 		Reasons:      s.Reasons(),
@@ -144,6 +159,9 @@ func (f Finding) Document(console Console) FindingDocument {
 		Risk:     f.Risk,
 		FixedBy:  f.FixedBy,
 		FixedAt:  f.FixedAt,
+
+		Headline:  f.Headline(),
+		Retracted: f.Retracted,
 	}
 }
 
@@ -170,6 +188,7 @@ func (r Release) Document(console Console) ReleaseDocument {
 		doc.Plans[i] = EvidenceDocument{PlanID: e.PlanID, Result: e.Result, Reasons: orEmpty(e.Reasons)}
 		if e.Report != nil {
 			doc.Plans[i].ReportID = e.Report.ID
+			doc.Plans[i].PassedByJudgement = e.Report.PassedByJudgement()
 		}
 	}
 	return doc

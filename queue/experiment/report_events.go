@@ -148,6 +148,7 @@ func (c SignOffAsked) apply(r *Report, _ store.Event) {
 func (c SignedOff) apply(r *Report, e store.Event) {
 	r.SignOff = SignOffGiven
 	r.Decision = actOf(e, c.Reproduced)
+	r.Refusal = nil
 }
 
 func (c ReportRejected) apply(r *Report, e store.Event) {

@@ -16,11 +16,18 @@ func registerReports(schema *store.Schema) {
 	projectReport[SignedOff](schema)
 	projectReport[ReportRejected](schema)
 	projectReport[ReportSuperseded](schema)
+	projectReport[AskedAgain](schema)
+	projectReport[WithdrawalAsked](schema)
+	projectReport[ReportWithdrawn](schema)
+	projectReport[ReportKept](schema)
+	projectReport[ReportReinstated](schema)
+	projectReport[Reassessed](schema)
+	store.Project(schema, applyRules)
 }
 
 func applyReceived(w store.Writer, e store.Event, received Received) error {
 	r := received.report(e)
-	err := w.Exec("INSERT INTO reports VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+	err := w.Exec("INSERT INTO reports VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 0)",
 		e.Stream, r.ID, r.Seq, r.Digest, r.Plan.ID, r.Plan.Digest, r.Release, r.RanAt, store.JSON(r))
 	if err != nil {
 		return err
@@ -45,7 +52,8 @@ func projectReport[T reportChange](schema *store.Schema) {
 			return err
 		}
 		change.apply(&r, e)
-		return w.Exec("UPDATE reports SET record = ? WHERE project = ? AND id = ?", store.JSON(r), e.Stream, r.ID)
+		const update = "UPDATE reports SET record = ?, withdrawn = ? WHERE project = ? AND id = ?"
+		return w.Exec(update, store.JSON(r), r.IsWithdrawn(), e.Stream, r.ID)
 	})
 }
 
@@ -60,12 +68,14 @@ func (r records) report(id string) (Report, error) {
 
 const latestFirst = " ORDER BY ran_at DESC, seq DESC"
 
+// latestRun, like latestRunFor, passes over the reports that are withdrawn.
 func (r records) latestRun(planID string) (*Report, error) {
-	return selectFirst[Report](r, "reports", "plan_id = ?"+latestFirst, planID)
+	return selectFirst[Report](r, "reports", "plan_id = ? AND withdrawn = 0"+latestFirst, planID)
 }
 
 func (r records) latestRunFor(release, planID string) (*Report, error) {
-	return selectFirst[Report](r, "reports", "release_name = ? AND plan_id = ?"+latestFirst, release, planID)
+	const condition = "release_name = ? AND plan_id = ? AND withdrawn = 0" + latestFirst
+	return selectFirst[Report](r, "reports", condition, release, planID)
 }
 
 func (r records) evidence(of Report) (*report.Report, error) {

@@ -14,6 +14,8 @@ type Detail struct {
 	Evidence   *report.Report
 	Assessment report.Assessment
 	Findings   []Finding
+	// Withdrawable says that nobody has signed it, or asked to withdraw it.
+	Withdrawable bool
 }
 
 // Report returns one report whole.
@@ -28,6 +30,12 @@ func (s *Service) Report(ctx context.Context, actor policy.Actor, id string) (De
 			return d, err
 		}
 		d.Assessment = report.Assess(d.Evidence, d.Judgements...)
+		d.Failures = reasonsOf(d.Assessment.With(report.Fail)) // An earlier version may have stored other words.
+		signed, err := r.wasEverSigned(d.Report)
+		if err != nil {
+			return d, err
+		}
+		d.Withdrawable = !signed && d.Withdrawal == nil
 		d.Findings, err = r.findingsOf(id)
 		return d, err
 	})

@@ -105,8 +105,9 @@ func TestAJudgementIsSeenByWhoeverSignsOff(t *testing.T) {
 		f.wantRelease("")
 
 		f.OK(f.judge(late.ID, "expected/cause", report.Fail))
-		f.OK(f.judge(late.ID, "expected/cause", report.Pass))
 		f.wantFindings(experiment.Open, "expected/cause")
+		f.OK(f.judge(late.ID, "expected/cause", report.Pass))
+		f.wantRelease("not signed off")
 		for _, actor := range []policy.Actor{f.lab, f.Local()} {
 			judgement := experiment.Judgement{Point: "expected/cause", Verdict: report.Fail, Reason: "no"}
 			f.Refused(f.Experiments.Judge(t.Context(), actor, late.ID, judgement), "forbidden")

@@ -21,7 +21,7 @@ type Acceptance struct {
 	ExpiresAt time.Time `json:"expires_at" doc:"When the finding opens again."`
 }
 
-// AcceptRisk keeps a finding from holding releases back, until an expiry.
+// AcceptRisk keeps a finding from holding releases back, until an expiry or until its owner leaves.
 // It may renew or shorten an earlier acceptance.
 func (s *Service) AcceptRisk(
 	ctx context.Context, actor policy.Actor, findingID string, acceptance Acceptance,
@@ -39,7 +39,7 @@ func (s *Service) AcceptRisk(
 		}
 		if f.State == Fixed {
 			return problem.New(problem.Conflict, "already_fixed",
-				"a later run has fixed this finding, so there is no risk to accept")
+				"this finding is fixed or closed, so there is no risk to accept")
 		}
 		if err := s.validateRisk(r, accepted); err != nil {
 			return err
@@ -66,7 +66,10 @@ func (s *Service) AcceptRisk(
 func (f Finding) Seen() string { return store.SeenAs(f.Risk) }
 
 func (c RiskAccepted) repeats(f Finding) bool {
-	return f.Risk != nil && f.Risk.Owner == c.Owner && f.Risk.Reason == c.Reason && f.Risk.ExpiresAt.Equal(c.ExpiresAt)
+	if f.Risk == nil || f.Risk.OwnerLeft {
+		return false
+	}
+	return f.Risk.Owner == c.Owner && f.Risk.Reason == c.Reason && f.Risk.ExpiresAt.Equal(c.ExpiresAt)
 }
 
 func (s *Service) validateRisk(r records, risk RiskAccepted) error {
@@ -119,30 +122,4 @@ func (r records) requireMember(field, name string) error {
 		return problem.Field(field, "must be a member of project %s, and %.80q is not", r.project, name)
 	}
 	return nil
-}
-
-// Sweep reopens the findings whose accepted risks have expired.
-func (s *Service) Sweep(ctx context.Context, project string) error {
-	const batch = 200
-	st := s.guard.Store()
-	// It looks without the project's lock first, so that a sweep with nothing to do costs no write.
-	first, err := records{st.Read(ctx), project, st.Now()}.lapsed(1)
-	if err != nil {
-		return err
-	}
-	if len(first) == 0 {
-		return nil
-	}
-	return st.Do(ctx, store.Command{Stream: project, Actor: store.SystemActor, Run: func(tx *store.Tx) error {
-		due, err := recordsIn(tx).lapsed(batch)
-		if err != nil {
-			return err
-		}
-		for _, f := range due {
-			if err := tx.Append(f.ID, RiskExpired{}); err != nil {
-				return err
-			}
-		}
-		return nil
-	}})
 }

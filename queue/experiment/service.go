@@ -27,6 +27,9 @@ func New(guard *policy.Guard, policies *policy.Policies, reviews *review.Service
 	registerFindings(schema)
 	registerKeys(schema)
 	store.React(schema, renewSignOff)
+	store.React(schema, reopenSignOff)
+	store.React(schema, resumeSignOff[ReportWithdrawn])
+	store.React(schema, resumeSignOff[ReportReinstated])
 	reviews.AddKind(review.Plan, planKind{})
 	reviews.AddKind(review.Report, signOffKind{})
 	return &Service{guard: guard, policies: policies}

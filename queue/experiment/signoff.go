@@ -2,10 +2,12 @@ package experiment
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/sluice-console/sluice/internal/exactjson"
 	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/internal/words"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/queue/report"
 	"github.com/sluice-console/sluice/queue/review"
@@ -13,11 +15,15 @@ import (
 )
 
 // signOffKind is the review in which someone other than its author stands behind a report.
+// A review of the same kind decides a withdrawal: see DecidesWithdrawal.
 type signOffKind struct{}
 
 func (signOffKind) Permission() policy.Permission { return policy.ReviewExperiments }
 
-func (signOffKind) Options(store.Reader, review.Review, time.Time) ([]review.Option, error) {
+func (signOffKind) Options(_ store.Reader, asked review.Review, _ time.Time) ([]review.Option, error) {
+	if DecidesWithdrawal(asked) {
+		return slices.Clone(withdrawalOptions), nil
+	}
 	return []review.Option{
 		{
 			Choice:    review.Choice{ID: review.Approve, Label: "Sign off"},
@@ -31,22 +37,53 @@ func (signOffKind) Options(store.Reader, review.Review, time.Time) ([]review.Opt
 
 // Quorum is one person. It also refuses every author of the report, since the review itself names only the first.
 func (signOffKind) Quorum(tx *store.Tx, asked review.Review, vote review.Vote) (int, error) {
-	r, err := recordsIn(tx).report(asked.About)
-	if err != nil {
-		return 0, err
+	if vote.Choice != review.Approve {
+		return 1, nil
 	}
-	if vote.Choice == review.Approve && r.WrittenBy(vote.By) {
+	if DecidesWithdrawal(asked) {
+		return 1, requireAskerStands(tx, asked)
+	}
+	r, err := recordsIn(tx).report(asked.About)
+	switch {
+	case err != nil:
+		return 0, err
+	case r.WrittenBy(vote.By):
 		return 0, problem.New(problem.Forbidden, "self_approval",
 			"%s is an author of this report, so someone else must sign it off", vote.By)
+	case r.Overrules(vote.By):
+		return 0, problem.New(problem.Forbidden, "self_approval",
+			"%s asked again after %s refused, so someone else must sign it off", vote.By, r.Refusal.Refused.By)
+	default:
+		return 1, nil
 	}
-	return 1, nil
 }
 
 func (signOffKind) Close(tx *store.Tx, decided review.Review) error {
-	if decided.State == review.Approved {
-		return tx.Append(decided.About, SignedOff{Reproduced: decided.Decision.Note})
+	switch {
+	case DecidesWithdrawal(decided):
+		return closeWithdrawal(tx, decided)
+	case decided.State == review.Approved:
+		return signOff(tx, decided.About, decided.Decision.Note)
 	}
-	return tx.Append(decided.About, ReportRejected{Note: decided.Decision.Note})
+	if err := tx.Append(decided.About, ReportRejected{Note: decided.Decision.Note}); err != nil {
+		return err
+	}
+	return recheckFixes(tx, decided.About)
+}
+
+// signOff also lets a report that was once refused fix findings again.
+func signOff(tx *store.Tx, reportID, reproduced string) error {
+	if err := tx.Append(reportID, SignedOff{Reproduced: reproduced}); err != nil {
+		return err
+	}
+	s, err := recordsIn(tx).standingByID(reportID)
+	if err != nil {
+		return err
+	}
+	if err := keepSigned(tx, s.Report); err != nil {
+		return err
+	}
+	return fixBy(tx, s)
 }
 
 func askForSignOff(tx *store.Tx, r Report, key string) error {
@@ -62,12 +99,24 @@ func askForSignOff(tx *store.Tx, r Report, key string) error {
 }
 
 func (r Report) reviewTitle() string {
+	title := "Sign off " + r.described()
+	if judged := r.PassedByJudgement(); judged > 0 {
+		title += " (" + words.Count(judged, "point") + " passed by judgement)"
+	}
+	return title
+}
+
+// described names the release before the title, which all the runs of a plan share.
+func (r Report) described() string {
 	kinds := map[report.Verdict]string{
 		report.Pass:         "a passing",
 		report.Fail:         "a failed",
 		report.Inconclusive: "an inconclusive",
 	}
-	return fmt.Sprintf("Sign off %s report: %s", kinds[r.Verdict], r.Title)
+	if r.Release == "" {
+		return fmt.Sprintf("%s report: %s", kinds[r.Verdict], r.Title)
+	}
+	return fmt.Sprintf("%s report for %s: %s", kinds[r.Verdict], r.Release, r.Title)
 }
 
 func (r Report) reviewContent() review.Content {

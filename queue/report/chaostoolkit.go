@@ -38,7 +38,7 @@ func importJournal(root node) (*Report, error) {
 		return nil, err
 	}
 	r.Plan.ID = j.planID()
-	if actions := j.actions(); len(actions) > 0 && r.Completion != Dry {
+	if actions := j.actions(); len(actions) > 0 && j.ranActions() {
 		r.Journal = j.rollbacks()
 		if at := actions[0].at("start").time(); !at.IsZero() && r.Runs[0].Injection == Applied {
 			r.Timeline = []Event{{At: at, Kind: FaultStarted, Run: importedRun}}
@@ -76,9 +76,21 @@ func (j journal) safeName(n node, fallback string) string {
 	return name
 }
 
+// dryMode says what a dry run left out, and is empty for a real run. The mode "pause" skips only the pauses.
+func (j journal) dryMode() string {
+	mode := j.at("experiment", "dry").word()
+	if slices.Contains([]string{"false", "0", "no-dry", "pause"}, mode) {
+		return ""
+	}
+	return mode
+}
+
+// ranActions holds for a dry run of the probes too, whose changes are real and must be rolled back.
+func (j journal) ranActions() bool { return j.dryMode() == "" || j.dryMode() == "probes" }
+
 func (j journal) completion() (Completion, string) {
 	switch status := j.at("status").word(); {
-	case !slices.Contains([]string{"", "false", "0", "no-dry"}, j.at("experiment", "dry").word()):
+	case j.dryMode() != "":
 		return Dry, ""
 	case j.at("steady_states", "before", "steady_state_met").word() == "false":
 		return Partial, "baseline_unmet"
@@ -107,9 +119,17 @@ func (j journal) injection() Injection {
 		return ""
 	case slices.ContainsFunc(actions, activityFailed):
 		return InjectionFailed
+	case slices.ContainsFunc(actions, foundNoTarget):
+		return ""
 	default:
 		return Applied
 	}
+}
+
+// foundNoTarget knows the drivers' habit of returning what they acted on, as terminate_pods does with its pods.
+func foundNoTarget(run node) bool {
+	targets, isList := run.at("output").value.([]any)
+	return isList && len(targets) == 0
 }
 
 // activityFailed looks past "succeeded", which says only that the command or request was made.
@@ -151,6 +171,13 @@ func (j journal) rollbacks() []JournalEntry {
 
 func (j journal) addChecks(r *Report) error {
 	states := j.at("steady_states")
+	switch j.dryMode() {
+	case "":
+	case "actions": // The probes ran, but under no fault.
+		return j.addReadings(r, states.at("before"), Reading{Phase: Baseline})
+	default: // The probes did not run, whatever the journal says of them.
+		return nil
+	}
 	if err := j.addReadings(r, states.at("before"), Reading{Phase: Baseline}); err != nil {
 		return err
 	}

@@ -89,7 +89,7 @@ func TestImportsSayOnlyWhatTheyShow(t *testing.T) {
 			"litmus fail",
 			chaosResult,
 			[]string{"Pass,", "fail, failStep: chaos injection failed,", "experimentStatus", "experimentstatus"},
-			"fail ? fail pass failed",
+			"? ? ? pass failed",
 		},
 		{"litmus not reverted", chaosResult, []string{"reverted", "injected"}, "fail ? pass fail reported"},
 		{

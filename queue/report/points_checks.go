@@ -23,7 +23,7 @@ func (r *Report) checkPoints() []Point {
 		case plan.ServiceTarget, plan.Expected:
 			points = append(points, c.runPoint(runs, c.outcomeArea(), After))
 		case plan.Abort:
-			points = append(points, c.watchPoint(runs, c.pointID(), "No abort: "+c.title())...)
+			points = append(points, c.watchPoint(runs, c.pointID(), noAbort+c.title())...)
 		case plan.Cleanup:
 			points = append(points, c.finalPoint())
 		}
@@ -48,7 +48,7 @@ func (c Check) runPoint(runs runIndex, area Area, counted ...Phase) Point {
 		}
 	}
 	for _, place := range slices.Sorted(maps.Keys(lastBad)) {
-		f.fail("expected %s, observed %s in %s", c.expectation(), lastBad[place].words(), lastBad[place].Run)
+		f.fail("%s", c.compared(c.valueOf(lastBad[place]), lastBad[place].Run))
 	}
 	for _, run := range runs.faulted {
 		if len(f.gaps) == mostShown {
@@ -64,27 +64,33 @@ func (c Check) runPoint(runs runIndex, area Area, counted ...Phase) Point {
 		f.gap("it was not read, since no run met the fault")
 	}
 	point := c.point(area, readings)
-	point.InControl = observed(c.readings(runs.inControl))
-	return f.decide(point, "expected "+c.expectation()+", observed "+point.Observed)
+	point.InControl = c.observed(c.readings(runs.inControl))
+	return f.decide(point, c.compared(point.Observed, ""))
 }
 
-// watchPoint judges what was read while a faulted run was under way. It returns no point if nothing was.
+// watchPoint judges what was read while a faulted run was under way. An abort condition must have been read
+// in every such run. A steady state need not, and has no point here if it never was.
 func (c Check) watchPoint(runs runIndex, id, title string) []Point {
 	readings := c.readings(func(reading Reading) bool {
 		return runs.inFaulted(reading) && reading.Value != "" && (reading.Phase == During || c.Kind == plan.Abort)
 	})
-	if len(readings) == 0 || c.Condition == (plan.Condition{}) {
+	if c.Condition == (plan.Condition{}) || (len(readings) == 0 && c.Kind != plan.Abort) {
 		return nil
 	}
 	var f findings
+	watched := map[string]bool{}
 	for _, reading := range readings {
+		watched[reading.Run] = true
 		if c.brokenBy(reading) {
-			f.fail("expected %s, observed %s in %s", c.expectation(), reading.words(), reading.Run)
+			f.fail("%s", c.compared(c.valueOf(reading), reading.Run))
 		}
+	}
+	if c.Kind == plan.Abort && len(watched) < max(len(runs.faulted), 1) {
+		f.gap("it was not read in every faulted run")
 	}
 	point := c.point(Containment, readings)
 	point.ID, point.Title = id, title
-	return []Point{f.decide(point, "expected "+c.expectation()+", observed "+point.Observed)}
+	return []Point{f.decide(point, c.compared(point.Observed, ""))}
 }
 
 func (c Check) finalPoint() Point {
@@ -95,11 +101,11 @@ func (c Check) finalPoint() Point {
 	}
 	for _, reading := range readings {
 		if c.brokenBy(reading) {
-			f.fail("expected %s, observed %s", c.expectation(), reading.words())
+			f.fail("%s", c.compared(c.valueOf(reading), ""))
 		}
 	}
 	point := c.point(Cleanup, readings)
-	return f.decide(point, "expected "+c.expectation()+", observed "+point.Observed)
+	return f.decide(point, c.compared(point.Observed, ""))
 }
 
 func (c Check) point(area Area, readings []Reading) Point {
@@ -109,7 +115,7 @@ func (c Check) point(area Area, readings []Reading) Point {
 		Area:     area,
 		Question: c.Answers,
 		Expected: c.expectation(),
-		Observed: observed(readings),
+		Observed: c.observed(readings),
 	}
 }
 
@@ -128,13 +134,6 @@ func (c Check) outcomeArea() Area {
 // brokenBy reports whether a reading is bad news. For an abort condition, that is when it holds.
 func (c Check) brokenBy(reading Reading) bool {
 	return reading.Value != "" && c.Condition != plan.Condition{} && c.Holds(reading.Value) == (c.Kind == plan.Abort)
-}
-
-func (c Check) expectation() string {
-	if c.Kind == plan.Abort {
-		return "not " + c.Words()
-	}
-	return cmp.Or(c.Words(), "as described")
 }
 
 func (c Check) readings(keep func(Reading) bool) []Reading {
@@ -170,15 +169,3 @@ func (runs runIndex) inFaulted(reading Reading) bool {
 }
 
 func (runs runIndex) inControl(reading Reading) bool { return runs.control[reading.Run] }
-
-func (reading Reading) words() string {
-	return cmp.Or(string(reading.Value), "unreadable ("+cmp.Or(reading.Error, "no value")+")")
-}
-
-func observed(readings []Reading) string {
-	values := make([]string, len(readings))
-	for i, reading := range readings {
-		values[i] = reading.words()
-	}
-	return strings.Join(brief(values), ", ")
-}

@@ -26,7 +26,11 @@ func (r *Report) containmentPoints() []Point {
 // effectGaps starts the findings of a point that rests on the far side's records.
 func (r *Report) effectGaps() findings {
 	var f findings
-	for _, run := range r.RunsOf(Faulted) {
+	faulted := r.RunsOf(Faulted)
+	if len(faulted) == 0 {
+		f.gap("no run met the fault")
+	}
+	for _, run := range faulted {
 		if !run.EffectsRead {
 			f.gap("the far side's records of %s were not read", run.ID)
 		}
@@ -74,26 +78,60 @@ func (r *Report) scopePoint() Point {
 // stopGrace is the time that a runner has to stop its runs once their time is up.
 const stopGrace = 10 * time.Second
 
+// labInjector is the lab's name in a report. It counts every call, so that in its reports no calls means none.
+const labInjector = "sluice-lab"
+
 func (r *Report) blastRadiusPoint() Point {
 	var f findings
-	limits := r.Limits
-	faulted := len(r.RunsOf(Faulted))
-	calls := 0
-	for _, run := range r.Runs {
-		calls += run.Calls
+	if faulted := len(r.RunsOf(Faulted)); r.Limits.MaxRuns > 0 && faulted > r.Limits.MaxRuns {
+		f.fail("%d runs met the fault, and the plan allows %d", faulted, r.Limits.MaxRuns)
 	}
-	if limits.MaxRuns > 0 && faulted > limits.MaxRuns {
-		f.fail("%d runs met the fault, and the plan allows %d", faulted, limits.MaxRuns)
+	if len(r.Runs) == 0 {
+		f.gap("no run is on record")
 	}
-	if limits.CallBudget > 0 && calls > limits.CallBudget {
-		f.fail("%d calls were tried, and the call budget is %d", calls, limits.CallBudget)
+	if r.Limits.CallBudget > 0 {
+		r.checkCalls(&f)
 	}
-	if took := r.span(); limits.MaxDuration > 0 && took > limits.MaxDuration.Std()+stopGrace {
-		f.fail("the runs took %s, and the plan allows %s", rounded(took), limits.MaxDuration)
+	if r.Limits.MaxDuration > 0 {
+		r.checkDuration(&f)
 	}
 	point := Point{ID: "blast_radius", Title: "The blast radius held", Area: Containment}
 	return f.decide(point, "runs, calls and time stayed within the plan")
 }
+
+func (r *Report) checkCalls(f *findings) {
+	calls := 0
+	for _, run := range r.Runs {
+		calls += run.Calls
+	}
+	switch {
+	case calls > r.Limits.CallBudget:
+		f.fail("%d calls were tried, and the call budget is %d", calls, r.Limits.CallBudget)
+	case calls == 0 && r.Injector.Name != labInjector:
+		f.gap("no calls were counted, and the call budget is %d", r.Limits.CallBudget)
+	}
+}
+
+// checkDuration goes by the whole experiment's times where a run has none. Those include setting up and
+// cleaning up, so they can fail only an import, whose one run is the whole experiment.
+func (r *Report) checkDuration(f *findings) {
+	limit := r.Limits.MaxDuration
+	allowed := limit.Std() + stopGrace
+	untimed := slices.ContainsFunc(r.Runs, func(run Run) bool { return !timed(run.StartedAt, run.EndedAt) })
+	whole := r.EndedAt.Sub(r.StartedAt)
+	switch took := r.span(); {
+	case took > allowed:
+		f.fail("the runs took %s, and the plan allows %s", rounded(took), limit)
+	case !untimed:
+	case timed(r.StartedAt, r.EndedAt) && whole <= allowed:
+	case timed(r.StartedAt, r.EndedAt) && r.Basis == Imported:
+		f.fail("the experiment took %s, and the plan allows %s", rounded(whole), limit)
+	default:
+		f.gap("the runs were not timed, and the plan allows %s", limit)
+	}
+}
+
+func timed(start, end time.Time) bool { return !start.IsZero() && !end.IsZero() && !end.Before(start) }
 
 // span is the time from the first run's start to the last one's end.
 func (r *Report) span() time.Duration {

@@ -70,6 +70,9 @@ func rounded(d time.Duration) time.Duration { return d.Round(time.Millisecond) }
 
 func (r *Report) manualStepsPoint() Point {
 	var f findings
+	if r.Basis == Imported { // Its steps are only a copy of the plan's.
+		f.gap("an imported file does not say what people had to do")
+	}
 	for _, step := range r.ManualSteps {
 		if step.NeedsSpecialist {
 			f.fail("%q needs a specialist", step.Description)

@@ -77,7 +77,7 @@ func (r *Report) baselinePoint() Point {
 		}
 		for _, reading := range readings {
 			if !c.Holds(reading.Value) {
-				f.block("%s was %s before any fault; it should be %s", c.ID, reading.words(), c.expectation())
+				f.block("%s", c.unhealthy(reading, "before any fault"))
 			}
 		}
 	}
@@ -106,7 +106,7 @@ func (r *Report) controlPoint() Point {
 		}
 		for _, reading := range c.readings(inControl) {
 			if c.brokenBy(reading) {
-				f.block("%s was %s even without the fault; it should be %s", c.ID, reading.words(), c.expectation())
+				f.block("%s", c.unhealthy(reading, "even without the fault"))
 			}
 		}
 	}

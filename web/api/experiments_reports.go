@@ -44,6 +44,22 @@ func (a *API) routeReports() {
 		detail: "Takes a personal token. A computed verdict, or a point that was never put to the test, " +
 			"is 409 not_settleable.",
 	}, a.judgePoint)
+	route(a, op{
+		route:   "POST /reports/{id}/ask-again",
+		id:      "ask-for-sign-off-again",
+		tag:     experimentsTag,
+		summary: "Ask again for a sign-off that was refused",
+		detail: "Takes a personal token. The report gets a new review_id. " +
+			"If its sign-off is not refused, the answer is 409 not_refused.",
+	}, a.askForSignOffAgain)
+	route(a, op{
+		route:   "POST /reports/{id}/withdraw",
+		id:      "ask-to-withdraw-report",
+		tag:     experimentsTag,
+		summary: "Ask to withdraw a report that was sent by mistake",
+		detail: "Takes a personal token. The report counts until a second person approves withdrawal.review_id. " +
+			"One that a registered key has signed, or that was ever signed off, is 409 report_signed.",
+	}, a.askToWithdrawReport)
 }
 
 type sendReportQuery struct {
@@ -87,6 +103,24 @@ func (a *API) downloadReport(c *call, p ByID, _ none) (download, error) {
 
 func (a *API) judgePoint(c *call, p ByID, judgement experiment.Judgement) (experiment.DetailDocument, error) {
 	if err := a.q.Experiments.Judge(c.ctx, c.actor, p.ID, judgement); err != nil {
+		return experiment.DetailDocument{}, err
+	}
+	return a.getReport(c, p, none{})
+}
+
+type reportReason struct {
+	Reason string `json:"reason" doc:"Why. It goes on the record, and the next reviewer sees it."`
+}
+
+func (a *API) askForSignOffAgain(c *call, p ByID, body reportReason) (experiment.DetailDocument, error) {
+	if err := a.q.Experiments.AskAgain(c.ctx, c.actor, p.ID, body.Reason); err != nil {
+		return experiment.DetailDocument{}, err
+	}
+	return a.getReport(c, p, none{})
+}
+
+func (a *API) askToWithdrawReport(c *call, p ByID, body reportReason) (experiment.DetailDocument, error) {
+	if err := a.q.Experiments.AskToWithdraw(c.ctx, c.actor, p.ID, body.Reason); err != nil {
 		return experiment.DetailDocument{}, err
 	}
 	return a.getReport(c, p, none{})

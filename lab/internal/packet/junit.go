@@ -38,7 +38,7 @@ func (p Packet) junit() []byte {
 	}
 	for _, point := range a.Points {
 		c := junitCase{Name: point.ID, Class: p.Plan.ID + "." + string(point.Area)}
-		problem := &junitProblem{Type: point.Verdict, Message: point.Title + ": " + strings.Join(point.Reasons, "; ")}
+		problem := &junitProblem{Type: point.Verdict, Message: point.Headline() + ": " + strings.Join(point.Reasons, "; ")}
 		switch point.Verdict {
 		case report.Fail:
 			c.Failure = problem
