@@ -62,11 +62,12 @@ type unreadColumn struct {
 
 func (s sheet) unreadColumns() []unreadColumn {
 	read := []int{s.key, s.status, s.amount, s.fee, s.unit, s.remoteID}
-	// What Sluice itself wrote into a worksheet is not the vendor's word.
-	isWorksheet := slices.Contains(s.Header, "began_at") && slices.Contains(s.Header, "held")
+	isWorksheet := s.isWorksheet()
 	var unread []unreadColumn
 	for i, name := range s.Header {
-		if slices.Contains(read, i) || (isWorksheet && slices.Contains(worksheetHeadings[worksheetAnswers:], name)) {
+		// What Sluice itself wrote into a worksheet is not the vendor's word.
+		isOurs := isWorksheet && slices.Contains(worksheetHeadings[worksheetAnswers:], name)
+		if isOurs || slices.Contains(read, i) {
 			continue
 		}
 		namesMoney := hasWord(name, moneyWords) || s.unitIn(s.headings[i], true) != ""
@@ -80,6 +81,10 @@ func (s sheet) unreadColumns() []unreadColumn {
 		})
 	}
 	return unread
+}
+
+func (s sheet) isWorksheet() bool {
+	return slices.Contains(s.Header, "began_at") && slices.Contains(s.Header, "held")
 }
 
 // hasWord reports whether a folded name has one of the words.
@@ -212,7 +217,7 @@ func isNothing(name string) bool {
 	return strings.Trim(name, "0_") == "" || name == "no" || name == "false" || name == "n"
 }
 
-// doubtHold is for a row that gives no amount, while a column that is not read may hold one.
+// doubtHold is for a row that gives no amount, while it should or while a column that is not read may hold one.
 func (r rowReader) doubtHold(cells spreadsheet.Row) doubt {
 	var found doubt
 	for _, column := range r.unread {
@@ -229,6 +234,10 @@ func (r rowReader) doubtHold(cells spreadsheet.Row) doubt {
 		found.remark = cmp.Or(found.remark, why)
 	}
 	found.suspect = found.remark != "" && r.mapping.Amount != NoColumn
+	// A worksheet shows the hold, so there an empty amount accepts it.
+	if found.remark == "" && r.amount >= 0 && !r.isWorksheet() {
+		found.remark = "its amount is empty, so it costs what it holds"
+	}
 	return found
 }
 

@@ -70,6 +70,7 @@ func TestAStatementNeverMisreadsMoneyInSilence(t *testing.T) {
 			"key,status,Amount (EUR)\nk,paid,10":          unread,
 			"key,status,amount,debit\nk,paid,,9.00":       unread,
 			"key,status,Importe\nk,paid,250":              theHold + ": no amount was read…",
+			"key,status,amount\nk,paid,":                  theHold + ": its amount is empty…",
 			"key,status,paid at,note\nk,paid,5.1.2027,ok": theHold,
 			"key,status,when\nk,paid,\"Jan 5, 2027\"":     theHold,
 
