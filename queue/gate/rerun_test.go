@@ -80,7 +80,8 @@ func TestTheCommandsThatSettleOutcomesMayRunTwice(t *testing.T) {
 		outcomes := twice(f, func() ([]gate.Outcome, error) {
 			return f.Gate.SettleMany(ctx, f.dana, "January", settlements)
 		})
-		want := []gate.Outcome{{ActionID: lapsed.ActionID, Key: "lapsed", State: gate.Succeeded}}
+		effect := gate.Effect{Spent: *amount("10")}
+		want := []gate.Outcome{{ActionID: lapsed.ActionID, Key: "lapsed", State: gate.Succeeded, Effect: effect}}
 		equal(t, "the outcomes", fmt.Sprint(outcomes), fmt.Sprint(want))
 		f.wantMoney("20", "0")
 	})
