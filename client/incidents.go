@@ -88,12 +88,26 @@ type IncidentFilter struct {
 	RootTraceID string // or any trace under that root
 	Vendor      string
 	Assignee    string
+	Severity    Severity
+
+	// With any of the rest and no State, incidents in every state are listed.
+	Words    string    // Each is in a title, the group, the vendor, a service or an alert.
+	Service  string    // It is a service's whole name.
+	From, To time.Time // They pick the incidents that were open in this period. To is not included.
 }
 
-// Incidents lists incidents: the unanswered first, then the worst, then the latest.
+// Incidents lists incidents: the worst first, then the unanswered, then the latest. Resolved ones come last.
 func (c *Client) Incidents(ctx context.Context, f IncidentFilter) iter.Seq2[Incident, error] {
 	return pages[Incident](ctx, c, "/incidents", url.Values{
-		"state": {string(f.State)}, "root_trace_id": {f.RootTraceID}, "vendor": {f.Vendor}, "assignee": {f.Assignee},
+		"state":         {string(f.State)},
+		"root_trace_id": {f.RootTraceID},
+		"vendor":        {f.Vendor},
+		"assignee":      {f.Assignee},
+		"severity":      {string(f.Severity)},
+		"q":             {f.Words},
+		"service":       {f.Service},
+		"from":          {timeParameter(f.From)},
+		"to":            {timeParameter(f.To)},
 	})
 }
 

@@ -9,9 +9,11 @@ import (
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/queue/budget"
 	"github.com/sluice-console/sluice/queue/gate"
+	"github.com/sluice-console/sluice/queue/incident"
 	"github.com/sluice-console/sluice/queue/pressure"
 	"github.com/sluice-console/sluice/queue/queuetest"
 	"github.com/sluice-console/sluice/queue/review"
+	"github.com/sluice-console/sluice/store"
 )
 
 func errorOf[T any](_ T, err error) error { return err }
@@ -50,6 +52,9 @@ func readAsPagesDo(w *queuetest.World, actor policy.Actor) map[string]error {
 		"Incidents.Find":            errorOf(w.Incidents.Find(ctx, actor, "id")),
 		"Incidents.Summary":         errorOf(w.Incidents.Summary(ctx, actor, "id")),
 		"Incidents.AtVendor":        errorOf(w.Incidents.AtVendor(ctx, actor, "vendor")),
+		"Incidents.Services":        errorOf(w.Incidents.Services(ctx, actor, []string{"id"}, 1)),
+		"Incidents.EarlierEpisodes": errorOf(w.Incidents.EarlierEpisodes(ctx, actor, incident.Filter{}, nil)),
+		"Incidents.Outcomes":        errorOf(w.Incidents.Outcomes(ctx, actor, "id", store.Paging{})),
 		"Incidents.Operators":       errorOf(w.Incidents.Operators(ctx, actor)),
 		"Experiments.CountFindings": errorOf(w.Experiments.CountFindings(ctx, actor)),
 	}

@@ -163,6 +163,15 @@ func (s searcher) incidents() (store.Page[incident.Incident], error) {
 	if err != nil {
 		return store.Page[incident.Incident]{}, err
 	}
+	ofService, err := incident.OfService(s.r, s.project, s.query.Text)
+	if err != nil {
+		return store.Page[incident.Incident]{}, err
+	}
+	onceTitled, err := incident.OnceTitled(s.r, s.project, s.query.Words)
+	if err != nil {
+		return store.Page[incident.Incident]{}, err
+	}
+	named = slices.Concat(named, ofService, onceTitled)
 	read := func(id string) (incident.Incident, error) { return incident.Find(s.r, s.project, id) }
 	page, err := findEntries(s, search.Incident, named, read)
 	if err != nil {

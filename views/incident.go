@@ -2,8 +2,10 @@ package views
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,6 +13,7 @@ import (
 
 	"github.com/sluice-console/sluice/internal/duration"
 	"github.com/sluice-console/sluice/internal/words"
+	"github.com/sluice-console/sluice/queue/gate"
 	"github.com/sluice-console/sluice/queue/incident"
 	"github.com/sluice-console/sluice/store"
 )
@@ -95,8 +98,69 @@ var moveButtons = map[incident.Move]string{
 }
 
 // steps leaves out the moves that have their buttons at the top of the page.
-func (i Incident) steps() []incident.NextAction {
-	return slices.DeleteFunc(slices.Clone(i.Next), func(n incident.NextAction) bool { return moveButtons[n.Move] == "" })
+func (i Incident) steps() (steps []incident.NextAction) {
+	for _, step := range i.Next {
+		if step.Move == incident.ResolveOutcomes && strings.HasPrefix(step.Link, "/reviews/") {
+			step.Link = Link(step.Link, "incident", i.ID) // The decision then leads back here.
+		}
+		if moveButtons[step.Move] != "" {
+			steps = append(steps, step)
+		}
+	}
+	return steps
+}
+
+// fromIncident is the ID of the incident whose outcomes the person is working through, if the page's address names one.
+func fromIncident(ctx context.Context) string {
+	_, query, _ := strings.Cut(frameOf(ctx).Page, "?")
+	values, _ := url.ParseQuery(query) // Whatever can be read is kept.
+	return values.Get("incident")
+}
+
+// shownTimeline gives the latest entries and every earlier note or other response, and counts the rest.
+func (i Incident) shownTimeline() (shown []incident.Entry, left int) {
+	for n, entry := range i.Timeline {
+		if n < timelineShown || entry.IsResponse() {
+			shown = append(shown, entry)
+		}
+	}
+	return shown, len(i.Timeline) - len(shown)
+}
+
+// ResolveCheck is the data of the page that asks before it resolves an incident.
+type ResolveCheck struct {
+	incident.Detail
+	Rehearsed incident.Change
+}
+
+// ended counts the alerts that the rehearsal ended.
+func (c ResolveCheck) ended() int64 {
+	return c.Rehearsed.Before.Tally.Firing() - c.Rehearsed.After.Tally.Firing()
+}
+
+// HaltCheck is the data of the page that asks before it halts an incident's work, or lifts a halt on it.
+type HaltCheck struct {
+	incident.Detail
+	Lifting *gate.Halt          // It is nil if the page offers to halt.
+	After   *incident.SafeState // It is what the rehearsal left, or nil if there was none.
+	Gone    bool                // The halt that the page was asked for is not in force on this work.
+}
+
+// spanPath names the spans from the outermost down to a failure.
+func spanPath(f incident.Failure) string {
+	var names []string
+	if len(f.Path) > 0 && f.Path[0].ParentID != "" {
+		names = append(names, "…")
+	}
+	for _, span := range f.Path {
+		names = append(names, span.Name)
+	}
+	return strings.Join(append(names, f.Name), " › ")
+}
+
+// spanFacts names a span's trace only where it starts, since the spans under it share that.
+func spanFacts(step incident.Step) string {
+	return dotted(step.Service, pick(step.Depth == 0, "trace "+step.TraceID, ""), labelLine(step.Attributes))
 }
 
 func alertBadge(status incident.Status) Badge {

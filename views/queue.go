@@ -35,11 +35,13 @@ type Place struct {
 	Words  string
 	Filter QueueFilter
 	Cursor string
+	// Incident is the ID of the incident that led here, and that settling an outcome leads back to.
+	Incident string
 }
 
 // Link is path as seen from this place, with any more pairs of a name and a value.
 func (p Place) Link(path string, more ...string) string {
-	own := []string{"tab", p.Tab, "q", p.Words, "cursor", p.Cursor}
+	own := []string{"tab", p.Tab, "q", p.Words, "cursor", p.Cursor, "incident", p.Incident}
 	return Link(path, slices.Concat(own, p.Filter.pairs(), more)...)
 }
 

@@ -1,15 +1,11 @@
 package views
 
 import (
-	"context"
-	"io"
 	"net/url"
 	"strings"
-	"time"
 
 	"github.com/a-h/templ"
 
-	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/internal/words"
 	"github.com/sluice-console/sluice/queue/review"
 )
@@ -20,14 +16,8 @@ type QueueFilter struct {
 	review.Criteria
 }
 
-// filterField is one field of a QueueFilter. Its name is the same in the address, in the API and in a problem.
-type filterField struct {
-	name, label string
-	value       *string
-}
-
-func (f *QueueFilter) fields() []filterField {
-	return []filterField{
+func (f *QueueFilter) fields() filterBar {
+	return filterBar{
 		{"category", "Category", &f.Category},
 		{"agent", "Agent", &f.Agent},
 		{"action", "Action", &f.Action},
@@ -43,23 +33,12 @@ func (f *QueueFilter) fields() []filterField {
 // ReadQueueFilter reads a filter from the query of an address.
 func ReadQueueFilter(query url.Values) QueueFilter {
 	var f QueueFilter
-	for _, field := range f.fields() {
-		*field.value = strings.TrimSpace(query.Get(field.name))
-	}
+	f.fields().read(query)
 	return f
 }
 
 // IsFilterField reports whether a problem's field is one of the filter's.
-func IsFilterField(name string) bool { return filterLabel(name) != "" }
-
-func filterLabel(name string) string {
-	for _, field := range new(QueueFilter).fields() {
-		if field.name == name {
-			return field.label
-		}
-	}
-	return ""
-}
+func IsFilterField(name string) bool { return new(QueueFilter).fields().label(name) != "" }
 
 // On returns the part of the filter that applies on a tab. Only what is decided has a decider and an outcome.
 func (f QueueFilter) On(tab string) QueueFilter {
@@ -70,34 +49,10 @@ func (f QueueFilter) On(tab string) QueueFilter {
 	return f
 }
 
-// used lists the fields that are not empty.
-func (f QueueFilter) used() (fields []filterField) {
-	for _, field := range f.fields() {
-		if *field.value != "" {
-			fields = append(fields, field)
-		}
-	}
-	return fields
-}
-
 func (f QueueFilter) isEmpty() bool { return f == QueueFilter{} }
 
-// summary says what the filter is while its form is folded.
-func (f QueueFilter) summary() string {
-	parts := []string{"Filter"}
-	for _, field := range f.used() {
-		parts = append(parts, field.label+": "+Visible(*field.value))
-	}
-	return dotted(parts...)
-}
-
 // pairs gives the names and values for Link.
-func (f QueueFilter) pairs() (pairs []string) {
-	for _, field := range f.used() {
-		pairs = append(pairs, field.name, *field.value)
-	}
-	return pairs
-}
+func (f QueueFilter) pairs() []string { return f.fields().pairs() }
 
 // encoded is the filter as one value, for a form that is posted. Its own fields could clash with those of the form.
 func (f QueueFilter) encoded() string { return strings.TrimPrefix(Link("", f.pairs()...), "?") }
@@ -108,24 +63,16 @@ func (q Queue) filterInputs() (inputs []input) {
 		if q.Tab != TabDecided && (field.name == "decider" || field.name == "outcome") {
 			continue
 		}
-		in := input{name: field.name, label: field.label, value: *field.value}
+		in := field.input()
 		switch field.name {
 		case "outcome":
 			in.options = outcomeOptions()
 		case "min_amount", "max_amount":
 			in.attributes = templ.Attributes{"inputmode": "decimal"}
-		case "from", "to":
-			// A date field would drop a time, or a mistake, that came in the address.
-			in.kind = pick(in.value == "" || isDate(in.value), "date", "text")
 		}
 		inputs = append(inputs, in)
 	}
 	return inputs
-}
-
-func isDate(text string) bool {
-	_, err := time.Parse(time.DateOnly, text)
-	return err == nil
 }
 
 func outcomeOptions() []option {
@@ -134,29 +81,4 @@ func outcomeOptions() []option {
 		options = append(options, option{string(state), words.Capitalized(state)})
 	}
 	return options
-}
-
-// filterFields renders the form's fields, and points at the one that is at fault, if any is.
-func filterFields(q Queue) templ.Component {
-	return templ.ComponentFunc(func(ctx context.Context, w io.Writer) error {
-		const formName = "/filter"
-		frame := frameOf(ctx)
-		if q.FilterFault != nil {
-			frame.Refusal = &Refusal{Action: formName, Problem: labelled(q.FilterFault)}
-		}
-		ctx = context.WithValue(WithFrame(ctx, frame), formKey{}, formName)
-		for _, in := range q.filterInputs() {
-			if err := field(in).Render(ctx, w); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-}
-
-// labelled puts a field's label in the place of its name, with which a problem's detail starts.
-func labelled(fault *problem.Error) *problem.Error {
-	copied := *fault
-	copied.Detail = filterLabel(fault.Field) + strings.TrimPrefix(fault.Detail, fault.Field)
-	return &copied
 }

@@ -131,7 +131,7 @@ func QueuePage(q Queue) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = keepFilter(q.Place.Filter).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = keepFilter(q.Place.Filter.fields()).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -37,7 +37,8 @@ func TestAFloodRaisesOneAlertThatNamesItsToken(t *testing.T) {
 		operator := s.PersonalToken(s.Person("omar", policy.Operator))
 		id := s.WithToken(operator).Get("/api/v1/incidents").Want(http.StatusOK, "agent token looping").Field("items.0.id")
 		s.Clock.Advance(time.Second)
-		s.WithToken(operator).Get("/api/v1/incidents/"+id).Want(http.StatusOK, `"halt_agent"`, `"cancel_reviews"`)
+		s.WithToken(operator).Get("/api/v1/incidents/"+id).Want(http.StatusOK, `"halt_agent"`, `"cancel_reviews"`,
+			`"pending_reviews":5`, `"state":"unknown"`).Lacks("decide_reviews")
 
 		s.Clock.Advance(time.Second)
 		cancelled, err := s.Client(operator).CancelAgentReviews(t.Context(), "looping", "it loops")
@@ -54,6 +55,7 @@ func TestOnCallStopsAFloodFromItsIncident(t *testing.T) {
 	b.Open("/incidents")
 	b.Follow("The agent token looping is flooding")
 	b.Sees("main", "Cancel its pending reviews")
+	b.Sees("#incident-safety", "5 reviews are waiting from looping.")
 	b.Inspect("flood-incident")
 
 	b.Follow("Halt…")

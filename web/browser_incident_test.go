@@ -141,6 +141,7 @@ func TestOnCallFollowsAnOutageFromItsAlertToItsEnd(t *testing.T) {
 	b.FollowByKeys("Render vendor is timing out")
 	b.Sees("#incident-safety", "1 outcome is unknown, with $1.25 held.")
 	b.Sees("#incident-safety a", "Calls to acme-render")
+	b.Sees("#span-failures", "episode.produce › render.submit")
 	b.Inspect("incident")
 	b.Phone()
 	b.FollowByKeys("Acknowledge")

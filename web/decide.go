@@ -125,6 +125,9 @@ func changedArgs(text string, r review.Review) (json.RawMessage, error) {
 // such row, or else the list. It ignores errors, because the decision has been made and must not look failed.
 func (s *Server) nextAfter(v *visit, decided review.Review) string {
 	place := v.place()
+	if place.Incident != "" && decided.Kind == review.Outcome {
+		return s.backToOutcomesOf(v, place.Incident)
+	}
 	_, filter := s.queueFilter(v, place)
 	for _, cursor := range []string{filter.CursorAt(decided), ""} {
 		filter.Cursor = cursor

@@ -11,7 +11,6 @@ import (
 	"github.com/sluice-console/sluice/queue/gate"
 	"github.com/sluice-console/sluice/queue/incident"
 	"github.com/sluice-console/sluice/store"
-	"github.com/sluice-console/sluice/views"
 )
 
 // backToIncident ends a form on the incident's page, unless its command failed.
@@ -53,22 +52,6 @@ func (s *Server) snoozeIncident(v *visit) error {
 		return problem.Field("duration", "%v", err)
 	}
 	return v.backToIncident("", s.q.Incidents.Snooze(v.ctx, v.actor, v.param("id"), length.Std()))
-}
-
-func (s *Server) showIncidentResolve(v *visit) error {
-	story, err := v.incidentStory()
-	if err != nil {
-		return err
-	}
-	return v.render(views.IncidentResolvePage(story.Detail))
-}
-
-func (s *Server) showIncidentHalt(v *visit) error {
-	story, err := v.incidentStory()
-	if err != nil {
-		return err
-	}
-	return v.render(views.IncidentHaltPage(story.Detail))
 }
 
 // haltIncident stops what the page named, even if a link has given the incident a wider root since.

@@ -34,8 +34,10 @@ func (s *Server) routeIncidents() {
 }
 
 func (s *Server) showIncidents(v *visit) error {
-	page := views.IncidentList{Tab: v.field("tab"), Trace: v.field("trace"), Cursor: v.field("cursor")}
-	listed, err := s.q.Incidents.List(v.ctx, v.actor, page.Filter(v.actor.Name), store.Paging{Cursor: page.Cursor})
+	page := views.ReadIncidentList(v.pageQuery())
+	filter := page.Filter(v.actor.Name)
+	listed, err := s.q.Incidents.List(v.ctx, v.actor, filter, store.Paging{Cursor: page.Cursor})
+	page.FilterFault, err = v.filterFault(err, page.HasField)
 	if err != nil {
 		return err
 	}
@@ -51,8 +53,32 @@ func (s *Server) showIncidents(v *visit) error {
 	if err != nil {
 		return err
 	}
+	if err := s.describeIncidentRows(v, filter, page.Rows); err != nil {
+		return err
+	}
 	v.frame.Refresh = page.RefreshLink()
 	return v.render(views.IncidentsPage(page))
+}
+
+// describeIncidentRows adds each row's services, and the earlier episode by which the filter found it.
+func (s *Server) describeIncidentRows(v *visit, filter incident.Filter, rows []views.IncidentRow) error {
+	ids := make([]string, len(rows))
+	for n, row := range rows {
+		ids[n] = row.ID
+	}
+	services, err := s.q.Incidents.Services(v.ctx, v.actor, ids, views.ServicesShown+1)
+	if err != nil {
+		return err
+	}
+	earlier, err := s.q.Incidents.EarlierEpisodes(v.ctx, v.actor, filter, ids)
+	if err != nil {
+		return err
+	}
+	for n, row := range rows {
+		rows[n].Services = services[row.ID]
+		rows[n].FoundBy = earlier[row.ID]
+	}
+	return nil
 }
 
 // incidentStory reads the incident in the path, from whichever of the person's projects has it.

@@ -117,8 +117,9 @@ func TestATimelineSaysWhenItIsCutShort(t *testing.T) {
 		if strings.Contains(api.Get(timeline).Body, "timeline.cut") {
 			t.Error("a short timeline says that it is cut")
 		}
+		s.OK(s.Incidents.AddNote(t.Context(), dana, id, "It began with the deploy."))
 		appendMany(s, id, 101, func(int) store.Payload { return incident.Noted{Text: "Still looking."} })
-		api.Get(timeline).Want(http.StatusOK, "timeline.cut")
-		s.SignedIn(dana).Get(incident.Path(id)).Want(http.StatusOK, "subject="+id)
+		api.Get(timeline).Want(http.StatusOK, "timeline.cut", "It began with the deploy.")
+		s.SignedIn(dana).Get(incident.Path(id)).Want(http.StatusOK, "subject="+id, "It began with the deploy.")
 	})
 }

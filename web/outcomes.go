@@ -3,6 +3,7 @@ package web
 import (
 	"slices"
 
+	"github.com/sluice-console/sluice/internal/check"
 	"github.com/sluice-console/sluice/queue/gate"
 	"github.com/sluice-console/sluice/queue/incident"
 	"github.com/sluice-console/sluice/store"
@@ -17,11 +18,14 @@ func (s *Server) showOutcomes(v *visit) (err error) {
 			return err
 		}
 		if found {
-			return v.redirect(gate.Path(a.ActionID), "")
+			return v.redirect(views.Link(gate.Path(a.ActionID), "incident", v.fromIncident()), "")
 		}
 	}
-	filter := gate.Filter{InDoubt: true, Vendor: page.Vendor, Oldest: true, Paging: store.Paging{Cursor: page.Cursor}}
-	page.Page, err = s.q.Gate.List(v.ctx, v.actor, filter)
+	if id := v.fromIncident(); id != "" {
+		err = s.readIncidentOutcomes(v, &page, id)
+	} else {
+		err = s.readOutcomes(v, &page)
+	}
 	if err != nil {
 		return err
 	}
@@ -32,10 +36,48 @@ func (s *Server) showOutcomes(v *visit) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := s.describeVendors(v, &page); err != nil {
+	return v.render(views.OutcomesPage(page))
+}
+
+func (s *Server) readOutcomes(v *visit, page *views.Outcomes) (err error) {
+	filter := gate.Filter{InDoubt: true, Vendor: page.Vendor, Oldest: true, Paging: store.Paging{Cursor: page.Cursor}}
+	page.Page, err = s.q.Gate.List(v.ctx, v.actor, filter)
+	if err != nil {
 		return err
 	}
-	return v.render(views.OutcomesPage(page))
+	return s.describeVendors(v, page)
+}
+
+// fromIncident is the ID of the incident whose outcomes the person is working through, if they came from one.
+// The address of each page on the way names it, and a form says which page it was on.
+func (v *visit) fromIncident() string { return v.pageQuery().Get("incident") }
+
+// readIncidentOutcomes leaves out the vendors' sums, since those count other work too.
+func (s *Server) readIncidentOutcomes(v *visit, page *views.Outcomes, id string) error {
+	if err := check.Key("incident", id); err != nil {
+		return err
+	}
+	i, err := s.q.Incidents.Find(v.ctx, v.actor, id)
+	if err != nil {
+		return err
+	}
+	page.Vendor = ""
+	page.Within = &i
+	page.Page, err = s.q.Incidents.Outcomes(v.ctx, v.actor, id, store.Paging{Cursor: page.Cursor})
+	return err
+}
+
+// backToOutcomesOf returns the list of an incident's unknown outcomes while it has any, and then its own page.
+func (s *Server) backToOutcomesOf(v *visit, id string) string {
+	left, err := s.q.Incidents.Outcomes(v.ctx, v.actor, id, store.Paging{Limit: 1})
+	switch {
+	case err != nil: // The outcome has been settled, and must not look failed.
+		return "/outcomes"
+	case len(left.Items) > 0:
+		return views.Link("/outcomes", "incident", id)
+	default:
+		return incident.Path(id)
+	}
 }
 
 // describeVendors adds what is in doubt at the page's vendor, or at each, and what stops calls to them.
@@ -79,6 +121,9 @@ func (s *Server) exportOutcomes(v *visit) error {
 // afterSettling returns the page to open next: the vendor's unknown outcomes while it has any, and then its incident.
 // It ignores errors, because the outcomes have been settled and must not look failed.
 func (s *Server) afterSettling(v *visit, vendor string) string {
+	if id := v.fromIncident(); id != "" {
+		return s.backToOutcomesOf(v, id)
+	}
 	left, _ := s.q.Gate.List(v.ctx, v.actor, gate.Filter{InDoubt: true, Vendor: vendor, Paging: store.Paging{Limit: 1}})
 	if len(left.Items) > 0 {
 		return views.Link("/outcomes", "vendor", vendor)
@@ -89,16 +134,19 @@ func (s *Server) afterSettling(v *visit, vendor string) string {
 	return "/outcomes"
 }
 
-// afterAction is the next outcome in doubt at the same vendor, so that an operator goes down the list once.
+// afterAction is the next outcome in doubt of the same incident, or else at the same vendor,
+// so that an operator goes down the list once.
 func (s *Server) afterAction(v *visit, a gate.Action) string {
-	next, _ := s.q.Gate.List(v.ctx, v.actor, gate.Filter{
-		InDoubt: true,
-		Vendor:  a.Vendor,
-		Oldest:  true,
-		Paging:  store.Paging{Cursor: a.Cursor(), Limit: 1},
-	})
+	id := v.fromIncident()
+	beyond := store.Paging{Cursor: a.Cursor(), Limit: 1}
+	var next store.Page[gate.Action]
+	if id != "" {
+		next, _ = s.q.Incidents.Outcomes(v.ctx, v.actor, id, beyond)
+	} else {
+		next, _ = s.q.Gate.List(v.ctx, v.actor, gate.Filter{InDoubt: true, Vendor: a.Vendor, Oldest: true, Paging: beyond})
+	}
 	if len(next.Items) == 0 {
 		return s.afterSettling(v, a.Vendor)
 	}
-	return gate.Path(next.Items[0].ActionID)
+	return views.Link(gate.Path(next.Items[0].ActionID), "incident", id)
 }

@@ -63,14 +63,25 @@ func anyHalt(r store.Reader, project string) (bool, error) {
 
 // HaltsOn lists the halts in force on exactly these targets. The zero Target is the whole project.
 func HaltsOn(r store.Reader, project string, targets ...Target) ([]Halt, error) {
+	return readHaltsOn(r, project, targets, "active = 1", "scope")
+}
+
+// LiftedHaltsOn lists the halts on exactly these targets that have been lifted. Of very many, it leaves some out,
+// the older ones of a target first.
+func LiftedHaltsOn(r store.Reader, project string, targets ...Target) ([]Halt, error) {
+	return readHaltsOn(r, project, targets, "active = 0", "scope DESC, id DESC")
+}
+
+func readHaltsOn(r store.Reader, project string, targets []Target, condition, order string) ([]Halt, error) {
 	names := make([]string, len(targets))
 	for i, target := range targets {
 		names[i] = target.String()
 	}
 	var halts []Halt
 	for chunk := range slices.Chunk(distinct(names), store.MaxLimit) {
-		query := selectHalts + "active = 1 AND scope IN (" + store.Placeholders(len(chunk)) + ") ORDER BY scope"
-		found, err := store.All(r, store.Record[Halt], query, queryArgs(project, chunk)...)
+		query := selectHalts + condition + " AND scope IN (" + store.Placeholders(len(chunk)) + ") ORDER BY " + order +
+			" LIMIT ?"
+		found, err := store.All(r, store.Record[Halt], query, append(queryArgs(project, chunk), store.MaxLimit)...)
 		if err != nil {
 			return nil, err
 		}

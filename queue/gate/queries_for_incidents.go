@@ -2,6 +2,7 @@ package gate
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/sluice-console/sluice/store"
@@ -142,4 +143,41 @@ func AnyInDoubt(r store.Reader, project string, traces []string) (bool, error) {
 		args = append(args, trace)
 	}
 	return store.Value[bool](r, query, args...)
+}
+
+// HaltedTraces lists up to limit of the traces that have a halt of their own in force.
+func HaltedTraces(r store.Reader, project string, limit int) (traces []string, err error) {
+	const prefix = "trace " // as Target.String writes it
+	const query = selectHalts + "active = 1 AND scope > ? AND scope < ? ORDER BY scope LIMIT ?"
+	halts, err := store.All(r, store.Record[Halt], query, project, prefix, store.PrefixEnd(prefix), limit)
+	for _, halt := range halts {
+		traces = append(traces, halt.RootTraceID)
+	}
+	return traces, err
+}
+
+// InDoubt gives a page of the selected actions whose outcomes are unknown, oldest first. With orphans it also picks
+// those that name no trace, run or vendor. It reads only actions that are in doubt.
+func (s Selection) InDoubt(
+	r store.Reader, project string, orphans bool, paging store.Paging,
+) (store.Page[Action], error) {
+	after, err := paging.CursorNumber()
+	if err != nil {
+		return store.Page[Action]{}, err
+	}
+	either := []string{"FALSE"}
+	args := []any{after}
+	for _, filter := range s.filters() {
+		either = append(either, filter.column+" IN ("+store.Placeholders(len(filter.values))+")")
+		for _, value := range filter.values {
+			args = append(args, value)
+		}
+	}
+	if orphans {
+		either = append(either, "trace_id || root_trace_id || run_id || vendor = ''")
+	}
+	condition := "in_doubt = 1 AND seq > ? AND (" + strings.Join(either, " OR ") + ") ORDER BY seq LIMIT ?"
+	return store.ReadPage(r, paging, Action.Cursor, func(r store.Reader) ([]Action, error) {
+		return selectActions(r, project, condition, append(args, paging.Size()+1)...)
+	})
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/queue/gate"
 	"github.com/sluice-console/sluice/store"
 )
 
@@ -79,7 +80,7 @@ func (s *Service) Tell(ctx context.Context, actor policy.Actor, id string) (stor
 		if err != nil {
 			return err
 		}
-		story.Timeline, err = readTimeline(r, s.guard.Store().Schema(), story.Incident)
+		story.Timeline, err = readTimeline(r, s.guard.Store().Schema(), story.Detail)
 		if err != nil {
 			return err
 		}
@@ -138,6 +139,13 @@ func (s *Service) detailOf(r store.Reader, rules policy.Document, i Summary) (d 
 	}
 	d.Runs = distinct(slices.Concat(d.Runs, d.Work.Runs, d.Work.ReviewRuns))
 	d.Runs = d.Runs[:min(len(d.Runs), MostNamed)]
+	if d.Vendor == "" { // The footprint knows the runs of actions, but not those that only alerts or reviews name.
+		halts, err := gate.HaltsOn(r, d.Project, d.haltTargets()...)
+		if err != nil {
+			return d, err
+		}
+		d.Work = d.Work.withHalts(halts)
+	}
 	d.SafeState = assess(i.Incident, d.Work, rules)
 	d.Next = nextActions(d)
 	return d, d.addEpisode(r)
@@ -164,9 +172,11 @@ func (d *Detail) readTies(r store.Reader) (err error) {
 	return nil
 }
 
+const selectTies = `SELECT name FROM incident_ties WHERE project = ? AND incident = ? AND kind = ?
+	ORDER BY name LIMIT ?`
+
 func readTies(r store.Reader, i Incident, kind tieKind) ([]string, error) {
-	const query = "SELECT name FROM incident_ties WHERE project = ? AND incident = ? AND kind = ? ORDER BY name LIMIT ?"
-	return store.All(r, store.Column[string], query, i.Project, i.ID, kind, MostNamed)
+	return store.All(r, store.Column[string], selectTies, i.Project, i.ID, kind, MostNamed)
 }
 
 // addTrace adds the waterfall of the incident's root or, for a vendor, of the first root that it touches.
@@ -186,7 +196,7 @@ func (s *Story) addTrace(r store.Reader, timings policy.Incidents) error {
 			traces = append(traces, id)
 		}
 	}
-	others, err := family(r, s.Project, s.TraceID, tracesDrawn+1)
+	others, err := family(r, s.Project, s.TraceID, MostNamed)
 	if err != nil {
 		return err
 	}

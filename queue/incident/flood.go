@@ -3,10 +3,13 @@ package incident
 import (
 	"context"
 	"net/url"
+	"slices"
 
 	"github.com/sluice-console/sluice/internal/trace"
 	"github.com/sluice-console/sluice/internal/words"
 	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/queue/gate"
+	"github.com/sluice-console/sluice/queue/review"
 	"github.com/sluice-console/sluice/store"
 )
 
@@ -58,23 +61,63 @@ func (s *Service) onFlooded(tx *store.Tx, e store.Event, c Flooded) error {
 	return s.raiseAlert(tx, newArrival(notice, true), observationOf(e, c))
 }
 
-// floodSteps offers the ways to stop a flooding token. Only agents and people can submit work.
-func floodSteps(kinds []Kind) (next []NextAction) {
-	for _, kind := range kinds {
-		if kind.Example.Name != tokenFlood || !kind.isOwnAndFiring() {
-			continue
-		}
-		name := kind.Example.Labels["token"]
+// flooder names the agent or person whose flood this incident is. It is empty for any other incident,
+// and for the flood of a token that can submit no work.
+func (d Detail) flooder() string {
+	for _, kind := range d.Kinds {
 		holder := policy.ActorKind(kind.Example.Labels["kind"])
-		if holder == policy.ActorKind(policy.Agent) || holder == policy.Person {
-			query := "?agent=" + url.QueryEscape(name)
-			next = append(next,
-				NextAction{HaltAgent, "Halt this agent: " + name, "/halts" + query, policy.Operate},
-				NextAction{CancelReviews, "Cancel its pending reviews", "/agents/cancel-reviews" + query, policy.Operate},
-			)
+		submitsWork := holder == policy.ActorKind(policy.Agent) || holder == policy.Person
+		if kind.Example.Own && kind.Example.Name == tokenFlood && submitsWork {
+			return kind.Example.Labels["token"]
 		}
-		const revoke = "Revoke the token, if the flood goes on"
-		next = append(next, NextAction{RevokeToken, revoke, "/settings/tokens", policy.Administer})
 	}
-	return next
+	return ""
+}
+
+// readFloodWork is readWork for a flood, whose work is known by who submitted it and not by a trace.
+func readFloodWork(r store.Reader, project, agent string) (Work, error) {
+	halts, err := gate.HaltsOn(r, project, gate.Target{}, gate.Target{Agent: agent})
+	if err != nil {
+		return Work{}, err
+	}
+	pending, err := review.PendingFrom(r, project, agent, MostNamed)
+	if err != nil {
+		return Work{}, err
+	}
+	w := Work{Agent: agent}.withHalts(halts)
+	w.Waiting, err = sumUpWaiting(r, project, pending)
+	return w, err
+}
+
+// floodSafety never calls a flood contained, since a halt does not stop its requests.
+func (w Work) floodSafety() SafeState {
+	reasons := []Reason{relief("No review of %s is waiting.", w.Agent)}
+	if w.PendingReviews > 0 {
+		reasons[0] = worry("%s waiting from %s.", are(w.PendingReviews, "review"), w.Agent)
+	}
+	if len(w.Halts) == 0 {
+		reasons = append(reasons, worry("%s is not halted.", w.Agent))
+	}
+	for _, halt := range w.Halts {
+		reasons = append(reasons, halted(halt))
+	}
+	const summary = "Sluice counts this token's reviews, but not its actions."
+	return SafeState{State: Unseen, Summary: summary, Reasons: worriesFirst(reasons)}
+}
+
+// floodSteps offers the ways to stop a flooding token.
+func (d Detail) floodSteps() (next []NextAction) {
+	if !slices.ContainsFunc(d.Kinds, func(k Kind) bool { return k.isOwnAndFiring() && k.Example.Name == tokenFlood }) {
+		return nil
+	}
+	if name := d.Work.Agent; name != "" {
+		query := "?agent=" + url.QueryEscape(name)
+		if !slices.ContainsFunc(d.Work.Halts, func(h gate.Halt) bool { return h.Agent == name }) {
+			next = append(next, NextAction{HaltAgent, "Halt this agent: " + name, "/halts" + query, policy.Operate})
+		}
+		const cancel = "Cancel its pending reviews"
+		next = append(next, NextAction{CancelReviews, cancel, "/agents/cancel-reviews" + query, policy.Operate})
+	}
+	const revoke = "Revoke the token, if the flood goes on"
+	return append(next, NextAction{RevokeToken, revoke, "/settings/tokens", policy.Administer})
 }

@@ -95,7 +95,7 @@ var statePrefixes = map[State]string{StateOpen: "1", StateAcknowledged: "2", Sta
 // positionDigits is the length of every position, which is all hex digits.
 const positionDigits = 18
 
-// position sorts as the list does: unanswered first, then the worst, then the latest.
+// position sorts by state, then the worst first, then the latest. See bands for how the list goes through them.
 func (i Incident) position() string {
 	mildness := len(Severities) - i.level().Rank()
 	return fmt.Sprintf("%s%d%016x", statePrefixes[i.State], mildness, math.MaxInt64-i.MovedSeq)
@@ -109,7 +109,7 @@ func (s Scope) Phrase() string {
 	case s.Vendor != "":
 		return "vendor " + s.Vendor
 	default:
-		return "group " + s.Group
+		return "group " + readableGroup(s.Group)
 	}
 }
 

@@ -4,26 +4,12 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
-	"github.com/sluice-console/sluice/internal/check"
 	"github.com/sluice-console/sluice/internal/trace"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/store"
 )
-
-// States for a Filter that stand for several.
-const (
-	AnyUnresolved State = "unresolved"
-	AnyState      State = "all"
-)
-
-// Filter picks incidents. The zero value is the unresolved ones.
-type Filter struct {
-	State    State
-	Trace    string // any trace of the root; it also finds a vendor's incident that touches the root
-	Vendor   string
-	Assignee string
-}
 
 // Summary is an incident with its counts.
 type Summary struct {
@@ -31,76 +17,156 @@ type Summary struct {
 	Tally Tally
 }
 
-// List gives a page of incidents: the unanswered first, then the worst, then the latest.
+// List gives a page of incidents: the worst first, then the unanswered, then the latest. Resolved ones come last.
+// A page of a filter that few incidents meet may be short, or even empty, and still have a Next.
 func (s *Service) List(
 	ctx context.Context, actor policy.Actor, filter Filter, paging store.Paging,
 ) (page store.Page[Summary], err error) {
-	err = s.guard.Read(ctx, actor, policy.Read, func(r store.Reader) error {
+	err = s.snapshot(ctx, actor, func(r store.Reader, _ policy.Document) error {
 		page, err = list(r, actor.Project, filter, paging)
 		return err
 	})
 	return page, err
 }
 
+// bands are the starts of positions, in the order of the list. A position starts with the state, but the list goes
+// by severity first, so that an acknowledged critical incident stays above every milder one.
+var bands = []string{"10", "20", "11", "21", "12", "22", "3"}
+
+// bandOf is the index of a position's band, or -1.
+func bandOf(position string) int {
+	return slices.IndexFunc(bands, func(band string) bool { return strings.HasPrefix(position, band) })
+}
+
+func comparePositions(a, b string) int {
+	return cmp.Or(cmp.Compare(bandOf(a), bandOf(b)), cmp.Compare(a, b))
+}
+
+// One page looks at no more than mostExamined incidents, in steps, so that a rare word costs the same in any history.
+const (
+	mostExamined = 5000
+	examinedStep = 250
+)
+
+// listing is one page of the list while it is being read.
+type listing struct {
+	matcher
+	paging   store.Paging
+	found    []Summary
+	examined int
+	last     string // the position of the last incident that was examined
+}
+
 func list(r store.Reader, project string, filter Filter, paging store.Paging) (page store.Page[Summary], err error) {
-	from, until, err := filter.positions()
+	l := listing{paging: paging}
+	l.matcher, err = newMatcher(r, project, filter)
 	if err != nil {
 		return page, err
 	}
-	after, err := paging.CursorHex(positionDigits)
+	l.last, err = paging.CursorHex(positionDigits)
 	if err != nil {
 		return page, err
 	}
-	from = max(from, after)
-
-	var incidents []Incident
+	if l.last != "" && bandOf(l.last) < 0 {
+		return page, store.ErrCursor
+	}
 	if filter.Trace != "" || filter.Vendor != "" {
-		incidents, err = filter.lookUp(r, project, from, until)
+		err = l.lookUp()
 	} else {
-		var where store.Where
-		where.And("project = ? AND position > ? AND position < ?", project, from, until)
-		where.If(filter.Assignee != "", "assignee <> '' AND assignee = ?", filter.Assignee)
-		query := "SELECT record FROM incidents WHERE " + where.SQL() + " ORDER BY position LIMIT ?"
-		incidents, err = store.All(r, store.Record[Incident], query, append(where.Args(), paging.Size()+1)...)
+		err = l.walk()
 	}
 	if err != nil {
 		return page, err
 	}
-	summaries, err := summarize(r, project, incidents)
-	if err != nil {
-		return page, err
+	page = store.PageOf(l.found, paging, Summary.position)
+	if page.Next == "" && l.examined >= mostExamined {
+		page.Next = l.last
 	}
-	return store.PageOf(summaries, paging, Summary.position), nil
+	return page, nil
 }
 
-// positions gives the range of positions that the incidents in the filter's state have. Both ends are excluded.
-func (f Filter) positions() (from, until string, err error) {
-	state := cmp.Or(f.State, AnyUnresolved)
-	switch state {
-	case AnyUnresolved:
-		return "", statePrefixes[StateResolved], nil
-	case AnyState:
-		return "", statePrefixes[stateMerged], nil
-	default:
-		err = check.OneOf("state", state, StateOpen, StateAcknowledged, StateResolved, AnyUnresolved, AnyState)
-		return statePrefixes[state], store.PrefixEnd(statePrefixes[state]), err
+func (l *listing) isDone() bool { return len(l.found) > l.paging.Size() || l.examined >= mostExamined }
+
+// walk goes through the bands, from the cursor on.
+func (l *listing) walk() error {
+	for _, band := range bands[max(0, bandOf(l.last)):] {
+		if !l.wants(band) {
+			continue
+		}
+		if err := l.walkBand(band); err != nil {
+			return err
+		}
 	}
+	return nil
 }
 
-// lookUp finds the few incidents of a trace or a vendor, in the list's order.
-func (f Filter) lookUp(r store.Reader, project, from, until string) ([]Incident, error) {
-	found, err := f.candidates(r, project)
-	if err != nil {
-		return nil, err
+func (l *listing) walkBand(band string) error {
+	after := band
+	if strings.HasPrefix(l.last, band) {
+		after = l.last
 	}
-	found = slices.DeleteFunc(found, func(i Incident) bool {
-		inRange := from < i.position() && i.position() < until
-		vendorFits := f.Vendor == "" || f.Vendor == i.Vendor
-		assigneeFits := f.Assignee == "" || f.Assignee == i.Assignee
-		return !inRange || !vendorFits || !assigneeFits
-	})
-	slices.SortFunc(found, func(a, b Incident) int { return cmp.Compare(a.position(), b.position()) })
-	return found, nil
+	for step := l.paging.Size() + 1 - len(l.found); !l.isDone(); step = examinedStep {
+		var within store.Where
+		within.And("position > ? AND position < ?", after, l.endOf(band))
+		within.If(l.Assignee != "", "assignee <> '' AND assignee = ?", l.Assignee)
+		count, err := l.examine(within, step)
+		if err != nil || count < step {
+			return err
+		}
+		after = l.last
+	}
+	return nil
+}
+
+// lookUp finds the few incidents of a trace or a vendor.
+func (l *listing) lookUp() error {
+	candidates, err := l.candidates(l.r, l.project)
+	if err != nil {
+		return err
+	}
+	slices.SortFunc(candidates, func(a, b Incident) int { return comparePositions(a.position(), b.position()) })
+	for _, i := range candidates {
+		listed := comparePositions(i.position(), l.last) > 0 && l.wants(i.position())
+		vendorFits := l.Vendor == "" || l.Vendor == i.Vendor
+		assigneeFits := l.Assignee == "" || l.Assignee == i.Assignee
+		if !listed || !vendorFits || !assigneeFits || l.isDone() {
+			continue
+		}
+		var within store.Where
+		within.And("id = ?", i.ID)
+		if _, err := l.examine(within, 1); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// examine looks at the first incidents that meet a condition, keeps those that the filter picks,
+// and returns how many it has looked at.
+func (l *listing) examine(within store.Where, limit int) (count int, err error) {
+	var matching []Incident
+	collect := func(row store.Row) error {
+		var matches bool
+		var i Incident
+		if err := row.Scan(&l.last, &matches, store.JSON(&i)); err != nil {
+			return err
+		}
+		count++
+		if matches && l.hasSeverity(i) {
+			matching = append(matching, i)
+		}
+		return nil
+	}
+	query := "SELECT position, CASE WHEN " + l.match.SQL() + " THEN 1 ELSE 0 END, record FROM incidents i" +
+		" WHERE project = ? AND " + within.SQL() + " ORDER BY position LIMIT ?"
+	args := slices.Concat(l.match.Args(), []any{l.project}, within.Args(), []any{limit})
+	if err := l.r.Each(collect, query, args...); err != nil {
+		return 0, err
+	}
+	l.examined += count
+	picked, err := summarize(l.r, l.project, matching)
+	l.found = append(l.found, picked...)
+	return count, err
 }
 
 func (f Filter) candidates(r store.Reader, project string) (found []Incident, err error) {

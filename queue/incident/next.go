@@ -47,7 +47,7 @@ const mostRunbooks = 3
 // nextActions lists what can be done about an incident, the most urgent first.
 func nextActions(d Detail) []NextAction {
 	return slices.Concat(
-		floodSteps(d.Kinds),
+		d.floodSteps(),
 		d.Work.outcomeSteps(d.Incident),
 		actionChecks(d.Kinds),
 		d.Work.haltSteps(d.Incident),
@@ -103,7 +103,7 @@ func (w Work) outcomesPath(i Incident) string {
 	case i.Vendor != "":
 		return "/outcomes?vendor=" + url.QueryEscape(i.Vendor)
 	default:
-		return "/outcomes"
+		return "/outcomes?incident=" + i.ID
 	}
 }
 
@@ -128,7 +128,7 @@ func runbooks(kinds []Kind) (next []NextAction) {
 
 func (d Detail) followUp() (next []NextAction) {
 	w := d.Work
-	if w.FirstReview != "" {
+	if w.FirstReview != "" && w.Agent == "" { // A flood's reviews are for cancelling.
 		label := "Decide " + words.Count(w.Approvals, "approval") + " that this work waits for"
 		next = append(next, NextAction{DecideReviews, label, "/reviews/" + w.FirstReview, policy.Approve})
 	}
@@ -136,10 +136,7 @@ func (d Detail) followUp() (next []NextAction) {
 		const label = "See what was refused, and to which token"
 		next = append(next, NextAction{CheckAccess, label, "/audit?type=access.denied", policy.Read})
 	}
-	if w.Halt != nil && w.Halt.Target != (gate.Target{}) && w.Unknown == 0 {
-		const label = "Let new actions start again, once the cause is mended"
-		next = append(next, NextAction{LiftHalt, label, Path(d.ID) + "/halt", policy.Operate})
-	}
+	next = append(next, d.liftSteps()...)
 	if d.Vendor != "" && len(w.Breakers) > 0 && w.Halt == nil && w.Unknown == 0 {
 		const label = "Wait for probes to close the breaker, or close it yourself"
 		next = append(next, NextAction{CloseBreaker, label, "/halts", policy.Operate})

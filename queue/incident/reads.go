@@ -34,3 +34,20 @@ func (s *Service) Operators(ctx context.Context, actor policy.Actor) ([]string, 
 		return Operators(r, actor.Project)
 	})
 }
+
+// Services names, for each of some incidents, the first services of its alerts, up to a limit.
+func (s *Service) Services(
+	ctx context.Context, actor policy.Actor, ids []string, limit int,
+) (map[string][]string, error) {
+	return policy.Query(ctx, s.guard, actor, policy.Read, func(r store.Reader) (map[string][]string, error) {
+		services := make(map[string][]string, len(ids))
+		for _, id := range ids {
+			names, err := store.All(r, store.Column[string], selectTies, actor.Project, id, serviceTie, limit)
+			if err != nil {
+				return nil, err
+			}
+			services[id] = names
+		}
+		return services, nil
+	})
+}

@@ -19,25 +19,30 @@ import (
 // MaxSnooze is the longest that calls may be held back at a time.
 const MaxSnooze = 7 * duration.Day
 
-// respond runs an operator's command on one incident. decide returns the event to append,
+// response returns the event that an operator's command appends,
 // or nil if there is nothing to do, which makes every response safe to repeat.
-func (s *Service) respond(
-	ctx context.Context, actor policy.Actor, id string, decide func(*store.Tx, Summary) (store.Payload, error),
-) error {
+type response func(*store.Tx, Summary) (store.Payload, error)
+
+// respond runs an operator's command on one incident.
+func (s *Service) respond(ctx context.Context, actor policy.Actor, id string, decide response) error {
 	return s.guard.Do(ctx, actor, policy.Operate, func(tx *store.Tx, _ policy.Actor) error {
 		i, err := ReadSummary(tx, tx.Stream(), id)
 		if err != nil {
 			return err
 		}
-		event, err := decide(tx, i)
-		if err != nil {
-			return err
-		}
-		if event == nil {
-			return nil
-		}
-		return tx.Append(i.ID, event)
+		return decide.run(tx, i)
 	})
+}
+
+func (decide response) run(tx *store.Tx, i Summary) error {
+	event, err := decide(tx, i)
+	if err != nil {
+		return err
+	}
+	if event == nil {
+		return nil
+	}
+	return tx.Append(i.ID, event)
 }
 
 func (i Incident) requireUnresolved() error {
@@ -66,7 +71,31 @@ func (s *Service) Acknowledge(ctx context.Context, actor policy.Actor, id, note 
 // Resolve ends an incident, and the current episode of each of its alerts.
 // Unknown outcomes stay unknown, and wait for an operator as before.
 func (s *Service) Resolve(ctx context.Context, actor policy.Actor, id, note string) error {
-	return s.respond(ctx, actor, id, func(tx *store.Tx, i Summary) (store.Payload, error) {
+	return s.respond(ctx, actor, id, s.resolution(actor, note))
+}
+
+// Change is an incident on each side of a command.
+type Change struct{ Before, After Summary }
+
+// RehearseResolve runs Resolve and undoes it, to say what it would do.
+func (s *Service) RehearseResolve(ctx context.Context, actor policy.Actor, id string) (c Change, err error) {
+	rehearsal, _ := store.Rehearse(ctx)
+	err = s.guard.Do(rehearsal, actor, policy.Operate, func(tx *store.Tx, _ policy.Actor) (err error) {
+		c.Before, err = ReadSummary(tx, tx.Stream(), id)
+		if err != nil {
+			return err
+		}
+		if err := s.resolution(actor, "").run(tx, c.Before); err != nil {
+			return err
+		}
+		c.After, err = ReadSummary(tx, tx.Stream(), id)
+		return err
+	})
+	return c, err
+}
+
+func (s *Service) resolution(actor policy.Actor, note string) response {
+	return func(tx *store.Tx, i Summary) (store.Payload, error) {
 		if err := checkNote(note); err != nil {
 			return nil, err
 		}
@@ -81,7 +110,7 @@ func (s *Service) Resolve(ctx context.Context, actor policy.Actor, id, note stri
 		}
 		worst, err := headlineOfEpisode(tx, i.Incident)
 		return Resolved{Headline: worst, Note: note}, err
-	})
+	}
 }
 
 // lateNote keeps the note of somebody who came to resolve an incident that was resolved already.

@@ -42,7 +42,11 @@ func relief(format string, args ...any) Reason {
 
 // assess calls work contained only if none of it is running or unknown, and no more is starting.
 func assess(i Incident, w Work, rules policy.Document) SafeState {
-	if w.Actions == 0 && w.PendingReviews == 0 {
+	if w.Agent != "" {
+		return w.floodSafety()
+	}
+	stopped := w.Halt != nil && w.Stoppable != gate.Target{}
+	if w.Actions == 0 && w.PendingReviews == 0 && !stopped {
 		return unseen(i, w)
 	}
 	if i.Vendor != "" && !i.Unresolved() && w.Unknown == 0 && len(w.Breakers) == 0 {

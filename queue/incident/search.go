@@ -39,3 +39,13 @@ func OnTrace(r store.Reader, project, traceID string) ([]string, error) {
 	}
 	return ids, nil
 }
+
+// mostListed is how many incidents a service's name, or an earlier title, adds to a search.
+const mostListed = 20
+
+// OfService lists the IDs of the latest incidents whose alerts name a service.
+func OfService(r store.Reader, project, service string) ([]string, error) {
+	const query = `SELECT incident FROM incident_ties WHERE project = ? AND kind = 'service' AND name = ?
+		ORDER BY name DESC, incident DESC LIMIT ?`
+	return store.All(r, store.Column[string], query, project, service, mostListed)
+}

@@ -89,7 +89,7 @@ func (s Span) parent() spanKey { return spanKey{s.TraceID, s.ParentID} }
 func storeSpans(tx *store.Tx, spans []Span) (fresh map[spanKey]bool, err error) {
 	rows := make([][]any, len(spans))
 	for i, span := range spans {
-		rows[i] = []any{tx.Stream(), span.TraceID, span.StartsAt, span.SpanID, tx.Now(), store.JSON(span)}
+		rows[i] = []any{tx.Stream(), span.TraceID, span.StartsAt, span.SpanID, tx.Now(), store.JSON(span), span.Failed}
 	}
 	fresh = make(map[spanKey]bool, len(spans))
 	markFresh := func(row store.Row) error {

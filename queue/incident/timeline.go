@@ -3,7 +3,6 @@ package incident
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -17,6 +16,8 @@ const (
 	eventsRead = 100  // events of an incident's own history
 	workRead   = 1000 // events about its work
 	mergesRead = 10   // incidents that were merged into it
+	actsRead   = 500  // notes and other acts of people, on it and on the merged incidents
+	haltsRead  = 100
 )
 
 // Entry is one line of a timeline. It may stand for a run of like events.
@@ -48,38 +49,25 @@ func (o Observed) Describe() string { return "added to an incident's timeline: "
 const workSuffix = "/work"
 
 // readTimeline tells the latest history of an incident and of those merged into it, newest first.
-func readTimeline(r store.Reader, schema *store.Schema, i Incident) ([]Entry, error) {
-	var events []store.Event
-	var workCut, anyCut bool
-	const selectMerged = "SELECT id FROM incidents WHERE project = ? AND merged_into <> '' AND merged_into = ? LIMIT ?"
-	ids := []string{i.ID} // The list grows as merged incidents are found.
-	for read := 0; read < len(ids) && read <= mergesRead; read++ {
-		merged, err := store.All(r, store.Column[string], selectMerged, i.Project, ids[read], mergesRead)
-		if err != nil {
+func readTimeline(r store.Reader, schema *store.Schema, d Detail) ([]Entry, error) {
+	h := history{r: r, project: d.Project}
+	if err := h.readLatest(d.ID); err != nil {
+		return nil, err
+	}
+	if h.cut {
+		if err := h.readActs(d.ID); err != nil {
 			return nil, err
 		}
-		ids = append(ids, merged...)
-		for subject, limit := range map[string]int{ids[read]: eventsRead, ids[read] + workSuffix: workRead} {
-			history, earlier, err := store.SearchLog(r, i.Project, store.Search{Subject: subject, Limit: limit})
-			if err != nil {
-				return nil, err
-			}
-			workCut = workCut || (limit == workRead && earlier > 0)
-			anyCut = anyCut || earlier > 0
-			events = append(events, history...)
-		}
 	}
-	slices.SortFunc(events, func(a, b store.Event) int { return cmp.Compare(b.Seq, a.Seq) })
-	entries := make([]Entry, len(events))
-	for n, e := range events {
-		payload, err := schema.Decode(e)
-		if err != nil {
-			return nil, err
-		}
-		entries[n] = entryOf(e, payload)
+	if err := h.readHalts(d); err != nil {
+		return nil, err
 	}
-	timeline := fold(entries, workCut)
-	if anyCut || len(ids) > mergesRead+1 {
+	entries, err := h.entries(schema)
+	if err != nil {
+		return nil, err
+	}
+	timeline := fold(entries, h.workCut)
+	if h.cut {
 		timeline = append(timeline, cutEntry(entries[len(entries)-1].At))
 	}
 	return timeline, nil
@@ -93,6 +81,9 @@ func cutEntry(at time.Time) Entry {
 func entryOf(e store.Event, payload store.Payload) Entry {
 	if o, ok := payload.(Observed); ok {
 		return Entry{At: e.Time, By: o.By, Type: o.What, Text: o.Text, Recovery: o.Recovery}
+	}
+	if isHalt(e.Type) {
+		return entryOf(e, observationOf(e, payload))
 	}
 	resolved, _ := payload.(Resolved)
 	by := personIn(e.Actor)
@@ -108,7 +99,7 @@ func personIn(actor string) string {
 	return ""
 }
 
-// fold turns each run of three or more like entries into one. What people did to the incident itself stays whole.
+// fold turns each run of three or more like entries into one. The incident's own history and halts stay whole.
 // If older entries were cut, the counts are lower bounds.
 func fold(entries []Entry, cut bool) []Entry {
 	atLeast := ""
@@ -142,6 +133,12 @@ func (e Entry) likeness() string {
 }
 
 func (e Entry) foldsWith(other Entry) bool {
-	ownHistory := strings.HasPrefix(e.Type, "incident.")
-	return !ownHistory && e.Type == other.Type && e.By == other.By && e.Recovery == other.Recovery
+	return !e.isOwnHistory() && e.Type == other.Type && e.By == other.By && e.Recovery == other.Recovery
 }
+
+func (e Entry) isOwnHistory() bool { return strings.HasPrefix(e.Type, "incident.") || isHalt(e.Type) }
+
+// IsResponse reports whether the entry is something that a person did about the incident, such as a note or a halt.
+func (e Entry) IsResponse() bool { return e.By != "" && e.isOwnHistory() }
+
+func isHalt(eventType string) bool { return strings.HasPrefix(eventType, "halt.") }

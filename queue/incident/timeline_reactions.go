@@ -3,7 +3,6 @@ package incident
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/sluice-console/sluice/internal/check"
 	"github.com/sluice-console/sluice/internal/words"
@@ -74,7 +73,7 @@ func observationOf(e store.Event, payload store.Payload) Observed {
 // addToTimelines adds a line to the timeline of each scope's incident, if it is unresolved.
 func addToTimelines(tx *store.Tx, seen Observed, scopes ...Scope) error {
 	suffix := workSuffix
-	if strings.HasPrefix(seen.What, "halt.") {
+	if isHalt(seen.What) {
 		suffix = ""
 	}
 	for _, scope := range slices.Compact(scopes) {

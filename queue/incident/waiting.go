@@ -26,6 +26,10 @@ func readWaiting(r store.Reader, project string, traces, runs []string) (Waiting
 	if err != nil {
 		return Waiting{}, err
 	}
+	return sumUpWaiting(r, project, pending)
+}
+
+func sumUpWaiting(r store.Reader, project string, pending []review.PendingRef) (Waiting, error) {
 	w := Waiting{PendingReviews: len(pending)}
 	for _, p := range pending {
 		if p.RunID != "" {

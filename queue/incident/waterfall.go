@@ -20,6 +20,10 @@ type Waterfall struct {
 	Steps    []Step
 	From, To time.Time
 	More     bool // some spans are left out
+
+	// Failures are found however large the traces are. One of each sort comes before any repeat.
+	Failures     []Failure
+	MoreFailures bool
 }
 
 // Step is a span and how deep it is nested.
@@ -28,6 +32,7 @@ type Step struct {
 	Depth int
 }
 
+// readWaterfall looks for failures in all the traces, and fills the room around them from the first few.
 func readWaterfall(r store.Reader, project string, traces []string) (Waterfall, error) {
 	var spans []Span
 	const query = "SELECT record FROM spans WHERE project = ? AND trace_id = ? ORDER BY starts_at, span_id LIMIT ?"
@@ -38,8 +43,15 @@ func readWaterfall(r store.Reader, project string, traces []string) (Waterfall, 
 		}
 		spans = append(spans, found...)
 	}
-	w := waterfallOf(spans)
-	w.More = w.More || (len(spans) > 0 && len(traces) > tracesDrawn)
+	finder := newSpanFinder(r, project, spans)
+	failures, moreFailures, err := finder.failures(traces)
+	if err != nil {
+		return Waterfall{}, err
+	}
+	w := waterfallOf(finder.spans)
+	w.More = w.More || (len(w.Steps) > 0 && len(traces) > tracesDrawn)
+	w.Failures = failures
+	w.MoreFailures = moreFailures
 	return w, nil
 }
 

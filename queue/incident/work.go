@@ -15,19 +15,21 @@ type Work struct {
 	Waiting
 	Busy      bool        // an attempt has started lately
 	Stoppable gate.Target // the halt that would stop this work; zero if none fits it
-	Halt      *gate.Halt  // in force on Stoppable, or on the whole project
+	Halt      *gate.Halt  // in force on Stoppable, or else on the whole project
+	Agent     string      // the submitter of the work, if the incident is its flood
+
+	traces []string // those that were looked at, if the incident is a root's
 }
 
 func readWork(r store.Reader, d Detail, rules policy.Document, now time.Time) (Work, error) {
+	if agent := d.flooder(); agent != "" {
+		return readFloodWork(r, d.Project, agent)
+	}
 	footprint, actions, err := readFootprint(r, d, rules.Gate)
 	if err != nil {
 		return Work{}, err
 	}
-	w := Work{Footprint: footprint, Stoppable: d.haltTarget()}
-	stopsWork := func(h gate.Halt) bool { return h.Target == w.Stoppable || h.Target == gate.Target{} }
-	if n := slices.IndexFunc(w.Halts, stopsWork); n >= 0 {
-		w.Halt = &w.Halts[n]
-	}
+	w := Work{Footprint: footprint, Stoppable: d.haltTarget(), traces: actions.Traces}.withHalts(footprint.Halts)
 
 	reviewTraces := actions.Traces
 	if d.Vendor != "" { // A review names no vendor, so it is found by the roots that the incident touches.
@@ -93,7 +95,7 @@ func rootFootprint(r store.Reader, project, root string) (gate.Footprint, []stri
 }
 
 // tracesUnder lists a root and the traces under it. Of a very large family it takes the first
-// traces, and every other that has unsettled work, so that size cannot hide a danger.
+// traces, and every other that has unsettled work or a halt, so that size cannot hide a danger.
 func tracesUnder(r store.Reader, project, root string) (traces []string, truncated bool, err error) {
 	traces, err = family(r, project, root, MostNamed)
 	if err != nil || len(traces) < MostNamed {
@@ -106,12 +108,17 @@ func tracesUnder(r store.Reader, project, root string) (traces []string, truncat
 	return distinct(append(traces, unsettled...)), true, nil
 }
 
-// unsettledUnder lists up to MostNamed of the traces under a root that have unsettled actions.
+// unsettledUnder lists up to MostNamed of the traces under a root that have unsettled actions or are halted.
 func unsettledUnder(r store.Reader, project, root string) ([]string, error) {
 	traces, err := gate.UnsettledTraces(r, project)
 	if err != nil {
 		return nil, err
 	}
+	halted, err := gate.HaltedTraces(r, project, MostNamed)
+	if err != nil {
+		return nil, err
+	}
+	traces = distinct(append(traces, halted...))
 	known, err := readLineage(r, project, traces)
 	if err != nil {
 		return nil, err

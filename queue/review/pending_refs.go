@@ -22,8 +22,8 @@ type PendingRef struct {
 func PendingOn(r store.Reader, project string, traces, runs []string, limit int) ([]PendingRef, error) {
 	found := map[string]PendingRef{}
 	collect := func(row store.Row) error {
-		var ref PendingRef
-		if err := row.Scan(&ref.ID, &ref.position, &ref.RunID, &ref.Kind); err != nil {
+		ref, err := scanPendingRef(row)
+		if err != nil {
 			return err
 		}
 		found[ref.ID] = ref
@@ -37,12 +37,29 @@ func PendingOn(r store.Reader, project string, traces, runs []string, limit int)
 		for _, value := range values {
 			args = append(args, value)
 		}
-		query := "SELECT id, position, run_id, kind FROM reviews WHERE state = 'pending' AND project = ? AND " +
-			column + " <> '' AND " + column + " IN (" + store.Placeholders(len(values)) + ") LIMIT ?"
+		query := selectPendingRefs + column + " <> '' AND " + column + " IN (" + store.Placeholders(len(values)) + ") LIMIT ?"
 		if err := r.Each(collect, query, append(args, limit)...); err != nil {
 			return nil, err
 		}
 	}
-	byPosition := func(a, b PendingRef) int { return cmp.Compare(a.position, b.position) }
 	return slices.SortedFunc(maps.Values(found), byPosition), nil
 }
+
+// PendingFrom lists up to limit pending approvals that were submitted under a name, in the order of the queue.
+func PendingFrom(r store.Reader, project, agent string, limit int) ([]PendingRef, error) {
+	// The order, and the empty text, lead the planners to an index of pending reviews and not to that of all keys.
+	const query = selectPendingRefs + "kind || '' = 'approval' AND submitted_by IN (?, ?) ORDER BY opened_at LIMIT ?"
+	by := submitters(agent)
+	found, err := store.All(r, scanPendingRef, query, project, by[0], by[1], limit)
+	slices.SortFunc(found, byPosition)
+	return found, err
+}
+
+const selectPendingRefs = "SELECT id, position, run_id, kind FROM reviews WHERE state = 'pending' AND project = ? AND "
+
+func scanPendingRef(row store.Row) (ref PendingRef, err error) {
+	err = row.Scan(&ref.ID, &ref.position, &ref.RunID, &ref.Kind)
+	return ref, err
+}
+
+func byPosition(a, b PendingRef) int { return cmp.Compare(a.position, b.position) }

@@ -34,15 +34,23 @@ func Parse(text string) (Query, error) {
 func (q Query) hasWords(column string) store.Where {
 	var all store.Where
 	for _, word := range q.Words {
-		var tests []string
-		var patterns []any
-		for _, spelling := range spellings(word) {
-			tests = append(tests, column+` LIKE ? ESCAPE '\'`)
-			patterns = append(patterns, "%"+store.EscapeLike(spelling)+"%")
-		}
-		all.And("("+strings.Join(tests, " OR ")+")", patterns...)
+		contains := Contains(column, word)
+		all.And(contains.SQL(), contains.Args()...)
 	}
 	return all
+}
+
+// Contains is the condition that an SQL expression, already through lower(), contains a word in a usual spelling.
+func Contains(expression, word string) store.Where {
+	var tests []string
+	var patterns []any
+	for _, spelling := range spellings(word) {
+		tests = append(tests, expression+` LIKE ? ESCAPE '\'`)
+		patterns = append(patterns, "%"+store.EscapeLike(spelling)+"%")
+	}
+	var contains store.Where
+	contains.And("("+strings.Join(tests, " OR ")+")", patterns...)
+	return contains
 }
 
 // spellings lists the usual ways to write a word, since the databases ignore case only for ASCII letters.

@@ -81,15 +81,28 @@ export function restoreSeenValues(control, seen) {
 /** @param {HTMLFormElement} form */
 const outdatedFields = (form) => [...form.querySelectorAll("[data-local-latest]")];
 
+/** @param {HTMLFormElement} form */
+const noticeIn = (form) => form.querySelector(".changed[data-local]");
+
+/** Forms under the same data-about act on one thing, and so share one notice. @param {HTMLFormElement} form */
+function formsLike(form) {
+  const about = form.closest("[data-about]")?.dataset.about;
+  return about ? [...document.querySelectorAll(`main [data-about="${about}"] form`)] : [form];
+}
+
 /** Shows or removes the notice in each form, and marks the rows that have changed. */
 function showChanges() {
   for (const row of document.querySelectorAll("[data-row]")) {
     row.toggleAttribute("data-local-changed", row.querySelector("[data-local-latest]") !== null);
   }
-  for (const form of document.querySelectorAll("main form")) {
-    const notice = form.querySelector(".changed[data-local]");
-    if (outdatedFields(form).length === 0) notice?.remove();
-    else if (!notice) form.prepend(document.getElementById("changed-notice").content.firstElementChild.cloneNode(true));
+  const forms = [...document.querySelectorAll("main form")];
+  const outdated = forms.filter((form) => outdatedFields(form).length > 0);
+  for (const form of forms) {
+    if (!outdated.includes(form)) noticeIn(form)?.remove();
+  }
+  for (const form of outdated) {
+    if (formsLike(form).some(noticeIn)) continue;
+    form.prepend(document.getElementById("changed-notice").content.firstElementChild.cloneNode(true));
   }
 }
 
@@ -98,13 +111,13 @@ document.addEventListener("sluice:patched", showChanges);
 document.addEventListener("click", ({ target }) => {
   const form = target.closest(".changed[data-local] button")?.form;
   if (!form) return;
-  for (const field of outdatedFields(form)) {
+  for (const field of formsLike(form).flatMap(outdatedFields)) {
     field.value = field.dataset.localLatest;
     delete field.dataset.localLatest;
   }
   document.querySelector("main").focus({ preventScroll: true }); // The button is about to go.
   showChanges();
-  form.dispatchEvent(new CustomEvent("sluice:seen", { bubbles: true }));
+  for (const seen of formsLike(form)) seen.dispatchEvent(new CustomEvent("sluice:seen", { bubbles: true }));
 });
 
 document.addEventListener("submit", (event) => {
@@ -113,5 +126,7 @@ document.addEventListener("submit", (event) => {
   if (outdatedFields(event.target).length === 0) return;
   event.preventDefault();
   event.stopImmediatePropagation();
-  event.target.querySelector(".changed[data-local]").focus();
+  const notice = formsLike(event.target).map(noticeIn).find(Boolean);
+  if (!event.target.contains(notice)) event.target.prepend(notice);
+  notice.focus();
 }, { capture: true });

@@ -20,7 +20,8 @@ func (a *API) routeIncidents() {
 		id:      "list-incidents",
 		tag:     tag,
 		summary: "List incidents",
-		detail:  "Unanswered ones come first, then the worst, then the latest.",
+		detail: "The worst come first, then the unanswered, then the latest, and resolved ones last. " +
+			"A page of a search may be short, or empty, and still have a next.",
 	}, a.listIncidents)
 	route(a, op{
 		route:   "GET /incidents/{id}",
@@ -96,14 +97,30 @@ func (a *API) routeIncidents() {
 
 type incidentQuery struct {
 	Paged
-	State       incident.State `query:"state" enum:"unresolved,open,acknowledged,resolved,all" doc:"unresolved by default."`
+	State       incident.State `query:"state" enum:"unresolved,open,acknowledged,resolved,all" doc:"unresolved by default, or all with q, service, from or to."`
 	RootTraceID string         `query:"root_trace_id" doc:"A root, or any trace under it. Also finds a vendor's incident that touches it."`
 	Vendor      string         `query:"vendor"`
 	Assignee    string         `query:"assignee"`
+
+	Words    string            `query:"q" doc:"Words to find in the titles, group, vendor, services or alerts; or an ID or a trace."`
+	Service  string            `query:"service" doc:"The whole name of a service that an alert names, or of the vendor."`
+	Severity incident.Severity `query:"severity" enum:"info,warning,critical"`
+	From     string            `query:"from" doc:"A time, or a date in UTC. Picks the incidents that were open in the period."`
+	To       string            `query:"to" doc:"A time, which is not included, or a date, which is."`
 }
 
 func (a *API) listIncidents(c *call, query incidentQuery, _ none) (list[incidentDocument], error) {
-	filter := incident.Filter{State: query.State, Trace: query.RootTraceID, Vendor: query.Vendor, Assignee: query.Assignee}
+	filter := incident.Filter{
+		State:    query.State,
+		Trace:    query.RootTraceID,
+		Vendor:   query.Vendor,
+		Assignee: query.Assignee,
+		Severity: query.Severity,
+		Words:    query.Words,
+		Service:  query.Service,
+		From:     query.From,
+		To:       query.To,
+	}
 	page, err := a.q.Incidents.ListDetails(c.ctx, c.actor, filter, query.paging())
 	if err != nil {
 		return list[incidentDocument]{}, err
