@@ -2,11 +2,9 @@ package wire
 
 import (
 	"bytes"
-	"compress/gzip"
 	"errors"
 	"io"
 	"net/http"
-	"strings"
 
 	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/policy"
@@ -18,10 +16,7 @@ const (
 	MaxFile = 16 << 20
 )
 
-// maxInflation is the most bytes that one byte of gzip can stand for.
-const maxInflation = 1032
-
-// ReadBody returns a request's body, inflated if it is gzip. It stops reading at the limit.
+// ReadBody returns a request's body, inflated if it is compressed. It stops reading at the limit.
 //
 // It reserves memory for the body and for decoding it, which the request holds until it is answered.
 // If none is free it waits, and then refuses with 503. Call it once for a request, after Authenticate.
@@ -75,7 +70,7 @@ func (u upload) receive() ([]byte, error) {
 	if u.request.ContentLength > u.limit {
 		return nil, TooLarge(u.limit)
 	}
-	compressed, err := isCompressed(u.request)
+	format, err := compressionOf(u.request)
 	if err != nil {
 		return nil, err
 	}
@@ -84,11 +79,11 @@ func (u upload) receive() ([]byte, error) {
 	if err != nil {
 		return nil, Unreadable(err)
 	}
-	if len(start) <= smallBody && !compressed {
+	if len(start) <= smallBody && format == uncompressed {
 		return start, nil
 	}
 
-	reserved, err := u.lane.bodies.reserve(u.request.Context(), holderOf(u.sender), u.largestSize(start, compressed))
+	reserved, err := u.lane.bodies.reserve(u.request.Context(), holderOf(u.sender), u.largestSize(start, format))
 	if err != nil {
 		// Many clients read no answer until they have sent everything, and would see only a broken connection.
 		_, _ = io.Copy(io.Discard, sent)
@@ -97,10 +92,13 @@ func (u upload) receive() ([]byte, error) {
 	u.exchange.body = reserved
 	rest := &pacedReader{Reader: sent, exchange: u.exchange}
 	stopWatching := watch(rest.cutOffIfSlow)
-	body, err := u.readWhole(io.MultiReader(bytes.NewReader(start), rest), compressed)
+	body, err := u.readWhole(io.MultiReader(bytes.NewReader(start), rest), format)
 	if tooSlow := stopWatching(); tooSlow {
 		u.exchange.closeConnection()
 		body, err = nil, errTooSlow
+	}
+	if err == nil && format == zstdFormat {
+		body, err = u.inflateZstd(body)
 	}
 	reserved.shrink(int64(len(body)))
 	if len(body) <= smallBody {
@@ -110,45 +108,30 @@ func (u upload) receive() ([]byte, error) {
 	return body, err
 }
 
-func isCompressed(r *http.Request) (bool, error) {
-	switch encoding := strings.ToLower(r.Header.Get("Content-Encoding")); encoding {
-	case "", "identity":
-		return false, nil
-	case "gzip":
-		return true, nil
-	default:
-		return false, problem.New(problem.Malformed, "malformed",
-			"Content-Encoding %.20q is not supported; send gzip or none", encoding)
-	}
-}
-
 // largestSize is the most that a body with this start can come to.
-func (u upload) largestSize(start []byte, compressed bool) int64 {
+func (u upload) largestSize(start []byte, format compression) int64 {
 	switch {
-	case compressed && len(start) <= smallBody:
+	case (format == gzipFormat || format == zlibFormat) && len(start) <= smallBody:
 		return min(u.limit, int64(len(start))*maxInflation)
-	case compressed || u.request.ContentLength <= 0:
+	case format != uncompressed || u.request.ContentLength <= 0:
 		return u.limit
 	default:
 		return u.request.ContentLength
 	}
 }
 
-func (u upload) readWhole(sent io.Reader, compressed bool) ([]byte, error) {
-	if compressed {
-		inflated, err := gzip.NewReader(sent)
-		if err != nil {
-			return nil, Unreadable(err)
-		}
-		sent = http.MaxBytesReader(nil, inflated, u.limit)
+// readWhole reads a body to its end. One in zstd is still compressed then.
+func (u upload) readWhole(sent io.Reader, format compression) ([]byte, error) {
+	content, err := format.inflating(sent)
+	if err != nil {
+		return nil, Unreadable(err)
 	}
 	var body []byte
-	var err error
-	if compressed || u.request.ContentLength <= 0 {
-		body, err = io.ReadAll(sent)
+	if format != uncompressed || u.request.ContentLength <= 0 {
+		body, err = io.ReadAll(http.MaxBytesReader(nil, io.NopCloser(content), u.limit))
 	} else {
 		body = make([]byte, u.request.ContentLength)
-		_, err = io.ReadFull(sent, body)
+		_, err = io.ReadFull(content, body)
 	}
 	if err != nil {
 		return nil, Unreadable(err)

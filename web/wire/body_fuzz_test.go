@@ -25,6 +25,9 @@ func FuzzReadBody(f *testing.F) {
 	f.Add([]byte("{}"), "")
 	f.Add(deflated([]byte("{}")), "GZIP")
 	f.Add(deflated(make([]byte, limit+1)), "gzip")
+	f.Add(compressors["zstd"]([]byte("{}")), "zstd")
+	f.Add(compressors["zstd"](make([]byte, limit+1)), "zstd")
+	f.Add(compressors["deflate"](make([]byte, limit+1)), "deflate")
 	f.Add([]byte("{}"), "br")
 	f.Fuzz(func(t *testing.T, sent []byte, encoding string) {
 		read := func(sent []byte, encoding string) ([]byte, error) {
