@@ -96,7 +96,7 @@ func (a About) validateLabels() error {
 // title is the line that stands for the alert.
 func (a About) title() string {
 	const longest = 200
-	return words.Clip(cmp.Or(strings.Join(strings.Fields(a.Summary), " "), a.Name), longest)
+	return words.Clip(cmp.Or(strings.Join(strings.Fields(a.summaryWithoutRemark()), " "), a.Name), longest)
 }
 
 // kindLength is the length of the start of an alert's ID, which all alerts of one name and service share.

@@ -26,7 +26,8 @@ func (a *API) routeAlerts() {
 		id:      "send-alertmanager-webhook",
 		tag:     incidentsTag,
 		summary: "Take a webhook from Alertmanager or Grafana",
-		detail:  "The token may also be the password of basic authentication. Unknown fields are ignored.",
+		detail: "The token may also be the password of basic authentication. Unknown fields are ignored. " +
+			"An odd alert is kept, trimmed if need be, and its summary says so.",
 	},
 		a.sendAlertWebhook)
 }
@@ -49,12 +50,6 @@ func (a *API) sendAlertWebhook(c *call, _ none, body rawBody) (incident.Receipt,
 	receipt, err := a.q.Incidents.Receive(c.ctx, c.actor, offers)
 	if err != nil {
 		return incident.Receipt{}, err
-	}
-	// These senders never read the answer, so only the log can tell anybody of a rejected alert.
-	if len(receipt.Rejected) > 0 {
-		a.q.Store.Logger().Warn("a webhook held alerts that could not be read",
-			"project", c.actor.Project, "token", c.actor.Name,
-			"count", len(receipt.Rejected), "first", receipt.Rejected[0].Detail)
 	}
 	return receipt, a.q.Incidents.ReceiveGroupStatus(c.ctx, c.actor, group)
 }

@@ -107,8 +107,8 @@ func TestAWebhookIsReadAlertByAlert(t *testing.T) {
 		t.Error(diff)
 	}
 	for i, field := range []string{"startsAt", "labels"} {
-		if fault := offers[2+i].Fault; fault == nil || !strings.HasPrefix(fault.Error(), field) {
-			t.Errorf("got %v, want a fault in %s", fault, field)
+		if odd := offers[2+i]; odd.Fault != nil || !strings.Contains(odd.Summary, field) {
+			t.Errorf("got %+v, want a remark on %s", odd, field)
 		}
 	}
 }
@@ -168,13 +168,8 @@ func FuzzParseWebhook(f *testing.F) {
 		offers, err := intake.ParseWebhook(body, now)
 		requireProblem(t, err)
 		for _, offer := range offers {
-			requireProblem(t, offer.Fault)
-			// These parts are not made to fit, so they may be invalid.
-			offer.Status = ""
-			offer.StartsAt = time.Time{}
-			offer.Labels = nil
-			if err := offer.Validate(); offer.Fault == nil && err != nil {
-				t.Fatalf("text was not made to fit: %v", err)
+			if err := offer.Validate(); offer.Fault != nil || err != nil {
+				t.Fatalf("an alert would be rejected: %v, %v", offer.Fault, err)
 			}
 		}
 	})

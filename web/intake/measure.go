@@ -1,11 +1,9 @@
 package intake
 
 import (
-	"bytes"
 	"errors"
 	"io"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/sluice-console/sluice/internal/exactjson"
@@ -101,8 +99,7 @@ const spanListDepth = 6
 // addJSON counts each item of a list as a message. Even a null there is decoded into one.
 // An object that is in no list is left out, since a message has only one or two of those.
 func (s *exportSize) addJSON(body []byte) error {
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(body), jsontext.AllowDuplicateNames(true),
-		jsontext.AllowInvalidUTF8(true))
+	decoder := lenientDecoder(body)
 	inSpans := false
 	for {
 		depth := decoder.StackDepth()

@@ -38,20 +38,21 @@ func TestAnAlertWithCountlessLabelsCostsOnlyItsOwnPlace(t *testing.T) {
 	}
 	countless := `{` + labels.String() + `"last": ""}`
 	body := []byte(`{"alerts": [{"labels": ` + countless + `}, {"labels": {"a": "b"}}]}`)
-	for name, parse := range map[string]func([]byte) ([]incident.Offer, error){
-		"native":  intake.ParseAlerts,
-		"webhook": func(body []byte) ([]incident.Offer, error) { return intake.ParseWebhook(body, time.Time{}) },
-	} {
-		offers, err := parse(body)
-		if err != nil {
-			t.Fatalf("%s: %v", name, err)
-		}
-		if offers[0].Fault == nil || len(offers[0].Labels) > 0 || offers[1].Fault != nil {
-			t.Errorf("%s: %d labels were decoded; the faults are %v and %v",
-				name, len(offers[0].Labels), offers[0].Fault, offers[1].Fault)
-		}
+	offers, err := intake.ParseAlerts(body)
+	if err != nil {
+		t.Fatal(err)
 	}
-	_, err := intake.ParseWebhook([]byte(`{"alerts": [], "groupLabels": `+countless+`}`), time.Time{})
+	if offers[0].Fault == nil || len(offers[0].Labels) > 0 || offers[1].Fault != nil {
+		t.Errorf("%d labels were decoded; the faults are %v and %v", len(offers[0].Labels), offers[0].Fault, offers[1].Fault)
+	}
+	offers, err = intake.ParseWebhook(body, time.Time{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if len(offers[0].Labels) != incident.MaxLabels || !strings.Contains(offers[0].Summary, "too many labels to read") {
+		t.Errorf("a webhook's alert kept %d labels, and says %q", len(offers[0].Labels), offers[0].Summary)
+	}
+	_, err = intake.ParseWebhook([]byte(`{"alerts": [], "groupLabels": `+countless+`}`), time.Time{})
 	if problem.Code(err) != "invalid" {
 		t.Errorf("countless group labels: got %v", err)
 	}

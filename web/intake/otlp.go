@@ -8,7 +8,6 @@ import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
-	"github.com/sluice-console/sluice/internal/textfile"
 	"github.com/sluice-console/sluice/internal/trace"
 	"github.com/sluice-console/sluice/queue/incident"
 )
@@ -23,10 +22,13 @@ const (
 )
 
 // keptAttributes are the only ones stored. Prompts, tool arguments, URLs and error messages
-// live in attributes too, under names that nobody could list.
+// live in attributes too, under names that nobody could list. OpenTelemetry has renamed several of these,
+// and libraries send the old names and the new side by side.
 var keptAttributes = []string{
-	"error.type", "http.request.method", "http.response.status_code", "http.route",
-	"rpc.system", "rpc.service", "rpc.method", "rpc.grpc.status_code", "db.system.name", "messaging.system",
+	"error.type", "http.request.method", "http.method", "http.response.status_code", "http.status_code", "http.route",
+	"rpc.system.name", "rpc.system", "rpc.service", "rpc.method",
+	"rpc.status_code", "rpc.response.status_code", "rpc.grpc.status_code",
+	"db.system.name", "db.system", "db.response.status_code", "messaging.system.name", "messaging.system",
 	"gen_ai.operation.name", "gen_ai.provider.name", "gen_ai.system", "gen_ai.request.model", "gen_ai.response.model",
 	"gen_ai.agent.name", "gen_ai.tool.name", "gen_ai.usage.input_tokens", "gen_ai.usage.output_tokens",
 }
@@ -35,6 +37,8 @@ var keptAttributes = []string{
 type Export struct {
 	Spans    []incident.Span
 	Rejected int // spans with no trace ID or span ID, or an impossible time
+	// Warning tells the sender that a part of the export held no spans that Sluice could find.
+	Warning string
 }
 
 // ParseTraces reads an OTLP export request.
@@ -47,10 +51,11 @@ func ParseTraces(body []byte, encoding Encoding) (export Export, err error) {
 
 // parseMeasured is ParseTraces for a body that measure has accepted.
 func parseMeasured(body []byte, encoding Encoding) (export Export, err error) {
-	traces, err := decodeTraces(body, encoding)
+	traces, unread, err := decodeTraces(body, encoding)
 	if err != nil {
 		return Export{}, err
 	}
+	export.Warning = unread
 	linked := linkedTraces{}
 	for _, resource := range traces.ResourceSpans().All() {
 		for _, scope := range resource.ScopeSpans().All() {
@@ -76,19 +81,6 @@ func parseMeasured(body []byte, encoding Encoding) (export Export, err error) {
 func isStorable(span ptrace.Span) bool {
 	hasIDs := !span.TraceID().IsEmpty() && !span.SpanID().IsEmpty()
 	return hasIDs && max(span.StartTimestamp(), span.EndTimestamp()) <= math.MaxInt64
-}
-
-func decodeTraces(body []byte, encoding Encoding) (traces ptrace.Traces, err error) {
-	var decoder ptrace.Unmarshaler = &ptrace.ProtoUnmarshaler{}
-	if encoding == JSON {
-		decoder = &ptrace.JSONUnmarshaler{}
-		body = textfile.TrimBOM(body)
-	}
-	traces, err = decoder.UnmarshalTraces(body)
-	if err != nil {
-		return traces, malformed("the body is not an OTLP trace export in %s: %s", encoding, fitProse(err.Error(), 200))
-	}
-	return traces, nil
 }
 
 // linkedTraces holds, for each trace, the one other trace that its spans link to. Where they link
@@ -136,17 +128,25 @@ func keep(span ptrace.Span, resource pcommon.Map) incident.Span {
 			kept.Attributes[key] = value
 		}
 	}
-	if kept.Failed {
-		kept.Cause = cmp.Or(kept.Attributes["error.type"], exceptionType(span), kept.Attributes["http.response.status_code"])
+	if !kept.Failed {
+		return kept
 	}
+	if pause := pauseOf(span); pause != "" {
+		kept.Failed = false
+		kept.Attributes[pauseAttribute] = pause
+		return kept
+	}
+	kept.Cause = cmp.Or(
+		kept.Attributes["error.type"], lastException(span, "exception.type"), kept.Attributes["http.response.status_code"])
 	return kept
 }
 
-func exceptionType(span ptrace.Span) (name string) {
+// lastException reads an attribute of the last of a span's events that has it.
+func lastException(span ptrace.Span, key string) (value string) {
 	for _, event := range span.Events().All() {
-		name = cmp.Or(scalar(event.Attributes(), "exception.type"), name)
+		value = cmp.Or(scalar(event.Attributes(), key), value)
 	}
-	return name
+	return value
 }
 
 // scalar reads an attribute that is a string or a whole number, as one short line.

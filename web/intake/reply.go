@@ -3,6 +3,7 @@ package intake
 import (
 	"encoding/json"
 	"net/http"
+	"strings"
 
 	"google.golang.org/genproto/googleapis/rpc/code"
 	"google.golang.org/genproto/googleapis/rpc/status"
@@ -48,11 +49,15 @@ func (r exportResponse) marshalProtobuf() []byte {
 // answer is the reply to an export that was accepted, in whole or in part.
 func (e Export) answer(encoding Encoding) ([]byte, error) {
 	var response exportResponse
+	var faults []string
 	if e.Rejected > 0 {
-		response.PartialSuccess = &partialSuccess{
-			RejectedSpans: e.Rejected,
-			ErrorMessage:  "a span needs a trace ID, a span ID, and times before the year 2262",
-		}
+		faults = append(faults, "a span needs a trace ID, a span ID, and times before the year 2262")
+	}
+	if e.Warning != "" {
+		faults = append(faults, e.Warning)
+	}
+	if faults != nil {
+		response.PartialSuccess = &partialSuccess{RejectedSpans: e.Rejected, ErrorMessage: strings.Join(faults, "; ")}
 	}
 	if encoding == Protobuf {
 		return response.marshalProtobuf(), nil

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -81,8 +82,9 @@ func TestOneTraceInEverySpellingIsOneIncident(t *testing.T) {
 		exporter := f.sender("Content-Type", string(intake.Protobuf), "Content-Encoding", "gzip")
 		exporter.Post(intake.TracesPath, gzipped(t, asProtobuf(t, exportOf(failedSpan)))).Want(http.StatusOK)
 		alertmanager := f.sender("Traceparent", "00-"+strings.Repeat("7", 32)+"-00f067aa0ba902b7-01")
-		alertmanager.Post("/api/v1/alerts/alertmanager", mixedWebhook).Want(http.StatusOK, `"accepted":2`)
-		got := f.incidents()
+		alertmanager.Post("/api/v1/alerts/alertmanager", mixedWebhook).Want(http.StatusOK, `"accepted":4`)
+		// The webhook's two odd alerts have no trace, so they are their group's.
+		got := slices.DeleteFunc(f.incidents(), func(i client.Incident) bool { return i.Group != "" && i.AlertCount == 2 })
 		if len(got) != 1 || got[0].RootTraceID != traceID || got[0].AlertCount != 6 || got[0].FiringCount != 5 {
 			t.Errorf("got %+v", got)
 		}

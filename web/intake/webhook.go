@@ -3,14 +3,12 @@ package intake
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/sluice-console/sluice/internal/check"
-	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/internal/trace"
 	"github.com/sluice-console/sluice/queue/incident"
 )
@@ -25,15 +23,8 @@ type webhook struct {
 	reason          string // why it was sent; only a newer Alertmanager says
 }
 
-type webhookAlert struct {
-	Status      string            `json:"status"`
-	Labels      map[string]string `json:"labels"`
-	Annotations map[string]string `json:"annotations"`
-	StartsAt    string            `json:"startsAt"`
-	EndsAt      string            `json:"endsAt"`
-}
-
 // ParseWebhook reads a message from Alertmanager or Grafana, and ignores the fields that it does not know.
+// Every alert that it returns is valid: see webhook_alert.go.
 func ParseWebhook(body []byte, now time.Time) ([]incident.Offer, error) {
 	offers, _, err := ParseWebhookWithGroup(body, now)
 	return offers, err
@@ -66,7 +57,7 @@ func ParseWebhookWithGroup(body []byte, now time.Time) ([]incident.Offer, incide
 	offers := make([]incident.Offer, len(items))
 	group := message.group()
 	for i, item := range items {
-		offers[i].Notice, offers[i].Fault = message.notice(item, now)
+		offers[i].Notice = message.notice(item, now)
 		offers[i].Group = group
 	}
 	return offers, message.groupStatus(items, offers), nil
@@ -80,65 +71,41 @@ func (w webhook) group() string {
 	return fitLine(cmp.Or(w.groupKey, strings.Join(pairs, ", ")))
 }
 
-func (w webhook) notice(item []byte, now time.Time) (n incident.Notice, err error) {
-	if err := checkSize("the alert", item); err != nil {
-		return n, err
-	}
-	var alert webhookAlert
-	if err := json.Unmarshal(item, &alert); err != nil {
-		if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mistyped.Field != "" {
-			return n, problem.Field(mistyped.Field, "holds a value of the wrong type (%s)", mistyped.Value)
-		}
-		return n, problem.Field("the alert", "must be an object")
-	}
-	if len(alert.Labels) == 0 {
-		return n, problem.Field("labels", "is required")
-	}
-	n.StartsAt, err = parseTime("startsAt", alert.StartsAt)
-	if err != nil {
-		return n, err
-	}
+func (w webhook) notice(item []byte, now time.Time) incident.Notice {
+	alert := readAlert(item)
 	said := gather(alert.Labels, alert.Annotations)
-	n.About = alert.about(said)
-	n.Severity = severityOf(said.first("severity", "priority", "level"))
-	n.Status = alert.status(w.status, now)
-	return n, nil
+	status := alert.status(w.status, now)
+	n := incident.Notice{
+		About:    alert.about(said, status),
+		Status:   status,
+		Severity: severityOf(said.first("severity", "priority", "level")),
+		StartsAt: alert.start(),
+	}
+	alert.remarkOnUnmeasuredEnd(status)
+	if len(alert.remarks) > 0 {
+		n.About = n.WithRemark(strings.Join(alert.remarks, " "))
+	}
+	return n
 }
 
-func (a webhookAlert) status(ofMessage string, now time.Time) incident.Status {
-	if stated := cmp.Or(a.Status, ofMessage); stated != "" {
-		return incident.Status(strings.ToLower(stated))
-	}
-	if end, _ := parseTime("endsAt", a.EndsAt); !end.IsZero() && !end.After(now) {
-		return incident.Ended
-	}
-	return incident.Firing
-}
-
-func parseTime(field, text string) (time.Time, error) {
-	at, err := time.Parse(time.RFC3339, text)
-	if err != nil && text != "" {
-		return at, problem.Field(field, "must be an RFC 3339 time")
-	}
-	return at, nil
-}
-
-func (a webhookAlert) about(said hints) incident.About {
+func (a *webhookAlert) about(said hints, status incident.Status) incident.About {
+	summary := cmp.Or(a.unmeasuredSummary(status), said.first("summary", "title", "description", "message"))
 	about := incident.About{
 		Name:    cmp.Or(fitLine(a.Labels["alertname"]), "Unnamed alert"),
 		Service: fitLine(gather(a.Labels).first("service", "servicename", "app", "job")),
-		Summary: fitProse(said.first("summary", "title", "description", "message"), incident.MaxSummary),
-		Labels:  map[string]string{},
+		Summary: fitProse(summary, incident.MaxSummary),
+		Labels:  a.fittedLabels(),
 		Origin: trace.Origin{
 			RunID:       fitLine(said.first("runid")),
 			TraceID:     fitLine(cmp.Or(said.first("traceid"), trace.FromTraceparent(said.first("traceparent")))),
 			RootTraceID: fitLine(said.first("roottraceid")),
 		},
 	}
-	for name, value := range a.Labels {
-		if name != "alertname" {
-			about.Labels[fitLine(name)] = fit(value, incident.MaxLabelValue)
-		}
+	if name := strings.TrimSpace(a.Labels["alertname"]); name != "" && name != about.Name {
+		a.remark("Its name was trimmed to fit.")
+	}
+	if about.Summary != summary {
+		a.remark("Its summary was trimmed to fit.")
 	}
 	if runbook := said.first("runbookurl", "runbook"); check.WebURL("runbook_url", runbook) == nil {
 		about.RunbookURL = runbook
