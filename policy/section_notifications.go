@@ -19,6 +19,7 @@ import (
 type Notifications struct {
 	Routes         []Route           `json:"routes" doc:"For each channel, the first route that matches an event decides."`
 	DigestAfter    duration.Duration `json:"digest_after" doc:"How long a digest gathers, from its first item."`
+	SteadyAfter    duration.Duration `json:"steady_after" doc:"How long a flapping incident must not change to be steady."`
 	RetryFor       duration.Duration `json:"retry_for" doc:"How long a delivery is tried before it expires."`
 	KeepDeliveries duration.Duration `json:"keep_deliveries" doc:"How long a finished delivery stays in the delivery log."`
 }
@@ -75,6 +76,7 @@ func defaultNotifications() Notifications {
 	return Notifications{
 		Routes:         []Route{},
 		DigestAfter:    duration.Duration(15 * time.Minute),
+		SteadyAfter:    duration.Duration(15 * time.Minute),
 		RetryFor:       duration.Duration(duration.Day),
 		KeepDeliveries: duration.Duration(7 * duration.Day),
 	}
@@ -148,6 +150,7 @@ func (n Notifications) validate() error {
 	return cmp.Or(
 		check.Count("notifications.routes", len(n.Routes), maxRoutes),
 		positive("notifications.digest_after", n.DigestAfter),
+		positive("notifications.steady_after", n.SteadyAfter),
 		positive("notifications.retry_for", n.RetryFor),
 		positive("notifications.keep_deliveries", n.KeepDeliveries),
 	)

@@ -128,6 +128,17 @@ var timedWorks = []timedWork{
 		f.Submit(f.agent, review.Request{Key: "minor", Irreversibility: "reversible"})
 		return 100 * time.Second
 	}, "SELECT count(*) FROM deliveries"},
+	{"the end of a flap", func(f sweepFixture) time.Duration {
+		f.Policy("notifications: {steady_after: 100s, routes: [{channels: [team], events: [incident.resolved]}]}")
+		must(f.Notifications.Add(f.T.Context(), f.dana, "team", notifytest.NewReceiver(f.T).As(outbound.Slack)))
+		for i := range 3 {
+			alert := incident.Notice{About: incident.About{Name: "Down"}, StartsAt: time.Unix(int64(i+1), 0)}
+			must(f.Incidents.Receive(f.T.Context(), f.agent, []incident.Offer{{Notice: alert}}))
+			alert.Status = incident.Ended
+			must(f.Incidents.Receive(f.T.Context(), f.agent, []incident.Offer{{Notice: alert}}))
+		}
+		return 100 * time.Second
+	}, "SELECT count(*) / 3 FROM deliveries"},
 	{"an accepted risk", func(f sweepFixture) time.Duration {
 		f.acceptRiskFor(100 * time.Second)
 		return 100 * time.Second

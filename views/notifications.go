@@ -46,6 +46,8 @@ func channelBadge(c notify.Status) Badge {
 		return Badge{"Off", pick(c.Reason == "", Neutral, Red)}
 	case c.Last.ID == "":
 		return Badge{"On", Neutral}
+	case c.Last.IsPartial():
+		return Badge{"Partly working", Amber}
 	case c.Last.State == notify.Delivered:
 		return Badge{"Working", Green}
 	default:
@@ -55,6 +57,8 @@ func channelBadge(c notify.Status) Badge {
 
 func deliveryBadge(d notify.Delivery) Badge {
 	switch {
+	case d.IsPartial() && d.State != notify.Pending:
+		return Badge{"Partly delivered", Amber}
 	case d.State == notify.Delivered:
 		return Badge{"Delivered", Green}
 	case d.State == notify.Failed, d.State == notify.Expired:
@@ -66,7 +70,9 @@ func deliveryBadge(d notify.Delivery) Badge {
 	}
 }
 
-func isRetrying(d notify.Delivery) bool { return d.State == notify.Pending && d.Result != "" }
+func isRetrying(d notify.Delivery) bool {
+	return d.State == notify.Pending && d.Result != "" && d.Attempts > 0
+}
 
 func deliveryLogLink(f notify.Filter) string {
 	return Link(NotificationsPath, "channel", f.Channel, "state", string(f.State), "cursor", f.Cursor)

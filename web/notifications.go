@@ -118,6 +118,9 @@ func (s *Server) testChannel(v *visit) error {
 	switch {
 	case err != nil:
 		return err
+	case test.IsPartial():
+		return problem.New(problem.Conflict, "not_delivered",
+			"the test did not reach everybody in %s: %s", test.Channel, test.Result)
 	case test.State != notify.Delivered:
 		return problem.New(problem.Conflict, "not_delivered", "the test did not reach %s: %s", test.Channel, test.Result)
 	default:
@@ -132,9 +135,10 @@ func (s *Server) switchChannel(v *visit) error {
 		return err
 	}
 	if enabled {
-		return v.redirect(views.NotificationsPath, "Turned on "+name+". It hears of what happens from now on.")
+		const next = "It hears of what happens from now on. What it had waiting can be sent again from the delivery log."
+		return v.redirect(views.NotificationsPath, "Turned on "+name+". "+next)
 	}
-	return v.redirect(views.NotificationsPath, "Turned off "+name+".")
+	return v.redirect(views.NotificationsPath, "Turned off "+name+". What it had waiting is skipped.")
 }
 
 func (s *Server) removeChannel(v *visit) error {

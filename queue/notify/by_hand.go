@@ -31,6 +31,7 @@ func (s *Service) SendTest(ctx context.Context, actor policy.Actor, name string)
 	result := s.send(ctx, a)
 	a.State = Failed
 	a.Result = result.Detail
+	a.Reached = result.Reached
 	if result.Outcome == outbound.Accepted {
 		a.State = Delivered
 	}
@@ -58,6 +59,9 @@ func (a attempt) recordTest(tx *store.Tx) error {
 	if err := a.channel.enqueue(tx, a.Delivery); err != nil {
 		return err
 	}
+	if err := a.channel.noteTried(tx, a.ID); err != nil {
+		return err
+	}
 	if a.State != Delivered {
 		return nil
 	}
@@ -73,7 +77,7 @@ func (a attempt) recordTest(tx *store.Tx) error {
 	return a.channel.enqueue(tx, end)
 }
 
-// Resend queues a failed or expired delivery again, under the same ID.
+// Resend queues a delivery that did not arrive again, under the same ID. It leaves out the recipients that have it.
 func (s *Service) Resend(ctx context.Context, actor policy.Actor, id string) error {
 	defer s.wake()
 	return s.guard.Do(ctx, actor, policy.Administer, func(tx *store.Tx, _ policy.Actor) error {
@@ -87,7 +91,8 @@ func (s *Service) Resend(ctx context.Context, actor policy.Actor, id string) err
 			return err
 		case !d.CanResend():
 			return problem.New(problem.Conflict, "not_failed",
-				"only a notification that failed or expired can be sent again")
+				"only a notification that failed, expired, missed a recipient or waited for a channel "+
+					"that was turned off can be sent again")
 		case c.Disabled:
 			return problem.New(problem.Conflict, "channel_disabled", "the channel %s is off; turn it on first", c.Name)
 		}

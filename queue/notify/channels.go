@@ -86,7 +86,8 @@ func (s Status) Seen() string { return seenOf(s.Destination) }
 
 func seenOf(to outbound.Destination) string { return store.SeenAs(to.Public()) }
 
-// SetEnabled turns a channel on or off. Turning it off drops what was waiting for it.
+// SetEnabled turns a channel on or off. Turning it off skips what was waiting for it, its next digest included.
+// An admin can send those again.
 func (s *Service) SetEnabled(ctx context.Context, actor policy.Actor, name string, enabled bool) error {
 	return s.administer(ctx, actor, name, func(tx *store.Tx, c Channel) error {
 		switch {
@@ -100,8 +101,14 @@ func (s *Service) SetEnabled(ctx context.Context, actor policy.Actor, name strin
 	})
 }
 
+// turnedOff is the result of a delivery that was waiting when its channel was turned off. Stored rows have this text.
+const turnedOff = "the channel was turned off"
+
 func (c Channel) disable(tx *store.Tx, reason string) error {
-	if err := c.dropWaiting(tx, "the channel was turned off"); err != nil {
+	if err := c.queueDigest(tx); err != nil {
+		return err
+	}
+	if err := c.dropWaiting(tx, turnedOff); err != nil {
 		return err
 	}
 	return tx.Append(Subject(c.Name), Disabled{Name: c.Name, Reason: reason})

@@ -17,6 +17,10 @@ func HandleClockSteps(schema *store.Schema) {
 		if err != nil {
 			return err
 		}
+		const rewindFlaps = "UPDATE flaps SET changed_at = ?, told_at = ? WHERE project = ? AND changed_at > ?"
+		if err := tx.Exec(rewindFlaps, now, now, tx.Stream(), now); err != nil {
+			return err
+		}
 		// A sender may still be at work, so a channel stays leased for the length of one lease.
 		latest := now.Add(Lease)
 		return tx.Exec("UPDATE destinations SET free_at = ? WHERE project = ? AND free_at > ?", latest, tx.Stream(), latest)

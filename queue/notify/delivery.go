@@ -2,6 +2,7 @@ package notify
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/sluice-console/sluice/internal/ids"
@@ -37,6 +38,8 @@ type Delivery struct {
 	QueuedAt time.Time
 	DueAt    time.Time // when the next attempt is due; the zero time goes ahead of all others
 	Result   string    // how the last attempt ended
+	// Reached lists the recipients that have an e-mail which others lack. It is empty once all have it.
+	Reached []string
 
 	topic string // deliveries on one topic go in the order of their events
 	seq   int64  // the number of its event in the log, or 0 if it has none
@@ -44,8 +47,20 @@ type Delivery struct {
 
 // CanResend reports whether an admin may queue it again.
 func (d Delivery) CanResend() bool {
-	return (d.State == Failed || d.State == Expired) && d.Message.Type != TestType
+	switch {
+	case d.Message.Type == TestType:
+		return false
+	case d.State == Skipped:
+		return d.Result == turnedOff
+	case d.State == Delivered:
+		return d.IsPartial()
+	default:
+		return d.State == Failed || d.State == Expired
+	}
 }
+
+// IsPartial reports whether some recipients have the message and others do not.
+func (d Delivery) IsPartial() bool { return len(d.Reached) > 0 }
 
 func newDelivery(message outbound.Message, now time.Time) Delivery {
 	id := ids.New()
@@ -63,22 +78,28 @@ func (n notice) delivery(now time.Time, page outbound.Page) Delivery {
 	return d
 }
 
-const deliveryColumns = "id, channel, topic, seq, message, state, attempts, queued_at, due_at, result"
+const deliveryColumns = "id, channel, topic, seq, message, state, attempts, queued_at, due_at, result, reached"
 
 func (c Channel) enqueue(w store.Writer, d Delivery) error {
-	return w.Exec("INSERT INTO deliveries (project, "+deliveryColumns+") VALUES ("+store.Placeholders(11)+")",
-		c.Project, d.ID, c.Name, d.topic, d.seq, store.JSON(d.Message), d.State, d.Attempts, d.QueuedAt, d.DueAt, d.Result)
+	return w.Exec("INSERT INTO deliveries (project, "+deliveryColumns+") VALUES ("+store.Placeholders(12)+")",
+		c.Project, d.ID, c.Name, d.topic, d.seq, store.JSON(d.Message), d.State, d.Attempts, d.QueuedAt, d.DueAt, d.Result,
+		strings.Join(d.Reached, "\n"))
 }
 
 func (d Delivery) save(tx *store.Tx) error {
-	const update = `UPDATE deliveries SET state = ?, attempts = ?, queued_at = ?, due_at = ?, result = ?
+	const update = `UPDATE deliveries SET state = ?, attempts = ?, queued_at = ?, due_at = ?, result = ?, reached = ?
 		WHERE project = ? AND id = ?`
-	return tx.Exec(update, d.State, d.Attempts, d.QueuedAt, d.DueAt, d.Result, tx.Stream(), d.ID)
+	reached := strings.Join(d.Reached, "\n")
+	return tx.Exec(update, d.State, d.Attempts, d.QueuedAt, d.DueAt, d.Result, reached, tx.Stream(), d.ID)
 }
 
 func scanDelivery(row store.Row) (d Delivery, err error) {
+	var reached string
 	err = row.Scan(&d.ID, &d.Channel, &d.topic, &d.seq, store.JSON(&d.Message),
-		&d.State, &d.Attempts, &d.QueuedAt, &d.DueAt, &d.Result)
+		&d.State, &d.Attempts, &d.QueuedAt, &d.DueAt, &d.Result, &reached)
+	if reached != "" {
+		d.Reached = strings.Split(reached, "\n")
+	}
 	return d, err
 }
 

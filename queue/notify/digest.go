@@ -55,7 +55,7 @@ func (s *Service) closeDigests(ctx context.Context, channels []Channel, rules po
 	return nil
 }
 
-// closeDigest turns all that is held into one delivery, which lists the most urgent and counts the rest.
+// closeDigest queues the channel's digest if it is due.
 func (c Channel) closeDigest(tx *store.Tx, rules policy.Notifications) error {
 	due, err := c.digestIsDue(tx, rules, tx.Now())
 	if err != nil {
@@ -64,6 +64,11 @@ func (c Channel) closeDigest(tx *store.Tx, rules policy.Notifications) error {
 	if !due {
 		return nil
 	}
+	return c.queueDigest(tx)
+}
+
+// queueDigest turns all that is held into one delivery, which lists the most urgent and counts the rest.
+func (c Channel) queueDigest(tx *store.Tx) error {
 	var count int
 	scan := func(row store.Row) (item outbound.Item, err error) {
 		err = row.Scan(store.JSON(&item), &count)
@@ -74,6 +79,9 @@ func (c Channel) closeDigest(tx *store.Tx, rules policy.Notifications) error {
 	items, err := store.All(tx, scan, query, c.Project, c.Name, outbound.MaxItems)
 	if err != nil {
 		return err
+	}
+	if count == 0 {
+		return nil
 	}
 	title := words.Count(count, "item") + " in " + c.Project
 	digest := outbound.Message{

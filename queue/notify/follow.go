@@ -15,7 +15,8 @@ const (
 	mostPages = 50
 )
 
-// Sweep routes a project's new events, closes the digests that are due, and expires old deliveries. It sends nothing.
+// Sweep routes a project's new events and those that were held while an incident flapped, closes the digests that
+// are due, and expires old deliveries. It sends nothing.
 func (s *Service) Sweep(ctx context.Context, project string) error {
 	r := s.store.Read(ctx)
 	rules, err := s.policies.Current(r, project)
@@ -30,16 +31,19 @@ func (s *Service) Sweep(ctx context.Context, project string) error {
 		return err
 	}
 	if len(channels) == 0 {
-		return nil
+		return s.endFlaps(ctx, project, rules.Notifications)
 	}
 	defer s.wake()
-	for range mostPages {
-		more, err := s.routePage(ctx, project, channels, rules.Currency)
+	more := true
+	for page := 0; more && page < mostPages; page++ {
+		more, err = s.routePage(ctx, project, channels, rules.Currency)
 		if err != nil {
 			return err
 		}
-		if !more {
-			break
+	}
+	if !more { // Otherwise an incident may only seem steady, because its latest changes are still to be routed.
+		if err := s.endFlaps(ctx, project, rules.Notifications); err != nil {
+			return err
 		}
 	}
 	return s.closeDigests(ctx, channels, rules.Notifications)
@@ -102,26 +106,31 @@ func (s *Service) routeAll(tx *store.Tx, notices []notice) error {
 	if err != nil {
 		return err
 	}
+	notices, err = holdFlaps(tx, rules.Notifications, notices)
+	if err != nil {
+		return err
+	}
+	return routeToChannels(tx, rules.Notifications, notices, Channel.routeNew)
+}
+
+// router takes one notice to one channel, given the channel's routes and whether they are its own.
+type router func(c Channel, tx *store.Tx, n notice, routes []policy.Route, own bool) error
+
+// routeToChannels offers each notice to every channel that is on, and was on at the time of its event.
+func routeToChannels(tx *store.Tx, rules policy.Notifications, notices []notice, route router) error {
 	channels, err := enabledChannels(tx, tx.Stream())
 	if err != nil {
 		return err
 	}
 	for _, c := range channels {
-		if err := c.routeAll(tx, rules.Notifications, notices); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (c Channel) routeAll(tx *store.Tx, rules policy.Notifications, notices []notice) error {
-	routes, own := rules.RoutesFor(c.Name)
-	for _, n := range notices {
-		if n.seq <= c.since {
-			continue
-		}
-		if err := c.route(tx, n, c.timingOf(n, routes, own)); err != nil {
-			return err
+		routes, own := rules.RoutesFor(c.Name)
+		for _, n := range notices {
+			if n.seq <= c.since {
+				continue
+			}
+			if err := route(c, tx, n, routes, own); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

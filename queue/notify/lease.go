@@ -12,7 +12,7 @@ import (
 
 const (
 	// Lease is how long one process has a channel to itself for one attempt. If it dies, another takes over after that.
-	Lease = 3 * outbound.Timeout
+	Lease = outbound.Timeout + 10*time.Second
 
 	firstBackoff   = 5 * time.Second
 	longestBackoff = 30 * time.Minute
@@ -32,7 +32,8 @@ type attempt struct {
 }
 
 // next finds the delivery whose turn it is. There is none while the channel is leased or paused.
-// A delivery never overtakes an earlier one on the same topic.
+// A delivery never overtakes an earlier one on the same topic, unless that one has reached some of its recipients:
+// one full mailbox must not keep news from the others.
 func (c Channel) next(r store.Reader, now time.Time) (Delivery, bool, error) {
 	const selectFreeAt = "SELECT free_at FROM destinations WHERE project = ? AND channel = ?"
 	freeAt, found, err := store.One(r, store.Column[time.Time], selectFreeAt, c.Project, c.Name)
@@ -46,7 +47,7 @@ func (c Channel) next(r store.Reader, now time.Time) (Delivery, bool, error) {
 		WHERE project = ? AND channel = ? AND state = 'pending' AND due_at <= ? AND NOT EXISTS (
 			SELECT 1 FROM deliveries earlier
 			WHERE earlier.project = d.project AND earlier.channel = d.channel AND earlier.topic = d.topic
-				AND earlier.state = 'pending' AND earlier.seq < d.seq)
+				AND earlier.state = 'pending' AND earlier.seq < d.seq AND earlier.reached = '')
 		ORDER BY due_at, seq, id LIMIT 1`
 	return store.One(r, scanDelivery, selectNext, c.Project, c.Name, now)
 }
@@ -89,6 +90,9 @@ func (s *Service) claim(ctx context.Context, c Channel) (a attempt, claimed bool
 // after returns the delivery as it stands once an attempt has ended with this result.
 func (d Delivery) after(result outbound.Result, now time.Time) Delivery {
 	d.Result = result.Detail
+	if result.Outcome == outbound.Accepted || len(result.Reached) > 0 {
+		d.Reached = result.Reached
+	}
 	switch result.Outcome {
 	case outbound.Accepted:
 		d.State = Delivered
@@ -145,13 +149,19 @@ func (a attempt) record(tx *store.Tx, d Delivery, result outbound.Result) error 
 	if err := d.save(tx); err != nil {
 		return err
 	}
-	switch result.Outcome {
-	case outbound.TryAgain:
+	if result.Outcome == unwanted {
+		return nil
+	}
+	if err := a.channel.noteTried(tx, d.ID); err != nil {
+		return err
+	}
+	switch {
+	case result.Outcome == outbound.TryAgain && !d.IsPartial():
 		// Later deliveries on the topic are put off as well, so that next need not skip over their rows each time.
 		const putOff = `UPDATE deliveries SET due_at = ?
 			WHERE project = ? AND channel = ? AND topic = ? AND state = 'pending' AND seq > ?`
 		return tx.Exec(putOff, d.DueAt, tx.Stream(), d.Channel, d.topic, d.seq)
-	case outbound.Gone:
+	case result.Outcome == outbound.Gone:
 		current, err := a.channel.destination(tx)
 		if err != nil {
 			return err

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/sluice-console/sluice/queue/incident"
 	"github.com/sluice-console/sluice/queue/notify/outbound"
 	"github.com/sluice-console/sluice/queue/review"
 	"github.com/sluice-console/sluice/store"
@@ -35,31 +36,20 @@ func (s *Service) unreadable(a attempt, err error) outbound.Result {
 	return outbound.Result{Outcome: outbound.TryAgain, Detail: "Sluice could not read what it was to send"}
 }
 
-// callIsOver reports whether a delivery that was held up would now call people for nothing.
-func (a attempt) callIsOver(r store.Reader) (bool, error) {
-	switch m := a.Message; {
-	case effects[m.Type] != calls || a.to.Kind == outbound.Webhook:
-		return false, nil
-	case a.to.Kind == outbound.PagerDuty:
-		open, err := a.channel.openPage(r, a.topic)
-		if err != nil {
-			return false, err
-		}
-		return m.Page.Action == outbound.Trigger && m.Page.Key != open, nil
-	case m.Path == review.Path(a.topic):
-		asked, err := review.Find(r, a.channel.Project, a.topic)
-		if err != nil {
-			return false, err
-		}
-		return asked.State != review.Pending, nil
-	default:
-		return false, nil
-	}
-}
-
 // letter prepares a delivery's message for sending. For a webhook it adds the event, or the items of a digest.
 func (s *Service) letter(r store.Reader, a attempt) (outbound.Letter, error) {
-	l := outbound.Letter{Message: a.Message, ID: a.ID, Project: a.channel.Project, BaseURL: s.baseURL, At: a.QueuedAt}
+	message, err := upToDate(r, a.channel.Project, a.Message)
+	if err != nil {
+		return outbound.Letter{}, err
+	}
+	l := outbound.Letter{
+		Message: message,
+		ID:      a.ID,
+		Project: a.channel.Project,
+		BaseURL: s.baseURL,
+		At:      a.QueuedAt,
+		Reached: a.Reached,
+	}
 	switch {
 	case a.to.Kind != outbound.Webhook:
 		return l, nil
@@ -67,14 +57,10 @@ func (s *Service) letter(r store.Reader, a attempt) (outbound.Letter, error) {
 		l.Event.Data = listOf(l)
 		return l, nil
 	}
-	events, err := store.EventsAfter(r, l.Project, a.seq-1, 1)
+	e, err := eventAt(r, l.Project, a.seq)
 	if err != nil {
 		return l, err
 	}
-	if len(events) == 0 {
-		return l, fmt.Errorf("there is no event %d", a.seq)
-	}
-	e := events[0]
 	l.At = e.Time
 	l.Event = outbound.Event{Seq: e.Seq, Actor: e.Actor, Subject: e.Subject, Data: e.Data}
 	if strings.HasPrefix(e.Type, "review.") {
@@ -86,7 +72,25 @@ func (s *Service) letter(r store.Reader, a attempt) (outbound.Letter, error) {
 		}
 		l.Event.Data = detail.Document(s.baseURL, s.store.Now())
 	}
+	if l.Path == incident.Path(e.Subject) {
+		current, err := incident.Find(r, l.Project, e.Subject)
+		if err != nil {
+			return l, err
+		}
+		l.Event.IncidentState = string(current.State)
+	}
 	return l, nil
+}
+
+func eventAt(r store.Reader, project string, seq int64) (store.Event, error) {
+	events, err := store.EventsAfter(r, project, seq-1, 1)
+	if err != nil {
+		return store.Event{}, err
+	}
+	if len(events) == 0 {
+		return store.Event{}, fmt.Errorf("there is no event %d", seq)
+	}
+	return events[0], nil
 }
 
 // itemList is a digest as a webhook carries it.

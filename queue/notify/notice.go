@@ -53,6 +53,8 @@ type notice struct {
 	topic    string // the review or incident that it concerns, or else its subject
 	effect   effect
 	obsolete bool // it asks for a person for a review that has since left the queue
+	movement movement
+	held     bool // its incident is flapping, so people hear of it later or never
 }
 
 func (n notice) isCall() bool { return n.effect == calls || n.effect == reminds }
@@ -133,6 +135,7 @@ func (n *notice) aboutIncident(r store.Reader, e store.Event) error {
 		then.Headline = current.Headline
 	}
 	n.Severity = string(then.Severity)
+	n.movement = movementOf(e, then.Why)
 	m := &n.message
 	m.Facts = []string{m.Title}
 	m.Title = cmp.Or(then.Title, m.Title)

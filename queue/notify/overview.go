@@ -16,7 +16,7 @@ type Status struct {
 	Destination outbound.Destination // without its secrets
 	Routes      []policy.Route
 	OwnRoutes   bool     // whether some route names it
-	Last        Delivery // the latest of its recent deliveries that was tried, if any
+	Last        Delivery // the delivery that it tried last, unless that has been skipped or has left the log
 }
 
 // Overview is a project's channels, and what in its routes can have no effect.
@@ -73,14 +73,15 @@ func (c Channel) status(r store.Reader, rules policy.Notifications) (Status, err
 	}
 	status := Status{Channel: c, Destination: to.Public()}
 	status.Routes, status.OwnRoutes = rules.RoutesFor(c.Name)
-	latest, err := Filter{Channel: c.Name}.read(r, c.Project)
-	if err != nil {
-		return Status{}, err
-	}
-	if i := slices.IndexFunc(latest, func(d Delivery) bool { return d.Result != "" && d.State != Skipped }); i >= 0 {
-		status.Last = latest[i]
-	}
-	return status, nil
+	const query = "SELECT " + deliveryColumns + ` FROM deliveries WHERE project = ? AND state <> 'skipped'
+		AND id = (SELECT last_tried FROM destinations WHERE project = ? AND channel = ?)`
+	status.Last, _, err = store.One(r, scanDelivery, query, c.Project, c.Project, c.Name)
+	return status, err
+}
+
+// noteTried makes a delivery the one that says whether the channel works.
+func (c Channel) noteTried(w store.Writer, id string) error {
+	return w.Exec("UPDATE destinations SET last_tried = ? WHERE project = ? AND channel = ?", id, c.Project, c.Name)
 }
 
 // routeWarnings warns of routes that name a channel or an event that does not exist. These are only warnings,

@@ -8,14 +8,30 @@ import (
 	"github.com/sluice-console/sluice/store"
 )
 
-// timingOf says when to send a notice. It calls nobody to a review that is over, such as one that a rule
-// approved. A webhook with routes of its own is read by a program, which still gets every event that it asked for.
+// isForProgram is true of a webhook with routes of its own, which gets every event that it asked for.
+func (c Channel) isForProgram(ownRoutes bool) bool { return c.Kind == outbound.Webhook && ownRoutes }
+
+// timingOf says when to send a notice. It calls nobody to a review that is over, such as one that a rule approved.
 func (c Channel) timingOf(n notice, routes []policy.Route, own bool) policy.Timing {
-	forProgram := c.Kind == outbound.Webhook && own
-	if n.obsolete && !forProgram {
+	if n.obsolete && !c.isForProgram(own) {
 		return policy.SendNever
 	}
 	return policy.TimingOf(routes, n.Occurrence)
+}
+
+// holdsFlaps reports whether the change of a flapping incident waits, when its route has this timing.
+// A pager's alert follows its incident whatever the routes say, and a digest keeps only the latest call anyway.
+func (c Channel) holdsFlaps(timing policy.Timing, ownRoutes bool) bool {
+	return c.Kind == outbound.PagerDuty || (timing == policy.SendNow && !c.isForProgram(ownRoutes))
+}
+
+// routeNew routes the notice of a new event, unless it is held back.
+func (c Channel) routeNew(tx *store.Tx, n notice, routes []policy.Route, own bool) error {
+	timing := c.timingOf(n, routes, own)
+	if n.held && c.holdsFlaps(timing, own) {
+		return c.dropHeldCall(tx, n.topic)
+	}
+	return c.route(tx, n, timing)
 }
 
 func (c Channel) route(tx *store.Tx, n notice, timing policy.Timing) error {

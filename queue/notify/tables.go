@@ -71,9 +71,10 @@ func (c Channel) destination(r store.Reader) (outbound.Destination, error) {
 }
 
 // saveDestination stores where a channel sends. It does not end a lease that is running.
+// How the last attempt went says nothing of a new destination, so that is forgotten.
 func saveDestination(tx *store.Tx, channel string, to outbound.Destination) error {
-	const upsert = `INSERT INTO destinations VALUES (?, ?, ?, '', 0)
-		ON CONFLICT (project, channel) DO UPDATE SET record = excluded.record`
+	const upsert = `INSERT INTO destinations VALUES (?, ?, ?, '', 0, '')
+		ON CONFLICT (project, channel) DO UPDATE SET record = excluded.record, last_tried = ''`
 	return tx.Exec(upsert, tx.Stream(), channel, store.JSON(to))
 }
 

@@ -32,7 +32,12 @@ type MailServer struct {
 	Destination outbound.Destination
 	Certificate *x509.Certificate
 	Inbox       chan Mail // holds up to ten
+
+	answers *sync.Map // from a mailbox to its SMTP code
 }
+
+// Answer gives a mailbox a code from now on. With 0 it is accepted.
+func (m MailServer) Answer(mailbox string, code int) { m.answers.Store(mailbox, code) }
 
 // MailTo is a destination with two recipients.
 func MailTo(server, security string) outbound.Destination {
@@ -56,12 +61,15 @@ func Listen(t testing.TB) net.Listener {
 	return listener
 }
 
-// NewMailServer serves until the test ends.
+// NewMailServer serves until the test ends. It refuses the mailboxes "full" for now and "nobody" for good.
 func NewMailServer(t testing.TB, security string) MailServer {
 	t.Helper()
 	inbox := make(chan Mail, 10)
 	listener := Listen(t)
-	newSession := func(*smtp.Conn) (smtp.Session, error) { return &mailSession{inbox: inbox}, nil }
+	answers := &sync.Map{}
+	answers.Store("full@example.org", 452)
+	answers.Store("nobody@example.org", 550)
+	newSession := func(*smtp.Conn) (smtp.Session, error) { return &mailSession{inbox: inbox, answers: answers}, nil }
 	server := smtp.NewServer(smtp.BackendFunc(newSession))
 	server.ErrorLog = log.New(io.Discard, "", 0)
 	certified := httptest.NewTLSServer(nil) // for its certificate, which is good for loopback
@@ -83,13 +91,14 @@ func NewMailServer(t testing.TB, security string) MailServer {
 		Destination: MailTo(listener.Addr().String(), security),
 		Certificate: certified.Certificate(),
 		Inbox:       inbox,
+		answers:     answers,
 	}
 }
 
-// mailSession refuses the mailboxes "full" for now and "nobody" for good.
 type mailSession struct {
-	mail  Mail
-	inbox chan Mail
+	mail    Mail
+	inbox   chan Mail
+	answers *sync.Map
 }
 
 func (*mailSession) Reset()                               {}
@@ -108,7 +117,8 @@ func (s *mailSession) Auth(string) (sasl.Server, error) {
 }
 
 func (s *mailSession) Rcpt(to string, _ *smtp.RcptOptions) error {
-	if code := map[string]int{"full@example.org": 452, "nobody@example.org": 550}[to]; code != 0 {
+	answer, _ := s.answers.Load(to)
+	if code, _ := answer.(int); code != 0 {
 		return &smtp.SMTPError{Code: code, Message: "not for " + to}
 	}
 	s.mail.Recipients = append(s.mail.Recipients, to)

@@ -8,6 +8,7 @@ import (
 	"net"
 	netmail "net/mail"
 	"net/textproto"
+	"slices"
 	"strings"
 
 	"github.com/wneessen/go-mail"
@@ -19,6 +20,14 @@ func (s *Sender) sendEmail(ctx context.Context, to Destination, l Letter) Result
 	if err != nil {
 		return Result{Outcome: Refused, Detail: err.Error()}
 	}
+	recipients, err := message.GetRecipients()
+	if err != nil {
+		return Result{Outcome: Refused, Detail: err.Error()}
+	}
+	lacking := slices.DeleteFunc(recipients, func(address string) bool { return slices.Contains(l.Reached, address) })
+	if len(lacking) == 0 { // The others have been taken off the channel.
+		return Result{Outcome: Accepted, Detail: "accepted for every recipient that the channel still has"}
+	}
 	client, err := s.mailClient(ctx, to)
 	if err != nil {
 		return Result{Outcome: Refused, Detail: err.Error()}
@@ -28,47 +37,70 @@ func (s *Sender) sendEmail(ctx context.Context, to Destination, l Letter) Result
 		return mailFailure(ctx, err)
 	}
 	defer func() { _ = session.Quit() }() // A failed QUIT is no reason to send the message twice.
-	refusals, err := transmit(session, message)
+	sent, err := transmit(session, message, lacking)
 	if err != nil {
 		return mailFailure(ctx, err)
 	}
-	if refusals != nil {
-		return Result{Outcome: Accepted, Detail: "accepted, except for " + refusals.Error()}
+	if len(sent.deferred)+len(sent.refused) == 0 {
+		return Result{Outcome: Accepted, Detail: "accepted by " + to.Server}
 	}
-	return Result{Outcome: Accepted, Detail: "accepted by " + to.Server}
+	return sent.partialResult(l.Reached)
+}
+
+// transmission is what the server said to each recipient.
+type transmission struct {
+	accepted          []string
+	deferred, refused []error // for now, and for good
+}
+
+// partialResult is the result when the server has not taken every recipient. Earlier attempts reached those in before.
+func (t transmission) partialResult(before []string) Result {
+	reached := slices.Concat(before, t.accepted)
+	result := Result{Outcome: Refused, Detail: errors.Join(slices.Concat(t.deferred, t.refused)...).Error()}
+	if len(reached) > 0 {
+		result = Result{Outcome: Accepted, Detail: "accepted, except for " + result.Detail, Reached: reached}
+	}
+	if len(t.deferred) > 0 {
+		result.Outcome = TryAgain
+	}
+	return result
 }
 
 // transmit sends to the recipients that the server takes. The library's own Send takes all or none,
 // so one colleague's closed mailbox would silence everybody's notifications.
-func transmit(session *smtp.Client, message *mail.Msg) (refusals, err error) {
+func transmit(session *smtp.Client, message *mail.Msg, recipients []string) (sent transmission, err error) {
 	from, err := message.GetSender(false)
 	if err != nil {
-		return nil, err
-	}
-	recipients, err := message.GetRecipients()
-	if err != nil {
-		return nil, err
+		return sent, err
 	}
 	if err := session.Mail(from); err != nil {
-		return nil, err
+		return sent, err
 	}
-	var refused []error
 	for _, recipient := range recipients {
-		if err := session.Rcpt(recipient); err != nil {
-			refused = append(refused, fmt.Errorf("%s: %w", recipient, err))
+		err := session.Rcpt(recipient)
+		reply, isReply := errors.AsType[*textproto.Error](err)
+		switch {
+		case err == nil:
+			sent.accepted = append(sent.accepted, recipient)
+		case !isReply:
+			return sent, err
+		case reply.Code >= 500:
+			sent.refused = append(sent.refused, fmt.Errorf("%s: %w", recipient, err))
+		default:
+			sent.deferred = append(sent.deferred, fmt.Errorf("%s: %w", recipient, err))
 		}
 	}
-	if len(refused) == len(recipients) {
-		return nil, errors.Join(refused...)
+	if len(sent.accepted) == 0 {
+		return sent, nil
 	}
 	data, err := session.Data()
 	if err != nil {
-		return nil, err
+		return sent, err
 	}
 	if _, err := message.WriteTo(data); err != nil {
-		return nil, err
+		return sent, err
 	}
-	return errors.Join(refused...), data.Close()
+	return sent, data.Close()
 }
 
 func mailFailure(ctx context.Context, err error) Result {
@@ -95,7 +127,9 @@ func (s *Sender) mailClient(attempt context.Context, to Destination) (*mail.Clie
 		}
 		return conn, nil
 	}
-	options := []mail.Option{mail.WithPort(port), mail.WithDialContextFunc(dial), mail.WithTLSConfig(config)}
+	options := []mail.Option{
+		mail.WithPort(port), mail.WithDialContextFunc(dial), mail.WithTLSConfig(config), mail.WithTimeout(Timeout),
+	}
 	if to.Security != StartTLS {
 		options = append(options, mail.WithTLSPolicy(mail.NoTLS))
 	}

@@ -75,6 +75,8 @@ func TestAMailServersRefusalsAreToldApart(t *testing.T) {
 	want(t, sender.Send(t.Context(), to, letter("t")), outbound.TryAgain, "452")
 	to.To = "nobody@example.org"
 	want(t, sender.Send(t.Context(), to, letter("t")), outbound.Refused, "550")
+	to.To = "nobody@example.org, full@example.org"
+	want(t, sender.Send(t.Context(), to, letter("t")), outbound.TryAgain, "452")
 	needsTLS := notifytest.MailTo(to.Server, outbound.StartTLS)
 	want(t, sender.Send(t.Context(), needsTLS, letter("t")), outbound.TryAgain, "does not support STARTTLS")
 	if len(inbox) > 0 {

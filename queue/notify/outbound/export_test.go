@@ -2,6 +2,7 @@ package outbound
 
 import (
 	"crypto/x509"
+	"net/http"
 	"syscall"
 )
 
@@ -18,3 +19,6 @@ func (s *Sender) ForbidEverything(checked func(address string)) {
 		return errForbiddenAddress
 	}
 }
+
+// UseTransport stands in for the network, so that a test can run on a fake clock.
+func (s *Sender) UseTransport(transport http.RoundTripper) { s.client.Transport = transport }

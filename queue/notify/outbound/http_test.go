@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 	"unicode/utf8"
 
@@ -79,6 +80,30 @@ func TestEveryKindConnectsOnlyThroughTheAddressCheck(t *testing.T) {
 		}
 	}
 	receiver.Want(0)
+}
+
+// slowReceiver accepts a request after this long.
+type slowReceiver time.Duration
+
+func (delay slowReceiver) RoundTrip(r *http.Request) (*http.Response, error) {
+	select {
+	case <-time.After(time.Duration(delay)):
+		return &http.Response{StatusCode: http.StatusOK, Body: http.NoBody}, nil
+	case <-r.Context().Done():
+		return nil, r.Context().Err()
+	}
+}
+
+func TestAReceiverHasTheTimeThatStandardWebhooksAdvises(t *testing.T) {
+	t.Parallel()
+	to := notifytest.NewReceiver(t).As(outbound.Webhook)
+	synctest.Test(t, func(t *testing.T) {
+		sender := outbound.NewSender()
+		sender.UseTransport(slowReceiver(15 * time.Second))
+		want(t, sender.Send(t.Context(), to, letter("t")), outbound.Accepted, "200")
+		sender.UseTransport(slowReceiver(30 * time.Second))
+		want(t, sender.Send(t.Context(), to, letter("t")), outbound.TryAgain, "no answer within 20s")
+	})
 }
 
 type slackText struct{ Type, Text string }

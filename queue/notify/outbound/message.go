@@ -50,7 +50,8 @@ type Letter struct {
 	Project string
 	BaseURL string
 	At      time.Time
-	Event   Event // for a webhook
+	Event   Event    // for a webhook
+	Reached []string // the recipients that have this e-mail already, and do not get it again
 }
 
 // Event is the entry of the log behind a webhook.
@@ -59,6 +60,8 @@ type Event struct {
 	Actor   string `json:"actor,omitempty"`
 	Subject string `json:"subject,omitempty"`
 	Data    any    `json:"data"`
+	// IncidentState is where the event's incident stands at the time of the attempt.
+	IncidentState string `json:"incident_state,omitempty"`
 }
 
 // Link is the address of a page, in the letter's project.

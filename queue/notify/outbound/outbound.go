@@ -12,8 +12,8 @@ import (
 	"time"
 )
 
-// Timeout bounds one attempt, from the name lookup to the answer.
-const Timeout = 10 * time.Second
+// Timeout bounds one attempt, from the name lookup to the answer. Standard Webhooks advises 15 to 30 seconds.
+const Timeout = 20 * time.Second
 
 // Outcome is what should follow an attempt.
 type Outcome int
@@ -31,6 +31,8 @@ type Result struct {
 	Outcome Outcome
 	Detail  string        // safe to store and show: it holds no secret
 	Pause   time.Duration // how long the destination should be left alone
+	// Reached lists the recipients that have an e-mail by now, if others lack it. Pass it to the next attempt's Letter.
+	Reached []string
 }
 
 // Sender sends to any destination. It is safe for concurrent use.
