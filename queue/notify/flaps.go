@@ -65,7 +65,7 @@ func movementOf(e store.Event, why incident.Why) movement {
 type flap struct {
 	changes   int // how often it has resolved or reopened
 	changedAt time.Time
-	told      incident.Severity // that of the latest call in this run that was not held
+	told      incident.Severity // that of the call that people heard last, or empty if they last heard a resolve
 	toldAt    time.Time
 	heldSeq   int64 // the event that is held back, or 0
 }
@@ -95,6 +95,7 @@ func (f flap) after(n notice, steadyAfter time.Duration) (flap, notice) {
 	}
 	f.heldSeq = 0
 	if !n.isCall() {
+		f.told = "" // People now take it for resolved, so its next call is news.
 		return f, n
 	}
 	f.toldAt = n.at

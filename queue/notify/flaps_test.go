@@ -144,6 +144,19 @@ func TestWhatWasHeldIsDroppedOnceItIsUntrueOrAnswered(t *testing.T) {
 	}
 }
 
+func TestACallIsNeverHeldAfterAResolveThatPeopleHeard(t *testing.T) {
+	eachFixture(t, func(t *testing.T, f fixture) {
+		_, pager := f.followers("")
+		f.flap(1)
+		f.fire()
+		f.OK(f.Incidents.Snooze(t.Context(), f.dana, f.incident().ID, 5*time.Minute))
+		f.report(incident.Ended, "")
+		f.flap(1) // It reopens quietly, so the change that makes it flapping is a resolve.
+		f.fire()
+		wantTexts(t, pager, "trigger", "resolve", "trigger", "resolve", "trigger")
+	})
+}
+
 func TestAnIncidentThatGoesOnFlappingIsToldAgain(t *testing.T) {
 	eachFixture(t, func(t *testing.T, f fixture) {
 		f.Policy("notifications: {steady_after: 3m}")
@@ -177,7 +190,8 @@ func TestALateMessageSaysWhatHasBecomeOfItsIncident(t *testing.T) {
 		f.pass(time.Second)
 		late := chat.Want(tried + 3)[tried:]
 		equal(t, "the late all-clear", late[1].Text, "Incident resolved (since reopened): Down")
-		equal(t, "the calls around it", late[0].Text+late[2].Text, opened+reopened)
+		equal(t, "the call before it", late[0].Text, "Critical incident (an earlier episode): Down")
+		equal(t, "the call after it", late[2].Text, reopened)
 	})
 }
 

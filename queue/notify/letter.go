@@ -38,7 +38,7 @@ func (s *Service) unreadable(a attempt, err error) outbound.Result {
 
 // letter prepares a delivery's message for sending. For a webhook it adds the event, or the items of a digest.
 func (s *Service) letter(r store.Reader, a attempt) (outbound.Letter, error) {
-	message, err := upToDate(r, a.channel.Project, a.Message)
+	message, err := a.upToDate(r)
 	if err != nil {
 		return outbound.Letter{}, err
 	}

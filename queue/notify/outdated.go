@@ -21,14 +21,16 @@ const (
 	sinceReopened     = "since reopened"
 	sinceClosed       = "since closed"
 	nowFlapping       = "now flapping"
+	earlierEpisode    = "an earlier episode"
 )
 
 // outdatedBy says what has made an item untrue or its call needless, or returns "".
-func outdatedBy(r store.Reader, project string, item outbound.Item) (string, error) {
+// seq is the number of its event, or 0 if that is not known.
+func outdatedBy(r store.Reader, project string, item outbound.Item, seq int64) (string, error) {
 	var change string
 	var err error
 	if id, ok := strings.CutPrefix(item.Path, incident.Path("")); ok {
-		change, err = incidentChange(r, project, id, item)
+		change, err = incidentChange(r, project, id, item, seq)
 	}
 	if id, ok := strings.CutPrefix(item.Path, review.Path("")); ok && effects[item.Type] == calls {
 		change, err = reviewChange(r, project, id)
@@ -50,7 +52,7 @@ func reviewChange(r store.Reader, project, id string) (string, error) {
 	return sinceClosed, nil
 }
 
-func incidentChange(r store.Reader, project, id string, item outbound.Item) (string, error) {
+func incidentChange(r store.Reader, project, id string, item outbound.Item, seq int64) (string, error) {
 	current, err := incident.Find(r, project, id)
 	if err != nil {
 		return "", err
@@ -66,9 +68,11 @@ func incidentChange(r store.Reader, project, id string, item outbound.Item) (str
 		return sinceReopened, nil
 	case isCall && current.State == incident.StateAcknowledged:
 		return sinceAcknowledged, nil
-	case current.Unresolved(), !isCall && !isAllClear:
-		return "", nil
 	case f.isFlapping() && strings.HasSuffix(item.Headline, flappingHeadline):
+		return "", nil
+	case isCall && current.Unresolved() && seq != 0 && seq < current.MovedSeq:
+		return earlierEpisode, nil
+	case current.Unresolved(), !isCall && !isAllClear:
 		return "", nil
 	case f.isFlapping(): // Its next reopening will be held back, so nobody may take it for resolved.
 		return nowFlapping, nil
@@ -79,11 +83,12 @@ func incidentChange(r store.Reader, project, id string, item outbound.Item) (str
 	}
 }
 
-// upToDate returns a message whose headline, and those of its items, say how they are out of date.
-func upToDate(r store.Reader, project string, m outbound.Message) (outbound.Message, error) {
+// upToDate returns the delivery's message, whose headline and those of its items say how they are out of date.
+func (a attempt) upToDate(r store.Reader) (outbound.Message, error) {
+	m := a.Message
 	items := slices.Concat([]outbound.Item{m.Item}, m.Items)
 	for i, item := range items {
-		change, err := outdatedBy(r, project, item)
+		change, err := outdatedBy(r, a.channel.Project, item, a.seq)
 		if err != nil {
 			return m, err
 		}
@@ -104,7 +109,7 @@ func (a attempt) callIsOver(r store.Reader) (bool, error) {
 	if effects[m.Type] != calls || a.to.Kind == outbound.Webhook || (isPager && m.Page.Action != outbound.Trigger) {
 		return false, nil
 	}
-	change, err := outdatedBy(r, a.channel.Project, m.Item)
+	change, err := outdatedBy(r, a.channel.Project, m.Item, a.seq)
 	if err != nil {
 		return false, err
 	}

@@ -56,47 +56,36 @@ func (c compression) inflating(sent io.Reader) (io.Reader, error) {
 	}
 }
 
-// firstZstdRoom is the room that a zstd body is first given. It is given four times as much each time it does not fit.
-const firstZstdRoom = 256 << 10
+// maxZstdWindow is the largest window that RFC 9659 allows zstd in HTTP. The sender chooses the window in a few bytes,
+// and the decoder allocates it whole, so without a limit a tiny body could take hundreds of megabytes.
+const maxZstdWindow = 8 * mebibyte
 
-// inflateZstd inflates a whole zstd body.
-//
-// To read zstd as it comes takes a window of a size that the sender chooses, which a few bytes can set to gigabytes.
-// Read whole into a buffer of a fixed size, it needs no window, and cannot take more memory than was reserved.
+// zstdDecoderSize is the most that a decoder holds: its window, and its buffers for a block.
+const zstdDecoderSize = maxZstdWindow + 2*mebibyte
+
+// inflateZstd inflates a body that has come whole, so that a slow network does not hold the decoder's memory.
 func (u upload) inflateZstd(compressed []byte) ([]byte, error) {
-	decoder, err := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecodeAllCapLimit(true))
-	if err != nil {
-		return nil, err
-	}
-	defer decoder.Close()
-	for room := min(firstZstdRoom, u.limit); ; room = min(4*room, u.limit) {
-		body, err := u.inflateZstdWithin(decoder, compressed, room)
-		switch {
-		case !errors.Is(err, zstd.ErrDecoderSizeExceeded):
-			return body, err
-		case room == u.limit:
-			return nil, TooLarge(u.limit)
-		}
-	}
-}
-
-func (u upload) inflateZstdWithin(decoder *zstd.Decoder, compressed []byte, room int64) ([]byte, error) {
-	// The decoder finds that a body is too large only after it has copied the buffer into a somewhat larger one.
-	const buffers = 3
-	reserved, err := u.lane.decoding.reserve(u.request.Context(), holderOf(u.sender), buffers*room)
+	// The inflated body takes the place of the compressed one in the request's own reservation.
+	size := zstdDecoderSize + int64(len(compressed))
+	reserved, err := u.lane.decoding.reserve(u.request.Context(), holderOf(u.sender), size)
 	if err != nil {
 		return nil, err
 	}
 	defer reserved.release()
-	body, err := decoder.DecodeAll(compressed, make([]byte, 0, room))
+	decoder, err := zstd.NewReader(bytes.NewReader(compressed),
+		zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
+	if err != nil {
+		return nil, Unreadable(err)
+	}
+	defer decoder.Close()
+	body, err := io.ReadAll(http.MaxBytesReader(nil, io.NopCloser(decoder), u.limit))
 	switch {
-	case errors.Is(err, zstd.ErrDecoderSizeExceeded):
-		return nil, err
+	case errors.Is(err, zstd.ErrWindowSizeExceeded), errors.Is(err, zstd.ErrDecoderSizeExceeded):
+		return nil, problem.New(problem.Malformed, "malformed",
+			"the body needs a zstd window of more than %d MiB; compress it at a lower level", maxZstdWindow/mebibyte)
 	case err != nil:
 		return nil, Unreadable(err)
-	case int64(len(body)) > room: // Each of several frames may fit, where all of them do not.
-		return nil, zstd.ErrDecoderSizeExceeded
 	default:
-		return bytes.Clone(body), nil // The request goes on to hold only the body's own size.
+		return body, nil
 	}
 }

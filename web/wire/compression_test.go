@@ -41,7 +41,7 @@ func TestEachCompressionIsReadUpToTheLimitAndRefusedWhenDamaged(t *testing.T) {
 	t.Parallel()
 	text := bytes.Repeat([]byte("some spans, "), MaxJSON/10)
 	for encoding, compress := range compressors {
-		for _, size := range []int{2, firstZstdRoom, firstZstdRoom + 1, MaxJSON} {
+		for _, size := range []int{2, smallBody + 1, MaxJSON} {
 			body, err := ReadBody(postEncoded(encoding, compress(text[:size])), MaxJSON)
 			if err != nil || !bytes.Equal(body, text[:size]) {
 				t.Errorf("%s: %d bytes of %d were read: %v", encoding, len(body), size, err)
@@ -59,9 +59,17 @@ func TestEachCompressionIsReadUpToTheLimitAndRefusedWhenDamaged(t *testing.T) {
 	}
 }
 
-// zstdRuns is a frame that asks for a window of 512 MiB, and holds blocks that each repeat one byte.
-func zstdRuns(blocks, length int) []byte {
-	frame := []byte{0x28, 0xb5, 0x2f, 0xfd, 0, 19 << 3}
+// The headers of zstd frames.
+const (
+	zstdMagic      = "\x28\xb5\x2f\xfd"
+	largestWindow  = zstdMagic + "\x00\x68"             // 8 MiB
+	hugeWindow     = zstdMagic + "\x00\x98"             // 512 MiB
+	hugeOneSegment = zstdMagic + "\xa0\x00\x00\x00\x20" // Its window is the size that it claims, which is 512 MiB.
+)
+
+// zstdRuns is a frame of blocks that each repeat one byte.
+func zstdRuns(start string, blocks, length int) []byte {
+	frame := []byte(start)
 	for i := range blocks {
 		const runBlock, lastBlock = 2, 1
 		header := length<<3 | runBlock
@@ -80,15 +88,18 @@ func TestAZstdSenderCannotChooseHowMuchMemoryIsTaken(t *testing.T) {
 		sent []byte
 		code string
 	}{
-		"a huge window for a small body": {zstdRuns(1, 10), ""},
-		"a gigabyte in one frame":        {zstdRuns(8192, block), "too_large"},
-		"a gigabyte in many frames":      {bytes.Repeat(zstdRuns(1, block), 8192), "too_large"},
+		"the largest window":        {zstdRuns(largestWindow, 1, 10), ""},
+		"a huge window":             {zstdRuns(hugeWindow, 1, 10), "malformed"},
+		"a huge claimed size":       {zstdRuns(hugeOneSegment, 1, 10), "malformed"},
+		"a gigabyte in one frame":   {zstdRuns(largestWindow, 8192, block), "too_large"},
+		"a gigabyte in many frames": {bytes.Repeat(zstdRuns(largestWindow, 1, block), 8192), "too_large"},
 	} {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
 		_, err := ReadBody(postEncoded("zstd", c.sent), MaxJSON)
 		runtime.ReadMemStats(&after)
-		if taken := after.TotalAlloc - before.TotalAlloc; problem.Code(err) != c.code || taken > 5*MaxJSON {
+		taken := after.TotalAlloc - before.TotalAlloc
+		if problem.Code(err) != c.code || taken > zstdDecoderSize+copiesOfBody*MaxJSON {
 			t.Errorf("%s: got %v after %d bytes", name, err, taken)
 		}
 	}
@@ -96,7 +107,8 @@ func TestAZstdSenderCannotChooseHowMuchMemoryIsTaken(t *testing.T) {
 
 func TestZstdWaitsForMemoryAndCountsForWhatItInflatesTo(t *testing.T) {
 	withFixture(t, func(_ *testing.T, f *fixture) {
-		send := func() *call { return f.start(agent("a"), postEncoded("zstd", zstdRuns(128, MaxFile/128))) }
+		largest := zstdRuns(largestWindow, 128, MaxFile/128)
+		send := func() *call { return f.start(agent("a"), postEncoded("zstd", largest)) }
 		first, second := send(), send()
 		f.expect("read", first)
 		f.expect("waiting", second)
