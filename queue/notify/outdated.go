@@ -86,6 +86,10 @@ func incidentChange(r store.Reader, project, id string, item outbound.Item, seq 
 // upToDate returns the delivery's message, whose headline and those of its items say how they are out of date.
 func (a attempt) upToDate(r store.Reader) (outbound.Message, error) {
 	m := a.Message
+	if strings.HasPrefix(m.Path, review.Path("")) {
+		// Only a webhook is still called to a review that has closed, and its data says where the review stands.
+		return m, nil
+	}
 	items := slices.Concat([]outbound.Item{m.Item}, m.Items)
 	for i, item := range items {
 		change, err := outdatedBy(r, a.channel.Project, item, a.seq)
