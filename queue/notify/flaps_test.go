@@ -73,6 +73,37 @@ func TestTenFlapsAreThreeCallsAndTheAllClearWaitsUntilItHasLasted(t *testing.T) 
 	})
 }
 
+func TestAnAlertThatFlapsWithOneStartTimeIsHeldBackToo(t *testing.T) {
+	eachFixture(t, func(t *testing.T, f fixture) {
+		chat, _ := f.followers("")
+		down := alert("Down", "root", incident.Critical)
+		down.StartsAt = f.Clock.Now()
+		for range 5 {
+			for _, status := range []incident.Status{incident.Firing, incident.Ended} {
+				down.Status = status
+				f.raise(down)
+				f.pass(0)
+				f.pass(2 * time.Minute)
+			}
+		}
+		wantTexts(t, chat, opened, resolved, reopened, resolved, flapping)
+		f.pass(steadyAfter)
+		equal(t, "once steady", chat.Want(6)[5].Text, resolved)
+	})
+}
+
+func TestANewOutageAmongSilentAlertsIsNoFlap(t *testing.T) {
+	eachFixture(t, func(t *testing.T, f fixture) {
+		chat, _ := f.followers("incidents: {silent_after: 1m}")
+		for i, name := range []string{"A", "B", "C", "D", "E", "F"} {
+			f.raise(alert(name, "root", incident.Critical))
+			f.pass(0)
+			contains(t, chat.Want(i + 1)[i].Text, ": "+name)
+			f.pass(2 * time.Minute)
+		}
+	})
+}
+
 func TestAFlapThatEndsInAnOutageCallsAgainOnce(t *testing.T) {
 	for remindAfter, want := range map[string]string{
 		"10m": "Critical incident still unacknowledged: Down",
