@@ -85,16 +85,33 @@ func (r records) isStrongEnough(run Standing, f Finding) (bool, error) {
 	if len(failures) < f.Failures && !f.Imported && run.Basis == report.Imported {
 		return false, nil // One of the older failures may be the lab's.
 	}
+	untimed, err := r.isUntimed(run, f.Point)
+	if err != nil {
+		return false, err
+	}
 	for _, failure := range failures {
 		failed, err := r.report(failure.ReportID)
 		if err != nil {
 			return false, err
 		}
-		if !run.outweighs(failed, f.Point) {
+		if !run.outweighs(failed, f.Point) || (untimed && !failed.judged(f.Point)) {
 			return false, nil
 		}
 	}
 	return true, nil
+}
+
+// isUntimed reports whether a journal passes the blast radius although it does not say how long it ran.
+// Time is all that a journal measures of that point, so without it the pass is a judgement alone.
+func (r records) isUntimed(run Standing, point string) (bool, error) {
+	if point != "blast_radius" || run.Format != report.ChaosToolkit {
+		return false, nil
+	}
+	evidence, err := r.evidence(run.Report)
+	if err != nil {
+		return false, err
+	}
+	return evidence.StartedAt.IsZero() || evidence.EndedAt.Before(evidence.StartedAt), nil
 }
 
 // fixByRecentRun looks among a plan's last runs for one that fixes a finding whose evidence has changed.

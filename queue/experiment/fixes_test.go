@@ -167,6 +167,23 @@ func TestAnImportedFailureNeedsItsProbeAgain(t *testing.T) {
 	})
 }
 
+func TestAJournalThatRanTooLongIsFixedOnlyByOneThatIsTimed(t *testing.T) {
+	const journal = `{"status": "completed", "experiment": {"method": [{"type": "action"}]},
+		"run": [{"activity": {"type": "action"}, "status": "succeeded"}]}`
+	eachFixture(t, func(_ *testing.T, f *fixture) {
+		lasting := func(d time.Duration) *report.Report {
+			r := f.bound(journal)
+			r.StartedAt = r.EndedAt.Add(-d)
+			return r
+		}
+		f.send(lasting(2 * time.Hour))
+		f.vouch(f.send(f.bound(journal)))
+		f.wantFindings(experiment.Open, "blast_radius")
+		f.vouch(f.send(lasting(time.Second)))
+		f.wantFindings(experiment.Open)
+	})
+}
+
 func TestARiskEndsWhenItsOwnerLeaves(t *testing.T) {
 	eachFixture(t, func(t *testing.T, f *fixture) {
 		ctx := t.Context()
