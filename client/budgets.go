@@ -2,12 +2,13 @@ package client
 
 import (
 	"context"
+	"crypto/rand"
 	"iter"
 	"net/url"
 	"time"
 )
 
-// BudgetRequest names a budget and its ceilings, which are never edited.
+// BudgetRequest names a budget and its ceilings.
 type BudgetRequest struct {
 	Name       string `json:"name"`
 	Ceiling    Money  `json:"ceiling"`
@@ -24,12 +25,33 @@ type Budget struct {
 	Held           Money         `json:"held"`
 	Available      Money         `json:"available"`
 	Authorizations []LedgerEntry `json:"authorizations"` // the first is the ceiling
+
+	SpentPerDay Money             `json:"spent_per_day"` // the present rate
+	RunsOutAt   time.Time         `json:"runs_out_at"`   // at that rate; zero if the money is gone or outlasts the month
+	Upcoming    *UpcomingCeilings `json:"upcoming"`      // nil unless the ceilings change in a later month
+	ClosedAt    time.Time         `json:"closed_at"`     // zero while it is open
+}
+
+// UpcomingCeilings are the ceilings that take over in a later month.
+type UpcomingCeilings struct {
+	Ceiling    Money  `json:"ceiling"`
+	RunCeiling Money  `json:"run_ceiling"`
+	From       string `json:"from"` // such as 2027-02
+}
+
+// CeilingsChange asks for new ceilings. One that is left empty stays as it is.
+type CeilingsChange struct {
+	Key        string `json:"key"`
+	Ceiling    Money  `json:"ceiling,omitempty"`
+	RunCeiling Money  `json:"run_ceiling,omitempty"` // "0" removes it
+	From       string `json:"from,omitempty"`        // "now", or "next_month", which is the default with months
+	Reason     string `json:"reason"`
 }
 
 // LedgerEntry is one line of a budget's ledger.
 type LedgerEntry struct {
 	At          time.Time `json:"at"`
-	Kind        string    `json:"kind"` // ceiling, top_up, reduction, refund, charge, hold, spend or release
+	Kind        string    `json:"kind"` // such as ceiling, top_up, refund, hold, spend, ceiling_change or closure
 	Amount      Money     `json:"amount"`
 	RunID       string    `json:"run_id"`
 	By          string    `json:"by"`
@@ -57,11 +79,12 @@ type Adjustment struct {
 	Month  string `json:"month,omitempty"`
 }
 
-// BudgetReceipt says what became of a top-up or an adjustment.
+// BudgetReceipt says what became of a top-up, an adjustment, a change of ceilings or a closing.
 type BudgetReceipt struct {
 	State         string       `json:"state"` // authorized, pending or declined
 	Authorization *LedgerEntry `json:"authorization"`
 	ReviewID      string       `json:"review_id"` // wait for it while the state is pending
+	Warning       string       `json:"warning"`   // set if RunID names a run that has not used the budget
 }
 
 // CreateBudget adds a budget. It takes a budget owner's token.
@@ -87,6 +110,18 @@ func (c *Client) TopUp(ctx context.Context, budget string, t TopUp) (BudgetRecei
 // Adjust records a refund, a charge or a reduction. It takes a budget owner's token.
 func (c *Client) Adjust(ctx context.Context, budget string, a Adjustment) (BudgetReceipt, error) {
 	return post[BudgetReceipt](ctx, c, budgetPath(budget)+"/adjustments", a)
+}
+
+// ChangeCeilings gives a budget new ceilings. It takes a budget owner's token.
+func (c *Client) ChangeCeilings(ctx context.Context, budget string, change CeilingsChange) (BudgetReceipt, error) {
+	return post[BudgetReceipt](ctx, c, budgetPath(budget)+"/ceilings", change)
+}
+
+// CloseBudget ends a budget for good. It takes a budget owner's token.
+func (c *Client) CloseBudget(ctx context.Context, budget, reason string) (BudgetReceipt, error) {
+	// The key keeps a retry from proposing it anew after a second owner has declined.
+	body := map[string]string{"key": rand.Text(), "reason": reason}
+	return post[BudgetReceipt](ctx, c, budgetPath(budget)+"/close", body)
 }
 
 // Ledger lists a budget's entries, oldest first.

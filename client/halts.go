@@ -23,6 +23,8 @@ type Halt struct {
 	ID string    `json:"id"`
 	By string    `json:"by"`
 	At time.Time `json:"at"`
+	// Warning comes from Client.Halt if the project has never seen the target, whose name may be mistyped.
+	Warning string `json:"warning,omitempty"`
 }
 
 // Halt stops all new actions for its target. Results are still accepted. It takes an operator's token.

@@ -59,7 +59,7 @@ type Occurrence struct {
 // budget.exhausted. Their reviews wait for the digest, because otherwise one outage would be hundreds of messages.
 var defaultRoutes = []Route{
 	{Events: []string{"incident.raised"}, Severity: []string{"critical"}},
-	{Events: []string{"budget.exhausted"}},
+	{Events: []string{"budget.exhausted", "budget.low"}},
 	{Events: []string{"review.overdue"}, Kinds: []string{"approval", "budget", "plan", "report"}},
 	{
 		Events:          []string{"review.opened", "review.reopened"},

@@ -109,6 +109,34 @@ func TestEveryExportOfALedgerReconciles(t *testing.T) {
 	})
 }
 
+func TestExportsReconcileAfterNewCeilingsAndAClosure(t *testing.T) {
+	queuetest.Each(t, func(t *testing.T, w *queuetest.World) {
+		f := newSumsFixture(w) // It is February.
+		setCeiling := func(from string, units money.Amount) {
+			request := budget.CeilingsRequest{Key: from, Ceiling: new(units * money.Unit), From: from, Reason: "a new plan"}
+			must(f.Budgets.ChangeCeilings(t.Context(), f.dana, "pay", request))
+		}
+		setCeiling(budget.FromNow, 700)
+		setCeiling(budget.FromNextMonth, 300)
+		f.Advance(59 * 24 * time.Hour) // Nothing happens in March.
+		f.pay("april", "acme", "d", "4", gate.Succeeded)
+		must(f.Budgets.Close(t.Context(), f.dana, "pay", budget.CloseRequest{Reason: "it is over"}))
+		f.Advance(30 * 24 * time.Hour)
+		f.report(f.february, gate.Succeeded) // This comes after the closure.
+
+		for _, dates := range [][2]string{{"", ""}, {"2027-02-02", "2027-03-31"}, {"2027-04-01", ""}, {"2027-05-01", ""}} {
+			f.reconcile(must(budget.ParseSpan(dates[0], dates[1])))
+		}
+		for month, want := range map[string]money.Amount{"2027-02": 700, "2027-03": 300, "2027-04": 4, "2027-05": 0} {
+			f.reconcile(budget.Span{Month: month})
+			rows := readCSV(must(f.Budgets.Export(t.Context(), f.dana, "pay", budget.Span{Month: month})))
+			if got := balanceIn(rows[len(rows)-1], "").Authorized; got != want*money.Unit {
+				t.Errorf("%s closes with %s authorized, want %s", month, got, want*money.Unit)
+			}
+		}
+	})
+}
+
 // spendElsewhere has another agent spend 2.00 from a budget with no months, and an operator settle that.
 func (f sumsFixture) spendElsewhere() {
 	_, _, err := f.Budgets.Create(f.T.Context(), f.dana, budget.Request{Name: "ads", Ceiling: new(10 * money.Unit)})

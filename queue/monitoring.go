@@ -91,7 +91,10 @@ func (q *Queue) addGateTotals(ctx context.Context, project string, totals *Total
 	totals.Halts = len(halts.Items)
 	totals.OpenBreakers = len(breakers)
 	for _, b := range budgets.Items {
-		totals.Budgets = append(totals.Budgets, BudgetTotals{Name: b.Name, Balance: b.Balance})
+		// A closed budget has nothing left, so an alert on its gauges would fire for ever.
+		if !b.IsClosed() {
+			totals.Budgets = append(totals.Budgets, BudgetTotals{Name: b.Name, Balance: b.Balance})
+		}
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sluice-console/sluice/queue/budget"
 	"github.com/sluice-console/sluice/queue/review"
 	"github.com/sluice-console/sluice/queue/search"
 	"github.com/sluice-console/sluice/store"
@@ -72,6 +73,22 @@ func TestSumsAreKeptAndNotAddedUpAtEachRead(t *testing.T) {
 		if strings.Contains(queries, "FROM actions") {
 			t.Errorf("the sums of the actions in doubt read those actions:\n%s", queries)
 		}
+	})
+}
+
+func TestABudgetsRunsAndAProjectsVendorsAreFoundByIndex(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, db storetest.Database) {
+		f := newPlanFixture(t, db)
+		runs := func() { must(f.Budgets.Runs(t.Context(), f.dana, "pay")) }
+		f.wantPlan(hotQuery{"the dearest lines", `FROM cost_lines`, "cost_lines_by_spend", "month"}, runs)
+		f.wantPlan(hotQuery{"a run's lines", `FROM cost_lines`, "cost_lines_by_run", "run_id"}, runs)
+		warned := func() {
+			charge := budget.Adjustment{Key: "fee", Kind: budget.Charge, Amount: 1, Reason: "a fee", RunID: "unknown"}
+			must(f.Budgets.Adjust(t.Context(), f.dana, "pay", charge))
+		}
+		f.wantPlan(hotQuery{"whether a run is known", `^SELECT 1 FROM cost_lines`, "cost_lines_by_run", "run_id"}, warned)
+		names := func() { must(f.HaltNames(t.Context(), f.dana)) }
+		f.wantPlan(hotQuery{"the vendors", `FROM actions`, "actions_by_vendor", "project"}, names)
 	})
 }
 

@@ -92,7 +92,8 @@ func (f planFixture) record(work func()) []storetest.Statement {
 	var queries []storetest.Statement
 	for _, s := range f.log.Take() {
 		isBackground := strings.Contains(s.Query, "pg_class") // The store looks for tables to analyze.
-		if strings.HasPrefix(s.Query, "SELECT") && !seen[s.Query] && !isBackground {
+		reads := strings.HasPrefix(s.Query, "SELECT") || strings.HasPrefix(s.Query, "WITH")
+		if reads && !seen[s.Query] && !isBackground {
 			seen[s.Query] = true
 			queries = append(queries, s)
 		}

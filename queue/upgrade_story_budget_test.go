@@ -4,6 +4,7 @@ import (
 	"github.com/sluice-console/sluice/internal/money"
 	"github.com/sluice-console/sluice/queue/budget"
 	"github.com/sluice-console/sluice/queue/gate"
+	"github.com/sluice-console/sluice/queue/review"
 )
 
 // budgets spends more than was held and then hits the ceiling. An owner declines the agent's request for a top-up,
@@ -37,4 +38,24 @@ func (f storyFixture) budgets() {
 	f.do(f.Budgets.TopUp(f.ctx, f.dana, "pay", given))
 	refund := budget.Adjustment{Key: "refund", Kind: budget.Refund, Amount: money.Unit, Reason: "a credit note"}
 	f.do(f.Budgets.Adjust(f.ctx, f.dana, "pay", refund))
+	f.amendedBudget()
+}
+
+// amendedBudget gets new ceilings, runs low, and is closed on a proposal from the server's own command line.
+func (f storyFixture) amendedBudget() {
+	f.do(f.Budgets.Create(f.ctx, f.dana, budget.Request{Name: "pilot", Ceiling: new(money.Unit), Period: budget.Monthly}))
+	ceilings := budget.CeilingsRequest{
+		Key:        "raised",
+		Ceiling:    new(10 * money.Unit),
+		RunCeiling: new(5 * money.Unit),
+		From:       budget.FromNow,
+		Reason:     "more work",
+	}
+	f.do(f.Budgets.ChangeCeilings(f.ctx, f.dana, "pilot", ceilings))
+	charge := budget.Adjustment{Key: "fee", Kind: budget.Charge, Amount: 9 * money.Unit, Reason: "a licence"}
+	f.do(f.Budgets.Adjust(f.ctx, f.dana, "pilot", charge))
+
+	closing := budget.CloseRequest{Reason: "the pilot is over"}
+	proposed := must(f.Budgets.Close(f.ctx, f.Local(), "pilot", closing))
+	f.Decide(f.dana, proposed.ReviewID, review.Approve)
 }

@@ -34,6 +34,7 @@ type Budget struct {
 	Correcting  string // if set, the form for adjustments is open, on this month if the budget has months
 	Latest      []budget.Entry
 	Waiting     store.Page[review.Review]
+	Runs        budget.Runs
 }
 
 // Ledger is a page of a budget's ledger.
@@ -44,10 +45,8 @@ type Ledger struct {
 
 // BudgetQuestion is what a review of kind budget is about.
 type BudgetQuestion struct {
-	budget.Question
-	Balance     budget.Balance  // of the ceiling in question, now
-	Own         *budget.Balance // the budget's own, if that ceiling is a run's
-	SecondOwner bool            // the amount in question would pass the top-up limit
+	budget.QuestionDetail
+	Review review.Review
 }
 
 var moneyInput = templ.Attributes{"inputmode": "decimal"}
@@ -77,12 +76,15 @@ func budgetTerms(ctx context.Context, s budget.Summary) string {
 	return dotted(
 		amount(ctx, s.Ceiling)+pick(s.Period == budget.Monthly, " each month", " in all"),
 		pick(s.RunCeiling > 0, amount(ctx, s.RunCeiling)+" for each run", ""),
+		upcomingWords(ctx, s),
 		pick(s.Month != "", "figures for "+monthName(s.Month), ""),
 	)
 }
 
 func budgetBadge(s budget.Summary) Badge {
 	switch {
+	case s.IsClosed():
+		return Badge{"Closed", Neutral}
 	case s.Unspent() < 0:
 		return Badge{"Overspent", Red}
 	case s.Unspent() == 0:
@@ -92,6 +94,15 @@ func budgetBadge(s budget.Summary) Badge {
 	default:
 		return Badge{}
 	}
+}
+
+// budgetLevel is budgetBadge, with the warning that the policy asks for.
+func budgetLevel(ctx context.Context, s budget.Summary) Badge {
+	badge := budgetBadge(s)
+	if badge.Label == "" && s.IsLow(frameOf(ctx).Policy.Budgets.WarnAt) {
+		return Badge{"Running low", Amber}
+	}
+	return badge
 }
 
 func (b Budget) burnChart(ctx context.Context) chart {
@@ -119,7 +130,8 @@ func (l Ledger) link(file, cursor string) string {
 
 // entryAmount has a minus sign if the entry takes something back.
 func entryAmount(ctx context.Context, e budget.Entry) string {
-	return amount(ctx, pick(e.Kind == budget.Refund || e.Kind == budget.Reduction, -e.Amount, e.Amount))
+	takesBack := e.Kind == budget.Refund || e.Kind == budget.Reduction || e.Kind == budget.Closure
+	return amount(ctx, pick(takesBack, -e.Amount, e.Amount))
 }
 
 func (b Budget) monthOptions(now time.Time) (options []option) {

@@ -44,8 +44,11 @@ type Unsent struct {
 // NothingChanged starts the Flash of a form that was accepted and had nothing to do.
 const NothingChanged = "Nothing was changed."
 
+// CheckTheName starts the Flash of a form that named something which the project does not know.
+const CheckTheName = "Check the name."
+
 func (f Frame) flashTone() Tone {
-	return pick(strings.HasPrefix(f.Flash, NothingChanged), Amber, Green)
+	return pick(strings.HasPrefix(f.Flash, NothingChanged) || strings.HasPrefix(f.Flash, CheckTheName), Amber, Green)
 }
 
 // Refusal is a form that was sent and refused, to be shown again as it was typed.

@@ -480,9 +480,9 @@ func ledgerTable(entries []budget.Entry) templ.Component {
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var24 string
-					templ_7745c5c3_Var24, templ_7745c5c3_Err = templ.JoinStringErrs(Visible(dotted(ledgerAuthors(e), e.Vendor, pick(e.RunID != "", "run "+e.RunID, ""), pick(e.IsLate(), "counts in "+monthName(e.Month), ""), unixLines(e.Reason))))
+					templ_7745c5c3_Var24, templ_7745c5c3_Err = templ.JoinStringErrs(Visible(dotted(entryCeilings(ctx, e), ledgerAuthors(e), e.Vendor, pick(e.RunID != "", "run "+e.RunID, ""), pick(e.IsLate(), "counts in "+monthName(e.Month), ""), unixLines(e.Reason))))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `ledger.templ`, Line: 105, Col: 176}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `ledger.templ`, Line: 105, Col: 199}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var24))
 					if templ_7745c5c3_Err != nil {

@@ -87,6 +87,9 @@ var gateAccess = []accessRule{
 		onBudget("/api/v1", "/top-ups", `{"key": "k", "amount": 1, "reason": "r"}`)},
 	{"POST /api/v1/budgets/:name/adjustments", budgetOwners,
 		onBudget("/api/v1", "/adjustments", `{"key": "k", "kind": "charge", "amount": 1, "reason": "r"}`)},
+	{"POST /api/v1/budgets/:name/ceilings", budgetOwners,
+		onBudget("/api/v1", "/ceilings", `{"key": "k", "ceiling": 2, "reason": "r"}`)},
+	{"POST /api/v1/budgets/:name/close", budgetOwners, onBudget("/api/v1", "/close", `{"reason": "r"}`)},
 	{"GET /api/v1/budgets/:name/ledger", readers, onBudget("/api/v1", "/ledger", nil)},
 	{"GET /api/v1/budgets/:name/costs", readers, onBudget("/api/v1", "/costs", nil)},
 
@@ -104,6 +107,13 @@ var gateAccess = []accessRule{
 		"amount": {"1"},
 		"reason": {"r"},
 	})},
+	{"POST /budgets/:name/ceilings", budgetOwners, onBudget("", "/ceilings", url.Values{
+		"key":     {"k"},
+		"ceiling": {"2"},
+		"reason":  {"r"},
+	})},
+	{"GET /budgets/:name/close", people, onBudget("", "/close", nil)},
+	{"POST /budgets/:name/close", budgetOwners, onBudget("", "/close", url.Values{"reason": {"r"}})},
 	{"GET /budgets/:name/ledger", people, onBudget("", "/ledger", nil)},
 	{"GET /budgets/:name/ledger.csv", people, onBudget("", "/ledger.csv", nil)},
 	{"GET /budgets/:name/costs", people, onBudget("", "/costs", nil)},

@@ -165,6 +165,11 @@ func closeJanuaryWithoutScripts(s *webtest.Site, b *webtest.Browser, dana policy
 	b.FollowByKeys("Authorize the top-up")
 	b.Sees("[role=status]", "Nothing is recorded until another person")
 	b.Open(s.SignInLink(dana))
+	typeInto(b, "Amount", "50")
+	b.FollowByKeys("Agree")
+	b.Open("/")
+	b.Sees(".review", "Counter-offer: dana would agree to $50.00")
+	b.Inspect("budget-counter-offer")
 	typeInto(b, "Amount", "500")
 	b.FollowByKeys("Agree")
 	b.Open("/budgets/render/ledger")
@@ -172,6 +177,17 @@ func closeJanuaryWithoutScripts(s *webtest.Site, b *webtest.Browser, dana policy
 	b.FollowByKeys("Show")
 	b.Until(`location.search.includes("from=2027-")`)
 	b.Sees("tr", "fin and dana")
+
+	b.Open("/budgets/render")
+	unfold(b, "Change the ceilings")
+	typeInto(b, "New ceiling in", "60")
+	typeInto(b, "Reason", "a shorter season")
+	b.Inspect("budget-ceilings")
+	b.FollowByKeys("Record the new ceilings")
+	b.Sees("#budget-head", "a ceiling of $60.00 from March 2027")
+	b.Open("/budgets/render/close")
+	b.Sees("li", "A second owner must agree")
+	b.Inspect("budget-close")
 }
 
 // inspectOnce looks at pages on SQLite only, since the database makes no difference to how they look.

@@ -2,6 +2,7 @@ package web
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 
 	"github.com/a-h/templ"
@@ -25,6 +26,9 @@ func (s *Server) routeBudgets() {
 	s.get("/budgets/:name", s.showBudget)
 	s.post("/budgets/:name/top-ups", s.topUpBudget, s.showBudget)
 	s.post("/budgets/:name/adjustments", s.adjustBudget, s.showBudget)
+	s.post("/budgets/:name/ceilings", s.changeCeilings, s.showBudget)
+	s.get("/budgets/:name/close", s.showBudgetClosing)
+	s.post("/budgets/:name/close", s.closeBudget, s.showBudgetClosing)
 	s.get("/budgets/:name/ledger", s.showLedger)
 	s.get("/budgets/:name/ledger.csv", s.exportLedger)
 	s.get("/budgets/:name/costs", s.showCosts)
@@ -95,6 +99,10 @@ func (s *Server) showBudget(v *visit) (err error) {
 	if err != nil {
 		return err
 	}
+	page.Runs, err = s.q.Budgets.Runs(v.ctx, v.actor, page.Name)
+	if err != nil {
+		return err
+	}
 	return v.render(views.BudgetPage(page))
 }
 
@@ -104,7 +112,9 @@ func (s *Server) topUpBudget(v *visit) error {
 		return err
 	}
 	request := budget.TopUpRequest{Key: a.Key, Amount: a.Amount, Reason: a.Reason, RunID: a.RunID}
-	return v.backToBudget(s.q.Budgets.TopUp(v.ctx, v.actor, v.param("name"), request))
+	return v.recordInBudget(func(ctx context.Context) (budget.Receipt, error) {
+		return s.q.Budgets.TopUp(ctx, v.actor, v.param("name"), request)
+	})
 }
 
 func (s *Server) adjustBudget(v *visit) error {
@@ -112,7 +122,22 @@ func (s *Server) adjustBudget(v *visit) error {
 	if err != nil {
 		return err
 	}
-	return v.backToBudget(s.q.Budgets.Adjust(v.ctx, v.actor, v.param("name"), a))
+	return v.recordInBudget(func(ctx context.Context) (budget.Receipt, error) {
+		return s.q.Budgets.Adjust(ctx, v.actor, v.param("name"), a)
+	})
+}
+
+// recordInBudget runs a top-up or an adjustment. If that names a run which the budget does not know, the person must
+// first say that they mean it.
+func (v *visit) recordInBudget(record func(context.Context) (budget.Receipt, error)) error {
+	if v.field("new_run") == "" && v.field("run_id") != "" {
+		rehearsal, _ := store.Rehearse(v.ctx)
+		// A rehearsal that is refused has no warning. The real command then gives the refusal.
+		if rehearsed, _ := record(rehearsal); rehearsed.Warning != "" {
+			return problem.Field("run_id", "matches nothing: %s. If the run is new, say so below", rehearsed.Warning)
+		}
+	}
+	return v.backToBudget(record(v.ctx))
 }
 
 func (v *visit) adjustment() (budget.Adjustment, error) {
@@ -147,6 +172,13 @@ func (v *visit) backToBudget(receipt budget.Receipt, err error) error {
 	v.ifUnchanged("This form had been recorded already, and is in the ledger once.")
 	e := receipt.Entry
 	page := budget.Path(v.param("name"))
+	if e.Kind == budget.Closure {
+		v.ifUnchanged("%s had closed the budget already.", e.By)
+		return v.redirect(page, "The budget is closed.")
+	}
+	if e.Kind == budget.CeilingChange {
+		return v.redirect(page, "Recorded the new ceilings.")
+	}
 	if e.IsLate() { // the budget's page would show no change
 		page = views.Link(page+"/costs", "month", e.Month)
 	}
@@ -158,5 +190,5 @@ func (s *Server) budgetPanel(v *visit, r review.Detail) (templ.Component, error)
 	if err != nil {
 		return nil, err
 	}
-	return views.BudgetPanel(views.BudgetQuestion(detail)), nil
+	return views.BudgetPanel(views.BudgetQuestion{QuestionDetail: detail, Review: r.Review}), nil
 }

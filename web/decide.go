@@ -44,6 +44,9 @@ func (s *Server) decide(v *visit) error {
 	if after.State == review.Pending {
 		flash = fmt.Sprintf("Your vote is in, %s: %s", views.VoteCount(v.frame, after.Review), after.Title)
 	}
+	if after.Kind == review.Budget && ballot.Amount != nil {
+		flash = views.GrantFlash(v.frame, after.Review, *ballot.Amount)
+	}
 	return v.redirect(s.nextAfter(v, before.Review), flash)
 }
 

@@ -18,6 +18,14 @@ func (s *Server) showHalts(v *visit) (err error) {
 	if err != nil {
 		return err
 	}
+	page.Warnings, err = s.q.HaltWarnings(v.ctx, v.actor, page.Items...)
+	if err != nil {
+		return err
+	}
+	page.Names, err = s.q.HaltNames(v.ctx, v.actor)
+	if err != nil {
+		return err
+	}
 	return v.render(views.HaltsPage(page))
 }
 
@@ -53,6 +61,9 @@ func (s *Server) setHalt(v *visit) error {
 	halt, err := v.halt(target)
 	if err != nil {
 		return err
+	}
+	if warning := s.q.HaltWarning(v.ctx, v.actor, halt); warning != "" {
+		return v.redirect("/halts", views.CheckTheName+" The halt is set, but "+warning+".")
 	}
 	return v.redirect("/halts", "New actions are halted for "+halt.String()+".")
 }

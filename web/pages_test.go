@@ -112,6 +112,7 @@ var pages = []page{
 	{"/agents/cancel-reviews", listOf("/agents/cancel-reviews?agent=maker", func(f *fixture) { f.pendingReview() })},
 	{"/budgets", onSpending(func(spending) string { return "/budgets" })},
 	{"/budgets/:name", onSpending(func(s spending) string { return budget.Path(s.budget) })},
+	{"/budgets/:name/close", onSpending(func(s spending) string { return budget.Path(s.budget) + "/close" })},
 	{"/budgets/:name/ledger", onSpending(func(s spending) string { return budget.Path(s.budget) + "/ledger" })},
 	{"/budgets/:name/costs", onSpending(func(s spending) string { return budget.Path(s.budget) + "/costs" })},
 	{"/spend", onSpending(func(spending) string { return "/spend" })},

@@ -43,6 +43,9 @@ func DescribeEnding(review client.Review) string {
 		return "approved, but that has lapsed"
 	case decision.Automatic:
 		return state + " by " + cmp.Or(decision.Note, "Sluice")
+	case review.State == client.Answered && decision.Amount != "":
+		answer := fmt.Sprintf("answered %q with %s by %s", decision.Choice, decision.Amount, decision.By)
+		return withReason(answer, decision.Note)
 	case review.State == client.Answered:
 		return withReason(fmt.Sprintf("answered %q by %s", decision.Choice, decision.By), decision.Note)
 	default:

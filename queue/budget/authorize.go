@@ -7,12 +7,16 @@ import (
 	"github.com/sluice-console/sluice/internal/duration"
 	"github.com/sluice-console/sluice/internal/money"
 	"github.com/sluice-console/sluice/internal/problem"
-	"github.com/sluice-console/sluice/queue/review"
 	"github.com/sluice-console/sluice/store"
 )
 
-// checkChange refuses a change that would leave a balance impossible.
+// checkChange refuses a change that would leave a balance impossible, and more money for a closed budget.
 func (b Budget) checkChange(r store.Reader, c Change) error {
+	if c.Kind == TopUp {
+		if err := b.requireOpen(); err != nil {
+			return err
+		}
+	}
 	for _, scope := range b.touched(c.Month, c.RunID, c.delta()) {
 		before, err := b.BalanceOf(r, scope)
 		if err != nil {
@@ -24,8 +28,8 @@ func (b Budget) checkChange(r store.Reader, c Change) error {
 			return problem.Field("amount", "is too large: a balance %v", money.ErrTooLarge)
 		case c.Kind == Refund && after.Spent < 0:
 			return problem.Field("amount", "is more than the %s spent from %s", before.Spent, scope)
-		case c.Kind == Reduction && (after.Available() < 0 || after.Authorized < 0):
-			return problem.Field("amount", "is more than the %s available in %s", max(0, before.Available()), scope)
+		case c.Kind == Reduction && c.Amount > before.reducible():
+			return problem.Field("amount", "is more than the %s available in %s", before.reducible(), scope)
 		}
 	}
 	return nil
@@ -51,7 +55,7 @@ func (s *Service) NeedsSecondOwner(r store.Reader, b Budget, amount money.Amount
 	return total > *rules.Budgets.TopUpLimit, nil
 }
 
-// freedLately reads the amount of each top-up and refund of the last 24 hours.
+// freedLately reads the amount of each top-up, refund and raise of the last 24 hours.
 func (b Budget) freedLately(r store.Reader, now time.Time) ([]money.Amount, error) {
 	day, err := store.ReadWindow(r, b.Project, now, duration.Day)
 	if err != nil {
@@ -62,12 +66,12 @@ func (b Budget) freedLately(r store.Reader, now time.Time) ([]money.Amount, erro
 }
 
 // authorize records a change, and closes the escalations that it answers.
-func (b Budget) authorize(tx *store.Tx, a Authorized) error {
+func (s *Service) authorize(tx *store.Tx, b Budget, a Authorized) error {
 	var event store.Payload = Adjusted{a}
 	if a.Kind == TopUp {
 		event = ToppedUp{a}
 	}
-	if err := tx.Append(b.Name, event); err != nil {
+	if err := s.watchLevel(tx, b, func() error { return tx.Append(b.Name, event) }); err != nil {
 		return err
 	}
 	if !a.Kind.frees() {
@@ -91,12 +95,12 @@ func (b Budget) answerEscalation(tx *store.Tx, scope Scope, a Authorized) error 
 	if !q.Pending {
 		return nil
 	}
-	cancelled, err := q.wasCancelled(tx)
+	outdated, err := q.whyOutdated(tx, b.Project, tx.Now())
 	if err != nil {
 		return err
 	}
-	if cancelled {
-		return q.withdraw(tx, runWasCancelled)
+	if outdated != "" {
+		return q.withdraw(tx, outdated)
 	}
 	balance, err := b.BalanceOf(tx, scope)
 	if err != nil {
@@ -105,9 +109,5 @@ func (b Budget) answerEscalation(tx *store.Tx, scope Scope, a Authorized) error 
 	if a.Kind != TopUp && balance.Unspent() < q.Amount {
 		return nil
 	}
-	note := fmt.Sprintf("%s recorded a %s of %s", a.By, a.Kind.Word(), a.Amount)
-	if err := review.Settle(tx, q.ReviewID, AddBudget, note); err != nil {
-		return err
-	}
-	return q.recordAnswer(tx, AddBudget)
+	return q.settle(tx, fmt.Sprintf("%s recorded a %s of %s", a.By, a.Kind.Word(), a.Amount))
 }

@@ -16,7 +16,7 @@ const (
 	Monthly Period = "month" // Each calendar month in UTC starts afresh.
 )
 
-// Terms are a budget's ceilings. They never change: top-ups and adjustments are further records.
+// Terms are a budget's ceilings. They are never edited: top-ups, adjustments and amendments are further records.
 type Terms struct {
 	Name       string       `json:"name"`
 	Ceiling    money.Amount `json:"ceiling"`
@@ -30,6 +30,10 @@ type Budget struct {
 	Project   string
 	CreatedBy string
 	CreatedAt time.Time
+
+	// first is the ceilings that it was created with. Terms has the same, until at gives it those of a time.
+	first   Ceilings
+	amended amendments
 }
 
 // Scope names one ceiling: the budget's own, for good or for a month, or else that of one run.
@@ -54,9 +58,9 @@ func (s Scope) String() string {
 // own is the scope of the whole budget in a month, which is empty if the budget has no months.
 func (b Budget) own(month string) Scope { return Scope{Budget: b.Name, Month: month} }
 
-// scopes lists the ceilings that a cost counts against, the budget's own first.
+// scopes lists the balances that a cost counts in, the budget's own first.
 func (b Budget) scopes(month, runID string) []Scope {
-	if b.RunCeiling == 0 || runID == "" {
+	if !b.countsRuns() || runID == "" {
 		return []Scope{b.own(month)}
 	}
 	return []Scope{b.own(month), {Budget: b.Name, RunID: runID}}
@@ -76,12 +80,24 @@ func (b Budget) touched(month, runID string, change Balance) []Scope {
 	return b.scopes(month, runID)
 }
 
-// opening is a ceiling's balance before anything has moved it.
-func (b Budget) opening(scope Scope) Balance {
-	if scope.RunID != "" {
-		return Balance{Authorized: b.RunCeiling}
+// binding lists the ceilings that a new hold must fit under, the budget's own first.
+func (b Budget) binding(month, runID string) []Scope {
+	if b.RunCeiling == 0 {
+		return []Scope{b.own(month)}
 	}
-	return Balance{Authorized: b.Ceiling}
+	return b.scopes(month, runID)
+}
+
+// opening is a ceiling's stored balance before anything has moved it.
+func (b Budget) opening(scope Scope) Balance {
+	switch {
+	case scope.RunID != "":
+		return Balance{Authorized: b.first.RunCeiling}
+	case b.IsClosed() && scope.Month > b.MonthOf(b.ClosedAt()):
+		return Balance{}
+	default:
+		return Balance{Authorized: b.stepOf(scope.Month).Opens}
+	}
 }
 
 // Balance is what stands against one ceiling, or a change to that.
@@ -96,6 +112,9 @@ func (b Balance) Available() money.Amount { return b.Authorized - b.Spent - b.He
 
 // Unspent is what would be available if every hold were released.
 func (b Balance) Unspent() money.Amount { return b.Authorized - b.Spent }
+
+// reducible is the most authorization that can be taken back.
+func (b Balance) reducible() money.Amount { return max(0, min(b.Available(), b.Authorized)) }
 
 func (b Balance) plus(change Balance) Balance {
 	return Balance{

@@ -7,16 +7,7 @@ import (
 	"github.com/sluice-console/sluice/store"
 )
 
-// Cancelling a run withdraws the questions about its ceilings, of which there may be any number. The command that
-// cancels withdraws only the first few. The run stays in the table cancelled_runs until the sweep has withdrawn the
-// rest. Meanwhile, whatever would answer such a question withdraws it instead.
-const (
-	mostWithdrawnAtOnce  = 50
-	mostWithdrawnInSweep = 1000
-)
-
-const runWasCancelled = "its run was cancelled"
-
+// applyRunCancelled keeps the run in the table cancelled_runs until all the questions about its ceilings are withdrawn.
 func applyRunCancelled(w store.Writer, e store.Event, _ review.RunCancelled) error {
 	const upsert = `INSERT INTO cancelled_runs VALUES (?, ?, ?)
 		ON CONFLICT (project, run_id) DO UPDATE SET seq = excluded.seq`
@@ -53,7 +44,7 @@ func leftToWithdraw(r store.Reader, project, runID string, limit int) ([]string,
 	if seq == 0 {
 		return nil, nil
 	}
-	const query = `SELECT review_id FROM budget_questions q WHERE project = ? AND pending = 1 AND run_id = ?
+	const query = `SELECT review_id FROM budget_questions q WHERE project = ? AND run_id = ? AND ` + canBeOutdated + `
 		AND (SELECT moved_seq FROM reviews WHERE project = q.project AND id = q.review_id) < ?
 		ORDER BY review_id LIMIT ?`
 	return store.All(r, store.Column[string], query, project, runID, seq, limit)
@@ -65,12 +56,7 @@ func withdrawQuestionsOfRun(tx *store.Tx, e store.Event, _ review.RunCancelled) 
 	if err != nil {
 		return err
 	}
-	for _, id := range reviewIDs {
-		if err := withdrawIfCancelled(tx, id); err != nil {
-			return err
-		}
-	}
-	return nil
+	return withdrawEach(tx, reviewIDs)
 }
 
 // sweepCancelledRuns goes on with the run that was cancelled first. A sweep that writes is followed by another.
@@ -88,39 +74,18 @@ func (s *Service) sweepCancelledRuns(ctx context.Context, project string) error 
 	if err != nil {
 		return err
 	}
-	return s.inPieces(ctx, project, reviewIDs, withdrawIfCancelled)
+	return s.withdrawInPieces(ctx, project, reviewIDs)
 }
 
-// withdrawIfCancelled withdraws a pending question if its run was cancelled after it was asked.
-func withdrawIfCancelled(tx *store.Tx, reviewID string) error {
-	q, err := FindQuestion(tx, tx.Stream(), reviewID)
-	if err != nil {
-		return err
-	}
-	cancelled, err := q.wasCancelled(tx)
-	if err != nil {
-		return err
-	}
-	if !cancelled {
-		return nil
-	}
-	return q.withdraw(tx, runWasCancelled)
-}
-
-// wasCancelled reports whether the question is still pending although its run was cancelled after it was asked.
-func (q Question) wasCancelled(tx *store.Tx) (bool, error) {
-	seq, err := cancelledAt(tx, tx.Stream(), q.Scope.RunID)
+// wasCancelled reports whether the question's run was cancelled after it was asked.
+func (q Question) wasCancelled(r store.Reader, project string) (bool, error) {
+	seq, err := cancelledAt(r, project, q.Scope.RunID)
 	if err != nil {
 		return false, err
 	}
-	asked, err := review.Find(tx, tx.Stream(), q.ReviewID)
+	asked, err := review.Find(r, project, q.ReviewID)
 	if err != nil {
 		return false, err
 	}
-	return q.Pending && asked.MovedSeq < seq, nil
-}
-
-// WithdrawIfOutdated implements review.Withdrawer.
-func (kind) WithdrawIfOutdated(tx *store.Tx, asked review.Review) error {
-	return withdrawIfCancelled(tx, asked.ID)
+	return asked.MovedSeq < seq, nil
 }

@@ -19,15 +19,19 @@ type Summary struct {
 	Month string
 	// Escalation is pending or answered. It is nil unless the ceiling has been hit and not raised since.
 	Escalation *Question
+	// Upcoming is nil unless the ceilings are to change in a later month.
+	Upcoming *Upcoming
+	Pace     Pace
 }
 
-// Detail adds the chain of authorizations: the ceiling first, then the latest top-ups and adjustments in order.
+// Detail adds the chain of authorizations: the ceiling first, then the latest of the owners' records in order.
 type Detail struct {
 	Summary
 	Authorizations []Entry
 }
 
 func (b Budget) summary(r store.Reader, now time.Time) (Summary, error) {
+	b = b.at(now)
 	month := b.MonthOf(now)
 	balance, err := b.BalanceOf(r, b.own(month))
 	if err != nil {
@@ -37,8 +41,12 @@ func (b Budget) summary(r store.Reader, now time.Time) (Summary, error) {
 	if err != nil {
 		return Summary{}, err
 	}
-	summary := Summary{Budget: b, Balance: balance, Month: month}
-	if stands {
+	pace, err := b.pace(r, balance, now)
+	if err != nil {
+		return Summary{}, err
+	}
+	summary := Summary{Budget: b, Balance: balance, Month: month, Upcoming: b.upcoming(month), Pace: pace}
+	if stands && !b.IsClosed() {
 		summary.Escalation = &escalation
 	}
 	return summary, nil
@@ -124,7 +132,27 @@ type Share struct {
 	Changes []Entry // These are the run's top-ups and adjustments, latest first.
 }
 
-// SharesOf reads a run's standing in each budget that has a ceiling for runs and that it has used.
+// SharesAt reads a run's standing at a time, in each budget that then has a ceiling for runs and that it has used.
+func SharesAt(r store.Reader, project, runID string, now time.Time) ([]Share, error) {
+	stored, err := SharesOf(r, project, runID)
+	if err != nil {
+		return nil, err
+	}
+	var shares []Share
+	for _, share := range stored {
+		b, err := findAt(r, project, share.Budget, now)
+		if err != nil {
+			return nil, err
+		}
+		if b.RunCeiling > 0 {
+			share.Authorized += b.runShift()
+			shares = append(shares, share)
+		}
+	}
+	return shares, nil
+}
+
+// SharesOf is SharesAt, measured by the ceilings that each budget was created with.
 func SharesOf(r store.Reader, project, runID string) ([]Share, error) {
 	const query = `SELECT budget, authorized, spent, held FROM balances
 		WHERE project = ? AND run_id = ? ORDER BY budget LIMIT ?`

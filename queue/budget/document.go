@@ -22,12 +22,15 @@ func (b Balance) Figures() Figures { return Figures{b, b.Available()} }
 type Document struct {
 	Terms
 	Figures
+	Pace
+	Upcoming       *Upcoming `json:"upcoming,omitempty" doc:"The ceilings that take over in a later month."`
+	ClosedAt       time.Time `json:"closed_at,omitzero" doc:"Set if the budget is closed, and takes no more calls."`
 	URL            string    `json:"url"`
 	Month          string    `json:"month,omitempty" doc:"That the figures are for, if the budget has months."`
 	ReviewID       string    `json:"review_id,omitempty" doc:"The escalation, if the budget's own ceiling has been hit and not raised since."`
 	CreatedBy      string    `json:"created_by"`
 	CreatedAt      time.Time `json:"created_at"`
-	Authorizations []Entry   `json:"authorizations,omitempty" doc:"The ceiling, then the latest 200 top-ups and adjustments. Not in lists."`
+	Authorizations []Entry   `json:"authorizations,omitempty" doc:"The ceiling, then the latest 200 top-ups, adjustments and changes of terms. Not in lists."`
 }
 
 // Path is the address of a budget's page.
@@ -38,6 +41,9 @@ func (s Summary) Document(publicURL string) Document {
 	doc := Document{
 		Terms:     s.Terms,
 		Figures:   s.Figures(),
+		Pace:      s.Pace,
+		Upcoming:  s.Upcoming,
+		ClosedAt:  s.ClosedAt(),
 		URL:       address.InProject(publicURL+Path(s.Name), s.Project),
 		Month:     s.Month,
 		CreatedBy: policy.NameOf(s.CreatedBy),

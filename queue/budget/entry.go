@@ -16,18 +16,29 @@ const (
 	Reduction Kind = "reduction" // It takes back part of an authorization.
 	Refund    Kind = "refund"    // It takes back part of the spend.
 	Charge    Kind = "charge"    // It is spend that did not pass the gate.
-	Hold      Kind = "hold"
-	Spend     Kind = "spend"
-	Release   Kind = "release"
+
+	CeilingChange Kind = "ceiling_change" // Its amount is the budget's own ceiling from then on.
+	Closure       Kind = "closure"        // Its amount is the authorization that closing took back.
+
+	Hold    Kind = "hold"
+	Spend   Kind = "spend"
+	Release Kind = "release"
 )
 
 // Word is the kind as a sentence has it.
 func (k Kind) Word() string {
-	if k == TopUp {
+	switch k {
+	case TopUp:
 		return "top-up"
+	case CeilingChange:
+		return "change of ceilings"
+	default:
+		return string(k)
 	}
-	return string(k)
 }
+
+// adjusts reports whether an entry of this kind is an owner's correction of the books.
+func (k Kind) adjusts() bool { return k == Refund || k == Charge || k == Reduction }
 
 // frees reports whether an entry of this kind lets more be spent, and so counts towards the top-up limit.
 func (k Kind) frees() bool { return k == TopUp || k == Refund }
@@ -75,6 +86,9 @@ type Entry struct {
 	ReviewID string       `json:"review_id,omitempty"`
 	Change   Balance      `json:"change" doc:"To the budget's own balance. A top-up for one run leaves that as it is."`
 	Balance  Balance      `json:"balance" doc:"The budget's own balance afterwards, for the entry's month if it has months."`
+
+	Ceilings NewCeilings  `json:"ceilings,omitzero" doc:"What a ceiling_change set."`
+	Raised   money.Amount `json:"raised,omitempty" doc:"What a ceiling_change counts toward the policy's top_up_limit."`
 }
 
 // byHand reports whether an owner wrote the entry. The gate writes the others.
@@ -83,7 +97,7 @@ func (e Entry) byHand() bool { return e.ActionID == "" }
 // freed is what the entry counts towards the top-up limit.
 func (e Entry) freed() money.Amount {
 	if !e.Kind.frees() {
-		return 0
+		return e.Raised
 	}
 	return e.Amount
 }

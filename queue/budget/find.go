@@ -1,6 +1,8 @@
 package budget
 
 import (
+	"time"
+
 	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/store"
 )
@@ -18,17 +20,19 @@ func (b Budget) balanceKey(scope Scope) balanceKey {
 	return balanceKey{budgetKey{b.Project, b.Name}, scope.Month, scope.RunID}
 }
 
-const selectBudgets = `SELECT project, name, ceiling, run_ceiling, period, created_by, created_at FROM budgets
-	WHERE project = ? AND `
+const selectBudgets = `SELECT project, name, ceiling, run_ceiling, period, created_by, created_at, amendments
+	FROM budgets WHERE project = ? AND `
 
 func scanBudget(row store.Row) (b Budget, err error) {
-	err = row.Scan(&b.Project, &b.Name, &b.Ceiling, &b.RunCeiling, &b.Period, &b.CreatedBy, &b.CreatedAt)
+	err = row.Scan(
+		&b.Project, &b.Name, &b.Ceiling, &b.RunCeiling, &b.Period, &b.CreatedBy, &b.CreatedAt, store.JSON(&b.amended))
+	b.first = Ceilings{Ceiling: b.Ceiling, RunCeiling: b.RunCeiling}
 	return b, err
 }
 
-// Find reads a budget by its name. Another project's is not found.
+// Find reads a budget by its name, with the Terms that it was created with. Another project's is not found.
+// ReadDetail gives the terms that are in force.
 func Find(r store.Reader, project, name string) (Budget, error) {
-	// A budget's row never changes, so nothing has to forget it.
 	return store.Recall(r, budgetKey{project, name}, func() (Budget, error) {
 		b, found, err := store.One(r, scanBudget, selectBudgets+"name = ?", project, name)
 		if err != nil {
@@ -41,20 +45,36 @@ func Find(r store.Reader, project, name string) (Budget, error) {
 	})
 }
 
-// BalanceOf reads what stands against one of the budget's ceilings.
+// findAt reads a budget with the Terms that are in force at a time.
+func findAt(r store.Reader, project, name string, now time.Time) (Budget, error) {
+	b, err := Find(r, project, name)
+	return b.at(now), err
+}
+
+// BalanceOf reads what stands against one of the budget's ceilings. A run's is measured by the RunCeiling in b.
 func (b Budget) BalanceOf(r store.Reader, scope Scope) (Balance, error) {
+	balance, err := b.storedBalance(r, scope)
+	if scope.RunID != "" {
+		balance.Authorized += b.runShift()
+	}
+	return balance, err
+}
+
+// storedBalance is BalanceOf without the runShift.
+func (b Budget) storedBalance(r store.Reader, scope Scope) (Balance, error) {
 	return store.Recall(r, b.balanceKey(scope), func() (Balance, error) {
 		const query = `SELECT authorized, spent, held FROM balances
 			WHERE project = ? AND budget = ? AND month = ? AND run_id = ?`
 		ofRun := balanceTable.Only(r, "run_id", scope.RunID)
 		balance, found, err := store.One(ofRun, scanBalance, query, b.Project, b.Name, scope.Month, scope.RunID)
-		if err != nil {
-			return Balance{}, err
+		if err != nil || found {
+			return balance, err
 		}
-		if !found {
-			return b.opening(scope), nil
+		if scope.RunID != "" && b.first.RunCeiling == 0 {
+			// The run may have used the budget before that had a ceiling for each run.
+			return b.usedByRun(r, scope.RunID)
 		}
-		return balance, nil
+		return b.opening(scope), nil
 	})
 }
 

@@ -26,28 +26,57 @@ type Need struct {
 	WorkSoFar       func(Scope) ([]review.Evidence, error)
 }
 
+// Shortfall is a ceiling that a call does not fit under.
+type Shortfall struct {
+	Scope   Scope
+	Balance Balance
+	// Amount is the least that must be added to the ceiling for the call to fit now.
+	Amount money.Amount
+}
+
+// shortOf is how much more must be available for a new hold of amount.
+func (b Balance) shortOf(amount money.Amount) money.Amount { return max(0, amount-b.Available()) }
+
+// shortfalls is the gate's check, which pages use too. It lists the ceilings that a call does not fit under, the
+// budget's own first. It refuses a call that no money would let through.
+func (b Budget) shortfalls(r store.Reader, runID string, amount money.Amount, now time.Time) ([]Shortfall, error) {
+	if err := b.requireOpen(); err != nil {
+		return nil, err
+	}
+	if b.RunCeiling > 0 && runID == "" {
+		return nil, problem.Field("run_id", "is required, because budget %s has a ceiling for each run", b.Name)
+	}
+	if amount == 0 {
+		return nil, nil // Nothing is held, so it fits even a budget that is overdrawn.
+	}
+	var shortfalls []Shortfall
+	for _, scope := range b.binding(b.MonthOf(now), runID) {
+		balance, err := b.BalanceOf(r, scope)
+		if err != nil {
+			return nil, err
+		}
+		if short := balance.shortOf(amount); short > 0 {
+			shortfalls = append(shortfalls, Shortfall{Scope: scope, Balance: balance, Amount: short})
+		}
+	}
+	return shortfalls, nil
+}
+
 // Require refuses a need that does not fit under every ceiling. If the money is gone it also
 // opens that ceiling's escalation, which the caller must keep with store.Refuse.
 func (b Budget) Require(tx *store.Tx, need Need) error {
-	if b.RunCeiling > 0 && need.RunID == "" {
-		return problem.Field("run_id", "is required, because budget %s has a ceiling for each run", b.Name)
-	}
-	if need.Amount == 0 {
-		return nil // Nothing is held, so it fits even a budget that is overdrawn.
+	b = b.at(tx.Now())
+	shortfalls, err := b.shortfalls(tx, need.RunID, need.Amount, tx.Now())
+	if err != nil {
+		return err
 	}
 	// Exhaustion of any ceiling matters more than a wait for another, so a wait is returned only at the end.
 	var wait error
-	for _, scope := range b.scopes(b.MonthOf(tx.Now()), need.RunID) {
-		balance, err := b.BalanceOf(tx, scope)
-		if err != nil {
-			return err
+	for _, short := range shortfalls {
+		if need.Amount > short.Balance.Unspent() {
+			return b.refuseExhausted(tx, short.Scope, short.Balance, need)
 		}
-		if need.Amount > balance.Unspent() {
-			return b.refuseExhausted(tx, scope, balance, need)
-		}
-		if need.Amount > balance.Available() {
-			wait = heldByOthers(scope, balance, need)
-		}
+		wait = heldByOthers(short.Scope, short.Balance, need)
 	}
 	return wait
 }

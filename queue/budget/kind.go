@@ -4,12 +4,13 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/queue/review"
 	"github.com/sluice-console/sluice/store"
 )
 
-// The choices of a review of kind budget.
+// The choices of a review of kind budget. That of an amendment has review.Approve and review.Reject instead.
 const (
 	AddBudget      = "add_budget"
 	SwitchApproach = "switch_approach"
@@ -22,17 +23,16 @@ type kind struct{ *Service }
 
 func (kind) Permission() policy.Permission { return policy.OwnBudgets }
 
-func (k kind) Options(r store.Reader, asked review.Review, _ time.Time) ([]review.Option, error) {
-	q, b, err := readQuestion(r, asked)
+func (k kind) Options(r store.Reader, asked review.Review, now time.Time) ([]review.Option, error) {
+	q, b, err := readQuestion(r, asked, now)
 	if err != nil {
 		return nil, err
 	}
+	if q.Amendment != nil {
+		return amendmentOptions(q.Kind()), nil
+	}
 	if q.Owner != "" {
-		// No amount is suggested, because typing it is the second owner's check.
-		return []review.Option{
-			addOption("Agree", "Records it in both owners' names, if the amount is the same."),
-			option(Cancel, "Decline", "Nothing is recorded in the ledger."),
-		}, nil
+		return proposalOptions(r, q, asked)
 	}
 	balance, err := b.BalanceOf(r, q.Scope)
 	if err != nil {
@@ -47,11 +47,13 @@ func (k kind) Options(r store.Reader, asked review.Review, _ time.Time) ([]revie
 		add.Hint += " Past " + limit.Format(rules.Currency) + " in 24 hours, a second owner must first name the same amount."
 	}
 	add.Suggested = q.Least(balance)
-	for _, vote := range asked.Votes {
-		// Such a vote waits for a second owner to name the same amount.
-		if vote.Choice == AddBudget {
-			add.Suggested = *vote.Amount
-		}
+	offers, err := q.offersBeside(r, asked, "")
+	if err != nil {
+		return nil, err
+	}
+	for _, o := range offers {
+		add.Suggested = *o.amount
+		add.Hint = agreeHint
 	}
 	return []review.Option{
 		add,
@@ -59,6 +61,33 @@ func (k kind) Options(r store.Reader, asked review.Review, _ time.Time) ([]revie
 		option(ReduceScope, "Reduce scope", "No more money. The agent is told to do less."),
 		option(Cancel, "Cancel the work", "No more money. The agent is told to stop."),
 	}, nil
+}
+
+const (
+	agreeHint = "Records it in both owners' names, if the amount is the same. " +
+		"Another amount is a counter-offer, which waits for another owner."
+	declineHint = "Nothing is recorded in the ledger."
+)
+
+// proposalOptions suggests no amount, because typing it is the second owner's check.
+func proposalOptions(r store.Reader, q Question, asked review.Review) ([]review.Option, error) {
+	standing, err := asked.StandingVotes(r, policy.OwnBudgets)
+	if err != nil {
+		return nil, err
+	}
+	agree := addOption("Agree", agreeHint)
+	agree.OpenToAsker = len(q.CounterOffers(standing)) > 0
+	return []review.Option{agree, option(Cancel, "Decline", declineHint)}, nil
+}
+
+func amendmentOptions(amendment Kind) []review.Option {
+	agree := option(review.Approve, "Agree", "Records the new ceilings in both owners' names.")
+	agree.Grants = true
+	if amendment == Closure {
+		agree.Hint = "The gate refuses every new call that names the budget, and that cannot be undone."
+		agree.NeedsCheck = true
+	}
+	return []review.Option{agree, option(review.Reject, "Decline", declineHint)}
 }
 
 func option(id, label, hint string) review.Option {
@@ -72,36 +101,55 @@ func addOption(label, hint string) review.Option {
 	return add
 }
 
+// Quorum is 1 where a vote may be recorded at once, and 2 where it must wait for another owner.
 func (k kind) Quorum(tx *store.Tx, asked review.Review, vote review.Vote) (int, error) {
-	if vote.Choice != AddBudget {
+	if !grants(vote) {
 		return 1, nil
 	}
-	q, b, err := readQuestion(tx, asked)
+	q, b, err := readQuestion(tx, asked, tx.Now())
 	if err != nil {
 		return 0, err
 	}
-	if err := b.checkChange(tx, q.granted(b, vote, tx.Now())); err != nil {
-		return 0, err
-	}
-	proposer, err := q.proposedBy(tx, vote)
+	needsSecond, err := k.checkGrant(tx, q, b, vote)
 	if err != nil {
 		return 0, err
 	}
-	if proposer != "" {
+	offers, err := q.offersBeside(tx, asked, vote.By)
+	if err != nil {
+		return 0, err
+	}
+	agreed := agreedBy(offers, vote)
+	// Once an owner has named an amount, another amount is a counter-offer, however small it is.
+	counters := len(offers) > 0 || len(q.CounterOffers([]review.Vote{vote})) > 0
+	switch {
+	case agreed != "" && agreed == q.Owner:
 		return 1, nil // The proposal was the first owner's word, and this vote is the second's.
-	}
-	second, err := k.NeedsSecondOwner(tx, b, *vote.Amount, tx.Now())
-	if err != nil {
-		return 0, err
-	}
-	if second {
+	case agreed == "" && vote.By == q.Owner:
+		return 0, problem.New(problem.Forbidden, "self_approval",
+			"%s proposed this, and so can agree only to the amount of a counter-offer", vote.By).At("amount")
+	case needsSecond || counters:
 		return 2, nil
+	default:
+		return 1, nil
 	}
-	return 1, nil
 }
 
-func (kind) Close(tx *store.Tx, decided review.Review) error {
-	q, b, err := readQuestion(tx, decided)
+// checkGrant refuses a vote for what could not be recorded, and reports whether the policy asks for two owners.
+func (k kind) checkGrant(tx *store.Tx, q Question, b Budget, vote review.Vote) (needsSecond bool, err error) {
+	if q.Amendment != nil {
+		if err := b.checkAmendment(tx, *q.Amendment, tx.Now()); err != nil {
+			return false, err
+		}
+		return k.amendmentNeedsSecond(tx, b, *q.Amendment, tx.Now())
+	}
+	if err := b.checkChange(tx, q.granted(b, vote, tx.Now())); err != nil {
+		return false, err
+	}
+	return k.NeedsSecondOwner(tx, b, *vote.Amount, tx.Now())
+}
+
+func (k kind) Close(tx *store.Tx, decided review.Review) error {
+	q, b, err := readQuestion(tx, decided, tx.Now())
 	if err != nil {
 		return err
 	}
@@ -109,32 +157,30 @@ func (kind) Close(tx *store.Tx, decided review.Review) error {
 	if err := q.recordAnswer(tx, vote.Choice); err != nil {
 		return err
 	}
-	if vote.Choice != AddBudget {
+	if !grants(vote) {
 		return nil
 	}
-	proposer, err := q.proposedBy(tx, vote)
+	offers, err := q.offersBeside(tx, decided, vote.By)
 	if err != nil {
 		return err
 	}
-	standing, err := decided.StandingVotes(tx, policy.OwnBudgets)
-	if err != nil {
-		return err
+	by, second := vote.By, ""
+	if first := agreedBy(offers, vote); first != "" {
+		by, second = first, vote.By
 	}
-	a := Authorized{Change: q.granted(b, vote, tx.Now()), By: vote.By, ReviewID: decided.ID}
-	firstOwner := cmp.Or(proposer, agreedBefore(standing, vote))
-	if firstOwner != "" {
-		a.By = firstOwner
-		a.Second = vote.By
+	if q.Amendment != nil {
+		return k.amend(tx, b, Amended{Amendment: *q.Amendment, By: by, Second: second, ReviewID: decided.ID})
 	}
-	return b.authorize(tx, a)
+	change := q.granted(b, vote, tx.Now())
+	return k.authorize(tx, b, Authorized{Change: change, By: by, Second: second, ReviewID: decided.ID})
 }
 
-func readQuestion(r store.Reader, asked review.Review) (Question, Budget, error) {
+func readQuestion(r store.Reader, asked review.Review, now time.Time) (Question, Budget, error) {
 	q, err := FindQuestion(r, asked.Project, asked.ID)
 	if err != nil {
 		return Question{}, Budget{}, err
 	}
-	b, err := Find(r, asked.Project, q.Scope.Budget)
+	b, err := findAt(r, asked.Project, q.Scope.Budget, now)
 	return q, b, err
 }
 
@@ -150,29 +196,4 @@ func (q Question) granted(b Budget, vote review.Vote, now time.Time) Change {
 	c.Amount = *vote.Amount
 	c.Reason = cmp.Or(vote.Note, c.Reason)
 	return c
-}
-
-// proposedBy names the owner who proposed the very amount that vote agrees to, if one did and is still an owner.
-func (q Question) proposedBy(tx *store.Tx, vote review.Vote) (string, error) {
-	if q.Owner == "" || *vote.Amount != q.Amount {
-		return "", nil
-	}
-	owners, err := review.Qualified(tx, tx.Stream(), policy.OwnBudgets, nil)
-	if err != nil {
-		return "", err
-	}
-	if !owners[q.Owner] {
-		return "", nil
-	}
-	return q.Owner, nil
-}
-
-// agreedBefore names another owner who voted to add the same amount as the last vote, if one did.
-func agreedBefore(votes []review.Vote, last review.Vote) string {
-	for _, v := range votes {
-		if v.By != last.By && v.Choice == AddBudget && *v.Amount == *last.Amount {
-			return v.By
-		}
-	}
-	return ""
 }

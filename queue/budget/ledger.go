@@ -143,14 +143,10 @@ type Point struct {
 // Burn samples the budget's own balance at even steps, from the start of its period until now.
 func (b Budget) Burn(r store.Reader, now time.Time, steps int) ([]Point, error) {
 	month := b.MonthOf(now)
-	start := firstOf(month)
-	if start.Before(b.CreatedAt) {
-		start = b.CreatedAt
-	}
-	step := max(0, now.Sub(start)) / time.Duration(steps)
+	interval := max(0, now.Sub(b.periodStart(now))) / time.Duration(steps)
 	points := make([]Point, steps+1)
 	for i := range points {
-		at := now.Add(-step * time.Duration(steps-i))
+		at := now.Add(-interval * time.Duration(steps-i))
 		balance, err := b.balanceBefore(r, month, at.Add(time.Microsecond))
 		if err != nil {
 			return nil, err

@@ -41,6 +41,17 @@ func (b Budget) checkMonth(month string, now time.Time) error {
 	}
 }
 
+// periodStart is when the present period began: this month, or the budget itself if that is later.
+func (b Budget) periodStart(now time.Time) time.Time {
+	if start := firstOf(b.MonthOf(now)); start.After(b.CreatedAt) {
+		return start
+	}
+	return b.CreatedAt
+}
+
+// monthEnd is when the next month begins, for a budget that has months.
+func (b Budget) monthEnd(now time.Time) time.Time { return firstOf(b.MonthOf(now)).AddDate(0, 1, 0) }
+
 // firstOf is when a month begins. For an empty month it is the zero time.
 func firstOf(month string) time.Time {
 	first, _ := time.Parse(monthLayout, month)

@@ -6,10 +6,11 @@ import (
 	"github.com/sluice-console/sluice/internal/ids"
 	"github.com/sluice-console/sluice/internal/money"
 	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/queue/review"
 	"github.com/sluice-console/sluice/store"
 )
 
-// Question is what a review of kind budget asks: an escalation from the gate, or somebody's request.
+// Question is what a review of kind budget asks: an escalation from the gate, a request, or an amendment.
 // It is stored as JSON, so a new field must be omitted when empty.
 type Question struct {
 	ReviewID string       `json:"review_id"`
@@ -21,16 +22,35 @@ type Question struct {
 	Owner    string       `json:"owner,omitempty"`   // This owner has already agreed to the request.
 	Answer   string       `json:"answer,omitempty"`  // This is the choice that was made.
 	Pending  bool         `json:"pending,omitempty"` // Its review is in the queue.
+
+	Amendment *Amendment `json:"amendment,omitempty"`
+	// RunShift is the budget's runShift when a run hit its ceiling.
+	RunShift money.Amount `json:"run_shift,omitempty"`
+}
+
+// Kind is the kind of entry that was asked for. It is empty for an escalation.
+func (q Question) Kind() Kind {
+	if q.Amendment != nil {
+		return q.Amendment.Kind
+	}
+	return q.Request.Kind
+}
+
+func (q Question) key() string {
+	if q.Amendment != nil {
+		return q.Amendment.Key
+	}
+	return q.Request.Key
 }
 
 // IsEscalation reports whether the gate asked, because a call did not fit.
-func (q Question) IsEscalation() bool { return q.Request == Change{} }
+func (q Question) IsEscalation() bool { return q.Kind() == "" }
 
 // Least is the smallest top-up that meets the question, given its ceiling's balance. That is what the call is short
-// of, or what was requested.
+// of while other calls keep their holds, or what was requested.
 func (q Question) Least(b Balance) money.Amount {
 	if q.IsEscalation() {
-		return max(0, q.Amount-b.Unspent())
+		return b.shortOf(q.Amount)
 	}
 	return q.Amount
 }
@@ -54,19 +74,28 @@ func (q Question) recordAnswer(tx *store.Tx, choice string) error {
 	})
 }
 
+// settle closes an escalation that more money has answered.
+func (q Question) settle(tx *store.Tx, note string) error {
+	if err := review.Settle(tx, q.ReviewID, AddBudget, note); err != nil {
+		return err
+	}
+	return q.recordAnswer(tx, AddBudget)
+}
+
 func applyExhausted(w store.Writer, e store.Event, c Exhausted) error {
-	// A run's ceiling may still have an answer from an earlier month.
+	// A run's ceiling may still have an answer from an earlier month, or from before it was raised.
 	if err := endAnswer(w, e.Stream, c.Scope); err != nil {
 		return err
 	}
-	return saveQuestion(w, e.Stream, Question{
-		ReviewID: c.ReviewID,
-		Scope:    c.Scope,
-		At:       e.Time,
-		Amount:   c.Needed,
-		Payer:    c.Payer,
-		Pending:  true,
-	})
+	b, err := findAt(w, e.Stream, c.Scope.Budget, e.Time)
+	if err != nil {
+		return err
+	}
+	q := Question{ReviewID: c.ReviewID, Scope: c.Scope, At: e.Time, Amount: c.Needed, Payer: c.Payer, Pending: true}
+	if c.Scope.RunID != "" {
+		q.RunShift = b.runShift()
+	}
+	return saveQuestion(w, e.Stream, q)
 }
 
 func applyRequested(w store.Writer, e store.Event, c Requested) error {
@@ -95,10 +124,11 @@ func applyAnswered(w store.Writer, e store.Event, c Answered) error {
 }
 
 func saveQuestion(w store.Writer, project string, q Question) error {
-	const upsert = `INSERT INTO budget_questions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (project, review_id)
+	const upsert = `INSERT INTO budget_questions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+		ON CONFLICT (project, review_id)
 		DO UPDATE SET pending = excluded.pending, stands = excluded.stands, record = excluded.record`
-	return w.Exec(upsert, project, q.ReviewID, q.Scope.Budget, q.Scope.Month, q.Scope.RunID, q.Request.Key,
-		q.Pending, q.stands(), store.JSON(q))
+	return w.Exec(upsert, project, q.ReviewID, q.Scope.Budget, q.Scope.Month, q.Scope.RunID, q.key(),
+		q.Pending, q.stands(), store.JSON(q), q.Kind(), q.RunShift)
 }
 
 // endAnswer lets the next call that does not fit under a ceiling ask anew.
@@ -123,13 +153,14 @@ func FindQuestion(r store.Reader, project, reviewID string) (Question, error) {
 }
 
 // escalation finds the question that stands for a ceiling now. One that is pending always stands, and an answer
-// stands until the end of the month in which it was asked.
+// stands until the end of the month in which it was asked, or until the ceiling rises.
 func (b Budget) escalation(r store.Reader, scope Scope, now time.Time) (q Question, stands bool, err error) {
 	const query = selectQuestions + "budget = ? AND month = ? AND run_id = ? AND stands = 1"
 	q, found, err := store.One(r, store.Record[Question], query, b.Project, b.Name, scope.Month, scope.RunID)
 	if err != nil {
 		return Question{}, false, err
 	}
-	stands = found && (q.Pending || b.MonthOf(q.At) == b.MonthOf(now))
+	answerStands := b.MonthOf(q.At) == b.MonthOf(now) && !b.outgrew(q)
+	stands = found && (q.Pending || answerStands)
 	return q, stands, nil
 }

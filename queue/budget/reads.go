@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/store"
 )
@@ -17,7 +18,7 @@ func querySnapshot[T any](
 		return result, err
 	}
 	err = s.guard.Store().Snapshot(ctx, func(r store.Reader) error {
-		b, err := Find(r, actor.Project, name)
+		b, err := findAt(r, actor.Project, name, s.guard.Store().Now())
 		if err != nil {
 			return err
 		}
@@ -49,32 +50,63 @@ type QuestionDetail struct {
 	Own *Balance
 	// SecondOwner is true if the amount in question would pass the policy's top-up limit.
 	SecondOwner bool
+	// Budget is the whole budget as it stands now.
+	Budget Detail
+	// Shortfalls is the gate's own check of the call that a pending escalation is about, as of now.
+	Shortfalls []Shortfall
+	// Obstacle says why no top-up would let that call through. It is empty if one would.
+	Obstacle string
+	// Runs and Warning help to judge a pending question about money. See Receipt for the warning.
+	Runs    Runs
+	Warning string
 }
 
 // Question reads what a review of kind budget asks.
 func (s *Service) Question(ctx context.Context, actor policy.Actor, reviewID string) (QuestionDetail, error) {
-	now := s.guard.Store().Now()
 	return policy.Query(ctx, s.guard, actor, policy.Read, func(r store.Reader) (QuestionDetail, error) {
-		question, err := FindQuestion(r, actor.Project, reviewID)
+		q, err := FindQuestion(r, actor.Project, reviewID)
 		if err != nil {
 			return QuestionDetail{}, err
 		}
-		b, err := ReadDetail(r, actor.Project, question.Scope.Budget, now)
-		if err != nil {
-			return QuestionDetail{}, err
-		}
-		balance, err := b.BalanceOf(r, question.Scope)
-		if err != nil {
-			return QuestionDetail{}, err
-		}
-		secondOwner, err := s.NeedsSecondOwner(r, b.Budget, question.Least(balance), now)
-		if err != nil {
-			return QuestionDetail{}, err
-		}
-		detail := QuestionDetail{Question: question, Balance: balance, SecondOwner: secondOwner}
-		if question.Scope.RunID != "" {
-			detail.Own = &b.Balance
-		}
-		return detail, nil
+		return s.questionDetail(r, actor.Project, q, s.guard.Store().Now())
 	})
+}
+
+func (s *Service) questionDetail(r store.Reader, project string, q Question, now time.Time) (QuestionDetail, error) {
+	b, err := ReadDetail(r, project, q.Scope.Budget, now)
+	if err != nil {
+		return QuestionDetail{}, err
+	}
+	detail := QuestionDetail{Question: q, Budget: b, Balance: b.Balance}
+	if q.Amendment != nil {
+		return detail, nil
+	}
+	if q.Scope.RunID != "" {
+		detail.Own = &b.Balance
+	}
+	detail.Balance, err = b.BalanceOf(r, q.Scope)
+	if err != nil {
+		return QuestionDetail{}, err
+	}
+	if !q.Pending {
+		return detail, nil
+	}
+	detail.Runs, err = b.runs(r, now)
+	if err != nil {
+		return QuestionDetail{}, err
+	}
+	detail.SecondOwner, err = s.NeedsSecondOwner(r, b.Budget, q.Least(detail.Balance), now)
+	if err != nil {
+		return QuestionDetail{}, err
+	}
+	if !q.IsEscalation() {
+		detail.Warning, err = b.runWarning(r, q.Request.RunID, now)
+		return detail, err
+	}
+	detail.Shortfalls, err = b.shortfalls(r, q.Payer.RunID, q.Amount, now)
+	if problem.Is(err, problem.Invalid) || problem.Is(err, problem.Conflict) {
+		detail.Obstacle = err.Error()
+		return detail, nil
+	}
+	return detail, err
 }

@@ -8,7 +8,7 @@ import (
 // RefundIn records a refund within another slice's command, which must have authorized the actor and must give a new
 // key. As with a top-up, it is a request in the queue unless the actor is an owner and within the policy's limit.
 func (s *Service) RefundIn(tx *store.Tx, actor policy.Actor, name string, c Change) (Receipt, error) {
-	b, err := Find(tx, tx.Stream(), name)
+	b, err := findAt(tx, tx.Stream(), name, tx.Now())
 	if err != nil {
 		return Receipt{}, err
 	}
@@ -24,14 +24,9 @@ func (s *Service) RefundIn(tx *store.Tx, actor policy.Actor, name string, c Chan
 
 // FindReceipt says what has become of the top-up or adjustment with a key. It is zero if there is none.
 func FindReceipt(r store.Reader, project, name, key string) (Receipt, error) {
-	const byKey = "key <> '' AND key = ?"
-	entry, recorded, err := store.One(r, store.Record[Entry], selectEntries+byKey, project, name, key)
-	if err != nil {
+	use, err := findKeyUse(r, project, name, key)
+	if err != nil || use == (keyUse{}) {
 		return Receipt{}, err
 	}
-	if recorded {
-		return Receipt{Entry: &entry}, nil
-	}
-	q, _, err := store.One(r, store.Record[Question], selectQuestions+"budget = ? AND "+byKey, project, name, key)
-	return Receipt{ReviewID: q.ReviewID, Pending: q.Pending}, err
+	return use.receipt(), nil
 }

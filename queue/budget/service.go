@@ -37,7 +37,7 @@ type Request struct {
 	Period     Period        `json:"period,omitempty" enum:"total,month" doc:"total by default. With month, the ceiling starts afresh each calendar month (UTC)."`
 }
 
-// Create adds a budget. The same name and terms again is the same budget.
+// Create adds a budget. The same name again, with its first or its present terms, is the same budget.
 func (s *Service) Create(
 	ctx context.Context, actor policy.Actor, request Request,
 ) (detail Detail, created bool, err error) {
@@ -63,8 +63,10 @@ func createOnce(tx *store.Tx, terms Terms) (created bool, err error) {
 		return true, tx.Append(terms.Name, Created{terms})
 	case err != nil:
 		return false, err
-	case earlier.Terms != terms:
-		const format = "budget %s exists with other ceilings, and those are never edited; top it up, or choose another name"
+	case earlier.IsClosed():
+		return false, earlier.requireOpen()
+	case earlier.Terms != terms && earlier.at(tx.Now()).Terms != terms:
+		const format = "budget %s exists with other terms; change its ceilings, top it up, or choose another name"
 		return false, problem.New(problem.Invalid, "key_reused", format, terms.Name).At("name")
 	default:
 		return false, nil

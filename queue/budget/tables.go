@@ -23,10 +23,14 @@ func registerTables(schema *store.Schema) {
 	store.Project(schema, applyRequested)
 	store.Project(schema, applyAnswered)
 	store.Project(schema, applyRunCancelled)
+	store.Project(schema, applyProposed)
+	store.Project(schema, applyCeilingsChanged)
+	store.Project(schema, applyClosed)
+	store.Project(schema, applyLow)
 }
 
 func applyCreated(w store.Writer, e store.Event, c Created) error {
-	const insert = "INSERT INTO budgets VALUES (?, ?, ?, ?, ?, ?, ?)"
+	const insert = "INSERT INTO budgets VALUES (?, ?, ?, ?, ?, ?, ?, '{}')"
 	if err := w.Exec(insert, e.Stream, c.Name, c.Ceiling, c.RunCeiling, c.Period, e.Actor, e.Time); err != nil {
 		return err
 	}
@@ -129,7 +133,7 @@ func post(w store.Writer, e store.Event, entry Entry, change Balance) error {
 }
 
 func (b Budget) move(w store.Writer, scope Scope, change Balance) error {
-	before, err := b.BalanceOf(w, scope)
+	before, err := b.storedBalance(w, scope)
 	if err != nil {
 		return err
 	}

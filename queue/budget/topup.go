@@ -33,14 +33,6 @@ type Adjustment struct {
 	Month  string       `json:"month,omitempty" doc:"Such as 2027-01, for a budget with months. This month by default."`
 }
 
-// Receipt says what became of a top-up or an adjustment: it is in the ledger, or it went to the queue.
-type Receipt struct {
-	Entry    *Entry
-	ReviewID string // It is set if there is no entry.
-	Pending  bool   // That review is not yet decided.
-	Created  bool   // It is false for a repeat.
-}
-
 // TopUp is an authorization if it comes from an owner, and otherwise a request in the queue.
 // An owner's top-up past the policy's limit goes to the queue too, for a second owner to agree to.
 func (s *Service) TopUp(ctx context.Context, actor policy.Actor, name string, q TopUpRequest) (Receipt, error) {
@@ -60,79 +52,44 @@ func (s *Service) Adjust(ctx context.Context, actor policy.Actor, name string, a
 // change records or requests a change, unless its key has been used before.
 func (s *Service) change(
 	ctx context.Context, actor policy.Actor, permission policy.Permission, name string, c Change,
-) (receipt Receipt, err error) {
-	err = s.guard.Do(ctx, actor, permission, func(tx *store.Tx, actor policy.Actor) error {
-		b, err := Find(tx, tx.Stream(), name)
+) (Receipt, error) {
+	return s.onBudget(ctx, actor, permission, name, func(cmd command) (Receipt, error) {
+		if err := c.validate(cmd.budget, cmd.Now()); err != nil {
+			return Receipt{}, err
+		}
+		// This comes first, because a top-up ends the escalation by which its run may be known.
+		warning, err := cmd.budget.runWarning(cmd, c.RunID, cmd.Now())
 		if err != nil {
-			return err
+			return Receipt{}, err
 		}
-		if err := c.validate(b, tx.Now()); err != nil {
-			return err
+		receipt, err := cmd.once(c.Key, c.repeatsUse, func() error {
+			return s.authorizeOrRequest(cmd.Tx, cmd.actor, cmd.budget, c)
+		})
+		if receipt.Created {
+			receipt.Warning = warning
 		}
-		receipt, err = b.receiptFor(tx, c)
-		if err != nil {
-			return err
-		}
-		if receipt != (Receipt{}) {
-			return nil
-		}
-		if err := s.authorizeOrRequest(tx, actor, b, c); err != nil {
-			return err
-		}
-		receipt, err = b.receiptFor(tx, c)
-		receipt.Created = true
-		return err
+		return receipt, err
 	})
-	return receipt, err
 }
 
 func (c Change) validate(b Budget, now time.Time) error {
 	switch {
-	case c.Kind != TopUp && c.Kind != Refund && c.Kind != Charge && c.Kind != Reduction:
+	case c.Kind != TopUp && !c.Kind.adjusts():
 		return check.OneOf("kind", c.Kind, Refund, Charge, Reduction)
 	case c.Amount <= 0:
 		return problem.Field("amount", "must be above zero")
-	case c.RunID != "" && b.RunCeiling == 0 && c.delta().Authorized != 0:
-		const format = "does not apply, because budget %s has no ceiling for each run; leave it out"
-		return problem.Field("run_id", format, b.Name)
 	}
-	return cmp.Or(
-		b.checkMonth(c.Month, now),
-		check.Key("key", c.Key),
-		check.Required("reason", c.Reason),
-		check.Text("reason", c.Reason, check.MaxNote),
-		check.Line("run_id", c.RunID, check.MaxKey),
-	)
+	return cmp.Or(b.checkMonth(c.Month, now), checkRecord(c.Key, c.Reason), check.Line("run_id", c.RunID, check.MaxKey))
 }
 
-// receiptFor says what became of the change's key. It is zero for a new key, and an error if the key was used for
-// another change.
-func (b Budget) receiptFor(r store.Reader, c Change) (Receipt, error) {
-	const byKey = "key <> '' AND key = ?"
-	const selectRequest = selectQuestions + "budget = ? AND " + byKey
-	q, requested, err := store.One(r, store.Record[Question], selectRequest, b.Project, b.Name, c.Key)
-	if err != nil {
-		return Receipt{}, err
-	}
-	entry, recorded, err := store.One(r, store.Record[Entry], selectEntries+byKey, b.Project, b.Name, c.Key)
-	if err != nil {
-		return Receipt{}, err
-	}
-	if !requested && !recorded {
-		return Receipt{}, nil
-	}
+// repeatsUse reports whether a key was first used for this same change.
+func (c Change) repeatsUse(use keyUse) bool {
 	// An owner may have granted another amount than was requested, so a repeat is compared with the request.
-	first := q.Request
-	if !requested {
-		first = Change{Kind: entry.Kind, Amount: entry.Amount, RunID: entry.RunID, Month: entry.Month}
+	if use.question != nil {
+		return c.repeats(use.question.Request)
 	}
-	if !c.repeats(first) {
-		return Receipt{}, problem.KeyReused(c.Key, first.Kind.Word())
-	}
-	if recorded {
-		return Receipt{Entry: &entry}, nil
-	}
-	return Receipt{ReviewID: q.ReviewID, Pending: q.Pending}, nil
+	first := use.entry
+	return c.repeats(Change{Kind: first.Kind, Amount: first.Amount, RunID: first.RunID, Month: first.Month})
 }
 
 // repeats reports whether c is the same change as first. Its reason may differ, and it may leave out the month.
@@ -142,6 +99,10 @@ func (c Change) repeats(first Change) bool {
 }
 
 func (s *Service) authorizeOrRequest(tx *store.Tx, actor policy.Actor, b Budget, c Change) error {
+	if c.RunID != "" && b.RunCeiling == 0 && c.delta().Authorized != 0 {
+		const format = "does not apply, because budget %s has no ceiling for each run; leave it out"
+		return problem.Field("run_id", format, b.Name)
+	}
 	c.Month = cmp.Or(c.Month, b.MonthOf(tx.Now()))
 	if err := b.checkChange(tx, c); err != nil {
 		return err
@@ -158,7 +119,7 @@ func (s *Service) authorizeOrRequest(tx *store.Tx, actor policy.Actor, b Budget,
 			return s.request(tx, actor, b, Requested{Change: c, Owner: actor.Name})
 		}
 	}
-	return b.authorize(tx, Authorized{Change: c, By: actor.Name})
+	return s.authorize(tx, b, Authorized{Change: c, By: actor.Name})
 }
 
 // request puts a change in the queue, for an owner to decide.
@@ -177,11 +138,9 @@ func (s *Service) request(tx *store.Tx, actor policy.Actor, b Budget, requested 
 		BudgetRisk: &requested.Amount,
 		Origin:     trace.Origin{RunID: requested.RunID}.Normalized(actor.Trace),
 	}
-	reason := review.NewEvidence("Reason", review.Text, requested.Reason)
-	asked, err := review.Ask(tx, terms, review.Content{Evidence: []review.Evidence{reason}})
+	requested.ReviewID, err = askWithReason(tx, terms, requested.Reason)
 	if err != nil {
 		return err
 	}
-	requested.ReviewID = asked.ID
 	return tx.Append(b.Name, requested)
 }

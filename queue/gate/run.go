@@ -42,7 +42,7 @@ func (s *Service) Run(ctx context.Context, actor policy.Actor, id string) (Run, 
 	}
 	slices.Reverse(actions.Items)
 	r := s.guard.Store().Read(ctx)
-	shares, err := budget.SharesOf(r, actor.Project, id)
+	shares, err := budget.SharesAt(r, actor.Project, id, s.guard.Store().Now())
 	if err != nil {
 		return Run{}, err
 	}

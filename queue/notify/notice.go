@@ -3,6 +3,7 @@ package notify
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"strings"
 	"time"
 
@@ -95,6 +96,8 @@ func noticeOf(r store.Reader, schema *store.Schema, e store.Event, currency stri
 		}
 		n.topic = exhausted.ReviewID
 		err = n.aboutReview(r, e, currency)
+	case e.Type == budget.Low{}.EventType():
+		err = n.aboutLowBudget(e, currency)
 	}
 	if problem.Is(err, problem.NotFound) {
 		return n, nil // The plain wording will do. One event whose subject is missing must not stop all that follow.
@@ -120,6 +123,23 @@ func (n *notice) aboutReview(r store.Reader, e store.Event, currency string) err
 	}
 	if asked.Irreversibility == risk.Irreversible {
 		m.Severity = string(incident.Critical)
+	}
+	return nil
+}
+
+func (n *notice) aboutLowBudget(e store.Event, currency string) error {
+	var low budget.Low
+	if err := json.Unmarshal(e.Data, &low); err != nil {
+		return err
+	}
+	m := &n.message
+	m.Title = fmt.Sprintf("%s has spent %s of %s",
+		words.Capitalized(low.Scope.String()), low.Balance.Spent.Format(currency), low.Balance.Authorized.Format(currency))
+	m.Path = budget.Path(low.Scope.Budget)
+	m.Facts = []string{low.Balance.Available().Format(currency) + " available"}
+	if !low.RunsOutAt.IsZero() {
+		date := low.RunsOutAt.UTC().Format("2 Jan 2006")
+		m.Facts = append(m.Facts, fmt.Sprintf("at %s a day it runs out on %s", low.PerDay.Format(currency), date))
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/queue/budget"
 	"github.com/sluice-console/sluice/queue/notify/outbound"
 	"github.com/sluice-console/sluice/store"
 )
@@ -14,6 +15,10 @@ func (c Channel) isForProgram(ownRoutes bool) bool { return c.Kind == outbound.W
 // timingOf says when to send a notice. It calls nobody to a review that is over, such as one that a rule approved.
 func (c Channel) timingOf(n notice, routes []policy.Route, own bool) policy.Timing {
 	if n.obsolete && !c.isForProgram(own) {
+		return policy.SendNever
+	}
+	// A low budget is no reason to wake anybody, and no event would resolve its alert.
+	if c.Kind == outbound.PagerDuty && !own && n.Type == (budget.Low{}).EventType() {
 		return policy.SendNever
 	}
 	return policy.TimingOf(routes, n.Occurrence)

@@ -115,6 +115,24 @@ func TestABudgetEscalationIsOneMessageHoweverManyCallsHitIt(t *testing.T) {
 	})
 }
 
+func TestALowBudgetIsOneMessageAndWakesNobody(t *testing.T) {
+	eachFixture(t, func(t *testing.T, f fixture) {
+		team, pager := f.channel("team", outbound.Slack), f.channel("pager", outbound.PagerDuty)
+		_, _, err := f.Budgets.Create(t.Context(), f.dana, budget.Request{Name: "renders", Ceiling: new(10 * money.Unit)})
+		f.OK(err)
+		for i := range 3 {
+			f.Advance(duration.Day)
+			charge := budget.Adjustment{Key: fmt.Sprint(i), Kind: budget.Charge, Amount: 4 * money.Unit, Reason: "a fee"}
+			_, err = f.Budgets.Adjust(t.Context(), f.dana, "renders", charge)
+			f.OK(err)
+			f.pass(0)
+		}
+		message := wantTexts(t, team, "Budget low: Budget renders has spent $8.00 of $10.00")[0]
+		contains(t, message.Body, "at $4.00 a day it runs out on 7 Jan 2027", "/budgets/renders")
+		pager.Want(0)
+	})
+}
+
 func TestAnOverdueReviewNotifiesAgain(t *testing.T) {
 	eachFixture(t, func(t *testing.T, f fixture) {
 		team, pager := f.channel("team", outbound.Slack), f.channel("pager", outbound.PagerDuty)

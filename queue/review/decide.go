@@ -110,7 +110,7 @@ func checkBallot(tx *store.Tx, kind Kind, actor policy.Actor, review Review, bal
 	if err != nil {
 		return err
 	}
-	if option.Grants {
+	if option.Grants && !option.OpenToAsker {
 		return review.MayGrant(actor)
 	}
 	return nil

@@ -105,6 +105,7 @@ type Option struct {
 	Choice
 	Hint        string // The form shows this, to say what will follow.
 	Grants      bool   // The choice lets something go ahead, so whoever asked cannot make it.
+	OpenToAsker bool   // Whoever asked may make it all the same, and the kind's Quorum must check their vote.
 	NeedsNote   bool
 	NeedsAmount bool
 	TakesAmount bool         // An amount is optional.

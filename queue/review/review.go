@@ -188,6 +188,8 @@ func (r Review) Ending() string {
 		return strings.TrimSuffix(string(r.State)+": "+r.Reason, ": ")
 	case r.Decision.Automatic:
 		return fmt.Sprintf("%s automatically: %s", r.State, r.Decision.Note)
+	case r.Kind == Budget && r.Decision.Amount != nil:
+		return fmt.Sprintf("answered by %s, who granted %s", r.Decision.By, r.Decision.Amount)
 	case r.State == Answered:
 		return fmt.Sprintf("answered “%s” by %s", r.Decision.Choice, r.Decision.By)
 	default:

@@ -2,6 +2,7 @@ package review
 
 import (
 	"context"
+	"slices"
 
 	"github.com/sluice-console/sluice/policy"
 )
@@ -30,6 +31,9 @@ func (s *Service) Standing(ctx context.Context, actor policy.Actor, review Revie
 		return Standing{}, err
 	}
 	standing := Standing{Limit: review.MayGrant(actor)}
+	if slices.ContainsFunc(options, func(o Option) bool { return o.OpenToAsker }) {
+		standing.Limit = nil
+	}
 	for _, option := range options {
 		if standing.Limit == nil || !option.Grants {
 			standing.Options = append(standing.Options, option)

@@ -18,7 +18,7 @@ func (a *API) routeBudgets() {
 		tag:      tag,
 		summary:  "Create a budget",
 		statuses: creates,
-		detail:   "The same name and ceilings again is the same budget (200). Ceilings are never edited.",
+		detail:   "The same name and ceilings again is the same budget (200).",
 	}, a.createBudget)
 	route(a, op{route: "GET /budgets", id: "list-budgets", tag: tag, summary: "List budgets"}, a.listBudgets)
 	route(a, op{route: "GET /budgets/{name}", id: "get-budget", tag: tag, summary: "Read a budget"}, a.getBudget)
@@ -39,6 +39,23 @@ func (a *API) routeBudgets() {
 		statuses: recordsOrAsks,
 		detail:   "A refund past the policy's top_up_limit waits for a second owner (202).",
 	}, a.adjustBudget)
+	route(a, op{
+		route:    "POST /budgets/{name}/ceilings",
+		id:       "change-ceilings",
+		tag:      tag,
+		summary:  "Change a budget's ceilings, from now or from next month",
+		statuses: recordsOrAsks,
+		detail:   "A raise past the policy's top_up_limit waits for a second owner to approve its review (202).",
+	}, a.changeCeilings)
+	route(a, op{
+		route:    "POST /budgets/{name}/close",
+		id:       "close-budget",
+		tag:      tag,
+		summary:  "Close a budget for good",
+		statuses: recordsOrAsks,
+		detail: "The gate then refuses new calls with 409 budget_closed, and still takes results. " +
+			"If the policy has a top_up_limit, closing waits for a second owner to approve its review (202).",
+	}, a.closeBudget)
 	route(a, op{
 		route:    "GET /budgets/{name}/ledger",
 		id:       "read-ledger",
@@ -92,6 +109,7 @@ type budgetReceipt struct {
 	Authorization *budget.Entry `json:"authorization,omitempty"`
 	ReviewID      string        `json:"review_id,omitempty" doc:"Where an owner decides, or did."`
 	URL           string        `json:"url" doc:"Of that review, or else of the budget."`
+	Warning       string        `json:"warning,omitempty" doc:"Set if run_id names a run that has not used the budget. A repeat has none."`
 }
 
 func (a *API) answerReceipt(c *call, name string, receipt budget.Receipt) budgetReceipt {
@@ -113,6 +131,7 @@ func (a *API) answerReceipt(c *call, name string, receipt budget.Receipt) budget
 		answer.State = "pending"
 		c.status = http.StatusAccepted
 	}
+	answer.Warning = receipt.Warning
 	return answer
 }
 
@@ -132,6 +151,28 @@ func (a *API) adjustBudget(c *call, p ByBudget, request budget.Adjustment) (budg
 		return budgetReceipt{}, err
 	}
 	receipt, err := a.q.Budgets.Adjust(c.ctx, c.actor, p.Name, request)
+	if err != nil {
+		return budgetReceipt{}, err
+	}
+	return a.answerReceipt(c, p.Name, receipt), nil
+}
+
+func (a *API) changeCeilings(c *call, p ByBudget, request budget.CeilingsRequest) (budgetReceipt, error) {
+	if err := c.fillKey(&request.Key); err != nil {
+		return budgetReceipt{}, err
+	}
+	receipt, err := a.q.Budgets.ChangeCeilings(c.ctx, c.actor, p.Name, request)
+	if err != nil {
+		return budgetReceipt{}, err
+	}
+	return a.answerReceipt(c, p.Name, receipt), nil
+}
+
+func (a *API) closeBudget(c *call, p ByBudget, request budget.CloseRequest) (budgetReceipt, error) {
+	if err := c.fillKey(&request.Key); err != nil {
+		return budgetReceipt{}, err
+	}
+	receipt, err := a.q.Budgets.Close(c.ctx, c.actor, p.Name, request)
 	if err != nil {
 		return budgetReceipt{}, err
 	}

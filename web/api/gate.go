@@ -19,7 +19,8 @@ func (a *API) routeGate() {
 		detail: "201 with proceed true is the only go-ahead; 200 with proceed false carries the stored result. " +
 			"Refusals: 409 in_flight, attempt_closed, lookup_required, outcome_unknown, duplicates_unknown, " +
 			"already_applied, nothing_to_compensate, attempts_exhausted, approval_required, approval_mismatch, " +
-			"approval_used, approval_expired, context_stale, halted, budget_exhausted; 429 budget_held, vendor_open; " +
+			"approval_used, approval_expired, context_stale, halted, budget_exhausted, budget_closed; " +
+			"429 budget_held, vendor_open; " +
 			"403 forbidden, denied_by_rule, fallback_not_approved; " +
 			"422 key_reused, budget_required, budget_mismatch, cost_unknown.",
 	}, a.beginAction)

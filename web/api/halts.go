@@ -27,14 +27,22 @@ func (a *API) routeHalts() {
 	}, a.closeBreaker)
 }
 
-func (a *API) halt(c *call, _ none, request gate.HaltRequest) (gate.Halt, error) {
+type haltReceipt struct {
+	gate.Halt
+	Warning string `json:"warning,omitempty" doc:"Set if the project has never seen the run, vendor or trace. The halt is in force all the same."`
+}
+
+func (a *API) halt(c *call, _ none, request gate.HaltRequest) (haltReceipt, error) {
 	// A script that is stopping something must not fail because it gave no reason.
 	if request.Reason == "" {
 		request.Reason = "no reason was given"
 	}
 	halt, created, err := a.q.Gate.Halt(c.ctx, c.actor, request)
 	c.createdIf(created)
-	return halt, err
+	if err != nil {
+		return haltReceipt{}, err
+	}
+	return haltReceipt{Halt: halt, Warning: a.q.HaltWarning(c.ctx, c.actor, halt)}, nil
 }
 
 func (a *API) listHalts(c *call, query Paged, _ none) (list[gate.Halt], error) {

@@ -139,6 +139,7 @@ type budgetAnswer struct {
 	Available money.Amount `json:"available"`
 	Currency  string       `json:"currency"`
 	Month     string       `json:"month,omitempty"`
+	Closed    bool         `json:"closed,omitempty"`
 }
 
 func (h *Handler) readBudget(c call, request budgetRequest) (budgetAnswer, error) {
@@ -159,5 +160,6 @@ func (h *Handler) readBudget(c call, request budgetRequest) (budgetAnswer, error
 		Available: detail.Available(),
 		Currency:  rules.Currency,
 		Month:     detail.Month,
+		Closed:    detail.IsClosed(),
 	}, nil
 }
