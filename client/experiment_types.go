@@ -77,9 +77,10 @@ type Report struct {
 	Withdrawn         bool              `json:"withdrawn"`           // it counts for no finding or release
 	Withdrawal        *ReportWithdrawal `json:"withdrawal,omitempty"`
 
-	// Points and Findings do not come from Client.SendReport or Client.Reports.
+	// Points, Findings and Warnings do not come from Client.SendReport or Client.Reports.
 	Points   []ReportPoint       `json:"points,omitempty"`
 	Findings []ExperimentFinding `json:"findings,omitempty"`
+	Warnings []string            `json:"warnings,omitempty"`
 }
 
 // ReportWithdrawal is one person's request to withdraw a report, and a second person's agreement.
@@ -133,6 +134,7 @@ type ReleaseCheck struct {
 	Plans         []RequiredPlan      `json:"plans"`
 	OpenFindings  []ExperimentFinding `json:"open_findings"`
 	AcceptedRisks []ExperimentFinding `json:"accepted_risks"`
+	Coverage      Coverage            `json:"coverage,omitzero"`
 }
 
 // RequiredPlan is what a release has to show for one plan that the policy requires.

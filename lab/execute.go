@@ -13,6 +13,9 @@ import (
 	"github.com/sluice-console/sluice/queue/report/plan"
 )
 
+// controlRun is the ID of the run that meets no fault.
+const controlRun = "control"
+
 // execute takes the experiment from its setup to its last run, and returns why it stopped early, if it did.
 func (x *experiment) execute(outer context.Context) error {
 	limit := time.Duration(x.plan.BlastRadius.MaxDurationSeconds) * time.Second
@@ -26,7 +29,7 @@ func (x *experiment) execute(outer context.Context) error {
 	stages := []func() error{
 		func() error { return withStopCode("setup_failed", x.setUp(ctx)) },
 		func() error { return withStopCode("baseline_unmet", x.takeBaseline(ctx)) },
-		func() error { return x.newTrial("control", report.Control, 0).execute(ctx) },
+		func() error { return x.newTrial(controlRun, report.Control, 0).execute(ctx) },
 	}
 	for n := 1; n <= max(1, x.plan.Lab.FaultedRuns); n++ {
 		stages = append(stages, func() error {

@@ -46,6 +46,7 @@ type experiment struct {
 	mu      sync.Mutex // guards what follows, and the progress writer
 	report  *report.Report
 	traces  map[string]*packet.Trace
+	endings map[string]ending // by run
 	current *trial
 	calls   int
 	// inProcess has the means of undoing those changes that only this process can undo.
@@ -56,7 +57,7 @@ type experiment struct {
 func newExperiment(id string, options Options) *experiment {
 	return &experiment{
 		id: id, options: options, began: time.Now(), salt: rand.Text(),
-		http: map[string]*httpfault.Proxy{}, tcp: map[string]*tcpProxy{},
+		http: map[string]*httpfault.Proxy{}, tcp: map[string]*tcpProxy{}, endings: map[string]ending{},
 		traces: map[string]*packet.Trace{}, inProcess: map[string]func(context.Context) error{}, halt: func(error) {},
 	}
 }
@@ -82,7 +83,8 @@ func (x *experiment) path(parts ...string) string {
 func (x *experiment) caller(run string) probe.Caller {
 	return probe.Caller{
 		Dir: x.options.Dir, Hosts: x.hosts(), Variables: x.variables,
-		Own: map[string]string{"run": x.id + "-" + run, "trace": x.traceID(run)},
+		Own:    map[string]string{"run": x.id + "-" + run, "trace": x.traceID(run)},
+		Worker: func() any { return x.workerReadings(run) },
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sluice-console/sluice/queue/report"
 	"github.com/sluice-console/sluice/queue/report/dsse"
+	"github.com/sluice-console/sluice/queue/report/plan"
 )
 
 // The exit codes of the lab's commands.
@@ -55,6 +56,8 @@ type Result struct {
 	Out        string // the output folder
 	Logs       string // the folder with the processes' own output, which is not redacted
 	URL        string // the report's page, if it was sent
+
+	plan *plan.Plan
 }
 
 // Run carries out a plan. Cancelling ctx stops the experiment, but never its rollback.

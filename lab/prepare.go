@@ -74,12 +74,29 @@ func (o *Options) readPlan() (source []byte, p *plan.Plan, err error) {
 	}
 	p, err = plan.Parse(source)
 	if err != nil {
-		return nil, nil, fmt.Errorf("%s: %w", cmp.Or(o.PlanFile, "the plan"), err)
+		return nil, nil, invalidPlan(cmp.Or(o.PlanFile, "the plan"), source, err)
 	}
 	if p.Lab == nil {
 		return nil, nil, errors.New("the plan has no lab section, so nothing says how to run it")
 	}
 	return source, p, nil
+}
+
+// invalidPlanError words every problem with a plan's file, and wraps the one that Parse gave.
+type invalidPlanError struct {
+	message string
+	first   error
+}
+
+func (e invalidPlanError) Error() string { return e.message }
+func (e invalidPlanError) Unwrap() error { return e.first }
+
+func invalidPlan(name string, source []byte, first error) error {
+	var lines []string
+	for _, problem := range plan.Problems(source) {
+		lines = append(lines, name+": "+problem.Detail)
+	}
+	return invalidPlanError{strings.Join(lines, "\n"), first}
 }
 
 func readAtMost(path string, limit int64) ([]byte, error) {

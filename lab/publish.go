@@ -10,6 +10,7 @@ import (
 
 	"github.com/sluice-console/sluice/lab/internal/packet"
 	"github.com/sluice-console/sluice/queue/report"
+	"github.com/sluice-console/sluice/queue/report/plan"
 )
 
 const sendTimeout = 30 * time.Second
@@ -21,6 +22,7 @@ func (x *experiment) publish(ctx context.Context) (*Result, error) {
 	r := x.report
 	slices.SortStableFunc(r.Timeline, func(a, b report.Event) int { return a.At.Compare(b.At) })
 	result := &Result{ID: x.id, Report: r, Assessment: report.Assess(r), Out: x.options.Out, Logs: x.path("logs")}
+	result.plan = x.plan
 	r.StatedVerdict = result.Assessment.Verdict
 	envelope := r.Sign(*x.options.Key)
 	invalid := r.Validate()
@@ -65,10 +67,17 @@ func (r *Result) Summary() string {
 	row("Cleanup", a.Cleanup)
 	out.WriteString("\n")
 	for _, answer := range a.Answers {
-		row(answer.Title, answer.Verdict)
+		row(answer.Title, strings.ReplaceAll(string(answer.Verdict), "_", " "))
 	}
 	if reasons := r.mainReasons(); len(reasons) > 0 {
 		fmt.Fprintf(&out, "\nWhy:\n  - %s\n", strings.Join(reasons, "\n  - "))
+	}
+	if questions := r.openQuestions(); len(questions) > 0 {
+		fmt.Fprintf(&out, "\nThe plan leaves open: %s.\n", strings.Join(questions, ", "))
+		out.WriteString("For each, add a check that answers it, or list it under not_applicable with a reason.\n")
+	}
+	if warnings := r.Warnings(); len(warnings) > 0 {
+		fmt.Fprintf(&out, "\nWarnings:\n  - %s\n", strings.Join(warnings, "\n  - "))
 	}
 	if a.FaultMayRemain {
 		fmt.Fprintf(&out, "\nThe fault may still be in place. Run: sluice lab recover %s\n", r.ID)
@@ -78,6 +87,32 @@ func (r *Result) Summary() string {
 		fmt.Fprintf(&out, "Report:   %s\n", r.URL)
 	}
 	return out.String()
+}
+
+// Warnings lists what makes the verdict mean less than it seems to: the plan's warnings, and then the readings'.
+func (r *Result) Warnings() []string {
+	var warnings []string
+	if r.plan != nil {
+		for _, warning := range r.plan.Warnings() {
+			warnings = append(warnings, warning.Detail)
+		}
+	}
+	return append(warnings, r.Report.Warnings()...)
+}
+
+// openQuestions names the review questions that keep a finished experiment from passing, and that its plan never asks.
+func (r *Result) openQuestions() []string {
+	if r.Assessment.Verdict != report.Inconclusive || r.Report.Completion != report.Complete {
+		return nil
+	}
+	asksDetection := r.plan != nil && r.plan.Lab != nil && r.plan.Lab.Evidence.Detected != nil
+	var open []string
+	for _, point := range r.Assessment.Points {
+		if strings.HasPrefix(point.ID, "question/") && (point.Question != plan.Detected || !asksDetection) {
+			open = append(open, string(point.Question))
+		}
+	}
+	return open
 }
 
 // mainReasons leaves out what only follows from an experiment that tested nothing.

@@ -37,6 +37,9 @@ func (x *experiment) launch(
 		spanID := hexDigest(change.Name, x.id)[:16]
 		env = slices.Insert(env, 0, fmt.Sprintf("TRACEPARENT=00-%s-%s-01", x.traceID(change.Run), spanID))
 	}
+	if change.Kind == journal.Worker && x.readsWorker() {
+		command = withOutputIn(x.outputOf(change.Run), command)
+	}
 	p, err := proc.Prepare(command, env, x.options.Dir, x.logOf(change.Name))
 	if err != nil {
 		return nil, "", err

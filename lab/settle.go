@@ -52,7 +52,7 @@ func (c *convergence) add(s snapshot) {
 func (t *trial) settle(ctx context.Context) error {
 	t.workerDone.raise()
 	if t.role == report.Faulted && !t.metFault() {
-		return stopf("trigger_never_fired", "%s ended without meeting the fault", t.name)
+		return stopf("trigger_never_fired", "%s ended without meeting the fault%s", t.name, t.whyNoFault())
 	}
 	var c convergence
 	for {
@@ -63,7 +63,7 @@ func (t *trial) settle(ctx context.Context) error {
 		if t.settled(&c) {
 			return t.judge(ctx, &c)
 		}
-		if unmet := c.last.seen.unmet(); c.streak == t.readingsToSettle() && len(unmet) > 0 {
+		if unmet := t.awaited(c.last.seen); c.streak == t.readingsToSettle() && len(unmet) > 0 {
 			t.say("%s: waiting, since %s", t.name, strings.Join(unmet, "; "))
 		}
 		if err := pause(ctx, t.interval()); err != nil {
@@ -75,6 +75,21 @@ func (t *trial) settle(ctx context.Context) error {
 func (t *trial) metFault() (met bool) {
 	t.editRun(func(run *report.Run) { met = run.Injection == report.Applied })
 	return met
+}
+
+// whyNoFault names the usual cause of a trigger that never fired, where the run shows it.
+func (t *trial) whyNoFault() string {
+	calls := 0
+	t.editRun(func(run *report.Run) { calls = run.Calls })
+	if _, proxied := t.plan.Lab.Proxy(t.fault.Boundary); calls > 0 || !proxied {
+		return ""
+	}
+	return "; no call came through the proxy, so check that the worker uses ${proxy." + t.fault.Boundary + "}"
+}
+
+// awaited describes the unmet checks that may yet be met. How the worker ended is not going to change.
+func (t *trial) awaited(seen observations) []string {
+	return slices.DeleteFunc(slices.Clone(seen), func(o observation) bool { return t.readsEnding(o.Source) }).unmet()
 }
 
 func (t *trial) workerSucceeded() (succeeded bool) {
@@ -110,7 +125,7 @@ func (t *trial) settled(c *convergence) bool {
 	if t.broken || (t.role == report.Control && !t.workerSucceeded()) {
 		return true // no wait can mend it
 	}
-	asExpected := len(c.last.seen.unmet()) == 0 && c.last.effectsErr == nil
+	asExpected := len(t.awaited(c.last.seen)) == 0 && c.last.effectsErr == nil
 	detectionOver := !t.awaitsDetection || t.fired.overdue(t.plan.DetectionTarget())
 	return (asExpected || t.timeIsUp()) && detectionOver
 }
@@ -127,6 +142,7 @@ func (t *trial) judge(ctx context.Context, c *convergence) error {
 			return stopf("control_failed",
 				"the control run was not healthy, so a fault would show nothing; its output is in %s", t.logOf(t.name+"/worker"))
 		}
+		t.recordExpectedInControl(ctx)
 		t.say("%s: settled", t.name)
 		return nil
 	}
@@ -135,6 +151,16 @@ func (t *trial) judge(ctx context.Context, c *convergence) error {
 		return stopf("run_failed", "%s broke an invariant or did not recover, so no more runs meet the fault", t.name)
 	}
 	return nil
+}
+
+// recordExpectedInControl reads the faulted runs' answers with no fault, to show whether they can tell the difference.
+// The control need not meet them, and many cannot even be read yet, so this decides nothing and does not wait long.
+func (t *trial) recordExpectedInControl(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	answers := slices.DeleteFunc(slices.Clone(t.plan.Expected), func(c plan.Check) bool { return c.Answers == "" })
+	seen := t.read(ctx, t.round(t.name), plan.Expected, answers)
+	t.record(slices.DeleteFunc(seen, func(o observation) bool { return o.err != nil }), report.After, t.name)
 }
 
 func (t *trial) markOutcome(c *convergence, recovered bool) {

@@ -180,6 +180,9 @@ func (t *trial) runWorker(ctx context.Context) (report.Outcome, error) {
 	if exit == 0 && outcome != report.Stopped {
 		outcome = report.Succeeded
 	}
+	if err := t.recordEnding(exit); err != nil {
+		return "", err
+	}
 	t.editRun(func(run *report.Run) {
 		run.Outcome = outcome
 		run.ExitCodes = append(run.ExitCodes, exit)

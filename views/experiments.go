@@ -52,7 +52,7 @@ func (l ExperimentList) findingTabs(filter experiment.FindingFilter) (all []tab)
 
 func verdictBadge(verdict report.Verdict) Badge {
 	tones := map[report.Verdict]Tone{report.Pass: Green, report.Fail: Red, report.Inconclusive: Amber}
-	return Badge{words.Capitalized(verdict), tones[verdict]}
+	return Badge{codeWords(verdict), tones[verdict]}
 }
 
 func reportBadge(r experiment.Report) Badge {

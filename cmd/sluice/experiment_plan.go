@@ -3,17 +3,21 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/sluice-console/sluice/client"
 	"github.com/sluice-console/sluice/internal/cli"
+	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/lab"
 	"github.com/sluice-console/sluice/queue/experiment"
 	"github.com/sluice-console/sluice/queue/report/plan"
 )
 
 type planCommand struct {
-	Check planCheckCommand `cmd:"" help:"Check a plan with no server, and print its digest and warnings."`
+	Check planCheckCommand `cmd:"" help:"Check a plan with no server, and print all its errors, or its digest and warnings."`
 	Send  planSendCommand  `cmd:"" help:"Ask people to approve plans. One that was sent before only prints where it stands."`
 }
 
@@ -23,10 +27,27 @@ func readPlanFile(name string) (*plan.Plan, error) {
 		return nil, err
 	}
 	p, err := experiment.ReadPlan(file)
-	if err != nil {
+	if problem.Code(err) == "unknown_format" {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
+	if err != nil {
+		return nil, invalidPlanError{name, plan.Problems(file)}
+	}
 	return p, nil
+}
+
+// invalidPlanError is everything that is wrong with a plan's file.
+type invalidPlanError struct {
+	File     string         `json:"file"`
+	Problems []plan.Problem `json:"errors"`
+}
+
+func (e invalidPlanError) Error() string {
+	var lines []string
+	for _, p := range e.Problems {
+		lines = append(lines, e.File+": "+p.Detail)
+	}
+	return strings.Join(lines, "\n")
 }
 
 type planCheckCommand struct {
@@ -36,19 +57,30 @@ type planCheckCommand struct {
 }
 
 func (c planCheckCommand) Run() error {
+	err := c.check()
+	if invalid, ok := errors.AsType[invalidPlanError](err); ok && c.JSON {
+		return errors.Join(err, printJSON(invalid))
+	}
+	return err
+}
+
+func (c planCheckCommand) check() error {
 	p, err := readPlanFile(c.File)
 	if err != nil {
 		return err
 	}
 	// Neither list is nil, so that JSON shows an empty one as [].
-	changes := []plan.Change{}
+	changes := append([]plan.Change{}, p.Waivers()...)
 	warnings := append([]plan.Warning{}, p.Warnings()...)
+	for _, refusal := range lab.Refusals(p) {
+		warnings = append(warnings, plan.Warning{Field: "lab", Detail: "lab run would refuse it: " + refusal.Error()})
+	}
 	if c.Against != "" {
 		earlier, err := readPlanFile(c.Against)
 		if err != nil {
 			return err
 		}
-		changes = append(changes, plan.Diff(earlier, p)...)
+		changes = append([]plan.Change{}, plan.Diff(earlier, p)...)
 	}
 	if c.JSON {
 		return printJSON(map[string]any{"id": p.ID, "digest": p.Digest(), "warnings": warnings, "changes": changes})
@@ -92,6 +124,9 @@ func (c planSendCommand) Run(ctx context.Context) error {
 			return client.PlanRevision{}, err
 		}
 		revision, err := sluice.SendPlan(ctx, file)
+		if client.Code(err) == "invalid" { // The server names only the first problem.
+			return client.PlanRevision{}, fmt.Errorf("%w\nTo list every error, run: sluice plan check %s", err, name)
+		}
 		if err != nil {
 			return client.PlanRevision{}, err
 		}

@@ -111,4 +111,16 @@ func printReleaseCheck(check client.ReleaseCheck) {
 			f.PlanID, cmp.Or(f.Headline, f.Title), f.Point, f.Risk.Owner,
 			f.Risk.ExpiresAt.UTC().Format("2006-01-02 15:04 UTC"), f.Risk.Reason)
 	}
+	printCoverage(check.Coverage)
+}
+
+// printCoverage gives the count and the first gap. The release's page has the rest.
+func printCoverage(coverage client.Coverage) {
+	all := 0
+	for _, boundary := range coverage.Boundaries {
+		all += len(boundary.Classes)
+	}
+	if len(coverage.Gaps) > 0 {
+		printResultLine(1, "Coverage: %d of %d. Next: %s", all-len(coverage.Gaps), all, coverage.Gaps[0].Next)
+	}
 }

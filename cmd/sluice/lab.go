@@ -20,6 +20,7 @@ type labCommands struct {
 }
 
 type labCommand struct {
+	Init    labInitCommand    `cmd:"" help:"Write a first plan for your own worker, one dependency and one fault."`
 	List    labListCommand    `cmd:"" help:"List the experiments that run with no set-up."`
 	Run     labRunCommand     `cmd:"" help:"Run an experiment. It exits 0 on pass, 1 on fail, 2 on inconclusive, and 3 if it refused to start."`
 	Recover labRecoverCommand `cmd:"" help:"Finish an experiment's rollback. It exits 0 if nothing remains, 1 if something does, and 3 if it refused to start."`
@@ -169,6 +170,7 @@ type labOutcome struct {
 	Out  string `json:"out"`
 	URL  string `json:"url,omitempty"`
 	report.Assessment
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 func (c labRunCommand) print(result *lab.Result) error {
@@ -179,6 +181,7 @@ func (c labRunCommand) print(result *lab.Result) error {
 			Out:        result.Out,
 			URL:        result.URL,
 			Assessment: result.Assessment,
+			Warnings:   result.Warnings(),
 		})
 	}
 	_, err := fmt.Print("\n" + views.Visible(result.Summary()))

@@ -25,6 +25,7 @@ type converter struct {
 	out     bytes.Buffer
 	lines   Lines
 	anchors map[string]ast.Node
+	mends   *mends // nil unless every mistake is wanted
 }
 
 func (c *converter) value(node ast.Node, target reflect.Type, path string, depth int) error {
@@ -70,7 +71,10 @@ func (c *converter) mapping(entries []*ast.MappingValueNode, target reflect.Type
 		if entry.Key.IsMergeKey() {
 			return atLine(lineOf(entry.Key), "merge keys (<<) are not supported; write the fields out")
 		}
-		key := entry.Key.GetToken().Value
+		key, keep := c.mends.key(entry, entries, target, path)
+		if !keep {
+			continue
+		}
 		fieldType, known := fields[key]
 		if known && entry.Value.Type() == ast.NullType {
 			continue // a heading with nothing under it keeps its defaults
@@ -78,7 +82,7 @@ func (c *converter) mapping(entries []*ast.MappingValueNode, target reflect.Type
 		if target != nil && target.Kind() == reflect.Map {
 			fieldType = target.Elem()
 		}
-		fieldPath := strings.TrimPrefix(path+"."+key, ".")
+		fieldPath := pathOf(path, key)
 		c.lines[fieldPath] = lineOf(entry.Key)
 		c.out.WriteString(separator)
 		c.quote(key)
@@ -92,6 +96,8 @@ func (c *converter) mapping(entries []*ast.MappingValueNode, target reflect.Type
 	return nil
 }
 
+func pathOf(parent, key string) string { return strings.TrimPrefix(parent+"."+key, ".") }
+
 func (c *converter) sequence(items []ast.Node, target reflect.Type, path string, depth int) error {
 	var itemType reflect.Type
 	if target != nil && target.Kind() == reflect.Slice && target != reflect.TypeFor[json.RawMessage]() {
@@ -104,6 +110,10 @@ func (c *converter) sequence(items []ast.Node, target reflect.Type, path string,
 		}
 		itemPath := fmt.Sprintf("%s[%d]", path, i)
 		c.lines[itemPath] = lineOf(item)
+		if c.mends.leavesOut(itemPath) {
+			c.out.WriteString("null") // so that the later items keep their places
+			continue
+		}
 		if err := c.value(item, itemType, itemPath, depth+1); err != nil {
 			return err
 		}

@@ -116,6 +116,7 @@ func (r records) proposal(revision Revision) (Proposal, error) {
 	}
 	proposal := Proposal{Revision: revision, Plan: p}
 	if revision.Replaces == 0 {
+		proposal.Changes = p.Waivers()
 		return proposal, nil
 	}
 	replaced, err := r.revision(revision.PlanID, revision.Replaces)

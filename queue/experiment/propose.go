@@ -86,12 +86,14 @@ func propose(tx *store.Tx, p *plan.Plan) (*Revision, error) {
 // so a weakening cannot slip through in two steps.
 func (r records) nextRevision(p *plan.Plan) (Proposed, []plan.Change, error) {
 	next := Proposed{Number: 1, Digest: p.Digest(), Title: cmp.Or(p.Title, p.ID)}
+	waivers := p.Waivers() // all that can weaken a plan with no approved revision
+	next.Weakenings = len(waivers)
 	last, err := r.lastRevision(p.ID)
 	if err != nil {
 		return Proposed{}, nil, err
 	}
 	if last == nil {
-		return next, nil, nil
+		return next, waivers, nil
 	}
 	next.Number = last.Number + 1
 	approved, err := r.revisionIn(p.ID, PlanApproved)
@@ -99,13 +101,14 @@ func (r records) nextRevision(p *plan.Plan) (Proposed, []plan.Change, error) {
 		return Proposed{}, nil, err
 	}
 	if approved == nil {
-		return next, nil, nil
+		return next, waivers, nil
 	}
 	changes, err := r.changesSince(*approved, p)
 	if err != nil {
 		return Proposed{}, nil, err
 	}
 	next.Replaces = approved.Number
+	next.Weakenings = 0
 	for _, change := range changes {
 		if change.Weakening != "" {
 			next.Weakenings++

@@ -36,6 +36,8 @@ type Release struct {
 	Plans []Evidence
 	Open  []Finding // the project's newest open findings
 	Risks []Finding // its newest accepted risks, and those that the plans rest on
+
+	Coverage *Coverage // nil in a list of releases
 }
 
 // evaluatePlan decides whether the latest report of a plan, with its findings, lets a release go ahead.

@@ -19,7 +19,12 @@ func (s *Service) Release(ctx context.Context, actor policy.Actor, name string) 
 		if err != nil {
 			return Release{}, err
 		}
-		return r.release(blank, name)
+		release, err := r.release(blank, name)
+		if err != nil {
+			return Release{}, err
+		}
+		release.Coverage, err = r.coverage(release)
+		return release, err
 	})
 }
 

@@ -50,6 +50,7 @@ type DetailDocument struct {
 	Points   []report.Point    `json:"points"`
 	Runtime  report.Point      `json:"runtime" doc:"Bears on whether it qualifies, and not on its verdict."`
 	Findings []FindingDocument `json:"findings"`
+	Warnings []string          `json:"warnings,omitempty" doc:"Checks that show less than they seem to. They change no verdict."`
 }
 
 // FindingDocument is a finding as programs see it.
@@ -81,6 +82,7 @@ type ReleaseDocument struct {
 	Plans         []EvidenceDocument `json:"plans" doc:"One for each plan that the policy requires."`
 	OpenFindings  []FindingDocument  `json:"open_findings" doc:"The newest 50 in the project."`
 	AcceptedRisks []FindingDocument  `json:"accepted_risks" doc:"The newest 50 in the project, and all that this release rests on."`
+	Coverage      *Coverage          `json:"coverage,omitempty" doc:"Boundaries against classes of fault. A list of releases leaves it out."`
 }
 
 // EvidenceDocument is what a release has to show for one plan.
@@ -140,6 +142,7 @@ func (d Detail) Document(console Console) DetailDocument {
 		Points:         d.Assessment.Points,
 		Runtime:        d.Assessment.Runtime,
 		Findings:       findingDocuments(d.Findings, console),
+		Warnings:       d.Evidence.Warnings(),
 	}
 }
 
@@ -183,6 +186,7 @@ func (r Release) Document(console Console) ReleaseDocument {
 		Plans:         make([]EvidenceDocument, len(r.Plans)),
 		OpenFindings:  findingDocuments(r.Open, console),
 		AcceptedRisks: findingDocuments(r.Risks, console),
+		Coverage:      r.Coverage,
 	}
 	for i, e := range r.Plans {
 		doc.Plans[i] = EvidenceDocument{PlanID: e.PlanID, Result: e.Result, Reasons: orEmpty(e.Reasons)}

@@ -37,7 +37,7 @@ type Proposed struct {
 	Title      string `json:"title"`
 	ReviewID   string `json:"review_id"`
 	Replaces   int    `json:"replaces,omitempty"`   // the revision that was approved at the time
-	Weakenings int    `json:"weakenings,omitempty"` // against that one
+	Weakenings int    `json:"weakenings,omitempty"` // against that one, or else the questions set aside
 }
 
 // RevisionApproved records the revision that reports must follow from now on.

@@ -18,12 +18,13 @@ func Assess(r *Report, judgements ...Judgement) Assessment {
 		r.recoveryPoints(),
 		r.cleanupPoints(),
 	)
-	a.Points = append(a.Points, unanswered(a.Points)...)
+	a.Points = append(a.Points, r.applicable(unanswered(a.Points))...)
 	for i := range a.Points {
 		a.Points[i] = a.Points[i].judged(judgements)
 	}
 	a.Runtime = r.runtimePoint(a.Points[0]).judged(judgements)
 	a.sumUp()
+	a.markNotApplicable(r.NotApplicable)
 	return a
 }
 

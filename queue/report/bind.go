@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/sluice-console/sluice/internal/duration"
@@ -19,6 +20,7 @@ func (r *Report) Bind(p *plan.Plan) {
 	r.Environment = p.Environment
 	r.Fault = faultOf(p)
 	r.Limits = limitsOf(p)
+	r.NotApplicable = maps.Clone(p.NotApplicable)
 	for _, step := range p.ManualSteps {
 		if !slices.Contains(r.ManualSteps, step) {
 			r.ManualSteps = append(r.ManualSteps, step)
@@ -64,6 +66,7 @@ func (r *Report) Departures(p *plan.Plan) []string {
 	note(r.Environment != p.Environment, "It ran in %q, and the plan is for %q.", r.Environment, p.Environment)
 	note(r.Fault != faultOf(p), "Its fault is not the plan's.")
 	note(r.Limits != limitsOf(p), "Its blast radius or targets are not the plan's.")
+	note(!maps.Equal(r.NotApplicable, p.NotApplicable), "What it marks as not applicable is not what the plan does.")
 	note(p.Lab != nil && len(r.RunsOf(Faulted)) < p.Lab.FaultedRuns, "It has fewer faulted runs than the plan asks for.")
 	note(p.Lab != nil && p.Lab.Worker.Digest != "" && p.Lab.Worker.Digest != r.WorkerDigest,
 		"Its worker is not the one that the plan names.")

@@ -58,6 +58,8 @@ type Report struct {
 	Journal         []JournalEntry    `json:"journal,omitempty"`         // The rollback journal, in order.
 	Receipt         *Receipt          `json:"cleanup_receipt,omitzero"`  // What was found after cleaning up.
 	StatedVerdict   Verdict           `json:"verdict,omitzero"`          // What the writer believes. Sluice computes its own.
+
+	NotApplicable map[plan.Question]string `json:"not_applicable,omitempty"` // The review questions that the plan says do not apply, with its reasons.
 }
 
 // PlanRef names a plan and its exact revision.

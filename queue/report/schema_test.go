@@ -116,7 +116,11 @@ func (d describer) describe(t reflect.Type) object {
 	case reflect.Slice:
 		return object{"type": "array", "items": d.describe(t.Elem())}
 	case reflect.Map:
-		return object{"type": "object", "additionalProperties": d.describe(t.Elem())}
+		schema := object{"type": "object", "additionalProperties": d.describe(t.Elem())}
+		if names, ok := enumerations()[t.Key()]; ok {
+			schema["propertyNames"] = object{"enum": names}
+		}
+		return schema
 	case reflect.Struct:
 		d.definitions[t.Name()] = d.fields(t)
 		return object{"$ref": "#/$defs/" + t.Name()}

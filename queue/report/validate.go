@@ -61,6 +61,7 @@ func (r *Report) validateFields() error {
 		return err
 	}
 	return cmp.Or(
+		plan.ValidateNotApplicable(r.NotApplicable),
 		each("effects", r.Effects, maxRecords, v.effect),
 		each("timeline", r.Timeline, maxRecords, v.event),
 		each("journal", r.Journal, maxRecords, validateEntry),

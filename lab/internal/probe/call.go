@@ -33,6 +33,7 @@ type Caller struct {
 	Hosts     Hosts
 	Variables *Variables
 	Own       map[string]string // the run's own variables
+	Worker    func() any        // gives what a probe of the worker reads, as a JSON tree
 }
 
 // Reply is what a call answered.
@@ -51,10 +52,30 @@ func (c Caller) Call(ctx context.Context, call plan.Call) (Reply, error) {
 	if err != nil {
 		return Reply{}, err
 	}
+	if strings.HasPrefix(call.URL, "tcp://") {
+		return c.connect(ctx, call.URL)
+	}
 	if call.URL != "" {
 		return c.request(ctx, call, body)
 	}
 	return c.command(ctx, call, body)
+}
+
+// connect opens a TCP connection, and closes it again with nothing sent.
+func (c Caller) connect(ctx context.Context, address string) (Reply, error) {
+	address, err := c.Expand(address)
+	if err != nil {
+		return Reply{}, err
+	}
+	parsed, err := c.Hosts.ParseURL(address, "tcp")
+	if err != nil {
+		return Reply{}, err
+	}
+	connection, err := c.Hosts.Dial(ctx, "tcp", parsed.Host)
+	if err != nil {
+		return Reply{}, err
+	}
+	return Reply{Output: []byte("open")}, connection.Close()
 }
 
 func (c Caller) command(ctx context.Context, call plan.Call, input string) (Reply, error) {

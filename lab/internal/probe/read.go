@@ -73,6 +73,9 @@ func (r *Round) List(ctx context.Context, source plan.Source) ([]any, error) {
 }
 
 func (r *Round) ask(ctx context.Context, probe plan.Probe) answer {
+	if probe.Worker {
+		return answer{tree: r.caller.Worker()}
+	}
 	reply, err := r.caller.Call(ctx, probe.Call)
 	if probe.Status {
 		return answer{json.Number(strconv.Itoa(reply.Status)), err}

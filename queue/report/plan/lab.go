@@ -66,6 +66,21 @@ type Call struct {
 type Probe struct {
 	Call
 	Status bool `json:"status,omitzero"` // Read the exit code or HTTP status, in place of the output.
+	Worker bool `json:"worker,omitzero"` // Read what the lab saw of the worker in this run, in place of a command or a url.
+}
+
+// The fields that a probe of the worker reads.
+const (
+	WorkerExitCode    = "exit_code"    // of its last start
+	WorkerOutput      = "output"       // what that start printed, as JSON or else as one text
+	WorkerWrongResult = "wrong_result" // it exited with 0, and printed something other than in the control
+	WorkerCalls       = "calls"        // through the proxies
+	WorkerExtraCalls  = "extra_calls"  // beyond those of the control
+	WorkerNoticed     = "noticed"      // it has made an extra call, or has failed
+)
+
+var workerFields = []string{
+	WorkerExitCode, WorkerOutput, WorkerWrongResult, WorkerCalls, WorkerExtraCalls, WorkerNoticed,
 }
 
 // Step changes something: it is a call, or it stops or starts a service.

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"errors"
 	"regexp"
 	"strings"
 
@@ -14,6 +15,7 @@ import (
 const MaxSize = 1 << 20
 
 // Parse reads a plan in YAML or JSON. An error is a problem that gives the line and the mend.
+// It is the first that Parse meets; Problems lists them all.
 func Parse(data []byte) (*Plan, error) {
 	if len(data) > MaxSize {
 		return nil, problem.New(problem.TooLarge, "too_large", "the plan is larger than 1 MiB")
@@ -23,17 +25,47 @@ func Parse(data []byte) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	if p.ID != "" && p.ExperimentID != "" && p.ID != p.ExperimentID {
-		return nil, lines.Locate(problem.Field("experiment_id", "differs from id; they are one field, so keep one"))
+	if problems := p.complete(lines); len(problems) > 0 {
+		return nil, explain(problems[0], lines)
 	}
+	return &p, nil
+}
+
+// complete normalizes a plan that has just been decoded. It returns all that is wrong with it.
+func (p *Plan) complete(lines yamlfile.Lines) []error {
+	oneID := need(p.ID == "" || p.ExperimentID == "" || p.ID == p.ExperimentID, "experiment_id",
+		"differs from id; they are one field, so keep one")
 	if line, found := lines["experiment_id"]; found && p.ID == "" {
 		lines["id"] = line
 	}
 	p.normalize()
-	if err := p.validate(); err != nil {
-		return nil, lines.Locate(err)
+	return flatten(errors.Join(oneID, p.validate()))
+}
+
+// explain gives a problem its line, and the word that was probably meant.
+func explain(err error, lines yamlfile.Lines) error {
+	if unknown, ok := errors.AsType[unknownValueError](err); ok {
+		wrong, _ := problem.As(err) // suggest is given only problems
+		wrong.Detail += unknown.didYouMean()
+		err = wrong
 	}
-	return &p, nil
+	return lines.Locate(err)
+}
+
+// flatten lists, in order, the errors that were joined into err.
+func flatten(err error) []error {
+	if err == nil {
+		return nil
+	}
+	joined, ok := err.(interface{ Unwrap() []error })
+	if !ok {
+		return []error{err}
+	}
+	var all []error
+	for _, part := range joined.Unwrap() {
+		all = append(all, flatten(part)...)
+	}
+	return all
 }
 
 // normalize gives one form to what can be written in several. It fills in names, never
@@ -47,6 +79,9 @@ func (p *Plan) normalize() {
 	p.Fault.Response = Response(oneLine(string(p.Fault.Response)))
 	for _, kind := range Kinds() {
 		p.Checks(kind).normalize()
+	}
+	for question, reason := range p.NotApplicable {
+		p.NotApplicable[question] = oneLine(reason)
 	}
 	p.Fault.Prove.normalize()
 	p.Fault.Restored.normalize()

@@ -44,6 +44,8 @@ type Plan struct {
 	ManualSteps            []ManualStep `json:"manual_steps,omitempty"`            // What people must do to recover.
 	Boundaries             []Boundary   `json:"boundaries,omitempty"`              // The calls out of the workflow that the experiment touches.
 	Lab                    *Lab         `json:"lab,omitzero"`                      // How Sluice's lab runs the plan; absent where another tool does.
+
+	NotApplicable map[Question]string `json:"not_applicable,omitempty"` // The review questions that do not apply, each with the reason.
 }
 
 // BlastRadius bounds an experiment.
@@ -107,3 +109,6 @@ func (p *Plan) Boundary(name string) (Boundary, bool) {
 	}
 	return Boundary{}, false
 }
+
+// HasSideEffect reports whether the plan says that the call changes something on the far side.
+func (b Boundary) HasSideEffect() bool { return stated(b.SideEffect) }

@@ -215,6 +215,9 @@ func FuzzParse(f *testing.F) {
 	base := reporttest.Plan(f)
 	f.Fuzz(func(t *testing.T, data []byte) {
 		p, err := plan.Parse(data)
+		if problems := plan.Problems(data); (err == nil) != (len(problems) == 0) {
+			t.Fatalf("Parse gave %v, and Problems %v", err, problems)
+		}
 		if err != nil {
 			if problem.Code(err) == "" {
 				t.Fatalf("not a problem: %v", err)

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"errors"
 	"path"
 	"slices"
 
@@ -10,8 +11,10 @@ import (
 
 func (p *Plan) validateFault() error {
 	fault, lab := p.Fault, p.Lab
-	return cmp.Or(
-		check.OneOf("fault.response", fault.Response, Responses()...),
+	if err := oneOf("fault.response", fault.Response, Responses()...); err != nil {
+		return err // What the rest must be depends on the response.
+	}
+	return errors.Join(
 		fault.validateTrigger(),
 		p.validateFaultProxy(),
 		fault.validateSettings(),
@@ -27,10 +30,10 @@ func (f Fault) validateTrigger() error {
 	t := f.Trigger
 	_, badPattern := path.Match(t.Path, "")
 	countsCalls := f.Response.IsHTTP() || t.At.OnCall()
-	return cmp.Or(
+	return errors.Join(
 		need(t.Description == "" || t != Trigger{Description: t.Description}, "fault.trigger",
 			"is only a sentence, which the lab cannot follow; give at, attempt or offset"),
-		check.OneOf("fault.trigger.at", cmp.Or(t.At, AtStart), Moments()...),
+		oneOf("fault.trigger.at", cmp.Or(t.At, AtStart), Moments()...),
 		need(t.At == "" || !f.Response.IsHTTP(), "fault.trigger.at",
 			"does not apply to %s, which fires on a call; use attempt or offset", f.Response),
 		need(t.At != AtEnd || f.Response == Command || f.Service != "", "fault.trigger.at",
@@ -49,11 +52,14 @@ func (f Fault) validateTrigger() error {
 
 func (p *Plan) validateFaultProxy() error {
 	fault := p.Fault
+	if _, known := p.Boundary(fault.Boundary); !known {
+		return nil // validateBoundaryNames says so
+	}
 	countsCalls := fault.Response.IsHTTP() || fault.Trigger.At.OnCall()
 	proxy, proxied := p.Lab.Proxy(fault.Boundary)
 	boundary, _ := p.Boundary(fault.Boundary)
 	fallback, fallbackProxied := p.Lab.Proxy(boundary.Fallback)
-	return cmp.Or(
+	return errors.Join(
 		need(!countsCalls || (proxied && !proxy.IsTCP()), "fault.boundary",
 			"needs an HTTP proxy for this fault; add one to lab.proxies with an http upstream"),
 		need(!fault.Response.IsTCP() || (proxied && proxy.IsTCP()), "fault.boundary",
@@ -84,19 +90,18 @@ func (f Fault) validateSettings() error {
 		{"restore", len(f.Restore) > 0, faults{Command}, nil},
 		{"restored", len(f.Restored) > 0, nil, faults{Command}},
 	}
+	var problems []error
 	for _, setting := range settings {
 		needed := slices.Contains(setting.needed, f.Response)
 		allowed := needed || slices.Contains(setting.optional, f.Response)
-		err := cmp.Or(
+		problems = append(problems,
 			need(setting.set || !needed, "fault."+setting.name, "is required for %s", f.Response),
 			need(!setting.set || allowed, "fault."+setting.name, "does not apply to %s; remove it", f.Response),
 		)
-		if err != nil {
-			return err
-		}
 	}
-	return cmp.Or(
-		check.OneOf("fault.redelivery", cmp.Or(f.Redelivery, Late), Redeliveries()...),
+	return errors.Join(
+		errors.Join(problems...),
+		oneOf("fault.redelivery", cmp.Or(f.Redelivery, Late), Redeliveries()...),
 		need(f.Redelivery != AfterRestart || f.Service != "", "fault.service",
 			"is required for after_restart: name the receiver to restart"),
 		check.Between("fault.after_events", f.AfterEvents, 0, 1_000_000),

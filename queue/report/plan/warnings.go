@@ -33,6 +33,7 @@ func (p *Plan) Warnings() []Warning {
 	for i, boundary := range p.Boundaries {
 		p.warnOfBoundary(&w, boundary, fmt.Sprintf("boundaries[%d]", i))
 	}
+	p.warnOfAnswers(&w)
 	return w
 }
 
@@ -40,9 +41,9 @@ func (p *Plan) warnOfBoundary(w *warnings, b Boundary, field string) {
 	shared := p.sharedWithFallback(b)
 	w.addIf(len(shared) > 0, field+".fallback",
 		"shares %s with its primary, so one outage takes both", strings.Join(shared, " and "))
-	w.addIf(stated(b.SideEffect) && b.MaxAttempts > 1 && !stated(b.IdempotencyKey), field+".idempotency_key",
+	w.addIf(b.HasSideEffect() && b.MaxAttempts > 1 && !stated(b.IdempotencyKey), field+".idempotency_key",
 		"is not set, though the call has a side effect and is retried; a retry may repeat the effect")
-	w.addIf(stated(b.SideEffect) && !stated(b.UnknownOutcomeAction), field+".unknown_outcome_action",
+	w.addIf(b.HasSideEffect() && !stated(b.UnknownOutcomeAction), field+".unknown_outcome_action",
 		"is not set, so nothing says what to do when the reply is lost")
 	w.addIf(b.RequestDeadline == 0, field+".request_deadline", "is not set, so one call may wait for ever")
 }

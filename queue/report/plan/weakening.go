@@ -13,6 +13,7 @@ import (
 type rule func(before, after string) bool
 
 func changed(_, _ string) bool          { return true }
+func present(_, after string) bool      { return after != "" }
 func replaced(before, _ string) bool    { return before != "" }
 func removed(before, after string) bool { return stated(before) && !stated(after) }
 
@@ -66,6 +67,7 @@ var weakenings = []struct {
 	{"CHECKS.*.answers", changed, "a review question is answered by other evidence"},
 	{"CHECKS.*.*", changed, "the check reads something else"},
 	{"CHECKS.*", replaced, "a check is gone"},
+	{"not_applicable", present, "a review question needs no evidence"},
 	{"environment", changed, "the experiment runs somewhere else"},
 	{"hypothesis", changed, "the claim is reworded, and may say less"},
 	{"fault", changed, "the fault is different, and may be milder"},

@@ -1,0 +1,140 @@
+package experiment_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/sluice-console/sluice/queue/experiment"
+	"github.com/sluice-console/sluice/queue/report/plan"
+	"github.com/sluice-console/sluice/queue/report/reporttest"
+	"github.com/sluice-console/sluice/queue/review"
+)
+
+func (f *fixture) coverage(release string) experiment.Coverage {
+	f.T.Helper()
+	got, err := f.Experiments.Release(f.T.Context(), f.lab, release)
+	f.OK(err)
+	return *got.Coverage
+}
+
+// wantCoverage takes the cells that have a plan, as "boundary class state" with commas between.
+func (f *fixture) wantCoverage(release, want string) experiment.Coverage {
+	f.T.Helper()
+	coverage := f.coverage(release)
+	var got []string
+	for _, boundary := range coverage.Boundaries {
+		for _, cell := range boundary.Cells {
+			if cell.State != experiment.CoverageNoPlan {
+				got = append(got, fmt.Sprint(boundary.Name, " ", cell.Class, " ", cell.State))
+			}
+		}
+	}
+	if strings.Join(got, ", ") != want {
+		f.T.Fatalf("the coverage of %s is %q, want %q", release, got, want)
+	}
+	return coverage
+}
+
+func TestCoverageCountsOnlyWhatTheReleaseCheckCounts(t *testing.T) {
+	eachFixture(t, func(_ *testing.T, f *fixture) {
+		const release = reporttest.Release
+		f.wantCoverage(release, "payments lost_reply unproven")
+		f.signOff(f.send(f.failing()))
+		f.wantCoverage(release, "payments lost_reply failed")
+		for _, finding := range f.findings(experiment.Open) {
+			f.accept(finding)
+		}
+		f.wantCoverage(release, "payments lost_reply accepted_risk")
+
+		passed := f.send(f.passing())
+		f.wantCoverage(release, "payments lost_reply unproven")
+		f.signOff(passed)
+		f.wantCoverage(release, "payments lost_reply covered")
+		f.wantCoverage("v2", "payments lost_reply unproven")
+
+		f.Policy("experiments: {required_plans: [another]}")
+		f.wantCoverage(release, "payments lost_reply not_required")
+		f.Policy("experiments: {required_plans: [lost-reply]}")
+
+		// The evidence is of one fault. It does not move to another with the plan.
+		changed := f.propose("drop_reply", "throttle")
+		f.wantCoverage(release, "payments lost_reply covered")
+		f.Decide(f.dana, changed.ReviewID, review.Approve)
+		f.wantCoverage(release, "payments throttling unproven")
+		f.signOff(f.sendAs(f.lab, f.signedUnder("drop_reply", "throttle")))
+		f.wantCoverage(release, "payments throttling covered")
+
+		_, err := f.Experiments.RevokeKey(f.T.Context(), f.Local(), "ci", "it leaked")
+		f.OK(err)
+		f.wantCoverage(release, "payments throttling unproven")
+	})
+}
+
+func TestTheGapsSayWhichExperimentToWriteNext(t *testing.T) {
+	eachFixture(t, func(t *testing.T, f *fixture) {
+		f.signOff(f.send(f.passing()))
+		f.propose("id: lost-reply", "id: unplugged", "drop_reply", "the cable is pulled",
+			"boundaries:", "boundaries:\n  - {name: model, dependency: acme-llm, retry_owner: worker}")
+		f.propose("id: lost-reply", "id: lost-again")
+		coverage := f.wantCoverage(reporttest.Release, "payments lost_reply covered, payments other unproven")
+		if covered, all := coverage.Count(); covered != 1 || all != 15 || coverage.Truncated {
+			t.Errorf("%d of %d are covered, truncated %t", covered, all, coverage.Truncated)
+		}
+		for i, want := range map[int]string{
+			0:  "Write a plan with the fault redeliver at payments: its side effect could happen twice.",
+			1:  "Write a plan with the fault kill at payments: its side effect could happen twice.",
+			2:  "Write a plan with the fault unavailable at model: no plan puts a fault there.",
+			3:  "Write a plan with the fault unavailable at payments.",
+			13: "Get a report of plan unplugged that qualifies for this release.",
+		} {
+			if got := coverage.Gaps[i].Next; got != want {
+				t.Errorf("gap %d is %q, want %q", i, got, want)
+			}
+		}
+		f.wantRelease("") // A gap holds no release back.
+	})
+}
+
+func TestCoverageIsBounded(t *testing.T) {
+	eachFixture(t, func(t *testing.T, f *fixture) {
+		for _, id := range []string{"a", "b"} {
+			boundaries := "boundaries:"
+			for i := range 60 {
+				boundaries += fmt.Sprintf("\n  - {dependency: %s%d, retry_owner: none}", id, i)
+			}
+			f.propose("id: lost-reply", "id: "+id, "boundaries:", boundaries)
+		}
+		coverage := f.wantCoverage(reporttest.Release, "payments lost_reply unproven")
+		if len(coverage.Boundaries) != 100 || !coverage.Truncated {
+			t.Errorf("it has %d boundaries, truncated %t", len(coverage.Boundaries), coverage.Truncated)
+		}
+	})
+}
+
+func TestAnApproverSeesEachQuestionThatIsSetAsideAsAWeakening(t *testing.T) {
+	eachFixture(t, func(t *testing.T, f *fixture) {
+		aside := []string{", answers: alert_quality}", "}\nnot_applicable: {alert_quality: It has no alerts}"}
+		first := f.propose(append([]string{"id: lost-reply", "id: new"}, aside...)...)
+		if first.Weakenings != 1 || first.Changes[0].After != "It has no alerts" ||
+			!strings.HasPrefix(f.Review(first.ReviewID).Title, "Approve a plan with 1 weakening") {
+			t.Errorf("a first revision has %d weakenings: %+v", first.Weakenings, first.Changes)
+		}
+
+		// The same question set aside by a report alone does not count.
+		silent := []string{", answers: alert_quality", ""}
+		f.Decide(f.dana, f.propose(silent...).ReviewID, review.Approve)
+		claimed := f.next(reporttest.Passing(reporttest.Plan(t, silent...)))
+		claimed.NotApplicable = map[plan.Question]string{plan.AlertQuality: "It has no alerts"}
+		f.signOff(f.send(claimed))
+		f.wantRelease("marks as not applicable")
+
+		second := f.propose(aside...)
+		if second.Weakenings != 1 || second.Changes[0].Field != "not_applicable.alert_quality" {
+			t.Errorf("a later revision has %d weakenings: %+v", second.Weakenings, second.Changes)
+		}
+		f.Decide(f.dana, second.ReviewID, review.Approve)
+		f.signOff(f.sendAs(f.lab, f.signedUnder(aside...)))
+		f.wantRelease("")
+	})
+}
