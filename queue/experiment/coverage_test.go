@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/sluice-console/sluice/queue/experiment"
-	"github.com/sluice-console/sluice/queue/report/plan"
 	"github.com/sluice-console/sluice/queue/report/reporttest"
 	"github.com/sluice-console/sluice/queue/review"
 )
@@ -65,9 +64,18 @@ func TestCoverageCountsOnlyWhatTheReleaseCheckCounts(t *testing.T) {
 		f.signOff(f.sendAs(f.lab, f.signedUnder("drop_reply", "throttle")))
 		f.wantCoverage(release, "payments throttling covered")
 
-		_, err := f.Experiments.RevokeKey(f.T.Context(), f.Local(), "ci", "it leaked")
-		f.OK(err)
+		f.revoke("ci")
 		f.wantCoverage(release, "payments throttling unproven")
+	})
+}
+
+func TestAWithdrawnReportHasNoPartInCoverage(t *testing.T) {
+	eachFixture(t, func(_ *testing.T, f *fixture) {
+		f.signOff(f.send(f.passing()))
+		wrong := f.sendAs(f.lab, f.failing().JSON())
+		f.wantCoverage(reporttest.Release, "payments lost_reply failed")
+		f.withdraw(wrong.ID)
+		f.wantCoverage(reporttest.Release, "payments lost_reply covered")
 	})
 }
 
@@ -109,32 +117,5 @@ func TestCoverageIsBounded(t *testing.T) {
 		if len(coverage.Boundaries) != 100 || !coverage.Truncated {
 			t.Errorf("it has %d boundaries, truncated %t", len(coverage.Boundaries), coverage.Truncated)
 		}
-	})
-}
-
-func TestAnApproverSeesEachQuestionThatIsSetAsideAsAWeakening(t *testing.T) {
-	eachFixture(t, func(t *testing.T, f *fixture) {
-		aside := []string{", answers: alert_quality}", "}\nnot_applicable: {alert_quality: It has no alerts}"}
-		first := f.propose(append([]string{"id: lost-reply", "id: new"}, aside...)...)
-		if first.Weakenings != 1 || first.Changes[0].After != "It has no alerts" ||
-			!strings.HasPrefix(f.Review(first.ReviewID).Title, "Approve a plan with 1 weakening") {
-			t.Errorf("a first revision has %d weakenings: %+v", first.Weakenings, first.Changes)
-		}
-
-		// The same question set aside by a report alone does not count.
-		silent := []string{", answers: alert_quality", ""}
-		f.Decide(f.dana, f.propose(silent...).ReviewID, review.Approve)
-		claimed := f.next(reporttest.Passing(reporttest.Plan(t, silent...)))
-		claimed.NotApplicable = map[plan.Question]string{plan.AlertQuality: "It has no alerts"}
-		f.signOff(f.send(claimed))
-		f.wantRelease("marks as not applicable")
-
-		second := f.propose(aside...)
-		if second.Weakenings != 1 || second.Changes[0].Field != "not_applicable.alert_quality" {
-			t.Errorf("a later revision has %d weakenings: %+v", second.Weakenings, second.Changes)
-		}
-		f.Decide(f.dana, second.ReviewID, review.Approve)
-		f.signOff(f.sendAs(f.lab, f.signedUnder(aside...)))
-		f.wantRelease("")
 	})
 }

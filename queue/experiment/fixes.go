@@ -67,7 +67,7 @@ func (r records) fixedAmong(findings []Finding, run Standing) (fixed []Finding, 
 			fixed = append(fixed, f)
 		}
 	}
-	return fixed, nil
+	return r.withoutSetAside(fixed, run)
 }
 
 // isStrongEnough reports whether the run clears the finding's point with evidence no weaker than any failure's.
