@@ -183,7 +183,7 @@ func IncidentResolveCheckPage(c ResolveCheck) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 8, " still firing. A new alert, or a new episode of an old one, reopens the incident.</p>")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 8, " still firing. The incident reopens if a new alert fires, or if a sender goes on reporting an old one.</p>")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
