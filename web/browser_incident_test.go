@@ -187,6 +187,8 @@ func TestOnCallFollowsAnOutageFromItsAlertToItsEnd(t *testing.T) {
 	typeInto(b, "Reason", "it is back")
 	b.FollowByKeys("Halt new actions")
 	b.Sees("#incident-safety", "are halted, by dana")
+	b.Open(b.Eval("location.pathname") + "/episodes")
+	b.Inspect("incident-all-episodes")
 
 	b.Open("/incidents")
 	typeInto(b, "Late", " ")

@@ -63,7 +63,7 @@ func applyAssessed(w store.Writer, e store.Event, assessed Assessed) error {
 // updateEpisode keeps an incident's episodes in step with a change to its record. For a new incident, before is zero.
 func updateEpisode(w store.Writer, e store.Event, c change, before, after Incident) (err error) {
 	var begins, ends bool
-	switch c.(type) {
+	switch c := c.(type) {
 	case Raised, ReopenedQuietly:
 		begins = !before.Unresolved()
 	case Relapsed:
@@ -72,7 +72,11 @@ func updateEpisode(w store.Writer, e store.Event, c change, before, after Incide
 		begins, ends = true, true
 	case Resolved:
 		ends = true
-	case Regraded, Retitled:
+	case Retitled:
+		if c.Silent {
+			return nil
+		}
+	case Regraded:
 	default:
 		return nil
 	}

@@ -2,6 +2,7 @@ package incident_test
 
 import (
 	"fmt"
+	"io/fs"
 	"strconv"
 	"strings"
 	"testing"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/sluice-console/sluice/migrations"
 	"github.com/sluice-console/sluice/queue/gate"
 	"github.com/sluice-console/sluice/queue/incident"
 	"github.com/sluice-console/sluice/store"
@@ -126,5 +128,58 @@ func TestAResolvedEpisodesSafeStateStaysAsItEnded(t *testing.T) {
 		if episodes[0].SafeState.Summary != "Work is under way." || episodes[1].SafeState.State != incident.Contained {
 			t.Errorf("they ended as %+v and %+v", episodes[1].SafeState, episodes[0].SafeState)
 		}
+	})
+}
+
+func TestAnEpisodeDoesNotTakeTheTitleOfAnEarlierOutageThatWentSilent(t *testing.T) {
+	eachFixture(t, func(t *testing.T, f fixture) {
+		f.send(serviceDown("render", incident.Warning))
+		f.Advance(6 * time.Hour)
+		mail := serviceDown("mail", incident.Warning)
+		f.send(mail)
+		f.send(ended(mail))
+		f.expectHeadline("render is down", incident.Warning)
+		if got := f.story(f.only().ID).Episode; got.Number != 2 || got.Title != "mail is down" {
+			t.Errorf("got %+v", got)
+		}
+	})
+}
+
+// The stored databases are all SQLite's, so this fills the table again on both, as its migration does.
+func TestTheMigrationFindsTheEpisodesInTheLog(t *testing.T) {
+	eachFixture(t, func(t *testing.T, f fixture) {
+		render, odd := serviceDown("render", incident.Critical), serviceDown(`ü \u0000 "x"`, incident.Info)
+		f.send(ended(render))
+		id := f.only().ID
+		for _, notice := range []incident.Notice{odd, render, ended(render), ended(odd), odd} {
+			f.Clock.Advance(time.Minute)
+			f.send(notice)
+		}
+		f.OK(f.Incidents.Resolve(t.Context(), f.operator, id, "harmless"))
+		f.OK(f.Incidents.Reopen(t.Context(), f.operator, id, ""))
+		want := f.story(id).Episodes.Items
+		for n := range want {
+			want[n].SafeState = nil // The first release did not record it.
+		}
+
+		folder := "sqlite"
+		if f.Database.Options.PostgresURL != "" {
+			folder = "postgres"
+		}
+		script, err := fs.ReadFile(migrations.Files, folder+"/00021_episodes.sql")
+		f.OK(err)
+		fill := string(script[strings.Index(string(script), "INSERT INTO incident_episodes"):])
+		f.OK(f.Store.Do(t.Context(), store.Command{Stream: f.Project, Run: func(tx *store.Tx) error {
+			if err := tx.Exec("DELETE FROM incident_episodes"); err != nil {
+				return err
+			}
+			return tx.Exec(fill)
+		}}))
+		got := f.story(id).Episodes.Items
+		if diff := cmp.Diff(want, got, cmp.AllowUnexported(incident.Episode{})); diff != "" || len(got) != 4 {
+			t.Errorf("got %d episodes:\n%s", len(got), diff)
+		}
+		_, err = f.Store.Rebuild(t.Context(), nil) // This brings back the safe states.
+		f.OK(err)
 	})
 }

@@ -89,8 +89,10 @@ type ReopenedQuietly struct {
 }
 
 // Retitled records that the alert which gave the incident its title has ended, while another still fires.
+// Silent means that only silent alerts are left. They may be of an earlier outage, so the episode keeps its title.
 type Retitled struct {
 	Headline
+	Silent bool `json:"silent,omitempty"`
 }
 
 // Relapsed records a new outage in an unresolved incident, none of whose alerts was still being heard.

@@ -37,7 +37,7 @@ type Notice struct {
 	About
 	Status   Status    `json:"status,omitempty" enum:"firing,resolved" doc:"firing by default."`
 	Severity Severity  `json:"severity,omitempty" enum:"info,warning,critical" doc:"warning by default."`
-	StartsAt time.Time `json:"starts_at,omitzero" doc:"When this episode began. With it, duplicates and any order of arrival are harmless."`
+	StartsAt time.Time `json:"starts_at,omitzero" doc:"When this episode began. With it, duplicates and a lag of up to incidents.reopen_after are harmless."`
 	Group    string    `json:"group,omitempty" doc:"Gathers alerts that have no trace."`
 }
 

@@ -30,7 +30,7 @@ func (i Incident) nextEvent(s situation) store.Payload {
 	case i.State == "":
 		return raise(headline, Opened, s.timings, s.now)
 	case level != "" && level == i.level() && headline.Title != i.Title:
-		return Retitled{headline}
+		return Retitled{Headline: headline, Silent: s.tally.Firing() == s.tally.Silent}
 	case level == i.level(), level == "" && (s.unknown || i.Held):
 		return nil
 	case level == "":
