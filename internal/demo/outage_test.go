@@ -1,6 +1,7 @@
 package demo
 
 import (
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -19,12 +20,18 @@ func TestTheDemosOutageGoesFromItsAlertToContainedAndResolved(t *testing.T) {
 		monitor := s.MachineToken("monitor", policy.Monitor)
 		_, err := you.CreateBudget(t.Context(), client.BudgetRequest{Name: "renders", Ceiling: "60"})
 		s.OK(err)
+		say := func(format string, args ...any) {
+			t.Logf(format, args...)
+			if strings.Contains(format, "the trailer is rendered") {
+				s.Clock.Advance(10 * time.Second) // In the demo, this much passes before the monitor's all-clear.
+			}
+		}
 		outage := sample.Outage{
 			Agent:   s.Client(s.MachineToken("agent", policy.Agent)),
 			Monitor: s.Client(monitor),
 			Tracer:  sample.NewTracer(s.URL, monitor),
 			Budget:  "renders",
-			Say:     t.Logf,
+			Say:     say,
 			Beat:    5 * time.Millisecond,
 		}
 		var running sync.WaitGroup
@@ -59,7 +66,6 @@ func TestTheDemosOutageGoesFromItsAlertToContainedAndResolved(t *testing.T) {
 		bothAre(client.IncidentOpen, "contained", "12.60")
 		s.Advance(20 * time.Second) // the breaker lets probes through
 		testenv.Eventually(t, "both incidents to resolve", func() bool { return len(s.Events("incident.resolved")) == 2 })
-		s.Advance(10 * time.Second)
 		bothAre(client.IncidentResolved, "contained", "16.35")
 	})
 }

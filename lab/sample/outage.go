@@ -64,6 +64,10 @@ func (o Outage) Run(ctx context.Context) error {
 		}
 	}
 	o.Say("%s is back and its breaker has closed; the trailer is rendered", outageVendor)
+	// The monitor watches a little longer. By then the work has gone quiet, so the incident ends contained.
+	if err := o.pause(ctx, 12); err != nil {
+		return err
+	}
 	return o.allClear(ctx, alerts)
 }
 
