@@ -128,8 +128,11 @@ func (l Ledger) link(file, cursor string) string {
 	return Link(budget.Path(l.Name)+"/ledger"+file, "from", l.From, "to", l.To, "month", l.Month, "cursor", cursor)
 }
 
-// entryAmount has a minus sign if the entry takes something back.
+// entryAmount has a minus sign if the entry takes something back. A new ceiling must not read as money added.
 func entryAmount(ctx context.Context, e budget.Entry) string {
+	if e.Kind == budget.CeilingChange {
+		return pick(e.Ceilings.Ceiling != nil, "to "+amount(ctx, e.Amount), "")
+	}
 	takesBack := e.Kind == budget.Refund || e.Kind == budget.Reduction || e.Kind == budget.Closure
 	return amount(ctx, pick(takesBack, -e.Amount, e.Amount))
 }

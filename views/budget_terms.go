@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/sluice-console/sluice/internal/money"
 	"github.com/sluice-console/sluice/internal/words"
@@ -68,13 +69,15 @@ func paceWords(ctx context.Context, s budget.Summary) string {
 	case s.Unspent() <= 0:
 		return rate + "The money has run out."
 	case !s.Pace.RunsOutAt.IsZero():
-		return rate + "At that rate it runs out on " + s.Pace.RunsOutAt.UTC().Format("2 January 2006") + " (UTC)."
+		return rate + "At that rate it runs out on " + utcDate(s.Pace.RunsOutAt) + "."
 	case s.Period == budget.Monthly:
 		return rate + "At that rate it lasts the month."
 	default:
 		return rate + "At that rate it lasts for years."
 	}
 }
+
+func utcDate(at time.Time) string { return at.UTC().Format("2 January 2006") + " (UTC)" }
 
 // latestTopUps picks the last few top-ups of a chain, latest first.
 func latestTopUps(chain []budget.Entry) (topUps []budget.Entry) {

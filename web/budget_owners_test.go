@@ -153,7 +153,8 @@ func TestOwnersChangeAndCloseABudget(t *testing.T) {
 		form := f.omar.Get(page).Want(http.StatusOK, "to close it for good").Filled(page+"/decision", "choice", "approve")
 		check := f.omar.Post(page+"/decision", form).Want(http.StatusOK, "that cannot be undone")
 		f.omar.Submit(page+"/decision", check.Filled(page+"/decision", "choice", "approve"))
-		wantReadable(t, f.dana.Get("/budgets/pay").Lacks("/top-ups", "/ceilings"), "Closed", "Closure by dana and omar")
+		wantReadable(t, f.dana.Get("/budgets/pay").Lacks("/top-ups", "/ceilings"),
+			"Closed on 5 January 2027", "Closure by dana and omar", "Change of ceilings by dana to $300.00")
 		f.call("a", "ep1", 1).Want(http.StatusConflict, "budget_closed")
 		f.agent.Get("/api/v1/budgets/pay").Want(http.StatusOK, `"closed_at":"2027-01-05`, `"available":"0.00"`)
 	})

@@ -85,8 +85,9 @@ var typedForms = []typedForm{
 	{"/budgets/:name/adjustments", on(onBudget("", "", nil), edits{
 		"kind": "charge", "amount": "0.5", "reason": "a fee",
 	}), press("Record the adjustment")},
-	{"/budgets/:name/ceilings", on(onBudget("", "", nil), edits{"ceiling": "7", "reason": "a sequel"}),
-		press("Record the new ceilings")},
+	{"/budgets/:name/ceilings", on(onBudget("", "", nil), edits{
+		"ceiling": "7", "run_ceiling": "3", "reason": "a sequel",
+	}), press("Record the new ceilings")},
 	{"/budgets/:name/close", on(onBudget("", "/close", nil), edits{"reason": "over"}), press("Close the budget for")},
 	{"/incidents", func(f *fixture) (string, edits) {
 		f.openIncident()
