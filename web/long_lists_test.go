@@ -14,6 +14,7 @@ import (
 	"github.com/sluice-console/sluice/internal/money"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/queue/budget"
+	"github.com/sluice-console/sluice/queue/gate"
 	"github.com/sluice-console/sluice/queue/incident"
 	"github.com/sluice-console/sluice/queue/review"
 	"github.com/sluice-console/sluice/store"
@@ -121,5 +122,32 @@ func TestATimelineSaysWhenItIsCutShort(t *testing.T) {
 		appendMany(s, id, 101, func(int) store.Payload { return incident.Noted{Text: "Still looking."} })
 		api.Get(timeline).Want(http.StatusOK, "timeline.cut", "It began with the deploy.")
 		s.SignedIn(dana).Get(incident.Path(id)).Want(http.StatusOK, "subject="+id, "It began with the deploy.")
+	})
+}
+
+func TestEverySigningKeyAndBreakerCanBeListed(t *testing.T) {
+	webtest.Each(t, func(t *testing.T, s *webtest.Site) {
+		f := newFixture(s)
+		for _, name := range []string{"a", "b", "c"} {
+			key := f.newSigningKey()
+			key.Name = name
+			f.do(s.Experiments.RegisterKey(t.Context(), f.owner, key))
+			appendMany(s, name, 1, func(int) store.Payload { return gate.BreakerOpened{Ref: gate.Ref{Vendor: name}} })
+		}
+		f.do(s.Experiments.RevokeKey(t.Context(), f.owner, "c", ""))
+		api := s.WithToken(s.PersonalToken(f.owner))
+		const keys, breakers = "/api/v1/signing-keys?limit=1&cursor=", "/api/v1/breakers?limit=1&cursor="
+		nextKey := api.Get(keys).Want(http.StatusOK, `"name":"a"`).Field("next")
+		nextBreaker := api.Get(breakers).Want(http.StatusOK, `"vendor":"a"`).Field("next")
+
+		// Each list goes on from where its last item was.
+		f.do(s.Experiments.RevokeKey(t.Context(), f.owner, "a", ""))
+		s.OK(s.Gate.CloseBreaker(t.Context(), f.owner, "a"))
+		for _, name := range []string{"b", "a"} {
+			nextKey = api.Get(keys+nextKey).Want(http.StatusOK, `"name":"`+name+`"`).Field("next")
+		}
+		api.Get(keys+nextKey).Want(http.StatusOK, `"name":"c"`, `"next":null`)
+		nextBreaker = api.Get(breakers+nextBreaker).Want(http.StatusOK, `"vendor":"b"`).Field("next")
+		api.Get(breakers+nextBreaker).Want(http.StatusOK, `"vendor":"c"`, `"next":null`)
 	})
 }

@@ -146,7 +146,25 @@ func (s *Service) CloseBreaker(ctx context.Context, actor policy.Actor, vendor s
 // Seen tells one opening of the breaker from the next, for CloseBreaker. See store.WithSeen.
 func (b Breaker) Seen() string { return strconv.FormatInt(b.OpenedAt.UnixMicro(), 10) }
 
-// Breakers lists the project's open breakers.
+// BreakerPage returns a page of the project's open breakers, by vendor.
+func (s *Service) BreakerPage(
+	ctx context.Context, actor policy.Actor, paging store.Paging,
+) (store.Page[Breaker], error) {
+	return policy.Query(ctx, s.guard, actor, policy.Read, func(r store.Reader) (store.Page[Breaker], error) {
+		// A breaker that has closed keeps its row, so its vendor is still a cursor.
+		after, err := paging.CursorName(func(vendor string) (bool, error) {
+			b, err := findBreaker(r, actor.Project, vendor)
+			return !b.OpenedAt.IsZero(), err
+		})
+		if err != nil {
+			return store.Page[Breaker]{}, err
+		}
+		open, err := openBreakersAfter(r, actor.Project, after, paging.Size()+1)
+		return store.PageOf(open, paging, func(b Breaker) string { return b.Vendor }), err
+	})
+}
+
+// Breakers lists the project's open breakers, as far as store.MaxLimit.
 func (s *Service) Breakers(ctx context.Context, actor policy.Actor) ([]Breaker, error) {
 	return policy.Query(ctx, s.guard, actor, policy.Read, func(r store.Reader) ([]Breaker, error) {
 		return OpenBreakers(r, actor.Project)

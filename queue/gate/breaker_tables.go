@@ -73,10 +73,14 @@ func findBreaker(r store.Reader, project, vendor string) (Breaker, error) {
 	return b, err
 }
 
-// OpenBreakers lists the breakers that are open, by vendor.
+// OpenBreakers lists the breakers that are open, by vendor, as far as store.MaxLimit.
 func OpenBreakers(r store.Reader, project string) ([]Breaker, error) {
-	const query = "SELECT record FROM breakers WHERE project = ? AND is_open = 1 ORDER BY vendor LIMIT ?"
-	return store.All(r, store.Record[Breaker], query, project, store.MaxLimit)
+	return openBreakersAfter(r, project, "", store.MaxLimit)
+}
+
+func openBreakersAfter(r store.Reader, project, vendor string, limit int) ([]Breaker, error) {
+	const query = "SELECT record FROM breakers WHERE project = ? AND is_open = 1 AND vendor > ? ORDER BY vendor LIMIT ?"
+	return store.All(r, store.Record[Breaker], query, project, vendor, limit)
 }
 
 // putVendorCall stores how an attempt first ended, for the breaker to count.

@@ -28,12 +28,12 @@ func (a *API) routeSigningKeys() {
 	}, a.revokeSigningKey)
 }
 
-func (a *API) listSigningKeys(c *call, _, _ none) (list[experiment.SigningKey], error) {
-	keys, err := a.q.Experiments.Keys(c.ctx, c.actor)
+func (a *API) listSigningKeys(c *call, query PagedLong, _ none) (list[experiment.SigningKey], error) {
+	page, err := a.q.Experiments.KeyPage(c.ctx, c.actor, query.paging())
 	if err != nil {
 		return list[experiment.SigningKey]{}, err
 	}
-	return whole(keys), nil
+	return listOf(page, func(key experiment.SigningKey) experiment.SigningKey { return key }), nil
 }
 
 func (a *API) registerSigningKey(c *call, _ none, request experiment.NewKey) (experiment.SigningKey, error) {

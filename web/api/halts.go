@@ -57,12 +57,12 @@ func (a *API) liftHalt(c *call, p ByID, _ none) (gate.Halt, error) {
 	return a.q.Gate.Lift(c.ctx, c.actor, p.ID)
 }
 
-func (a *API) listBreakers(c *call, _, _ none) (list[gate.Breaker], error) {
-	breakers, err := a.q.Gate.Breakers(c.ctx, c.actor)
+func (a *API) listBreakers(c *call, query PagedLong, _ none) (list[gate.Breaker], error) {
+	page, err := a.q.Gate.BreakerPage(c.ctx, c.actor, query.paging())
 	if err != nil {
 		return list[gate.Breaker]{}, err
 	}
-	return whole(breakers), nil
+	return listOf(page, func(breaker gate.Breaker) gate.Breaker { return breaker }), nil
 }
 
 type closeBreakerRequest struct {

@@ -30,6 +30,14 @@ type Paged struct {
 
 func (p Paged) paging() store.Paging { return store.Paging{Limit: p.Limit, Cursor: p.Cursor} }
 
+// PagedLong is Paged for a list that had no pages in the first release, and so gives all that it can by default.
+type PagedLong struct {
+	Limit  int    `query:"limit" minimum:"1" maximum:"500" default:"500"`
+	Cursor string `query:"cursor" doc:"The next of the page before."`
+}
+
+func (p PagedLong) paging() store.Paging { return store.Paging{Limit: p.Limit, Cursor: p.Cursor} }
+
 // list is one page of anything.
 type list[T any] struct {
 	Items []T     `json:"items"`

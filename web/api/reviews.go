@@ -1,9 +1,6 @@
 package api
 
-import (
-	"github.com/sluice-console/sluice/queue/review"
-	"github.com/sluice-console/sluice/store"
-)
+import "github.com/sluice-console/sluice/queue/review"
 
 const reviewsTag = "Reviews"
 
@@ -230,12 +227,11 @@ func (a *API) commentOnReview(c *call, p ByID, request commentRequest) (review.D
 
 type commentsQuery struct {
 	ByID
-	Limit  int    `query:"limit" minimum:"1" maximum:"500" default:"500"`
-	Cursor string `query:"cursor" doc:"The next of the page before."`
+	PagedLong
 }
 
 func (a *API) listComments(c *call, query commentsQuery, _ none) (list[review.Comment], error) {
-	page, err := a.q.Reviews.CommentPage(c.ctx, c.actor, query.ID, store.Paging{Limit: query.Limit, Cursor: query.Cursor})
+	page, err := a.q.Reviews.CommentPage(c.ctx, c.actor, query.ID, query.paging())
 	if err != nil {
 		return list[review.Comment]{}, err
 	}
