@@ -65,6 +65,9 @@ func (q Queue) filterInputs() (inputs []input) {
 		}
 		in := field.input()
 		switch field.name {
+		case "category", "agent", "action", "decider":
+			// A phone would start these with a capital, and they must match exactly.
+			in.attributes = templ.Attributes{"autocapitalize": "none", "spellcheck": "false"}
 		case "outcome":
 			in.options = outcomeOptions()
 		case "min_amount", "max_amount":

@@ -9,6 +9,7 @@ import (
 	"github.com/sluice-console/sluice/internal/check"
 	"github.com/sluice-console/sluice/internal/money"
 	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/policy/account"
 	"github.com/sluice-console/sluice/store"
 )
 
@@ -20,7 +21,7 @@ var Outcomes = States[1:]
 type Criteria struct {
 	Agent   string // It is the name of the token or person that submitted the review.
 	Action  string // It is the action's whole name.
-	Decider string // It is the name of a person whose vote stands on the review.
+	Decider string // It is the name of a person whose vote stands on the review, or who rejected it.
 	Outcome State
 
 	// These include their ends, and leave out a review that names no money at risk.
@@ -53,12 +54,21 @@ func (f Filter) addCriteria(r store.Reader, project string, where *store.Where) 
 		where.And("submitted_by IN (?, ?)", names[0], names[1])
 	}
 	where.If(f.Action != "", "action_name = ?", f.Action)
-	// LIKE would ignore case on one database and not on the other.
-	where.If(f.Decider != "", "replace(voters, ?, '') <> voters", " "+f.Decider+" ")
+	f.addDecider(where)
 	if err := f.addAmounts(where); err != nil {
 		return err
 	}
 	return f.addDates(r, project, where)
+}
+
+// addDecider picks a person's votes. One vote rejects a review, and it is the last, so those who had voted to approve
+// before it did not decide the review.
+func (c Criteria) addDecider(where *store.Where) {
+	if c.Decider == "" {
+		return
+	}
+	last := "% " + store.EscapeLike(account.FoldName(c.Decider)) + " "
+	where.And(`voters LIKE ? ESCAPE '\' AND (state <> 'rejected' OR voters LIKE ? ESCAPE '\')`, last+"%", last)
 }
 
 func (f Filter) checkOutcome() error {

@@ -59,6 +59,25 @@ func TestCriteriaNarrowAList(t *testing.T) {
 	})
 }
 
+func TestOnlyWhoeverRejectedAReviewIsItsDecider(t *testing.T) {
+	each(t, func(t *testing.T, f fixture) {
+		f.Policy("rules: [{name: two, when: 'true', quorum: 2}]")
+		kim := f.Person("kim", policy.Approver)
+		for _, choice := range []string{review.Approve, review.Reject} {
+			id := f.Submit(f.agent, review.Request{Key: choice}).ID
+			f.Decide(f.dana, id, review.Approve)
+			f.Decide(kim, id, choice)
+		}
+		for decider, want := range map[string]int{"dana": 1, "Dana": 1, "d_na": 0, "kim": 2} {
+			page, err := f.Reviews.List(t.Context(), f.dana, review.Filter{Criteria: review.Criteria{Decider: decider}})
+			f.OK(err)
+			if len(page.Items) != want {
+				t.Errorf("%s decided %d reviews, want %d", decider, len(page.Items), want)
+			}
+		}
+	})
+}
+
 func TestABadCriterionIsRefusedByName(t *testing.T) {
 	each(t, func(t *testing.T, f fixture) {
 		for _, c := range []struct {
