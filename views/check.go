@@ -67,6 +67,10 @@ func (c Check) consequence(ctx context.Context) string {
 	switch {
 	case c.Outcome != nil:
 		return c.Outcome.consequence(ctx)
+	case c.Kind == review.Approval && c.Option.ID != review.Approve:
+		return c.answerConsequence(ctx)
+	case c.StaleInput != nil:
+		return "Your approval will be recorded, but the gate will refuse the action, because an input has moved on."
 	case !c.Rehearsed.Closes():
 		const format = "Yours makes %s approvals. Once they are all given, the agent goes ahead%s."
 		return fmt.Sprintf(format, VoteCount(frameOf(ctx), c.Rehearsed.After.Review), forGood)
@@ -75,6 +79,16 @@ func (c Check) consequence(ctx context.Context) string {
 	default:
 		return "The agent goes ahead at once" + forGood + "."
 	}
+}
+
+// answerConsequence is for one of the agent's own choices. Only the agent knows what it will make of that.
+func (c Check) answerConsequence(ctx context.Context) string {
+	const noApproval = " It is not an approval, and what the agent does with it is up to the agent."
+	answer := "the answer “" + Visible(c.Option.Label) + "”"
+	if c.Rehearsed.Closes() {
+		return "The agent is given " + answer + " at once." + noApproval
+	}
+	return "Yours makes " + VoteCount(frameOf(ctx), c.Rehearsed.After.Review) + " votes for " + answer + "." + noApproval
 }
 
 // VoteCount says how far the person's own vote has brought a pending review: "1 of 2".

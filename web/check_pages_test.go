@@ -143,3 +143,35 @@ func TestAnOutcomesCheckPageSaysWhatBecomesOfItsMoney(t *testing.T) {
 		wantNoChange(t, f, before, "a check page")
 	})
 }
+
+func TestTheCheckPageDoesNotCallAnAnswerAnApproval(t *testing.T) {
+	webtest.Each(t, func(_ *testing.T, s *webtest.Site) {
+		f := newFixture(s)
+		dana := s.SignedIn(s.Person("dana", policy.Approver))
+		check := func() webtest.Response {
+			request := review.Request{Key: f.name(), Irreversibility: risk.Irreversible}
+			request.Choices = []review.Choice{{ID: "hold", Label: "Hold until Monday"}}
+			page := review.Path(s.Submit(f.agent, request).ID)
+			return dana.Post(page+"/decision", dana.Get(page).Filled(page+"/decision", "choice", "hold"))
+		}
+		check().Want(http.StatusOK, "is given the answer “Hold until Monday” at once").Lacks("goes ahead")
+		s.Policy("rules: [{name: two, when: 'true', quorum: 2}]")
+		check().Want(http.StatusOK, "1 of 2 votes for the answer").Lacks("goes ahead")
+	})
+}
+
+func TestTheCheckPageDoesNotPromiseWhatTheGateWillRefuse(t *testing.T) {
+	webtest.Each(t, func(t *testing.T, s *webtest.Site) {
+		f := newFixture(s)
+		dana := s.SignedIn(s.Person("dana", policy.Approver))
+		request := review.Request{Key: "k", Irreversibility: risk.Irreversible}
+		request.Inputs = map[string]string{"script": "v1"}
+		id := s.Submit(f.agent, request).ID
+		f.do(s.Reviews.SetInput(t.Context(), f.agent, review.Input{Name: "script", Version: "v2"}))
+		f.do(s.Reviews.Reopen(t.Context(), f.owner, id, review.Reopening{}))
+
+		decision := review.Path(id) + "/decision"
+		dana.Post(decision, dana.Get(review.Path(id)).Filled(decision, "choice", "approve")).
+			Want(http.StatusOK, "but the gate will refuse the action").Lacks("goes ahead")
+	})
+}

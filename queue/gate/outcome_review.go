@@ -81,21 +81,19 @@ func (a Action) Options(rules policy.Gate, now time.Time) []review.Option {
 
 	spending := ""
 	if hasBudget {
-		spending = " The hold becomes spend, or the amount does if you give one."
+		spending = " The amount that you give is recorded as spent, or else the amount that is held."
 	}
 
 	options := []review.Option{{
 		Choice:      review.Choice{ID: Applied, Label: "It was applied"},
-		Hint:        "The agent does not call again." + spending,
+		Hint:        a.appliedHint() + spending,
 		NeedsNote:   true,
 		TakesAmount: hasBudget,
 	}}
 	if !a.Last().running() && !now.Before(a.SettlesAt(rules.SettleTime)) {
-		const hint = "The hold is released, and the agent may call again. " +
-			"If it was applied after all, it happens twice."
 		options = append(options, review.Option{
 			Choice:     review.Choice{ID: NotApplied, Label: "It was not applied"},
-			Hint:       hint,
+			Hint:       a.notAppliedHint(),
 			NeedsNote:  true,
 			NeedsCheck: irreversible,
 		})
@@ -104,7 +102,7 @@ func (a Action) Options(rules policy.Gate, now time.Time) []review.Option {
 	if a.Escalated && a.SafeToRetry(now, a.Last().Lease) {
 		options = append(options, review.Option{
 			Choice:    review.Choice{ID: Retry, Label: "Retry with the same key"},
-			Hint:      "The agent calls again. The vendor still knows the key, so it applies it once.",
+			Hint:      "The agent may call again. The vendor still knows the key, so it applies it once.",
 			NeedsNote: true,
 		})
 	}
@@ -115,6 +113,26 @@ func (a Action) Options(rules policy.Gate, now time.Time) []review.Option {
 		TakesAmount: hasBudget,
 		NeedsCheck:  irreversible,
 	})
+}
+
+// A hint is on every refresh of a page, so it cannot be a rehearsal. A test compares each with what its choice does.
+
+func (a Action) appliedHint() string {
+	if a.State() == Succeeded {
+		return "Another attempt has succeeded, so this records that it happened twice."
+	}
+	return "The agent does not call again."
+}
+
+func (a Action) notAppliedHint() string {
+	released := ""
+	if a.Budget != "" {
+		released = "The hold is released. "
+	}
+	if a.State() == Succeeded {
+		return released + "Another attempt has succeeded, so the agent does not call again."
+	}
+	return released + "The agent may call again. If it was applied after all, it happens twice."
 }
 
 // checkChoiceNotEarly refuses a choice that is missing from the Options only because its time has not come.
