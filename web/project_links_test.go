@@ -189,3 +189,11 @@ func TestTwoTabsOnTwoProjectsNeverCross(t *testing.T) {
 		t.Error("something was done in the other project")
 	}
 }
+
+func TestSigningOutFromAProjectThatOneIsNotIn(t *testing.T) {
+	webtest.Each(t, func(_ *testing.T, s *webtest.Site) {
+		dana := s.SignedIn(s.Person("dana", policy.Approver))
+		dana.Submit("/logout", url.Values{"project": {"left"}}).Want(http.StatusOK, "Sign in")
+		dana.Get("/").Want(http.StatusSeeOther)
+	})
+}

@@ -23,7 +23,7 @@ func (s *Server) routeSignIn() {
 	s.open(SetUpPath+":secret", s.setUp, s.showSetUp)
 	s.open(InvitationPath+":secret", s.acceptInvitation, s.showInvitation)
 	s.echo.GET(SignInLinkPath+":secret", s.visiting(s.signInByLink))
-	s.echo.POST("/logout", s.visiting(s.signedIn(s.signOut)))
+	s.echo.POST("/logout", s.visiting(inAnyProject(s.signedIn(s.signOut))))
 }
 
 func (s *Server) showSignIn(v *visit) error {
@@ -70,6 +70,14 @@ func (v *visit) enter(session string, err error, next string) error {
 func (s *Server) signInByLink(v *visit) error {
 	session, err := s.q.Accounts.SignInByLink(v.ctx, v.param("secret"))
 	return v.enter(session, err, "/")
+}
+
+// inAnyProject ignores the project that a form names. So a person can sign out from one that they have left.
+func inAnyProject(next handler) handler {
+	return func(v *visit) error {
+		v.Request().Form.Del("project")
+		return next(v)
+	}
 }
 
 func (s *Server) signOut(v *visit) error {
