@@ -91,6 +91,18 @@ func TestMovingAndTypingInTheGridChangesNothingElse(t *testing.T) {
 		t.Errorf("after Left and Space the marks are %q", got)
 	}
 
+	// On a link, Ctrl+Enter is the browser's way to open a new tab.
+	const pressesRecord = `(() => {
+		let pressed = false;
+		document.getElementById("record").onclick = () => !(pressed = true);
+		const key = new KeyboardEvent("keydown", {key: "Enter", ctrlKey: true, bubbles: true});
+		document.querySelector(".candidate a").dispatchEvent(key);
+		return pressed;
+	})()`
+	if b.Eval(pressesRecord) == "true" {
+		t.Error("Ctrl+Enter on a candidate's link records the marks")
+	}
+
 	for _, window := range windows {
 		b.Resize(window[0], window[1])
 		b.Eval(`(scrollTo(0, 200), document.querySelector(".batch-bar [name=note]").focus())`)

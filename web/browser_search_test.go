@@ -62,6 +62,8 @@ func TestTheSearchBoxFindsAnythingFromAnyPage(t *testing.T) {
 		b.Sees("#found-runs", "harbour-payroll")
 		b.Sees("#found-budgets", "harbour")
 		b.Inspect("search")
+		b.Loads(func() { b.Press("/shot" + webtest.Enter) })
+		b.Sees("h1", "Search for “shot”")
 		b.Follow("Look for more reviews")
 		b.Sees("#found-reviews", "Render shot 0 for harbour")
 		b.Loads(func() { b.Click(".rail a", "Runs") })
@@ -124,6 +126,11 @@ func TestAFilterIsKeptAcrossPagesAndServesTheAPI(t *testing.T) {
 		console.Get("/?agent=studio").Want(http.StatusOK, `href="/?agent=studio&amp;cursor=`)
 		console.Get("/?outcome=rejected").Want(http.StatusOK, "Render shot 2 for")
 		console.Get("/?from=soon").Want(http.StatusUnprocessableEntity, "From (UTC) must be a date", `value="soon"`)
+
+		rejected := review.Path(ids[2])
+		form := console.Get(rejected + "?tab=decided&decider=dana").Filled(rejected + "/reopen")
+		console.Submit(rejected+"/reopen", form).Want(http.StatusOK, "Decided by: dana")
+		s.Decide(dana, ids[2], review.Reject)
 
 		token := s.PersonalToken(dana)
 		s.WithToken(token).Get("/api/v1/reviews?to=soon").Want(http.StatusUnprocessableEntity, `"field":"to"`)

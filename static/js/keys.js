@@ -43,13 +43,25 @@ function disarm() {
   document.getElementById("armed-hint")?.replaceChildren();
 }
 
+/** Selects what the box holds, so that the next search replaces the last. */
+function find() {
+  const box = document.getElementById("find");
+  box?.focus();
+  box?.select();
+}
+
+/** On a link, Ctrl+Enter opens a new tab, and in the search box it searches. @param {HTMLElement} focused */
+function send(focused) {
+  if (!focused.matches("a, #find")) document.querySelector("[data-local-armed], #record")?.click();
+}
+
 const shortcuts = {
   j: () => move(1),
   k: () => move(-1),
   a: () => onOpenReview(() => begin("approve")),
   r: () => onOpenReview(() => begin("reject")),
   c: () => onOpenReview(() => [document.getElementById("claim")].find(visible)?.click()),
-  "/": () => document.getElementById("find")?.focus(),
+  "/": find,
   "?": () => document.getElementById("key-help")?.showModal(),
   ...batchKeys,
 };
@@ -59,7 +71,7 @@ document.addEventListener("keydown", (event) => {
   if (event.repeat && !typing && event.key === "Enter") event.preventDefault(); // a held Enter must not press what takes focus next
   if (event.repeat || event.isComposing || !enabled() || document.querySelector("dialog[open]")) return;
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) {
-    document.querySelector("[data-local-armed], #record")?.click();
+    send(event.target);
   } else if (event.key === "Escape") {
     if (typing) event.target.blur();
     else [...document.querySelectorAll("a[data-back]")].find(visible)?.click();
