@@ -49,9 +49,14 @@ func sentHere(ctx context.Context) url.Values {
 	return unsentHere(ctx)
 }
 
-// asSeen is the value of a hidden field. Unsent text keeps the revision that it was typed against.
+// asSeen is the value of a hidden field. Unsent text keeps the revision that it was typed against. So does a form that
+// was refused for another reason, or that refusal would let a change slip past the person.
 func asSeen(ctx context.Context, name, latest string) string {
-	if values := unsentHere(ctx)[name]; len(values) == 1 {
+	sent := unsentHere(ctx)
+	if refusal := refusalHere(ctx); refusal.skippedCheck(name) {
+		sent = refusal.Typed
+	}
+	if values := sent[name]; len(values) == 1 {
 		return values[0]
 	}
 	return latest

@@ -56,6 +56,19 @@ type Refusal struct {
 	Action  string
 	Typed   url.Values
 	Problem *problem.Error
+	Read    map[string]bool // These are the fields that the form's handler had read when it was refused.
+}
+
+// TellsOfChange reports whether the refusal says that what a hidden field stood for has changed. r may be nil.
+func (r *Refusal) TellsOfChange(name string) bool {
+	return r != nil && r.Problem.Code == problem.CodeChanged && r.Read[name]
+}
+
+// skippedCheck reports whether a field that says what was seen may not have been checked: the form was refused for
+// another reason, or was sent by a button that has no use for the field.
+func (r *Refusal) skippedCheck(name string) bool {
+	saysWhatWasSeen := name == "revision" || name == "seen"
+	return r != nil && saysWhatWasSeen && !r.TellsOfChange(name)
 }
 
 type frameKey struct{}

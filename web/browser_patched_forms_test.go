@@ -21,6 +21,57 @@ func awaitPatch(b *webtest.Browser) {
 	b.Until("window.patched")
 }
 
+// stopPatches keeps the page in view from finding out about changes, so that its form is sent stale.
+func stopPatches(b *webtest.Browser) {
+	b.Eval(`(window.fetch = () => new Promise(() => {}), true)`)
+}
+
+func wantNotHeld(t *testing.T, b *webtest.Browser) {
+	t.Helper()
+	if b.Eval(`document.querySelector("main form .changed") !== null`) == "true" {
+		t.Error("the form is held for a change that its refusal has told of")
+	}
+}
+
+func refusalTellsOfAChangeOnce(t *testing.T, f *fixture, b *webtest.Browser) {
+	id := f.dueReview("", risk.Costly)
+	b.Open(review.Path(id))
+	b.Fill(noteField, "looks right")
+	stopPatches(b)
+	f.rejectAndReopen(id)
+	b.Follow("Approve")
+	b.Sees("#messages", "owner reopened the review")
+	wantNotHeld(t, b)
+
+	b.Open(review.Path(id))
+	wantValue(t, b, noteField, "looks right")
+	wantNotHeld(t, b)
+
+	// This refusal is about the claim alone, so the new revision is still news.
+	stopPatches(b)
+	f.rejectAndReopen(id)
+	f.do(f.Reviews.Claim(t.Context(), f.owner, id))
+	b.Follow("Claim")
+	b.Sees("#messages", "has just claimed")
+	awaitPatch(b)
+	b.Click(".changed button", "I have read it again")
+	b.Follow("Approve")
+	f.wantState(id, review.Approved)
+}
+
+func refusedListMarksWhatChanged(t *testing.T, f *fixture, b *webtest.Browser) {
+	id := f.openIncident()
+	b.Open("/incidents")
+	b.Click("#incident-"+id+" [type=checkbox]", "")
+	stopPatches(b)
+	f.alertOn(id, "Slow", incident.Critical)
+	b.Follow("Resolve selected")
+	b.Sees("[data-local-changed]", "Critical")
+	wantNotHeld(t, b)
+	b.Follow("Resolve selected")
+	b.Sees("main", "Resolved: 1 of 1")
+}
+
 func untouchedEditorFollowsAColleague(t *testing.T, f *fixture, b *webtest.Browser) {
 	f.Policy("rules: [{name: two, when: 'true', quorum: 2}]")
 	id := f.dueReview("", risk.Costly)
@@ -64,11 +115,11 @@ func refusedFormDoesNotGiveBackARole(t *testing.T, f *fixture, b *webtest.Browse
 	f.Person("omar", policy.Admin)
 	b.Open(views.PersonPath("omar"))
 	b.Click("[name=roles][value=operator]", "")
-	b.Eval(`Object.defineProperty(document, "hidden", {value: true})`) // The page must not find out first.
+	stopPatches(b)
 	setRoles(policy.Admin, policy.Approver)
 	b.Follow("Save the roles")
 	b.Sees("#messages", "Not done")
-	b.Click(".changed button", "I have read it again")
+	wantNotHeld(t, b)
 
 	setRoles(policy.Approver)
 	b.Click(".changed button", "I have read it again")
@@ -83,6 +134,8 @@ func TestFormsOnAPageThatChanges(t *testing.T) {
 	for name, story := range map[string]func(*testing.T, *fixture, *webtest.Browser){
 		"an untouched editor follows a colleague":  untouchedEditorFollowsAColleague,
 		"a refused form does not give back a role": refusedFormDoesNotGiveBackARole,
+		"a refusal tells of a change once":         refusalTellsOfAChangeOnce,
+		"a refused list marks what changed":        refusedListMarksWhatChanged,
 		"a storm can be acknowledged":              stormCanBeAcknowledged,
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -7,6 +7,8 @@ import (
 
 	"github.com/sluice-console/sluice/internal/exactjson"
 	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/queue"
 	"github.com/sluice-console/sluice/queue/review"
 	"github.com/sluice-console/sluice/store"
 	"github.com/sluice-console/sluice/views"
@@ -58,6 +60,30 @@ func (s *Server) refuseBallot(v *visit, id string, ballot review.Ballot, rehears
 	}
 	_, err := s.q.Reviews.Decide(store.WithSeen(v.ctx, "a refusal"), v.actor, id, ballot)
 	return err
+}
+
+// revisingEvents are the types of event that give a review a new revision.
+var revisingEvents = []string{
+	review.Edited{}.EventType(),
+	review.Revised{}.EventType(),
+	review.Tightened{}.EventType(),
+	review.Reopened{}.EventType(),
+}
+
+// sayWhatChanged rewords the refusal of a ballot for an old revision. A program is told the number of the revision to
+// read, but a person needs to know what to look for.
+func (v *visit) sayWhatChanged(history queue.History) {
+	refusal := v.frame.Refusal
+	if !refusal.TellsOfChange("revision") || refusal.Problem.Extra["revision"] == nil {
+		return
+	}
+	const format = "the review has changed since you read it, and is shown as it is now. Its latest change: %s %.200s"
+	for _, entry := range slices.Backward(history.Entries) {
+		if slices.Contains(revisingEvents, entry.Type) {
+			refusal.Problem = problem.Changed(format, policy.NameOf(entry.Actor), entry.Description)
+			return
+		}
+	}
 }
 
 func (s *Server) showCheck(v *visit, check views.Check) error {

@@ -60,6 +60,7 @@ func (s *Server) showReview(v *visit) error {
 		return err
 	}
 	page.Open.StaleArgs = v.setAsideStaleArgs(page.Open.Review)
+	v.sayWhatChanged(page.Open.History)
 	page.Chosen = true
 	v.frame.Page = page.Place.Link(review.Path(id))
 	return v.render(views.QueuePage(page))

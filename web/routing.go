@@ -48,6 +48,7 @@ func orShow(act, show handler) handler {
 			Action:  cmp.Or(v.formAction, v.sentForm()),
 			Typed:   v.Request().PostForm,
 			Problem: refusal,
+			Read:    maps.Clone(v.used),
 		}
 		if show(v) != nil {
 			return err // the refusal is more useful than the failure to show it

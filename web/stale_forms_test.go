@@ -257,3 +257,51 @@ func TestAPolicyIsAppliedOnlyAsCheckedAndOverWhatWasRead(t *testing.T) {
 		dana.Submit(apply, checked.Filled(check)).Want(http.StatusOK, "Version 3 of the policy is in force", "slo: 3m")
 	})
 }
+
+// rejectAndReopen gives a pending review a new revision.
+func (f *fixture) rejectAndReopen(id string) {
+	f.Decide(f.owner, id, review.Reject)
+	f.do(f.Reviews.Reopen(f.T.Context(), f.owner, id, review.Reopening{}))
+}
+
+func TestARefusalForAnotherReasonDoesNotHideAChange(t *testing.T) {
+	webtest.Each(t, func(t *testing.T, s *webtest.Site) {
+		f := newFixture(s)
+		s.Policy("rules: [{name: two, when: 'true', quorum: 2}]")
+		dana := s.SignedIn(s.Person("dana", policy.Approver))
+		for verb, pressed := range map[string][]string{
+			"/decision": {"choice", "reject"}, // It lacks a note.
+			"/comments": nil,
+			"/claim":    {"seen", ""},
+		} {
+			id, decision := f.editableRefund(`{"amount": 90}`)
+			page := dana.Get(review.Path(id))
+			edit := review.Ballot{Choice: review.Approve, Revision: 1, Args: []byte(`{"amount": 900}`)}
+			f.do(s.Reviews.Decide(t.Context(), f.owner, id, edit))
+			f.do(s.Reviews.Claim(t.Context(), f.owner, id))
+
+			refused := dana.Post(review.Path(id)+verb, page.Filled(decision, pressed...))
+			told := dana.Post(decision, refused.Filled(decision, "choice", "approve")).
+				Want(http.StatusConflict, "owner changed the arguments")
+			dana.Submit(decision, told.Filled(decision, "choice", "approve"))
+			f.wantState(id, review.Approved)
+		}
+	})
+}
+
+func TestAStalePageDoesNotRevokeTheTokenThatTookAName(t *testing.T) {
+	webtest.Each(t, func(t *testing.T, s *webtest.Site) {
+		const revoke = "/settings/tokens/render/revoke"
+		f := newFixture(s)
+		dana := s.SignedIn(s.Person("dana", policy.Admin))
+		s.MachineToken("render", policy.Agent)
+		form := dana.Get("/settings/tokens").Filled(revoke)
+		s.OK(s.Accounts.RevokeToken(t.Context(), f.owner, "render"))
+		agent := s.WithToken(s.MachineToken("render", policy.Agent))
+
+		again := dana.Post(revoke, form).Want(http.StatusConflict, "has made a new one")
+		agent.Get("/api/v1/reviews").Want(http.StatusOK)
+		dana.Submit(revoke, again.Filled(revoke))
+		agent.Get("/api/v1/reviews").Want(http.StatusUnauthorized)
+	})
+}

@@ -186,6 +186,10 @@ func (s *Service) RevokeToken(ctx context.Context, actor policy.Actor, name stri
 		if !found {
 			return problem.Missing("token", name)
 		}
+		const replaced = "the token that you saw is revoked already, and %s has made a new one named %s"
+		if err := tx.RequireSeen(token.ID, replaced, policy.NameOf(token.CreatedBy), name); err != nil {
+			return err
+		}
 		return revoke(tx, token)
 	})
 }

@@ -4,7 +4,7 @@
 import { isEdited } from "./controls.js";
 import { actionOf, forget, keep, keyOf, read, subjectsOf } from "./draft-store.js";
 import { announce, settle } from "./receipts.js";
-import { hasChanged, ONCE, restoreSeenValues, seenValues } from "./seen.js";
+import { acceptToldChanges, hasChanged, ONCE, restoreSeenValues, seenValues } from "./seen.js";
 import { showUnsent } from "./unsent.js";
 
 const CONTROL = ":is(input, textarea, select)[name]";
@@ -90,13 +90,15 @@ function restore(control) {
     return forget(key);
   }
 
+  const seen = acceptToldChanges(control, draft.seen);
   if (echoes(form)) {
+    keep(key, { ...draft, seen });
     save(control); // The server may have given the fields that it writes once new values.
   } else {
     // These say which version an editor started from, or give the key that makes sending it again safe.
     for (const field of onceFieldsOf(control)) field.value = draft.once[field.name] ?? field.value;
   }
-  if (shows !== "answer") restoreSeenValues(control, draft.seen);
+  if (shows !== "answer") restoreSeenValues(control, seen);
 }
 
 /** Opens the sections around a restored control, and says that it holds a draft. @param {HTMLInputElement} control */

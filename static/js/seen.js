@@ -65,6 +65,21 @@ export const hasChanged = (control, seen) =>
   fieldsFor(control).some((field) => (seen[field.name] ?? field.value) !== field.value);
 
 /**
+ * Brings what a draft was typed against up to date with the changes that the page's refusal tells of, so that they do
+ * not hold the form up a second time. A refusal cannot name every row, so those that have changed are marked.
+ * @param {HTMLElement} control @param {Record<string, string>} seen
+ */
+export function acceptToldChanges(control, seen) {
+  const accepted = { ...seen };
+  for (const field of fieldsFor(control)) {
+    if (!field.hasAttribute("data-told") || (seen[field.name] ?? field.value) === field.value) continue;
+    accepted[field.name] = field.value;
+    field.closest("[data-row]")?.toggleAttribute("data-local-told", true);
+  }
+  return accepted;
+}
+
+/**
  * Holds the form of a restored draft if anything has changed since the draft was typed.
  * @param {HTMLElement} control @param {Record<string, string>} seen
  */
@@ -93,7 +108,7 @@ function formsLike(form) {
 /** Shows or removes the notice in each form, and marks the rows that have changed. */
 function showChanges() {
   for (const row of document.querySelectorAll("[data-row]")) {
-    row.toggleAttribute("data-local-changed", row.querySelector("[data-local-latest]") !== null);
+    row.toggleAttribute("data-local-changed", row.matches("[data-local-told], :has([data-local-latest])"));
   }
   const forms = [...document.querySelectorAll("main form")];
   const outdated = forms.filter((form) => outdatedFields(form).length > 0);
