@@ -104,6 +104,8 @@ func TestASearchFindsEveryKindInAnyState(t *testing.T) {
 
 		f.finds("harBOUR", signOff, "review:r1", "action:Ärger/pay", "run:Harbour-7", alert, "budget:Harbour", report)
 		f.finds(closed.ID, "review:r1")
+		f.finds(`"`+closed.ID+`"`, "review:r1")
+		f.finds(`"100% of the Harbour"`, "review:r1")
 		f.finds(" "+grant.ActionID+" ", "action:Ärger/pay")
 		f.finds(raised.ID, alert)
 		f.finds(sent.ID, signOff, report)
@@ -113,7 +115,7 @@ func TestASearchFindsEveryKindInAnyState(t *testing.T) {
 		for _, text := range []string{root, strings.ToUpper(child), "traceparent: 00-" + child + "-00f067aa0ba902b7-01"} {
 			f.finds(text, "review:r1", "action:Ärger/pay", alert)
 		}
-		for _, text := range []string{"", "h_rbour", "harbour nowhere", `\`, strings.Repeat("0", 32)} {
+		for _, text := range []string{"", "h_rbour", "harbour nowhere", `\`, `"`, `" "`, strings.Repeat("0", 32)} {
 			f.finds(text)
 		}
 

@@ -64,6 +64,9 @@ func TestTheSearchBoxFindsAnythingFromAnyPage(t *testing.T) {
 		b.Inspect("search")
 		b.Loads(func() { b.Press("/shot" + webtest.Enter) })
 		b.Sees("h1", "Search for “shot”")
+		if query := b.Eval("location.search"); query != "?project=default&q=shot" {
+			t.Errorf("the search's address ends in %s", query)
+		}
 		b.Follow("Look for more reviews")
 		b.Sees("#found-reviews", "Render shot 0 for harbour")
 		b.Loads(func() { b.Click(".rail a", "Runs") })

@@ -17,11 +17,15 @@ type Query struct {
 	Words []string
 }
 
-// Parse reads a query. A traceparent may be pasted with its header's name.
+// Parse reads a query. A traceparent may be pasted with its header's name, and anything with the quotes that it has in
+// JSON.
 func Parse(text string) (Query, error) {
 	text = strings.TrimSpace(text)
 	if err := check.Text("q", text, check.MaxKey); err != nil {
 		return Query{}, err
+	}
+	if len(text) > 2 && strings.HasPrefix(text, `"`) && strings.HasSuffix(text, `"`) {
+		text = strings.TrimSpace(text[1 : len(text)-1])
 	}
 	header := strings.TrimPrefix(strings.ToLower(text), "traceparent:")
 	if id := trace.FromTraceparent(header); id != "" {

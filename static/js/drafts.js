@@ -131,7 +131,10 @@ settle();
 if (person) {
   let typing = null;
   document.addEventListener("input", ({ target }) => isKept(target) && save(target));
-  document.addEventListener("formdata", ({ target, formData }) => announce(target, controlsIn(target), formData));
+  document.addEventListener("formdata", ({ target, formData }) => {
+    // A search or a filter has no drafts, and its fields become an address that people share.
+    if (target.matches("[method=post]")) announce(target, controlsIn(target), formData);
+  });
   document.addEventListener("click", ({ target }) => target.matches(".restored button") && discard(target.form));
   document.addEventListener("sluice:patching", () => {
     const focused = document.activeElement;
