@@ -108,6 +108,9 @@ func (in input) fault(ctx context.Context) string {
 func (in input) allAttributes(ctx context.Context) templ.Attributes {
 	all := templ.Attributes{"id": in.id(ctx), "name": in.name}
 	maps.Copy(all, in.attributes)
+	if refusal := refusalHere(ctx); refusal != nil && refusal.Problem.Field != "" {
+		delete(all, "autofocus") // A browser focuses the first field that asks, and that must be the one at fault.
+	}
 	if in.fault(ctx) != "" {
 		all["aria-invalid"] = "true"
 		all["autofocus"] = true

@@ -49,6 +49,16 @@ func TestSigningInReturnsToTheLinkAndNeverToAnotherSite(t *testing.T) {
 	}
 }
 
+func TestARefusedSignInPutsTheCursorInThePassword(t *testing.T) {
+	t.Parallel()
+	visitor := webtest.SQLite(t).WithToken("")
+	refused := visitor.Post("/login", visitor.Get("/login").Filled("/login", "username", "dana", "password", "a guess"))
+	focused := regexp.MustCompile(`<input[^>]* autofocus[^>]*>`).FindString(refused.Body)
+	if !strings.Contains(focused, `name="password"`) {
+		t.Errorf("the cursor is in %q", focused)
+	}
+}
+
 func TestFollowingLinksOrAnotherSitesFormDecidesNothing(t *testing.T) {
 	t.Parallel()
 	s := webtest.SQLite(t)
