@@ -30,6 +30,9 @@ func (c Check) edits() bool { return len(c.Ballot.Args) > 0 }
 
 func (c Check) grave() bool { return c.Rehearsed.After.Irreversibility == risk.Irreversible }
 
+// isAnswer reports whether the choice is one of the agent's own, which approves nothing.
+func (c Check) isAnswer() bool { return c.Kind == review.Approval && c.Option.ID != review.Approve }
+
 // Needed reports whether the decision is one that has a check page.
 func (c Check) Needed() bool {
 	if c.Rehearsed.Repeat {
@@ -67,7 +70,7 @@ func (c Check) consequence(ctx context.Context) string {
 	switch {
 	case c.Outcome != nil:
 		return c.Outcome.consequence(ctx)
-	case c.Kind == review.Approval && c.Option.ID != review.Approve:
+	case c.isAnswer():
 		return c.answerConsequence(ctx)
 	case c.StaleInput != nil:
 		return "Your approval will be recorded, but the gate will refuse the action, because an input has moved on."

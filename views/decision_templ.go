@@ -570,7 +570,7 @@ func CheckPage(c Check) templ.Component {
 					return templ_7745c5c3_Err
 				}
 			} else {
-				templ_7745c5c3_Err = reviewAction(c.Review).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = reviewAction(c.Review, !c.isAnswer()).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

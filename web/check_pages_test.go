@@ -150,11 +150,12 @@ func TestTheCheckPageDoesNotCallAnAnswerAnApproval(t *testing.T) {
 		dana := s.SignedIn(s.Person("dana", policy.Approver))
 		check := func() webtest.Response {
 			request := review.Request{Key: f.name(), Irreversibility: risk.Irreversible}
+			request.Action = &review.Action{Name: "invoice.pay"}
 			request.Choices = []review.Choice{{ID: "hold", Label: "Hold until Monday"}}
 			page := review.Path(s.Submit(f.agent, request).ID)
 			return dana.Post(page+"/decision", dana.Get(page).Filled(page+"/decision", "choice", "hold"))
 		}
-		check().Want(http.StatusOK, "is given the answer “Hold until Monday” at once").Lacks("goes ahead")
+		check().Want(http.StatusOK, "is given the answer “Hold until Monday” at once").Lacks("goes ahead", "will run")
 		s.Policy("rules: [{name: two, when: 'true', quorum: 2}]")
 		check().Want(http.StatusOK, "1 of 2 votes for the answer").Lacks("goes ahead")
 	})
