@@ -2,6 +2,7 @@ package notify
 
 import (
 	"context"
+	"encoding/json"
 	"time"
 
 	"github.com/sluice-console/sluice/internal/duration"
@@ -11,15 +12,16 @@ import (
 	"github.com/sluice-console/sluice/store"
 )
 
-// An incident flaps when it keeps resolving and reopening by itself, each time within the policy's steady_after.
-// People are told of its first reopening as usual, and at the second that it is flapping. From then on each change is
+// An incident flaps when it keeps easing and worsening by itself, each time within the policy's steady_after. It may
+// resolve and reopen, or fall and rise in severity while another alert holds it open.
+// People are told of the first worsening as usual, and at the second that it is flapping. From then on each change is
 // held back, and replaces the one held before. Once the incident has been steady, the held one is routed after all.
 //
 // So the last thing that people hear of a flapping incident is that it is open, and they hear that it has resolved
-// only when that has lasted. A worse severity, a reminder and whatever a person does are never held.
+// only when that has lasted. A severity worse than they heard, a reminder and what a person does are never held.
 
 const (
-	// flappingFrom is the change that makes an incident flapping: it has resolved, reopened, resolved and reopened.
+	// flappingFrom is the change that makes an incident flapping: it has eased, worsened, eased and worsened.
 	flappingFrom = 4
 	// retellAfter is how many times steady_after passes before people hear again of an incident that still flaps.
 	retellAfter = 4
@@ -32,45 +34,56 @@ const (
 type movement int
 
 const (
-	unmoved        movement = iota
-	resolvedItself          // its alerts ended
-	reopenedItself          // an alert fired again
-	gotWorse                // its severity rose
-	calledAgain             // it was raised for another reason, such as a reminder
-	takenOver               // a person resolved or reopened it, or it was merged
+	unmoved     movement = iota
+	eased                // An alert ended, so it resolved or fell in severity.
+	worsened             // An alert fired, so it reopened or rose in severity.
+	calledAgain          // It was raised for another reason, such as a reminder.
+	takenOver            // A person resolved or reopened it, or it was merged.
 )
 
 func movementOf(e store.Event, why incident.Why) movement {
 	byItself := e.Actor == store.SystemActor
 	resolved := e.Type == incident.Resolved{}.EventType()
 	switch {
-	case resolved && byItself:
-		return resolvedItself
+	case resolved && byItself, e.Type == incident.Regraded{}.EventType(), isRefiring(e):
+		return eased
 	case resolved, e.Type == incident.Merged{}.EventType():
 		return takenOver
 	case e.Type != incident.Raised{}.EventType(), why == incident.Opened:
 		return unmoved
 	case !byItself:
 		return takenOver
-	case why == incident.Reopened:
-		return reopenedItself
-	case why == incident.SeverityRose:
-		return gotWorse
+	case why == incident.Reopened, why == incident.SeverityRose:
+		return worsened
 	default:
 		return calledAgain
 	}
 }
 
+// isRefiring reports whether an alert that had resolved fires again among silent ones. Those kept the incident from
+// resolving, so this event stands in for the resolve. The call follows it.
+func isRefiring(e store.Event) bool {
+	var relapsed incident.Relapsed
+	return e.Type == relapsed.EventType() && json.Unmarshal(e.Data, &relapsed) == nil && relapsed.Refired
+}
+
 // flap is an incident's latest run of changes. It is the zero flap while the incident is steady.
 type flap struct {
-	changes   int // how often it has resolved or reopened
+	changes   int // How often it has changed direction. It is odd if it last eased.
 	changedAt time.Time
-	told      incident.Severity // that of the call that people heard last, or empty if they last heard a resolve
+	told      incident.Severity // that of the call that people heard last, or empty if it has eased since
 	toldAt    time.Time
 	heldSeq   int64 // the event that is held back, or 0
 }
 
 func (f flap) isFlapping() bool { return f.changes >= flappingFrom }
+
+// turnsWith reports whether a movement changes the flap's direction. Two steps the same way are one change,
+// and the first change is an easing.
+func (f flap) turnsWith(m movement) bool {
+	hasEased := f.changes%2 == 1
+	return (m == eased && !hasEased) || (m == worsened && hasEased)
+}
 
 // after returns the flap as it stands after one more notice, and the notice as it is to be routed.
 func (f flap) after(n notice, steadyAfter time.Duration) (flap, notice) {
@@ -81,28 +94,31 @@ func (f flap) after(n notice, steadyAfter time.Duration) (flap, notice) {
 		f = flap{}
 	}
 	wasFlapping := f.isFlapping()
-	if n.movement == resolvedItself || (n.movement == reopenedItself && f.changes > 0) {
+	turns := f.turnsWith(n.movement)
+	if turns {
 		f.changes++
+	}
+	if n.movement == eased || n.movement == worsened {
 		f.changedAt = n.at
 	}
 	severity := incident.Severity(n.Severity)
 	isNews := n.movement == calledAgain || severity.Rank() > f.told.Rank() ||
 		n.at.Sub(f.toldAt) >= retellAfter*steadyAfter
-	if wasFlapping && (n.movement == resolvedItself || !isNews) {
+	if wasFlapping && (n.movement == eased || !isNews) {
 		f.heldSeq = n.seq
 		n.held = true
 		return f, n
 	}
 	f.heldSeq = 0
 	if !n.isCall() {
-		f.told = "" // People now take it for resolved, so its next call is news.
+		f.told = "" // People now take the worst for over, so its next call is news.
 		return f, n
 	}
 	f.toldAt = n.at
 	f.told = severity
-	if f.isFlapping() && n.movement == reopenedItself {
+	if f.isFlapping() && turns {
 		n.message.Headline = words.Capitalized(severity) + flappingHeadline
-		n.message.Facts = append(n.message.Facts, "it keeps resolving and reopening",
+		n.message.Facts = append(n.message.Facts, "its alerts keep ending and firing again",
 			"you hear again once it has been steady for "+duration.Rough(steadyAfter))
 	}
 	return f, n
@@ -222,8 +238,11 @@ func (s *Service) heldNotice(tx *store.Tx, id string) (n notice, wanted bool, er
 	if err != nil {
 		return notice{}, false, err
 	}
-	if !n.isCall() {
+	if n.effect == closes {
 		return n, !current.Unresolved(), nil
+	}
+	if !n.isCall() { // It is a fall in severity.
+		return n, current.Unresolved() && string(current.Severity) == n.Severity, nil
 	}
 	n.message.Facts = append(n.message.Facts, "it has stopped flapping, and is still open")
 	return n, current.State == incident.StateOpen && !current.IsSnoozed(tx.Now()), nil

@@ -182,7 +182,7 @@ func TestACallIsNeverHeldAfterAResolveThatPeopleHeard(t *testing.T) {
 		f.fire()
 		f.OK(f.Incidents.Snooze(t.Context(), f.dana, f.incident().ID, 5*time.Minute))
 		f.report(incident.Ended, "")
-		f.flap(1) // It reopens quietly, so the change that makes it flapping is a resolve.
+		f.flap(1) // It reopens quietly, so people hear of two resolves in a row.
 		f.fire()
 		wantTexts(t, pager, "trigger", "resolve", "trigger", "resolve", "trigger")
 	})
@@ -237,5 +237,47 @@ func TestALateMessageGivesNoAllClearWhileItsIncidentFlaps(t *testing.T) {
 		late := team.Want(tried + 3)[tried:]
 		equal(t, "the first", late[0].Text, "Critical incident (now flapping): Down")
 		equal(t, "the last", late[2].Text, flapping)
+	})
+}
+
+func TestAnAlertThatFlapsBesideAnotherIsHeldBackToo(t *testing.T) {
+	for name, c := range map[string]struct {
+		other incident.Severity
+		wait  time.Duration
+		call  string
+	}{
+		"a milder one": {incident.Warning, 0, "Incident is now critical: Down"},
+		"a silent one": {incident.Critical, 6 * time.Hour, reopened},
+	} {
+		t.Run(name, func(t *testing.T) {
+			eachFixture(t, func(t *testing.T, f fixture) {
+				f.Policy("incidents: {remind_after: 9h}")
+				f.raise(alert("Other", "root", c.other))
+				f.OK(f.Incidents.Acknowledge(t.Context(), f.dana, f.incident().ID, ""))
+				f.pass(c.wait)
+				team := f.channel("team", outbound.Webhook)
+				f.flap(10)
+				wantTexts(t, team, c.call, c.call, flapping)
+
+				f.fire()
+				f.pass(steadyAfter)
+				wantTexts(t, team, c.call, c.call, flapping, c.call)
+			})
+		})
+	}
+}
+
+func TestARecoveryInStepsIsNoFlap(t *testing.T) {
+	eachFixture(t, func(t *testing.T, f fixture) {
+		team := f.channel("team", outbound.Webhook)
+		slow := alert("Slow", "root", incident.Warning)
+		for range 2 {
+			slow.Status = incident.Firing
+			f.raise(slow)
+			f.flap(1)
+			slow.Status = incident.Ended
+			f.raise(slow)
+		}
+		wantTexts(t, team, "Incident is now critical: Down", "Incident is now critical: Down")
 	})
 }
