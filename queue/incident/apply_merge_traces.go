@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 )
 
 // traces moves the rows of split alerts' traces. They go before the alerts, whose counts they are read by.
@@ -40,7 +41,7 @@ func (m move) traces() (int, error) {
 
 // absorbTrace takes in the state of one trace of source, which is an alert of a merged incident.
 func (rows alertRows) absorbTrace(key string, source, onTrace Alert) {
-	alertKey, _ := cutTraceKey(key)
+	alertKey, traceID := cutTraceKey(key)
 	target := source
 	if rows.alerts[alertKey].exists() {
 		target = rows.split(alertKey)
@@ -49,7 +50,8 @@ func (rows alertRows) absorbTrace(key string, source, onTrace Alert) {
 		target.traces.Firing = [3]int64{}
 	}
 	counts := target.traces
-	rows.putTrace(key, &counts, absorb(rows.traces[key].asOf(counts.Generation), onTrace))
+	before := rows.traces[key].asOf(counts.Generation)
+	rows.putTrace(key, &counts, absorbOnTrace(before, onTrace, counts.ClearedAt, traceID != ""))
 	rows.put(alertKey, target.unsplit().withTraces(counts, allSilent(target, source)))
 }
 
@@ -57,8 +59,13 @@ func (rows alertRows) absorbTrace(key string, source, onTrace Alert) {
 func (rows alertRows) absorbByTrace(key string, source Alert) {
 	target := rows.alerts[key]
 	sameTrace := !target.exists() || (!target.isSplit() && target.TraceID == source.TraceID)
-	if source.Own || (sameTrace && !source.isSplit()) {
+	if source.Own {
 		rows.put(key, absorb(target, source))
+		return
+	}
+	if sameTrace && !source.isSplit() {
+		sameWork := source.TraceID != "" || source.RootTraceID == target.RootTraceID
+		rows.put(key, absorbOnTrace(target, source, rows.closedAt(key), sameWork))
 		return
 	}
 	if source.isSplit() { // Its traces have arrived, so the target is split as well.
@@ -71,6 +78,24 @@ func (rows alertRows) absorbByTrace(key string, source Alert) {
 	joined := absorb(target.unsplit(), source)
 	joined.group = cmp.Or(target.group, source.group)
 	rows.put(key, joined.withTraces(target.traces, silent))
+}
+
+// absorbOnTrace is absorb for two records of an alert on one trace, or on none. A resolve in one ends the other only
+// if both are about the same work, and it came after the other was last heard. Records with no trace may be about
+// different work, since their roots were not known to be one.
+func absorbOnTrace(target, source Alert, closedAt time.Time, sameWork bool) Alert {
+	fires, ended := target, source
+	if source.unresolved() {
+		fires, ended = source, target
+	}
+	if !fires.unresolved() || ended.Status != Ended {
+		return absorb(target, source)
+	}
+	if sameWork && !fires.HeardAt.After(ended.resolvedAt(closedAt)) {
+		return absorb(target, source)
+	}
+	fires.Occurrences += ended.Occurrences
+	return fires
 }
 
 // allSilent reports whether what is unresolved of two records of an alert is no longer heard from.

@@ -64,7 +64,12 @@ func applyAssessed(w store.Writer, e store.Event, assessed Assessed) error {
 func updateEpisode(w store.Writer, e store.Event, c change, before, after Incident) (err error) {
 	var begins, ends bool
 	switch c := c.(type) {
-	case Raised, ReopenedQuietly:
+	case Raised:
+		if c.Why == Unacknowledged { // A reminder only repeats the incident's headline.
+			return nil
+		}
+		begins = !before.Unresolved()
+	case ReopenedQuietly:
 		begins = !before.Unresolved()
 	case Relapsed:
 		begins = true

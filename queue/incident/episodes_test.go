@@ -183,3 +183,19 @@ func TestTheMigrationFindsTheEpisodesInTheLog(t *testing.T) {
 		f.OK(err)
 	})
 }
+
+func TestAReminderDoesNotNameAnEpisodeAfterASilentAlert(t *testing.T) {
+	eachFixture(t, func(t *testing.T, f fixture) {
+		f.send(serviceDown("render", incident.Critical))
+		f.Advance(6 * time.Hour)
+		editor := serviceDown("editor", incident.Critical)
+		f.send(editor)
+		f.send(ended(editor))
+		f.Advance(time.Hour) // A reminder is sent.
+		f.expectHeadline("render is down", incident.Critical)
+		episodes := f.story(f.only().ID).Episodes.Items
+		if episodes[1].Title != "render is down" || episodes[0].Title != "editor is down" {
+			t.Errorf("the episodes are %q and %q", episodes[1].Title, episodes[0].Title)
+		}
+	})
+}

@@ -89,7 +89,7 @@ type ReopenedQuietly struct {
 }
 
 // Retitled records that the alert which gave the incident its title has ended, while another still fires.
-// Silent means that only silent alerts are left. They may be of an earlier outage, so the episode keeps its title.
+// Silent means that the new title is a silent alert's. That may be of an earlier outage, so the episode keeps its title.
 type Retitled struct {
 	Headline
 	Silent bool `json:"silent,omitempty"`
@@ -100,6 +100,7 @@ type Retitled struct {
 type Relapsed struct {
 	Headline
 	Snoozed bool `json:"snoozed,omitempty"`
+	Refired bool `json:"refired,omitempty"` // The outage is only of alerts that had resolved, so it may be a flap.
 }
 
 // Rerooted records that the incident's root turned out to have a root of its own.

@@ -2,6 +2,7 @@ package incident
 
 import (
 	"slices"
+	"time"
 
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/store"
@@ -63,7 +64,25 @@ func (s *Service) mergeIncidents(tx *store.Tx, former []string, root string) err
 			return err
 		}
 	}
-	return s.reconcileByID(tx, survivor.ID)
+	merged, err := ReadSummary(tx, tx.Stream(), survivor.ID)
+	if err != nil {
+		return err
+	}
+	return s.reconcile(tx, merged.Incident, merged.Tally, causeOfMerge(survivor, found[1:], tx.Now()))
+}
+
+// causeOfMerge finds an outage that nobody has answered among the incidents that a dormant one takes in.
+// The merge ends their calls, so the survivor has to call in their place.
+func causeOfMerge(survivor Summary, others []Summary, now time.Time) cause {
+	if !isDormant(survivor.State, survivor.Tally) {
+		return cause{}
+	}
+	for _, other := range others {
+		if other.State == StateOpen && !other.IsSnoozed(now) && other.Tally.isHeard() {
+			return cause{outage: true, title: other.Title}
+		}
+	}
+	return cause{}
 }
 
 func merge(tx *store.Tx, i Incident, into string) error {

@@ -36,6 +36,7 @@ type cause struct {
 	title     string   // of the alert that has made the incident worse, or begun an outage in it
 	recovered []string // the titles of the alerts that were resolved
 	outage    bool     // An episode has begun while the incident was dormant.
+	refired   bool     // That outage is only of alerts that had resolved.
 }
 
 func (s *Service) reconcileTarget(tx *store.Tx, t *target, tally Tally) error {
@@ -49,8 +50,9 @@ func (s *Service) reconcileTarget(tx *store.Tx, t *target, tally Tally) error {
 		return err
 	}
 	switch level := tally.Level(); {
-	case t.outage != nil && tally.Firing() > tally.Silent:
+	case t.outage != nil && tally.isHeard():
 		c.outage = true
+		c.refired = !t.outageIsNew
 		c.title = t.outage.title()
 	case level.Rank() > t.level.Rank() && level == t.worst.level():
 		c.title = t.worst.title()
@@ -82,12 +84,13 @@ func (s *Service) reconcile(tx *store.Tx, i Incident, tally Tally, c cause) erro
 	switch {
 	case c.outage:
 		relapsed, call := i.relapse(now)
+		relapsed.Refired = c.refired
 		if err := appendAsSystem(tx, i.ID, relapsed); err != nil {
 			return err
 		}
 		return appendAsSystem(tx, i.ID, call)
 	case tally.Firing() > 0:
-		now.title, err = titleOfWhatFires(tx, i, tally, c)
+		now.title, now.titleIsSilent, err = titleOfWhatFires(tx, i, tally, c)
 	case i.Unresolved():
 		now.unknown, err = hasUnknown(tx, i)
 		if err != nil {
@@ -103,31 +106,31 @@ func (s *Service) reconcile(tx *store.Tx, i Incident, tally Tally, c cause) erro
 
 // titleOfWhatFires gives an incident the title of one of its worst unresolved alerts. It keeps the title that the
 // incident has, or that the batch offers, unless that is of no such alert. It reads only a few of them, so among many
-// it keeps the title until a resolve names it or the level changes.
-func titleOfWhatFires(r store.Reader, i Incident, tally Tally, c cause) (string, error) {
+// it keeps the title until a resolve names it or the level changes. It reports whether it chose a silent alert.
+func titleOfWhatFires(r store.Reader, i Incident, tally Tally, c cause) (title string, silent bool, err error) {
 	const mostRead = 16
 	if i.State == "" && len(c.recovered) == 0 {
-		return c.title, nil
+		return c.title, false, nil
 	}
 	prefix := keyOf(i.ID, "")
 	const condition = isUnresolved + " AND generation = ? AND severity = ? AND " + keyInRange + " ORDER BY key"
 	keys, more, err := readFirstAlerts(r, mostRead, condition,
 		i.Project, tally.generation, tally.Level(), prefix, store.PrefixEnd(prefix))
 	if err != nil {
-		return "", err
+		return "", false, err
 	}
-	title := cmp.Or(c.title, i.Title)
+	title = cmp.Or(c.title, i.Title)
 	isOfLevel := c.title != "" || tally.Level() == i.level()
 	if len(keys) == 0 || (more && isOfLevel && !slices.Contains(c.recovered, title)) {
-		return title, nil
+		return title, false, nil
 	}
 	alerts := map[string]Alert{}
 	if err := eachIn(r, into(alerts, scanAlert), selectAlerts+"key IN", i.Project, keys); err != nil {
-		return "", err
+		return "", false, err
 	}
 	if slices.ContainsFunc(keys, func(key string) bool { return alerts[key].title() == title }) {
-		return title, nil
+		return title, false, nil
 	}
 	heard := slices.IndexFunc(keys, func(key string) bool { return alerts[key].Status == Firing })
-	return alerts[keys[max(heard, 0)]].title(), nil
+	return alerts[keys[max(heard, 0)]].title(), heard < 0, nil
 }

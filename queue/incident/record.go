@@ -22,12 +22,13 @@ type target struct {
 	mayChangeLevel bool
 	recovered      []string // the titles of the alerts that the batch resolves
 	outage         *Heard   // If it was dormant, this is the worst notice that began an episode.
+	outageIsNew    bool     // One of the notices that began an episode is not of an alert that had resolved.
 }
 
-// isDormant reports whether the incident is unresolved, though none of its alerts is still heard. Whoever answered it
+// isDormant reports whether an incident is unresolved, though none of its alerts is still heard. Whoever answered it
 // has no reason to look again. An open incident with no alert at all has just been reopened by a person.
-func (t *target) isDormant() bool {
-	return t.tally.Firing() == t.tally.Silent && (t.tally.Silent > 0 || t.state == StateAcknowledged)
+func isDormant(state State, tally Tally) bool {
+	return !tally.isHeard() && (tally.Silent > 0 || state == StateAcknowledged)
 }
 
 // batch is the notices of one command, sorted into repeats and news.
@@ -144,7 +145,7 @@ func planBatch(tx *store.Tx, arrivals []arrival, reopenAfter duration.Duration) 
 			b.size++
 			continue
 		}
-		if !t.mayChangeLevel && (a.level() != t.level || a.Status != Firing || t.isDormant()) {
+		if !t.mayChangeLevel && (a.level() != t.level || a.Status != Firing || isDormant(t.state, t.tally)) {
 			if changing == pieceIncidents {
 				break
 			}
@@ -195,7 +196,7 @@ func worseNotice(first, second *Heard) *Heard {
 func (b *batch) findOutages(tx *store.Tx) error {
 	dormant := map[string]*target{}
 	for _, t := range b.targets {
-		if t.isDormant() {
+		if isDormant(t.state, t.tally) {
 			dormant[t.id] = t
 		}
 	}
@@ -210,8 +211,12 @@ func (b *batch) findOutages(tx *store.Tx) error {
 		return err
 	}
 	for _, h := range trial.Alerts {
-		if t := dormant[h.Incident]; rows.hear(h, tx.Now(), b.news.ReopenAfter.Std()) {
+		hadResolved := rows.alerts[keyOf(h.Incident, h.ID)].Status == Ended
+		began := rows.hear(h, tx.Now(), b.news.ReopenAfter.Std())
+		if began {
+			t := dormant[h.Incident]
 			t.outage = worseNotice(t.outage, &h.Heard)
+			t.outageIsNew = t.outageIsNew || !hadResolved
 		}
 	}
 	return nil

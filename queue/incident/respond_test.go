@@ -6,6 +6,7 @@ import (
 
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/queue/incident"
+	"github.com/sluice-console/sluice/store"
 )
 
 func TestACriticalAlertCallsPeopleBackToAnAcknowledgedWarning(t *testing.T) {
@@ -149,5 +150,22 @@ func TestOnlyTheProjectsOperatorsRespond(t *testing.T) {
 		if mine := f.list(incident.Filter{Assignee: "dana"}); len(mine) != 1 || mine[0].State != incident.StateOpen {
 			t.Errorf("got %+v", mine)
 		}
+	})
+}
+
+func TestAStalePageDoesNotResolveAnAlertThatHasFiredAgain(t *testing.T) {
+	eachFixture(t, func(t *testing.T, f fixture) {
+		slow, full := firing("Slow", "t1", incident.Warning), firing("DiskFull", "t1", incident.Warning)
+		f.send(slow, full, ended(full))
+		read := f.only()
+		f.Clock.Advance(2 * time.Minute)
+		f.send(full)
+		stale := store.WithSeen(t.Context(), read.SeenWithAlerts())
+		f.Refused(f.Incidents.Resolve(stale, f.operator, read.ID, ""), "revision_changed")
+
+		read = f.only()
+		f.send(full, ended(slow))
+		f.OK(f.Incidents.Resolve(store.WithSeen(t.Context(), read.SeenWithAlerts()), f.operator, read.ID, ""))
+		f.expect(incident.StateResolved, 2, 0, 4)
 	})
 }

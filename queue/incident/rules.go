@@ -16,6 +16,8 @@ type situation struct {
 	unknown bool     // whether one of the incident's actions has an unknown outcome
 	timings policy.Incidents
 	now     time.Time
+
+	titleIsSilent bool // The alert that gives the title is no longer heard from.
 }
 
 // nextEvent returns the event that makes an incident agree with its alerts, or nil if it does already.
@@ -30,7 +32,7 @@ func (i Incident) nextEvent(s situation) store.Payload {
 	case i.State == "":
 		return raise(headline, Opened, s.timings, s.now)
 	case level != "" && level == i.level() && headline.Title != i.Title:
-		return Retitled{Headline: headline, Silent: s.tally.Firing() == s.tally.Silent}
+		return Retitled{Headline: headline, Silent: s.titleIsSilent}
 	case level == i.level(), level == "" && (s.unknown || i.Held):
 		return nil
 	case level == "":

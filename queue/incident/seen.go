@@ -12,22 +12,25 @@ import (
 // that has since become more severe, reopened or merged. Those are the changes that would call people again.
 func (i Incident) Seen() string { return fmt.Sprintf("%d/%d", i.MovedSeq, i.Severity.Rank()) }
 
-// SeenWithAlerts is Seen for Resolve, which ends alerts, and so also refuses an incident that has new ones.
-// A repeat of an alert is not a new one.
-func (i Summary) SeenWithAlerts() string { return fmt.Sprintf("%s/%d", i.Seen(), i.Tally.Alerts) }
+// SeenWithAlerts is Seen for Resolve, which ends alerts, and so also refuses an incident that has new ones,
+// or more that fire. A repeat of an alert is not a new one.
+func (i Summary) SeenWithAlerts() string {
+	return fmt.Sprintf("%s/%d/%d", i.Seen(), i.Tally.Alerts, i.Tally.Firing())
+}
 
 // sighting is what a caller had seen of an incident.
 type sighting struct {
 	movedSeq int64
 	rank     int
 	alerts   int64
+	firing   int64
 }
 
 // sightingOf reads what the command's caller had seen. What the caller did not say is taken to be as it is now.
 func (i Summary) sightingOf(tx *store.Tx) sighting {
-	seen := sighting{movedSeq: i.MovedSeq, rank: i.Severity.Rank(), alerts: i.Tally.Alerts}
+	seen := sighting{movedSeq: i.MovedSeq, rank: i.Severity.Rank(), alerts: i.Tally.Alerts, firing: i.Tally.Firing()}
 	text, _ := tx.Seen()
-	_, _ = fmt.Sscanf(text, "%d/%d/%d", &seen.movedSeq, &seen.rank, &seen.alerts)
+	_, _ = fmt.Sscanf(text, "%d/%d/%d/%d", &seen.movedSeq, &seen.rank, &seen.alerts, &seen.firing)
 	return seen
 }
 
@@ -48,8 +51,12 @@ func (i Summary) requireNothingNew(tx *store.Tx) error {
 	if err := i.requireNoWorse(tx); err != nil {
 		return err
 	}
-	if more := i.Tally.Alerts - i.sightingOf(tx).alerts; more > 0 {
+	seen := i.sightingOf(tx)
+	if more := i.Tally.Alerts - seen.alerts; more > 0 {
 		return problem.Changed("“%s” has %s since you read it; look at it again", i.Title, words.Count(more, "new alert"))
+	}
+	if i.Tally.Firing() > seen.firing {
+		return problem.Changed("an alert of “%s” has fired again since you read it; look at it again", i.Title)
 	}
 	return nil
 }

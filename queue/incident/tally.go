@@ -28,6 +28,9 @@ type pulse [PulseMinutes]int64
 // Firing counts the alerts that have not resolved, silent ones included.
 func (t Tally) Firing() int64 { return t.unresolved[0] + t.unresolved[1] + t.unresolved[2] }
 
+// isHeard reports whether some alert fires and is not silent.
+func (t Tally) isHeard() bool { return t.Firing() > t.Silent }
+
 // Level is the worst severity that has not resolved, or none.
 func (t Tally) Level() Severity {
 	rank := len(t.unresolved)
