@@ -72,6 +72,19 @@ func refusedListMarksWhatChanged(t *testing.T, f *fixture, b *webtest.Browser) {
 	b.Sees("main", "Resolved: 1 of 1")
 }
 
+func formOutlastsItsSession(t *testing.T, f *fixture, b *webtest.Browser) {
+	b.Open("/settings/account")
+	b.Eval(`window.stayed = true`)
+	b.Eval(`addEventListener("beforeunload", () => (window.stayed = false))`)
+	// An event that a script makes sends nothing, so this form's answer never comes.
+	b.Eval(`document.querySelector("main form").dispatchEvent(new Event("submit", {bubbles: true}))`)
+	f.OK(f.Accounts.SetDisabled(t.Context(), f.owner, "dana", true))
+	b.Until(`!document.querySelector("#connection.live")`)
+	if b.Eval(`new Promise((tell) => setTimeout(() => tell(window.stayed)))`) != "true" {
+		t.Error("the end of the session cut off a form that was on its way")
+	}
+}
+
 func untouchedEditorFollowsAColleague(t *testing.T, f *fixture, b *webtest.Browser) {
 	f.Policy("rules: [{name: two, when: 'true', quorum: 2}]")
 	id := f.dueReview("", risk.Costly)
@@ -136,6 +149,7 @@ func TestFormsOnAPageThatChanges(t *testing.T) {
 		"a refused form does not give back a role": refusedFormDoesNotGiveBackARole,
 		"a refusal tells of a change once":         refusalTellsOfAChangeOnce,
 		"a refused list marks what changed":        refusedListMarksWhatChanged,
+		"a form outlasts its session":              formOutlastsItsSession,
 		"a storm can be acknowledged":              stormCanBeAcknowledged,
 	} {
 		t.Run(name, func(t *testing.T) {

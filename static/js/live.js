@@ -1,5 +1,6 @@
 // Keeps the tab's one socket, and hands each update to the other modules as a "sluice:update" event.
 import { report } from "./connection.js";
+import { reloadUnlessAnswered } from "./reload.js";
 
 const SIGNED_OUT = 4401;
 const SILENCE_MS = 50_000; // two heartbeats missed
@@ -35,7 +36,7 @@ function connect() {
     socket.close();
     report({ connected: false });
     // Nothing stays on show to somebody who has lost access. What they typed is kept for when they sign in again.
-    if (event?.code === SIGNED_OUT) return location.reload();
+    if (event?.code === SIGNED_OUT) return reloadUnlessAnswered();
     setTimeout(connect, Math.min(500 * 2 ** failures++, 10_000) * (0.5 + Math.random() / 2));
   };
   socket.onclose = lose;

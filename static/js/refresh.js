@@ -2,6 +2,7 @@
 // every few seconds for what changes only with time, and patches the result in. No page has to ask for this.
 import { report } from "./connection.js";
 import { patch } from "./patch.js";
+import { reloadUnlessAnswered } from "./reload.js";
 import { holdRows, shownRows, showArrivals } from "./rows.js";
 
 const EVERY_MS = 5_000;
@@ -71,7 +72,7 @@ async function refresh() {
   }
   const took = performance.now() - started;
   if (!fresh) {
-    if (body.dataset.shows !== "answer") location.reload();
+    if (body.dataset.shows !== "answer") reloadUnlessAnswered();
     return LONGEST_GAP_MS;
   }
   while (performance.now() < clickingUntil) await pause(50); // Nothing may move between the two halves of a click.
