@@ -38,7 +38,7 @@ func (s *Server) reportPanel(v *visit, r review.Detail) (templ.Component, error)
 	if err != nil {
 		return nil, err
 	}
-	if experiment.DecidesWithdrawal(r.Review) {
+	if r.Review.DecidesWithdrawal() {
 		return views.WithdrawalPanel(detail, r.ID), nil
 	}
 	return views.ReportPanel(detail), nil

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/sluice-console/sluice/queue/report"
-	"github.com/sluice-console/sluice/queue/review"
 	"github.com/sluice-console/sluice/store"
 )
 
@@ -166,10 +165,7 @@ func recordReassessment(tx *store.Tx, reportID string, outcome Outcome) (Report,
 	if err != nil {
 		return r, err
 	}
-	if r.SignOff != SignOffPending {
-		return r, nil
-	}
-	return r, review.Revise(tx, r.ReviewID, r.reviewTitle(), r.reviewContent())
+	return r, reviseReviews(tx, r)
 }
 
 // awaitsReassessment reports whether a report's stored verdicts are wrong, and the sweep has not reached it yet.

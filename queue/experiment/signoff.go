@@ -15,13 +15,13 @@ import (
 )
 
 // signOffKind is the review in which someone other than its author stands behind a report.
-// A review of the same kind decides a withdrawal: see DecidesWithdrawal.
+// A review of the same kind decides a withdrawal: see review.WithdrawalKey.
 type signOffKind struct{}
 
 func (signOffKind) Permission() policy.Permission { return policy.ReviewExperiments }
 
 func (signOffKind) Options(_ store.Reader, asked review.Review, _ time.Time) ([]review.Option, error) {
-	if DecidesWithdrawal(asked) {
+	if asked.DecidesWithdrawal() {
 		return slices.Clone(withdrawalOptions), nil
 	}
 	return []review.Option{
@@ -40,7 +40,7 @@ func (signOffKind) Quorum(tx *store.Tx, asked review.Review, vote review.Vote) (
 	if vote.Choice != review.Approve {
 		return 1, nil
 	}
-	if DecidesWithdrawal(asked) {
+	if asked.DecidesWithdrawal() {
 		return 1, requireAskerStands(tx, asked)
 	}
 	r, err := recordsIn(tx).report(asked.About)
@@ -60,7 +60,7 @@ func (signOffKind) Quorum(tx *store.Tx, asked review.Review, vote review.Vote) (
 
 func (signOffKind) Close(tx *store.Tx, decided review.Review) error {
 	switch {
-	case DecidesWithdrawal(decided):
+	case decided.DecidesWithdrawal():
 		return closeWithdrawal(tx, decided)
 	case decided.State == review.Approved:
 		return signOff(tx, decided.About, decided.Decision.Note)
@@ -144,14 +144,25 @@ func supersedeSignOff(tx *store.Tx, previous *Report, r Report) error {
 // It is a reaction, so the new review is asked for by Sluice and not by the judge, who may therefore decide it.
 func renewSignOff(tx *store.Tx, e store.Event, _ Judged) error {
 	r, err := recordsIn(tx).report(e.Subject)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case r.SignOff == SignOffPending:
-		return review.Revise(tx, r.ReviewID, r.reviewTitle(), r.reviewContent())
-	case r.SignOff == SignOffGiven:
+	}
+	if r.SignOff == SignOffGiven {
 		return askForSignOff(tx, r, fmt.Sprintf("%s/%d", r.ID, e.Seq))
-	default:
+	}
+	return reviseReviews(tx, r)
+}
+
+// reviseReviews follows a change of a report's outcome. Nobody can then sign the report off, or agree to withdraw it,
+// from a page that shows the old one.
+func reviseReviews(tx *store.Tx, r Report) error {
+	if r.AwaitsWithdrawal() {
+		if err := review.Revise(tx, r.Withdrawal.ReviewID, r.withdrawalTitle(), r.reviewContent()); err != nil {
+			return err
+		}
+	}
+	if r.SignOff != SignOffPending {
 		return nil
 	}
+	return review.Revise(tx, r.ReviewID, r.reviewTitle(), r.reviewContent())
 }

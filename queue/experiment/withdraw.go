@@ -28,12 +28,6 @@ func (r Report) IsWithdrawn() bool { return r.Withdrawal != nil && r.Withdrawal.
 // AwaitsWithdrawal reports whether one person has asked to withdraw the report, and nobody has answered.
 func (r Report) AwaitsWithdrawal() bool { return r.Withdrawal != nil && r.Withdrawal.Agreed == nil }
 
-// withdrawalKey starts the key of a review that decides a withdrawal. That of a sign-off starts with the report's ID.
-const withdrawalKey = "withdraw/"
-
-// DecidesWithdrawal tells the two questions of the review kind report apart. The other is the sign-off.
-func DecidesWithdrawal(asked review.Review) bool { return strings.HasPrefix(asked.Key, withdrawalKey) }
-
 // AskToWithdraw opens a review in which a second person agrees to withdraw a report that nobody has signed.
 // Until then the report counts as before. The same request again changes nothing.
 func (s *Service) AskToWithdraw(ctx context.Context, actor policy.Actor, reportID, reason string) error {
@@ -61,10 +55,10 @@ func (s *Service) AskToWithdraw(ctx context.Context, actor policy.Actor, reportI
 		}
 		asked, err := review.Ask(tx, review.Terms{
 			Kind:        review.Report,
-			Key:         withdrawalKey + ids.New(),
+			Key:         review.WithdrawalKey + ids.New(),
 			About:       r.ID,
 			Category:    Category,
-			Title:       "Withdraw " + r.described(),
+			Title:       r.withdrawalTitle(),
 			RequestedBy: actor.Name,
 		}, r.reviewContent())
 		if err != nil {
@@ -73,6 +67,8 @@ func (s *Service) AskToWithdraw(ctx context.Context, actor policy.Actor, reportI
 		return tx.Append(r.ID, WithdrawalAsked{ReviewID: asked.ID, Reason: reason})
 	})
 }
+
+func (r Report) withdrawalTitle() string { return "Withdraw " + r.described() }
 
 func (r Report) withdrawnProblem() error {
 	return problem.New(problem.Conflict, "withdrawn",

@@ -1,6 +1,7 @@
 package experiment_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/sluice-console/sluice/policy"
@@ -137,5 +138,23 @@ func TestAWithdrawnReportFixesNothing(t *testing.T) {
 		f.wantFindings(experiment.Open)
 		f.withdraw(fix.ID)
 		f.wantFindings(experiment.Open, oneCharge, duplicates)
+	})
+}
+
+func TestNobodyWithdrawsAFailureThatCameAfterTheyReadTheRequest(t *testing.T) {
+	eachFixture(t, func(t *testing.T, f *fixture) {
+		r := f.passing()
+		r.Check(plan.Expected, "cause").Readings = nil
+		sent := f.sendAs(f.lab, r.JSON())
+		asked := f.askToWithdraw(sent.ID)
+		f.OK(f.judge(sent.ID, "expected/cause", report.Fail))
+
+		f.Refused(f.tryToApprove(f.omar, asked), "revision_changed")
+		f.wantFindings(experiment.Open, "expected/cause")
+		if got := f.Review(asked).Title; !strings.HasPrefix(got, "Withdraw a failed report") {
+			t.Errorf("the request is titled %q", got)
+		}
+		f.Decide(f.omar, asked, review.Approve)
+		f.wantFindings(experiment.Open)
 	})
 }

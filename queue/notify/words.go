@@ -26,6 +26,8 @@ func reviewHeadline(eventType string, r review.Review) string {
 		return headlineOf(eventType)
 	case r.Kind == review.Approval && r.Irreversibility == risk.Irreversible:
 		return "Irreversible action to approve"
+	case r.DecidesWithdrawal():
+		return "Request to withdraw an experiment report"
 	default:
 		return r.Kind.Headline()
 	}

@@ -2,6 +2,7 @@ package review
 
 import (
 	"cmp"
+	"strings"
 	"time"
 
 	"github.com/sluice-console/sluice/internal/money"
@@ -62,6 +63,14 @@ func (k KindName) Label() string { return k.row().label }
 
 // Headline announces a new review of the kind in a notification.
 func (k KindName) Headline() string { return k.row().headline }
+
+// WithdrawalKey starts the key of a review of kind Report that asks to withdraw the report, and not to sign it off.
+const WithdrawalKey = "withdraw/"
+
+// DecidesWithdrawal tells the two questions of the kind Report apart.
+func (r Review) DecidesWithdrawal() bool {
+	return r.Kind == Report && strings.HasPrefix(r.Key, WithdrawalKey)
+}
 
 // These two choices leave a review Approved or Rejected. Any other leaves it Answered.
 const (
