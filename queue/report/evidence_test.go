@@ -131,3 +131,14 @@ func TestAFailureSaysWhatWentWrong(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestAnOpenPointDoesNotReadAsAClaim(t *testing.T) {
+	r := reporttest.Passing(reporttest.Plan(t))
+	for i := range r.Runs {
+		r.Runs[i].Injection = ""
+	}
+	const want = "“The fault was active” is not shown: the fault never fired, so green readings show nothing"
+	if got := report.Assess(r).Reasons(); !slices.Contains(got, want) {
+		t.Errorf("got %q", got)
+	}
+}

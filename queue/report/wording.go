@@ -55,6 +55,14 @@ func (p Point) Headline() string {
 	}
 }
 
+// opening starts a sentence about the point. The bare title of an inconclusive one would read as a claim.
+func (p Point) opening() string {
+	if p.Verdict == Inconclusive {
+		return "“" + p.Title + "” is not shown"
+	}
+	return p.Headline()
+}
+
 // isToolProbe reports whether the check stands for another tool's probe, of which we know only whether it was met.
 func (c Check) isToolProbe() bool {
 	return c.Kind == plan.SteadyState && c.Description == "" && c.Condition == plan.Condition{Equals: "true"}
