@@ -27,6 +27,7 @@ func TestEachFaultIsMetProvenAndUndone(t *testing.T) {
 		"lost reply":         {"drop_reply", "no_reply", "reply_dropped", nil},
 		"malformed":          {"malformed", "not_json", "malformed_200_served", nil},
 		"cut stream":         {"cut_stream, after_events: 2", "cut_after_2", "stream_cut", job("stream")},
+		"stream ends early":  {"cut_stream, cut: between_events", "cut_between_events", "stream_cut", job("stream")},
 		"concurrent copy":    {"redeliver, redelivery: concurrent", "repeated", "redelivered", nil},
 		"late copy":          {"redeliver, redelivery: late", "repeated", "redelivered", nil},
 		"stale fallback":     {"stale_fallback, trigger: {path: /price}", "stale", "stale_reply_served", job("quote")},
@@ -131,6 +132,7 @@ func TestATriggerThatNeverFiresIsInconclusive(t *testing.T) {
 		"a later attempt":   {"drop_reply, trigger: {attempt: 9}", nil},
 		"another path":      {"throttle, trigger: {path: /refunds}", nil},
 		"a stream too soon": {"cut_stream, after_events: 9", nil},
+		"no event to cut":   {"cut_stream, after_events: 9, cut: between_events", nil},
 		"an offset too far": {"kill, trigger: {offset: 1h}", nil},
 		"no traffic": {
 			"reset", append(slices.Clone(overTCP), "API: http://${proxy.api}", "API: http://${var.vendor}"),

@@ -81,10 +81,15 @@ func (t *trial) metFault() (met bool) {
 func (t *trial) whyNoFault() string {
 	calls := 0
 	t.editRun(func(run *report.Run) { calls = run.Calls })
-	if _, proxied := t.plan.Lab.Proxy(t.fault.Boundary); calls > 0 || !proxied {
+	_, proxied := t.plan.Lab.Proxy(t.fault.Boundary)
+	switch {
+	case proxied && calls == 0:
+		return "; no call came through the proxy, so check that the worker uses ${proxy." + t.fault.Boundary + "}"
+	case t.fault.Response.IsTCP() && t.fault.Lasts > 0:
+		return "; no reply came in the " + t.fault.Lasts.String() + " that it lasted, so make fault.lasts longer"
+	default:
 		return ""
 	}
-	return "; no call came through the proxy, so check that the worker uses ${proxy." + t.fault.Boundary + "}"
 }
 
 // awaited describes the unmet checks that may yet be met. How the worker ended is not going to change.

@@ -45,7 +45,7 @@ type starterFault struct {
 
 const (
 	firstCall = "trigger: {attempt: 1}  # the first call; add method or path to count only some calls"
-	briefly   = "lasts: 2s  # from the worker's start"
+	briefly   = "lasts: 2s  # from the worker's start; make it longer if the worker is slow to make its first call"
 )
 
 var starterFaults = map[plan.Response]starterFault{
@@ -57,8 +57,12 @@ var starterFaults = map[plan.Response]starterFault{
 	plan.DropReply: {Happens: "a reply is lost after the call took effect", Retried: true, MayRepeat: true,
 		Settings: []string{firstCall}},
 	plan.Malformed: {Happens: "a reply is a 200 with broken JSON", Retried: true, Settings: []string{firstCall}},
-	plan.CutStream: {Happens: "a streamed reply breaks in the middle", Retried: true,
-		Settings: []string{firstCall, "after_events: 1  # the whole events, or lines, that pass before the cut"}},
+	plan.CutStream: {Happens: "a streamed reply stops short", Retried: true,
+		Settings: []string{
+			firstCall,
+			"after_events: 1  # the whole events, or lines, that pass before the cut",
+			"cut: between_events  # The reply ends with no error. Also try mid_event, which breaks the connection.",
+		}},
 	plan.Redeliver: {Happens: "a request is delivered twice", MayRepeat: true,
 		Settings: []string{firstCall, "redelivery: concurrent  # or late"}},
 	plan.Latency:   {Happens: "the network is slow", Settings: []string{"delay: 1s"}},

@@ -102,6 +102,23 @@ func TestAStreamingWorkerGoesFromInitToAPassAndItsNaiveTwinFails(t *testing.T) {
 	}
 }
 
+// A torn event makes the JSON reader fail, and so would save this worker. Only a clean end shows what it lacks.
+func TestAFirstPlanFailsAWorkerThatRetriesOnErrorsAndNeverLooksForTheEnd(t *testing.T) {
+	f := newNewcomerFixture(t)
+	f.initAsInTheManual("cut_stream")
+	f.edit("worker.py", "    except (", "            return text, True\n    except (")
+	f.run(lab.ExitFail, "Fault proven", "wrong result")
+}
+
+func TestAWorkerThatCallsOnlyAfterTheFaultIsOverIsToldSo(t *testing.T) {
+	f := newNewcomerFixture(t)
+	labCommandIn(t, f.dir, "init", "--dependency", f.model, "--env", "MODEL_URL", "--fault", "reset",
+		"--", "python3", "worker.py").start().endsSaying(0)
+	f.edit("plan.yaml", "lasts: 2s", "lasts: 1ms")
+	f.edit("worker.py", "for attempt in", "__import__('time').sleep(0.5)  # It is slow to start.\nfor attempt in")
+	f.run(lab.ExitInconclusive, "make fault.lasts longer")
+}
+
 func TestAFirstPlanCanStartTheManualsStandIn(t *testing.T) {
 	f := newNewcomerFixture(t)
 	f.initAsInTheManual("cut_stream")

@@ -89,7 +89,7 @@ func enumerations() map[reflect.Type]any {
 	byType := map[reflect.Type]any{}
 	for _, values := range []any{
 		formats, bases, completions, verdicts, roles, outcomes, injections, phases, eventKinds, Steps(),
-		plan.Questions(), plan.Kinds(), plan.Moments(), plan.Redeliveries(),
+		plan.Questions(), plan.Kinds(), plan.Moments(), plan.Redeliveries(), plan.Cuts(),
 	} {
 		byType[reflect.TypeOf(values).Elem()] = values
 	}

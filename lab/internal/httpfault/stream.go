@@ -6,6 +6,8 @@ import (
 	"io"
 	"net/http"
 	"strings"
+
+	"github.com/sluice-console/sluice/queue/report/plan"
 )
 
 // eventEndings are the blank lines that end a server-sent event.
@@ -25,10 +27,16 @@ func (i *Injector) cutStream(request *http.Request, forward Forward) (*http.Resp
 	if strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream") {
 		events.Split(after(eventEndings...))
 	}
+	quietly := i.fault.Cut == plan.BetweenEvents
+	if quietly { // A stated length would give the cut away.
+		response.ContentLength = -1
+		response.Header.Del("Content-Length")
+	}
 	response.Body = &cutBody{
 		Closer:  response.Body,
 		events:  events,
 		whole:   i.fault.AfterEvents,
+		quietly: quietly,
 		cutting: func() { i.prove("stream_cut") },
 	}
 	return response, nil
@@ -57,6 +65,7 @@ type cutBody struct {
 	io.Closer
 	events  *bufio.Scanner
 	whole   int
+	quietly bool // It ends after the whole events, as if that were all.
 	pending []byte
 	cutting func()
 }
@@ -73,6 +82,9 @@ func (b *cutBody) Read(into []byte) (int, error) {
 }
 
 func (b *cutBody) next() error {
+	if b.whole < 0 && b.quietly {
+		return io.EOF
+	}
 	if b.whole < 0 {
 		return errDrop
 	}
@@ -82,11 +94,16 @@ func (b *cutBody) next() error {
 		}
 		return io.EOF
 	}
-	b.pending = b.events.Bytes()
+	event := b.events.Bytes()
 	b.whole--
-	if b.whole < 0 {
-		b.pending = b.pending[:len(bytes.TrimRight(b.pending, "\r\n"))/2]
-		b.cutting()
+	if b.whole >= 0 {
+		b.pending = event
+		return nil
 	}
+	b.cutting()
+	if b.quietly {
+		return io.EOF
+	}
+	b.pending = event[:len(bytes.TrimRight(event, "\r\n"))/2]
 	return nil
 }

@@ -16,6 +16,7 @@ type Fault struct {
 	RetryAfter  duration.Duration `json:"retry_after,omitzero"`   // For throttle and unavailable: the Retry-After header.
 	Body        string            `json:"body,omitzero"`          // For malformed and stale_fallback: the reply.
 	AfterEvents int               `json:"after_events,omitzero"`  // For cut_stream: the whole events that pass before the cut.
+	Cut         Cut               `json:"cut,omitzero"`           // For cut_stream: where the cut falls; mid_event if left out.
 	Redelivery  Redelivery        `json:"redelivery,omitzero"`    // For redeliver: when the copy arrives.
 	RateKBPerS  int               `json:"rate_kb_per_s,omitzero"` // For bandwidth: kilobytes a second.
 	HeadroomMB  int               `json:"headroom_mb,omitzero"`   // For memory_pressure: the megabytes left to grow into.
@@ -54,6 +55,18 @@ func Moments() []Moment { return []Moment{AtStart, BeforeEffect, AfterEffect, At
 
 // OnCall reports whether the moment is tied to a call across the boundary.
 func (m Moment) OnCall() bool { return m == BeforeEffect || m == AfterEffect }
+
+// Cut says how a stream is cut short.
+type Cut string
+
+// The cuts.
+const (
+	MidEvent      Cut = "mid_event"      // Half an event arrives, and the connection breaks.
+	BetweenEvents Cut = "between_events" // The reply ends with no error, so only its missing end marker shows the cut.
+)
+
+// Cuts lists the cuts.
+func Cuts() []Cut { return []Cut{MidEvent, BetweenEvents} }
 
 // Redelivery says when the second copy of a request arrives.
 type Redelivery string

@@ -81,6 +81,7 @@ func (f Fault) validateSettings() error {
 		{"retry_after", f.RetryAfter > 0, nil, faults{Throttle, Unavailable}},
 		{"body", f.Body != "", nil, faults{Malformed, StaleFallback}},
 		{"after_events", f.AfterEvents != 0, nil, faults{CutStream}},
+		{"cut", f.Cut != "", nil, faults{CutStream}},
 		{"redelivery", f.Redelivery != "", faults{Redeliver}, nil},
 		{"rate_kb_per_s", f.RateKBPerS != 0, faults{Bandwidth}, nil},
 		{"headroom_mb", f.HeadroomMB != 0, faults{MemoryPressure}, nil},
@@ -101,6 +102,7 @@ func (f Fault) validateSettings() error {
 	}
 	return errors.Join(
 		errors.Join(problems...),
+		oneOf("fault.cut", cmp.Or(f.Cut, MidEvent), Cuts()...),
 		oneOf("fault.redelivery", cmp.Or(f.Redelivery, Late), Redeliveries()...),
 		need(f.Redelivery != AfterRestart || f.Service != "", "fault.service",
 			"is required for after_restart: name the receiver to restart"),
