@@ -2,9 +2,11 @@ package web_test
 
 import (
 	"net/http"
+	"slices"
 	"testing"
 	"time"
 
+	"github.com/sluice-console/sluice/client"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/web/webtest"
 )
@@ -32,7 +34,7 @@ func spendTwoMonths(s *webtest.Site, owner policy.Actor) *webtest.Caller {
 }
 
 func TestTheSpendPageAndItsFiles(t *testing.T) {
-	webtest.Each(t, func(_ *testing.T, s *webtest.Site) {
+	webtest.Each(t, func(t *testing.T, s *webtest.Site) {
 		dana := s.Person("dana", policy.Admin)
 		s.SignedIn(dana).Get("/spend").Want(http.StatusOK, "Nothing was spent")
 		api := spendTwoMonths(s, dana)
@@ -47,6 +49,14 @@ func TestTheSpendPageAndItsFiles(t *testing.T) {
 		api.Get("/api/v1/spend?by=agent").Want(http.StatusOK,
 			`"spent":"42.00","items":[{"agent":"payer","spent":"37.00"},{"agent":"marketer","spent":"5.00"}]`)
 		api.Get("/api/v1/spend?budget=pay&to=2027-01&format=csv").Want(http.StatusOK, "2027-01,pay,payer,bank,inv-1,30.00")
+
+		filter := client.SpendFilter{From: "2027-02", By: []string{"agent", "run"}, Vendor: "bank"}
+		spent, err := s.Client(s.MachineToken("reader", policy.Agent)).Spend(t.Context(), filter)
+		s.OK(err)
+		want := []client.SpendLine{{Agent: "payer", RunID: "inv-2", Spent: "7.00"}}
+		if spent.Spent != "7.00" || !slices.Equal(spent.Lines, want) {
+			t.Errorf("the client reads %+v", spent)
+		}
 
 		viewer.Get("/budgets/pay").Want(http.StatusOK, "/budgets/pay/ledger.csv?month=2027-02")
 		viewer.Get("/budgets/pay/ledger").Want(http.StatusOK, "Each month starts afresh", "+$30.00", "$93.00")
