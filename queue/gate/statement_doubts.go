@@ -55,9 +55,9 @@ var (
 
 // unreadColumn is a column that the mapping does not name, and what its heading suggests that it holds.
 type unreadColumn struct {
-	index                                     int
-	heading                                   string
-	money, currency, reversals, directionOnly bool
+	index                                             int
+	heading                                           string
+	status, money, currency, reversals, directionOnly bool
 }
 
 func (s sheet) unreadColumns() []unreadColumn {
@@ -74,6 +74,7 @@ func (s sheet) unreadColumns() []unreadColumn {
 		unread = append(unread, unreadColumn{
 			index:         i,
 			heading:       s.headings[i],
+			status:        slices.Contains(statusHeadings, name),
 			money:         namesMoney && !hasWord(name, notMoneyWords),
 			currency:      hasWord(name, currencyWords),
 			reversals:     hasWord(name, reversalWords),
@@ -164,13 +165,11 @@ func (r rowReader) doubtCurrency(cells spreadsheet.Row) doubt {
 			return doubt{unclear: fmt.Sprintf("its amount is in %.10s, not %s", unit, r.currency)}
 		}
 	}
-	if cmp.Or(stated...) != "" || r.unitIn(cells.Cell(r.amount), true) != "" {
-		return doubt{}
-	}
+	stated = append(stated, r.unitIn(cells.Cell(r.amount), true))
 	var found doubt
 	for _, column := range r.unread {
 		cell := column.label(cells)
-		if cell == "" || r.isOwn(cell) || (!column.currency && !isUnit(cell, true)) {
+		if cell == "" || r.isOwn(cell) || (!column.currency && !isUnit(cell, true)) || rulesOut(stated, cell) {
 			continue
 		}
 		why := "it may not be in " + r.currency + ": " + column.says(cell)
@@ -179,10 +178,47 @@ func (r rowReader) doubtCurrency(cells spreadsheet.Row) doubt {
 		}
 		found.remark = cmp.Or(found.remark, why)
 	}
-	if r.titleUnit != "" && !r.isOwn(r.titleUnit) {
+	if r.titleUnit != "" && !r.isOwn(r.titleUnit) && !rulesOut(stated, r.titleUnit) {
 		found.remark = cmp.Or(found.remark, "it may not be in "+r.currency+": the file's title has "+r.titleUnit)
 	}
 	found.suspect = found.remark != "" && r.mapping.Currency != NoColumn
+	if r.unit >= 0 && cmp.Or(stated...) == "" && cells.Cell(r.amount) != "" {
+		found.remark = cmp.Or(found.remark, "it may not be in "+r.currency+": its currency is empty")
+	}
+	return found
+}
+
+// rulesOut reports whether the units that a row states show that it is not in some other currency.
+// A sign that the two share does not, as with "$" and CAD.
+func rulesOut(stated []string, other string) bool {
+	sign := other
+	if unit, err := currency.ParseISO(other); err == nil {
+		sign = fmt.Sprint(currency.NarrowSymbol(unit))
+	}
+	return slices.ContainsFunc(stated, func(unit string) bool { return !strings.HasSuffix(sign, unit) })
+}
+
+// doubtStatus is for a row that counts as applied only because the mapping reads no status.
+// That may have been chosen for an earlier file, which had none.
+func (r rowReader) doubtStatus(cells spreadsheet.Row) doubt {
+	if r.mapping.Status != NoColumn {
+		return doubt{}
+	}
+	var found doubt
+	for _, column := range r.unread {
+		cell := column.label(cells)
+		word := statusWord(cell)
+		meaning := usualMeaning(word)
+		why := "it may not have been applied: " + column.says(cell)
+		switch {
+		case meaning == NotApplied && column.status:
+			return doubt{unclear: why + "; choose the column of the status"}
+		case meaning == NotApplied && !isNothing(word):
+			found = doubt{remark: why, suspect: true}
+		case meaning == MeansUnclear && column.status:
+			found.remark = cmp.Or(found.remark, why)
+		}
+	}
 	return found
 }
 

@@ -100,6 +100,7 @@ func (r rowReader) parse(cells spreadsheet.Row) statementRow {
 		return row
 	}
 	row.cost = cost
+	row.add(r.doubtStatus(cells))
 	if doubt := r.doubtCurrency(cells); doubt.unclear != "" {
 		row.unclear = doubt.unclear // It is the likely cause of any other fault.
 	} else {

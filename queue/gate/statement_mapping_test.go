@@ -96,6 +96,45 @@ func TestAStatementNeverMisreadsMoneyInSilence(t *testing.T) {
 	})
 }
 
+func TestASignThatCurrenciesShareDoesNotSayWhichOneItIs(t *testing.T) {
+	each(t, func(_ *testing.T, f fixture) {
+		f.lose("k")
+		const (
+			left   = "k left: it may not be in USD…"
+			unsure = "k applied at 9.00: it may not be in USD…"
+			clean  = "k applied at 9.00"
+		)
+		f.wantReadings(gate.Mapping{}, map[string]string{
+			"key,status,amount,Ccy\nk,paid,$9.00,CAD":          left,
+			"key,status,Amount ($),Ccy\nk,paid,9,aud":          left,
+			"key,status,amount,Ccy\nk,paid,$9.00,C$":           left,
+			"Payments in CAD\nkey,status,amount\nk,paid,$9.00": unsure,
+			"key,status,amount,currency\nk,paid,9,":            unsure,
+			"key,status,amount,to\nk,paid,$9.00,EUR":           clean,
+			"key,status,amount,to\nk,paid,USD 9.00,CAD":        clean,
+		})
+	})
+}
+
+func TestAMappingWithNoStatusNeverBooksAFailureInSilence(t *testing.T) {
+	each(t, func(t *testing.T, f fixture) {
+		f.lose("k")
+		// The vendor's files had no status when this was chosen.
+		f.OK(f.Gate.RememberMapping(t.Context(), f.dana, "acme", gate.Mapping{Status: gate.NoColumn}))
+		const (
+			unsure = "k applied at 9.00: it may not have been applied…"
+			clean  = "k applied at 9.00"
+		)
+		f.wantReadings(gate.Mapping{}, map[string]string{
+			"key,amount,Status\nk,9,Failed":  "k left: it may not have been applied…",
+			"key,amount,Status\nk,9,pending": unsure,
+			"key,amount,Stage\nk,9,declined": unsure,
+			"key,amount,Status\nk,9,paid":    clean,
+			"key,amount,Gift\nk,9,no":        clean,
+		})
+	})
+}
+
 func TestAMappingSaysHowToReadAStatement(t *testing.T) {
 	each(t, func(_ *testing.T, f fixture) {
 		f.lose("k")
