@@ -123,6 +123,20 @@ func TestARecordForAnUnknownRunWarnsAndOffersTheKnownOnes(t *testing.T) {
 	})
 }
 
+func TestARunsTopUpIsNotGrantedOnceNoCeilingBindsTheRun(t *testing.T) {
+	each(t, func(t *testing.T, f fixture) {
+		f.createShots(whole(10))
+		request := budget.TopUpRequest{Key: "k", Amount: *whole(50), Reason: "retakes", RunID: "ep4"}
+		asked, err := f.Budgets.TopUp(t.Context(), f.agent, "shots", request)
+		f.OK(err)
+		f.ceilings(budget.FromNow, nil, whole(0))
+		ballot := review.Ballot{Choice: budget.AddBudget, Revision: 1, Amount: whole(50)}
+		_, err = f.Reviews.Decide(t.Context(), f.dana, asked.ReviewID, ballot)
+		f.Refused(err, "already_decided")
+		equal(t, "top-ups", len(f.Events("budget.topped_up")), 0)
+	})
+}
+
 // The stored databases are all SQLite's, so this runs the migration's update again on both.
 func TestTheMigrationFindsTheKindOfEachQuestion(t *testing.T) {
 	each(t, func(t *testing.T, f fixture) {

@@ -3,17 +3,15 @@ package budget
 import (
 	"context"
 	"errors"
-	"math"
 	"time"
 
-	"github.com/sluice-console/sluice/internal/money"
 	"github.com/sluice-console/sluice/queue/review"
 	"github.com/sluice-console/sluice/store"
 )
 
 // A question is outdated when its month ends, its run is cancelled, its budget is closed, or the ceiling for each run
-// rises above the one that it hit. There may be any number of such questions, so a command withdraws only the first
-// few and the sweep does the rest. Meanwhile, whatever would answer one withdraws it instead.
+// is removed or rises above the one that it hit. There may be any number of such questions, so a command withdraws only
+// the first few and the sweep does the rest. Meanwhile, whatever would answer one withdraws it instead.
 const (
 	mostWithdrawnAtOnce  = 50
 	mostWithdrawnInSweep = 1000
@@ -69,21 +67,19 @@ func (b Budget) overtaken(r store.Reader, limit int) ([]string, error) {
 	if b.IsClosed() {
 		return store.All(r, store.Column[string], pending+" LIMIT ?", b.Project, b.Name, limit)
 	}
-	const ofRuns = pending + " AND kind = '' AND run_id <> '' AND run_shift < ? LIMIT ?"
-	return store.All(r, store.Column[string], ofRuns, b.Project, b.Name, b.runRoom(), limit)
-}
-
-// runRoom is runShift, or more than any shift if no ceiling binds runs.
-func (b Budget) runRoom() money.Amount {
 	if b.RunCeiling == 0 {
-		return math.MaxInt64
+		return store.All(r, store.Column[string], pending+" AND run_id <> '' LIMIT ?", b.Project, b.Name, limit)
 	}
-	return b.runShift()
+	const ofRuns = pending + " AND kind = '' AND run_id <> '' AND run_shift < ? LIMIT ?"
+	return store.All(r, store.Column[string], ofRuns, b.Project, b.Name, b.runShift(), limit)
 }
 
-// outgrew reports whether q is about a run that hit a lower ceiling for each run than the present one.
+// outgrew reports whether q is about a run's ceiling that is now gone, or that has risen since the run hit it.
 func (b Budget) outgrew(q Question) bool {
-	return q.IsEscalation() && q.Scope.RunID != "" && q.RunShift < b.runRoom()
+	if q.Scope.RunID == "" {
+		return false
+	}
+	return b.RunCeiling == 0 || (q.IsEscalation() && q.RunShift < b.runShift())
 }
 
 func (s *Service) withdrawInPieces(ctx context.Context, project string, reviewIDs []string) error {
