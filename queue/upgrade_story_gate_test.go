@@ -106,7 +106,7 @@ func (f storyFixture) retiming() {
 	f.Advance(time.Hour)
 }
 
-// statement remembers how to read a vendor's statements, and records a second payment that one of them lists.
+// statement remembers how to read a vendor's statements, and records a second payment and a refund from one.
 func (f storyFixture) statement() {
 	f.do(f.Budgets.Create(f.ctx, f.dana, budget.Request{Name: "invoices", Ceiling: new(100 * money.Unit)}))
 	request := payment("paid twice")
@@ -120,4 +120,9 @@ func (f storyFixture) statement() {
 	second := gate.Settlement{ActionID: grant.ActionID, AttemptID: grant.AttemptID, Applied: true, RemoteID: "tx2"}
 	second.Correction = request.Cost
 	f.do(f.Gate.SettleMany(f.ctx, f.dana, "January", []gate.Settlement{second}))
+
+	cheaper := gate.Settlement{ActionID: grant.ActionID, AttemptID: grant.AttemptID, Applied: true, RemoteID: "tx1"}
+	cheaper.Cost = new(money.Unit / 2)
+	cheaper.Correction = new(-money.Unit / 2)
+	f.do(f.Gate.SettleMany(f.ctx, f.dana, "January", []gate.Settlement{cheaper}))
 }

@@ -116,8 +116,12 @@ func meaningField(status gate.StatusWord) input {
 }
 
 func correctionLabel(ctx context.Context, d gate.Discrepancy) string {
-	if d.Difference > 0 {
+	switch {
+	case d.Difference > 0:
 		return "Record " + amount(ctx, d.Difference) + " more"
+	case d.NeedsOwner:
+		return "Ask an owner to refund " + amount(ctx, -d.Difference)
+	default:
+		return "Correct it to " + amount(ctx, d.Recorded+d.Difference)
 	}
-	return "Correct it to " + amount(ctx, d.Recorded+d.Difference)
 }

@@ -117,6 +117,34 @@ func TestAStatementThatDiffersFromTheBooksIsCorrectedOnItsPreview(t *testing.T) 
 	})
 }
 
+func TestAPreviewSaysBeforeTheClickThatARefundWaitsForAnOwner(t *testing.T) {
+	webtest.Each(t, func(t *testing.T, s *webtest.Site) {
+		f := newFixture(s)
+		id := f.lostPayments("k1")[0]
+		f.do(f.Gate.RecordFinding(t.Context(), f.owner, id, gate.Discovery{Applied: true}))
+		preview := func(person *webtest.Caller) webtest.Response {
+			return f.uploadStatement(person, statementPage, "key,status,amount\nk1,paid,70", "vendor", "acme")
+		}
+		const asks = "Ask an owner to refund $30.00"
+		owner, omar := s.SignedIn(f.owner), s.SignedIn(s.Person("omar", policy.Operator))
+		s.Policy("budgets: {top_up_limit: 29}")
+		preview(owner).Want(http.StatusOK, asks)
+		s.Policy("budgets: {top_up_limit: 30}")
+		preview(owner).Want(http.StatusOK, "Correct it to $70.00")
+
+		form := preview(omar).Want(http.StatusOK, asks).Filled(statementConfirm, "correct", "0")
+		omar.Post(statementConfirm, form).Want(http.StatusOK, "It is in the queue", "See the request")
+		waiting, err := f.Budgets.Waiting(t.Context(), f.owner, "pay", 1)
+		f.OK(err)
+		page := review.Path(waiting.Items[0].ID)
+		form = owner.Get(page).Want(http.StatusOK, "Record the refund").Lacks("Switch approach").
+			Filled(page+"/decision", "choice", budget.AddBudget, "amount", "30")
+		owner.Submit(page+"/decision", form).Want(http.StatusOK, "Granted $30.00")
+		wantReadable(t, omar.Get(gate.Path(id)), "$70.00 spent from")
+		preview(omar).Want(http.StatusOK, "Already settled the same way: 1 action")
+	})
+}
+
 func TestTheAPITakesAndRemembersAMapping(t *testing.T) {
 	webtest.Each(t, func(t *testing.T, s *webtest.Site) {
 		f := newFixture(s)

@@ -2,6 +2,7 @@ package budget
 
 import (
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/sluice-console/sluice/internal/duration"
@@ -37,22 +38,28 @@ func (b Budget) checkChange(r store.Reader, c Change) error {
 
 // NeedsSecondOwner reports whether amount, with what owners freed in the last 24 hours, passes the policy's limit.
 func (s *Service) NeedsSecondOwner(r store.Reader, b Budget, amount money.Amount, now time.Time) (bool, error) {
+	room, err := s.roomUnderLimit(r, b, now)
+	return amount > room, err
+}
+
+// roomUnderLimit is what one owner can still free alone. It is below zero once two owners have gone past the limit.
+func (s *Service) roomUnderLimit(r store.Reader, b Budget, now time.Time) (money.Amount, error) {
 	rules, err := s.policies.Current(r, b.Project)
 	if err != nil {
-		return false, err
+		return 0, err
 	}
 	if rules.Budgets.TopUpLimit == nil {
-		return false, nil
+		return math.MaxInt64, nil
 	}
 	recent, err := b.freedLately(r, now)
 	if err != nil {
-		return false, err
+		return 0, err
 	}
-	total := amount
+	var total money.Amount
 	for _, freed := range recent {
 		total = min(total+freed, money.Max+1) // The cap keeps the sum from overflowing.
 	}
-	return total > *rules.Budgets.TopUpLimit, nil
+	return *rules.Budgets.TopUpLimit - total, nil
 }
 
 // freedLately reads the amount of each top-up, refund and raise of the last 24 hours.

@@ -39,6 +39,9 @@ func (k kind) Options(r store.Reader, asked review.Review, now time.Time) ([]rev
 		return nil, err
 	}
 	add := addOption("Add budget", "Records an authorization in your name. Waiting work goes on if it is enough.")
+	if q.Kind() == Refund {
+		add = addOption("Record the refund", "Lowers the spend, in your name.")
+	}
 	rules, err := k.policies.Current(r, b.Project)
 	if err != nil {
 		return nil, err
@@ -54,6 +57,9 @@ func (k kind) Options(r store.Reader, asked review.Review, now time.Time) ([]rev
 	for _, o := range offers {
 		add.Suggested = *o.amount
 		add.Hint = agreeHint
+	}
+	if q.Kind() == Refund { // No agent waits for it, so there is nobody to tell to try another way.
+		return []review.Option{add, option(Cancel, "Decline", declineHint)}, nil
 	}
 	return []review.Option{
 		add,

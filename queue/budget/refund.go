@@ -1,6 +1,9 @@
 package budget
 
 import (
+	"time"
+
+	"github.com/sluice-console/sluice/internal/money"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/store"
 )
@@ -20,6 +23,18 @@ func (s *Service) RefundIn(tx *store.Tx, actor policy.Actor, name string, c Chan
 		return Receipt{}, err
 	}
 	return FindReceipt(tx, b.Project, name, c.Key)
+}
+
+// MostFreedAlone is the largest refund or top-up that an actor can record in a budget without waiting for an owner.
+func (s *Service) MostFreedAlone(r store.Reader, actor policy.Actor, name string, now time.Time) (money.Amount, error) {
+	if !isOwner(actor) {
+		return 0, nil
+	}
+	b, err := Find(r, actor.Project, name)
+	if err != nil {
+		return 0, err
+	}
+	return s.roomUnderLimit(r, b, now)
 }
 
 // FindReceipt says what has become of the top-up or adjustment with a key. It is zero if there is none.

@@ -1,15 +1,11 @@
 package gate
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
-	"github.com/sluice-console/sluice/internal/check"
-	"github.com/sluice-console/sluice/internal/ids"
 	"github.com/sluice-console/sluice/internal/money"
-	"github.com/sluice-console/sluice/internal/words"
-	"github.com/sluice-console/sluice/queue/budget"
+	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/store"
 )
 
@@ -26,8 +22,10 @@ type Correction struct {
 	// Charged is how far the action's spend moves.
 	Charged money.Amount `json:"charged,omitempty"`
 	// RefundKey names the refund in the action's budget, if the payment cost less than was recorded.
-	// A refund frees money, so it is a record of the budget's own and follows the rules for its owners.
 	RefundKey string `json:"refund_key,omitempty"`
+	// RefundDue is how much less it cost, and Refunded is how much of that the budget has recorded.
+	RefundDue money.Amount `json:"refund_due,omitempty"`
+	Refunded  money.Amount `json:"refunded,omitempty"`
 }
 
 // Corrected records a correction.
@@ -49,6 +47,9 @@ func (Corrected) EventType() string { return "action.corrected" }
 func (PaidAgain) EventType() string { return "action.paid_again" }
 
 func (e Corrected) Describe() string {
+	if e.RefundDue > 0 {
+		return store.WithNote(fmt.Sprintf("found that %s is due a refund of %s", e.Key, e.RefundDue), e.Note)
+	}
 	if e.Second {
 		return store.WithNote(fmt.Sprintf("recorded %s for a second payment of %s", e.Cost, e.Key), e.Note)
 	}
@@ -73,9 +74,6 @@ func (a Action) wasCorrected() bool {
 	return slices.ContainsFunc(a.Corrections, func(c Correction) bool { return !c.Second })
 }
 
-// UseBudgets says where the refund goes when a statement shows that an action cost less. Call it at start-up.
-func (s *Service) UseBudgets(budgets *budget.Service) { s.budgets = budgets }
-
 // alertOfSecondPayment raises the contradiction of a second payment, once for each of the vendor's IDs.
 func (c command) alertOfSecondPayment(a Action, s Settlement, note string) (Action, error) {
 	if containsRemoteID(a.SecondPayments, s.RemoteID) || len(a.SecondPayments) == maxCorrections {
@@ -88,35 +86,28 @@ func (c command) alertOfSecondPayment(a Action, s Settlement, note string) (Acti
 	return c.appendAsSystem(a, Contradicted{Ref: a.Ref, SecondSuccess: true, Detail: detail})
 }
 
-// correct records the difference of a correctable discrepancy. It returns the review in which a refund waits, if any.
-func (s settler) correct(c command, a Action, remoteID string, d Discrepancy) (reviewID string, err error) {
+// correct records the difference of a correctable discrepancy.
+func (s settler) correct(c command, a Action, remoteID string, d Discrepancy) (Outcome, error) {
+	outcome := Outcome{ActionID: a.ActionID, Key: a.Key, State: a.State()}
 	correction := Correction{RemoteID: remoteID, Second: d.ofSecond, Cost: d.Recorded + d.Difference}
 	if d.Difference > 0 || a.Budget == "" {
 		correction.Charged = d.Difference
 	} else {
-		correction.RefundKey = "statement-" + ids.New()
-		reviewID, err = s.refund(c, a, correction.RefundKey, -d.Difference)
-		if err != nil {
-			return "", err
+		correction.RefundKey = newRefundKey(a.ActionID)
+		correction.RefundDue = -d.Difference
+		reviewID, err := s.askForRefund(c, a, correction)
+		// The budget refuses before it records anything, so the other settlements can go on.
+		if problem.Is(err, problem.Invalid) {
+			return outcome.refused(err), nil
 		}
+		if err != nil {
+			return Outcome{}, err
+		}
+		outcome.ReviewID = reviewID
 	}
 	assessed := assessment{source: FromStatement, month: a.monthPaid(), charge: correction.Charged, cost: correction.Cost}
-	_, err = c.recordOutcome(a, Corrected{Ref: a.Ref, Correction: correction, Note: s.note}, assessed)
-	return reviewID, err
-}
-
-func (s settler) refund(c command, a Action, key string, amount money.Amount) (reviewID string, err error) {
-	if s.budgets == nil {
-		return "", errors.New("the gate cannot record a refund: call UseBudgets at start-up")
-	}
-	receipt, err := s.budgets.RefundIn(c.Tx, s.actor, a.Budget, budget.Change{
-		Key:    key,
-		Amount: amount,
-		Reason: words.Clip(a.Key+" cost less than was recorded: "+s.note, check.MaxTitle),
-		Month:  a.monthPaid(),
-		RunID:  a.RunID,
-	})
-	return receipt.ReviewID, err
+	_, err := c.recordOutcome(a, Corrected{Ref: a.Ref, Correction: correction, Note: s.note}, assessed)
+	return outcome, err
 }
 
 // Unalerted picks the second payments whose alert has not been raised. SettleMany raises it, and moves no money.

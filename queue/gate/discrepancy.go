@@ -27,6 +27,7 @@ type Discrepancy struct {
 	Difference  money.Amount `json:"difference" doc:"How far the statement is above that. It is negative if a refund is due."`
 	Correctable bool         `json:"correctable" doc:"To record the difference, send it back as the finding's correction."`
 	Alerted     bool         `json:"alerted,omitempty" doc:"This second payment has raised its alert."`
+	NeedsOwner  bool         `json:"needs_owner,omitempty" doc:"Only in a preview. Your correction would be a refund that waits for a budget owner."`
 	ReviewID    string       `json:"review_id,omitempty" doc:"Where a refund for it waits for a budget owner."`
 
 	// ofSecond is true if the payment is not the action's own, even if it has been recorded since.
@@ -125,7 +126,7 @@ func (a Action) firstCharged() money.Amount {
 		}
 	}
 	for _, correction := range a.Corrections {
-		charged -= correction.Charged
+		charged -= correction.Charged - correction.Refunded
 	}
 	return charged
 }

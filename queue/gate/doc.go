@@ -22,5 +22,5 @@
 // A statement is read by a [Mapping] into rows, which are checked for doubts, merged by key and matched to actions.
 // One rule, in discrepancy.go, then judges each settlement. The [Preview] records the findings and rolls them back,
 // to learn the [Effect] of each. A payment that differs from the books is a [Discrepancy], which a person may answer
-// with a [Correction].
+// with a [Correction]. One that lowers a cost goes through the budget: see refund.go.
 package gate

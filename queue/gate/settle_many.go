@@ -168,14 +168,11 @@ func (s settler) settleDiscrepancy(c command, a Action, settlement Settlement, j
 		a = alerted
 		d.Alerted = true
 	}
-	outcome := Outcome{ActionID: a.ActionID, Key: a.Key, State: a.State()}
 	if !d.Correctable || costOr(settlement.Correction, 0) != d.Difference {
-		outcome.Discrepancy = &d
+		outcome := Outcome{ActionID: a.ActionID, Key: a.Key, State: a.State(), Discrepancy: &d}
 		return outcome.refused(judged.refusal), nil
 	}
-	reviewID, err := s.correct(c, a, settlement.RemoteID, d)
-	outcome.ReviewID = reviewID
-	return outcome, err
+	return s.correct(c, a, settlement.RemoteID, d)
 }
 
 func (o Outcome) refused(refusal error) Outcome {

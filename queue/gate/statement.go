@@ -99,12 +99,15 @@ func (s *Service) matchStatement(ctx context.Context, actor policy.Actor, statem
 		m := matcher{
 			statement: statement,
 			reader:    r,
+			actor:     actor,
 			project:   actor.Project,
+			budgets:   s.budgets,
 			rules:     rules,
 			now:       now,
 			preview:   Preview{Settle: []Proposal{}, Leave: []Proposal{}, Layout: table.layout()},
 			listed:    map[string][]statementRow{},
 			unmatched: map[string]bool{},
+			mostAlone: map[string]money.Amount{},
 		}
 		if err := m.match(rows); err != nil {
 			return Preview{}, err

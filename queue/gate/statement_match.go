@@ -9,9 +9,11 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/sluice-console/sluice/internal/money"
 	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/internal/risk"
 	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/queue/budget"
 	"github.com/sluice-console/sluice/store"
 )
 
@@ -22,7 +24,9 @@ const maxUnmatchedKeys = 10
 type matcher struct {
 	statement Statement
 	reader    store.Reader
+	actor     policy.Actor
 	project   string
+	budgets   *budget.Service
 	rules     policy.InForce
 	now       time.Time
 
@@ -31,6 +35,8 @@ type matcher struct {
 	listed map[string][]statementRow
 	// unmatched holds the looseKey of each row that names no action.
 	unmatched map[string]bool
+	// mostAlone holds the largest refund that the actor can record alone, by budget.
+	mostAlone map[string]money.Amount
 }
 
 func (m *matcher) match(rows []statementRow) error {
@@ -235,6 +241,10 @@ func (m *matcher) propose(a Action, row statementRow, firstRemoteID string) (agr
 		leave(row.unclear)
 	case judged.discrepancy != nil:
 		proposal.Discrepancy = judged.discrepancy
+		proposal.Discrepancy.NeedsOwner, err = m.refundWaits(a, *judged.discrepancy)
+		if err != nil {
+			return false, err
+		}
 		why := joinRemarks(judged.refusal.Error(), row.remark)
 		if firstRemoteID != "" {
 			why = joinRemarks(row.chargesAgain(), why)

@@ -33,6 +33,8 @@ func registerTables(schema *store.Schema) {
 	projectActionEvent[Contradicted](schema)
 	projectActionEvent[PaidAgain](schema)
 	projectActionEvent[Corrected](schema)
+	projectActionEvent[Refunded](schema)
+	store.React(schema, followRefund)
 	store.Project(schema, func(w store.Writer, e store.Event, counted Counted) error { return counted.Save(w, e) })
 	store.Declare[Overran](schema)
 	store.Declare[FellBack](schema)

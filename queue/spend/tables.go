@@ -1,6 +1,6 @@
 // Package spend adds up what all of a project's budgets have spent, by month, budget, agent, vendor and run.
 //
-// It has no events of its own. It follows the two that move a ledger's spend, so its sums always equal the ledgers'.
+// It has no events of its own. It follows those that move a ledger's spend, so its sums always equal the ledgers'.
 package spend
 
 import (
@@ -29,6 +29,7 @@ func New(guard *policy.Guard) *Service {
 	schema.Tables("spend_lines", "spend_totals")
 	store.Project(schema, applySettled)
 	store.Project(schema, applyAdjusted)
+	store.Project(schema, applyRefunded)
 	return &Service{guard: guard}
 }
 
@@ -37,19 +38,27 @@ func applySettled(w store.Writer, e store.Event, settled budget.Settled) error {
 	if settled.Spent == 0 {
 		return nil
 	}
-	line := Line{Month: settled.Month, Vendor: settled.Vendor, RunID: settled.RunID}
-	a, err := gate.Find(w, e.Stream, settled.ActionID)
-	if err != nil && !problem.Is(err, problem.NotFound) {
+	agent, err := agentOf(w, e.Stream, settled.ActionID)
+	if err != nil {
 		return err
 	}
-	if err == nil {
-		line.Agent = policy.NameOf(a.Attempts[0].By)
-	}
+	line := Line{Month: settled.Month, Budget: e.Subject, Agent: agent, Vendor: settled.Vendor, RunID: settled.RunID}
 	return add(w, e, line, settled.Spent)
 }
 
+func agentOf(r store.Reader, project, actionID string) (string, error) {
+	a, err := gate.Find(r, project, actionID)
+	if problem.Is(err, problem.NotFound) {
+		return "", nil
+	}
+	if err != nil {
+		return "", err
+	}
+	return policy.NameOf(a.Attempts[0].By), nil
+}
+
 func applyAdjusted(w store.Writer, e store.Event, adjusted budget.Adjusted) error {
-	line := Line{Month: adjusted.Month, RunID: adjusted.RunID}
+	line := Line{Month: adjusted.Month, Budget: e.Subject, RunID: adjusted.RunID}
 	switch adjusted.Kind {
 	case budget.Charge:
 		return add(w, e, line, adjusted.Amount)
@@ -60,11 +69,27 @@ func applyAdjusted(w store.Writer, e store.Event, adjusted budget.Adjusted) erro
 	}
 }
 
+// applyRefunded moves a refund that applyAdjusted has just counted to the agent and the vendor of its action.
+func applyRefunded(w store.Writer, e store.Event, refunded gate.Refunded) error {
+	agent, err := agentOf(w, e.Stream, refunded.ActionID)
+	if err != nil {
+		return err
+	}
+	line := Line{Month: refunded.Month, Budget: refunded.Budget, RunID: refunded.RunID}
+	if err := add(w, e, line, refunded.Amount); err != nil {
+		return err
+	}
+	line.Agent = agent
+	line.Vendor = refunded.Vendor
+	return add(w, e, line, -refunded.Amount)
+}
+
 // add counts an amount in its line. In a budget that has no months, it counts in the month in which it was recorded.
 func add(w store.Writer, e store.Event, line Line, spent money.Amount) error {
 	month := cmp.Or(line.Month, monthOf(e.Time))
-	if err := lineTable.Put(w, e.Stream, month, e.Subject, line.Agent, line.Vendor, line.RunID, int64(spent)); err != nil {
+	err := lineTable.Put(w, e.Stream, month, line.Budget, line.Agent, line.Vendor, line.RunID, int64(spent))
+	if err != nil {
 		return err
 	}
-	return totalTable.Put(w, e.Stream, month, e.Subject, line.Agent, line.Vendor, int64(spent))
+	return totalTable.Put(w, e.Stream, month, line.Budget, line.Agent, line.Vendor, int64(spent))
 }
