@@ -25,7 +25,10 @@ func (s *Server) leaveForProvider(v *visit) error {
 	if s.provider == nil {
 		return errNoProvider
 	}
-	attempt := sso.NewAttempt(localPath(v.FormValue("next")))
+	return s.beginAttempt(v, sso.NewAttempt(localPath(v.FormValue("next"))))
+}
+
+func (s *Server) beginAttempt(v *visit, attempt sso.Attempt) error {
 	address, err := s.provider.Begin(v.ctx, attempt)
 	if err != nil {
 		return err
@@ -39,6 +42,9 @@ func (s *Server) returnFromProvider(v *visit) error {
 		return errNoProvider
 	}
 	attempt := sso.DecodeAttempt(v.cookie(attemptCookie))
+	if again, retry := s.provider.Retry(attempt, v.QueryParams()); retry {
+		return s.beginAttempt(v, again)
+	}
 	identity, err := s.provider.Finish(v.ctx, attempt, v.QueryParams())
 	if err != nil {
 		return err

@@ -125,7 +125,7 @@ func TestAnIdentityNeverTakesAnAccountByItsName(t *testing.T) {
 			Want(http.StatusSeeOther)
 		f.signIn(inGroups("s2", "dana", "editors"), http.StatusSeeOther)
 		f.signIn(inGroups("s3", "dana", "on-call"), http.StatusConflict)
-		f.signIn(inGroups("s4", "two words", "editors"), http.StatusUnprocessableEntity, "name at the identity provider")
+		f.signIn(inGroups("s4", " ", "editors"), http.StatusUnprocessableEntity, "name at the identity provider")
 		f.signIn(&mockoidc.MockUser{
 			Subject:       "s5",
 			Email:         "sam@example.org",

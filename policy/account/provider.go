@@ -64,7 +64,7 @@ func (i Identity) person(tx *store.Tx) (string, error) {
 	case len(slices.Concat(slices.Collect(maps.Values(i.Roles))...)) == 0:
 		return "", errNoGroup
 	}
-	name = FoldName(i.Name)
+	name = PlainName(i.Name)
 	if err := claimName(tx, name); err != nil {
 		return "", err
 	}

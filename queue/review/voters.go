@@ -14,7 +14,8 @@ import (
 // The caller has already checked that they may decide reviews of its kind.
 func (r Review) MayGrant(actor policy.Actor) error {
 	submitted := r.SubmittedBy == actor.String()
-	requested := strings.EqualFold(strings.TrimSpace(r.RequestedBy), actor.Name)
+	// An agent may know the person by their name at the identity provider, with its accents and apostrophes.
+	requested := strings.EqualFold(account.PlainName(r.RequestedBy), actor.Name)
 	if submitted || requested {
 		return problem.New(problem.Forbidden, "self_approval",
 			"%s asked for this, so someone else must approve it", actor.Name)

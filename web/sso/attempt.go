@@ -2,7 +2,9 @@ package sso
 
 import (
 	"crypto/rand"
+	"crypto/subtle"
 	"encoding/base64"
+	"net/url"
 	"strings"
 	"time"
 
@@ -22,7 +24,13 @@ type Attempt struct {
 	state    string // ties the provider's answer to this browser
 	nonce    string // ties the ID token to this attempt
 	verifier string // ties the code to this attempt (PKCE)
+
+	// withoutGroups is set once the provider has refused the scope groups. See Provider.Retry.
+	withoutGroups bool
 }
+
+// withoutGroupsMark ends the encoding of an attempt that does not ask for the scope groups.
+const withoutGroupsMark = "~"
 
 // NewAttempt makes the secrets for one sign-in.
 func NewAttempt(next string) Attempt {
@@ -34,11 +42,17 @@ func NewAttempt(next string) Attempt {
 
 // Encode writes the attempt as a cookie's value.
 func (a Attempt) Encode() string {
-	return strings.Join([]string{a.state, a.nonce, a.verifier, base64.RawURLEncoding.EncodeToString([]byte(a.Next))}, ".")
+	next := base64.RawURLEncoding.EncodeToString([]byte(a.Next))
+	text := strings.Join([]string{a.state, a.nonce, a.verifier, next}, ".")
+	if a.withoutGroups {
+		return text + withoutGroupsMark
+	}
+	return text
 }
 
 // DecodeAttempt reads what Encode wrote. Anything else is the zero Attempt, which no answer can finish.
 func DecodeAttempt(text string) Attempt {
+	text, withoutGroups := strings.CutSuffix(text, withoutGroupsMark)
 	parts := strings.Split(text, ".")
 	if len(parts) != 4 || parts[0] == "" || parts[1] == "" || parts[2] == "" {
 		return Attempt{}
@@ -47,5 +61,12 @@ func DecodeAttempt(text string) Attempt {
 	if err != nil {
 		return Attempt{}
 	}
-	return Attempt{Next: string(next), state: parts[0], nonce: parts[1], verifier: parts[2]}
+	return Attempt{
+		Next: string(next), state: parts[0], nonce: parts[1], verifier: parts[2], withoutGroups: withoutGroups,
+	}
+}
+
+// isAnsweredBy reports whether the provider's answer is to this attempt.
+func (a Attempt) isAnsweredBy(answer url.Values) bool {
+	return a.state != "" && subtle.ConstantTimeCompare([]byte(a.state), []byte(answer.Get("state"))) == 1
 }

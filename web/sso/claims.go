@@ -34,6 +34,14 @@ func (c claims) list(name string) (texts []string) {
 	return texts
 }
 
+// withholds reports whether the provider says that a claim has a value which it did not send.
+// OpenID Connect lists such claims in _claim_names. Entra ID may also send hasgroups.
+func (c claims) withholds(name string) bool {
+	elsewhere, _ := c["_claim_names"].(map[string]any)
+	hasGroups := c["hasgroups"] == true || c["hasgroups"] == "true"
+	return elsewhere[name] != nil || (name == "groups" && hasGroups)
+}
+
 // name leaves out an address that the provider itself calls unverified.
 func (c claims) name(claim string) string {
 	email := c.text("email")

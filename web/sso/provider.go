@@ -3,7 +3,6 @@ package sso
 
 import (
 	"context"
-	"crypto/subtle"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -22,6 +21,9 @@ import (
 
 const providerTimeout = 10 * time.Second
 
+// invalidScope is OAuth's error for a scope that the client may not ask for.
+const invalidScope = "invalid_scope"
+
 var (
 	errUnreachable = problem.New(problem.Unavailable, "provider_unavailable",
 		"the identity provider did not answer as it should; try again, or ask an admin to read Sluice's log")
@@ -29,6 +31,16 @@ var (
 		"this sign-in was started too long ago, or in another browser or tab; start again")
 	errUnproven = problem.New(problem.Unauthenticated, "unauthenticated",
 		"the identity provider's answer could not be verified; try again, or ask an admin to read Sluice's log")
+	errScope = problem.New(problem.Forbidden, "forbidden",
+		"the identity provider refused a scope that Sluice asked for (invalid_scope); "+
+			"ask an admin to give it to Sluice's client there, or to set --oidc-scope")
+	errTooManyGroups = problem.New(problem.Forbidden, "groups_unknown",
+		"the identity provider left your groups out, as Entra ID does for somebody in more than 200; "+
+			"your roles and tokens are unchanged; ask an admin to have it send only the groups assigned to Sluice")
+	errGroupsNotSent = problem.New(problem.Forbidden, "groups_unknown",
+		"the identity provider refused the scope groups, and sent no groups without it; "+
+			"your roles and tokens are unchanged; "+
+			"ask an admin to give that scope to Sluice's client, or to add you to a group")
 )
 
 // Config is how Sluice is registered at the provider, and what it makes of the provider's claims.
@@ -63,13 +75,29 @@ func (p *Provider) Begin(ctx context.Context, attempt Attempt) (string, error) {
 		return "", err
 	}
 	challenge := oauth2.S256ChallengeOption(attempt.verifier)
-	return p.flow(remote).AuthCodeURL(attempt.state, oidc.Nonce(attempt.nonce), challenge), nil
+	return p.flow(remote, attempt).AuthCodeURL(attempt.state, oidc.Nonce(attempt.nonce), challenge), nil
+}
+
+// Retry returns an attempt to begin in place of one whose scopes the provider has refused, if they were Sluice's own
+// choice. A provider may list the scope groups, as Keycloak does, and not have given it to this client.
+// An attempt is retried at most once.
+func (p *Provider) Retry(refused Attempt, answer url.Values) (Attempt, bool) {
+	choseGroups := len(p.config.Scopes) == 0 && !refused.withoutGroups
+	if !choseGroups || !refused.isAnsweredBy(answer) || answer.Get("error") != invalidScope {
+		return Attempt{}, false
+	}
+	attempt := NewAttempt(refused.Next)
+	attempt.withoutGroups = true
+	return attempt, true
 }
 
 // Finish checks the query that the provider sent the browser back with, and returns who it vouches for.
 func (p *Provider) Finish(ctx context.Context, attempt Attempt, answer url.Values) (account.Identity, error) {
-	if attempt.state == "" || subtle.ConstantTimeCompare([]byte(attempt.state), []byte(answer.Get("state"))) != 1 {
+	if !attempt.isAnsweredBy(answer) {
 		return account.Identity{}, errStale
+	}
+	if answer.Get("error") == invalidScope {
+		return account.Identity{}, errScope
 	}
 	if refusal := answer.Get("error"); refusal != "" {
 		return account.Identity{}, problem.New(problem.Forbidden, "forbidden",
@@ -85,10 +113,33 @@ func (p *Provider) Finish(ctx context.Context, attempt Attempt, answer url.Value
 		p.log.Warn("single sign-on failed", "error", err)
 		return account.Identity{}, errUnproven
 	}
+	groups, err := p.groupsOf(said, attempt)
+	if err != nil {
+		p.log.Warn("single sign-on was refused", "subject", subject, "error", err)
+		return account.Identity{}, err
+	}
 	return account.Identity{
 		Issuer: p.config.Issuer, Subject: subject, Name: said.name(p.config.NameClaim),
-		Roles: rolesOf(p.config.Grants, said.list(p.config.groupsClaim())),
+		Roles: rolesOf(p.config.Grants, groups),
 	}, nil
+}
+
+// groupsOf reads a person's groups. Providers leave the claim out for somebody who is in no group, so a missing claim
+// means none. If there is a sign that it is missing for another reason, groupsOf fails, so that no role is lost.
+func (p *Provider) groupsOf(said claims, attempt Attempt) ([]string, error) {
+	claim := p.config.groupsClaim()
+	switch {
+	case claim == "email":
+		return []string{said.name(claim)}, nil // An unverified address gives no role.
+	case said[claim] != nil:
+		return said.list(claim), nil
+	case said.withholds(claim):
+		return nil, errTooManyGroups
+	case attempt.withoutGroups:
+		return nil, errGroupsNotSent
+	default:
+		return nil, nil
+	}
 }
 
 func (p *Provider) discover(ctx context.Context) (*oidc.Provider, error) {
@@ -104,13 +155,14 @@ func (p *Provider) discover(ctx context.Context) (*oidc.Provider, error) {
 	return remote, nil
 }
 
-func (p *Provider) flow(remote *oidc.Provider) *oauth2.Config {
+func (p *Provider) flow(remote *oidc.Provider, attempt Attempt) *oauth2.Config {
 	scopes := p.config.Scopes
 	if len(scopes) == 0 {
 		scopes = []string{"profile", "email"}
 		var offered claims
 		// Some providers send groups only under this scope, and others refuse a request that names it.
-		if remote.Claims(&offered) == nil && slices.Contains(offered.list("scopes_supported"), "groups") {
+		isOffered := remote.Claims(&offered) == nil && slices.Contains(offered.list("scopes_supported"), "groups")
+		if isOffered && !attempt.withoutGroups {
 			scopes = append(scopes, "groups")
 		}
 	}
@@ -130,7 +182,7 @@ func (p *Provider) flow(remote *oidc.Provider) *oauth2.Config {
 func (p *Provider) redeem(
 	ctx context.Context, remote *oidc.Provider, attempt Attempt, code string,
 ) (subject string, said claims, err error) {
-	tokens, err := p.flow(remote).Exchange(ctx, code, oauth2.VerifierOption(attempt.verifier))
+	tokens, err := p.flow(remote, attempt).Exchange(ctx, code, oauth2.VerifierOption(attempt.verifier))
 	// A RetrieveError is not wrapped, because its text can repeat the client's secret.
 	if refused, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
 		return "", nil, fmt.Errorf("the token endpoint answered %d %.60q", refused.Response.StatusCode, refused.ErrorCode)
