@@ -70,17 +70,19 @@ func (s *Service) withPassword(ctx context.Context, name, password, address stri
 	if check.Name("name", name) != nil {
 		return errWrongPassword
 	}
-	if err := s.throttle.begin(name, address, s.store.Now()); err != nil {
-		return err
-	}
 	checked, err := storedPassword(s.store.Read(ctx), name)
 	if err != nil {
+		return err
+	}
+	// Failures count against one password of the person. So a reset lifts a lockout in every process, whichever made it.
+	target := digestOf(name + " " + checked)
+	if err := s.throttle.begin(target, address, s.store.Now()); err != nil {
 		return err
 	}
 	if !passwordMatches(checked, password) {
 		return errWrongPassword
 	}
-	s.throttle.succeed(name, address)
+	s.throttle.succeed(target, address)
 	return s.doAs(ctx, asPerson(name), func(tx *store.Tx) error {
 		current, err := storedPassword(tx, name)
 		if err != nil {
