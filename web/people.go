@@ -24,14 +24,17 @@ func (s *Server) renderPeople(v *visit, invitation views.Invitation) error {
 func (s *Server) addPerson(v *visit) error {
 	name := account.FoldName(v.field("name"))
 	secret, err := s.q.Accounts.AddMember(v.ctx, v.actor, account.NewMember{Name: name, Roles: v.roles()})
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case secret == "":
-		return v.redirect("/settings", name+" already has an account, and is now in this project. They need no link.")
-	default:
+	}
+	if secret != "" {
 		return s.renderPeople(v, s.invitation(name, secret))
 	}
+	standing, err := s.q.Accounts.StandingOf(v.ctx, v.actor, name)
+	if err != nil {
+		return err
+	}
+	return v.redirect("/settings", "Added to this project. "+name+" "+standing.Advice())
 }
 
 func (s *Server) invitation(name, secret string) views.Invitation {

@@ -85,6 +85,14 @@ func (c userAddCommand) Run(ctx context.Context) error {
 		say("Added %s to project %s as %s.", c.Name, c.Project, policy.JoinRoles(c.Role))
 		if invitation != "" {
 			c.printInvitation(c.Name, invitation)
+			return nil
+		}
+		standing, err := q.Accounts.StandingOf(ctx, admin, c.Name)
+		if err != nil {
+			return err
+		}
+		if standing != account.CanSignIn {
+			say("%s %s", c.Name, standing.Advice())
 		}
 		return nil
 	})

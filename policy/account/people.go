@@ -20,7 +20,7 @@ type NewMember struct {
 }
 
 // AddMember gives a person roles in the actor's project. Someone who is new to Sluice and
-// has no password gets an invitation, whose secret is returned.
+// has no password gets an invitation, whose secret is returned. So may someone whose invitation ran out unused.
 func (s *Service) AddMember(ctx context.Context, actor policy.Actor, member NewMember) (invitation string, err error) {
 	name := FoldName(member.Name)
 	var hash string
@@ -43,6 +43,8 @@ func (s *Service) AddMember(ctx context.Context, actor policy.Actor, member NewM
 			return resetPassword(tx, name, hash)
 		case isNew:
 			invitation, err = invite(tx, actor.Project, name)
+		default:
+			invitation, err = renewInvitation(tx, actor, name)
 		}
 		return err
 	})
@@ -163,7 +165,7 @@ func (s *Service) SetDisabled(ctx context.Context, actor policy.Actor, name stri
 	})
 }
 
-// changeMember runs an admin's change to a member, and undoes it if the project would be left with no admin.
+// changeMember runs an admin's change to a member, and undoes it if a project would be left with no admin.
 // The command line is exempt from that rule, since it can always make another admin.
 func (s *Service) changeMember(
 	ctx context.Context, actor policy.Actor, name string, change func(*store.Tx, Member) error,
@@ -182,16 +184,45 @@ func (s *Service) changeMember(
 		if actor.Kind == policy.Local {
 			return nil
 		}
-		members, err := MembersOf(tx, actor.Project)
-		if err != nil {
+		if err := requireAnAdmin(tx, actor, member); err != nil {
 			return err
 		}
-		if !slices.ContainsFunc(members, Member.isActiveAdmin) {
-			return problem.New(problem.Conflict, "last_admin",
-				"%s is the only admin of project %s; make someone else an admin first", member.Name, actor.Project)
-		}
-		return nil
+		return requireAdminsElsewhere(tx, actor, member)
 	})
+}
+
+// requireAdminsElsewhere is requireAnAdmin for the other projects of an admin who has just been disabled.
+// before is the member as they were before the change.
+func requireAdminsElsewhere(r store.Reader, actor policy.Actor, before Member) error {
+	memberships, err := membershipsOf(r, before.Name)
+	if err != nil {
+		return err
+	}
+	for _, theirs := range memberships {
+		if before.Disabled || !theirs.Disabled || !slices.Contains(theirs.Roles, policy.Admin) {
+			continue
+		}
+		if err := requireAnAdmin(r, actor, theirs); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// requireAnAdmin fails if the project of a member who was changed has no admin who can sign in.
+// One who has only been invited does not count, since nobody could replace their link.
+func requireAnAdmin(r store.Reader, actor policy.Actor, changed Member) error {
+	members, err := MembersOf(r, changed.Project)
+	if err != nil {
+		return err
+	}
+	canAdminister := func(m Member) bool { return m.isActiveAdmin() && (m.Joined || m.Name == actor.Name) }
+	if slices.ContainsFunc(members, canAdminister) {
+		return nil
+	}
+	return problem.New(problem.Conflict, "last_admin",
+		"%s is the only admin of project %s who can sign in; make someone else an admin first",
+		changed.Name, changed.Project)
 }
 
 // requireAdminOver guards what reaches across projects, such as a password:
