@@ -77,6 +77,6 @@ func New(st *store.Store, publicURL string) *Queue {
 		q.Incidents.NextDue, experiment.NextDue, q.Notifications.NextDue,
 	}
 	q.sweeper = newSweeper(q)
-	q.workers = []func(context.Context){q.Notifications.Run, st.MarkServing}
+	q.workers = []func(context.Context){q.Notifications.Run, q.Accounts.KeepTokenUses, st.MarkServing}
 	return q
 }

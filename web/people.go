@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/internal/words"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/policy/account"
 	"github.com/sluice-console/sluice/views"
@@ -73,6 +74,10 @@ func (s *Server) renderPerson(v *visit, invitation views.Invitation) error {
 		return err
 	}
 	person.Tokens = slices.DeleteFunc(tokens, func(t account.Token) bool { return t.Person != person.Name })
+	person.Made, err = s.q.Accounts.TokensMadeBy(v.ctx, v.actor, person.Name)
+	if err != nil {
+		return err
+	}
 	return v.render(views.PersonPage(person, invitation))
 }
 
@@ -117,11 +122,11 @@ func (s *Server) setDisabled(disabled bool) handler {
 		if err := s.q.Accounts.SetDisabled(v.ctx, v.actor, v.param("name"), disabled); err != nil {
 			return err
 		}
-		outcome := " can sign in again."
-		if disabled {
-			outcome = " is signed out, and shut out of every project."
+		page := views.PersonPath(v.param("name"))
+		if !disabled {
+			return v.redirect(page, v.param("name")+" can sign in again.")
 		}
-		return v.redirect(views.PersonPath(v.param("name")), v.param("name")+outcome)
+		return s.reportLeaver(v, page, " is signed out, and shut out of every project.")
 	}
 }
 
@@ -129,5 +134,18 @@ func (s *Server) removePerson(v *visit) error {
 	if err := s.q.Accounts.RemoveMember(v.ctx, v.actor, v.param("name")); err != nil {
 		return err
 	}
-	return v.redirect("/settings", v.param("name")+" is no longer in this project.")
+	return s.reportLeaver(v, "/settings", " is no longer in this project.")
+}
+
+// reportLeaver ends a form that took away a person's access. It points out the machines' tokens that they created.
+func (s *Server) reportLeaver(v *visit, page, outcome string) error {
+	made, err := s.q.Accounts.TokensMadeBy(v.ctx, v.actor, v.param("name"))
+	if err != nil {
+		return err
+	}
+	if len(made) > 0 {
+		count := words.Count(len(made), "token")
+		outcome += " This does not stop the " + count + " that they created for machines: see Tokens."
+	}
+	return v.redirect(page, v.param("name")+outcome)
 }

@@ -55,7 +55,7 @@ func (c tokenListCommand) Run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		rows := [][]string{{"NAME", "KIND", "LIMITED TO", "EXPIRES"}}
+		rows := [][]string{{"NAME", "KIND", "LIMITED TO", "EXPIRES", "LAST USED", "CREATED BY"}}
 		for _, token := range tokens {
 			expires := "never"
 			if !token.ExpiresAt.IsZero() {
@@ -65,15 +65,40 @@ func (c tokenListCommand) Run(ctx context.Context) error {
 				expires += " (expired)"
 			}
 			kind := string(token.Kind) + " " + token.Person
-			rows = append(rows, []string{token.Name, kind, strings.Join(token.Allow, ","), expires})
+			maker := policy.NameOf(token.CreatedBy)
+			if token.MakerLeft {
+				maker += " (has left)"
+			}
+			limit := strings.Join(token.Allow, ",")
+			rows = append(rows, []string{token.Name, kind, limit, expires, lastUse(token), maker})
 		}
 		return c.print(tokens, rows)
 	})
 }
 
+func lastUse(token account.Token) string {
+	if token.LastUsedAt.IsZero() {
+		return "not on record"
+	}
+	return token.LastUsedAt.Format(time.RFC3339)
+}
+
+// pointOutTokens names the machines' tokens that a leaver created, since those go on working.
+func pointOutTokens(ctx context.Context, q *queue.Queue, admin policy.Actor, leaver string) error {
+	tokens, err := q.Accounts.TokensMadeBy(ctx, admin, leaver)
+	if err != nil || len(tokens) == 0 {
+		return err
+	}
+	say("They created these tokens, which still work. Replace any whose secret they may have kept:")
+	for _, token := range tokens {
+		say("  %s (%s, project %s), last used: %s", token.Name, token.Kind, token.Project, lastUse(token))
+	}
+	return nil
+}
+
 type tokenRevokeCommand struct {
 	projectFlags
-	Name string `arg:""`
+	Name string `arg:"" help:"The token's name. If several people have a token of that name, PERSON:NAME."`
 }
 
 func (c tokenRevokeCommand) Run(ctx context.Context) error {

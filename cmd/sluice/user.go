@@ -156,7 +156,7 @@ func (c userRemoveCommand) Run(ctx context.Context) error {
 			return err
 		}
 		say("Removed %s from project %s, and revoked their tokens for it.", c.Name, c.Project)
-		return nil
+		return pointOutTokens(ctx, q, admin, c.Name)
 	})
 }
 
@@ -173,11 +173,11 @@ func (f personFlags) setDisabled(ctx context.Context, disabled bool) error {
 		if err := q.Accounts.SetDisabled(ctx, admin, f.Name, disabled); err != nil {
 			return err
 		}
-		if disabled {
-			say("%s is signed out, and shut out of every project.", f.Name)
-		} else {
+		if !disabled {
 			say("%s can sign in again.", f.Name)
+			return nil
 		}
-		return nil
+		say("%s is signed out, and shut out of every project.", f.Name)
+		return pointOutTokens(ctx, q, admin, f.Name)
 	})
 }

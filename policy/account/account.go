@@ -18,12 +18,13 @@ const Stream = "_accounts"
 type Service struct {
 	store    *store.Store
 	throttle *throttle
+	uses     *tokenUses
 }
 
 // New registers the account events and tables.
 func New(st *store.Store) *Service {
 	registerTables(st.Schema())
-	return &Service{store: st, throttle: newThrottle()}
+	return &Service{store: st, throttle: newThrottle(), uses: newTokenUses()}
 }
 
 // Refresh implements policy.Refresh: it checks the actor's token again, and reads a person's current roles.

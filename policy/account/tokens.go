@@ -23,7 +23,19 @@ type Token struct {
 	TokenCreated
 	CreatedBy string    `json:"created_by"`
 	CreatedAt time.Time `json:"created_at"`
+	// LastUsedAt is zero if no use is on record. Only lists fill in this field and the next.
+	LastUsedAt time.Time `json:"last_used_at,omitzero"`
+	// MakerLeft is true of a machine's token whose creator is disabled, or no longer in the project.
+	MakerLeft bool `json:"maker_left,omitempty"`
 	revoked   bool
+}
+
+// FullName tells a token from others of the same name: it is dana:laptop for a personal token, and else the name.
+func (t TokenCreated) FullName() string {
+	if t.Person == "" {
+		return t.Name
+	}
+	return t.Person + ":" + t.Name
 }
 
 // NewToken describes a token: a machine's, with Role, or a personal one, with Person.
@@ -72,6 +84,7 @@ func (s *Service) Authenticate(ctx context.Context, presented string) (policy.Ac
 	if err := token.usable(s.store.Now()); err != nil {
 		return policy.Actor{}, err
 	}
+	s.uses.note(token.ID, s.store.Now())
 	actor := policy.Actor{
 		Kind:    token.Kind,
 		Name:    cmp.Or(token.Person, token.Name),
@@ -97,11 +110,11 @@ func (s *Service) CreateToken(ctx context.Context, actor policy.Actor, request N
 		if err := request.checkHolder(tx, actor); err != nil {
 			return err
 		}
-		_, taken, err := findToken(tx, actor.Project, request.Name)
+		namesakes, err := findTokens(tx, actor.Project, request.Name)
 		if err != nil {
 			return err
 		}
-		if taken {
+		if slices.ContainsFunc(namesakes, request.clashesWith) {
 			return problem.New(problem.Conflict, "name_taken",
 				"a token named %s exists; revoke it or choose another name", request.Name).At("name")
 		}
@@ -155,6 +168,12 @@ func (n NewToken) validate() error {
 	return check.Name("name", n.Name)
 }
 
+// clashesWith reports whether a token of the same name stands in the way. Only two people's tokens may share a name,
+// so that a name alone always finds a machine's token.
+func (n NewToken) clashesWith(namesake Token) bool {
+	return n.Person == "" || namesake.Person == "" || n.Person == namesake.Person
+}
+
 func (n NewToken) checkHolder(r store.Reader, actor policy.Actor) error {
 	if n.Person == "" {
 		return nil
@@ -172,22 +191,28 @@ func (n NewToken) checkHolder(r store.Reader, actor policy.Actor) error {
 	return nil
 }
 
-// RevokeToken ends a token at once.
+// RevokeToken ends a token at once. If the actor may manage several of that name, it takes the token's FullName.
 func (s *Service) RevokeToken(ctx context.Context, actor policy.Actor, name string) error {
 	return s.do(ctx, actor, policy.View, func(tx *store.Tx, actor policy.Actor) error {
-		token, found, err := findToken(tx, actor.Project, name)
+		tokens, err := findTokens(tx, actor.Project, name)
 		if err != nil {
 			return err
 		}
-		// The permission is checked first, so that only an admin learns which names exist.
-		if err := actor.Need(permissionOver(actor, token.Person)); err != nil {
-			return err
-		}
-		if !found {
+		tokens = manageable(actor, tokens)
+		if len(tokens) == 0 {
+			// The permission is checked first, so that only an admin learns which names exist.
+			if err := actor.Need(policy.Administer); err != nil {
+				return err
+			}
 			return problem.Missing("token", name)
 		}
+		token := tokens[0]
+		if len(tokens) > 1 {
+			return problem.New(problem.Conflict, "ambiguous_name",
+				"%d people have a token named %s; say whose, as in %s", len(tokens), name, token.FullName())
+		}
 		const replaced = "the token that you saw is revoked already, and %s has made a new one named %s"
-		if err := tx.RequireSeen(token.ID, replaced, policy.NameOf(token.CreatedBy), name); err != nil {
+		if err := tx.RequireSeen(token.ID, replaced, policy.NameOf(token.CreatedBy), token.Name); err != nil {
 			return err
 		}
 		return revoke(tx, token)
@@ -227,8 +252,13 @@ func tokenByID(r store.Reader, id string) (Token, error) {
 	})
 }
 
-func findToken(r store.Reader, project, name string) (Token, bool, error) {
-	return store.One(r, scanToken, selectTokens+"WHERE project = ? AND name = ? AND revoked_at = 0", project, name)
+// findTokens reads the unrevoked tokens that have a name, or a FullName.
+func findTokens(r store.Reader, project, name string) ([]Token, error) {
+	const named = selectTokens + "WHERE project = ? AND name = ? AND revoked_at = 0 "
+	if person, short, isFull := strings.Cut(name, ":"); isFull {
+		return store.All(r, scanToken, named+"AND person = ?", project, short, FoldName(person))
+	}
+	return store.All(r, scanToken, named+"ORDER BY person", project, name)
 }
 
 // CanHaveActed reports whether a name is that of a member of the project, of a machine's token there, or of the
@@ -241,16 +271,6 @@ func CanHaveActed(r store.Reader, project, name string) (bool, error) {
 	const query = selectTokens + "WHERE project = ? AND (person = ? OR (person = '' AND name = ?)) LIMIT 1"
 	_, found, err := store.One(r, scanToken, query, project, name, name)
 	return found, err
-}
-
-// Tokens lists the unrevoked tokens that the actor may manage: all for an admin, else their own.
-func (s *Service) Tokens(ctx context.Context, actor policy.Actor) ([]Token, error) {
-	const query = selectTokens + "WHERE project = ? AND revoked_at = 0 ORDER BY name"
-	tokens, err := store.All(s.store.Read(ctx), scanToken, query, actor.Project)
-	if err != nil {
-		return nil, err
-	}
-	return slices.DeleteFunc(tokens, func(t Token) bool { return !actor.Can(permissionOver(actor, t.Person)) }), nil
 }
 
 // RevokePersonalTokens ends the actor's own tokens in every project.
