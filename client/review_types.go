@@ -94,6 +94,9 @@ type Review struct {
 	ValidUntil      time.Time          `json:"valid_until,omitzero"`
 	Lapsed          bool               `json:"lapsed"`    // the approval was not used by ValidUntil; Reopen asks again
 	ActionID        string             `json:"action_id"` // the action that used the approval
+
+	// OutsideScope is set if a limited token asked with no action. It has the patterns that the token is limited to.
+	OutsideScope []string `json:"outside_scope,omitempty"`
 }
 
 // ReviewedAction is the action as it now stands. A reviewer may have changed Args, so act on these.

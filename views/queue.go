@@ -162,6 +162,7 @@ func reviewLine(r review.Review, approvals int, now time.Time) string {
 	keptOutOfBatches := r.Irreversibility == risk.Reversible && r.Kind == review.Approval && r.WhySingle() != ""
 	return dotted(
 		cmp.Or(r.Kind.Label(), policy.NameOf(r.SubmittedBy)),
+		pick(len(r.OutsideScope) > 0, "outside its usual work", ""),
 		pick(r.Quorum > 1, fmt.Sprintf("%d of %d approvals", approvals, r.Quorum), ""),
 		pick(looking == "", "", looking+" is looking"),
 		pick(keptOutOfBatches, "decided on its own", ""),

@@ -68,6 +68,10 @@ func reviewFacts(review client.Review) (rows [][]string) {
 		add("Deadline", review.Deadline.Format(time.RFC3339))
 	}
 	add("Asked by", review.SubmittedBy)
+	if len(review.OutsideScope) > 0 {
+		limit := strings.Join(review.OutsideScope, ", ")
+		add("Warning", "outside this token's usual work: it is limited to "+limit+", and this names no action")
+	}
 	add("On behalf of", review.RequestedBy)
 	add("Run", review.RunID)
 	if review.Quorum > 1 {

@@ -48,6 +48,9 @@ func reviewFacts(r review.Review, currency string) []string {
 	if r.Action != "" {
 		facts = append(facts, "action "+r.Action)
 	}
+	if len(r.OutsideScope) > 0 {
+		facts = append(facts, "outside its token’s usual work")
+	}
 	return facts
 }
 

@@ -164,6 +164,8 @@ func (r Review) WhySingle() string {
 		return "reviews of category " + r.Category + " always are"
 	case r.Individual:
 		return "a rule says so"
+	case len(r.OutsideScope) > 0:
+		return "it is outside its token's usual work"
 	default:
 		return ""
 	}

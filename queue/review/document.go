@@ -60,6 +60,8 @@ type Document struct {
 	ValidUntil  time.Time         `json:"valid_until,omitzero" doc:"When an unused approval lapses."`
 	Lapsed      bool              `json:"lapsed" doc:"The approval was not used by valid_until. The state stays approved, but do not go ahead: reopen it."`
 	ActionID    string            `json:"action_id,omitempty" doc:"The action that used the approval."`
+
+	OutsideScope []string `json:"outside_scope,omitempty" doc:"Set if a limited token asked with no action: the patterns that it is limited to."`
 }
 
 // DecisionDocument is a decision as programs see it.
@@ -119,6 +121,8 @@ func (d Detail) Document(baseURL string, now time.Time) Document {
 		ValidUntil:  d.ValidUntil,
 		Lapsed:      d.Lapsed(now),
 		ActionID:    d.UsedBy,
+
+		OutsideScope: d.OutsideScope,
 	}
 	if d.Action != "" {
 		doc.Action = &Action{Name: d.Action, Args: d.Content.Args}

@@ -66,6 +66,8 @@ type Terms struct {
 	Inputs      map[string]string `json:"inputs,omitempty"`
 	Admission   string            `json:"admission,omitempty"`
 	ValidFor    duration.Duration `json:"valid_for,omitempty"`
+	// OutsideScope has the patterns of a limited token that asked with no action, which they therefore could not check.
+	OutsideScope []string `json:"outside_scope,omitempty"`
 	trace.Origin
 }
 

@@ -72,6 +72,9 @@ func submitAgain(tx *store.Tx, earlier Review, digest string) (Detail, error) {
 
 func (s *Service) submitNew(tx *store.Tx, actor policy.Actor, request Request, digest string) (Detail, error) {
 	terms, content := request.split()
+	if !actor.InScope(terms.Action) { // Only a question with no action gets this far.
+		terms.OutsideScope = actor.Allow
+	}
 	rules, err := s.policies.Current(tx, tx.Stream())
 	if err != nil {
 		return Detail{}, err
