@@ -54,7 +54,7 @@ func TestLiftingAHaltNamesThoseThatStay(t *testing.T) {
 	onRun.RunID = "nightly"
 	onProject := gate.Halt{ID: "2"}
 	work := incident.Work{Footprint: gate.Footprint{Halts: []gate.Halt{onRun, onProject}}}
-	page := incidentLiftForm("id", onRun, work)
+	page := incidentLiftForm("id", onRun, work, nil)
 	if !pageSays(t, page, onProject.String()+" stays in force") {
 		t.Error("the page does not name the halt that stays")
 	}
