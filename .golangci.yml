@@ -168,6 +168,12 @@ linters:
             - github.com/sluice-console/sluice/queue/incident
             - github.com/sluice-console/sluice/queue/report
             - github.com/sluice-console/sluice/queue/experiment
+        checkpoint:
+          list-mode: lax
+          files: ["${config-path}/queue/checkpoint/**", "!$test"]
+          deny: *project
+          allow:
+            - github.com/sluice-console/sluice/internal
         notify:
           list-mode: lax
           files: ["${config-path}/queue/notify/**", "!$test"]
@@ -186,6 +192,7 @@ linters:
             - github.com/sluice-console/sluice/queue/incident
             - github.com/sluice-console/sluice/queue/report
             - github.com/sluice-console/sluice/queue/experiment
+            - github.com/sluice-console/sluice/queue/checkpoint
             - github.com/sluice-console/sluice/queue/notify
         queue:
           list-mode: lax

@@ -60,6 +60,7 @@ type Occurrence struct {
 var defaultRoutes = []Route{
 	{Events: []string{"incident.raised"}, Severity: []string{"critical"}},
 	{Events: []string{"budget.exhausted", "budget.low"}},
+	{Events: []string{"checkpoint.signed"}},
 	{Events: []string{"review.overdue"}, Kinds: []string{"approval", "budget", "plan", "report"}},
 	{
 		Events:          []string{"review.opened", "review.reopened"},

@@ -19,6 +19,8 @@ type Reviews struct {
 	ClaimFor   duration.Duration `json:"claim_for" doc:"How long an idle claim lasts."`
 	DueSoon    duration.Duration `json:"due_soon" doc:"How near a deadline counts as soon."`
 	MediaHosts []string          `json:"media_hosts" doc:"Hosts whose images, audio and video play in place."`
+	// KeepContent is nil to keep content for good.
+	KeepContent *duration.Duration `json:"keep_content,omitempty" doc:"How long a closed review's content is kept."`
 }
 
 func defaultReviews() Reviews {
@@ -39,6 +41,9 @@ func (r Reviews) validate() error {
 			field := fmt.Sprintf("reviews.media_hosts[%d]", i)
 			return problem.Field(field, "must be a host in lower case, such as cdn.example.org, with no scheme or path")
 		}
+	}
+	if r.KeepContent != nil && *r.KeepContent <= 0 {
+		return problem.Field("reviews.keep_content", "must be longer than zero; leave it out to keep content for good")
 	}
 	return cmp.Or(
 		positive("reviews.valid_for", r.ValidFor),

@@ -5,8 +5,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sluice-console/sluice/internal/check"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/policy/account"
+	"github.com/sluice-console/sluice/queue/gate"
 	"github.com/sluice-console/sluice/queue/review"
 	"github.com/sluice-console/sluice/store"
 )
@@ -57,6 +59,43 @@ func (q *Queue) SearchLog(
 		return err
 	})
 	return entries, next, err
+}
+
+// SearchLogByKey is SearchLog for a subject that somebody typed, which may be the key of a review or of an action.
+func (q *Queue) SearchLogByKey(
+	ctx context.Context, actor policy.Actor, search store.Search,
+) (entries []Entry, next int64, err error) {
+	search, err = policy.Query(ctx, q.Guard, actor, policy.View, func(r store.Reader) (store.Search, error) {
+		return withKeys(r, actor.Project, search)
+	})
+	if err != nil {
+		return nil, 0, err
+	}
+	return q.SearchLog(ctx, actor, search)
+}
+
+// withKeys widens a search to the reviews and the action whose key is its subject.
+func withKeys(r store.Reader, project string, search store.Search) (store.Search, error) {
+	if search.Subject == "" {
+		return search, nil
+	}
+	if err := check.Text("subject", search.Subject, check.MaxNote); err != nil {
+		return search, err
+	}
+	for _, kind := range review.KindNames {
+		asked, found, err := review.FindByKey(r, project, kind, search.Subject)
+		if err != nil {
+			return search, err
+		}
+		if found {
+			search.OtherSubjects = append(search.OtherSubjects, asked.ID)
+		}
+	}
+	action, found, err := gate.FindByKey(r, project, search.Subject)
+	if found {
+		search.OtherSubjects = append(search.OtherSubjects, action.ActionID)
+	}
+	return search, err
 }
 
 // SearchAccountLog is SearchLog on the accounts stream, cut down to the actor's project and its people.

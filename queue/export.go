@@ -61,7 +61,11 @@ func (q *Queue) ExportLog(
 func (q *Queue) exportedEntries(r store.Reader, actor policy.Actor, export Export) (iter.Seq2[Entry, error], error) {
 	everything := func(store.Event) bool { return true }
 	if !export.Accounts {
-		return q.entries(store.ScanLog(r, actor.Project, export.Search), everything), nil
+		search, err := withKeys(r, actor.Project, export.Search)
+		if err != nil {
+			return nil, err
+		}
+		return q.entries(store.ScanLog(r, actor.Project, search), everything), nil
 	}
 	events := store.ScanLog(r, account.Stream, export.Search)
 	if actor.Kind == policy.Local { // The command line can read the whole database anyway.
@@ -79,19 +83,6 @@ func (e Export) validate() error {
 		check.OneOf("format", e.Format, JSONLines, CSV), check.Line("type", e.TypePrefix, check.MaxKey),
 		check.Line("actor", e.ActorName, check.MaxKey), check.Text("subject", e.Subject, check.MaxNote),
 	)
-}
-
-// aboutProject picks the account events that concern a project or one of its people.
-func aboutProject(r store.Reader, project string) (func(store.Event) bool, error) {
-	members, err := account.MembersOf(r, project)
-	if err != nil {
-		return nil, err
-	}
-	ours := map[string]bool{project: true}
-	for _, member := range members {
-		ours[member.Actor().String()] = true
-	}
-	return func(e store.Event) bool { return ours[e.Subject] }, nil
 }
 
 func (q *Queue) entries(events iter.Seq2[store.Event, error], shown func(store.Event) bool) iter.Seq2[Entry, error] {
@@ -115,10 +106,15 @@ type exportedEvent struct {
 	Description string `json:"description"`
 }
 
+func newLineEncoder(out io.Writer) *json.Encoder {
+	lines := json.NewEncoder(out)
+	lines.SetEscapeHTML(false)
+	return lines
+}
+
 func writeJSONLines(out io.Writer, entries iter.Seq2[Entry, error]) error {
 	buffered := bufio.NewWriter(out)
-	lines := json.NewEncoder(buffered)
-	lines.SetEscapeHTML(false)
+	lines := newLineEncoder(buffered)
 	for entry, err := range entries {
 		if err != nil {
 			return err

@@ -131,3 +131,12 @@ func TestChangingASearchEntryReadsNoOther(t *testing.T) {
 		}
 	})
 }
+
+func TestTheEventsOfAKeyAreFoundByTheirSubjects(t *testing.T) {
+	t.Parallel()
+	f := newPlanFixture(t, storetest.SQLite(t))
+	f.wantPlan(hotQuery{"a key's events", `subject IN`, "events_by_subject", "subject"}, func() {
+		_, _, err := f.SearchLogByKey(t.Context(), f.dana, store.Search{Subject: "earlier-1", Limit: 50})
+		f.OK(err)
+	})
+}

@@ -8,6 +8,7 @@ import (
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/policy/account"
 	"github.com/sluice-console/sluice/queue/budget"
+	"github.com/sluice-console/sluice/queue/checkpoint"
 	"github.com/sluice-console/sluice/queue/experiment"
 	"github.com/sluice-console/sluice/queue/gate"
 	"github.com/sluice-console/sluice/queue/incident"
@@ -37,10 +38,11 @@ type Queue struct {
 	// PublicURL is where people reach the console, with no trailing slash.
 	PublicURL string
 
-	sweeps   []sweep
-	nextDues []nextDue
-	sweeper  *sweeper
-	workers  []func(context.Context)
+	sweeps    []sweep
+	nextDues  []nextDue
+	sweeper   *sweeper
+	retention *retention
+	workers   []func(context.Context)
 }
 
 // New registers every slice's events, kinds and reactions on a store that was just opened.
@@ -64,6 +66,7 @@ func New(st *store.Store, publicURL string) *Queue {
 	q.Gate.UseLinker(q.Incidents.Link)
 	search.RegisterTables(st.Schema())
 	store.Declare[Restored](st.Schema())
+	store.Declare[checkpoint.Signed](st.Schema())
 	st.Schema().SeqSources(seqSources...)
 	q.handleClockSteps(st.Schema())
 
@@ -77,6 +80,7 @@ func New(st *store.Store, publicURL string) *Queue {
 		q.Incidents.NextDue, experiment.NextDue, q.Notifications.NextDue,
 	}
 	q.sweeper = newSweeper(q)
-	q.workers = []func(context.Context){q.Notifications.Run, q.Accounts.KeepTokenUses, st.MarkServing}
+	q.retention = &retention{q: q}
+	q.workers = []func(context.Context){q.Notifications.Run, q.Accounts.KeepTokenUses, q.retention.run, st.MarkServing}
 	return q
 }

@@ -69,6 +69,42 @@ func (q *Queue) repeatErasures(ctx context.Context, replaced store.Reader, done 
 				return err
 			}
 		}
+		if err := q.repeatActionErasures(ctx, replaced, project); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+const erasedAfterBackup = "it was erased after the backup that was restored"
+
+// repeatActionErasures erases again the actions' content that reviews.keep_content took after the backup. It leaves an
+// action that is not settled in the backup. Its review is then among those that are still to erase.
+func (q *Queue) repeatActionErasures(ctx context.Context, replaced store.Reader, project string) error {
+	for e, err := range store.ScanLog(replaced, project, store.Search{TypePrefix: gate.Erased{}.EventType()}) {
+		if err != nil {
+			return err
+		}
+		left, err := store.OwnersWithBodies(q.Store.Read(ctx), project, e.Subject)
+		if err != nil {
+			return err
+		}
+		if !left[e.Subject] {
+			continue
+		}
+		err = q.Guard.Do(ctx, policy.LocalActor(project), policy.Administer, func(tx *store.Tx, _ policy.Actor) error {
+			action, err := gate.Find(tx, project, e.Subject)
+			if err != nil {
+				return err
+			}
+			if action.NeedsContent() {
+				return nil
+			}
+			return gate.EraseContent(tx, action, erasedAfterBackup)
+		})
+		if err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -83,7 +119,7 @@ func (q *Queue) repeatErasure(ctx context.Context, project, id string, done *Res
 	case detail.Erased:
 		return nil
 	}
-	_, err = q.Erase(ctx, policy.LocalActor(project), id, "it was erased after the backup that was restored")
+	_, err = q.Erase(ctx, policy.LocalActor(project), id, erasedAfterBackup)
 	switch {
 	case problem.Is(err, problem.Conflict):
 		done.StillToErase = append(done.StillToErase, id)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/policy/account"
+	"github.com/sluice-console/sluice/queue/checkpoint"
 	"github.com/sluice-console/sluice/queue/gate"
 	"github.com/sluice-console/sluice/queue/notify/outbound"
 	"github.com/sluice-console/sluice/queue/queuetest"
@@ -51,6 +52,7 @@ func (f storyFixture) runChapters() {
 	f.terms()
 	f.statement()
 	f.flood()
+	f.audit()
 	f.recovery()
 }
 
@@ -113,6 +115,21 @@ func (f storyFixture) clockSkew() {
 	f.Advance(-time.Hour)
 	f.end(grant, gate.Succeeded)
 	f.Advance(time.Hour)
+}
+
+// audit signs a checkpoint, and lets the content of an approved action grow old enough to be erased.
+func (f storyFixture) audit() {
+	f.Policy("reviews: {keep_content: 1h, valid_for: 1m}")
+	call := payment("kept for an hour")
+	call.ReviewID = f.Decide(f.dana, f.ask(call.Key).ID, review.Approve).ID
+	f.end(f.begin(call), gate.Succeeded)
+
+	private, _, err := checkpoint.GenerateKey()
+	f.OK(err)
+	f.ScheduleCheckpoints(must(checkpoint.ParseKey([]byte(private))), 24*time.Hour)
+	f.Advance(2 * time.Hour)
+	f.OK(f.EraseOldContent(f.ctx))
+	f.Policy("{}")
 }
 
 // recovery restores a backup that holds an unused approval and a running action.

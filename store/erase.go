@@ -21,6 +21,24 @@ func (tx *Tx) EraseBody(owner, digest string) error {
 	return tx.Exec("DELETE FROM bodies WHERE stream = ? AND owner = ? AND digest = ?", tx.stream, owner, digest)
 }
 
+// OwnersWithBodies reports which of some owners still have a body.
+func OwnersWithBodies(r Reader, stream string, owners ...string) (map[string]bool, error) {
+	left := map[string]bool{}
+	if len(owners) == 0 {
+		return left, nil
+	}
+	args := []any{stream}
+	for _, owner := range owners {
+		args = append(args, owner)
+	}
+	query := "SELECT owner FROM bodies WHERE stream = ? AND owner IN (" + Placeholders(len(owners)) + ")"
+	found, err := All(r, Column[string], query, args...)
+	for _, owner := range found {
+		left[owner] = true
+	}
+	return left, err
+}
+
 // Purge takes what was erased out of SQLite's files. PostgreSQL leaves that to its own vacuum.
 func (s *Store) Purge(ctx context.Context) error {
 	if s.db.purge == nil {

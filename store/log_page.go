@@ -1,11 +1,14 @@
 package store
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // logPage asks for one page of events.
 type logPage struct {
 	where Where
-	order string // It is "seq" or "seq DESC".
+	order string // It is seq, or an expression that equals it, and may end with DESC.
 	limit int
 	// maxData, unless it is zero, leaves out the Data of any larger event.
 	maxData int
@@ -49,7 +52,8 @@ func (p logPage) read(r Reader) (events []Event, cut bool, err error) {
 		columnArgs = []any{p.maxData}
 	}
 	first, last := sizes[0].seq, sizes[count-1].seq
-	query = "SELECT " + columns + from + "seq >= ? AND seq <= ? AND " + p.where.SQL() + " ORDER BY " + p.order + " LIMIT ?"
+	inPage := strings.TrimSuffix(p.order, " DESC") + " BETWEEN ? AND ? AND "
+	query = "SELECT " + columns + from + inPage + p.where.SQL() + " ORDER BY " + p.order + " LIMIT ?"
 	args := slices.Concat(columnArgs, []any{min(first, last), max(first, last)}, p.where.Args(), []any{count})
 	events, err = All(r, scanEvent, query, args...)
 	return events, count < len(sizes), err

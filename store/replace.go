@@ -44,7 +44,7 @@ func Continues(later, earlier Reader, stream string) (bool, error) {
 	if end.seq == 0 {
 		return true, nil
 	}
-	hash, err := Value[[]byte](later, "SELECT hash FROM events WHERE stream = ? AND seq = ?", stream, end.seq)
+	hash, err := HashAt(later, stream, end.seq)
 	if err != nil {
 		return false, err
 	}

@@ -14,6 +14,10 @@ type Search struct {
 	Before      int64     // the next of an earlier result
 	Seq         int64     // one event
 	Limit       int
+	// OtherSubjects also match, if there is a Subject.
+	OtherSubjects []string
+	// ExceptPrefix leaves out the types that start with it.
+	ExceptPrefix string
 	// MaxData, unless it is zero, makes SearchLog leave out the Data of events that have more bytes than this.
 	MaxData int
 }
@@ -33,6 +37,10 @@ func SearchLog(r Reader, stream string, s Search) (events []Event, next int64, e
 		from = max(first, before-searchSpan)
 	}
 	page := logPage{where: s.where(stream, from, before), order: "seq DESC", limit: s.Limit + 1, maxData: s.MaxData}
+	if len(s.OtherSubjects) > 0 {
+		// Adding 0 hides the order from the planner, which would read the whole log to avoid a sort.
+		page.order = "seq + 0 DESC"
+	}
 	events, cut, err := page.read(r)
 	switch {
 	case err != nil:
@@ -100,7 +108,14 @@ func (s Search) where(stream string, first, before int64) Where {
 	where.And("stream = ? AND seq >= ? AND seq < ?", stream, first, before)
 	where.If(!s.From.IsZero(), "at >= ?", s.From)
 	where.If(!s.Until.IsZero(), "at < ?", s.Until)
-	where.If(s.Subject != "", "subject = ?", s.Subject)
+	if s.Subject != "" {
+		subjects := []any{s.Subject}
+		for _, other := range s.OtherSubjects {
+			subjects = append(subjects, other)
+		}
+		where.And("subject IN ("+Placeholders(len(subjects))+")", subjects...)
+	}
+	where.If(s.ExceptPrefix != "", "(type < ? OR type >= ?)", s.ExceptPrefix, PrefixEnd(s.ExceptPrefix))
 	where.If(s.TypePrefix != "", "type >= ? AND type < ?", s.TypePrefix, PrefixEnd(s.TypePrefix))
 	where.If(s.ActorName != "", `actor LIKE ? ESCAPE '\'`, "%:"+EscapeLike(s.ActorName))
 	return where

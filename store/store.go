@@ -92,6 +92,10 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 	return s, nil
 }
 
+// Detached returns a store with no database, for code that needs only a Schema, such as to put exported events into
+// words. Nothing but Schema may be called on it.
+func Detached() *Store { return &Store{schema: newSchema()} }
+
 // Close finishes the commands that were accepted, and refuses later ones.
 func (s *Store) Close() error {
 	s.ReleaseWaiters()

@@ -63,19 +63,23 @@ func (q Queue) filterInputs() (inputs []input) {
 		if q.Tab != TabDecided && (field.name == "decider" || field.name == "outcome") {
 			continue
 		}
-		in := field.input()
-		switch field.name {
-		case "category", "agent", "action", "decider":
-			// A phone would start these with a capital, and they must match exactly.
-			in.attributes = templ.Attributes{"autocapitalize": "none", "spellcheck": "false"}
-		case "outcome":
-			in.options = outcomeOptions()
-		case "min_amount", "max_amount":
-			in.attributes = templ.Attributes{"inputmode": "decimal"}
-		}
-		inputs = append(inputs, in)
+		inputs = append(inputs, queueFilterInput(field))
 	}
 	return inputs
+}
+
+func queueFilterInput(field filterField) input {
+	in := field.input()
+	switch field.name {
+	case "category", "agent", "action", "decider":
+		// A phone would start these with a capital, and they must match exactly.
+		in.attributes = templ.Attributes{"autocapitalize": "none", "spellcheck": "false"}
+	case "outcome":
+		in.options = outcomeOptions()
+	case "min_amount", "max_amount":
+		in.attributes = templ.Attributes{"inputmode": "decimal"}
+	}
+	return in
 }
 
 func outcomeOptions() []option {

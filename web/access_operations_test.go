@@ -9,4 +9,7 @@ var operationsAccess = []accessRule{
 		"understood": {"yes"},
 	})},
 	{"GET /audit/export", people, nil},
+	{"GET /audit/decisions", people, nil},
+	{"GET /audit/decisions.csv", people, nil},
+	{"GET /api/v1/decisions", readers, nil},
 }

@@ -14,7 +14,14 @@ import (
 // largestEventShown is the most data of one event that the audit page loads. It links to a larger one.
 const largestEventShown = 256 << 10
 
-func (s *Server) routeAudit() { s.get("/audit", s.showAudit) }
+// alertBatches starts the types of the events that record alerts as they come and go, which can be most of a log.
+const alertBatches = "alerts."
+
+func (s *Server) routeAudit() {
+	s.get("/audit", s.showAudit)
+	s.get("/audit/decisions", s.showDecisions)
+	s.get("/audit/decisions.csv", s.exportDecisions)
+}
 
 func (s *Server) showAudit(v *visit) error {
 	filter, search, err := v.auditSearch()
@@ -25,7 +32,10 @@ func (s *Server) showAudit(v *visit) error {
 	search.Before = page.Before
 	search.Limit = store.DefaultLimit
 	search.MaxData = largestEventShown
-	read := s.q.SearchLog
+	if filter.HidesAlerts() {
+		search.ExceptPrefix = alertBatches
+	}
+	read := s.q.SearchLogByKey
 	if filter.Log == views.AccountsLog {
 		read = s.q.SearchAccountLog
 	}
@@ -68,6 +78,7 @@ func (v *visit) auditSearch() (filter views.AuditFilter, search store.Search, er
 		Subject: v.field("subject"),
 		From:    v.field("from"),
 		To:      v.field("to"),
+		Alerts:  v.field("alerts"),
 	}
 	search = store.Search{TypePrefix: filter.Type, ActorName: filter.Actor, Subject: filter.Subject}
 	search.From, err = v.day("from", 0)

@@ -38,13 +38,18 @@ func (s *Server) exportAudit(v *visit) error {
 	if export.Accounts {
 		name = v.actor.Project + "-accounts"
 	}
-	v.Response().Header().Set("Content-Type", exportTypes[export.Format])
 	filename := fmt.Sprintf("%s-%s.%s", name, v.frame.Now.Format(time.DateOnly), export.Format)
+	return v.download(filename, exportTypes[export.Format], write)
+}
+
+// download streams a file of any length. If write fails, the response is broken off.
+func (v *visit) download(filename, mediaType string, write func(io.Writer) error) error {
+	v.Response().Header().Set("Content-Type", mediaType)
 	v.Response().Header().Set("Content-Disposition", `attachment; filename="`+filename+`"`)
 	v.Response().WriteHeader(http.StatusOK)
 	out := longDownload{v.Response(), http.NewResponseController(v.Response())}
 	if err := write(out); err != nil {
-		s.q.Store.Logger().Warn("an export was cut short", "error", err)
+		v.server.q.Store.Logger().Warn("an export was cut short", "error", err)
 		return out.abort()
 	}
 	return nil

@@ -86,6 +86,9 @@ var pages = []page{
 	}},
 	{"/load", listOf("/load", func(f *fixture) { f.Decide(f.owner, f.pendingReview(), review.Reject) })},
 	{"/audit", listOf("/audit", func(f *fixture) { f.pendingReview() })},
+	{"/audit/decisions", listOf("/audit/decisions", func(f *fixture) {
+		f.Decide(f.owner, f.pendingReview(), review.Reject)
+	})},
 	{"/search", listOf("/search?q=harbour", askInNewRun)},
 	{"/runs", listOf("/runs", askInNewRun)},
 	{"/runs/:id", onSpending(func(s spending) string { return views.RunPath(s.run) })},

@@ -11,6 +11,7 @@ import (
 
 	"github.com/sluice-console/sluice/client"
 	"github.com/sluice-console/sluice/internal/cli"
+	"github.com/sluice-console/sluice/queue/checkpoint"
 	"github.com/sluice-console/sluice/queue/report/dsse"
 )
 
@@ -23,7 +24,8 @@ type signingKeyCommand struct {
 
 func readKeyFile[K any](name string, parse func([]byte) (K, error)) (key K, err error) {
 	const largest = 16 << 10
-	if strings.Contains(name, "-----BEGIN") { // an error that named the file would print the key
+	isKey := strings.Contains(name, "-----BEGIN") || strings.Contains(name, checkpoint.PrivateKeyPrefix)
+	if isKey { // an error that named the file would print the key
 		return key, errors.New("give the name of the key's file, and not its content")
 	}
 	content, err := cli.ReadInput(name, largest)

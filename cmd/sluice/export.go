@@ -11,7 +11,10 @@ import (
 )
 
 type auditCommand struct {
-	Export auditExportCommand `cmd:"" help:"Write a project's log to stdout, oldest first."`
+	Export     auditExportCommand     `cmd:"" help:"Write a project's log to stdout, oldest first."`
+	Verify     auditVerifyCommand     `cmd:"" help:"Check an export's chain, and that it matches checkpoints. It needs no database."`
+	Checkpoint auditCheckpointCommand `cmd:"" help:"Print signed checkpoints of a project's log and of the accounts log."`
+	Keygen     auditKeygenCommand     `cmd:"" help:"Make a key for checkpoints in FILE, and its public half in FILE.pub."`
 }
 
 type auditExportCommand struct {
@@ -20,7 +23,7 @@ type auditExportCommand struct {
 	Log     string             `default:"project" enum:"project,accounts" help:"project, or accounts for the people, tokens and sign-ins of every project."`
 	Type    string             `placeholder:"PREFIX" help:"Only types that start with this, such as action."`
 	Actor   string             `placeholder:"NAME" help:"Only what this person or token did."`
-	Subject string             `placeholder:"ID" help:"Only events about this."`
+	Subject string             `placeholder:"ID" help:"Only events about this ID, or about the review or action with this key."`
 	From    time.Time          `format:"2006-01-02" placeholder:"DATE" help:"The first day, in UTC, such as 2027-01-05."`
 	To      time.Time          `format:"2006-01-02" placeholder:"DATE" help:"The last day, which is included."`
 }

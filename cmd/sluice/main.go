@@ -35,7 +35,7 @@ type commands struct {
 	Restore restoreCommand `cmd:"" group:"Administration" help:"Put a backup in place of the database, and halt every project. Stop the servers first."`
 	Copy    copyCommand    `cmd:"" group:"Administration" help:"Copy a stopped installation into an empty PostgreSQL database, and verify it."`
 	Erase   eraseCommand   `cmd:"" group:"Administration" help:"Erase a review's arguments, summary, evidence and files for good."`
-	Audit   auditCommand   `cmd:"" group:"Administration" help:"Export the log as JSON Lines or CSV."`
+	Audit   auditCommand   `cmd:"" group:"Administration" help:"Export the log, sign checkpoints of it, and check an export."`
 
 	Ask        askCommand        `cmd:"" group:"Agents and scripts" help:"Wait for a person's approval, and run a command through the gate."`
 	Hook       hookCommand       `cmd:"" group:"Agents and scripts" help:"Be a coding agent's PreToolUse hook, on stdin and stdout."`

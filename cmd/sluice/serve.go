@@ -35,6 +35,7 @@ type serveCommand struct {
 	networkFlags
 	limitFlags
 	providerFlags
+	signingFlags
 }
 
 // besideServer is work that runs once the server is up. Its context ends before the server stops.
@@ -67,7 +68,8 @@ func (c serveCommand) serve(ctx context.Context, listener net.Listener, beside b
 	publicURL, urlErr := c.publicURL(c.PublicURL, listener.Addr())
 	secure, tlsErr := c.tlsConfig()
 	options, optionsErr := c.webOptions()
-	if err := errors.Join(urlErr, tlsErr, optionsErr, c.checkConnections()); err != nil {
+	signingKey, keyErr := c.checkpointKey()
+	if err := errors.Join(urlErr, tlsErr, optionsErr, keyErr, c.checkConnections()); err != nil {
 		return err
 	}
 	listener = transport.Listener(listener, transport.Defaults)
@@ -81,6 +83,9 @@ func (c serveCommand) serve(ctx context.Context, listener net.Listener, beside b
 		}
 		if err := c.checkProjects(q.Store.Read(ctx)); err != nil {
 			return err
+		}
+		if signingKey != nil {
+			q.ScheduleCheckpoints(*signingKey, c.CheckpointEvery)
 		}
 		warnIfExposed(publicURL, listener.Addr())
 		return c.serveQueue(ctx, q, web.New(q, append(options, more...)...), listener, beside)

@@ -3,41 +3,77 @@ package main
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 
 	"golang.org/x/term"
 
 	"github.com/sluice-console/sluice/queue"
+	"github.com/sluice-console/sluice/queue/checkpoint"
 	"github.com/sluice-console/sluice/store"
 )
 
-type verifyCommand struct{ databaseFlags }
+type verifyCommand struct {
+	databaseFlags
+	checkpointFlags
+}
 
 func (c verifyCommand) Run(ctx context.Context) error {
-	return c.replay(ctx, (*store.Store).Verify, "ok: the chain holds over %d events, and a replay equals the tables\n")
+	checkpoints, err := c.checkpoints()
+	if err != nil {
+		return err
+	}
+	return c.withQueue(ctx, "", func(q *queue.Queue) error {
+		// This is quick, and a replay could stumble over a rewritten log without naming the cause.
+		if err := q.MatchCheckpoints(ctx, checkpoints); err != nil {
+			return err
+		}
+		events, err := withProgress(ctx, q.Store.Verify)
+		if err != nil {
+			return err
+		}
+		fmt.Printf("ok: the chain holds over %d events, and a replay equals the tables\n", events)
+		printCovered(checkpoints)
+		return nil
+	})
+}
+
+// printCovered says how far the checkpoints reach in each log.
+func printCovered(checkpoints []checkpoint.Checkpoint) {
+	furthest := map[string]checkpoint.Checkpoint{}
+	for _, c := range checkpoints {
+		if c.Length > furthest[c.Project].Length {
+			furthest[c.Project] = c
+		}
+	}
+	for _, project := range slices.Sorted(maps.Keys(furthest)) {
+		fmt.Printf("ok: events 1 to %d of %s match %s\n", furthest[project].Length, project, furthest[project])
+	}
+	if len(checkpoints) > 0 {
+		fmt.Println("No checkpoint covers later events, or other logs.")
+	}
 }
 
 type rebuildCommand struct{ databaseFlags }
 
 func (c rebuildCommand) Run(ctx context.Context) error {
-	return c.replay(ctx, (*store.Store).Rebuild, "ok: rebuilt the tables from %d events\n")
-}
-
-// replayFunc is Store.Verify or Store.Rebuild. It returns the number of events that it replayed.
-type replayFunc func(*store.Store, context.Context, store.Progress) (int64, error)
-
-func (f databaseFlags) replay(ctx context.Context, run replayFunc, success string) error {
-	return f.withQueue(ctx, "", func(q *queue.Queue) error {
-		progress, erase := progressBar()
-		events, err := run(q.Store, ctx, progress)
-		erase()
+	return c.withQueue(ctx, "", func(q *queue.Queue) error {
+		events, err := withProgress(ctx, q.Store.Rebuild)
 		if err != nil {
 			return err
 		}
-		fmt.Printf(success, events)
+		fmt.Printf("ok: rebuilt the tables from %d events\n", events)
 		return nil
 	})
+}
+
+// withProgress runs Store.Verify or Store.Rebuild, and returns the number of events that it replayed.
+func withProgress(ctx context.Context, replay func(context.Context, store.Progress) (int64, error)) (int64, error) {
+	progress, erase := progressBar()
+	defer erase()
+	return replay(ctx, progress)
 }
 
 // progressBar draws on a terminal, and nowhere else.

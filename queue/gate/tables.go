@@ -38,6 +38,7 @@ func registerTables(schema *store.Schema) {
 	store.Project(schema, func(w store.Writer, e store.Event, counted Counted) error { return counted.Save(w, e) })
 	store.Declare[Overran](schema)
 	store.Declare[FellBack](schema)
+	store.Declare[Erased](schema)
 	registerRecoveries(schema)
 	registerBreakers(schema)
 	registerHalts(schema)

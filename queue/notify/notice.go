@@ -12,6 +12,7 @@ import (
 	"github.com/sluice-console/sluice/internal/words"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/queue/budget"
+	"github.com/sluice-console/sluice/queue/checkpoint"
 	"github.com/sluice-console/sluice/queue/incident"
 	"github.com/sluice-console/sluice/queue/notify/outbound"
 	"github.com/sluice-console/sluice/queue/review"
@@ -98,6 +99,8 @@ func noticeOf(r store.Reader, schema *store.Schema, e store.Event, currency stri
 		err = n.aboutReview(r, e, currency)
 	case e.Type == budget.Low{}.EventType():
 		err = n.aboutLowBudget(e, currency)
+	case e.Type == checkpoint.Signed{}.EventType():
+		err = n.aboutCheckpoint(e)
 	}
 	if problem.Is(err, problem.NotFound) {
 		return n, nil // The plain wording will do. One event whose subject is missing must not stop all that follow.
@@ -141,6 +144,18 @@ func (n *notice) aboutLowBudget(e store.Event, currency string) error {
 		date := low.RunsOutAt.UTC().Format("2 Jan 2006")
 		m.Facts = append(m.Facts, fmt.Sprintf("at %s a day it runs out on %s", low.PerDay.Format(currency), date))
 	}
+	return nil
+}
+
+func (n *notice) aboutCheckpoint(e store.Event) error {
+	var signed checkpoint.Signed
+	if err := json.Unmarshal(e.Data, &signed); err != nil {
+		return err
+	}
+	m := &n.message
+	m.Title = fmt.Sprintf("The log of %s, up to event %d", e.Stream, signed.Length)
+	m.Facts = []string{"Keep this message. It can show later that the log was not rewritten."}
+	m.Verbatim = signed.Text
 	return nil
 }
 

@@ -21,7 +21,15 @@ func (c Channel) timingOf(n notice, routes []policy.Route, own bool) policy.Timi
 	if c.Kind == outbound.PagerDuty && !own && n.Type == (budget.Low{}).EventType() {
 		return policy.SendNever
 	}
-	return policy.TimingOf(routes, n.Occurrence)
+	timing := policy.TimingOf(routes, n.Occurrence)
+	switch {
+	case n.message.Verbatim == "" || timing == policy.SendNever:
+		return timing
+	case c.Kind == outbound.PagerDuty: // A checkpoint is for keeping, and a pager keeps nothing.
+		return policy.SendNever
+	default: // A digest has only titles, so it would lose the checkpoint.
+		return policy.SendNow
+	}
 }
 
 // holdsFlaps reports whether the change of a flapping incident waits, when its route has this timing.

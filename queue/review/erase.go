@@ -103,10 +103,14 @@ func erase(tx *store.Tx, review Review, erased Erased) error {
 			return err
 		}
 	}
-	for _, owner := range append([]string{review.ID}, erased.Files...) {
+	return eraseBodies(tx, review.ID, erased)
+}
+
+func eraseBodies(tx *store.Tx, id string, erased Erased) error {
+	for _, owner := range append([]string{id}, erased.Files...) {
 		if err := tx.EraseBodies(owner); err != nil {
 			return err
 		}
 	}
-	return tx.Append(review.ID, erased)
+	return tx.Append(id, erased)
 }

@@ -1,6 +1,9 @@
 package api
 
-import "github.com/sluice-console/sluice/queue/review"
+import (
+	"github.com/sluice-console/sluice/queue/review"
+	"github.com/sluice-console/sluice/store"
+)
 
 const reviewsTag = "Reviews"
 
@@ -85,6 +88,7 @@ func (a *API) routeReviews() {
 		summary: "List the comments, oldest first",
 	}, a.listComments)
 	a.routeErase()
+	a.routeDecisions()
 	route(a, op{
 		route:   "POST /runs/cancel",
 		id:      "cancel-run",
@@ -129,7 +133,13 @@ func (a *API) submitReview(c *call, _ none, request review.Request) (review.Docu
 }
 
 type reviewQuery struct {
-	State    review.State    `query:"state" doc:"A state, closed for any but pending, or all. pending by default."`
+	State review.State `query:"state" doc:"A state, closed for any but pending, or all. pending by default, or closed with decider."`
+	ReviewFilters
+	Paged
+}
+
+// ReviewFilters are the parameters that the list of reviews and the decisions report share.
+type ReviewFilters struct {
 	Kind     review.KindName `query:"kind"`
 	Category string          `query:"category"`
 	RunID    string          `query:"run_id"`
@@ -138,37 +148,41 @@ type reviewQuery struct {
 
 	Agent     string       `query:"agent" doc:"The name of the token or person that submitted it."`
 	Action    string       `query:"action" doc:"The action's whole name."`
-	Decider   string       `query:"decider" doc:"A person whose vote stands on it. With this, state is closed by default."`
+	Decider   string       `query:"decider" doc:"A person whose vote stands on it."`
 	Outcome   review.State `query:"outcome" doc:"How it ended: any state but pending."`
 	MinAmount string       `query:"min_amount" doc:"The least budget_risk. A review that names none is left out."`
 	MaxAmount string       `query:"max_amount" doc:"The most budget_risk. A review that names none is left out."`
 	From      string       `query:"from" doc:"A time, or a date in UTC. A closed review counts by when it closed, and a pending one by when it was asked."`
 	To        string       `query:"to" doc:"A time, which is not included, or a date, which is."`
-	Paged
+}
+
+func (f ReviewFilters) filter(paging store.Paging) review.Filter {
+	filter := review.Filter{
+		Category: f.Category,
+		RunID:    f.RunID,
+		Key:      f.Key,
+		Words:    f.Words,
+		Criteria: review.Criteria{
+			Agent:     f.Agent,
+			Action:    f.Action,
+			Decider:   f.Decider,
+			Outcome:   f.Outcome,
+			MinAmount: f.MinAmount,
+			MaxAmount: f.MaxAmount,
+			From:      f.From,
+			To:        f.To,
+		},
+		Paging: paging,
+	}
+	if f.Kind != "" {
+		filter.Kinds = []review.KindName{f.Kind}
+	}
+	return filter
 }
 
 func (a *API) listReviews(c *call, query reviewQuery, _ none) (list[review.Document], error) {
-	filter := review.Filter{
-		State:    query.State,
-		Category: query.Category,
-		RunID:    query.RunID,
-		Key:      query.Key,
-		Words:    query.Words,
-		Criteria: review.Criteria{
-			Agent:     query.Agent,
-			Action:    query.Action,
-			Decider:   query.Decider,
-			Outcome:   query.Outcome,
-			MinAmount: query.MinAmount,
-			MaxAmount: query.MaxAmount,
-			From:      query.From,
-			To:        query.To,
-		},
-		Paging: query.paging(),
-	}
-	if query.Kind != "" {
-		filter.Kinds = []review.KindName{query.Kind}
-	}
+	filter := query.filter(query.paging())
+	filter.State = query.State
 	page, err := a.q.Reviews.ListDetails(c.ctx, c.actor, filter)
 	if err != nil {
 		return list[review.Document]{}, err

@@ -166,6 +166,9 @@ func mailBody(l Letter) string {
 	if len(l.Facts) > 0 {
 		paragraphs = append(paragraphs, l.plainFacts())
 	}
+	if l.Verbatim != "" {
+		paragraphs = append(paragraphs, strings.TrimSuffix(l.Verbatim, "\n"))
+	}
 	for _, item := range l.Items {
 		paragraphs = append(paragraphs, item.Headline+"\n> "+plainTitle(item)+"\n"+l.Link(item.Path))
 	}

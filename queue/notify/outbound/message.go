@@ -23,11 +23,13 @@ type Item struct {
 // Message is what a person is told. It is stored with its delivery.
 type Message struct {
 	Item
-	Facts    []string `json:"facts,omitempty"` // plain text, like the title
-	Severity string   `json:"severity,omitempty"`
-	Items    []Item   `json:"items,omitempty"` // of a digest
-	More     int      `json:"more,omitempty"`  // how many a digest has beyond its items
-	Page     Page     `json:"page,omitzero"`
+	Facts []string `json:"facts,omitempty"` // plain text, like the title
+	// Verbatim is Sluice's own text that a person is to copy, so its lines are kept.
+	Verbatim string `json:"verbatim,omitempty"`
+	Severity string `json:"severity,omitempty"`
+	Items    []Item `json:"items,omitempty"` // of a digest
+	More     int    `json:"more,omitempty"`  // how many a digest has beyond its items
+	Page     Page   `json:"page,omitzero"`
 }
 
 // Page is what PagerDuty is to do, and to which of its alerts.

@@ -36,6 +36,9 @@ func slackBlocks(l Letter) []object {
 	if len(l.Facts) > 0 {
 		blocks = append(blocks, slackContext(slackText(l.plainFacts())))
 	}
+	if l.Verbatim != "" {
+		blocks = append(blocks, slackPreformatted(l.Verbatim))
+	}
 	for _, item := range l.Items {
 		title := object{"type": "section", "text": slackText(plainTitle(item))}
 		blocks = append(blocks, title, slackContext(slackLink(l.Link(item.Path), item.Headline)))
@@ -48,6 +51,12 @@ func slackBlocks(l Letter) []object {
 
 func slackText(text string) object {
 	return object{"type": "plain_text", "text": slackEscapes.Replace(text), "emoji": false}
+}
+
+// slackPreformatted is a block that Slack shows as it is, blank lines included.
+func slackPreformatted(text string) object {
+	preformatted := object{"type": "rich_text_preformatted", "elements": []object{{"type": "text", "text": text}}}
+	return object{"type": "rich_text", "elements": []object{preformatted}}
 }
 
 func slackLink(address, label string) object {
