@@ -108,7 +108,7 @@ func TestALeaversMachineTokensArePointedOut(t *testing.T) {
 }
 
 func TestTwoPeopleEachHaveATokenNamedLaptop(t *testing.T) {
-	webtest.Each(t, func(t *testing.T, s *webtest.Site) {
+	webtest.Each(t, func(_ *testing.T, s *webtest.Site) {
 		admin := s.SignedIn(s.Person("dana", policy.Admin))
 		omar := s.SignedIn(s.Person("omar", policy.Viewer))
 		s.Person("lena", policy.Viewer)

@@ -89,7 +89,8 @@ type ReopenedQuietly struct {
 }
 
 // Retitled records that the alert which gave the incident its title has ended, while another still fires.
-// Silent means that the new title is a silent alert's. That may be of an earlier outage, so the episode keeps its title.
+// Silent means that the new title is a silent alert's. That may be of an earlier outage, so the episode keeps its
+// title.
 type Retitled struct {
 	Headline
 	Silent bool `json:"silent,omitempty"`

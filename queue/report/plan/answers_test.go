@@ -60,7 +60,7 @@ func TestChecksThatAnswerNothingDrawWarnings(t *testing.T) {
 		"two fields of one probe":     {expected("probe: log, field: a, equals: 1", "probe: log, field: b, equals: 1"), nil},
 		"up throughout, as invariant": {"invariants: {" + storeIsUp + ", answers: spread_stopped}\n", nil},
 	} {
-		p, err := plan.Parse(edited(runnable,
+		p, err := plan.Parse(edited(
 			"lab:", c.checks+"lab:",
 			"probes: {", `probes: {log: {command: [cat, log]}, alias: {command: ["true"], status: true}, `,
 		))

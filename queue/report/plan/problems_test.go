@@ -28,7 +28,7 @@ func wantProblems(t *testing.T, file []byte, want ...string) {
 }
 
 func TestEveryProblemIsReportedAtOnce(t *testing.T) {
-	wantProblems(t, edited(runnable,
+	wantProblems(t, edited(
 		"environment: local\n", "colour: blue\n",
 		"hypothesis:", "hypotesis:",
 		"probe: up, equals: 0", "probe: upp, equal: 0, answers: alert-quality",
@@ -69,14 +69,14 @@ func TestOneMistakeIsOneProblem(t *testing.T) {
 		{"lab:", "not_applicable: {detected: none}\nlab:", "did you mean detected_promptly?"},
 		{"equals: 0}", "equals: 0, answers: alert_quality}\nnot_applicable: {alert_quality: no}", "remove one of the two"},
 	} {
-		t.Run(c.mistake, func(t *testing.T) { wantProblems(t, edited(runnable, c.old, c.mistake), c.want) })
+		t.Run(c.mistake, func(t *testing.T) { wantProblems(t, edited(c.old, c.mistake), c.want) })
 	}
 	wantProblems(t, []byte(runnable))
 	wantProblems(t, []byte("- a list"), "must be an object")
 }
 
 func TestAServiceCannotWaitOnTheWorker(t *testing.T) {
-	wantProblems(t, edited(runnable,
+	wantProblems(t, edited(
 		"probes: {", "services: [{name: db, command: [db], ready: self}]\n  probes: {self: {worker: true}, ",
 	), "lab.services[0].ready must name a probe with a command or a url")
 }
@@ -87,7 +87,7 @@ func TestAPlanFullOfMistakesGivesShortProblems(t *testing.T) {
 		checks += fmt.Sprintf("  - {id: c%d, probe: missing, equals: 1}\n", i)
 	}
 	longName := strings.Repeat("x", 10_000)
-	problems := plan.Problems(edited(runnable, "lab:", checks+"lab:", "probes: {", "probes: {"+longName+": {url: a}, "))
+	problems := plan.Problems(edited("lab:", checks+"lab:", "probes: {", "probes: {"+longName+": {url: a}, "))
 	if len(problems) != 101 || len(problems[0].Detail) > 200 {
 		t.Errorf("it has %d problems, starting with %.300v", len(problems), problems)
 	}
