@@ -38,7 +38,7 @@ func (s *Server) reportPanel(v *visit, r review.Detail) (templ.Component, error)
 	if err != nil {
 		return nil, err
 	}
-	if r.Review.DecidesWithdrawal() {
+	if r.DecidesWithdrawal() {
 		return views.WithdrawalPanel(detail, r.ID), nil
 	}
 	return views.ReportPanel(detail), nil

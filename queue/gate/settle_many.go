@@ -129,7 +129,7 @@ func (s settler) settle(c command, settlement Settlement) (Outcome, error) {
 	case judged.discrepancy != nil:
 		return s.settleDiscrepancy(c, a, settlement, judged)
 	case judged.refusal != nil:
-		return outcome.refused(judged.refusal), nil
+		return outcome.refused(judged.refusal), nil //nolint:nilerr // One refused finding must not fail the others.
 	case !judged.isNew:
 		return outcome, nil
 	}

@@ -8,8 +8,9 @@ import (
 	"github.com/sluice-console/sluice/queue/report/plan"
 )
 
-func edited(text string, edits ...string) []byte {
-	return []byte(strings.NewReplacer(edits...).Replace(text))
+// edited returns the runnable plan with pairs of old and new text replaced.
+func edited(edits ...string) []byte {
+	return []byte(strings.NewReplacer(edits...).Replace(runnable))
 }
 
 // wantProblems takes some words from each problem that a file must have, in order.
