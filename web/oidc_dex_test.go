@@ -72,13 +72,13 @@ func TestSigningInThroughDex(t *testing.T) {
 		}
 	}
 
-	signInWithGroups("editors, on-call, sales", http.StatusOK, "zoe.obrien")
-	f.wantMembers("default/zoe.obrien[approver operator] active")
-	token := f.WithToken(f.Token(account.NewToken{Name: "laptop", Person: "zoe.obrien"}))
+	signInWithGroups("editors, on-call, sales", http.StatusOK, "zoe.obrien-52e8aba2")
+	f.wantMembers("default/zoe.obrien-52e8aba2[approver operator] active")
+	token := f.WithToken(f.Token(account.NewToken{Name: "laptop", Person: "zoe.obrien-52e8aba2"}))
 
 	// Each start of Dex has new signing keys, which Sluice must fetch.
-	signInWithGroups("editors", http.StatusOK, "zoe.obrien")
-	f.wantMembers("default/zoe.obrien[approver] active")
+	signInWithGroups("editors", http.StatusOK, "zoe.obrien-52e8aba2")
+	f.wantMembers("default/zoe.obrien-52e8aba2[approver] active")
 	token.Get("/api/v1/me").Want(http.StatusOK)
 
 	signInWithGroups("", http.StatusForbidden, "one of your groups")

@@ -70,19 +70,23 @@ func (f ssoFixture) accountsLogLength() int {
 func TestNamesWithApostrophesAccentsAndGuestMarksSignIn(t *testing.T) {
 	t.Parallel()
 	f := newSSOFixture(t, storetest.SQLite(t))
-	for _, name := range []string{"O'Brien@example.org", "José", "sam_example.com#EXT#@example.org"} {
+	// Whichever comes first, nobody takes the name of a colleague who is spelt alike.
+	for _, name := range []string{
+		"O'Brien@example.org", "obrien@example.org", "jose", "José", "Josè", "sam_example.com#EXT#@example.org",
+	} {
 		f.signIn(inGroups(name, name, "editors"), http.StatusSeeOther).Get("/").Want(http.StatusOK)
 	}
-	f.signIn(inGroups("another", "Josè", "on-call"), http.StatusConflict, "belongs to another account")
-	f.wantMembers("default/jose[approver] active; default/obrien@example.org[approver] active; " +
-		"default/sam_example.com-ext@example.org[approver] active")
+	f.wantMembers("default/jose[approver] active; " +
+		"default/jose-9fec3e04[approver] active; " +
+		"default/jose-d994e1d0[approver] active; " +
+		"default/obrien-ed48960d@example.org[approver] active; " +
+		"default/obrien@example.org[approver] active; " +
+		"default/sam_example.com-ext-4f3155d5@example.org[approver] active")
 
 	asked := f.Submit(f.Agent("studio"), review.Request{Key: "k", RequestedBy: "O'Brien@example.org"})
-	requester := account.Member{Project: f.Project, Name: "obrien@example.org"}.Actor()
+	requester := account.Member{Project: f.Project, Name: "obrien-ed48960d@example.org"}.Actor()
 	_, err := f.Reviews.Decide(t.Context(), requester, asked.ID, review.Ballot{Choice: review.Approve, Revision: 1})
-	if err == nil {
-		t.Error("a person approved what was asked under their name at the provider")
-	}
+	f.Refused(err, "self_approval")
 	f.Decide(account.Member{Project: f.Project, Name: "jose"}.Actor(), asked.ID, review.Approve)
 }
 

@@ -1,11 +1,11 @@
 package account
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"regexp"
 	"strings"
-	"unicode"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -25,36 +25,45 @@ var (
 	notInNames = regexp.MustCompile(`[^a-z0-9._@+-]+`)
 )
 
-func isOtherWriting(r rune) bool {
-	return r > unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r))
-}
-
 // PlainName spells a name from an identity provider as a name in Sluice, which must be safe in a URL and a shell.
-// A name that is already safe is only folded. If letters have to be left out, the result gets a digest of the whole
-// name, so that two people do not end up with the same remainder. An empty name stays empty.
+// A name that is already safe is only folded. Any other gets a digest of its own spelling, because its plain letters
+// alone may be a colleague's name: O'Brien is not OBrien. An empty name stays empty.
 func PlainName(name string) string {
 	name = FoldName(name)
 	if name == "" || check.Name("name", name) == nil {
 		return name
 	}
-	decomposed := strings.ToLower(norm.NFKD.String(name))
-	latin := respelling.Replace(accents.ReplaceAllString(decomposed, ""))
-	user, domain, isAddress := strings.Cut(notInNames.ReplaceAllString(latin, "-"), "@")
-	user = strings.Trim(user, "._+-")
-	if isAddress {
-		domain = "@" + domain
-	}
-	if user != "" && len(user+domain) <= maxName && !strings.ContainsFunc(latin, isOtherWriting) {
-		return user + domain
-	}
-
-	if user == "" {
-		user = "user"
-	}
-	digest := sha256.Sum256([]byte(decomposed))
-	marked := fmt.Sprintf("%.40s-%x", user, digest[:4])
+	user, domain := plainLetters(name)
+	digest := sha256.Sum256([]byte(norm.NFC.String(name)))
+	marked := fmt.Sprintf("%.40s-%x", cmp.Or(user, "user"), digest[:4])
 	if len(marked+domain) > maxName {
 		return marked
 	}
 	return marked + domain
+}
+
+// MayMean reports whether a name that an agent wrote could be that of a person in Sluice. The agent may know them by
+// their name at the identity provider, or add accents that their account lacks. This can be true of several people,
+// so use it only to refuse.
+func MayMean(written, person string) bool {
+	written = FoldName(written)
+	if written == "" {
+		return false
+	}
+	if check.Name("name", written) == nil {
+		return strings.EqualFold(written, person)
+	}
+	user, domain := plainLetters(written)
+	return strings.EqualFold(PlainName(written), person) || strings.EqualFold(user+domain, person)
+}
+
+// plainLetters respells a folded name. If it is an address, domain is the part from its @ on.
+func plainLetters(name string) (user, domain string) {
+	decomposed := strings.ToLower(norm.NFKD.String(name))
+	latin := respelling.Replace(accents.ReplaceAllString(decomposed, ""))
+	user, domain, isAddress := strings.Cut(notInNames.ReplaceAllString(latin, "-"), "@")
+	if isAddress {
+		domain = "@" + domain
+	}
+	return strings.Trim(user, "._+-"), domain
 }

@@ -2,7 +2,6 @@ package review
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/policy"
@@ -14,8 +13,7 @@ import (
 // The caller has already checked that they may decide reviews of its kind.
 func (r Review) MayGrant(actor policy.Actor) error {
 	submitted := r.SubmittedBy == actor.String()
-	// An agent may know the person by their name at the identity provider, with its accents and apostrophes.
-	requested := strings.EqualFold(account.PlainName(r.RequestedBy), actor.Name)
+	requested := account.MayMean(r.RequestedBy, actor.Name)
 	if submitted || requested {
 		return problem.New(problem.Forbidden, "self_approval",
 			"%s asked for this, so someone else must approve it", actor.Name)
