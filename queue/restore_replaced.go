@@ -97,7 +97,11 @@ func (q *Queue) repeatActionErasures(ctx context.Context, replaced store.Reader,
 			if err != nil {
 				return err
 			}
-			if action.NeedsContent() {
+			needed, err := action.NeedsContent(tx)
+			if err != nil {
+				return err
+			}
+			if needed {
 				return nil
 			}
 			return gate.EraseContent(tx, action, erasedAfterBackup)

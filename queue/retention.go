@@ -160,7 +160,10 @@ func contentStays(r store.Reader, closed review.Review, keep time.Duration, now 
 	if err != nil {
 		return false, err
 	}
-	return action.NeedsContent() || now.Before(action.UpdatedAt.Add(keep)), nil
+	if now.Before(action.UpdatedAt.Add(keep)) {
+		return true, nil
+	}
+	return action.NeedsContent(r)
 }
 
 // erase takes the reviews in pieces. It stops if the policy is no longer the version by which they were picked.

@@ -141,6 +141,29 @@ func TestContentStaysWhileSomebodyMayNeedIt(t *testing.T) {
 	})
 }
 
+func TestContentStaysUntilAnActionIsUndoneAsAsked(t *testing.T) {
+	eachRetentionFixture(t, func(t *testing.T, f retentionFixture) {
+		approval, actionID := f.ran("mistake", gate.Unknown)
+		doubt := must(f.Gate.Find(t.Context(), f.dana, actionID)).OutcomeReviewID
+		ballot := review.Ballot{Choice: gate.Compensate, Revision: f.Review(doubt).Revision, Note: "take it back"}
+		must(f.Reviews.Decide(t.Context(), f.dana, doubt, ballot))
+		f.pass(3 * duration.Day)
+		f.wantErased(false, approval)
+		if again := must(f.Gate.Begin(t.Context(), f.agent, secretCall("mistake"))); again.Erased {
+			t.Fatal("the agent is asked to undo an action whose arguments are gone")
+		}
+
+		undo := gate.Request{Key: "undo", Action: review.Action{Name: "mail.recall"}, Compensates: actionID}
+		grant := must(f.Gate.Begin(t.Context(), f.agent, undo))
+		done := gate.Result{AttemptID: grant.AttemptID, Outcome: gate.Succeeded}
+		must(f.Gate.Report(t.Context(), f.agent, grant.ActionID, done))
+		f.pass(time.Minute)
+		if holds(f.World, "SECRET") {
+			t.Error("some content is left")
+		}
+	})
+}
+
 func TestAnUploadGoesWithTheLastReviewThatNamesIt(t *testing.T) {
 	eachRetentionFixture(t, func(t *testing.T, f retentionFixture) {
 		ofTheOld, ofAll := upload(f.World, f.agent, "only the old name this"), upload(f.World, f.agent, "all name this")

@@ -14,7 +14,17 @@ func (e Erased) Describe() string {
 }
 
 // NeedsContent reports whether a worker or an operator may still have to read the action's content.
-func (a Action) NeedsContent() bool { return a.Last().running() || a.InDoubt() || a.Escalated }
+// An agent that is asked to undo the action needs its arguments and result until it has.
+func (a Action) NeedsContent(r store.Reader) (bool, error) {
+	if a.Last().running() || a.InDoubt() || a.Escalated {
+		return true, nil
+	}
+	if !a.CompensationAsked() {
+		return false, nil
+	}
+	undoneBy, err := compensatedBy(r, a)
+	return undoneBy == "", err
+}
 
 // EraseContent erases all of an action's bodies. A repeat of its key is still not granted after a success, but is
 // answered with no result. It records nothing if no body is left. The caller must have checked NeedsContent.
