@@ -20,6 +20,10 @@ type auditKeygenCommand struct {
 }
 
 func (c auditKeygenCommand) Run() error {
+	// Earlier checkpoints cannot be checked without their public key, even once the private one is gone.
+	if _, err := os.Lstat(c.File + ".pub"); err == nil {
+		return fmt.Errorf("%s.pub exists, and a key is never replaced; choose another name", c.File)
+	}
 	private, public, err := checkpoint.GenerateKey()
 	if err != nil {
 		return err
