@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/mattn/go-sqlite3"
@@ -49,13 +50,35 @@ func (d *database) prepareSQLite(ctx context.Context, path string) error {
 	return refuseBackup(d.on(ctx, d.writers))
 }
 
+// emptyScratch holds the file of a scratch database that has only been migrated. Copying it is far quicker than
+// migrating again, which matters to a process that makes many, as a package's tests do.
+var emptyScratch atomic.Pointer[[]byte]
+
 // openScratch makes a throwaway database in dir, with no durability.
 func openScratch(ctx context.Context, dir string) (*database, error) {
-	pool := sqlitePool(filepath.Join(dir, sqliteFile), sqliteScratch, 1)
-	if err := migrate(ctx, pool, goose.DialectSQLite3, "sqlite"); err != nil {
-		return nil, errors.Join(err, pool.Close())
+	path := filepath.Join(dir, sqliteFile)
+	if err := createScratch(ctx, path); err != nil {
+		return nil, err
 	}
+	pool := sqlitePool(path, sqliteScratch, 1)
 	return newSQLite(pool, pool), nil
+}
+
+func createScratch(ctx context.Context, path string) error {
+	if file := emptyScratch.Load(); file != nil {
+		return os.WriteFile(path, *file, 0o600)
+	}
+	pool := sqlitePool(path, sqliteScratch, 1)
+	migrateErr := migrate(ctx, pool, goose.DialectSQLite3, "sqlite")
+	if err := errors.Join(migrateErr, pool.Close()); err != nil {
+		return err
+	}
+	file, err := os.ReadFile(filepath.Clean(path))
+	if err != nil {
+		return err
+	}
+	emptyScratch.Store(&file)
+	return nil
 }
 
 func newSQLite(writers, readers *sql.DB) *database {

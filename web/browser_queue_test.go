@@ -249,7 +249,7 @@ func TestEveryFormOfTheQueueWorksByKeyboardWithNoScript(t *testing.T) {
 	b.Loads(func() { write("Reason", "Lunch"+webtest.Enter) })
 	b.FollowByKeys("Resume upstream")
 	b.FollowByKeys("Audit")
-	b.Loads(func() { write("About (an ID)", asked.ID+webtest.Enter) })
+	b.Loads(func() { write("About (an ID or a key)", asked.ID+webtest.Enter) })
 	for _, done := range []string{
 		"Not yet",
 		"reopened the review · Publish episode 4",

@@ -29,7 +29,7 @@ type World struct {
 // Each runs test in parallel on SQLite and on PostgreSQL.
 func Each(t *testing.T, test func(t *testing.T, w *World)) {
 	t.Helper()
-	storetest.Each(t, func(t *testing.T, db storetest.Database) { test(t, New(t, db)) })
+	storetest.EachMigrated(t, func(t *testing.T, db storetest.Database) { test(t, New(t, db)) })
 }
 
 // New assembles the queue on a database. Nothing runs in the background: see Advance.

@@ -29,8 +29,13 @@ type Database struct {
 // Each runs test in parallel on SQLite and on PostgreSQL.
 func Each(t *testing.T, test func(t *testing.T, db Database)) {
 	t.Helper()
+	onBoth(t, SQLite, Postgres, test)
+}
+
+func onBoth(t *testing.T, sqlite, postgres func(testing.TB) Database, test func(t *testing.T, db Database)) {
+	t.Helper()
 	t.Parallel()
-	for name, create := range map[string]func(testing.TB) Database{"sqlite": SQLite, "postgres": Postgres} {
+	for name, create := range map[string]func(testing.TB) Database{"sqlite": sqlite, "postgres": postgres} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			test(t, create(t))

@@ -27,13 +27,13 @@ type Site struct {
 // Each runs test in parallel on SQLite and on PostgreSQL.
 func Each(t *testing.T, test func(t *testing.T, s *Site)) {
 	t.Helper()
-	storetest.Each(t, func(t *testing.T, db storetest.Database) { test(t, New(t, db)) })
+	storetest.EachMigrated(t, func(t *testing.T, db storetest.Database) { test(t, New(t, db)) })
 }
 
 // SQLite is a site for tests of pages, where the database makes no difference.
 func SQLite(t *testing.T) *Site {
 	t.Helper()
-	return New(t, storetest.SQLite(t))
+	return New(t, storetest.MigratedSQLite(t))
 }
 
 // New serves a database until the test ends.
