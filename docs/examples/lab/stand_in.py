@@ -12,7 +12,7 @@ REPLY = Path(sys.argv[2]).read_bytes()
 
 
 class StandIn(BaseHTTPRequestHandler):
-    def do_POST(self):
+    def do_POST(self) -> None:
         self.rfile.read(int(self.headers.get("Content-Length", 0)))
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
