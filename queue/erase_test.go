@@ -133,6 +133,7 @@ func TestNothingErasedCanBeApprovedOrUsed(t *testing.T) {
 
 // SQLite moves rows between pages as their neighbours go, which could leave copies behind.
 func TestErasedBytesLeaveTheFileWhateverTheirSizeAndOrder(t *testing.T) {
+	testenv.Slow(t, "it tries many sizes and orders")
 	t.Parallel()
 	const reviews = 120
 	w := queuetest.New(t, storetest.SQLite(t))

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/sluice-console/sluice/internal/money"
+	"github.com/sluice-console/sluice/internal/testenv"
 	"github.com/sluice-console/sluice/internal/trace"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/policy/account"
@@ -29,6 +30,7 @@ type planFixture struct {
 }
 
 func newPlanFixture(t *testing.T, db storetest.Database) planFixture {
+	testenv.Slow(t, "it fills a large database")
 	f := planFixture{log: &storetest.StatementLog{}}
 	db.Options.Trace = f.log.Record
 	db.Options.SkipChecks = true // they add only time here

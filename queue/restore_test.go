@@ -268,6 +268,7 @@ func TestRestoreOfABadFileChangesNothing(t *testing.T) {
 }
 
 func TestRestoreRefusesBesideAServer(t *testing.T) {
+	testenv.Slow(t, "it waits for a lock")
 	queuetest.Each(t, func(t *testing.T, w *queuetest.World) {
 		w.Agent("payer")
 		file := backUp(w)

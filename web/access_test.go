@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/sluice-console/sluice/internal/testenv"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/policy/account"
 	"github.com/sluice-console/sluice/store"
@@ -73,6 +74,7 @@ func TestEveryRouteHasAnAccessRule(t *testing.T) {
 }
 
 func TestEveryRouteWithEveryRole(t *testing.T) {
+	testenv.Slow(t, "it sends every route as every role")
 	webtest.Each(t, func(t *testing.T, s *webtest.Site) {
 		f := newFixture(s)
 		tokens := map[string]string{stranger: ""}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/sluice-console/sluice/internal/money"
+	"github.com/sluice-console/sluice/internal/testenv"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/policy/account"
 	"github.com/sluice-console/sluice/queue/gate"
@@ -121,6 +122,7 @@ func TestTheDecisionsReportSaysWhoApprovedTheLargeRefundsOfAQuarter(t *testing.T
 }
 
 func TestTheDecisionsSheetGoesOnPastOnePage(t *testing.T) {
+	testenv.Slow(t, "it makes more than a page of decisions")
 	t.Parallel()
 	s := webtest.SQLite(t)
 	const count = store.MaxLimit + 1

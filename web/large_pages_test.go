@@ -71,6 +71,7 @@ func wantEachOnceInSeveralPages(t *testing.T, caller *webtest.Caller, path strin
 }
 
 func TestALogOfLargeEventsIsReadInBoundedPagesThatReachEverything(t *testing.T) {
+	testenv.Slow(t, "it writes many large events")
 	webtest.Each(t, func(t *testing.T, s *webtest.Site) {
 		const beyondAPage = store.PageBytes + 1<<20
 		last := addLargeEvents(s, 3<<20, 3<<20, 3<<20, 10, beyondAPage, 5000, 3<<20)
@@ -104,6 +105,7 @@ func TestALogOfLargeEventsIsReadInBoundedPagesThatReachEverything(t *testing.T) 
 }
 
 func TestASearchGoesOnAfterAPageThatBytesEnded(t *testing.T) {
+	testenv.Slow(t, "it writes more than a page of bytes")
 	webtest.Each(t, func(t *testing.T, s *webtest.Site) {
 		last := addLargeEvents(s, 5<<20, 5<<20)
 		first, next, err := store.SearchLog(s.Read(), s.Project, store.Search{Limit: 50})

@@ -117,6 +117,7 @@ func TestSocketsAreCappedAndGivenBack(t *testing.T) {
 }
 
 func TestForwardedAddressesCountOnlyFromATrustedProxy(t *testing.T) {
+	testenv.Slow(t, "it checks many passwords")
 	t.Parallel()
 	for name, c := range map[string]struct {
 		trusted, first, second string

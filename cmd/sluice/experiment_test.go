@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/sluice-console/sluice/client"
+	"github.com/sluice-console/sluice/internal/testenv"
 	"github.com/sluice-console/sluice/queue/report/dsse"
 	"github.com/sluice-console/sluice/queue/report/reporttest"
 	"github.com/sluice-console/sluice/store/storetest"
@@ -75,6 +76,7 @@ func (p pipelineFixture) approve(reviewer *client.Client, sent string) {
 }
 
 func TestAPipelineQualifiesARelease(t *testing.T) {
+	testenv.Slow(t, "it runs many commands against a server")
 	storetest.Each(t, func(t *testing.T, db storetest.Database) {
 		sluice := installation(db.Flags())
 		_, url := sluice.serve(t)

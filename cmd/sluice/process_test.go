@@ -36,6 +36,7 @@ func isSetting(name string) bool {
 }
 
 func TestScripts(t *testing.T) {
+	testenv.Slow(t, "it runs the binary many times")
 	t.Parallel()
 	testscript.Run(t, testscript.Params{Dir: "testdata", RequireExplicitExec: true})
 }

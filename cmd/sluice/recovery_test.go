@@ -25,6 +25,7 @@ func (i installation) refuses(t *testing.T, cause string, args ...string) {
 }
 
 func TestAPaymentThatARestoreForgetsIsNotMadeAgain(t *testing.T) {
+	testenv.Slow(t, "it starts several servers")
 	storetest.Each(t, func(t *testing.T, db storetest.Database) {
 		here := installation(db.Flags())
 		backup := filepath.Join(t.TempDir(), "sluice.backup")

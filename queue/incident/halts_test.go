@@ -11,6 +11,7 @@ import (
 
 	"github.com/sluice-console/sluice/internal/ids"
 	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/internal/testenv"
 	"github.com/sluice-console/sluice/internal/trace"
 	"github.com/sluice-console/sluice/migrations"
 	"github.com/sluice-console/sluice/policy"
@@ -256,6 +257,7 @@ func (f gateFixture) teach(random *rand.Rand, m haltModel, links []incident.Link
 }
 
 func TestAHaltStopsExactlyTheTracesUnderItInAnyOrderOfLinks(t *testing.T) {
+	testenv.Slow(t, "it tries many orders")
 	eachGateFixture(t, func(t *testing.T, f gateFixture) {
 		for seed := range uint64(12) {
 			random := rand.New(rand.NewPCG(seed, 2))

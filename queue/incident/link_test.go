@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/sluice-console/sluice/internal/testenv"
 	"github.com/sluice-console/sluice/queue/incident"
 	"github.com/sluice-console/sluice/store"
 )
@@ -152,6 +153,7 @@ func (f fixture) outcome(prefix string) (lines []string) {
 }
 
 func TestAnyOrderOfAlertsAndLinksGivesTheSameIncidents(t *testing.T) {
+	testenv.Slow(t, "it tries many orders")
 	eachFixture(t, func(t *testing.T, f fixture) {
 		for seed := range uint64(15) {
 			random := rand.New(rand.NewPCG(seed, 1))

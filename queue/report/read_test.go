@@ -10,6 +10,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/internal/testenv"
 	"github.com/sluice-console/sluice/queue/report"
 	"github.com/sluice-console/sluice/queue/report/dsse"
 	"github.com/sluice-console/sluice/queue/report/plan"
@@ -64,6 +65,7 @@ func TestReadSaysWhyItRefuses(t *testing.T) {
 }
 
 func TestAReportTooLargeToSignIsRefusedUnsigned(t *testing.T) {
+	testenv.Slow(t, "it builds a very large report")
 	r := reporttest.Passing(reporttest.Plan(t))
 	code := strings.Repeat("x", 128)
 	r.Receipt.Removed = slices.Repeat([]string{code}, 90_000)
