@@ -334,7 +334,7 @@ func loadNow(s pressure.Status) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 12, "</dl><small>Agents ask before they start work that will need a review, and are granted the room that is left: the limit, less what is waiting or being made. The limit follows the pace at which people decide.</small></div>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 12, "</dl><small>Agents ask before they start work that will need a review, and are granted the room that is left: the limit, less what is waiting or admitted. The limit follows the pace at which people decide.</small></div>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
