@@ -21,14 +21,14 @@
 //
 // # Held rows
 //
-// [Table.Put] does not write its row. The transaction holds the row in memory, and later sends it with others in one
-// INSERT. Sent is not committed: other connections see nothing until the batch ends. A held row is sent at the first
-// of these moments, and at no other:
+// [Table.Put] does not write its row. The transaction holds the row in memory, and later sends it with others, up
+// to 128 in an INSERT. Sent is not committed: other connections see nothing until the batch ends. A held row is sent
+// at the first of these moments, and at no other:
 //
 //  1. Before a statement whose text contains the name of the row's table. All the table's held rows go. The exception
 //     is a query through [Table.Only], which sends them only if one has the given value in the given column.
 //  2. Before a write to any table, if the command that put the row has finished. A write is an Exec, a query that
-//     does not start with SELECT, or the sending of the running command's own held rows.
+//     does not start with exactly "SELECT", or the sending of the running command's own held rows.
 //  3. When 2,048 rows or 4 MiB have been put since this rule last applied. All held rows go.
 //  4. Just before the commit.
 //
@@ -56,12 +56,14 @@
 // Three shortcuts are right only if their callers keep a promise. In a test binary every command checks them, without
 // changing when rows are sent, and a broken promise fails with [ErrMisuse]:
 //
-//   - [Recall] keeps a row for the rest of the batch. Code that changes the row calls [Remember] or [Forget].
+//   - [Recall] keeps a row, at most until the batch ends. Code that changes the row calls [Remember] or [Forget].
 //     The check loads the row again and compares.
 //   - [Table.Only] skips held rows. The query filters on that column, which never changes.
 //     The check repeats the query with the held rows and compares.
 //   - [Table.Put] on a [Table.Replacing] table updates only the later columns. The earlier ones never change.
 //     The check compares them with the row that is replaced.
+//
+// A comparison is skipped past 256 held rows of a table, and where another stream's commit could explain a difference.
 //
 // Most mistakes show only when commands share a batch. Tests force that with storetest.InOneBatch.
 package store
