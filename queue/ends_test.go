@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sluice-console/sluice/internal/testenv"
 	"github.com/sluice-console/sluice/queue"
 	"github.com/sluice-console/sluice/queue/queuetest"
 	"github.com/sluice-console/sluice/queue/review"
@@ -66,7 +65,6 @@ func TestADamagedEndIsFoundStopsWritesAndCanBeAccepted(t *testing.T) {
 }
 
 func TestCheckingTheEndsCostsTheSameAtAnySize(t *testing.T) {
-	testenv.Slow(t, "it fills a large database")
 	storetest.Each(t, func(t *testing.T, db storetest.Database) {
 		f := newPlanFixture(t, db)
 		for _, s := range f.record(func() { f.OK(f.Store.CheckEnds(t.Context())) }) {
