@@ -156,7 +156,10 @@ func (b *Browser) Loads(act func()) {
 	if b.scriptless {
 		live = `!document.documentElement.classList.contains("scripted")`
 	}
-	b.Until(`!window.left && document.readyState === "complete" && (` + live + `)`)
+	// The browser applies autofocus at its next frame, and keys pressed before that are lost. A hidden tab has no frames.
+	const focused = `!document.querySelector("[autofocus]") || document.hidden ||
+		await new Promise(requestAnimationFrame)`
+	b.Until(`!window.left && document.readyState === "complete" && (` + live + `) && (` + focused + `)`)
 }
 
 // Sees waits until an element that matches holds the text.
