@@ -23,6 +23,7 @@ type Actor struct {
 	Name    string
 	Project string
 	Roles   []Role
+	Teams   []string // the teams that a person is in now; an admin is in none by default
 	Allow   []string // glob patterns for the actions that it may request; empty allows all
 	TokenID string   // empty for a browser session
 	Trace   string   // from the request's traceparent header
@@ -59,6 +60,9 @@ func (a Actor) Can(permission Permission) bool {
 func (a Actor) Holds(role Role) bool {
 	return slices.ContainsFunc(a.Roles, func(held Role) bool { return slices.Contains(grants()[held].roles, role) })
 }
+
+// InTeam reports whether the actor is a member of the team. No role stands in for that.
+func (a Actor) InTeam(team string) bool { return slices.Contains(a.Teams, team) }
 
 // Need returns a forbidden problem unless the actor has the permission.
 func (a Actor) Need(permission Permission) error {

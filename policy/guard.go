@@ -9,7 +9,7 @@ import (
 	"github.com/sluice-console/sluice/store"
 )
 
-// Refresh returns an actor with the roles it has now, or an error if it has lost access.
+// Refresh returns an actor with the roles and teams it has now, or an error if it has lost access.
 type Refresh func(r store.Reader, actor Actor, now time.Time) (Actor, error)
 
 // Guard authorizes access to the store. Slices run their commands and queries through it.

@@ -21,6 +21,7 @@ const (
 	Operator           Role = "operator"
 	BudgetOwner        Role = "budget-owner"
 	ExperimentReviewer Role = "experiment-reviewer"
+	Auditor            Role = "auditor"
 	Admin              Role = "admin"
 
 	Agent   Role = "agent"
@@ -30,7 +31,7 @@ const (
 
 // The roles that people can hold, and those that machines can.
 var (
-	PersonRoles  = []Role{Viewer, Approver, Operator, BudgetOwner, ExperimentReviewer, Admin}
+	PersonRoles  = []Role{Viewer, Approver, Operator, BudgetOwner, ExperimentReviewer, Auditor, Admin}
 	MachineRoles = []Role{Agent, Monitor, Lab}
 )
 
@@ -47,6 +48,7 @@ const (
 	OwnBudgets        Permission = "authorize budgets"
 	ReviewExperiments Permission = "review experiments"
 	Administer        Permission = "change settings"
+	Audit             Permission = "read what only admins and auditors see"
 	SendAlerts        Permission = "send alerts"
 	ReadMetrics       Permission = "read metrics"
 	SendReports       Permission = "send plans and reports"

@@ -102,7 +102,7 @@ func withKeys(r store.Reader, project string, search store.Search) (store.Search
 func (q *Queue) SearchAccountLog(
 	ctx context.Context, actor policy.Actor, search store.Search,
 ) (entries []Entry, next int64, err error) {
-	err = q.Guard.Read(ctx, actor, policy.Administer, func(r store.Reader) error {
+	err = q.Guard.Read(ctx, actor, policy.Audit, func(r store.Reader) error {
 		ours, err := aboutProject(r, actor.Project)
 		if err != nil {
 			return err

@@ -39,7 +39,7 @@ func (q *Queue) ExportLog(
 ) (write func(io.Writer) error, err error) {
 	permission := policy.View
 	if export.Accounts {
-		permission = policy.Administer
+		permission = policy.Audit
 	}
 	var entries iter.Seq2[Entry, error]
 	err = q.Guard.Read(ctx, actor, permission, func(r store.Reader) (err error) {

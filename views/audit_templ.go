@@ -207,7 +207,7 @@ func AuditPage(a Audit) templ.Component {
 // auditTabs lists the views that the reader may open, and marks the one whose address is current.
 func auditTabs(ctx context.Context, current string) []tab {
 	all := []tab{{label: "Work", href: "/audit"}, {label: "Decisions", href: decisionsPath}}
-	if can(ctx, policy.Administer) {
+	if can(ctx, policy.Audit) {
 		all = append(all, tab{label: "People and tokens", href: Link("/audit", "log", AccountsLog)})
 	}
 	for i := range all {

@@ -21,7 +21,7 @@ func (v *visit) chooseProject() error {
 	case named != "":
 		return problem.New(problem.NotFound, "not_found", "you are in no project named %.60q", named)
 	default:
-		v.actor = v.session.Memberships[0].Actor()
+		v.actor = v.session.Actors()[0]
 	}
 	v.Set(chosenProject, v.actor.Project)
 	return nil
@@ -79,9 +79,9 @@ func readInAnyProject[T any](v *visit, read func(policy.Actor) (T, error)) (T, e
 	if !problem.Is(err, problem.NotFound) || v.FormValue("project") != "" {
 		return found, err
 	}
-	for _, member := range v.session.Memberships {
-		if elsewhere, err := read(member.Actor()); err == nil {
-			v.actor = member.Actor()
+	for _, actor := range v.session.Actors() {
+		if elsewhere, err := read(actor); err == nil {
+			v.actor = actor
 			return elsewhere, v.loadFrame()
 		}
 	}

@@ -27,7 +27,7 @@ func New(st *store.Store) *Service {
 	return &Service{store: st, throttle: newThrottle(), uses: newTokenUses()}
 }
 
-// Refresh implements policy.Refresh: it checks the actor's token again, and reads a person's current roles.
+// Refresh implements policy.Refresh: it checks the actor's token again, and reads a person's roles and teams.
 func Refresh(r store.Reader, actor policy.Actor, now time.Time) (policy.Actor, error) {
 	if actor.Kind == policy.Local {
 		return actor, requireProject(r, actor.Project)
@@ -44,10 +44,10 @@ func Refresh(r store.Reader, actor policy.Actor, now time.Time) (policy.Actor, e
 			return actor, nil
 		}
 	}
-	return withRoles(r, actor)
+	return withRoles(r, actor, now)
 }
 
-func withRoles(r store.Reader, actor policy.Actor) (policy.Actor, error) {
+func withRoles(r store.Reader, actor policy.Actor, now time.Time) (policy.Actor, error) {
 	member, found, err := findMember(r, actor.Project, actor.Name)
 	switch {
 	case err != nil:
@@ -56,6 +56,7 @@ func withRoles(r store.Reader, actor policy.Actor) (policy.Actor, error) {
 		return actor, unauthenticated("%s no longer has access to project %s", actor.Name, actor.Project)
 	}
 	actor.Roles = member.Roles
+	actor.Teams = member.TeamsAt(now)
 	return actor, nil
 }
 

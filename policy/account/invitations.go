@@ -48,7 +48,7 @@ func (s *Service) Invitee(ctx context.Context, secret string) (Session, error) {
 	if err != nil {
 		return Session{}, err
 	}
-	return activeSession(s.store.Read(ctx), name)
+	return activeSession(s.store.Read(ctx), name, s.store.Now())
 }
 
 // AcceptInvitation sets the person's password, uses up the link, and returns a new session.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/store"
@@ -16,9 +17,13 @@ type Member struct {
 	Roles    []policy.Role `json:"roles"`
 	Joined   bool          `json:"joined"` // false while their invitation is open
 	Disabled bool          `json:"disabled"`
+
+	// Teams includes memberships that have ended, and AwayUntil may have passed. See InTeam and IsAway.
+	Teams     []Membership `json:"teams,omitempty"`
+	AwayUntil time.Time    `json:"away_until,omitzero"`
 }
 
-// Actor is the member, acting in their project.
+// Actor is the member, acting in their project. It is in no team, since teams depend on the time: see ActorAt.
 func (m Member) Actor() policy.Actor {
 	return policy.Actor{Kind: policy.Person, Name: m.Name, Project: m.Project, Roles: m.Roles}
 }
@@ -32,10 +37,11 @@ func (m Member) Seen() string {
 	return strings.Join(names, " ")
 }
 
-const selectMembers = "SELECT project, person, roles, joined, disabled FROM memberships JOIN people ON name = person "
+const selectMembers = `SELECT project, person, roles, joined, disabled, teams, away_until
+	FROM memberships JOIN people ON name = person `
 
 func scanMember(row store.Row) (m Member, err error) {
-	err = row.Scan(&m.Project, &m.Name, store.JSON(&m.Roles), &m.Joined, &m.Disabled)
+	err = row.Scan(&m.Project, &m.Name, store.JSON(&m.Roles), &m.Joined, &m.Disabled, store.JSON(&m.Teams), &m.AwayUntil)
 	return m, err
 }
 

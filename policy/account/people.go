@@ -15,6 +15,7 @@ import (
 type NewMember struct {
 	Name  string
 	Roles []policy.Role
+	Teams []Membership
 	// Password can be set only from the command line: an admin must not know a colleague's.
 	Password string
 }
@@ -36,9 +37,13 @@ func (s *Service) AddMember(ctx context.Context, actor policy.Actor, member NewM
 	}
 	err = s.do(ctx, actor, policy.Administer, func(tx *store.Tx, actor policy.Actor) error {
 		isNew, err := addMember(tx, actor.Project, name, member.Roles)
-		switch {
-		case err != nil:
+		if err != nil {
 			return err
+		}
+		if err := setTeams(tx, Member{Project: actor.Project, Name: name}, member.Teams); err != nil {
+			return err
+		}
+		switch {
 		case hash != "":
 			return resetPassword(tx, name, hash)
 		case isNew:

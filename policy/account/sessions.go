@@ -27,16 +27,26 @@ var errWrongPassword = problem.New(problem.Unauthenticated, "unauthenticated",
 type Session struct {
 	Person      string
 	Memberships []Member
+	at          time.Time // when the session was read, which decides the teams that the person is in
 }
 
 // In returns the person as an actor in a project, if they are in it.
 func (s Session) In(project string) (policy.Actor, bool) {
 	for _, member := range s.Memberships {
 		if member.Project == project {
-			return member.Actor(), true
+			return member.ActorAt(s.at), true
 		}
 	}
 	return policy.Actor{}, false
+}
+
+// Actors returns the person as an actor in each of their projects, the default first.
+func (s Session) Actors() []policy.Actor {
+	actors := make([]policy.Actor, len(s.Memberships))
+	for i, member := range s.Memberships {
+		actors[i] = member.ActorAt(s.at)
+	}
+	return actors
 }
 
 // SignIn checks a password and returns the secret of a new session. address is the caller's, for throttling.
@@ -96,7 +106,7 @@ func (s *Service) withPassword(ctx context.Context, name, password, address stri
 }
 
 func startSession(tx *store.Tx, name, method string) (string, error) {
-	if _, err := activeSession(tx, name); err != nil {
+	if _, err := activeSession(tx, name, tx.Now()); err != nil {
 		return "", err
 	}
 	if err := tx.AppendAs(asPerson(name), personSubject(name), SignedIn{method}); err != nil {
@@ -122,15 +132,15 @@ func (s *Service) Session(ctx context.Context, secret string) (Session, error) {
 	if !valid {
 		return Session{}, unauthenticated("sign in to go on")
 	}
-	return activeSession(r, name)
+	return activeSession(r, name, s.store.Now())
 }
 
-func activeSession(r store.Reader, name string) (Session, error) {
+func activeSession(r store.Reader, name string, now time.Time) (Session, error) {
 	memberships, err := membershipsOf(r, name)
 	if err != nil {
 		return Session{}, err
 	}
-	session := Session{Person: name, Memberships: memberships}
+	session := Session{Person: name, Memberships: memberships, at: now}
 	if len(memberships) == 0 || memberships[0].Disabled {
 		return session, unauthenticated("%s has no access to any project; ask an admin", name)
 	}

@@ -5,6 +5,7 @@ import "github.com/sluice-console/sluice/store"
 func registerTables(schema *store.Schema) {
 	schema.Tables("projects", "people", "memberships", "tokens")
 	registerIdentities(schema)
+	registerTeams(schema)
 	store.Declare[Invited](schema)
 	store.Declare[SignedIn](schema)
 	store.Declare[SignedOut](schema)
@@ -43,7 +44,7 @@ func applyRoles(w store.Writer, _ store.Event, set RolesSet) error {
 			WHERE name = ? AND NOT EXISTS (SELECT 1 FROM memberships WHERE person = name)`
 		return w.Exec(leave, set.Person)
 	}
-	const upsert = `INSERT INTO memberships VALUES (?, ?, ?)
+	const upsert = `INSERT INTO memberships (project, person, roles) VALUES (?, ?, ?)
 		ON CONFLICT (project, person) DO UPDATE SET roles = excluded.roles`
 	return w.Exec(upsert, set.Project, set.Person, store.JSON(set.Roles))
 }

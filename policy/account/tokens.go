@@ -93,7 +93,7 @@ func (s *Service) Authenticate(ctx context.Context, presented string) (policy.Ac
 		TokenID: token.ID,
 	}
 	if actor.IsPerson() {
-		return withRoles(s.store.Read(ctx), actor)
+		return withRoles(s.store.Read(ctx), actor, s.store.Now())
 	}
 	actor.Roles = []policy.Role{policy.Role(token.Kind)}
 	return actor, nil

@@ -1,0 +1,4 @@
+-- +goose Up
+ALTER TABLE memberships
+    ADD COLUMN teams TEXT COLLATE "C" NOT NULL DEFAULT '[]',
+    ADD COLUMN away_until BIGINT NOT NULL DEFAULT 0;

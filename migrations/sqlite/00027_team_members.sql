@@ -1,0 +1,3 @@
+-- +goose Up
+ALTER TABLE memberships ADD COLUMN teams TEXT NOT NULL DEFAULT '[]';
+ALTER TABLE memberships ADD COLUMN away_until INTEGER NOT NULL DEFAULT 0;
