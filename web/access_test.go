@@ -19,7 +19,8 @@ import (
 const (
 	stranger     = "stranger"
 	contributors = "approver operator budget-owner experiment-reviewer admin"
-	people       = "viewer " + contributors
+	people       = "viewer auditor " + contributors
+	auditors     = "auditor admin"
 	readers      = people + " agent"
 	submitters   = contributors + " agent"
 	anyToken     = people + " agent monitor lab"
