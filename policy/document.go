@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/sluice-console/sluice/internal/duration"
+	"github.com/sluice-console/sluice/internal/hours"
 	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/internal/yamlfile"
 )
@@ -24,6 +25,8 @@ type Document struct {
 	Notifications Notifications `json:"notifications"`
 	Experiments   Experiments   `json:"experiments"`
 	Rules         []Rule        `json:"rules"`
+
+	Teams map[string]Team `json:"teams,omitempty" doc:"The teams that rules, requests and budgets may name."`
 }
 
 // Policy is a checked document with its rules compiled. Many goroutines share one, so nobody may change it.
@@ -31,6 +34,10 @@ type Policy struct {
 	Document
 	rules    []compiledRule
 	warnings []string
+
+	teams        map[string]compiledTeam
+	hours        *hours.Schedule // These are the hours of reviews with no team.
+	routingRules []Rule          // These rules have a Routing. They are in the order of the file.
 }
 
 func defaults() Document {
@@ -66,6 +73,12 @@ func Parse(source []byte) (*Policy, error) {
 	if err != nil {
 		return nil, lines.Locate(err)
 	}
+	if err := p.compileTeams(); err != nil {
+		return nil, lines.Locate(err)
+	}
+	if err := p.compileRouting(); err != nil {
+		return nil, lines.Locate(err)
+	}
 	p.warnings = p.findWarnings(lines)
 	return p, nil
 }
@@ -99,7 +112,7 @@ func (d *Document) validate() error {
 	}
 	return cmp.Or(
 		d.Reviews.validate(),
-		d.Pressure.validate(),
+		d.Pressure.validate("pressure"),
 		d.Gate.validate(),
 		d.Budgets.validate(),
 		d.Incidents.validate(),

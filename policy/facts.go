@@ -22,6 +22,7 @@ type Facts struct {
 	Budget          string // An agent names one only at the gate.
 	RunID           string
 	Described       json.RawMessage // This is the review's facts field, which rules read as facts.
+	Team            string          // The request named this team. No rule reads it.
 }
 
 // variables holds the value of each of CEL's variables.

@@ -30,6 +30,7 @@ type Rule struct {
 	Budget      string `json:"budget,omitempty" doc:"The budget that pays. A call that names another is refused."`
 	MaxAttempts int    `json:"max_attempts,omitempty" doc:"The most attempts that a key has."`
 	UpTo        *UpTo  `json:"up_to,omitempty" doc:"Bounds auto_approve. Past it, a person decides."`
+	Routing
 }
 
 // Effects is what one rule asks for, or what all the rules that matched ask for together.
@@ -71,7 +72,7 @@ func (e Effects) forbidsAutoApproval() bool {
 func (r Rule) hasEffect() bool {
 	restricts := r.Irreversibility != "" || r.Individual || r.RequireApproval || r.RequireBudget
 	setsTerms := r.Budget != "" || r.MaxAttempts != 0
-	return restricts || setsTerms || r.WantsPerson() || r.Deny || r.AutoApprove
+	return restricts || setsTerms || r.WantsPerson() || r.Deny || r.AutoApprove || r.isSet()
 }
 
 func (r Rule) validate(field string) error {
@@ -90,7 +91,7 @@ func (r Rule) validate(field string) error {
 		return problem.Field(field+".up_to", "bounds an automatic approval, so it needs auto_approve: true beside it")
 	case !r.hasEffect():
 		return problem.Field(field, "has no effect; add irreversibility, roles, quorum, individual, "+
-			"require_approval, require_budget, deny, auto_approve, cost, budget or max_attempts")
+			"require_approval, require_budget, deny, auto_approve, cost, budget, max_attempts, team, timeout or escalate")
 	}
 	return cmp.Or(
 		check.Key(field+".name", r.Name),

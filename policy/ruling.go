@@ -22,6 +22,7 @@ type Ruling struct {
 	Effects
 	Matches []Match
 	Terms   Terms
+	Route   Assignment
 	// Limits lists the up_to of each rule that would approve. The policy keeps no counts, so before it approves
 	// anything the caller must check them all, and call HandToPerson for one that is reached.
 	Limits []Limit
@@ -31,7 +32,7 @@ type Ruling struct {
 // so that a rule about irreversible work also holds for what another rule made so.
 func (p *Policy) Evaluate(facts Facts) Ruling {
 	ruling := Ruling{Effects: Effects{Irreversibility: facts.Irreversibility.AtLeast(facts.Raised)}}
-	if len(p.rules) == 0 {
+	if len(p.rules) == 0 && facts.Team == "" {
 		return ruling
 	}
 	for {
@@ -43,6 +44,9 @@ func (p *Policy) Evaluate(facts Facts) Ruling {
 	}
 	if ruling.forbidsAutoApproval() {
 		ruling.AutoApprove = false
+	}
+	if p.Routes() {
+		ruling.Route = p.route(ruling.Matches, facts.Team)
 	}
 	return ruling
 }

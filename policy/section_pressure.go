@@ -6,6 +6,7 @@ import (
 
 	"github.com/sluice-console/sluice/internal/check"
 	"github.com/sluice-console/sluice/internal/duration"
+	"github.com/sluice-console/sluice/internal/hours"
 )
 
 // Pressure holds the settings that limit how much work agents may have waiting for people.
@@ -18,6 +19,8 @@ type Pressure struct {
 	Fill          float64           `json:"fill" doc:"The share of one SLO's work that may be in flight."`
 	CongestedFill float64           `json:"congested_fill" doc:"That share while congested."`
 	ClearBelow    float64           `json:"clear_below" doc:"The share of the SLO below which congestion ends."`
+	TurnAway      string            `json:"turn_away,omitempty" enum:"reversible,costly" doc:"What a paused queue refuses without an admission. costly includes reversible, the default."`
+	Hours         *hours.Spec       `json:"hours,omitempty" doc:"When reviews with no team are worked on."`
 }
 
 func defaultPressure() Pressure {
@@ -33,16 +36,18 @@ func defaultPressure() Pressure {
 	}
 }
 
-func (p Pressure) validate() error {
+// validate names its faults under section, which is pressure or a team.
+func (p Pressure) validate(section string) error {
 	const mostInFlight = 10_000_000
 	return cmp.Or(
-		positive("pressure.slo", p.SLO),
-		positive("pressure.window", p.Window),
-		positive("pressure.grant_ttl", p.GrantTTL),
-		check.Between("pressure.min_in_flight", p.MinInFlight, 1, mostInFlight),
-		check.Between("pressure.max_in_flight", p.MaxInFlight, p.MinInFlight, mostInFlight),
-		check.Between("pressure.fill", p.Fill, 0.01, 1),
-		check.Between("pressure.congested_fill", p.CongestedFill, 0.01, p.Fill),
-		check.Between("pressure.clear_below", p.ClearBelow, 0.01, 1),
+		positive(section+".slo", p.SLO),
+		positive(section+".window", p.Window),
+		positive(section+".grant_ttl", p.GrantTTL),
+		check.Between(section+".min_in_flight", p.MinInFlight, 1, mostInFlight),
+		check.Between(section+".max_in_flight", p.MaxInFlight, p.MinInFlight, mostInFlight),
+		check.Between(section+".fill", p.Fill, 0.01, 1),
+		check.Between(section+".congested_fill", p.CongestedFill, 0.01, p.Fill),
+		check.Between(section+".clear_below", p.ClearBelow, 0.01, 1),
+		check.OneOf(section+".turn_away", cmp.Or(p.TurnAway, "reversible"), "reversible", "costly"),
 	)
 }

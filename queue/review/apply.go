@@ -65,6 +65,7 @@ func (c Reopened) apply(r *Review, e store.Event) {
 		SubmittedBy: r.SubmittedBy,
 		CreatedAt:   r.CreatedAt,
 		Price:       r.Price,
+		Routing:     r.afterReopening(),
 	}
 	r.Deadline = c.Deadline
 	r.Inputs = c.Inputs
@@ -94,7 +95,7 @@ func (c Tightened) apply(r *Review, _ store.Event) {
 	r.Demands = c.Demands
 }
 
-func (c Voted) vote(e store.Event) Vote {
+func (c Voted) vote(e store.Event, team string) Vote {
 	return Vote{
 		Choice:   c.Choice,
 		By:       policy.NameOf(e.Actor),
@@ -102,19 +103,20 @@ func (c Voted) vote(e store.Event) Vote {
 		Note:     c.Note,
 		Amount:   c.Amount,
 		Revision: c.Revision,
+		Team:     team,
 	}
 }
 
 func (c Voted) apply(r *Review, e store.Event) {
-	r.Votes = withVote(r.Votes, c.vote(e))
+	r.Votes = withVote(r.Votes, c.vote(e, r.Team))
 	r.Quorum = max(r.Quorum, c.Quorum)
 }
 
 func (c Decided) apply(r *Review, e store.Event) {
 	if !c.Automatic {
-		r.Votes = withVote(r.Votes, c.vote(e))
+		r.Votes = withVote(r.Votes, c.vote(e, r.Team))
 	}
-	r.Decision = &Decision{Vote: c.vote(e), Automatic: c.Automatic}
+	r.Decision = &Decision{Vote: c.vote(e, r.Team), Automatic: c.Automatic}
 	r.ValidUntil = c.ValidUntil
 	r.close(stateAfter(c.Choice), e)
 }

@@ -27,6 +27,7 @@ func (r Review) factsAsStated(content Content) policy.Facts {
 	stated.BudgetRisk = r.statedRisk()
 	facts := stated.Facts(policy.NameOf(r.SubmittedBy), content.Args)
 	facts.Described = content.Facts
+	facts.Team = r.AskedTeam
 	return facts
 }
 

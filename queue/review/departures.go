@@ -38,5 +38,5 @@ func recordDeparture(w store.Writer, e store.Event, r Review) error {
 		voters[i] = vote.By
 	}
 	return departureTable.Put(w,
-		r.Project, r.ClosedAt, e.Seq, r.OpenedAt, r.State, r.Category, r.RunID, store.JSON(voters))
+		r.Project, r.ClosedAt, e.Seq, r.OpenedAt, r.State, r.Category, r.RunID, store.JSON(voters), r.Team)
 }

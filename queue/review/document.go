@@ -61,6 +61,11 @@ type Document struct {
 	Lapsed      bool              `json:"lapsed" doc:"The approval was not used by valid_until. The state stays approved, but do not go ahead: reopen it."`
 	ActionID    string            `json:"action_id,omitempty" doc:"The action that used the approval."`
 
+	Team           string   `json:"team,omitempty" doc:"The team that decides. Without one, any approver may."`
+	Private        bool     `json:"private,omitempty" doc:"It is hidden from everybody outside its teams."`
+	EscalatedTo    []string `json:"escalated_to,omitempty" doc:"The teams that may decide in its team's place."`
+	NextEscalation *Step    `json:"next_escalation,omitempty"`
+
 	OutsideScope []string `json:"outside_scope,omitempty" doc:"Set if a limited token asked with no action: the patterns that it is limited to."`
 }
 
@@ -122,7 +127,14 @@ func (d Detail) Document(baseURL string, now time.Time) Document {
 		Lapsed:      d.Lapsed(now),
 		ActionID:    d.UsedBy,
 
+		Team:        d.Team,
+		Private:     d.Private,
+		EscalatedTo: d.EscalatedTo,
+
 		OutsideScope: d.OutsideScope,
+	}
+	if d.State == Pending && len(d.Steps) > 0 {
+		doc.NextEscalation = &d.Steps[0]
 	}
 	if d.Action != "" {
 		doc.Action = &Action{Name: d.Action, Args: d.Content.Args}

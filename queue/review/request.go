@@ -31,6 +31,7 @@ type Request struct {
 	Summary         string            `json:"summary,omitempty" doc:"Markdown."`
 	Action          *Action           `json:"action,omitempty" doc:"Without one, the title is what is approved."`
 	Category        string            `json:"category,omitempty"`
+	Team            string            `json:"team,omitempty" doc:"The team that should decide. It applies only where no rule names one."`
 	Irreversibility risk.Level        `json:"irreversibility,omitempty" enum:"irreversible,costly,reversible" doc:"costly by default."`
 	OnDeadline      string            `json:"on_deadline,omitempty" enum:"expire,escalate" doc:"expire by default."`
 	Blocks          int               `json:"blocks,omitempty" doc:"How many downstream tasks wait for this."`

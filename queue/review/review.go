@@ -93,6 +93,7 @@ type Review struct {
 	Terms
 	Demands
 	Version
+	Routing
 	ID       string `json:"id"`
 	Project  string `json:"project"`
 	State    State  `json:"state"`
@@ -128,6 +129,7 @@ type Vote struct {
 	Note     string        `json:"note,omitempty"`
 	Amount   *money.Amount `json:"amount,omitempty"`
 	Revision int           `json:"revision" doc:"The revision that the person had read."`
+	Team     string        `json:"team,omitempty" doc:"The team whose review it was when the vote was cast."`
 }
 
 // Decision is the vote that closed a review.

@@ -111,6 +111,10 @@ func (s *Service) submitNew(tx *store.Tx, actor policy.Actor, request Request, d
 	if err != nil {
 		return Detail{}, err
 	}
+	review, err = routeNew(tx, rules, review, ruling, request.Team)
+	if err != nil {
+		return Detail{}, err
+	}
 	review, err = reprice(tx, review, ruling.Terms, request.BudgetRisk)
 	if err != nil {
 		return Detail{}, err
@@ -128,9 +132,13 @@ func (s *Service) submitNew(tx *store.Tx, actor policy.Actor, request Request, d
 func ruleOnRequest(
 	r store.Reader, rules policy.InForce, actor policy.Actor, request Request, now time.Time,
 ) (policy.Ruling, error) {
+	if err := rules.CheckTeam("team", request.Team); err != nil {
+		return policy.Ruling{}, err
+	}
 	terms, content := request.split()
 	facts := terms.Facts(actor.Name, content.Args)
 	facts.Described = content.Facts
+	facts.Team = request.Team
 	ruling := rules.Evaluate(facts)
 	if !ruling.AutoApprove {
 		return ruling, nil

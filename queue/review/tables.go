@@ -17,9 +17,10 @@ var (
 	// sort by. Those before state never change.
 	reviewTable = store.NewTable("reviews", "project, id, kind, key, category, run_id, trace_id, root_trace_id, "+
 		"submitted_by, action_name, state, position, fold, action_digest, approved_digest, refused, last_pending_at, "+
-		"unused_until, deadline, overdue, opened_at, moved_seq, claimed_by, claimed_until, voters, at_risk, words, record").
+		"unused_until, deadline, overdue, opened_at, moved_seq, claimed_by, claimed_until, voters, at_risk, words, record, "+
+		"team, routing_due").
 		Replacing(2, "state")
-	departureTable = store.NewTable("departures", "project, at, seq, opened_at, state, category, run_id, voters")
+	departureTable = store.NewTable("departures", "project, at, seq, opened_at, state, category, run_id, voters, team")
 )
 
 func registerTables(schema *store.Schema) {
@@ -41,6 +42,8 @@ func registerTables(schema *store.Schema) {
 	projectChange[Used](schema)
 	projectChange[Lapsed](schema)
 	projectChange[Priced](schema)
+	projectChange[Routed](schema)
+	projectChange[Escalated](schema)
 	registerLimits(schema)
 	registerBulkChanges(schema)
 	store.Declare[Commented](schema)
@@ -69,7 +72,8 @@ func (r Review) put(w store.Writer) error {
 		r.SubmittedBy, r.Action, r.State, r.Position(), r.fold(),
 		r.objectedDigest(), r.approvedDigest(), r.refused(), r.lastPendingAt(), r.unusedUntil(),
 		r.Deadline, r.Overdue, r.OpenedAt, r.MovedSeq, r.Claim.By, r.Claim.Until,
-		r.voters(), r.atRiskColumn(), r.words(), store.JSON(r))
+		r.voters(), r.atRiskColumn(), r.words(), store.JSON(r),
+		r.Team, r.routingDue())
 }
 
 // save writes a review's row, and keeps the counters and the smaller tables in step with it.
