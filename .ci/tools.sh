@@ -3,6 +3,8 @@ GOLANGCI_LINT=2.12.2
 OASDIFF=v1.39.0
 APIDIFF=v0.0.0-20261121134650-e1094eeca1b5
 AXE_CORE=4.14.1
+NODE_PACKAGES="stripe@23.2.0 openai@7.60.0 @anthropic-ai/sdk@1.10.0"
+NODE_PACKAGES+=" @modelcontextprotocol/sdk@1.32.2 @modelcontextprotocol/server-filesystem@2026.8.31"
 PYTHON_PACKAGES="python=3.12 pip setuptools pytest ruff mypy langchain=1.2.13 langgraph=1.1.3"
 
 tools="${XDG_CACHE_HOME:-$HOME/.cache}/sluice-ci"
@@ -30,7 +32,8 @@ install_tools() {
   local lint="$tools/golangci-lint-$GOLANGCI_LINT"
   local oasdiff="$tools/oasdiff-$OASDIFF"
   local axe="$tools/axe-$AXE_CORE"
-  local debian
+  local clients debian
+  clients="$tools/node-$(cksum <<<"$NODE_PACKAGES" | cut -d' ' -f1)"
   python_env="$tools/python-$(cksum <<<"$PYTHON_PACKAGES" | cut -d' ' -f1)"
   install_debian_packages &
   debian=$!
@@ -38,6 +41,8 @@ install_tools() {
   [ -x "$oasdiff/oasdiff" ] || GOBIN="$oasdiff" go install "github.com/oasdiff/oasdiff@$OASDIFF"
   install_apidiff
   [ -d "$axe/node_modules/axe-core" ] || npm install --silent --no-audit --no-fund --prefix "$axe" "axe-core@$AXE_CORE"
+  # shellcheck disable=SC2086 # a list of words
+  [ -d "$clients/node_modules/stripe" ] || npm install --silent --no-audit --no-fund --prefix "$clients" $NODE_PACKAGES
   # shellcheck disable=SC2086 # a list of words
   [ -x "$python_env/bin/mypy" ] || micromamba create -q -y -p "$python_env" -c conda-forge $PYTHON_PACKAGES
   wait "$debian"
@@ -47,6 +52,7 @@ install_tools() {
   # So each checkout has a cache of its own.
   export GOLANGCI_LINT_CACHE="$tools/lint-cache-$(cksum <<<"$PWD" | cut -d' ' -f1)"
   export SLUICE_TEST_AXE="$axe/node_modules/axe-core/axe.min.js"
+  export SLUICE_TEST_NODE_MODULES="$clients/node_modules"
   export SLUICE_TEST_PYTHON="$python_env/bin/python"
 }
 

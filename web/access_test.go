@@ -54,7 +54,7 @@ func (f *fixture) name() string { return fmt.Sprint("n", f.made.Add(1), f.nameEn
 
 func allAccessRules() []accessRule {
 	return slices.Concat(reviewAccess, consoleAccess, gateAccess, incidentAccess, experimentAccess, notificationAccess,
-		connectAccess, operationsAccess, servingAccess)
+		connectAccess, operationsAccess, servingAccess, gatewayAccess)
 }
 
 func TestEveryRouteHasAnAccessRule(t *testing.T) {
@@ -102,7 +102,7 @@ func TestEveryRouteWithEveryRole(t *testing.T) {
 func isForPrograms(route string) bool {
 	_, path, _ := strings.Cut(route, " ")
 	inPath := func(prefix string) bool { return strings.HasPrefix(path, prefix) }
-	return slices.ContainsFunc([]string{"/api/", "/v1/", "/mcp", "/metrics"}, inPath)
+	return slices.ContainsFunc([]string{"/api/", "/v1/", "/mcp", "/gateway/", "/metrics"}, inPath)
 }
 
 func tryRoute(t *testing.T, f *fixture, rule accessRule, who string, caller *webtest.Caller) {

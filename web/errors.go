@@ -10,6 +10,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/sluice-console/sluice/views"
+	"github.com/sluice-console/sluice/web/gateway"
 	"github.com/sluice-console/sluice/web/wire"
 )
 
@@ -23,6 +24,10 @@ func (s *Server) showError(err error, c echo.Context) {
 	if routing, ok := errors.AsType[*echo.HTTPError](err); ok {
 		code := strings.ReplaceAll(strings.ToLower(http.StatusText(routing.Code)), " ", "_")
 		err = wire.NewProblem(routing.Code, code, "there is nothing to "+c.Request().Method+" at this address")
+	}
+	if strings.HasPrefix(c.Request().URL.Path, gateway.Prefix) {
+		gateway.Refuse(c.Response(), err, s.q.Store.Logger())
+		return
 	}
 	p := wire.ProblemFor(err, s.q.Store.Logger())
 	inPath := func(prefix string) bool { return strings.HasPrefix(c.Request().URL.Path, prefix) }

@@ -13,6 +13,7 @@ import (
 	"github.com/sluice-console/sluice/queue"
 	"github.com/sluice-console/sluice/queue/review"
 	"github.com/sluice-console/sluice/web/api"
+	"github.com/sluice-console/sluice/web/gateway"
 	"github.com/sluice-console/sluice/web/live"
 	"github.com/sluice-console/sluice/web/metrics"
 	"github.com/sluice-console/sluice/web/sso"
@@ -25,6 +26,7 @@ type Server struct {
 	echo    *echo.Echo
 	hub     *live.Hub
 	tokens  *wire.Tokens
+	gateway *gateway.Gateway
 	openAPI *huma.OpenAPI
 	panels  map[review.KindName]panel
 
@@ -77,6 +79,7 @@ func (s *Server) route() {
 	s.routeExperiments()
 	s.routeNotifications()
 	s.routeConnect()
+	s.routeGateway()
 }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.echo.ServeHTTP(w, r) }

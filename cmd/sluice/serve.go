@@ -36,6 +36,7 @@ type serveCommand struct {
 	limitFlags
 	providerFlags
 	signingFlags
+	gatewayFlags
 }
 
 // besideServer is work that runs once the server is up. Its context ends before the server stops.
@@ -69,7 +70,8 @@ func (c serveCommand) serve(ctx context.Context, listener net.Listener, beside b
 	secure, tlsErr := c.tlsConfig()
 	options, optionsErr := c.webOptions()
 	signingKey, keyErr := c.checkpointKey()
-	if err := errors.Join(urlErr, tlsErr, optionsErr, keyErr, c.checkConnections()); err != nil {
+	upstreams, upstreamsErr := c.loadUpstreams()
+	if err := errors.Join(urlErr, tlsErr, optionsErr, keyErr, upstreamsErr, c.checkConnections()); err != nil {
 		return err
 	}
 	listener = transport.Listener(listener, transport.Defaults)
@@ -88,14 +90,20 @@ func (c serveCommand) serve(ctx context.Context, listener net.Listener, beside b
 			q.ScheduleCheckpoints(*signingKey, c.CheckpointEvery)
 		}
 		warnIfExposed(publicURL, listener.Addr())
-		return c.serveQueue(ctx, q, web.New(q, append(options, more...)...), listener, beside)
+		handler := web.New(q, append(options, more...)...)
+		keeper := &upstreamKeeper{gatewayFlags: c.gatewayFlags, handler: handler, secure: secure, log: q.Store.Logger()}
+		if err := keeper.start(ctx, upstreams); err != nil {
+			return err
+		}
+		return c.serveQueue(ctx, q, handler, keeper, listener, beside)
 	})
 }
 
 // serveQueue runs the HTTP server, the queue's background work and beside, until ctx ends or one of them fails.
 // They stop in this order: beside, then the HTTP server once its requests have finished, then the background work.
 func (c serveCommand) serveQueue(
-	ctx context.Context, q *queue.Queue, handler *web.Server, listener net.Listener, beside besideServer,
+	ctx context.Context, q *queue.Queue, handler *web.Server, upstreams *upstreamKeeper,
+	listener net.Listener, beside besideServer,
 ) error {
 	server := transport.NewServer(handler, transport.Defaults, q.Store.Logger())
 	running, stop := context.WithCancelCause(context.WithoutCancel(ctx))
@@ -119,7 +127,9 @@ func (c serveCommand) serveQueue(
 	failure := context.Cause(running)
 	stop(nil)
 	working.Wait()
+	upstreams.stopAccepting()
 	shutDown(running, q, handler, server)
+	upstreams.finish()
 	stopBackground()
 	serving.Wait()
 	return failure

@@ -48,6 +48,7 @@ func New(t testing.TB, db storetest.Database) *Site {
 	t.Cleanup(func() {
 		s.Store.ReleaseWaiters()
 		s.Server.Close()
+		s.Server.Gateway().Close()
 		listener.Close()
 	})
 	return s

@@ -69,6 +69,9 @@ func PrepareToWait(ctx context.Context) bool {
 	return true
 }
 
+// DoneDecoding gives back the memory for decoding before a request waits for a vendor. The body's own stays.
+func DoneDecoding(ctx context.Context) { exchangeOf(ctx).decoding.release() }
+
 // LimitReads returns the context in which to read the answer to a request that changes nothing.
 // A read of a large file or page then waits for memory as a large body does, and holds it until End.
 func LimitReads(r *http.Request, reader policy.Actor) context.Context {

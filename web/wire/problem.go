@@ -66,6 +66,15 @@ func ProblemFor(err error, log *slog.Logger) *Problem {
 	return p
 }
 
+// With returns a copy with one more member.
+func (p *Problem) With(name string, value any) *Problem {
+	more := *p
+	more.extra = map[string]any{}
+	maps.Copy(more.extra, p.extra)
+	more.extra[name] = value
+	return &more
+}
+
 func (p *Problem) Error() string { return p.Detail }
 
 // GetStatus implements huma.StatusError.

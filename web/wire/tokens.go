@@ -64,6 +64,9 @@ func (t *Tokens) Authenticate(r *http.Request) (policy.Actor, error) {
 
 // presentedToken reads a bearer token. Senders that know only basic authentication give it as the password.
 func presentedToken(r *http.Request) (token string, presented bool) {
+	if key := r.Header.Get("X-Api-Key"); key != "" && isForGateway(r) && r.Header.Get("Authorization") == "" {
+		return strings.TrimSpace(key), true
+	}
 	if _, password, basic := r.BasicAuth(); basic {
 		return strings.TrimSpace(password), true
 	}
@@ -119,7 +122,12 @@ func reportsAnAttempt(r *http.Request) bool {
 		(strings.HasSuffix(path, "/result") || strings.HasSuffix(path, "/heartbeat"))
 }
 
-// mayWait counts every MCP call, since only its body says whether it waits.
+// mayWait counts every call to MCP or the gateway, since nothing in its address says whether it waits.
 func mayWait(r *http.Request) bool {
-	return r.URL.Path == "/mcp" || (r.URL.RawQuery != "" && r.URL.Query().Has("wait"))
+	return r.URL.Path == "/mcp" || isForGateway(r) || (r.URL.RawQuery != "" && r.URL.Query().Has("wait"))
 }
+
+// GatewayPrefix starts the gateway's paths, where a token may also come as X-Api-Key.
+const GatewayPrefix = "/gateway/"
+
+func isForGateway(r *http.Request) bool { return strings.HasPrefix(r.URL.Path, GatewayPrefix) }

@@ -1,0 +1,10 @@
+package web_test
+
+var gatewayAccess = []accessRule{
+	{route: "GET /gateway/*", allowed: "agent"},
+	{route: "HEAD /gateway/*", allowed: "agent"},
+	{route: "POST /gateway/*", allowed: "agent"},
+	{route: "PUT /gateway/*", allowed: "agent"},
+	{route: "PATCH /gateway/*", allowed: "agent"},
+	{route: "DELETE /gateway/*", allowed: "agent"},
+}
