@@ -61,10 +61,10 @@ var defaultRoutes = []Route{
 	{Events: []string{"incident.raised"}, Severity: []string{"critical"}},
 	{Events: []string{"budget.exhausted", "budget.low"}},
 	{Events: []string{"checkpoint.signed"}},
-	{Events: []string{"review.overdue"}, Kinds: []string{"approval", "budget", "plan", "report"}},
+	{Events: []string{"review.overdue"}, Kinds: []string{"approval", "budget", "plan", "report", "question"}},
 	{
 		Events:          []string{"review.opened", "review.reopened"},
-		Kinds:           []string{"approval", "plan", "report"},
+		Kinds:           []string{"approval", "plan", "report", "question"},
 		Irreversibility: []risk.Level{risk.Irreversible},
 	},
 	{
@@ -165,7 +165,7 @@ func (r Route) validate(field string) error {
 	return cmp.Or(
 		checkEntries(field+".channels", r.Channels, checkChannelName),
 		checkEntries(field+".events", r.Events, checkEventPattern),
-		checkEntries(field+".kinds", r.Kinds, oneOf("approval", "budget", "outcome", "plan", "report")),
+		checkEntries(field+".kinds", r.Kinds, oneOf("approval", "budget", "outcome", "plan", "report", "question")),
 		checkEntries(field+".irreversibility", r.Irreversibility, checkLevel),
 		checkEntries(field+".severity", r.Severity, oneOf("info", "warning", "critical")),
 		check.OneOf(field+".send", r.Timing(), SendNow, SendDigest, SendNever),

@@ -39,6 +39,7 @@ func (f storyFixture) runChapters() {
 	f.accounts()
 	f.editedReview()
 	f.undecidedReviews()
+	f.questionsAndRounds()
 	f.pressure()
 	f.budgets()
 	f.actions()

@@ -25,7 +25,7 @@ type reviewListCommand struct {
 	serverFlags
 	listing
 	State    client.ReviewState `placeholder:"pending" env:"SLUICE_REVIEW_STATE" help:"A state, closed, or all."`
-	Kind     string             `help:"approval, budget, outcome, plan or report."`
+	Kind     string             `help:"approval, question, budget, outcome, plan or report."`
 	Category string             `help:"Only this category."`
 	RunID    string             `help:"Only this run."`
 	Search   string             `placeholder:"WORDS" help:"Words in the title, key, action name, category, run or submitter."`

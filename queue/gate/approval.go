@@ -40,6 +40,10 @@ func (c *call) checkApprovalFits() error {
 		return c.refuseApproval("approval_required", "that review is of kind %s, and approves no action", approval.Kind)
 	case approval.State == review.Stale:
 		return c.refuseApproval("context_stale", "that review is %s", approval.Ending())
+	case approval.SupersededBy != "":
+		return c.refuseApproval("approval_required", "that review was superseded by review %s", approval.SupersededBy)
+	case approval.SentBack():
+		return c.refuseApproval("approval_required", "that review was sent back for changes, not approved")
 	case approval.State != review.Approved:
 		return c.refuseApproval("approval_required", "that review is %s, not approved", approval.State)
 	case approval.Digest != c.terms.Digest:

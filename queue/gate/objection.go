@@ -51,6 +51,10 @@ func (c *call) hasPersonsApproval() bool {
 func refuseObjection(format string, objection review.Review) *problem.Error {
 	state := string(objection.State)
 	switch {
+	case objection.SupersededBy != "":
+		state = "superseded by a new version"
+	case objection.SentBack():
+		state = "sent back for changes"
 	case objection.State == review.Approved:
 		state += " only with other arguments"
 	case objection.State == review.Pending && objection.Edited():

@@ -80,6 +80,8 @@ func (s *Service) check(r store.Reader, actor policy.Actor, request review.Reque
 	case objected:
 		checked.Verdict = Ask
 		checked.Reason = refuseObjection(objectionFormat, objection).Error()
+	case request.Question != nil || request.Supersedes != "":
+		checked.Verdict = Ask
 	case len(ruling.Matches) == 0:
 		checked.Verdict = NoOpinion
 	case !ruling.AutoApprove:

@@ -36,7 +36,7 @@ func sumUpWaiting(r store.Reader, project string, pending []review.PendingRef) (
 			w.ReviewRuns = append(w.ReviewRuns, p.RunID)
 		}
 		switch {
-		case p.Kind == review.Approval:
+		case p.Kind.FromAgent():
 			w.Approvals++
 			w.FirstReview = cmp.Or(w.FirstReview, p.ID)
 		case p.Kind == review.Outcome:

@@ -41,6 +41,7 @@ var effects = map[string]effect{
 	"review.decided":        closes,
 	"review.expired":        closes,
 	"review.cancelled":      closes,
+	"review.superseded":     closes,
 	"review.stale":          closes,
 	"incident.resolved":     closes,
 	"incident.merged":       closes,

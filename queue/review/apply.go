@@ -26,6 +26,11 @@ func (o Opened) review(e store.Event) Review {
 		CreatedAt:   e.Time,
 	}
 	r.enterQueue(e)
+	if o.Supersedes != "" {
+		r.OpenedAt = o.Inherited.Since
+		r.Turn = o.Inherited.Turn
+		r.Routing = o.Inherited.Routing
+	}
 	return r
 }
 

@@ -136,8 +136,10 @@ func (r Review) approvedDigest() string {
 func (r Review) decidedByRule() bool { return r.Decision != nil && r.Decision.Automatic }
 
 // refused reports whether a person has said no to the action as it was asked: by rejecting it,
-// by choosing another answer, or by changing its arguments.
-func (r Review) refused() bool { return r.State == Rejected || r.State == Answered || r.Edited() }
+// by choosing another answer, by sending it back, or by changing its arguments.
+func (r Review) refused() bool {
+	return r.State == Rejected || r.State == Answered || r.SentBack() || r.Edited()
+}
 
 // lastPendingAt is when the review left the queue, in microseconds. While it is there, that is later than any time.
 func (r Review) lastPendingAt() int64 {

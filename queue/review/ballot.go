@@ -16,10 +16,11 @@ import (
 // Ballot is a person's answer to the revision that they read.
 type Ballot struct {
 	Choice   string          `json:"choice" doc:"approve, reject, or another of the review's choices."`
-	Revision int             `json:"revision" doc:"The revision that you read."`
-	Note     string          `json:"note,omitempty" doc:"Required to reject."`
+	Revision int             `json:"revision" required:"false" doc:"The revision that you read. Required, except on a question."`
+	Note     string          `json:"note,omitempty" doc:"Required to reject an approval, and to request changes."`
 	Args     json.RawMessage `json:"args,omitempty" doc:"Changed arguments, to approve an editable review with."`
 	Amount   *money.Amount   `json:"amount,omitempty" doc:"For a choice that takes one, such as add_budget."`
+	Answer   Values          `json:"answer,omitzero" doc:"With the choice answer: a question's values, by field name."`
 }
 
 func (b Ballot) validate() error {
@@ -73,7 +74,7 @@ func (b Ballot) repeats(review Review, person, digest string) bool {
 		return false
 	}
 	decidedThisWay := review.Decision != nil && review.Decision.Choice == b.Choice &&
-		review.State == stateAfter(b.Choice)
+		(review.State == stateAfter(b.Choice) || review.SentBack())
 	if review.State != Pending && !decidedThisWay {
 		return false
 	}

@@ -162,6 +162,8 @@ func (r Review) WhySingle() string {
 		return "it is " + string(r.Irreversibility)
 	case slices.Contains(singleCategories, strings.ToLower(strings.TrimSpace(r.Category))):
 		return "reviews of category " + r.Category + " always are"
+	case r.Supersedes != "":
+		return "it is a new version of an earlier review"
 	case r.Individual:
 		return "a rule says so"
 	case len(r.OutsideScope) > 0:

@@ -76,7 +76,7 @@ func (e BulkChangeStarted) selects(review Review) bool {
 	case e.Input != "":
 		named, uses := review.Inputs[e.Input]
 		return uses && named != e.Version
-	case review.Kind != Approval:
+	case !review.Kind.FromAgent():
 		return false
 	case e.Agent != "":
 		return review.State == Pending && slices.Contains(submitters(e.Agent), review.SubmittedBy)

@@ -23,7 +23,7 @@ func (s *Service) Cancel(ctx context.Context, actor policy.Actor, id, reason str
 		switch {
 		case review.State == Cancelled:
 			return nil
-		case review.Kind != Approval:
+		case !review.Kind.FromAgent():
 			return problem.New(problem.Conflict, "not_cancellable",
 				"a review of kind %s ends only with a decision", review.Kind)
 		case review.UsedBy != "":
@@ -117,7 +117,8 @@ func (s *Service) CancelAgent(ctx context.Context, actor policy.Actor, agent, re
 func (s *Service) CountPendingOf(ctx context.Context, actor policy.Actor, agent string) (int, error) {
 	return policy.Query(ctx, s.guard, actor, policy.Read, func(r store.Reader) (int, error) {
 		const query = `SELECT COUNT(*) FROM (SELECT 1 FROM reviews
-			WHERE project = ? AND state = 'pending' AND kind = 'approval' AND submitted_by IN (?, ?) LIMIT ?) found`
+			WHERE project = ? AND state = 'pending' AND kind IN ('approval', 'question')
+			AND submitted_by IN (?, ?) LIMIT ?) found`
 		by := submitters(agent)
 		return store.Value[int](r, query, actor.Project, by[0], by[1], CountCap)
 	})

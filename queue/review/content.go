@@ -15,6 +15,18 @@ type Content struct {
 	Evidence []Evidence      `json:"evidence,omitempty"`
 	Metadata json.RawMessage `json:"metadata,omitempty"`
 	Facts    json.RawMessage `json:"facts,omitempty"`
+	Question *Form           `json:"question,omitempty"`
+}
+
+// Uploads lists the IDs of the files that the content names, as evidence or in a question's options.
+func (c Content) Uploads() []string {
+	ids := c.Question.files()
+	for _, e := range c.Evidence {
+		if e.Type == Upload {
+			ids = append(ids, e.Text())
+		}
+	}
+	return ids
 }
 
 // putContent stores content for the review with this ID, and returns the digest under which it is kept.

@@ -23,9 +23,14 @@ func PendingByKind(r store.Reader, project string) (map[KindName]int, error) {
 	return counts, nil
 }
 
+// pendingApprovals counts the pending reviews that agents have submitted, questions included.
 func pendingApprovals(r store.Reader, project string) (int, error) {
-	count, err := store.Counter(r, project, pendingCounter+string(Approval))
-	return int(count), err
+	approvals, err := store.Counter(r, project, pendingCounter+string(Approval))
+	if err != nil {
+		return 0, err
+	}
+	questions, err := store.Counter(r, project, pendingCounter+string(Question))
+	return int(approvals + questions), err
 }
 
 // CountDueBy counts pending reviews with a deadline up to a time, as far as CountCap.

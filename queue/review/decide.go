@@ -32,6 +32,9 @@ func (s *Service) Cast(tx *store.Tx, actor policy.Actor, review Review, ballot B
 	if err != nil {
 		return err
 	}
+	if review.Kind == Question && ballot.Revision == 0 {
+		ballot.Revision = review.Revision // A form never changes, so nobody can have read an older one.
+	}
 	if err := ballot.validate(); err != nil {
 		return err
 	}
@@ -43,6 +46,9 @@ func (s *Service) Cast(tx *store.Tx, actor policy.Actor, review Review, ballot B
 	if err != nil {
 		return err
 	}
+	if err := requireSameAnswer(tx, review, ballot); err != nil {
+		return err
+	}
 	if ballot.repeats(review, actor.Name, digest) {
 		completes, err := ballot.completesQuorum(tx, kind, review, actor.Name)
 		if err != nil || !completes {
@@ -52,7 +58,7 @@ func (s *Service) Cast(tx *store.Tx, actor policy.Actor, review Review, ballot B
 	if review.State != Pending {
 		return store.Refuse(review.tooLate()) // Refuse commits an expiry that FindCurrent has just recorded.
 	}
-	if ballot.Choice != Reject {
+	if !review.declines(ballot.Choice) {
 		review, err = s.tighten(tx, review)
 		if err != nil {
 			return err
@@ -66,6 +72,9 @@ func (s *Service) Cast(tx *store.Tx, actor policy.Actor, review Review, ballot B
 		if err != nil {
 			return err
 		}
+	}
+	if err := storeAnswer(tx, review, ballot); err != nil {
+		return err
 	}
 	return recordVote(tx, kind, actor, review, ballot)
 }

@@ -47,7 +47,7 @@ func demandsOf(ruling policy.Ruling, policyVersion int) Demands {
 func ruleAgain(rules policy.InForce, review Review, content Content) (policy.Ruling, error) {
 	facts := review.factsAsStated(content)
 	facts.Raised = review.Irreversibility
-	ruling := rules.Evaluate(facts)
+	ruling := review.narrow(rules.Evaluate(facts))
 	if denial := ruling.Denial(); denial != nil {
 		return policy.Ruling{}, denial
 	}
@@ -61,7 +61,7 @@ func (s *Service) tighten(tx *store.Tx, review Review) (Review, error) {
 	if err != nil {
 		return review, err
 	}
-	if review.Kind != Approval || rules.Version == review.PolicyVersion {
+	if !review.Kind.FromAgent() || rules.Version == review.PolicyVersion {
 		return review, nil
 	}
 	content, err := requireContent(tx, review)

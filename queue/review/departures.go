@@ -6,7 +6,7 @@ import (
 	"github.com/sluice-console/sluice/store"
 )
 
-// Departure is one approval leaving the queue, other than by a rule. The load and the trends are measured from these.
+// Departure is one approval or question leaving the queue, other than by a rule. The load and the trends are measured from these.
 type Departure struct {
 	OpenedAt, At time.Time
 	State        State
@@ -29,7 +29,7 @@ func (d Departure) decider() string { return d.Voters[len(d.Voters)-1] }
 // isDeparture reports whether a change of a review is a Departure.
 func isDeparture(before, after Review) bool {
 	left := before.State == Pending && after.State != Pending
-	return left && after.Kind == Approval && !after.decidedByRule()
+	return left && after.Kind.FromAgent() && !after.decidedByRule()
 }
 
 func recordDeparture(w store.Writer, e store.Event, r Review) error {

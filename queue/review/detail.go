@@ -17,6 +17,7 @@ type Detail struct {
 	Review
 	Content   Content
 	AskedArgs json.RawMessage // These are the arguments that the agent sent, if a person has changed them.
+	Answer    Values          // It is nil unless the review is a question that was answered.
 	Erased    bool
 }
 
@@ -27,6 +28,10 @@ func (r Review) WithContent(reader store.Reader) (Detail, error) {
 		return Detail{}, err
 	}
 	detail := Detail{Review: r, Content: content, Erased: !found}
+	detail.Answer, err = readAnswer(reader, r)
+	if err != nil {
+		return Detail{}, err
+	}
 	if !r.Edited() {
 		return detail, nil
 	}

@@ -16,7 +16,7 @@ type Document struct {
 	ID       string   `json:"id"`
 	URL      string   `json:"url" doc:"The review's page."`
 	Key      string   `json:"key"`
-	Kind     KindName `json:"kind" enum:"approval,budget,outcome,plan,report"`
+	Kind     KindName `json:"kind" enum:"approval,budget,outcome,plan,report,question"`
 	State    State    `json:"state" enum:"pending,approved,rejected,answered,expired,cancelled,stale"`
 	Revision int      `json:"revision"`
 	Digest   string   `json:"digest" doc:"Of the action as it now stands, after any edit."`
@@ -42,7 +42,7 @@ type Document struct {
 	Metadata        json.RawMessage   `json:"metadata,omitempty"`
 	Facts           json.RawMessage   `json:"facts,omitempty"`
 	Evidence        []Evidence        `json:"evidence,omitempty"`
-	Erased          bool              `json:"erased,omitempty" doc:"The summary, arguments, evidence and metadata were erased."`
+	Erased          bool              `json:"erased,omitempty" doc:"The summary, arguments, evidence, metadata, question and answer were erased."`
 	trace.Origin
 
 	SubmittedBy string            `json:"submitted_by"`
@@ -66,13 +66,20 @@ type Document struct {
 	EscalatedTo    []string `json:"escalated_to,omitempty" doc:"The teams that may decide in its team's place."`
 	NextEscalation *Step    `json:"next_escalation,omitempty"`
 
+	Question     *Form  `json:"question,omitempty"`
+	Revisable    bool   `json:"revisable,omitempty"`
+	Supersedes   string `json:"supersedes,omitempty" doc:"The review that this one replaced."`
+	SupersededBy string `json:"superseded_by,omitempty" doc:"The review that replaced this one, and so cancelled it."`
+	Round        int    `json:"round" doc:"1, or one more than that of the review that it supersedes."`
+
 	OutsideScope []string `json:"outside_scope,omitempty" doc:"Set if a limited token asked with no action: the patterns that it is limited to."`
 }
 
 // DecisionDocument is a decision as programs see it.
 type DecisionDocument struct {
 	Decision
-	Args json.RawMessage `json:"args,omitempty" doc:"The arguments to use, if a person changed them."`
+	Args   json.RawMessage `json:"args,omitempty" doc:"The arguments to use, if a person changed them."`
+	Answer Values          `json:"answer,omitzero" doc:"A question's values, by field name. A field that was left empty is absent."`
 }
 
 // Path is the address of a review's page.
@@ -131,6 +138,12 @@ func (d Detail) Document(baseURL string, now time.Time) Document {
 		Private:     d.Private,
 		EscalatedTo: d.EscalatedTo,
 
+		Question:     d.Content.Question,
+		Revisable:    d.Revisable,
+		Supersedes:   d.Supersedes,
+		SupersededBy: d.SupersededBy,
+		Round:        d.Round(),
+
 		OutsideScope: d.OutsideScope,
 	}
 	if d.State == Pending && len(d.Steps) > 0 {
@@ -140,7 +153,7 @@ func (d Detail) Document(baseURL string, now time.Time) Document {
 		doc.Action = &Action{Name: d.Action, Args: d.Content.Args}
 	}
 	if d.Decision != nil {
-		doc.Decision = &DecisionDocument{Decision: *d.Decision}
+		doc.Decision = &DecisionDocument{Decision: *d.Decision, Answer: d.Answer}
 		if d.Edited() && d.Decision.Choice == Approve {
 			doc.Decision.Args = d.Content.Args
 		}

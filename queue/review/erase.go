@@ -90,7 +90,7 @@ func (s *Service) searchAndErase(
 
 // CanErase says why the review's content must stay for now, or returns nil.
 func (r Review) CanErase() error {
-	if r.State == Pending && r.Kind != Approval {
+	if r.State == Pending && !r.Kind.FromAgent() {
 		return problem.New(problem.Conflict, "still_needed",
 			"a review of kind %s ends only with a decision, which needs its content; decide it first", r.Kind)
 	}

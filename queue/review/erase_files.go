@@ -77,17 +77,15 @@ func eachUpload(r store.Reader, visit func(file string), query string, args ...a
 		if err != nil {
 			return err
 		}
-		if !bytes.Contains(data, []byte(`"type":"file"`)) {
+		if !bytes.Contains(data, []byte(`"file"`)) {
 			return nil // Most content names no upload, and need not be decoded.
 		}
 		var content Content
 		if err := json.Unmarshal(data, &content); err != nil {
 			return err
 		}
-		for _, e := range content.Evidence {
-			if e.Type == Upload {
-				visit(e.Text())
-			}
+		for _, file := range content.Uploads() {
+			visit(file)
 		}
 		return nil
 	}, query, args...)

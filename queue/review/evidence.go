@@ -76,15 +76,19 @@ func (e Evidence) validateContent(r store.Reader, project, field string) error {
 	case e.Type == Link || e.Type == Media:
 		return check.WebURL(field+".content", e.Text())
 	case e.Type == Upload:
-		_, found, err := FindFile(r, project, e.Text())
-		if err != nil {
-			return err
-		}
-		if !found {
-			return problem.Field(field+".content", "must be the id that POST /files gave in this project")
-		}
-		return nil
+		return requireFile(r, project, field+".content", e.Text())
 	default:
 		return check.OneOf(field+".type", cmp.Or(e.Type, Text), Text, Markdown, JSON, Diff, Link, Upload, Media)
 	}
+}
+
+func requireFile(r store.Reader, project, field, id string) error {
+	_, found, err := FindFile(r, project, id)
+	if err != nil {
+		return err
+	}
+	if !found {
+		return problem.Field(field, "must be the id that POST /files gave in this project")
+	}
+	return nil
 }

@@ -29,6 +29,12 @@ func FindByKey(r store.Reader, project string, kind KindName, key string) (Revie
 	return store.One(reviewTable.Only(r, "key", key), store.Record[Review], query, project, kind, key)
 }
 
+// findSubmitted is FindByKey for approvals and questions, which share their keys.
+func findSubmitted(tx *store.Tx, key string) (Review, bool, error) {
+	const query = "SELECT record FROM reviews WHERE project = ? AND kind IN ('approval', 'question') AND key = ?"
+	return store.One(reviewTable.Only(tx, "key", key), store.Record[Review], query, tx.Stream(), key)
+}
+
 // selectReviews reads the reviews of a project that meet a condition, which may end in ORDER BY and LIMIT.
 func selectReviews(r store.Reader, project, condition string, args ...any) ([]Review, error) {
 	query := "SELECT record FROM reviews WHERE project = ? AND " + condition

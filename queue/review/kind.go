@@ -14,13 +14,14 @@ import (
 // KindName says what sort of question a review is.
 type KindName string
 
-// The kinds. Other slices supply all but the first.
+// The kinds. Other slices supply all but the first and the last.
 const (
 	Approval KindName = "approval"
 	Budget   KindName = "budget"
 	Outcome  KindName = "outcome"
 	Plan     KindName = "plan"
 	Report   KindName = "report"
+	Question KindName = "question"
 )
 
 // kindTable is the one list of kinds. The API's enum, the policy's routes, the command line's help and the manual
@@ -31,6 +32,7 @@ var kindTable = []kindRow{
 	{name: Outcome, label: "Unknown outcome", headline: "Unknown outcome"},
 	{name: Plan, label: "Experiment plan", headline: "Experiment plan to approve"},
 	{name: Report, label: "Experiment report", headline: "Experiment report to sign off"},
+	{name: Question, label: "Question", headline: "Question to answer"},
 }
 
 type kindRow struct {
@@ -58,6 +60,10 @@ func (k KindName) row() kindRow {
 	return kindRow{}
 }
 
+// FromAgent reports whether reviews of the kind come through Submit. The rules shape them, they count as load, and
+// whoever asked may cancel them. Sluice asks the other kinds itself.
+func (k KindName) FromAgent() bool { return k == Approval || k == Question }
+
 // Label names the kind in a list of reviews. It is empty for an approval, where a list shows who asked instead.
 func (k KindName) Label() string { return k.row().label }
 
@@ -76,6 +82,12 @@ func (r Review) DecidesWithdrawal() bool {
 const (
 	Approve = "approve"
 	Reject  = "reject"
+)
+
+// A question offers Answer, and a revisable review offers RequestChanges.
+const (
+	Answer         = "answer"
+	RequestChanges = "request_changes"
 )
 
 // Kind is what a slice must say to put its questions in the queue.
@@ -133,6 +145,7 @@ func (approvalKind) Options(_ store.Reader, review Review, _ time.Time) ([]Optio
 		{Choice: Choice{Approve, "Approve"}, Grants: true, NeedsCheck: irreversible},
 		{Choice: Choice{Reject, "Reject"}, NeedsNote: true},
 	}
+	options = append(options, review.sendBackOptions()...)
 	for _, choice := range review.Choices {
 		choice.Label = cmp.Or(choice.Label, choice.ID)
 		// Only the agent knows what its own choices lead to, so they are guarded like an approval.
@@ -142,7 +155,7 @@ func (approvalKind) Options(_ store.Reader, review Review, _ time.Time) ([]Optio
 }
 
 func (approvalKind) Quorum(_ *store.Tx, review Review, vote Vote) (int, error) {
-	if vote.Choice == Reject {
+	if review.declines(vote.Choice) {
 		return 1, nil
 	}
 	return review.Quorum, nil

@@ -11,7 +11,7 @@ import (
 // recentDepartures bounds what one measurement reads. With more, it looks back less far.
 const recentDepartures = 1000
 
-// MeasureLoad implements pressure.Gauge. Only approvals count, and cancelled ones are left out.
+// MeasureLoad implements pressure.Gauge. Only approvals and questions count, and cancelled ones are left out.
 func MeasureLoad(r store.Reader, project string, now time.Time, window time.Duration) (pressure.Load, error) {
 	pending, err := pendingApprovals(r, project)
 	if err != nil {
@@ -54,7 +54,8 @@ func latestWaits(r store.Reader, project string, after time.Time) ([]Departure, 
 
 // fromPendingApprovals is for queries that sort by opened_at. Appending an empty text hides the kind from the
 // planner, which keeps it on the index by age.
-const fromPendingApprovals = " FROM reviews WHERE project = ? AND state = 'pending' AND kind || '' = 'approval' "
+const fromPendingApprovals = " FROM reviews WHERE project = ? AND state = 'pending' AND " +
+	"kind || '' IN ('approval', 'question') "
 
 // medianAge is the median age of the pending approvals, given how many there are.
 func medianAge(r store.Reader, project string, pending int, now time.Time) (time.Duration, error) {

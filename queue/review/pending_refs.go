@@ -48,7 +48,8 @@ func PendingOn(r store.Reader, project string, traces, runs []string, limit int)
 // PendingFrom lists up to limit pending approvals that were submitted under a name, in the order of the queue.
 func PendingFrom(r store.Reader, project, agent string, limit int) ([]PendingRef, error) {
 	// The order, and the empty text, lead the planners to an index of pending reviews and not to that of all keys.
-	const query = selectPendingRefs + "kind || '' = 'approval' AND submitted_by IN (?, ?) ORDER BY opened_at LIMIT ?"
+	const query = selectPendingRefs + "kind || '' IN ('approval', 'question') AND submitted_by IN (?, ?) " +
+		"ORDER BY opened_at LIMIT ?"
 	by := submitters(agent)
 	found, err := store.All(r, scanPendingRef, query, project, by[0], by[1], limit)
 	slices.SortFunc(found, byPosition)

@@ -27,6 +27,6 @@ func (r Review) Position() string {
 		math.MaxInt32-r.Blocks,          // then what blocks more tasks,
 		math.MaxInt64-int64(r.AtRisk()), // then what risks more money,
 		deadline,                        // then the earlier exact deadline,
-		r.MovedSeq,                      // and then what has waited longer.
+		r.turn(),                        // and then what has waited longer.
 	)
 }

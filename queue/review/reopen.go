@@ -24,7 +24,10 @@ type Reopening struct {
 // An agent cannot wear people down by asking again what they have refused.
 func (r Review) CanReopen(actor policy.Actor, now time.Time) error {
 	switch {
-	case r.Kind != Approval || (r.State == Approved && !r.Lapsed(now)):
+	case r.SupersededBy != "":
+		return problem.New(problem.Conflict, "already_superseded", "a new version has replaced this review").
+			With("superseded_by", r.SupersededBy)
+	case !r.Kind.FromAgent() || (r.State == Approved && !r.Lapsed(now)):
 		const format = "this review is %s, and cannot be reopened"
 		return problem.New(problem.Conflict, "already_decided", format, r.State).With("state", r.State)
 	case (r.State == Rejected || r.State == Answered) && !actor.IsPerson():

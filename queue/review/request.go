@@ -24,7 +24,7 @@ const (
 	maxCategory = 100
 )
 
-// Request asks people to approve one action.
+// Request asks people to approve one action, or to answer a question.
 type Request struct {
 	Key             string            `json:"key,omitempty" doc:"Your stable name for this review. Required, here or as Idempotency-Key."`
 	Title           string            `json:"title"`
@@ -45,8 +45,15 @@ type Request struct {
 	Metadata        json.RawMessage   `json:"metadata,omitempty" doc:"Returned as sent."`
 	Facts           json.RawMessage   `json:"facts,omitempty" doc:"An object that describes the action to the policy's rules, which read it as facts."`
 	Evidence        []Evidence        `json:"evidence,omitempty"`
+	Question        *Form             `json:"question,omitempty" doc:"Instead of an action: the values to ask a person for."`
+	Revisable       bool              `json:"revisable,omitempty" doc:"A reviewer may also choose request_changes, with a note."`
+	Supersedes      string            `json:"supersedes,omitempty" doc:"The ID of your own earlier review, which this one replaces and cancels."`
 	Due
 	trace.Origin
+
+	// These are set by following.
+	inherited Inheritance
+	expected  bool // A paused queue does not turn the request away.
 }
 
 // Due is a deadline, given as a time or as a length.
@@ -104,19 +111,24 @@ func (q Request) validate() error {
 		check.Between("blocks", q.Blocks, 0, MaxBlocks),
 		check.Line("requested_by", q.RequestedBy, check.MaxKey),
 		check.Line("admission", q.Admission, check.MaxKey),
-		validateChoices(q.Choices),
+		check.Line("supersedes", q.Supersedes, check.MaxKey),
+		q.validateQuestion(),
+		validateChoices(q.Choices, q.Revisable),
 		ValidateInputs(q.Inputs),
 		q.Validate(), // This is the method of the embedded Origin.
 	)
 }
 
-func validateChoices(choices []Choice) error {
+func validateChoices(choices []Choice, revisable bool) error {
 	if err := check.Count("choices", len(choices), maxChoices); err != nil {
 		return err
 	}
 	taken := []string{Approve, Reject}
 	for i, choice := range choices {
 		field := fmt.Sprintf("choices[%d]", i)
+		if revisable && choice.ID == RequestChanges {
+			return problem.Field(field+".id", "%q is taken; a revisable review has that choice already", choice.ID)
+		}
 		if slices.Contains(taken, choice.ID) {
 			return problem.Field(field+".id",
 				"%q is taken; every review has approve and reject, and each other choice needs its own id", choice.ID)
@@ -132,8 +144,18 @@ func validateChoices(choices []Choice) error {
 	return nil
 }
 
-// digest identifies what is to be approved: the action, or the title if there is no action.
+func (q Request) kind() KindName {
+	if q.Question != nil {
+		return Question
+	}
+	return Approval
+}
+
+// digest identifies what is asked: the action, or else the title with any form.
 func (q Request) digest() (string, error) {
+	if q.Question != nil {
+		return digestOf(map[string]any{"title": q.Title, "question": q.Question})
+	}
 	if q.Action == nil {
 		return digestOf(map[string]string{"title": q.Title})
 	}
@@ -143,7 +165,7 @@ func (q Request) digest() (string, error) {
 // split divides a request into what goes into the log and what stays outside it.
 func (q Request) split() (Terms, Content) {
 	terms := Terms{
-		Kind:        Approval,
+		Kind:        q.kind(),
 		Key:         q.Key,
 		Title:       q.Title,
 		Category:    q.Category,
@@ -157,9 +179,12 @@ func (q Request) split() (Terms, Content) {
 		Inputs:      q.Inputs,
 		Admission:   q.Admission,
 		ValidFor:    q.ValidFor,
+		Revisable:   q.Revisable,
+		Supersedes:  q.Supersedes,
+		Inherited:   q.inherited,
 		Origin:      q.Origin,
 	}
-	content := Content{Summary: q.Summary, Evidence: q.Evidence, Metadata: q.Metadata, Facts: q.Facts}
+	content := Content{Summary: q.Summary, Evidence: q.Evidence, Metadata: q.Metadata, Facts: q.Facts, Question: q.Question}
 	if q.Action != nil {
 		terms.Action = q.Action.Name
 		content.Args = q.Action.Args

@@ -68,6 +68,10 @@ type Terms struct {
 	ValidFor    duration.Duration `json:"valid_for,omitempty"`
 	// OutsideScope has the patterns of a limited token that asked with no action, which they therefore could not check.
 	OutsideScope []string `json:"outside_scope,omitempty"`
+	Revisable    bool     `json:"revisable,omitempty"`
+	// Supersedes is the ID of the round before this one, if there was one. See supersede.go.
+	Supersedes string      `json:"supersedes,omitempty"`
+	Inherited  Inheritance `json:"inherited,omitzero"`
 	trace.Origin
 }
 
@@ -111,6 +115,11 @@ type Review struct {
 	Votes    []Vote    `json:"votes,omitempty"`
 	Decision *Decision `json:"decision,omitempty"`
 	Claim    Claim     `json:"claim,omitzero"`
+	// AnswerBody is the digest under which a question's answer is stored.
+	AnswerBody   string `json:"answer_body,omitempty"`
+	SupersededBy string `json:"superseded_by,omitempty"`
+	// Turn stands in for MovedSeq in the order of the queue, where a round has kept the place of the one before it.
+	Turn int64 `json:"turn,omitempty"`
 	// Reason says why the review is cancelled or stale.
 	Reason     string    `json:"reason,omitempty"`
 	ValidUntil time.Time `json:"valid_until,omitzero"`
@@ -194,7 +203,11 @@ func (r Review) Ending() string {
 		return fmt.Sprintf("%s automatically: %s", r.State, r.Decision.Note)
 	case r.Kind == Budget && r.Decision.Amount != nil:
 		return fmt.Sprintf("answered by %s, who granted %s", r.Decision.By, r.Decision.Amount)
-	case r.State == Answered:
+	case r.SentBack():
+		return "sent back for changes by " + r.Decision.By
+	case r.Kind == Question && r.State == Rejected:
+		return "declined by " + r.Decision.By
+	case r.State == Answered && r.Kind != Question:
 		return fmt.Sprintf("answered “%s” by %s", r.Decision.Choice, r.Decision.By)
 	default:
 		return fmt.Sprintf("%s by %s", r.State, r.Decision.By)

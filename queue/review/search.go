@@ -21,7 +21,7 @@ func (r Review) searchEntry() search.Entry {
 		TraceID:     r.TraceID,
 		RootTraceID: r.RootTraceID,
 		Words:       []string{r.words()},
-		MayChange:   r.Kind != Approval, // Only Sluice's own questions are revised.
+		MayChange:   !r.Kind.FromAgent(), // Only Sluice's own questions are revised.
 	}
 }
 

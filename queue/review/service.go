@@ -18,14 +18,14 @@ type Service struct {
 	kinds    map[KindName]Kind
 }
 
-// New registers the slice's events and tables, and the approval kind.
+// New registers the slice's events and tables, and the two kinds that agents submit.
 func New(guard *policy.Guard, policies *policy.Policies, pace *pressure.Service) *Service {
 	registerTables(guard.Store().Schema())
 	return &Service{
 		guard:    guard,
 		policies: policies,
 		pressure: pace,
-		kinds:    map[KindName]Kind{Approval: approvalKind{}},
+		kinds:    map[KindName]Kind{Approval: approvalKind{}, Question: questionKind{}},
 	}
 }
 

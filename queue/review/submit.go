@@ -13,8 +13,9 @@ import (
 	"github.com/sluice-console/sluice/store"
 )
 
-// Submit puts an approval in the queue. A request with the key and the digest of an earlier one is a repeat, whatever
-// else it says: Submit returns the earlier review, and created is false.
+// Submit puts an approval or a question in the queue. A request with the key and the digest of an earlier one is a
+// repeat, whatever else it says: Submit returns the earlier review, and created is false. The one exception is a
+// request that would supersede a review which the earlier one did not.
 func (s *Service) Submit(
 	ctx context.Context, actor policy.Actor, request Request,
 ) (detail Detail, created bool, err error) {
@@ -31,14 +32,19 @@ func (s *Service) Submit(
 		if err := requireSubmitter(tx, actor, terms); err != nil {
 			return err
 		}
-		earlier, found, err := FindByKey(tx, tx.Stream(), Approval, request.Key)
+		earlier, found, err := findSubmitted(tx, request.Key)
 		if err != nil {
 			return err
 		}
 		created = !found
-		if found {
+		switch {
+		case found && request.Supersedes != "" && request.Supersedes != earlier.Supersedes:
+			err = problem.KeyReused(request.Key, "version")
+		case found:
 			detail, err = submitAgain(tx, earlier, digest)
-		} else {
+		case request.Supersedes != "":
+			detail, err = s.submitRound(tx, actor, request, digest)
+		default:
 			detail, err = s.submitNew(tx, actor, request, digest)
 		}
 		return err
@@ -60,6 +66,9 @@ func requireSubmitter(tx *store.Tx, actor policy.Actor, terms Terms) error {
 
 // submitAgain answers a request whose key an earlier review has. digest is the request's.
 func submitAgain(tx *store.Tx, earlier Review, digest string) (Detail, error) {
+	if earlier.askedDigest() != digest && earlier.Kind == Question {
+		return Detail{}, problem.KeyReused(earlier.Key, "question")
+	}
 	if earlier.askedDigest() != digest {
 		return Detail{}, problem.KeyReused(earlier.Key, "action")
 	}
@@ -87,6 +96,9 @@ func (s *Service) submitNew(tx *store.Tx, actor policy.Actor, request Request, d
 	if err := ValidateEvidence(tx, tx.Stream(), content.Evidence); err != nil {
 		return Detail{}, err
 	}
+	if err := content.Question.requireFiles(tx, tx.Stream()); err != nil {
+		return Detail{}, err
+	}
 	if err := RequireCurrentInputs(tx, tx.Stream(), terms.Inputs); err != nil {
 		return Detail{}, err
 	}
@@ -101,7 +113,7 @@ func (s *Service) submitNew(tx *store.Tx, actor policy.Actor, request Request, d
 	if ruling.Terms.Refusal != nil {
 		return Detail{}, ruling.Terms.Refusal
 	}
-	if err := s.applyPressure(tx, rules.Pressure, terms.Admission, ruling); err != nil {
+	if err := s.applyPressure(tx, rules.Pressure, request, ruling); err != nil {
 		return Detail{}, err
 	}
 
@@ -139,7 +151,7 @@ func ruleOnRequest(
 	facts := terms.Facts(actor.Name, content.Args)
 	facts.Described = content.Facts
 	facts.Team = request.Team
-	ruling := rules.Evaluate(facts)
+	ruling := terms.narrow(rules.Evaluate(facts))
 	if !ruling.AutoApprove {
 		return ruling, nil
 	}
@@ -156,12 +168,12 @@ func ruleOnRequest(
 
 // applyPressure takes a place from the request's admission, if it has one. Without a place, a request may be turned
 // away when the queue is full, but only if it is reversible and needs a person.
-func (s *Service) applyPressure(tx *store.Tx, rules policy.Pressure, admission string, ruling policy.Ruling) error {
-	admitted, err := s.pressure.TakePlace(tx, admission)
+func (s *Service) applyPressure(tx *store.Tx, rules policy.Pressure, request Request, ruling policy.Ruling) error {
+	admitted, err := s.pressure.TakePlace(tx, request.Admission)
 	if err != nil {
 		return err
 	}
-	if admitted || ruling.AutoApprove || ruling.Irreversibility != risk.Reversible {
+	if admitted || request.expected || ruling.AutoApprove || ruling.Irreversibility != risk.Reversible {
 		return nil
 	}
 	pending, err := pendingApprovals(tx, tx.Stream())

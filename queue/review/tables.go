@@ -44,6 +44,8 @@ func registerTables(schema *store.Schema) {
 	projectChange[Priced](schema)
 	projectChange[Routed](schema)
 	projectChange[Escalated](schema)
+	projectChange[AnswerStored](schema)
+	projectChange[Superseded](schema)
 	registerLimits(schema)
 	registerBulkChanges(schema)
 	store.Declare[Commented](schema)

@@ -12,10 +12,11 @@ func (a *API) routeReviews() {
 		route:    "POST /reviews",
 		id:       "submit-review",
 		tag:      reviewsTag,
-		summary:  "Ask for an approval",
+		summary:  "Ask for an approval, or ask a question",
 		statuses: creates,
 		detail: "The same key and action is the same review (200). " +
-			"The same key with another action is 422 key_reused. " +
+			"The same key with another action or question is 422 key_reused. " +
+			"With supersedes: 403 forbidden; 409 already_superseded, already_decided, approval_used. " +
 			"While upstream is paused, a reversible review with no admission is 429 paused.",
 	}, a.submitReview)
 	route(a, op{
