@@ -18,6 +18,7 @@ type Reviews struct {
 	ValidFor   duration.Duration `json:"valid_for" doc:"How long an approval may be used, unless the review says."`
 	ClaimFor   duration.Duration `json:"claim_for" doc:"How long an idle claim lasts."`
 	DueSoon    duration.Duration `json:"due_soon" doc:"How near a deadline counts as soon."`
+	AllowFor   duration.Duration `json:"allow_for" doc:"The longest that an allowance may last. 0 turns allowances off."`
 	MediaHosts []string          `json:"media_hosts" doc:"Hosts whose images, audio and video play in place."`
 	// KeepContent is nil to keep content for good.
 	KeepContent *duration.Duration `json:"keep_content,omitempty" doc:"How long a closed review's content is kept."`
@@ -28,6 +29,7 @@ func defaultReviews() Reviews {
 		ValidFor:   duration.Duration(24 * time.Hour),
 		ClaimFor:   duration.Duration(10 * time.Minute),
 		DueSoon:    duration.Duration(time.Hour),
+		AllowFor:   duration.Duration(8 * time.Hour),
 		MediaHosts: []string{},
 	}
 }

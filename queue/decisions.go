@@ -33,6 +33,7 @@ type Decision struct {
 	Outcome     review.State    `json:"outcome"`
 	Reason      string          `json:"reason,omitempty" doc:"Why it is cancelled or stale, or what closed it automatically."`
 	Automatic   bool            `json:"automatic,omitempty" doc:"Decided by a rule or by Sluice, and by no person."`
+	AllowanceID string          `json:"allowance_id,omitempty" doc:"Set if an allowance approved it, and nobody read it."`
 	Edited      bool            `json:"edited,omitempty" doc:"A person changed the arguments."`
 	Approvers   []string        `json:"approvers" doc:"The people who voted to approve, if it was approved."`
 	Votes       []review.Vote   `json:"votes" doc:"Each person's last vote, with its note."`
@@ -100,6 +101,10 @@ func decisionOf(closed review.Review) Decision {
 	}
 	d.Automatic = closed.Decision.Automatic
 	if d.Automatic && d.Reason == "" {
+		d.Reason = closed.Decision.Note
+	}
+	d.AllowanceID = closed.Allowance.ID
+	if closed.UnderAllowance() && d.Reason == "" {
 		d.Reason = closed.Decision.Note
 	}
 	for _, vote := range closed.Votes {

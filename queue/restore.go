@@ -182,6 +182,9 @@ func (q *Queue) haltRestored(ctx context.Context, backup store.Backup, p *Restor
 		if err != nil {
 			return err
 		}
+		if err := review.EndAllowances(tx, lapseReason); err != nil {
+			return err
+		}
 		p.UnknownOutcomes, err = q.Gate.HaltAfterRestore(tx, haltReason)
 		if err != nil {
 			return err

@@ -53,6 +53,7 @@ func (f storyFixture) runChapters() {
 	f.terms()
 	f.statement()
 	f.flood()
+	f.allowances()
 	f.audit()
 	f.recovery()
 }

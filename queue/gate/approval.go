@@ -21,6 +21,9 @@ func (c *call) checkApproval() error {
 	if c.approval.Decision.Automatic {
 		return c.checkAutomatic()
 	}
+	if err := c.checkAllowance(); err != nil {
+		return err
+	}
 	return c.checkVoters()
 }
 

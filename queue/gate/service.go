@@ -35,6 +35,7 @@ func New(guard *policy.Guard, policies *policy.Policies, reviews *review.Service
 	s := &Service{guard: guard, policies: policies, reviews: reviews, preconditions: preconditions()}
 	registerTables(guard.Store().Schema())
 	reviews.AddKind(review.Outcome, outcomeKind{s})
+	reviews.UseHalts(s.haltsReview)
 	return s
 }
 

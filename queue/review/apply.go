@@ -153,7 +153,10 @@ func (c Claimed) apply(r *Review, e store.Event) {
 
 func (c Used) apply(r *Review, _ store.Event) { r.UsedBy = c.ActionID }
 
-func (Lapsed) apply(r *Review, e store.Event) { r.ValidUntil = e.Time }
+func (Lapsed) apply(r *Review, e store.Event) {
+	r.ValidUntil = e.Time
+	r.Allowance.Lapsed = r.UnderAllowance()
+}
 
 // withVote returns a copy of votes with one more, which replaces any earlier vote by the same person.
 func withVote(votes []Vote, vote Vote) []Vote {

@@ -21,6 +21,7 @@ type Ballot struct {
 	Args     json.RawMessage `json:"args,omitempty" doc:"Changed arguments, to approve an editable review with."`
 	Amount   *money.Amount   `json:"amount,omitempty" doc:"For a choice that takes one, such as add_budget."`
 	Answer   Values          `json:"answer,omitzero" doc:"With the choice answer: a question's values, by field name."`
+	Allow    *Allow          `json:"allow,omitempty" doc:"With approve: also allow more of the same in this run."`
 }
 
 func (b Ballot) validate() error {
@@ -30,7 +31,7 @@ func (b Ballot) validate() error {
 	if b.Amount != nil && *b.Amount < 0 {
 		return problem.Field("amount", "cannot be negative")
 	}
-	return cmp.Or(check.Key("choice", b.Choice), check.Text("note", b.Note, check.MaxNote))
+	return cmp.Or(check.Key("choice", b.Choice), check.Text("note", b.Note, check.MaxNote), b.Allow.validate(b.Choice))
 }
 
 // Option finds the ballot's choice among the open options, and checks that the ballot has the note or the amount

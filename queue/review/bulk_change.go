@@ -27,6 +27,8 @@ type BulkChangeStarted struct {
 	RunID string `json:"run_id,omitempty"`
 	// Allow narrows a run to the actions that a limited token may ask for.
 	Allow []string `json:"allow,omitempty"`
+	// Allowance narrows a run to the approvals that this allowance gave, and lapses them.
+	Allowance string `json:"allowance_id,omitempty"`
 	// Agent selects the pending approvals that were submitted under this name.
 	Agent  string `json:"agent,omitempty"`
 	Reason string `json:"reason,omitempty"`
@@ -55,6 +57,8 @@ func (e BulkChangeStarted) Describe() string {
 		return "began to correct many reviews, because the clock stepped back"
 	case e.Input != "":
 		return "made stale every review that was made from another version of " + e.Input
+	case e.Allowance != "":
+		return "ended the unused approvals of an allowance in run " + e.RunID
 	case e.Agent != "":
 		return store.WithNote("cancelled the pending reviews of "+e.Agent, e.Reason)
 	default:
@@ -76,6 +80,8 @@ func (e BulkChangeStarted) selects(review Review) bool {
 	case e.Input != "":
 		named, uses := review.Inputs[e.Input]
 		return uses && named != e.Version
+	case e.Allowance != "":
+		return review.Allowance.ID == e.Allowance && !review.Allowance.Lapsed
 	case !review.Kind.FromAgent():
 		return false
 	case e.Agent != "":
@@ -100,6 +106,8 @@ func (e BulkChangeStarted) eventFor(review Review) change {
 		return *e.Clock
 	case e.Clock != nil:
 		return lapsedByClock
+	case e.Allowance != "":
+		return Lapsed{Reason: e.Reason}
 	case e.Input != "":
 		return WentStale{Input: e.Input, Named: review.Inputs[e.Input], Current: e.Version}
 	default:

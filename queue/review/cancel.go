@@ -74,21 +74,28 @@ func (s *Service) CancelRun(ctx context.Context, actor policy.Actor, runID, reas
 }
 
 func closeRun(tx *store.Tx, actor policy.Actor, runID, reason string) (closing, error) {
-	selection := BulkChangeStarted{RunID: runID, Allow: actor.Allow, Reason: reason}
+	if err := endAllowancesOfRun(tx, actor, runID); err != nil {
+		return closing{}, err
+	}
+	return BulkChangeStarted{RunID: runID, Allow: actor.Allow, Reason: reason}.changeInRun(tx, actor)
+}
+
+// changeInRun changes the selected reviews of a short run at once, and starts the bulk change for a long one.
+func (e BulkChangeStarted) changeInRun(tx *store.Tx, actor policy.Actor) (closing, error) {
 	// The query does not filter by state, so that its limit bounds the rows that it reads.
 	const query = "SELECT id FROM reviews WHERE project = ? AND run_id = ? LIMIT ?"
-	candidates, err := store.All(tx, store.Column[string], query, tx.Stream(), runID, mostChangedAtOnce+1)
+	candidates, err := store.All(tx, store.Column[string], query, tx.Stream(), e.RunID, mostChangedAtOnce+1)
 	if err != nil {
 		return closing{}, err
 	}
 	if len(candidates) > mostChangedAtOnce {
-		return selection.start(tx, actor)
+		return e.start(tx, actor)
 	}
-	selected, err := selection.selectedAmong(tx, candidates)
+	selected, err := e.selectedAmong(tx, candidates)
 	if err != nil {
 		return closing{}, err
 	}
-	return selection.changeNow(tx, selected)
+	return e.changeNow(tx, selected)
 }
 
 // CancelAgent cancels the pending approvals that were submitted under an agent's name, and counts them. It is how an

@@ -51,9 +51,10 @@ func HandleClockSteps(schema *store.Schema) {
 
 // hasDoubtfulAge reports whether an approval looks valid although nobody can tell its age, after the clock stepped
 // back between two times: it was given after the time stepped to, or had already lapsed at the time stepped from.
+// A step ends every allowance, so what those approved is in doubt too.
 func (r Review) hasDoubtfulAge(now, from, to time.Time) bool {
 	looksValid := r.Kind == Approval && r.State == Approved && r.ValidUntil.After(now)
-	return looksValid && (r.ClosedAt.After(to) || !r.ValidUntil.After(from))
+	return looksValid && (r.ClosedAt.After(to) || !r.ValidUntil.After(from) || r.UnderAllowance())
 }
 
 // LapseIfDoubtful ends an approval whose age a step of the clock has put in doubt. The gate calls it for used

@@ -21,6 +21,9 @@ func (s *Service) decide(
 		if err := s.Cast(tx, actor, review, ballot); err != nil {
 			return err
 		}
+		if err := s.giveAllowance(tx, actor, review, ballot.Allow); err != nil {
+			return err
+		}
 		return accept(tx)
 	})
 }

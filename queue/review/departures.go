@@ -29,7 +29,7 @@ func (d Departure) decider() string { return d.Voters[len(d.Voters)-1] }
 // isDeparture reports whether a change of a review is a Departure.
 func isDeparture(before, after Review) bool {
 	left := before.State == Pending && after.State != Pending
-	return left && after.Kind.FromAgent() && !after.decidedByRule()
+	return left && after.Kind.FromAgent() && !after.decidedByRule() && !after.UnderAllowance()
 }
 
 func recordDeparture(w store.Writer, e store.Event, r Review) error {

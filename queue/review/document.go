@@ -73,6 +73,8 @@ type Document struct {
 	Round        int    `json:"round" doc:"1, or one more than that of the review that it supersedes."`
 
 	OutsideScope []string `json:"outside_scope,omitempty" doc:"Set if a limited token asked with no action: the patterns that it is limited to."`
+
+	GaveAllowance string `json:"gave_allowance,omitempty" doc:"The ID of the allowance that was given with this approval."`
 }
 
 // DecisionDocument is a decision as programs see it.
@@ -80,6 +82,8 @@ type DecisionDocument struct {
 	Decision
 	Args   json.RawMessage `json:"args,omitempty" doc:"The arguments to use, if a person changed them."`
 	Answer Values          `json:"answer,omitzero" doc:"A question's values, by field name. A field that was left empty is absent."`
+
+	AllowanceID string `json:"allowance_id,omitempty" doc:"Set if an allowance approved the review. by is then its giver."`
 }
 
 // Path is the address of a review's page.
@@ -145,6 +149,8 @@ func (d Detail) Document(baseURL string, now time.Time) Document {
 		Round:        d.Round(),
 
 		OutsideScope: d.OutsideScope,
+
+		GaveAllowance: d.GaveAllowance,
 	}
 	if d.State == Pending && len(d.Steps) > 0 {
 		doc.NextEscalation = &d.Steps[0]
@@ -153,7 +159,7 @@ func (d Detail) Document(baseURL string, now time.Time) Document {
 		doc.Action = &Action{Name: d.Action, Args: d.Content.Args}
 	}
 	if d.Decision != nil {
-		doc.Decision = &DecisionDocument{Decision: *d.Decision, Answer: d.Answer}
+		doc.Decision = &DecisionDocument{Decision: *d.Decision, Answer: d.Answer, AllowanceID: d.Allowance.ID}
 		if d.Edited() && d.Decision.Choice == Approve {
 			doc.Decision.Args = d.Content.Args
 		}

@@ -51,8 +51,7 @@ func (c LimitCount) Save(w store.Writer, e store.Event) error {
 // NewLimitCount makes the count for an event. The first one in a project makes the project's key for hashing.
 func NewLimitCount(tx *store.Tx, limit policy.Limit, amount money.Amount) (LimitCount, error) {
 	if limit.Per != "" {
-		err := tx.Exec("INSERT INTO hash_keys VALUES (?, ?) ON CONFLICT DO NOTHING", tx.Stream(), rand.Text())
-		if err != nil {
+		if err := makeHashKey(tx); err != nil {
 			return LimitCount{}, err
 		}
 	}
@@ -65,12 +64,22 @@ func hashPer(r store.Reader, project string, limit policy.Limit) (string, error)
 	if limit.Per == "" {
 		return "", nil
 	}
+	return keyedHash(r, project, limit.Per)
+}
+
+// makeHashKey gives the project its key for hashing, unless it has one.
+func makeHashKey(tx *store.Tx) error {
+	return tx.Exec("INSERT INTO hash_keys VALUES (?, ?) ON CONFLICT DO NOTHING", tx.Stream(), rand.Text())
+}
+
+// keyedHash hashes text with the project's key, which is kept outside the log.
+func keyedHash(r store.Reader, project, text string) (string, error) {
 	key, err := store.Value[string](r, "SELECT secret FROM hash_keys WHERE project = ?", project)
 	if err != nil {
 		return "", err
 	}
 	hash := hmac.New(sha256.New, []byte(key))
-	hash.Write([]byte(limit.Per))
+	hash.Write([]byte(text))
 	return hex.EncodeToString(hash.Sum(nil)), nil
 }
 

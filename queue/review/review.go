@@ -72,6 +72,8 @@ type Terms struct {
 	// Supersedes is the ID of the round before this one, if there was one. See supersede.go.
 	Supersedes string      `json:"supersedes,omitempty"`
 	Inherited  Inheritance `json:"inherited,omitzero"`
+	// TokenID is the token that asked. It is kept only where an allowance could need it: with an action and a run.
+	TokenID string `json:"token_id,omitempty"`
 	trace.Origin
 }
 
@@ -128,6 +130,11 @@ type Review struct {
 	Price  Price  `json:"price,omitzero"`
 	// CountedBy names the rules whose up_to counted the review's automatic approval.
 	CountedBy []string `json:"counted_by,omitempty"`
+	// Allowance is set if an allowance approved the review. NotAllowed says why one for the same work did not.
+	Allowance  AllowanceUse `json:"allowance,omitzero"`
+	NotAllowed string       `json:"not_allowed,omitempty"`
+	// GaveAllowance is the ID of the allowance that was given with the review's approval.
+	GaveAllowance string `json:"gave_allowance,omitempty"`
 }
 
 // Vote is one person's choice.
@@ -199,6 +206,8 @@ func (r Review) Ending() string {
 		return "expired with no decision"
 	case r.State == Cancelled || r.State == Stale:
 		return strings.TrimSuffix(string(r.State)+": "+r.Reason, ": ")
+	case r.UnderAllowance():
+		return "approved " + UnderAllowanceOf(r.Decision.By)
 	case r.Decision.Automatic:
 		return fmt.Sprintf("%s automatically: %s", r.State, r.Decision.Note)
 	case r.Kind == Budget && r.Decision.Amount != nil:

@@ -16,17 +16,20 @@ type Service struct {
 	policies *policy.Policies
 	pressure *pressure.Service
 	kinds    map[KindName]Kind
+	halted   Halted
 }
 
 // New registers the slice's events and tables, and the two kinds that agents submit.
 func New(guard *policy.Guard, policies *policy.Policies, pace *pressure.Service) *Service {
 	registerTables(guard.Store().Schema())
-	return &Service{
+	s := &Service{
 		guard:    guard,
 		policies: policies,
 		pressure: pace,
 		kinds:    map[KindName]Kind{Approval: approvalKind{}, Question: questionKind{}},
 	}
+	s.registerAllowances(guard.Store().Schema())
+	return s
 }
 
 // AddKind lets another slice put its questions in the queue. Call it at start-up.

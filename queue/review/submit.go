@@ -84,6 +84,9 @@ func (s *Service) submitNew(tx *store.Tx, actor policy.Actor, request Request, d
 	if !actor.InScope(terms.Action) { // Only a question with no action gets this far.
 		terms.OutsideScope = actor.Allow
 	}
+	if terms.Action != "" && terms.RunID != "" {
+		terms.TokenID = actor.TokenID
+	}
 	rules, err := s.policies.Current(tx, tx.Stream())
 	if err != nil {
 		return Detail{}, err
@@ -113,7 +116,11 @@ func (s *Service) submitNew(tx *store.Tx, actor policy.Actor, request Request, d
 	if ruling.Terms.Refusal != nil {
 		return Detail{}, ruling.Terms.Refusal
 	}
-	if err := s.applyPressure(tx, rules.Pressure, request, ruling); err != nil {
+	covered, err := s.findCover(tx, draftOf(actor, terms, content, digest, ruling), ruling)
+	if err != nil {
+		return Detail{}, err
+	}
+	if err := s.applyPressure(tx, rules.Pressure, request, covered.appliedTo(ruling)); err != nil {
 		return Detail{}, err
 	}
 
@@ -128,6 +135,10 @@ func (s *Service) submitNew(tx *store.Tx, actor policy.Actor, request Request, d
 		return Detail{}, err
 	}
 	review, err = reprice(tx, review, ruling.Terms, request.BudgetRisk)
+	if err != nil {
+		return Detail{}, err
+	}
+	review, err = covered.record(tx, review)
 	if err != nil {
 		return Detail{}, err
 	}

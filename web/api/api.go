@@ -37,6 +37,7 @@ func Mount(e *echo.Echo, q *queue.Queue, tokens *wire.Tokens) *huma.OpenAPI {
 	config.AllowAdditionalPropertiesByDefault = true
 	a := &API{q: q, tokens: tokens, huma: humaecho.NewV4(e, config)}
 	a.routeReviews()
+	a.routeAllowances()
 	a.routeFiles()
 	a.routePressure()
 	a.routeProject()
