@@ -3,6 +3,7 @@ package views
 import (
 	"context"
 	"fmt"
+	"net/url"
 	"slices"
 
 	"github.com/sluice-console/sluice/internal/risk"
@@ -17,6 +18,7 @@ type Check struct {
 	Review
 	Option    review.Option
 	Ballot    review.Ballot
+	Typed     url.Values // These are the controls in which the answer or the arguments were typed.
 	Place     Place
 	Rehearsed review.Consequence
 	Outcome   *OutcomeChange // It is nil unless the review is of an unknown outcome.
@@ -70,6 +72,8 @@ func (c Check) consequence(ctx context.Context) string {
 	switch {
 	case c.Outcome != nil:
 		return c.Outcome.consequence(ctx)
+	case c.Kind == review.Question:
+		return "The agent is given this answer at once, and what it does with it cannot be undone."
 	case c.isAnswer():
 		return c.answerConsequence(ctx)
 	case c.StaleInput != nil:

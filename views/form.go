@@ -83,6 +83,7 @@ type input struct {
 	name, label string
 	value       string
 	hint        string
+	mistake     string // It is shown as the fault, where a refusal has one for each of several fields.
 	kind        string // the input's type; text by default
 	rows        int    // above 0, it is a textarea
 	options     []option
@@ -98,6 +99,9 @@ func (in input) id(ctx context.Context) string {
 }
 
 func (in input) fault(ctx context.Context) string {
+	if in.mistake != "" {
+		return Sentence(in.mistake)
+	}
 	refusal := refusalHere(ctx)
 	if refusal == nil || (refusal.Problem.Field != in.name && !strings.HasPrefix(refusal.Problem.Field, in.name+".")) {
 		return ""

@@ -125,6 +125,9 @@ func foldWords(row review.Row) (title, path, button string) {
 
 // ReviewBadge is a pending review's irreversibility, or a closed one's state.
 func ReviewBadge(r review.Review) Badge {
+	if badge, applies := askingBadge(r); applies {
+		return badge
+	}
 	switch r.State {
 	case review.Pending:
 		return Badge{words.Capitalized(r.Irreversibility), pick(r.Irreversibility == risk.Irreversible, Red, Neutral)}
@@ -161,7 +164,8 @@ func reviewLine(r review.Review, approvals int, now time.Time) string {
 	looking := r.ClaimedBy(now)
 	keptOutOfBatches := r.Irreversibility == risk.Reversible && r.Kind == review.Approval && r.WhySingle() != ""
 	return dotted(
-		cmp.Or(r.Kind.Label(), policy.NameOf(r.SubmittedBy)),
+		pick(r.Kind.FromAgent(), policy.NameOf(r.SubmittedBy), r.Kind.Label()),
+		roundLabel(r),
 		pick(len(r.OutsideScope) > 0, "outside its usual work", ""),
 		pick(r.Quorum > 1, fmt.Sprintf("%d of %d approvals", approvals, r.Quorum), ""),
 		pick(looking == "", "", looking+" is looking"),

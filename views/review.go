@@ -23,6 +23,7 @@ type Review struct {
 	Standing   review.Standing
 	History    queue.History
 	Files      Files
+	Rounds     []review.Detail // the rounds that it has superseded, latest first
 	BatchSize  int64           // how many it could be compared with, itself included
 	StaleInput error           // set if an input has moved on
 	StaleArgs  string          // what the person had typed over arguments that a colleague has since replaced
@@ -54,7 +55,7 @@ func (r Review) deadlineLabel(now time.Time) string {
 // author says whose words the summary and evidence are.
 func (r Review) author() string {
 	switch kind, name, _ := strings.Cut(r.SubmittedBy, ":"); {
-	case r.Kind != review.Approval:
+	case !r.Kind.FromAgent():
 		return "Evidence"
 	case kind == string(policy.Person):
 		return "Evidence, as written by " + name

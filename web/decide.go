@@ -24,7 +24,7 @@ func (s *Server) decide(v *visit) error {
 	if err != nil {
 		return err
 	}
-	check := views.Check{Review: *before, Option: option, Ballot: ballot, Place: v.place()}
+	check := views.Check{Review: *before, Option: option, Ballot: ballot, Typed: v.typedEntries(), Place: v.place()}
 	check.Rehearsed, err = s.q.Reviews.Rehearse(v.ctx, v.actor, before.ID, ballot)
 	if err != nil {
 		return s.refuseBallot(v, before.ID, ballot, err)
@@ -118,13 +118,16 @@ func readBallot(v *visit, r *views.Review) (ballot review.Ballot, option review.
 		}
 	}
 	if ballot.Choice == review.Approve && v.Request().PostForm.Has("args") {
-		ballot.Args, err = changedArgs(v.field("args"), r.Review)
+		ballot.Args, err = v.readArgs(r.Detail)
 		if err != nil {
 			return ballot, option, err
 		}
 	}
-	if ballot.Args != nil && v.editorIsStale(r.Review) {
-		return ballot, option, problem.Changed("a colleague has changed the arguments since you read them; read theirs")
+	if ballot.Choice == review.Answer && r.Content.Question != nil {
+		ballot.Answer, err = v.readAnswer(*r.Content.Question)
+		if err != nil && i >= 0 { // If the choice is not open, the command says why, and that matters more.
+			return ballot, option, err
+		}
 	}
 	if i >= 0 {
 		_, err = ballot.Option(r.Standing.Options)

@@ -22,5 +22,6 @@ func (s *Server) routeGate() {
 	s.post("/agents/cancel-reviews", s.cancelAgent, s.showCancelAgent)
 
 	s.panels[review.Approval] = s.approvalPanel
+	s.panels[review.Question] = s.questionPanel
 	s.panels[review.Outcome] = s.outcomePanel
 }

@@ -3,6 +3,7 @@ package web
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/queue/gate"
@@ -59,7 +60,8 @@ func (s *Server) showReview(v *visit) error {
 	if err != nil {
 		return err
 	}
-	page.Open.StaleArgs = v.setAsideStaleArgs(page.Open.Review)
+	staleFields := v.setAsideStaleFields(page.Open.Detail)
+	page.Open.StaleArgs = strings.TrimSpace(staleFields + "\n" + v.setAsideStaleArgs(page.Open.Review))
 	v.sayWhatChanged(page.Open.History)
 	page.Chosen = true
 	v.frame.Page = page.Place.Link(review.Path(id))

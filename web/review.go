@@ -38,6 +38,13 @@ func (s *Server) readReview(v *visit, id string) (_ *views.Review, err error) {
 			return nil, err
 		}
 	}
+	r.Rounds, err = s.q.Reviews.EarlierRounds(v.ctx, v.actor, r.Review)
+	if err != nil {
+		return nil, err
+	}
+	if err := v.describeOptionFiles(r.Files, r.Content); err != nil {
+		return nil, err
+	}
 	return r, v.describeFiles(r.Files, r.Content.Evidence)
 }
 
