@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// ReviewRequest asks people to approve one action. Only Key and Title are required.
+// ReviewRequest asks people to approve one action, or to answer a question. Only Key and Title are required.
 type ReviewRequest struct {
 	// Key is your stable name for this question. Asking again with it gives the same review.
 	Key             string            `json:"key"`
@@ -31,6 +31,10 @@ type ReviewRequest struct {
 	RunID           string            `json:"run_id,omitempty"`
 	TraceID         string            `json:"trace_id,omitempty"`
 	RootTraceID     string            `json:"root_trace_id,omitempty"`
+
+	Question   *Question `json:"question,omitempty"`   // instead of Action
+	Revisable  bool      `json:"revisable,omitempty"`  // a reviewer may send it back: see Review.SentBack
+	Supersedes string    `json:"supersedes,omitempty"` // the ID of your earlier review, which this one cancels
 }
 
 // Choice is an answer to offer.
@@ -47,7 +51,7 @@ const (
 	Pending   ReviewState = "pending"
 	Approved  ReviewState = "approved"
 	Rejected  ReviewState = "rejected"
-	Answered  ReviewState = "answered" // with one of the request's own Choices
+	Answered  ReviewState = "answered" // with values, a request for changes, or one of the request's own Choices
 	Expired   ReviewState = "expired"
 	Cancelled ReviewState = "cancelled"
 	Stale     ReviewState = "stale"
@@ -95,6 +99,12 @@ type Review struct {
 	Lapsed          bool               `json:"lapsed"`    // the approval was not used by ValidUntil; Reopen asks again
 	ActionID        string             `json:"action_id"` // the action that used the approval
 
+	Question     *Question `json:"question,omitempty"`
+	Revisable    bool      `json:"revisable,omitempty"`
+	Supersedes   string    `json:"supersedes,omitempty"`
+	SupersededBy string    `json:"superseded_by,omitempty"`
+	Round        int       `json:"round,omitempty"` // 1, or one more than that of the review that it supersedes
+
 	// OutsideScope is set if a limited token asked with no action. It has the patterns that the token is limited to.
 	OutsideScope []string `json:"outside_scope,omitempty"`
 }
@@ -134,7 +144,8 @@ type Vote struct {
 type Decision struct {
 	Vote
 	Automatic bool            `json:"automatic"`
-	Args      json.RawMessage `json:"args"` // set if a person changed them
+	Args      json.RawMessage `json:"args"`             // set if a person changed them
+	Answer    json.RawMessage `json:"answer,omitempty"` // set if it answers a question: see Review.ReadAnswer
 }
 
 // Ballot is a person's answer to the revision that they read.
@@ -144,6 +155,7 @@ type Ballot struct {
 	Note     string `json:"note,omitempty"`
 	Args     any    `json:"args,omitempty"`
 	Amount   Money  `json:"amount,omitempty"`
+	Answer   any    `json:"answer,omitempty"` // with ChoiceAnswer: a struct or a map of the values
 }
 
 // ReviewFilter picks reviews. The zero value is everything pending.

@@ -151,7 +151,8 @@ func (c *Client) SetInput(ctx context.Context, input Input) error {
 	return err
 }
 
-// Upload stores a file of up to 16 MiB, and returns the ID to give as the content of evidence of type "file".
+// Upload stores a file of up to 16 MiB, and returns the ID to give as the content of evidence of type "file",
+// or as the File of a question's option.
 func (c *Client) Upload(ctx context.Context, name string, content []byte) (id string, err error) {
 	file, err := call[struct {
 		ID string `json:"id"`

@@ -29,6 +29,7 @@ type askCommand struct {
 	RunID           string                 `help:"The run that this belongs to, such as a CI job."`
 	Reopen          bool                   `help:"Ask again if the key's review has expired, lapsed or been cancelled."`
 	JSON            bool                   `help:"Print the review as JSON once it has ended."`
+	askingFlags
 	gatedCommand
 }
 
@@ -40,6 +41,9 @@ const (
 )
 
 func (c askCommand) Run(ctx context.Context) error {
+	if c.Question != "" && len(c.Command) > 0 {
+		return errQuestionWithCommand
+	}
 	if err := c.check(); err != nil {
 		return err
 	}
@@ -56,8 +60,11 @@ func (c askCommand) Run(ctx context.Context) error {
 			return err
 		}
 	}
+	if c.Question != "" {
+		return reportAnswer(review, c.JSON)
+	}
 	if !review.Approved() {
-		return fmt.Errorf("not approved: it was %s", cli.DescribeEnding(review))
+		return fmt.Errorf("not approved: it was %s%s", cli.DescribeEnding(review), howToRevise(review))
 	}
 	say("It was %s.", cli.DescribeEnding(review))
 	if len(c.Command) == 0 {
@@ -110,6 +117,12 @@ func (c askCommand) submit(ctx context.Context) (client.Review, error) {
 		RequestedBy:     c.RequestedBy,
 		RunID:           c.RunID,
 		BudgetRisk:      c.Cost,
+		Revisable:       c.Revisable,
+		Supersedes:      c.Supersedes,
+	}
+	request.Question, err = c.readQuestion(ctx, sluice)
+	if err != nil {
+		return client.Review{}, err
 	}
 	if len(c.Command) > 0 {
 		request.Action = new(c.action())

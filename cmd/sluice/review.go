@@ -19,6 +19,9 @@ type reviewCommand struct {
 	Approve reviewApproveCommand `cmd:"" help:"Approve a review. It takes a personal token."`
 	Reject  reviewRejectCommand  `cmd:"" help:"Reject a review, with a note. It takes a personal token."`
 	Decide  reviewDecideCommand  `cmd:"" help:"Give any choice, such as add_budget or not_applied. It takes a personal token."`
+
+	Answer         reviewAnswerCommand         `cmd:"" help:"Answer a question. It takes a personal token."`
+	RequestChanges reviewRequestChangesCommand `cmd:"" help:"Send a revisable review back, with a note. It takes a personal token."`
 }
 
 type reviewListCommand struct {

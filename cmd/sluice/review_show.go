@@ -39,6 +39,7 @@ func (c reviewShowCommand) Run(ctx context.Context) error {
 	if review.Action != nil {
 		printQuoted("Action: "+review.Action.Name, exactjson.Indent(review.Action.Args))
 	}
+	printQuestion(review)
 	if review.Summary != "" {
 		printQuoted("Summary, in the sender's words", review.Summary)
 	}
@@ -62,6 +63,9 @@ func reviewFacts(review client.Review) (rows [][]string) {
 	add("State", cli.DescribeEnding(review))
 	add("Revision", strconv.Itoa(review.Revision))
 	add("Kind", review.Kind)
+	if review.Supersedes != "" {
+		add("Version", fmt.Sprintf("%d, replacing %s; its page shows what changed", review.Round, review.Supersedes))
+	}
 	add("Irreversibility", string(review.Irreversibility))
 	add("At risk", string(review.BudgetRisk))
 	if !review.Deadline.IsZero() {
@@ -79,6 +83,9 @@ func reviewFacts(review client.Review) (rows [][]string) {
 	}
 	for _, rule := range review.Rules {
 		add("Rule", rule.Name+" "+rule.Reason)
+	}
+	if review.Revisable {
+		add("Choice", client.ChoiceRequestChanges+" Ask for changes")
 	}
 	for _, choice := range review.Choices {
 		add("Choice", choice.ID+" "+choice.Label)

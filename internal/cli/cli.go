@@ -37,6 +37,12 @@ func DescribeEnding(review client.Review) string {
 	switch {
 	case review.State == client.Expired:
 		return withReason("left undecided until it expired", review.Reason)
+	case review.SupersededBy != "":
+		return "replaced by review " + review.SupersededBy
+	case review.SentBack():
+		return withReason("sent back by "+decision.By, decision.Note)
+	case review.Kind == "question" && review.State == client.Answered:
+		return withReason("answered by "+decision.By, decision.Note)
 	case decision == nil || review.State == client.Cancelled || review.State == client.Stale:
 		return withReason(state, review.Reason)
 	case review.Lapsed:

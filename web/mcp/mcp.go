@@ -21,6 +21,7 @@ const instructions = "Sluice puts your questions to the people in charge of this
 	"then wait_for_review until the state is no longer pending.\n" +
 	`Go ahead only if "approved" is true, and then with the action in the answer, ` +
 	"since a person may have changed its arguments.\n" +
+	"If you need a choice or a value from a person, call request_approval with a question.\n" +
 	"Before you start many pieces of work that will each need an approval, " +
 	"call request_admission and start only as many as it grants."
 

@@ -24,6 +24,8 @@ func (h *Handler) addTools(server *sdk.Server) {
 		title:    "Ask a person",
 		required: []string{"key"},
 		description: "Ask a person to approve one exact action, before you do it. " +
+			"To ask for values instead, such as a choice, a number or a date, give question and no action. " +
+			"With revisable, the person may send it back for changes. " +
 			"It returns at once; then call wait_for_review with the id. " +
 			"Choose a key that names this question: the same key and action is the same review, " +
 			"so repeating the call is safe.",
@@ -73,6 +75,13 @@ func (h *Handler) answerReview(detail review.Detail, err error) (reviewAnswer, e
 	switch {
 	case detail.State == review.Pending:
 		answer.Next = "Nobody has decided yet. Do not go ahead; call wait_for_review with this id."
+	case detail.SupersededBy != "":
+		answer.Next = "A new version has replaced this review. Do not go ahead; call wait_for_review with superseded_by."
+	case detail.SentBack():
+		answer.Next = "This is not an approval. A person wants the changes in decision.note. " +
+			"Call request_approval with the new version, a new key, and this id as supersedes."
+	case detail.Answer != nil:
+		answer.Next = "The person's values are in decision.answer. They approve no action."
 	case detail.State == review.Answered:
 		answer.Next = "This is not an approval. A person chose another answer: follow decision.choice and decision.note."
 	case !detail.IsUnusedApproval() && detail.State == review.Approved:

@@ -1,13 +1,16 @@
 import asyncio
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Any, Self, get_args
 
 import pytest
 from conftest import Project
 from langchain.agents import create_agent
 from langchain.agents.middleware import HumanInTheLoopMiddleware
+from langchain.agents.middleware.human_in_the_loop import DecisionType
 from langchain_core.language_models.fake_chat_models import GenericFakeChatModel
 from langchain_core.messages import AIMessage, ToolMessage
 from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.runtime import get_runtime
 from langgraph.types import Interrupt
 
 from sluice import AsyncSluice, NotApproved, Sluice, SluiceError
@@ -36,7 +39,8 @@ def build(*turns: list[dict[str, Any]], refund_allows: Any = True) -> tuple[Any,
 
     def delete_account(name: str) -> str:
         """Delete an account."""
-        done.append(f"delete {name}")
+        caller: Any = get_runtime().context
+        done.append(f"delete {name}" + (f" for {caller.name}" if caller else ""))
         return "deleted"
 
     script = [
@@ -116,3 +120,57 @@ def test_interrupts_that_cannot_be_answered_safely_ask_nobody(project: Project, 
     with pytest.raises(SluiceError, match="not from HumanInTheLoopMiddleware"):
         resume(sluice, [interrupt, Interrupt("What is your name?")], CONFIG)
     assert not project.items("/reviews")
+
+
+@dataclass
+class Caller:
+    name: str
+
+
+@pytest.mark.parametrize("blocking", [True, False])
+def test_the_context_reaches_a_tool_that_runs_after_its_approval(
+    project: Project, sluice: Sluice, blocking: bool
+) -> None:
+    agent, done = build([DELETE])
+
+    def run() -> Any:
+        if blocking:
+            return invoke(sluice, agent, START, CONFIG, context=Caller("omar"))
+        client = AsyncSluice(project.url, project.agent_token)
+        return asyncio.run(ainvoke(client, agent, START, CONFIG, context=Caller("omar")))
+
+    running = in_thread(run)
+    project.decide(project.pending()[0], "approve")
+    running.result()
+    assert done == ["delete ada for omar"]
+
+
+def test_a_person_responds_in_the_place_of_a_tool(project: Project, sluice: Sluice) -> None:
+    allowed = {"ask_user": ["respond"], "lookup": ["approve", "reject", "respond"], "old": ["approve", "reject"]}
+    value = {
+        "action_requests": [{"name": name, "args": {}} for name in ("ask_user", "lookup", "lookup", "old")],
+        "review_configs": [{"action_name": name, "allowed_decisions": each} for name, each in allowed.items()],
+    }
+    run = in_thread(lambda: resume(sluice, [Interrupt(value, "i")], CONFIG))
+    question, lookup, silent, old = project.pending(4)
+    assert (question["kind"], lookup["kind"], old.get("choices")) == ("question", "approval", None)
+    project.decide(question, "answer", answer={"message": "Blue"})
+    project.decide(lookup, "respond", note="Order 7 was delivered")
+    project.decide(silent, "respond", note="")
+    project.decide(old, "approve")
+    resumed: Any = run.result().resume
+    first, second, *others = resumed["i"]["decisions"]
+    assert first == {"type": "respond", "message": "Blue"}
+    assert second == {"type": "respond", "message": "Order 7 was delivered"}
+    assert [decision["type"] for decision in others] == ["reject", "approve"]
+
+
+@pytest.mark.skipif("respond" not in get_args(DecisionType), reason="this version of LangChain has no respond")
+def test_the_model_gets_a_response_as_the_result_of_a_tool_that_never_ran(project: Project, sluice: Sluice) -> None:
+    agent, done = build([REFUND, DELETE], refund_allows={"allowed_decisions": ["respond"]})
+    run = in_thread(lambda: invoke(sluice, agent, START, CONFIG))
+    question, delete = project.pending(2)
+    project.decide(question, "answer", answer={"message": "Refunded by hand"})
+    project.decide(delete, "respond", note="It was closed last week")
+    assert told(run.result()) == {"refund": "Refunded by hand", "delete_account": "It was closed last week"}
+    assert not done

@@ -8,7 +8,7 @@ from ._async import AsyncSluice
 from ._attempt import Attempt, current_attempt
 from ._check import Checked
 from ._errors import NotApplied, NotApproved, Refused, SluiceError, Unreachable
-from ._fields import AlertFields, Evidence, GateFields, ReviewFields, ReviewFilter
+from ._fields import AlertFields, Evidence, Field, FieldOption, GateFields, Question, ReviewFields, ReviewFilter
 from ._review import Decision, Review
 from ._sync import Sluice
 
@@ -19,9 +19,12 @@ __all__ = [
     "Checked",
     "Decision",
     "Evidence",
+    "Field",
+    "FieldOption",
     "GateFields",
     "NotApplied",
     "NotApproved",
+    "Question",
     "Refused",
     "Review",
     "ReviewFields",

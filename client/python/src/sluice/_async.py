@@ -90,7 +90,7 @@ class AsyncSluice:
         return Review.parse(await self._connection.call("POST", _review_path(review, "/reopen"), {}))
 
     async def upload(self, name: str, content: bytes) -> str:
-        """Store a file of up to 16 MiB, and return the ID to give as the content of evidence of type "file"."""
+        """Store a file of up to 16 MiB, and return its ID, for evidence of type "file" or a question's option."""
         return str((await self._connection.call("POST", "/files?" + urlencode({"name": name}), bytes(content)))["id"])
 
     async def set_input(self, name: str, version: str, *, rollback: bool = False) -> None:

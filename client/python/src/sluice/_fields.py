@@ -18,6 +18,31 @@ class Evidence(TypedDict, total=False):
     content: Required[Any]
 
 
+class FieldOption(TypedDict, total=False):
+    """One of the values that a choice offers. `file` is an ID from `upload`, and a picture is shown as the button."""
+
+    id: Required[str]
+    label: str
+    file: str
+
+
+class Field(TypedDict, total=False):
+    """One value that a question asks for. `name` is its key in the answer."""
+
+    name: Required[str]
+    type: Required[Literal["text", "number", "boolean", "date", "choice"]]
+    label: str
+    required: bool
+    multiple: bool
+    options: Sequence[FieldOption]
+
+
+class Question(TypedDict):
+    """The values to ask a person for, in the place of an action."""
+
+    fields: Sequence[Field]
+
+
 class Origin(TypedDict, total=False):
     run_id: str
     trace_id: str
@@ -47,6 +72,9 @@ class ReviewFields(Stakes, total=False):
     metadata: Any
     facts: Mapping[str, Any]
     evidence: Sequence[Evidence]
+    question: Question
+    revisable: bool
+    supersedes: str | None
 
 
 class GateFields(Stakes, total=False):

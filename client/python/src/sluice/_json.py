@@ -26,6 +26,11 @@ def loads(data: bytes) -> Any:
     return json.loads(data, parse_float=_parse_float)
 
 
+def exact(value: Any) -> Any:
+    """Turn a float from `loads` into the Decimal that was written. Any other value stays as it is."""
+    return Decimal(dumps(value)) if isinstance(value, float) else value
+
+
 def dumps(value: Any) -> str:
     """Write a value, with a Decimal as an exact number and times as the API reads them."""
     if isinstance(value, _SpeltFloat):

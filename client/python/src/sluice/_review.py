@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
+from ._json import exact
+
 
 @dataclass(frozen=True)
 class Decision:
@@ -45,6 +47,21 @@ class Review:
     def approved(self) -> bool:
         return self.state == "approved" and not self.lapsed
 
+    @property
+    def answer(self) -> dict[str, Any] | None:
+        """A question's values by field name, or None if it has none. A number is an int or a Decimal."""
+        values = (self.raw.get("decision") or {}).get("answer")
+        return None if values is None else {name: exact(value) for name, value in values.items()}
+
+    @property
+    def sent_back(self) -> bool:
+        """A person wants the changes in `decision.note`. Ask again under a new key, with `supersedes=review.id`.
+
+        It stays true once that has cancelled this review, so a program that starts again takes the same path.
+        """
+        asked_for_changes = self.decision is not None and self.decision.choice == "request_changes"
+        return asked_for_changes and bool(self.raw.get("revisable"))
+
     def __bool__(self) -> bool:
         return self.approved  # or `if sluice.ask(...)` would go ahead after a rejection
 
@@ -53,8 +70,11 @@ class Review:
         """How it ended, in words: "rejected by dana: not on a Friday"."""
         ending = str(self.state)
         why = self.raw.get("reason")
-        if self.decision and self.state in ("approved", "rejected", "answered"):
-            choice = f" {self.decision.choice!r}" if self.state == "answered" else ""
+        if self.decision and self.sent_back:
+            ending = f"sent back by {self.decision.by}"
+            why = self.decision.note
+        elif self.decision and self.state in ("approved", "rejected", "answered"):
+            choice = f" {self.decision.choice!r}" if self.state == "answered" and self.answer is None else ""
             ending = f"{ending}{choice} by {self.decision.by}"
             why = self.decision.note
         if self.lapsed:

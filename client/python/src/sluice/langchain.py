@@ -11,7 +11,7 @@ from langgraph.types import Command, Interrupt
 from . import _json
 from ._async import AsyncSluice
 from ._errors import NotApproved, Refused, SluiceError
-from ._fields import ReviewFields
+from ._fields import Evidence, Field, ReviewFields
 from ._review import Review
 from ._runtime import finish
 from ._sync import Sluice
@@ -22,24 +22,33 @@ Config = Mapping[str, Any]
 
 _MAX_TITLE = 120
 _MAX_RUN_ID = 255
+_RESPOND = {"id": "respond", "label": "Give the note as the tool's result"}
+_REPLY: Field = {"name": "message", "label": "Your answer", "type": "text", "required": True}
 
 
-def invoke(sluice: Sluice, agent: Any, state: Any, config: Config, **fields: Unpack[ReviewFields]) -> Any:
+def invoke(
+    sluice: Sluice, agent: Any, state: Any, config: Config, *, context: Any = None, **fields: Unpack[ReviewFields]
+) -> Any:
     """Run an agent to its end, asking people whenever it is interrupted. `fields` go into every review.
 
+    `context` is the agent's runtime context. It goes to the agent at every step, and never to Sluice.
     To pick up a thread after a crash, pass None as `state`: its reviews are found again, and not asked twice.
     """
-    result = agent.invoke(state, config)
+    options = _json.present({"context": context})
+    result = agent.invoke(state, config, **options)
     while interrupts := result.get("__interrupt__"):
-        result = agent.invoke(resume(sluice, interrupts, config, **fields), config)
+        result = agent.invoke(resume(sluice, interrupts, config, **fields), config, **options)
     return result
 
 
-async def ainvoke(sluice: AsyncSluice, agent: Any, state: Any, config: Config, **fields: Unpack[ReviewFields]) -> Any:
+async def ainvoke(
+    sluice: AsyncSluice, agent: Any, state: Any, config: Config, *, context: Any = None, **fields: Unpack[ReviewFields]
+) -> Any:
     """`invoke`, for asyncio."""
-    result = await agent.ainvoke(state, config)
+    options = _json.present({"context": context})
+    result = await agent.ainvoke(state, config, **options)
     while interrupts := result.get("__interrupt__"):
-        result = await agent.ainvoke(await aresume(sluice, interrupts, config, **fields), config)
+        result = await agent.ainvoke(await aresume(sluice, interrupts, config, **fields), config, **options)
     return result
 
 
@@ -83,11 +92,37 @@ class _ToolCall:
         if f"Tool: {self.name}\nArgs:" not in self.description:  # the default only repeats the action
             own["summary"] = self.description
         try:
+            if self._is_question():
+                return await self._ask(sluice, own | fields)
+            if "respond" in self.allowed:
+                fields = fields | {"choices": [*fields.get("choices", []), _RESPOND]}
             return await sluice.submit(self.key(), self._title(), self.name, self.args, **(own | fields))
         except Refused as refusal:
             if refusal.code != "denied_by_rule" or "reject" not in self.allowed:
                 raise
             return refusal
+
+    def _is_question(self) -> bool:
+        """Such a tool never runs: a person's words are its result."""
+        return "respond" in self.allowed and not {"approve", "edit"} & set(self.allowed)
+
+    async def _ask(self, sluice: AsyncSluice, fields: ReviewFields) -> Review:
+        call: Evidence = {"label": f"The call to {self.name}", "type": "json", "content": self.args}
+        question: ReviewFields = {
+            "question": {"fields": [_REPLY]},
+            "evidence": [call, *fields.get("evidence", [])],
+            "editable": False,
+            "choices": [],
+        }
+        return await sluice.submit(self.key() + "/question", self._title(), **(fields | question))
+
+    def _response(self, review: Review) -> str:
+        """What a person wrote in the tool's place, or "" if they did something else."""
+        if review.answer is not None:
+            return str(review.answer[_REPLY["name"]])
+        if review.state == "answered" and review.decision and review.decision.choice == _RESPOND["id"]:
+            return review.decision.note
+        return ""
 
     def _title(self) -> str:
         title = f"{self.name}({', '.join(f'{name}={value!r}' for name, value in self.args.items())})"
@@ -100,6 +135,8 @@ class _ToolCall:
         if review.approved and "edit" in self.allowed and isinstance(review.args, dict):
             args = json.loads(_json.dumps(review.args))  # plain types, for the checkpointer
             return {"type": "edit", "edited_action": {"name": self.name, "args": args}}
+        if "respond" in self.allowed and (message := self._response(review)).strip():
+            return {"type": "respond", "message": message}
         if "reject" not in self.allowed:
             raise NotApproved(review)
         if review.approved:
