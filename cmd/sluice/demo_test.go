@@ -42,7 +42,7 @@ func TestTheDemoGoesOnWhenYouDecide(t *testing.T) {
 		untilListed(b, "/", title)
 	}
 	headings := []string{
-		"Publish episode 4", "Load", "previs reviews", "inv-1042/pay", "out of budget",
+		"Publish episode 4", "Which cover", "Night Ferry", "Load", "previs reviews", "inv-1042/pay", "out of budget",
 		"Renders of the trailer", "Experiments", "Settings",
 	}
 	for _, heading := range headings {

@@ -30,6 +30,11 @@ func (g *guide) stops() []web.TourStop {
 		stop("The gate", g.pending("/", client.ReviewFilter{Category: "release"}, client.ReviewFilter{Category: "render"}),
 			"After the render, the agent asks to publish. That cannot be undone, so you check it twice. "+
 				"The gate then lets exactly this through, once: see it under Decided."),
+		stop("A question", g.pending("/", client.ReviewFilter{Category: "cover"}),
+			"Agents can ask for more than yes or no. Press the cover that you like, and send your answer."),
+		stop("A second version", g.pending("/", client.ReviewFilter{Category: "rights"}),
+			"This licence is dear. Write a note and ask for changes: the agent proposes a smaller one, "+
+				"which keeps its place in the queue and shows what changed."),
 		stop("Backpressure", fixedPage("/load"),
 			"The shot agent wants to draw 24 shots, but is granted only what you have room for. "+
 				"Once the wait passes its target of 45 seconds, upstream is paused."),
@@ -41,7 +46,7 @@ func (g *guide) stops() []web.TourStop {
 				"and the money stays held until you say what happened."),
 		stop("A budget", g.pending("/budgets", client.ReviewFilter{Kind: "budget"}),
 			"This run reached its ceiling and stopped, with its work so far kept. "+
-				"Add 1.00 in your name and it goes on, or tell it to do less."),
+				"Add 1.00 in your name and it goes on, or tell it to do less, and it asks you to fill in a form."),
 		stop("An incident", g.incident,
 			"A vendor is down, and its alerts are gathered by trace. Follow the next actions: "+
 				"once both doubtful renders are settled it is contained, and soon it resolves."),

@@ -61,9 +61,14 @@ func (v invoice) run() string { return fmt.Sprint("inv-", v.number) }
 func (i Invoices) process(ctx context.Context, v invoice) error {
 	for try := 1; try <= v.readsNeeded; try++ {
 		err := i.read(ctx, v, try)
-		if choice := client.RefusalOf(err).Choice; choice != "" {
-			i.Say("the owner answered %s, so invoice %d is left for somebody to type in", choice, v.number)
+		choice := client.RefusalOf(err).Choice
+		if choice == "cancel" {
+			i.Say("the owner has called it off, so invoice %d is not paid", v.number)
 			return nil
+		}
+		if choice != "" {
+			i.Say("the owner answered %s, so I ask somebody to type in invoice %d", choice, v.number)
+			return i.typeIn(ctx, v)
 		}
 		if err != nil {
 			return err

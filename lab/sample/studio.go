@@ -16,7 +16,7 @@ import (
 )
 
 // Studio makes episodes of an animated series. For each it renders a cut and publishes it, while
-// it licenses music and draws previs for the shots to come, as fast as people can look at them.
+// it licenses music, has a cover chosen and draws previs for the shots to come, as fast as people can look at them.
 type Studio struct {
 	Shots   *client.Client
 	Release *client.Client
@@ -31,7 +31,7 @@ const (
 // Run works until ctx ends.
 func (s Studio) Run(ctx context.Context) error {
 	work, ctx := errgroup.WithContext(ctx)
-	for _, stage := range []func(context.Context, episode) error{s.previs, s.license, s.release} {
+	for _, stage := range []func(context.Context, episode) error{s.previs, s.license, s.cover, s.release} {
 		work.Go(func() error {
 			for number := firstEpisode; ; number++ {
 				if err := stage(ctx, episode(number)); err != nil {
@@ -97,32 +97,6 @@ func (s Studio) submitShot(ctx context.Context, e episode, shot int, admission s
 		Category: "previs", Irreversibility: client.Reversible, Blocks: 1,
 		Evidence: []client.Evidence{{Type: "file", Content: file}},
 	})
-}
-
-func (s Studio) license(ctx context.Context, e episode) error {
-	track := []string{"Night Ferry", "Low Tide", "Harbour Lights"}[int(e-firstEpisode)%3]
-	review, err := s.Release.Ask(ctx, client.ReviewRequest{
-		Key:     e.run() + "/music",
-		RunID:   e.run(),
-		Title:   fmt.Sprintf("License “%s” for the trailer of episode %d", track, e),
-		Summary: "The licence is **worldwide, for five years**, and is not refunded if the trailer is dropped.",
-		Action: &client.Action{
-			Name: "music.license",
-			Args: map[string]any{"track": track, "territory": "worldwide", "years": 5},
-		},
-		Category:        "rights",
-		Irreversibility: client.Irreversible,
-		Timeout:         client.Duration(5 * time.Hour),
-		Blocks:          4,
-		BudgetRisk:      "900.00",
-		Choices:         []client.Choice{{ID: "library", Label: "Use library music"}},
-	})
-	if err != nil {
-		return err
-	}
-	_, err = s.act(ctx, review,
-		"The licence is signed, and the trailer is being scored.", "The trailer goes on without this track.")
-	return err
 }
 
 // release asks for a render, and only then to publish what was rendered.
