@@ -43,6 +43,7 @@ func (f storyFixture) runChapters() {
 	f.pressure()
 	f.budgets()
 	f.actions()
+	f.relayedCall()
 	f.breakers()
 	f.incidents()
 	f.largeIncidents()

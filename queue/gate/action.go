@@ -41,6 +41,8 @@ type Action struct {
 	Escalated    bool      `json:"escalated,omitempty"`
 	Contradicted bool      `json:"contradicted,omitempty"`
 	UpdatedAt    time.Time `json:"updated_at"`
+	// Relayed is true if the gateway makes the call. See relay.go.
+	Relayed bool `json:"relayed,omitempty"`
 	// PricedBy names the rule that set the action's cost, or else its budget.
 	PricedBy string `json:"priced_by,omitempty"`
 	// LeastCost is the cost that a rule set. An agent cannot report a lower one.

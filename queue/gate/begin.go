@@ -145,6 +145,9 @@ func (s *Service) newCall(tx *store.Tx, actor policy.Actor, request Request, dig
 
 // resume makes the call a further attempt at an action. It carries over the terms and inputs of the earlier grants.
 func (c *call) resume(earlier Action) error {
+	if earlier.Relayed && !c.request.relayed {
+		return problem.KeyReused(earlier.Key, "call, which the gateway makes")
+	}
 	if earlier.PricedBy != "" {
 		// A rule gave the first call its budget and cost, so an exact repeat of that call changes no term.
 		c.terms.Budget = cmp.Or(c.terms.Budget, earlier.Budget)

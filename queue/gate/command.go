@@ -76,6 +76,9 @@ func findForUpdate(tx *store.Tx, actor policy.Actor, permission policy.Permissio
 	if err := authorize(tx, actor, permission, a.Name, a.Origin); err != nil {
 		return Action{}, err
 	}
+	if err := a.requireNotRelayed(tx, actor); err != nil {
+		return Action{}, err
+	}
 	byActor := func(attempt Attempt) bool { return attempt.By == actor.String() }
 	if actor.IsMachine() || a.anyAttempt(byActor) {
 		return a, nil

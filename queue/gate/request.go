@@ -34,6 +34,9 @@ type Request struct {
 	MaxAttempts     int                `json:"max_attempts,omitempty"`
 	Lease           duration.Duration  `json:"lease,omitempty" doc:"How long the grant lasts with no heartbeat. The policy's gate.max_lease caps it; go by lease_seconds."`
 	trace.Origin
+
+	// relayed is true of a request that Relay has made.
+	relayed bool
 }
 
 func (q Request) validate() error {

@@ -43,6 +43,7 @@ func registerTables(schema *store.Schema) {
 	registerBreakers(schema)
 	registerHalts(schema)
 	registerMappings(schema)
+	registerRelays(schema)
 }
 
 // projectActionEvent registers an event type that changes the row of its subject, an action.

@@ -17,6 +17,7 @@ func (t Terms) Facts(agent string, args json.RawMessage) policy.Facts {
 		Irreversibility: t.Stated,
 		BudgetRisk:      t.AtRisk(),
 		Agent:           agent,
+		Vendor:          t.Vendor,
 		RunID:           t.RunID,
 	}
 }

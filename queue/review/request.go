@@ -49,6 +49,7 @@ type Request struct {
 	Revisable       bool              `json:"revisable,omitempty" doc:"A reviewer may also choose request_changes, with a note."`
 	Supersedes      string            `json:"supersedes,omitempty" doc:"The ID of your own earlier review, which this one replaces and cancels."`
 	Due
+	Relayed `json:"-"`
 	trace.Origin
 
 	// These are set by following.
@@ -169,6 +170,7 @@ func (q Request) split() (Terms, Content) {
 		Key:         q.Key,
 		Title:       q.Title,
 		Category:    q.Category,
+		Vendor:      q.Vendor,
 		Stated:      cmp.Or(q.Irreversibility, risk.Costly),
 		OnDeadline:  cmp.Or(q.OnDeadline, Expire),
 		Blocks:      q.Blocks,

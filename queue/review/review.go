@@ -52,7 +52,7 @@ type Terms struct {
 	Title string   `json:"title"`
 	// About names the budget, action, plan or report that the review decides. It is empty for an approval.
 	About       string            `json:"about,omitempty"`
-	Vendor      string            `json:"vendor,omitempty"` // Only the review of an unknown outcome has one.
+	Vendor      string            `json:"vendor,omitempty"` // Only an unknown outcome or a gateway's call has one.
 	Action      string            `json:"action,omitempty"`
 	Category    string            `json:"category,omitempty"`
 	Stated      risk.Level        `json:"stated_irreversibility"`

@@ -163,6 +163,7 @@ func ruleOnRequest(
 	facts.Described = content.Facts
 	facts.Team = request.Team
 	ruling := terms.narrow(rules.Evaluate(facts))
+	request.handToPerson(&ruling)
 	if !ruling.AutoApprove {
 		return ruling, nil
 	}

@@ -31,6 +31,8 @@ type handler interface {
 // newHandler returns the handler of an upstream's kind. It must not wait for the vendor.
 func (g *Gateway) newHandler(l *link) handler {
 	switch l.Kind {
+	case upstream.HTTP:
+		return httpHandler{g}
 	default:
 		return unsupported{}
 	}

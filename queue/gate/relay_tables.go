@@ -1,0 +1,131 @@
+package gate
+
+import (
+	"strings"
+
+	"github.com/sluice-console/sluice/internal/ids"
+	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/store"
+)
+
+// Fingerprint is how a relayed call is recognized when it comes again. All but the run are digests.
+type Fingerprint struct {
+	// Work covers the token's name, and the action's name and arguments as the agent sent them.
+	// It goes by the name so that a token which replaces another inherits its unknown outcomes.
+	Work string `json:"work"`
+	// Variant covers the vendor and Relay.Variant.
+	Variant string `json:"variant"`
+	RunID   string `json:"run_id,omitempty"`
+	// Key covers the token's name, the vendor and the caller's idempotency key. It is empty if there is no key.
+	Key string `json:"call_key,omitempty"`
+}
+
+func fingerprintOf(actor policy.Actor, call Relay, digest string) Fingerprint {
+	vendor := call.Request.Vendor
+	f := Fingerprint{Work: workOf(actor, digest), Variant: digestOfParts(vendor, call.Variant), RunID: call.Request.RunID}
+	if call.IdempotencyKey != "" {
+		f.Key = digestOfParts(actor.String(), vendor, call.IdempotencyKey)
+	}
+	return f
+}
+
+func workOf(actor policy.Actor, digest string) string { return digestOfParts(actor.String(), digest) }
+
+func digestOfParts(parts ...string) string { return ids.Digest([]byte(strings.Join(parts, "\n"))) }
+
+// CallHeld records that a review, its subject, is the gateway's for a call.
+type CallHeld struct{ Fingerprint }
+
+// Relayed records that the gateway makes the attempt which has just been granted.
+type Relayed struct {
+	Fingerprint
+	// SentWork is Work for the arguments that are sent, if a person has changed them.
+	SentWork string `json:"sent_work,omitempty"`
+}
+
+func (CallHeld) EventType() string { return "review.relayed" }
+func (Relayed) EventType() string  { return "action.relayed" }
+
+func (CallHeld) Describe() string { return "asked through the gateway" }
+func (Relayed) Describe() string  { return "had the gateway make the call" }
+
+func (Relayed) apply(a *Action, _ store.Event) { a.Relayed = true }
+
+func registerRelays(schema *store.Schema) {
+	schema.Tables("held_calls", "relayed_calls")
+	store.Project(schema, applyCallHeld)
+	store.Project(schema, applyRelayed)
+}
+
+func applyCallHeld(w store.Writer, e store.Event, held CallHeld) error {
+	const put = "INSERT INTO held_calls VALUES (?, ?, ?, ?, ?) " +
+		"ON CONFLICT (project, work, variant, run_id) DO UPDATE SET review_id = excluded.review_id"
+	return w.Exec(put, e.Stream, held.Work, held.Variant, held.RunID, e.Subject)
+}
+
+func applyRelayed(w store.Writer, e store.Event, r Relayed) error {
+	if err := applyActionEvent(w, e, r); err != nil {
+		return err
+	}
+	const insert = "INSERT INTO relayed_calls VALUES (?, ?, ?, ?, ?, ?, ?)"
+	if err := w.Exec(insert, e.Stream, r.Work, e.Seq, r.Variant, r.RunID, r.Key, e.Subject); err != nil {
+		return err
+	}
+	if r.SentWork == "" {
+		return nil
+	}
+	// An agent that asks for the changed arguments next repeats this call too.
+	return w.Exec(insert, e.Stream, r.SentWork, e.Seq, r.Variant, r.RunID, "", e.Subject)
+}
+
+func heldReviewID(r store.Reader, project string, f Fingerprint) (string, error) {
+	const query = "SELECT review_id FROM held_calls WHERE project = ? AND work = ? AND variant = ? AND run_id = ?"
+	return store.Value[string](r, query, project, f.Work, f.Variant, f.RunID)
+}
+
+// relayedCall is one attempt that the gateway has made.
+type relayedCall struct {
+	Fingerprint
+	ActionID string
+}
+
+func lastRelayedWhere(r store.Reader, project, condition string, value string) (relayedCall, bool, error) {
+	scan := func(row store.Row) (c relayedCall, err error) {
+		err = row.Scan(&c.Work, &c.Variant, &c.RunID, &c.Key, &c.ActionID)
+		return c, err
+	}
+	const from = "SELECT work, variant, run_id, call_key, action_id FROM relayed_calls WHERE project = ? AND "
+	return store.One(r, scan, from+condition+" ORDER BY seq DESC LIMIT 1", project, value)
+}
+
+func latestRelayed(r store.Reader, project, work string) (relayedCall, bool, error) {
+	return lastRelayedWhere(r, project, "work = ?", work)
+}
+
+func relayedByKey(r store.Reader, project, key string) (relayedCall, bool, error) {
+	return lastRelayedWhere(r, project, "call_key <> '' AND call_key = ?", key)
+}
+
+// latestSuccess finds the last of the same calls that succeeded in the same run. Where either call names no run,
+// the run does not matter, so that leaving it out frees a call from nothing.
+func latestSuccess(r store.Reader, project string, f Fingerprint) (latest Action, found bool, err error) {
+	runs := []string{f.RunID}
+	if f.RunID != "" {
+		runs = append(runs, "")
+	}
+	for _, run := range runs {
+		var where store.Where
+		where.And("c.project = ? AND c.work = ? AND a.state || '' = 'succeeded'", project, f.Work)
+		where.If(f.RunID != "", "c.run_id = ?", run)
+		query := "SELECT a.record FROM relayed_calls c JOIN actions a ON a.project = c.project AND a.id = c.action_id " +
+			"WHERE " + where.SQL() + " ORDER BY c.seq DESC LIMIT 1"
+		a, exists, err := store.One(r, store.Record[Action], query, where.Args()...)
+		if err != nil {
+			return Action{}, false, err
+		}
+		if exists && a.Seq > latest.Seq {
+			latest, found = a, true
+		}
+	}
+	return latest, found, nil
+}

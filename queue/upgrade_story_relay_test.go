@@ -1,0 +1,18 @@
+package queue_test
+
+import (
+	"github.com/sluice-console/sluice/queue/gate"
+	"github.com/sluice-console/sluice/queue/review"
+)
+
+// relayedCall has the gateway hold a call for a person, and then make it.
+func (f storyFixture) relayedCall() {
+	call := gate.Relay{
+		Request:        gate.Request{Action: review.Action{Name: "parcel.send", Args: []byte(`{"to":"Oslo"}`)}, Vendor: "post"},
+		Title:          "parcel.send at post",
+		IdempotencyKey: "parcel-1",
+	}
+	f.Decide(f.dana, must(f.Gate.Relay(f.ctx, f.agent, call)).ReviewID, review.Approve)
+	grant := must(f.Gate.Relay(f.ctx, f.agent, call)).Grant
+	f.do(f.Gate.FinishRelayed(f.ctx, f.agent, grant, gate.Ending{Outcome: gate.Succeeded, Answer: []byte("sent")}))
+}
