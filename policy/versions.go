@@ -43,6 +43,8 @@ type Policies struct {
 	guard *Guard
 	// compiled maps a project's name to its latest compiledPolicy.
 	compiled sync.Map
+	// dropChecks are those of BeforeDroppingTeams.
+	dropChecks []func(tx *store.Tx, dropped []string) error
 }
 
 // compiledPolicy is a parsed policy, with the digest of the source that it came from.
@@ -131,6 +133,9 @@ func (p *Policies) Apply(ctx context.Context, actor Actor, source []byte, replac
 		if replaces != AnyVersion && replaces != current.Number {
 			const format = "%s applied version %d meanwhile; compare yours with it, then apply again"
 			return problem.New(problem.Conflict, "revision_changed", format, NameOf(current.By), current.Number)
+		}
+		if err := p.checkDroppedTeams(tx, current.Source, parsed); err != nil {
+			return err
 		}
 		applied.Version++
 		return tx.Append("policy", Applied{Version: applied.Version, Source: text})

@@ -21,7 +21,7 @@ func (p *Policy) findWarnings(lines yamlfile.Lines) (warnings []string) {
 		// The compiled rules are in the order in which they run, and warnings come in the order of the file.
 		i := slices.IndexFunc(p.rules, func(r compiledRule) bool { return r.Name == written.Name })
 		rule := p.rules[i]
-		for _, warning := range append(rule.unknownLevels(), p.relianceOnAgent(rule)...) {
+		for _, warning := range slices.Concat(rule.unknownLevels(), p.relianceOnAgent(rule), p.routingWarnings(rule)) {
 			message := problem.New(problem.Invalid, "invalid", "rule %s %s", rule.Name, warning)
 			warnings = append(warnings, lines.Locate(message.At(rule.field+".when")).Error())
 		}

@@ -77,7 +77,7 @@ func New(st *store.Store, publicURL string) *Queue {
 	}
 	q.nextDues = []nextDue{
 		review.NextDue, q.Pressure.NextDue, budget.NextDue, gate.NextDue,
-		q.Incidents.NextDue, experiment.NextDue, q.Notifications.NextDue,
+		q.Incidents.NextDue, experiment.NextDue, q.Notifications.NextDue, q.Reviews.NextRerouting,
 	}
 	q.sweeper = newSweeper(q)
 	q.retention = &retention{q: q}

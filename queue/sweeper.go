@@ -52,6 +52,7 @@ type sweeper struct {
 type sweepInputs struct {
 	seq            int64
 	commits        int64
+	accountsSeq    int64 // It is zero unless who is present matters to the project's reviews.
 	accountsSkewed bool
 }
 
@@ -107,6 +108,9 @@ func (s *sweeper) round(ctx context.Context) error {
 			seq:            position[project],
 			commits:        s.q.Store.Commits(project),
 			accountsSkewed: s.accountsSkewed,
+		}
+		if s.q.Reviews.FollowsPeople(project) {
+			inputs.accountsSeq = s.accountsSeq
 		}
 		if s.start(project, inputs, now) {
 			s.sweeping.Go(func() { s.sweepProject(ctx, project) })

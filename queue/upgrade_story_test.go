@@ -55,6 +55,7 @@ func (f storyFixture) runChapters() {
 	f.statement()
 	f.flood()
 	f.allowances()
+	f.routing()
 	f.audit()
 	f.recovery()
 }

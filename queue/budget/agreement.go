@@ -2,6 +2,7 @@ package budget
 
 import (
 	"slices"
+	"time"
 
 	"github.com/sluice-console/sluice/internal/money"
 	"github.com/sluice-console/sluice/policy"
@@ -20,8 +21,8 @@ type offer struct {
 func grants(vote review.Vote) bool { return vote.Choice == AddBudget || vote.Choice == review.Approve }
 
 // offersBeside lists what owners other than the voter have offered. Whoever is no longer an owner does not count.
-func (q Question) offersBeside(r store.Reader, asked review.Review, voter string) ([]offer, error) {
-	owners, err := review.Qualified(r, asked.Project, policy.OwnBudgets, nil)
+func (q Question) offersBeside(r store.Reader, asked review.Review, voter string, now time.Time) ([]offer, error) {
+	owners, err := asked.Qualified(r, policy.OwnBudgets, now)
 	if err != nil {
 		return nil, err
 	}

@@ -41,6 +41,11 @@ func (s *Service) onBudget(
 		if err != nil {
 			return err
 		}
+		if permission == policy.OwnBudgets && actor.IsPerson() {
+			if err := b.RequireTeam(actor); err != nil {
+				return err
+			}
+		}
 		receipt, err = run(command{Tx: tx, actor: actor, budget: b})
 		return err
 	})

@@ -23,6 +23,7 @@ type Document struct {
 	Terms
 	Figures
 	Pace
+	Team           string    `json:"team,omitempty" doc:"The team whose budget owners answer for it."`
 	Upcoming       *Upcoming `json:"upcoming,omitempty" doc:"The ceilings that take over in a later month."`
 	ClosedAt       time.Time `json:"closed_at,omitzero" doc:"Set if the budget is closed, and takes no more calls."`
 	URL            string    `json:"url"`
@@ -42,6 +43,7 @@ func (s Summary) Document(publicURL string) Document {
 		Terms:     s.Terms,
 		Figures:   s.Figures(),
 		Pace:      s.Pace,
+		Team:      s.Team(),
 		Upcoming:  s.Upcoming,
 		ClosedAt:  s.ClosedAt(),
 		URL:       address.InProject(publicURL+Path(s.Name), s.Project),

@@ -32,7 +32,7 @@ func (k kind) Options(r store.Reader, asked review.Review, now time.Time) ([]rev
 		return amendmentOptions(q.Kind()), nil
 	}
 	if q.Owner != "" {
-		return proposalOptions(r, q, asked)
+		return proposalOptions(r, q, asked, now)
 	}
 	balance, err := b.BalanceOf(r, q.Scope)
 	if err != nil {
@@ -50,7 +50,7 @@ func (k kind) Options(r store.Reader, asked review.Review, now time.Time) ([]rev
 		add.Hint += " Past " + limit.Format(rules.Currency) + " in 24 hours, a second owner must first name the same amount."
 	}
 	add.Suggested = q.Least(balance)
-	offers, err := q.offersBeside(r, asked, "")
+	offers, err := q.offersBeside(r, asked, "", now)
 	if err != nil {
 		return nil, err
 	}
@@ -76,8 +76,8 @@ const (
 )
 
 // proposalOptions suggests no amount, because typing it is the second owner's check.
-func proposalOptions(r store.Reader, q Question, asked review.Review) ([]review.Option, error) {
-	standing, err := asked.StandingVotes(r, policy.OwnBudgets)
+func proposalOptions(r store.Reader, q Question, asked review.Review, now time.Time) ([]review.Option, error) {
+	standing, err := asked.StandingVotes(r, policy.OwnBudgets, now)
 	if err != nil {
 		return nil, err
 	}
@@ -120,7 +120,7 @@ func (k kind) Quorum(tx *store.Tx, asked review.Review, vote review.Vote) (int, 
 	if err != nil {
 		return 0, err
 	}
-	offers, err := q.offersBeside(tx, asked, vote.By)
+	offers, err := q.offersBeside(tx, asked, vote.By, tx.Now())
 	if err != nil {
 		return 0, err
 	}
@@ -166,7 +166,7 @@ func (k kind) Close(tx *store.Tx, decided review.Review) error {
 	if !grants(vote) {
 		return nil
 	}
-	offers, err := q.offersBeside(tx, decided, vote.By)
+	offers, err := q.offersBeside(tx, decided, vote.By, tx.Now())
 	if err != nil {
 		return err
 	}

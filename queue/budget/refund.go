@@ -27,11 +27,8 @@ func (s *Service) RefundIn(tx *store.Tx, actor policy.Actor, name string, c Chan
 
 // MostFreedAlone is the largest refund or top-up that an actor can record in a budget without waiting for an owner.
 func (s *Service) MostFreedAlone(r store.Reader, actor policy.Actor, name string, now time.Time) (money.Amount, error) {
-	if !isOwner(actor) {
-		return 0, nil
-	}
 	b, err := Find(r, actor.Project, name)
-	if err != nil {
+	if err != nil || !b.IsOwner(actor) {
 		return 0, err
 	}
 	return s.roomUnderLimit(r, b, now)

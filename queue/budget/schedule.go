@@ -29,6 +29,7 @@ type amendments struct {
 	CountsRuns bool      `json:"counts_runs,omitempty"`
 	ClosedAt   time.Time `json:"closed_at,omitzero"`
 	ClosedSeq  int64     `json:"closed_seq,omitempty"`
+	Team       string    `json:"team,omitempty"`
 }
 
 // step is the latest ceilings of one month, which last until the next step.

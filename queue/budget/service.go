@@ -16,14 +16,16 @@ import (
 type Service struct {
 	guard    *policy.Guard
 	policies *policy.Policies
+	reviews  *review.Service
 	holders  Holders
 }
 
 // New registers the slice's events and tables, and the budget kind of review.
 func New(guard *policy.Guard, policies *policy.Policies, reviews *review.Service) *Service {
-	s := &Service{guard: guard, policies: policies}
+	s := &Service{guard: guard, policies: policies, reviews: reviews}
 	schema := guard.Store().Schema()
 	registerTables(schema)
+	s.registerTeams(schema)
 	store.React(schema, withdrawQuestionsOfRun)
 	reviews.AddKind(review.Budget, kind{s})
 	return s
@@ -35,6 +37,7 @@ type Request struct {
 	Ceiling    *money.Amount `json:"ceiling"`
 	RunCeiling *money.Amount `json:"run_ceiling,omitempty" doc:"The most that one run may use. Calls must then give a run_id."`
 	Period     Period        `json:"period,omitempty" enum:"total,month" doc:"total by default. With month, the ceiling starts afresh each calendar month (UTC)."`
+	Team       string        `json:"team,omitempty" doc:"Only budget owners in this team may then top it up, change it or answer its escalations."`
 }
 
 // Create adds a budget. The same name again, with its first or its present terms, is the same budget.
@@ -48,6 +51,9 @@ func (s *Service) Create(
 		}
 		created, err = createOnce(tx, terms)
 		if err != nil {
+			return err
+		}
+		if err := s.teamOnCreation(tx, request, created); err != nil {
 			return err
 		}
 		detail, err = ReadDetail(tx, tx.Stream(), terms.Name, tx.Now())

@@ -107,7 +107,7 @@ func (s *Service) authorizeOrRequest(tx *store.Tx, actor policy.Actor, b Budget,
 	if err := b.checkChange(tx, c); err != nil {
 		return err
 	}
-	if !isOwner(actor) {
+	if !b.IsOwner(actor) {
 		return s.request(tx, actor, b, Requested{Change: c})
 	}
 	if c.Kind.frees() {
@@ -121,8 +121,6 @@ func (s *Service) authorizeOrRequest(tx *store.Tx, actor policy.Actor, b Budget,
 	}
 	return s.authorize(tx, b, Authorized{Change: c, By: actor.Name})
 }
-
-func isOwner(actor policy.Actor) bool { return actor.IsPerson() && actor.Can(policy.OwnBudgets) }
 
 // request puts a change in the queue, for an owner to decide.
 func (s *Service) request(tx *store.Tx, actor policy.Actor, b Budget, requested Requested) error {

@@ -24,13 +24,16 @@ func (c *call) checkApproval() error {
 	if err := c.checkAllowance(); err != nil {
 		return err
 	}
+	if err := c.checkTeam(); err != nil {
+		return err
+	}
 	return c.checkVoters()
 }
 
 func (c *call) checkNoneRequired() error {
 	rule := c.ruling.RuleThat(func(e policy.Effects) bool { return e.RequireApproval || e.WantsPerson() })
-	if rule == "" {
-		return nil
+	if rule == "" || c.ruling.Route.Team != "" {
+		return c.checkNoTeam()
 	}
 	const format = "rule %s wants an approval for %s; ask for a review, and send its id as review_id"
 	return conflict("approval_required", format, rule, c.terms.Name).With("rule", rule)
@@ -113,11 +116,11 @@ func (c *call) checkVoters() error {
 	lacksRole := slices.ContainsFunc(c.ruling.Roles, func(role policy.Role) bool {
 		return !slices.Contains(c.approval.Roles, role)
 	})
-	if !lacksRole && c.ruling.Quorum <= c.approval.Quorum {
+	lacksStep := len(c.standIns()) < len(c.approval.EscalatedTo)
+	if !lacksRole && !lacksStep && c.ruling.Quorum <= c.approval.Quorum {
 		return nil // The review asked for as much, and the votes were checked when it was decided.
 	}
-	roles := slices.Concat(c.approval.Roles, c.ruling.Roles)
-	qualified, err := review.Qualified(c, c.Stream(), policy.Approve, roles)
+	qualified, err := c.qualifiedVoters()
 	if err != nil {
 		return err
 	}
@@ -133,6 +136,7 @@ func (c *call) checkVoters() error {
 	rule := cmp.Or(
 		c.ruling.RuleThat(func(e policy.Effects) bool { return e.Quorum > voters }),
 		c.ruling.RuleThat(policy.Effects.WantsPerson),
+		c.ruling.Route.Rule,
 	)
 	const format = "rule %s asks for more people or other roles than approved that review"
 	return c.refuseApproval("approval_required", format+askAgain, rule)

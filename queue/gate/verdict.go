@@ -29,6 +29,7 @@ type Checked struct {
 	Reason     string         `json:"reason,omitempty" doc:"Why it is denied, or what became of a review that people have not approved."`
 	BudgetRisk *money.Amount  `json:"budget_risk,omitempty" doc:"The money at risk, after any rule's cost."`
 	Budget     string         `json:"budget,omitempty" doc:"The budget that a rule pays for it from."`
+	Team       string         `json:"team,omitempty" doc:"The team that a review of it would belong to."`
 	HaltID     string         `json:"halt_id,omitempty"`
 }
 
@@ -66,6 +67,7 @@ func (s *Service) check(r store.Reader, actor policy.Actor, request review.Reque
 		Rules:      append([]policy.Match{}, ruling.Matches...),
 		BudgetRisk: ruling.Terms.AtRisk(request.BudgetRisk),
 		Budget:     ruling.Terms.Budget,
+		Team:       ruling.Route.Team,
 	}
 	switch {
 	case request.Action != nil && !actor.InScope(request.Action.Name):

@@ -48,6 +48,7 @@ const mostRunbooks = 3
 func nextActions(d Detail) []NextAction {
 	return slices.Concat(
 		d.floodSteps(),
+		staffingSteps(d.Kinds),
 		d.Work.outcomeSteps(d.Incident),
 		actionChecks(d.Kinds),
 		d.Work.haltSteps(d.Incident),

@@ -37,6 +37,7 @@ func (s *Service) registerReactions(schema *store.Schema) {
 	store.React(schema, func(tx *store.Tx, e store.Event, _ Resolved) error { return s.assessEnd(tx, e) })
 	store.React(schema, func(tx *store.Tx, e store.Event, _ Recorded) error { return s.assessEnd(tx, e) })
 	s.registerFloods(schema)
+	s.registerStranding(schema)
 	registerTimelineReactions(schema)
 }
 

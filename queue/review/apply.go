@@ -70,7 +70,7 @@ func (c Reopened) apply(r *Review, e store.Event) {
 		SubmittedBy: r.SubmittedBy,
 		CreatedAt:   r.CreatedAt,
 		Price:       r.Price,
-		Routing:     r.afterReopening(),
+		Routing:     r.afterReopening(c.Deadline),
 	}
 	r.Deadline = c.Deadline
 	r.Inputs = c.Inputs
@@ -127,6 +127,9 @@ func (c Decided) apply(r *Review, e store.Event) {
 }
 
 func (TimedOut) apply(r *Review, e store.Event) {
+	if r.Expires {
+		r.Deadline = r.RuleDeadline
+	}
 	r.close(Expired, e)
 	r.ClosedAt = r.Deadline // The event may come much later, after an outage.
 }

@@ -117,8 +117,11 @@ func (b *batchRun) decide(item BatchItem) (BatchResult, error) {
 }
 
 func (b *batchRun) cast(item BatchItem) error {
-	review, err := FindCurrent(b.tx, item.ID)
+	review, err := b.service.Reroute(b.tx, item.ID)
 	if err != nil {
+		return err
+	}
+	if err := review.RequireTeam(b.actor); err != nil {
 		return err
 	}
 	if item.Choice != Reject {

@@ -38,6 +38,9 @@ type BulkChangeStarted struct {
 	// Clock selects the reviews whose times a step of the clock has put in doubt. It retimes the pending ones, and
 	// lapses the approved ones. Every other selection closes its reviews.
 	Clock *Retimed `json:"clock,omitempty"`
+
+	// canceller narrows the selection, and makes it a BulkCancelStarted in the log.
+	canceller string
 }
 
 // BulkChangeFinished records that every review of a bulk change has had its own event.
@@ -71,7 +74,7 @@ func (e BulkChangeStarted) subject() string {
 }
 
 func (e BulkChangeStarted) selects(review Review) bool {
-	if !review.CanStillAct() {
+	if !review.CanStillAct() || review.isSparedFrom(e.canceller) {
 		return false
 	}
 	switch {
@@ -121,10 +124,14 @@ type bulkChange struct {
 	Seq int64     `json:"seq"`
 	By  string    `json:"by"`
 	At  time.Time `json:"at"`
+	// Canceller is set for a BulkCancelStarted.
+	Canceller string `json:"canceller,omitempty"`
 }
 
 // covers leaves out a review that was submitted or reopened after the change.
-func (b bulkChange) covers(review Review) bool { return review.MovedSeq < b.Seq && b.selects(review) }
+func (b bulkChange) covers(review Review) bool {
+	return review.MovedSeq < b.Seq && b.selects(review) && !review.isSparedFrom(b.Canceller)
+}
 
 type bulkChangesKey struct{ project string }
 
@@ -222,7 +229,7 @@ func (e BulkChangeStarted) changeNow(tx *store.Tx, selected []Review) (closing, 
 
 // start records the bulk change.
 func (e BulkChangeStarted) start(tx *store.Tx, actor policy.Actor) (closing, error) {
-	if err := tx.Append(e.subject(), e); err != nil {
+	if err := tx.Append(e.subject(), e.event()); err != nil {
 		return closing{}, err
 	}
 	open, err := openBulkChanges(tx, tx.Stream())
@@ -244,12 +251,17 @@ func (e BulkChangeStarted) start(tx *store.Tx, actor policy.Actor) (closing, err
 func registerBulkChanges(schema *store.Schema) {
 	schema.Tables("bulk_changes")
 	store.Project(schema, func(w store.Writer, e store.Event, started BulkChangeStarted) error {
-		store.Forget(w, bulkChangesKey{e.Stream})
-		row := bulkChange{BulkChangeStarted: started, Seq: e.Seq, By: e.Actor, At: e.Time}
-		return w.Exec("INSERT INTO bulk_changes VALUES (?, ?, ?)", e.Stream, e.Seq, store.JSON(row))
+		return insertBulkChange(w, e, BulkCancelStarted{BulkChangeStarted: started})
 	})
+	store.Project(schema, insertBulkChange)
 	store.Project(schema, func(w store.Writer, e store.Event, finished BulkChangeFinished) error {
 		store.Forget(w, bulkChangesKey{e.Stream})
 		return w.Exec("DELETE FROM bulk_changes WHERE project = ? AND seq = ?", e.Stream, finished.StartedSeq)
 	})
+}
+
+func insertBulkChange(w store.Writer, e store.Event, c BulkCancelStarted) error {
+	store.Forget(w, bulkChangesKey{e.Stream})
+	row := bulkChange{BulkChangeStarted: c.BulkChangeStarted, Seq: e.Seq, By: e.Actor, At: e.Time, Canceller: c.Canceller}
+	return w.Exec("INSERT INTO bulk_changes VALUES (?, ?, ?)", e.Stream, e.Seq, store.JSON(row))
 }

@@ -17,7 +17,7 @@ func (s *Service) Cancel(ctx context.Context, actor policy.Actor, id, reason str
 		if err := requireSubmitter(tx, actor, review.Terms); err != nil {
 			return err
 		}
-		if err := check.Text("reason", reason, check.MaxNote); err != nil {
+		if err := cmp.Or(review.MayCancel(actor), check.Text("reason", reason, check.MaxNote)); err != nil {
 			return err
 		}
 		switch {
@@ -58,7 +58,7 @@ func (s *Service) CancelRun(ctx context.Context, actor policy.Actor, runID, reas
 		if err := policy.Require(tx, actor, policy.Submit, trace.Origin{RunID: runID}); err != nil {
 			return err
 		}
-		done, err = closeRun(tx, actor, runID, cmp.Or(reason, "its run was cancelled"))
+		done, err = s.closeRun(tx, actor, runID, cmp.Or(reason, "its run was cancelled"))
 		if err != nil {
 			return err
 		}
@@ -73,11 +73,15 @@ func (s *Service) CancelRun(ctx context.Context, actor policy.Actor, runID, reas
 	return s.finish(ctx, actor.Project, done)
 }
 
-func closeRun(tx *store.Tx, actor policy.Actor, runID, reason string) (closing, error) {
+func (s *Service) closeRun(tx *store.Tx, actor policy.Actor, runID, reason string) (closing, error) {
 	if err := endAllowancesOfRun(tx, actor, runID); err != nil {
 		return closing{}, err
 	}
-	return BulkChangeStarted{RunID: runID, Allow: actor.Allow, Reason: reason}.changeInRun(tx, actor)
+	selection, err := s.cancelledBy(tx, actor, BulkChangeStarted{RunID: runID, Allow: actor.Allow, Reason: reason})
+	if err != nil {
+		return closing{}, err
+	}
+	return selection.changeInRun(tx, actor)
 }
 
 // changeInRun changes the selected reviews of a short run at once, and starts the bulk change for a long one.
@@ -110,8 +114,12 @@ func (s *Service) CancelAgent(ctx context.Context, actor policy.Actor, agent, re
 		return 0, err
 	}
 	var done closing
-	err = s.guard.Do(ctx, actor, policy.Operate, func(tx *store.Tx, actor policy.Actor) (err error) {
-		done, err = BulkChangeStarted{Agent: agent, Reason: reason}.start(tx, actor)
+	err = s.guard.Do(ctx, actor, policy.Operate, func(tx *store.Tx, actor policy.Actor) error {
+		selection, err := s.cancelledBy(tx, actor, BulkChangeStarted{Agent: agent, Reason: reason})
+		if err != nil {
+			return err
+		}
+		done, err = selection.start(tx, actor)
 		return err
 	})
 	if err != nil {
@@ -125,8 +133,10 @@ func (s *Service) CountPendingOf(ctx context.Context, actor policy.Actor, agent 
 	return policy.Query(ctx, s.guard, actor, policy.Read, func(r store.Reader) (int, error) {
 		const query = `SELECT COUNT(*) FROM (SELECT 1 FROM reviews
 			WHERE project = ? AND state = 'pending' AND kind IN ('approval', 'question')
-			AND submitted_by IN (?, ?) LIMIT ?) found`
+			AND submitted_by IN (?, ?)
+			AND (team = '' OR submitted_by = ? OR ? = 1) LIMIT ?) found`
 		by := submitters(agent)
-		return store.Value[int](r, query, actor.Project, by[0], by[1], CountCap)
+		isAdmin := actor.Can(policy.Administer)
+		return store.Value[int](r, query, actor.Project, by[0], by[1], actor.String(), isAdmin, CountCap)
 	})
 }

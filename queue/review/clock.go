@@ -20,6 +20,7 @@ func (c Retimed) apply(r *Review, _ store.Event) {
 	step := c.From.Sub(c.To)
 	if r.OpenedAt.After(c.To) {
 		r.OpenedAt = r.OpenedAt.Add(-step)
+		r.moveBack(step)
 		if !r.Deadline.IsZero() {
 			r.Deadline = r.Deadline.Add(-step)
 		}

@@ -39,7 +39,11 @@ func settle(tx *store.Tx, review Review) (Review, error) {
 	if err != nil {
 		return Review{}, err
 	}
-	return settleDeadline(tx, review)
+	review, err = settleDeadline(tx, review)
+	if err != nil {
+		return Review{}, err
+	}
+	return settleSteps(tx, review)
 }
 
 func settleDeadline(tx *store.Tx, review Review) (Review, error) {
@@ -54,11 +58,13 @@ func settleDeadline(tx *store.Tx, review Review) (Review, error) {
 }
 
 // Sweep records the deadlines that have passed, which wakes whoever waits on them.
-// It also goes on with a bulk change that was left unfinished.
+// It also goes on with a bulk change that was left unfinished, and escalates and reroutes reviews.
 func (s *Service) Sweep(ctx context.Context, project string) error {
 	deadlinesErr := s.sweepDeadlines(ctx, project)
 	bulkChangesErr := s.sweepBulkChanges(ctx, project)
-	return errors.Join(deadlinesErr, bulkChangesErr)
+	routingErr := s.sweepRouting(ctx, project)
+	stepsErr := s.sweepSteps(ctx, project)
+	return errors.Join(deadlinesErr, bulkChangesErr, routingErr, stepsErr)
 }
 
 func (s *Service) sweepDeadlines(ctx context.Context, project string) error {

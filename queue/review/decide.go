@@ -28,7 +28,7 @@ func (s *Service) decide(
 	})
 }
 
-// Cast is Decide inside a command, for a review from FindCurrent. If it returns an error that
+// Cast is Decide inside a command, for a review from Reroute. If it returns an error that
 // is not a store.Refuse, the command must fail too, since an edit may be half done.
 func (s *Service) Cast(tx *store.Tx, actor policy.Actor, review Review, ballot Ballot) error {
 	kind, err := s.requireDecider(tx, actor, review)
@@ -72,8 +72,8 @@ func (s *Service) Cast(tx *store.Tx, actor policy.Actor, review Review, ballot B
 	}
 	if digest != review.Digest {
 		review, err = s.edit(tx, actor, review, ballot, digest)
-		if err != nil {
-			return err
+		if err != nil || !review.IsFor(actor) {
+			return err // An edit that hands the review to another team stands, but it is no vote.
 		}
 	}
 	if err := storeAnswer(tx, review, ballot); err != nil {
@@ -100,7 +100,7 @@ func (b Ballot) completesQuorum(tx *store.Tx, kind Kind, review Review, person s
 	if review.State != Pending || b.Revision != review.Revision {
 		return false, nil
 	}
-	standing, err := review.StandingVotes(tx, kind.Permission())
+	standing, err := review.StandingVotes(tx, kind.Permission(), tx.Now())
 	return countAgreeing(standing, Vote{Choice: b.Choice, By: person, Amount: b.Amount}) >= review.Quorum, err
 }
 
@@ -159,6 +159,10 @@ func (s *Service) edit(tx *store.Tx, actor policy.Actor, review Review, ballot B
 	if err != nil {
 		return review, err
 	}
+	review, err = s.routeAgain(tx, rules, review, ruling)
+	if err != nil || !review.IsFor(actor) {
+		return review, err
+	}
 	return review, review.MayGrant(actor)
 }
 
@@ -176,7 +180,7 @@ func recordVote(tx *store.Tx, kind Kind, actor policy.Actor, review Review, ball
 	if err != nil {
 		return err
 	}
-	earlier, err := review.StandingVotes(tx, kind.Permission())
+	earlier, err := review.StandingVotes(tx, kind.Permission(), tx.Now())
 	if err != nil {
 		return err
 	}

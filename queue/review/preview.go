@@ -62,11 +62,17 @@ func sameRuling(a, b policy.Ruling) bool {
 		a.Terms.MaxAttempts == b.Terms.MaxAttempts &&
 		(a.Terms.Refusal == nil) == (b.Terms.Refusal == nil)
 	sameLimits := slices.EqualFunc(a.Limits, b.Limits, func(a, b policy.Limit) bool { return reflect.DeepEqual(a, b) })
-	return sameTerms && sameLimits && sameEffects(a.Effects, b.Effects)
+	return sameTerms && sameLimits && sameEffects(a.Effects, b.Effects) && sameRoute(a.Route, b.Route)
 }
 
 func sameEffects(a, b policy.Effects) bool {
 	sameRoles := slices.Equal(a.Roles, b.Roles)
 	a.Roles, b.Roles = nil, nil
 	return sameRoles && reflect.DeepEqual(a, b)
+}
+
+// sameRoute ignores which rule named the team.
+func sameRoute(a, b policy.Assignment) bool {
+	sameTeam := a.Team == b.Team && a.Private == b.Private
+	return sameTeam && a.Timeout == b.Timeout && a.OnDeadline == b.OnDeadline && slices.Equal(a.Steps, b.Steps)
 }

@@ -34,7 +34,7 @@ func (r Review) CanReopen(actor policy.Actor, now time.Time) error {
 		const format = "this review was %s, so only a person can reopen it"
 		return problem.New(problem.Forbidden, "forbidden", format, r.Ending())
 	default:
-		return actor.Need(policy.Submit)
+		return cmp.Or(actor.Need(policy.Submit), r.mayOverrule(actor))
 	}
 }
 
@@ -102,7 +102,11 @@ func (s *Service) reopen(tx *store.Tx, review Review, reopening Reopening) error
 	if err != nil {
 		return err
 	}
-	_, err = reprice(tx, review, ruling.Terms, review.statedRisk())
+	review, err = reprice(tx, review, ruling.Terms, review.statedRisk())
+	if err != nil {
+		return err
+	}
+	_, err = s.routeAgain(tx, rules, review, ruling)
 	return err
 }
 

@@ -37,8 +37,8 @@ type Routing struct {
 	RuleDeadline time.Time `json:"rule_deadline,omitzero"`
 	// Expires is set if the review ends at RuleDeadline although the agent's own deadline only makes it overdue.
 	Expires bool `json:"expires,omitempty"`
-	// Stranded is set while it is on record that the people present cannot finish the review, with no step left.
-	Stranded bool `json:"stranded,omitempty"`
+	// StrandedIn names the team in which the review is on record as stranded. See Stranded.
+	StrandedIn string `json:"stranded_in,omitempty"`
 }
 
 // Step is an escalation that is still to come.
@@ -91,9 +91,36 @@ func (e Routed) apply(r *Review, _ store.Event) {
 	}
 }
 
-// afterReopening keeps who the review belongs to and who may see it, and starts all its times again.
-func (r Routing) afterReopening() Routing {
-	return Routing{Team: r.Team, TeamRule: r.TeamRule, AskedTeam: r.AskedTeam, Private: r.Private, Audience: r.Audience}
+// afterReopening keeps who the review belongs to and who may see it, and starts its steps again. deadline is the one
+// that the review is reopened with. If that is still the rule's, it is kept as such.
+func (r Routing) afterReopening(deadline time.Time) Routing {
+	kept := Routing{
+		Team:       r.Team,
+		TeamRule:   r.TeamRule,
+		AskedTeam:  r.AskedTeam,
+		Private:    r.Private,
+		Audience:   r.Audience,
+		StrandedIn: r.StrandedIn,
+	}
+	if deadline.Equal(r.RuleDeadline) {
+		kept.RuleDeadline = r.RuleDeadline
+		kept.Expires = r.Expires
+	}
+	return kept
+}
+
+// moveBack moves all the routing's times back with the clock.
+func (r *Routing) moveBack(step time.Duration) {
+	r.Steps = slices.Clone(r.Steps)
+	times := []*time.Time{&r.RoutedAt, &r.RuleDeadline}
+	for i := range r.Steps {
+		times = append(times, &r.Steps[i].At)
+	}
+	for _, at := range times {
+		if !at.IsZero() {
+			*at = at.Add(-step)
+		}
+	}
 }
 
 // routed is the event that would leave the review as it is.
@@ -121,7 +148,8 @@ func (r Review) routedBy(rules *policy.Policy, route policy.Assignment, now time
 			next.Steps = append(next.Steps, Step{Team: step.Team, After: step.After})
 		}
 	}
-	if next.RoutedAt.IsZero() && (next.Team != "" || len(next.Steps) > 0) {
+	unset := next.RoutedAt.IsZero() && (next.Team != "" || len(next.Steps) > 0)
+	if unset || next.RoutedAt.After(now) {
 		next.RoutedAt = now
 	}
 	next.schedule(rules)
@@ -211,7 +239,9 @@ func (e Routed) inUTC() Routed {
 }
 
 // routeNew gives a review that has just been opened its team and its times. asked is the team that its request named.
-func routeNew(tx *store.Tx, rules policy.InForce, review Review, ruling policy.Ruling, asked string) (Review, error) {
+func (s *Service) routeNew(
+	tx *store.Tx, rules policy.InForce, review Review, ruling policy.Ruling, asked string,
+) (Review, error) {
 	if !rules.Routes() {
 		return review, nil
 	}
@@ -221,5 +251,18 @@ func routeNew(tx *store.Tx, rules policy.InForce, review Review, ruling policy.R
 	}
 	next := review.routedBy(rules.Policy, route, tx.Now())
 	next.AskedTeam = asked
-	return recordRouting(tx, review, next)
+	review, err := recordRouting(tx, review, next)
+	if err != nil || ruling.AutoApprove {
+		return review, err
+	}
+	return s.settleRouting(tx, review)
+}
+
+// settleRouting records what follows at once from a review's routing, so that the command's answer shows it.
+func (s *Service) settleRouting(tx *store.Tx, review Review) (Review, error) {
+	review, err := settleSteps(tx, review)
+	if err != nil {
+		return Review{}, err
+	}
+	return s.checkPresence(tx, review)
 }

@@ -3,6 +3,7 @@ package review
 import (
 	"context"
 	"fmt"
+	"sync"
 
 	"github.com/sluice-console/sluice/internal/trace"
 	"github.com/sluice-console/sluice/policy"
@@ -17,6 +18,8 @@ type Service struct {
 	pressure *pressure.Service
 	kinds    map[KindName]Kind
 	halted   Halted
+	// passes maps a project's name to its latest pass. See reroute_sweep.go.
+	passes sync.Map
 }
 
 // New registers the slice's events and tables, and the two kinds that agents submit.
@@ -29,6 +32,7 @@ func New(guard *policy.Guard, policies *policy.Policies, pace *pressure.Service)
 		kinds:    map[KindName]Kind{Approval: approvalKind{}, Question: questionKind{}},
 	}
 	s.registerAllowances(guard.Store().Schema())
+	s.registerRouting()
 	return s
 }
 
@@ -53,7 +57,7 @@ func (s *Service) change(
 		if err := policy.Require(tx, actor, policy.Read, trace.Origin{}); err != nil {
 			return err
 		}
-		review, err := FindCurrent(tx, id)
+		review, err := s.Reroute(tx, id)
 		if err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package review
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -9,8 +10,9 @@ import (
 
 // Standing is what one person can do about a review, and why they cannot do more.
 type Standing struct {
-	Options []Option // This person may choose these now.
-	Limit   error    // It says why some or all options are missing. It is nil if nothing limits this person.
+	Options     []Option // This person may choose these now.
+	Limit       error    // It says why some or all options are missing. It is nil if nothing limits this person.
+	CanEscalate bool     // This person may take the next step now.
 }
 
 // Standing tells a page which choices to offer. Decide checks them all again.
@@ -22,7 +24,7 @@ func (s *Service) Standing(ctx context.Context, actor policy.Actor, review Revie
 	if review.State != Pending {
 		return Standing{}, nil
 	}
-	if limit := actor.Need(kind.Permission()); limit != nil {
+	if limit := cmp.Or(actor.Need(kind.Permission()), review.RequireTeam(actor)); limit != nil {
 		return Standing{Limit: limit}, nil //nolint:nilerr // The refusal is part of the answer.
 	}
 	st := s.guard.Store()
@@ -31,6 +33,7 @@ func (s *Service) Standing(ctx context.Context, actor policy.Actor, review Revie
 		return Standing{}, err
 	}
 	standing := Standing{Limit: review.MayGrant(actor)}
+	standing.CanEscalate = len(review.Steps) > 0 && review.mayEscalate(actor) == nil
 	if slices.ContainsFunc(options, func(o Option) bool { return o.OpenToAsker }) {
 		standing.Limit = nil
 	}

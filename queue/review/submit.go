@@ -130,7 +130,7 @@ func (s *Service) submitNew(tx *store.Tx, actor policy.Actor, request Request, d
 	if err != nil {
 		return Detail{}, err
 	}
-	review, err = routeNew(tx, rules, review, ruling, request.Team)
+	review, err = s.routeNew(tx, rules, review, covered.appliedTo(ruling), request.Team)
 	if err != nil {
 		return Detail{}, err
 	}

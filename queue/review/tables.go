@@ -42,8 +42,6 @@ func registerTables(schema *store.Schema) {
 	projectChange[Used](schema)
 	projectChange[Lapsed](schema)
 	projectChange[Priced](schema)
-	projectChange[Routed](schema)
-	projectChange[Escalated](schema)
 	projectChange[AnswerStored](schema)
 	projectChange[Superseded](schema)
 	registerLimits(schema)

@@ -3,6 +3,7 @@ package review
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/policy/account"
@@ -13,13 +14,14 @@ import (
 type Voters struct {
 	members []account.Member
 	kinds   map[KindName]Kind
+	now     time.Time
 }
 
 // Voters reads the people of the actor's project.
 func (s *Service) Voters(ctx context.Context, actor policy.Actor) (Voters, error) {
 	return policy.Query(ctx, s.guard, actor, policy.Read, func(r store.Reader) (Voters, error) {
 		members, err := account.MembersOf(r, actor.Project)
-		return Voters{members: members, kinds: s.kinds}, err
+		return Voters{members: members, kinds: s.kinds, now: s.guard.Store().Now()}, err
 	})
 }
 
@@ -30,7 +32,7 @@ func (v Voters) Agreeing(r Review, vote Vote) int {
 	if !known {
 		return 0
 	}
-	standing := r.votesOf(qualifiedAmong(v.members, kind.Permission(), r.Roles))
+	standing := r.votesOf(r.qualifiedAmong(v.members, kind.Permission(), v.now))
 	if !slices.ContainsFunc(standing, func(other Vote) bool { return other.By == vote.By }) {
 		return 0
 	}
@@ -44,4 +46,20 @@ func (v Voters) Leading(r Review) int {
 		most = max(most, v.Agreeing(r, vote))
 	}
 	return most
+}
+
+// HasLeft reports whether a vote's author is no longer in any team that may decide the review.
+func (v Voters) HasLeft(r Review, vote Vote) bool {
+	return r.Team != "" && !slices.ContainsFunc(v.members, func(m account.Member) bool {
+		return m.Name == vote.By && r.includes(m, v.now)
+	})
+}
+
+// Presence counts the people who could finish a team's pending review now.
+func (v Voters) Presence(r Review) Presence {
+	kind, known := v.kinds[r.Kind]
+	if !known {
+		return Presence{}
+	}
+	return r.presenceAmong(v.members, kind.Permission(), v.now)
 }

@@ -2,6 +2,7 @@ package review
 
 import (
 	"slices"
+	"time"
 
 	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/policy"
@@ -12,6 +13,9 @@ import (
 // MayGrant says why a person cannot let this review's request go ahead, or returns nil.
 // The caller has already checked that they may decide reviews of its kind.
 func (r Review) MayGrant(actor policy.Actor) error {
+	if err := r.RequireTeam(actor); err != nil {
+		return err
+	}
 	submitted := r.SubmittedBy == actor.String()
 	requested := account.MayMean(r.RequestedBy, actor.Name)
 	if submitted || requested {
@@ -39,16 +43,20 @@ func (s *Service) requireDecider(tx *store.Tx, actor policy.Actor, review Review
 	if !actor.IsPerson() {
 		return nil, problem.New(problem.Forbidden, "forbidden", "only a person decides")
 	}
+	// Refuse commits a change of team that the command has just recorded, so that the page can show it.
+	if err := review.RequireTeam(actor); err != nil {
+		return nil, store.Refuse(err)
+	}
 	return kind, nil
 }
 
 // StandingVotes leaves out the votes of people who could not cast them now: those who have left, are disabled,
-// or have lost the permission to decide this kind of review or a role that its rules ask for.
-func (r Review) StandingVotes(reader store.Reader, permission policy.Permission) ([]Vote, error) {
+// are no longer in its team, or have lost the permission to decide this kind of review or a role that it asks for.
+func (r Review) StandingVotes(reader store.Reader, permission policy.Permission, now time.Time) ([]Vote, error) {
 	if len(r.Votes) == 0 {
 		return nil, nil
 	}
-	qualified, err := Qualified(reader, r.Project, permission, r.Roles)
+	qualified, err := r.Qualified(reader, permission, now)
 	if err != nil {
 		return nil, err
 	}
