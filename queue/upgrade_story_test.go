@@ -37,6 +37,7 @@ func newStoryFixture(w *queuetest.World) storyFixture {
 // that the one before it left. Add a new chapter before recovery, which leaves the project halted.
 func (f storyFixture) runChapters() {
 	f.accounts()
+	f.memberships()
 	f.editedReview()
 	f.undecidedReviews()
 	f.questionsAndRounds()

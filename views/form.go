@@ -30,6 +30,12 @@ func refusalHere(ctx context.Context) *Refusal {
 	return nil
 }
 
+// wasSent reports whether the form with this action was just refused, so that a section around it must be open.
+func wasSent(ctx context.Context, action string) bool {
+	refusal := frameOf(ctx).Refusal
+	return refusal != nil && refusal.Action == action
+}
+
 // GoBackField is sent by a check page's way back, in a browser with no scripts.
 const GoBackField = "go_back"
 

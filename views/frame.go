@@ -113,6 +113,7 @@ var (
 		budgetsSection,
 		experimentsSection,
 		loadSection,
+		teamsSection,
 		auditSection,
 		settingsSection,
 	}

@@ -14,25 +14,30 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/sluice-console/sluice/internal/words"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/policy/account"
 )
 
-// shortfalls names the rules that want more approvers than the project has.
-func shortfalls(rules []policy.Rule, members []account.Member) (sentences []string) {
+// shortfalls names the rules that want more approvers than the project has, or than the rule's team has.
+func shortfalls(rules []policy.Rule, members []account.Member, now time.Time) (sentences []string) {
 	for _, rule := range rules {
 		wanted, able := max(1, rule.Quorum), 0
 		for _, member := range members {
+			if rule.Team != "" && !member.InTeam(rule.Team, now) {
+				continue
+			}
 			lacks := func(role policy.Role) bool { return !member.Actor().Holds(role) }
 			if member.Joined && !member.Disabled && !lacks(policy.Approver) && !slices.ContainsFunc(rule.Roles, lacks) {
 				able++
 			}
 		}
-		if rule.WantsPerson() && !rule.Deny && able < wanted {
+		if (rule.WantsPerson() || rule.Team != "") && !rule.Deny && able < wanted {
 			roles := pick(len(rule.Roles) == 0, "", " with "+policy.JoinRoles(rule.Roles))
-			sentences = append(sentences, fmt.Sprintf("Rule %s asks for %s%s, and the project has %d.", Visible(rule.Name), words.Count(wanted, "approver"), roles, able))
+			pool := pick(rule.Team == "", "the project", "the team "+rule.Team)
+			sentences = append(sentences, fmt.Sprintf("Rule %s asks for %s%s, and %s has %d.", Visible(rule.Name), words.Count(wanted, "approver"), roles, pool, able))
 		}
 	}
 	return sentences
@@ -55,7 +60,7 @@ func understaffed(document policy.Document, members []account.Member) templ.Comp
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		if sentences := shortfalls(document.Rules, members); len(sentences) > 0 {
+		if sentences := shortfalls(document.Rules, members, frameOf(ctx).Now); len(sentences) > 0 {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<p class=\"notice amber\"><b>There are too few approvers.</b> ")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -63,7 +68,7 @@ func understaffed(document policy.Document, members []account.Member) templ.Comp
 			var templ_7745c5c3_Var2 string
 			templ_7745c5c3_Var2, templ_7745c5c3_Err = templ.JoinStringErrs(strings.Join(sentences, " "))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `policy_checks.templ`, Line: 36, Col: 33}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `policy_checks.templ`, Line: 41, Col: 33}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var2))
 			if templ_7745c5c3_Err != nil {

@@ -19,7 +19,7 @@ var settingsTabs = []struct {
 	{"Tokens", "/settings/tokens", policy.View},
 	{"Connect", "/connect", policy.View},
 	{"Policy", "/settings/policy", policy.View},
-	{"Notifications", "/settings/notifications", policy.Administer},
+	{"Notifications", "/settings/notifications", policy.Audit},
 	{"Signing keys", "/settings/keys", policy.View},
 	{"Projects", "/settings/projects", policy.View},
 	{"Your account", "/settings/account", policy.View},

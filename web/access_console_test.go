@@ -36,7 +36,7 @@ var consoleAccess = []accessRule{
 	{"POST /settings/people", "admin", func(f *fixture) (string, any) {
 		return "/settings/people", url.Values{"name": {f.name()}, "roles": {"admin"}}
 	}},
-	{"GET /settings/people/:name", "admin", onPerson("", nil)},
+	{"GET /settings/people/:name", auditors, onPerson("", nil)},
 	{"POST /settings/people/:name/roles", "admin", onPerson("/roles", url.Values{"roles": {"admin"}})},
 	{"POST /settings/people/:name/invitation", "admin", onPerson("/invitation", nil)},
 	{"POST /settings/people/:name/disable", "admin", onPerson("/disable", nil)},

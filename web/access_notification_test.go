@@ -20,7 +20,7 @@ func onChannel(verb string, body any) func(*fixture) (string, any) {
 }
 
 var notificationAccess = []accessRule{
-	{"GET /settings/notifications", "admin", nil},
+	{"GET /settings/notifications", auditors, nil},
 	{"GET /settings/notifications/new", "admin", nil},
 	{"POST /settings/notifications/new", "admin", func(f *fixture) (string, any) {
 		return "/settings/notifications/new", url.Values{
@@ -29,7 +29,7 @@ var notificationAccess = []accessRule{
 			"url":  {notifytest.NewReceiver(f.T).URL},
 		}
 	}},
-	{"GET /settings/notifications/channels/:name", "admin", onChannel("", nil)},
+	{"GET /settings/notifications/channels/:name", auditors, onChannel("", nil)},
 	{"POST /settings/notifications/channels/:name", "admin", onChannel("", url.Values{"renew": {"true"}})},
 	{"POST /settings/notifications/channels/:name/test", "admin", onChannel("/test", nil)},
 	{"POST /settings/notifications/channels/:name/enabled", "admin",

@@ -53,7 +53,8 @@ func newFixture(s *webtest.Site) *fixture {
 func (f *fixture) name() string { return fmt.Sprint("n", f.made.Add(1), f.nameEnding) }
 
 func allAccessRules() []accessRule {
-	return slices.Concat(reviewAccess, allowanceAccess, consoleAccess, gateAccess, incidentAccess, experimentAccess, notificationAccess,
+	return slices.Concat(teamMemberAccess,
+		reviewAccess, allowanceAccess, consoleAccess, gateAccess, incidentAccess, experimentAccess, notificationAccess,
 		connectAccess, operationsAccess, servingAccess, gatewayAccess)
 }
 

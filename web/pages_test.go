@@ -154,6 +154,14 @@ var pages = []page{
 		name := f.Person(f.name(), policy.Viewer).Name
 		return "/settings/people/" + name, func() { f.OK(f.Accounts.SetDisabled(f.T.Context(), f.owner, name, true)) }
 	}},
+	{"/teams", func(f *fixture) (string, func()) {
+		f.Policy("{teams: {crew: {}}, rules: [{name: all, when: 'true', team: crew}]}")
+		member := f.TeamMember(f.name(), "crew")
+		return "/teams", func() {
+			f.Away(member, duration.Day)
+			f.pendingReview()
+		}
+	}},
 	{"/settings/tokens", listOf("/settings/tokens", func(f *fixture) { f.Agent(f.name()) })},
 	{"/settings/policy", listOf("/settings/policy", func(f *fixture) { f.Policy("# " + f.name() + "\n{}") })},
 	{"/settings/keys", listOf("/settings/keys", func(f *fixture) {

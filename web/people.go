@@ -24,7 +24,12 @@ func (s *Server) renderPeople(v *visit, invitation views.Invitation) error {
 // addPerson answers with a page instead of a redirect, since the link must not be kept anywhere.
 func (s *Server) addPerson(v *visit) error {
 	name := account.FoldName(v.field("name"))
-	secret, err := s.q.Accounts.AddMember(v.ctx, v.actor, account.NewMember{Name: name, Roles: v.roles()})
+	teams, err := s.tickedTeams(v, name)
+	if err != nil {
+		return err
+	}
+	member := account.NewMember{Name: name, Roles: v.roles(), Teams: account.InTeams(teams...)}
+	secret, err := s.q.Accounts.AddMember(v.ctx, v.actor, member)
 	if err != nil {
 		return err
 	}
@@ -56,7 +61,7 @@ func (s *Server) renderPerson(v *visit, invitation views.Invitation) error {
 	if err != nil {
 		return err
 	}
-	if err := v.actor.Need(policy.Administer); err != nil {
+	if err := v.actor.Need(policy.Audit); err != nil {
 		return err
 	}
 	i := slices.IndexFunc(members, func(m account.Member) bool { return m.Name == v.param("name") })
@@ -64,7 +69,9 @@ func (s *Server) renderPerson(v *visit, invitation views.Invitation) error {
 		return problem.Missing("person", v.param("name"))
 	}
 	person := views.Person{Member: members[i]}
-	v.rebaseRoles(person.Roles)
+	teams := person.TeamsAt(v.frame.Now)
+	rebaseTicks(v, "roles", policy.PersonRoles, person.Roles)
+	rebaseTicks(v, "teams", views.TeamChoices(v.frame.Policy, teams), teams)
 	person.SingleSignOn, err = s.q.Accounts.HasIdentity(v.ctx, v.actor, person.Name)
 	if err != nil {
 		return err
@@ -81,23 +88,27 @@ func (s *Server) renderPerson(v *visit, invitation views.Invitation) error {
 	return v.render(views.PersonPage(person, invitation))
 }
 
-// rebaseRoles makes a refused roles form show the person's own changes on top of the roles as they are now.
-// A box that they did not touch then follows a colleague's change, and does not undo it.
-func (v *visit) rebaseRoles(current []policy.Role) {
+// rebaseTicks makes a refused form show the person's own changes to a field's tick boxes on top of the choices as they
+// are now. A box that they did not touch then follows a colleague's change, and does not undo it.
+func rebaseTicks[T ~string](v *visit, field string, choices, current []T) {
 	form := v.Request().PostForm
 	if !form.Has("seen") {
 		return
 	}
-	seen := strings.Fields(form.Get("seen"))
-	sent := form["roles"]
-	form.Del("roles")
-	for _, role := range policy.PersonRoles {
-		ticked := slices.Contains(sent, string(role))
-		if untouched := ticked == slices.Contains(seen, string(role)); untouched {
-			ticked = slices.Contains(current, role)
+	seen := map[string]bool{}
+	for entry := range strings.FieldsSeq(form.Get("seen")) {
+		choice, _, _ := strings.Cut(entry, "/") // A team may be followed by the end of its membership.
+		seen[choice] = true
+	}
+	sent := form[field]
+	form.Del(field)
+	for _, choice := range choices {
+		ticked := slices.Contains(sent, string(choice))
+		if untouched := ticked == seen[string(choice)]; untouched {
+			ticked = slices.Contains(current, choice)
 		}
 		if ticked {
-			form.Add("roles", string(role))
+			form.Add(field, string(choice))
 		}
 	}
 }

@@ -72,6 +72,7 @@ func (s *Server) route() {
 	s.routeLoad()
 	s.routeAudit()
 	s.routeSettings()
+	s.routeTeams()
 	s.routeGate()
 	s.routeBudgets()
 	s.routeSpend()

@@ -19,7 +19,7 @@ type providerFlags struct {
 	Issuer       string   `name:"oidc-issuer" placeholder:"URL" group:"Single sign-on" help:"The OpenID Connect provider. Register PUBLIC-URL/login/oidc/callback there."`
 	ClientID     string   `name:"oidc-client-id" placeholder:"ID" group:"Single sign-on" help:"Sluice's client ID at the provider."`
 	ClientSecret string   `name:"oidc-client-secret" placeholder:"SECRET" group:"Single sign-on" help:"Its secret, unless it is a public client. Prefer the variable: other users can see flags."`
-	Grants       []string `name:"oidc-role" placeholder:"GROUP=[PROJECT:]ROLE" group:"Single sign-on" help:"Give a group's members a role. Repeat it, or put commas between."`
+	Grants       []string `name:"oidc-role" placeholder:"GROUP=[PROJECT:]ROLE" group:"Single sign-on" help:"Give a group's members a role, or with team/NAME a place in a team. Repeat it, or put commas between."`
 	GroupsClaim  string   `name:"oidc-groups-claim" placeholder:"groups" group:"Single sign-on" help:"The claim that lists a person's groups."`
 	NameClaim    string   `name:"oidc-name-claim" placeholder:"CLAIM" group:"Single sign-on" help:"The claim that names a new person. By default preferred_username, or else email."`
 	Scopes       []string `name:"oidc-scope" placeholder:"SCOPE" group:"Single sign-on" help:"Scopes to ask for. By default profile and email, and groups if the provider offers it."`

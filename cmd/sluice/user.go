@@ -17,13 +17,16 @@ import (
 )
 
 type userCommand struct {
-	Add      userAddCommand      `cmd:"" help:"Add a person to a project. With no password, it prints an invitation link."`
-	List     userListCommand     `cmd:"" help:"List a project's people."`
-	SetRoles userSetRolesCommand `cmd:"" help:"Replace a person's roles in a project."`
-	Invite   userInviteCommand   `cmd:"" aliases:"reset-password" help:"Print a new link with which a person chooses a password."`
-	Remove   userRemoveCommand   `cmd:"" help:"Take a person out of a project."`
-	Disable  userDisableCommand  `cmd:"" help:"Shut a person out of every project."`
-	Enable   userEnableCommand   `cmd:"" help:"Let a disabled person in again."`
+	Add       userAddCommand       `cmd:"" help:"Add a person to a project. With no password, it prints an invitation link."`
+	List      userListCommand      `cmd:"" help:"List a project's people."`
+	SetRoles  userSetRolesCommand  `cmd:"" help:"Replace a person's roles in a project."`
+	SetTeams  userSetTeamsCommand  `cmd:"" help:"Replace a person's teams in a project."`
+	JoinTeam  userJoinTeamCommand  `cmd:"" help:"Put a person in one more team, or change when they leave it."`
+	LeaveTeam userLeaveTeamCommand `cmd:"" help:"Take a person out of a team."`
+	Invite    userInviteCommand    `cmd:"" aliases:"reset-password" help:"Print a new link with which a person chooses a password."`
+	Remove    userRemoveCommand    `cmd:"" help:"Take a person out of a project."`
+	Disable   userDisableCommand   `cmd:"" help:"Shut a person out of every project."`
+	Enable    userEnableCommand    `cmd:"" help:"Let a disabled person in again."`
 }
 
 type personFlags struct {
@@ -49,7 +52,7 @@ func (f personFlags) administerPerson(ctx context.Context, use func(*queue.Queue
 }
 
 type roleFlags struct {
-	Role []policy.Role `required:"" help:"Any of viewer, approver, operator, budget-owner, experiment-reviewer, admin."`
+	Role []policy.Role `required:"" help:"Any of viewer, approver, operator, budget-owner, experiment-reviewer, auditor, admin."`
 }
 
 type linkFlags struct {
@@ -64,6 +67,8 @@ func (f linkFlags) printInvitation(name, secret string) {
 type userAddCommand struct {
 	personFlags
 	roleFlags
+	Team []string `help:"The teams to put them in, such as support,finance."`
+	untilFlag
 	linkFlags
 	PasswordStdin bool `help:"Read the password from the first line of standard input."`
 }
@@ -77,12 +82,21 @@ func (c userAddCommand) Run(ctx context.Context) error {
 			return errors.New("--password-stdin was given, but standard input has no password")
 		}
 	}
-	return c.administer(ctx, func(q *queue.Queue, admin policy.Actor) error {
+	return c.administer(ctx, func(q *queue.Queue, admin policy.Actor) (err error) {
+		member.Teams, err = c.memberships(ctx, q, admin, c.Team...)
+		if err != nil {
+			return err
+		}
 		invitation, err := q.Accounts.AddMember(ctx, admin, member)
 		if err != nil {
 			return err
 		}
 		say("Added %s to project %s as %s.", c.Name, c.Project, policy.JoinRoles(c.Role))
+		if len(c.Team) > 0 {
+			if err := sayTeams(ctx, q, admin, c.Name); err != nil {
+				return err
+			}
+		}
 		if invitation != "" {
 			c.printInvitation(c.Name, invitation)
 			return nil
@@ -109,11 +123,12 @@ func (c userListCommand) Run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		rows := [][]string{{"NAME", "ROLES", "STATUS"}}
-		for _, member := range members {
-			rows = append(rows, []string{member.Name, policy.JoinRoles(member.Roles), member.Status()})
+		now := q.Store.Now()
+		for i, member := range members { // The JSON, like the table, leaves out what has ended.
+			members[i].Teams = member.MembershipsAt(now)
+			members[i].AwayUntil = member.AbsenceAt(now)
 		}
-		return c.print(members, rows)
+		return c.print(members, peopleRows(members, now))
 	})
 }
 

@@ -13,6 +13,14 @@ import (
 // Being away takes no permission from them: they only stop counting as present.
 func (m Member) IsAway(at time.Time) bool { return at.Before(m.AwayUntil) }
 
+// AbsenceAt returns the end of the member's absence, or the zero time if they are not away at a time.
+func (m Member) AbsenceAt(at time.Time) time.Time {
+	if !m.IsAway(at) {
+		return time.Time{}
+	}
+	return m.AwayUntil
+}
+
 // GoAway marks the actor away in their project, from now until a time. It replaces an earlier mark.
 func (s *Service) GoAway(ctx context.Context, actor policy.Actor, until time.Time) error {
 	until = asStored(until)

@@ -16,6 +16,9 @@ func HandleClockSteps(schema *store.Schema) {
 		if err := tx.Exec("UPDATE secrets SET expires_at = expires_at - ? WHERE expires_at > 0", size); err != nil {
 			return err
 		}
+		if err := endRevivedMemberships(tx, step); err != nil {
+			return err
+		}
 		return revokeDoubtfulTokens(tx, step)
 	})
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sluice-console/sluice/internal/check"
+	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/store"
 )
@@ -70,6 +72,24 @@ func (s *Service) Members(ctx context.Context, actor policy.Actor) ([]Member, er
 		return nil, err
 	}
 	return MembersOf(s.store.Read(ctx), actor.Project)
+}
+
+// Member reads one person of the actor's project.
+func (s *Service) Member(ctx context.Context, actor policy.Actor, name string) (Member, error) {
+	if err := actor.Need(policy.View); err != nil {
+		return Member{}, err
+	}
+	if check.Name("name", FoldName(name)) != nil { // It may be text that the database refuses.
+		return Member{}, problem.Missing("person", name)
+	}
+	member, found, err := findMember(s.store.Read(ctx), actor.Project, FoldName(name))
+	if err != nil {
+		return Member{}, err
+	}
+	if !found {
+		return Member{}, problem.Missing("person", name)
+	}
+	return member, nil
 }
 
 func (m Member) isActiveAdmin() bool { return !m.Disabled && slices.Contains(m.Roles, policy.Admin) }

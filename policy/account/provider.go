@@ -25,9 +25,12 @@ type Identity struct {
 	Name string
 	// Roles has an entry, empty or not, for every project whose roles the provider decides.
 	Roles map[string][]policy.Role
+	// Teams says, by project and then by team, whether the person is in each team that the provider decides.
+	Teams map[string]map[string]bool
 }
 
-// SignInByProvider brings the person's roles in line with the identity's, and returns the secret of a new session.
+// SignInByProvider brings the person's roles and teams in line with the identity's, and returns the secret of a
+// new session.
 func (s *Service) SignInByProvider(ctx context.Context, identity Identity) (session string, err error) {
 	if err := cmp.Or(check.Required("issuer", identity.Issuer), check.Key("sub", identity.Subject)); err != nil {
 		return "", err
@@ -41,6 +44,9 @@ func (s *Service) SignInByProvider(ctx context.Context, identity Identity) (sess
 			if err := syncRoles(tx, project, name, inOrder(identity.Roles[project])); err != nil {
 				return err
 			}
+		}
+		if err := identity.syncTeams(tx, name); err != nil {
+			return err
 		}
 		session, err = startProviderSession(tx, name)
 		return err

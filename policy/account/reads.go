@@ -15,7 +15,7 @@ func (s *Service) NeedsSetUp(ctx context.Context) (bool, error) {
 }
 
 // HasIdentity reports whether a person signs in through an identity provider.
-// People may ask about themselves, and admins about the members of their project.
+// People may ask about themselves, and admins and auditors about the members of their project.
 func (s *Service) HasIdentity(ctx context.Context, actor policy.Actor, name string) (bool, error) {
 	if err := s.requireSelfOrAdmin(ctx, actor, name); err != nil {
 		return false, err
@@ -27,7 +27,7 @@ func (s *Service) requireSelfOrAdmin(ctx context.Context, actor policy.Actor, na
 	if actor.Kind == policy.Person && actor.Name == name {
 		return actor.Need(policy.View)
 	}
-	if err := actor.Need(policy.Administer); err != nil {
+	if err := actor.Need(policy.Audit); err != nil {
 		return err
 	}
 	members, err := s.Members(ctx, actor)

@@ -80,6 +80,9 @@ func (w *withdrawal) members() error {
 		if err := w.narrow(member); err != nil {
 			return err
 		}
+		if err := w.narrowTeams(member.Project, member.Name); err != nil {
+			return err
+		}
 	}
 	return nil
 }

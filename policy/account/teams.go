@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/sluice-console/sluice/internal/check"
@@ -14,6 +15,8 @@ import (
 
 // maxTeamsOfPerson bounds a member's row, which every command of theirs reads.
 const maxTeamsOfPerson = 100
+
+const teamsChanged = "the teams of %s have changed since you read this; check them, then try again"
 
 // Membership is a person's place in one team. The policy need not define that team: people can be added before
 // the policy names it, and they stay in a team that it drops.
@@ -72,33 +75,81 @@ func (m Member) ActorAt(at time.Time) policy.Actor {
 	return actor
 }
 
+// Choosing returns memberships of the teams, for SetTeams. One that the member has already keeps its end.
+func (m Member) Choosing(teams []string, at time.Time) []Membership {
+	chosen := InTeams(teams...)
+	for i, team := range teams {
+		if held, isIn := m.MembershipOf(team, at); isIn {
+			chosen[i] = held
+		}
+	}
+	return chosen
+}
+
+// SeenTeams lists the member's teams with spaces between them, for SetTeams and LeaveTeam.
+// A team whose membership ends is followed by a slash and that time. See store.WithSeen.
+func (m Member) SeenTeams(at time.Time) string {
+	var seen []string
+	for _, held := range m.MembershipsAt(at) {
+		if held.Until.IsZero() {
+			seen = append(seen, held.Team)
+		} else {
+			seen = append(seen, held.Team+"/"+held.Until.Format(time.RFC3339))
+		}
+	}
+	return strings.Join(seen, " ")
+}
+
 // SetTeams replaces a member's teams. It holds at once, for their sessions and tokens too.
 func (s *Service) SetTeams(ctx context.Context, actor policy.Actor, name string, teams []Membership) error {
 	return s.changeMember(ctx, actor, name, func(tx *store.Tx, member Member) error {
-		return setTeams(tx, member, teams)
+		changes, err := member.teamChanges(teams, tx.Now())
+		if err != nil {
+			return err
+		}
+		if len(changes) == 0 {
+			return nil
+		}
+		if err := tx.RequireSeen(member.SeenTeams(tx.Now()), teamsChanged, member.Name); err != nil {
+			return err
+		}
+		return appendAll(tx, member.Project, changes)
 	})
 }
 
-// setTeams appends an event for each difference between a member's teams and the wanted ones.
+// setTeams is SetTeams inside another command.
 func setTeams(tx *store.Tx, member Member, wanted []Membership) error {
-	if err := checkMemberships(wanted, tx.Now()); err != nil {
+	changes, err := member.teamChanges(wanted, tx.Now())
+	if err != nil {
 		return err
 	}
-	for _, team := range member.TeamsAt(tx.Now()) {
-		if slices.ContainsFunc(wanted, func(m Membership) bool { return m.Team == team }) {
-			continue
-		}
-		if err := tx.Append(member.Project, TeamLeft{member.Project, member.Name, team}); err != nil {
-			return err
+	return appendAll(tx, member.Project, changes)
+}
+
+// teamChanges returns an event for each difference between the member's teams and the wanted ones.
+func (m Member) teamChanges(wanted []Membership, now time.Time) ([]store.Payload, error) {
+	if err := checkMemberships(wanted, now); err != nil {
+		return nil, err
+	}
+	var changes []store.Payload
+	for _, team := range m.TeamsAt(now) {
+		if !slices.ContainsFunc(wanted, func(w Membership) bool { return w.Team == team }) {
+			changes = append(changes, TeamLeft{m.Project, m.Name, team})
 		}
 	}
 	for _, membership := range wanted {
 		until := asStored(membership.Until)
-		held, isIn := member.MembershipOf(membership.Team, tx.Now())
-		if isIn && held.Until.Equal(until) {
-			continue
+		held, isIn := m.MembershipOf(membership.Team, now)
+		if !isIn || !held.Until.Equal(until) {
+			changes = append(changes, TeamJoined{m.Project, m.Name, membership.Team, until})
 		}
-		if err := tx.Append(member.Project, TeamJoined{member.Project, member.Name, membership.Team, until}); err != nil {
+	}
+	return changes, nil
+}
+
+func appendAll(tx *store.Tx, project string, events []store.Payload) error {
+	for _, event := range events {
+		if err := tx.Append(project, event); err != nil {
 			return err
 		}
 	}
@@ -121,21 +172,3 @@ func checkMemberships(memberships []Membership, now time.Time) error {
 	}
 	return nil
 }
-
-// checkEnd accepts no time, or one that is still to come and that both databases and JSON can hold.
-func checkEnd(field string, until, now time.Time) error {
-	const yearsAhead = 100
-	switch {
-	case until.IsZero():
-		return nil
-	case !until.After(now):
-		return problem.Field(field, "must be in the future, and %s has passed", InUTC(until))
-	case until.After(now.AddDate(yearsAhead, 0, 0)):
-		return problem.Field(field, "must be within %d years", yearsAhead)
-	default:
-		return nil
-	}
-}
-
-// asStored gives a time the zone and the precision that it has when it is read back.
-func asStored(at time.Time) time.Time { return at.UTC().Truncate(time.Microsecond) }

@@ -29,11 +29,14 @@ func (s *Service) listTokens(ctx context.Context, conditions string, args ...any
 	return store.All(s.store.Read(ctx), scan, selectListedTokens+conditions, args...)
 }
 
-// Tokens lists the unrevoked tokens that the actor may manage: all for an admin, else their own.
+// Tokens lists the unrevoked tokens that the actor may see: all for an admin or an auditor, else their own.
 func (s *Service) Tokens(ctx context.Context, actor policy.Actor) ([]Token, error) {
 	tokens, err := s.listTokens(ctx, "AND project = ? ORDER BY name, person", actor.Project)
 	if err != nil {
 		return nil, err
+	}
+	if actor.Can(policy.Audit) {
+		return tokens, nil
 	}
 	return manageable(actor, tokens), nil
 }
@@ -43,9 +46,10 @@ func manageable(actor policy.Actor, tokens []Token) []Token {
 }
 
 // TokensMadeBy lists the machines' tokens that a person created and that still work, in every project where the actor
-// is an admin. The person has seen their secrets, and neither disabling nor removing the person stops them.
+// is an admin or an auditor. The person has seen their secrets, and neither disabling nor removing the person
+// stops them.
 func (s *Service) TokensMadeBy(ctx context.Context, actor policy.Actor, name string) ([]Token, error) {
-	if err := actor.Need(policy.Administer); err != nil {
+	if err := actor.Need(policy.Audit); err != nil {
 		return nil, err
 	}
 	made, err := s.listTokens(ctx, "AND person = '' AND created_by = ? ORDER BY project, name", asPerson(FoldName(name)))
@@ -57,8 +61,8 @@ func (s *Service) TokensMadeBy(ctx context.Context, actor policy.Actor, name str
 		return nil, err
 	}
 	return slices.DeleteFunc(made, func(t Token) bool {
-		isAdminThere := func(m Member) bool { return m.Project == t.Project && m.isActiveAdmin() }
-		maySee := actor.Kind == policy.Local || slices.ContainsFunc(memberships, isAdminThere)
+		auditsThere := func(m Member) bool { return m.Project == t.Project && m.Actor().Can(policy.Audit) }
+		maySee := actor.Kind == policy.Local || slices.ContainsFunc(memberships, auditsThere)
 		return !maySee || t.Expired(s.store.Now())
 	}), nil
 }

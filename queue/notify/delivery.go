@@ -140,7 +140,7 @@ func (f Filter) read(r store.Reader, project string) ([]Delivery, error) {
 func (s *Service) Deliveries(
 	ctx context.Context, actor policy.Actor, filter Filter,
 ) (page store.Page[Delivery], err error) {
-	err = s.guard.Read(ctx, actor, policy.Administer, func(r store.Reader) error {
+	err = s.guard.Read(ctx, actor, policy.Audit, func(r store.Reader) error {
 		deliveries, err := filter.read(r, actor.Project)
 		if err != nil {
 			return err

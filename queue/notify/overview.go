@@ -10,7 +10,7 @@ import (
 	"github.com/sluice-console/sluice/store"
 )
 
-// Status is a channel as an admin sees it.
+// Status is a channel as an admin or an auditor sees it.
 type Status struct {
 	Channel
 	Destination outbound.Destination // without its secrets
@@ -27,7 +27,7 @@ type Overview struct {
 
 // Overview reads every channel.
 func (s *Service) Overview(ctx context.Context, actor policy.Actor) (overview Overview, err error) {
-	err = s.guard.Read(ctx, actor, policy.Administer, func(r store.Reader) error {
+	err = s.guard.Read(ctx, actor, policy.Audit, func(r store.Reader) error {
 		rules, err := s.policies.Current(r, actor.Project)
 		if err != nil {
 			return err
@@ -51,7 +51,7 @@ func (s *Service) Overview(ctx context.Context, actor policy.Actor) (overview Ov
 
 // Get reads one channel.
 func (s *Service) Get(ctx context.Context, actor policy.Actor, name string) (status Status, err error) {
-	err = s.guard.Read(ctx, actor, policy.Administer, func(r store.Reader) error {
+	err = s.guard.Read(ctx, actor, policy.Audit, func(r store.Reader) error {
 		rules, err := s.policies.Current(r, actor.Project)
 		if err != nil {
 			return err

@@ -41,6 +41,7 @@ func Mount(e *echo.Echo, q *queue.Queue, tokens *wire.Tokens) *huma.OpenAPI {
 	a.routeFiles()
 	a.routePressure()
 	a.routeProject()
+	a.routeTeams()
 	a.routeGate()
 	a.routeBudgets()
 	a.routeSpend()

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/sluice-console/sluice/internal/exactjson"
 	"github.com/sluice-console/sluice/internal/problem"
@@ -59,10 +60,24 @@ type caller struct {
 	Project string           `json:"project"`
 	Roles   []policy.Role    `json:"roles"`
 	Allow   []string         `json:"allow,omitempty"`
+
+	Teams     []string  `json:"teams,omitempty" doc:"The teams that a person is in now."`
+	AwayUntil time.Time `json:"away_until,omitzero" doc:"Set while a person is away."`
 }
 
-func (*API) getCaller(c *call, _, _ none) (caller, error) {
-	return caller{c.actor.Kind, c.actor.Name, c.actor.Project, c.actor.Roles, c.actor.Allow}, nil
+func (a *API) getCaller(c *call, _, _ none) (caller, error) {
+	actor := c.actor
+	me := caller{Kind: actor.Kind, Name: actor.Name, Project: actor.Project, Roles: actor.Roles, Allow: actor.Allow}
+	if !actor.IsPerson() {
+		return me, nil
+	}
+	member, err := a.q.Accounts.Member(c.ctx, actor, actor.Name)
+	if err != nil {
+		return caller{}, err
+	}
+	me.Teams = actor.Teams
+	me.AwayUntil = member.AbsenceAt(a.q.Store.Now())
+	return me, nil
 }
 
 func (a *API) getPolicy(c *call, _, _ none) (download, error) {

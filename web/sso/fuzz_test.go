@@ -29,6 +29,8 @@ func FuzzGrant(f *testing.F) {
 		"=admin",
 		"a=:admin",
 		"a=agent",
+		"a=film:team/support",
+		"a=team/",
 	} {
 		f.Add(seed)
 	}
@@ -37,8 +39,13 @@ func FuzzGrant(f *testing.F) {
 		if err != nil {
 			return
 		}
-		again, err := ParseGrant(grant.Group + "=" + grant.Project + ":" + string(grant.Role))
-		if err != nil || again != grant || grant.Group == "" || !slices.Contains(policy.PersonRoles, grant.Role) {
+		given := string(grant.Role)
+		if grant.Team != "" {
+			given += "team/" + grant.Team
+		}
+		again, err := ParseGrant(grant.Group + "=" + grant.Project + ":" + given)
+		givesOneThing := slices.Contains(policy.PersonRoles, grant.Role) != (grant.Team != "")
+		if err != nil || again != grant || grant.Group == "" || !givesOneThing {
 			t.Fatalf("%q is %+v, which reads back as %+v (%v)", text, grant, again, err)
 		}
 	})

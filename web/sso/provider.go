@@ -120,7 +120,7 @@ func (p *Provider) Finish(ctx context.Context, attempt Attempt, answer url.Value
 	}
 	return account.Identity{
 		Issuer: p.config.Issuer, Subject: subject, Name: said.name(p.config.NameClaim),
-		Roles: rolesOf(p.config.Grants, groups),
+		Roles: rolesOf(p.config.Grants, groups), Teams: teamsOf(p.config.Grants, groups),
 	}, nil
 }
 
