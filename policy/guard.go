@@ -94,12 +94,12 @@ func requiring(permission Permission, run func(*store.Tx, Actor) error) func(*st
 }
 
 // Read runs a query if the actor has the permission. It does not refresh the actor, so the caller must have
-// authenticated the actor for this request.
+// authenticated the actor for this request. The reader leaves out what the actor may not see: see [Actor.View].
 func (g *Guard) Read(ctx context.Context, actor Actor, permission Permission, read func(store.Reader) error) error {
 	if err := actor.Need(permission); err != nil {
 		return err
 	}
-	return read(g.store.Read(ctx))
+	return read(actor.View(g.store.Read(ctx)))
 }
 
 // Await is [store.Store.Await] for an actor. A wait can outlast the actor's access, so the actor is refreshed before
@@ -138,7 +138,7 @@ func (g *Guard) rechecking(
 		if err := actor.Need(permission); err != nil {
 			return false, err
 		}
-		return done(r)
+		return done(actor.View(r))
 	}
 }
 

@@ -3,10 +3,12 @@ package queue
 import (
 	"bufio"
 	"bytes"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
 	"time"
 
 	"github.com/sluice-console/sluice/queue/checkpoint"
@@ -32,6 +34,9 @@ type ExportCheck struct {
 type CheckedExport struct {
 	Project string
 	Events  int64
+	// Stubs counts the events that stand for private ones, and LastStub is the number of the last. A stub's hash
+	// cannot be checked, so a checkpoint vouches only for the events between the last stub and itself.
+	Stubs, LastStub int64
 	// Signed is the checkpoint that reaches furthest. It is zero if none was given.
 	Signed checkpoint.Checkpoint
 }
@@ -61,6 +66,8 @@ type exportReader struct {
 	// byLength has the checkpoints of the export's log, once its first line has named that.
 	byLength map[int64][]checkpoint.Checkpoint
 	furthest checkpoint.Checkpoint
+
+	stubs, lastStub int64
 }
 
 func (r *exportReader) add(line []byte) error {
@@ -78,7 +85,7 @@ func (r *exportReader) add(line []byte) error {
 		return fmt.Errorf("event %d stands where event %d belongs, so lines were dropped, moved or filtered out",
 			entry.Seq, want)
 	}
-	if err := r.chain.Add(entry.Event); err != nil {
+	if err := r.link(entry.Event); err != nil {
 		return err
 	}
 	for _, c := range r.byLength[entry.Seq] {
@@ -89,6 +96,20 @@ func (r *exportReader) add(line []byte) error {
 	if !r.IgnoreDescriptions && entry.Description != r.schema.Describe(entry.Event) {
 		return ErrDescription
 	}
+	return nil
+}
+
+// link adds an event to the chain. No hash covers a stub, so it must hold nothing that a reader might believe.
+func (r *exportReader) link(e store.Event) error {
+	if !e.IsStub() {
+		return r.chain.Add(e)
+	}
+	if !reflect.DeepEqual(e, e.Stub()) || len(e.Hash) != sha256.Size {
+		return errors.New("it is marked as the stub of a private event, but Sluice writes no such stub")
+	}
+	r.chain.AddStub(e)
+	r.stubs++
+	r.lastStub = e.Seq
 	return nil
 }
 
@@ -116,7 +137,13 @@ func (r *exportReader) finish() (CheckedExport, error) {
 	if err := r.furthest.CheckLength(r.chain.Length()); err != nil {
 		return CheckedExport{}, err
 	}
-	return CheckedExport{Project: r.project, Events: r.chain.Length(), Signed: r.furthest}, nil
+	return CheckedExport{
+		Project:  r.project,
+		Events:   r.chain.Length(),
+		Stubs:    r.stubs,
+		LastStub: r.lastStub,
+		Signed:   r.furthest,
+	}, nil
 }
 
 // parseExportLine accepts only the very bytes that an export has for its event. A looser reading would pass what no

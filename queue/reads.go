@@ -28,6 +28,15 @@ func (q *Queue) OutlinesAfter(ctx context.Context, actor policy.Actor, seq int64
 	})
 }
 
+// Audiences says who may see each of some subjects of the actor's project. The public ones are left out.
+func (q *Queue) Audiences(
+	ctx context.Context, actor policy.Actor, subjects []string,
+) (map[string]store.Audience, error) {
+	return policy.Query(ctx, q.Guard, actor, policy.Audit, func(r store.Reader) (map[string]store.Audience, error) {
+		return store.AudiencesOf(r, actor.Project, subjects)
+	})
+}
+
 // EventsAfter reads up to limit of the project's events that follow seq. Unlike FollowLog, it never waits.
 func (q *Queue) EventsAfter(ctx context.Context, actor policy.Actor, seq int64, limit int) ([]store.Event, error) {
 	return policy.Query(ctx, q.Guard, actor, policy.Read, func(r store.Reader) ([]store.Event, error) {

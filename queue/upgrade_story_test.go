@@ -57,6 +57,7 @@ func (f storyFixture) runChapters() {
 	f.flood()
 	f.allowances()
 	f.routing()
+	f.privacy()
 	f.audit()
 	f.recovery()
 }

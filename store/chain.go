@@ -14,6 +14,10 @@ func (c *Chain) Add(e Event) error {
 	return nil
 }
 
+// AddStub takes a stub's hash on trust, since the event that it covers is not there. The next event is checked
+// against that hash, but nothing ties it to the event before.
+func (c *Chain) AddStub(stub Event) { c.last = headAt(stub) }
+
 // Length is the number of events that have been added.
 func (c *Chain) Length() int64 { return c.last.seq }
 

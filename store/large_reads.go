@@ -28,6 +28,9 @@ func ReserveMemory(ctx context.Context, size int) error {
 
 // reserveFor is ReserveMemory for any Reader. It does nothing for one that holds a connection.
 func reserveFor(r Reader, size int) error {
+	if viewing, ok := r.(viewingReader); ok {
+		return reserveFor(viewing.Reader, size)
+	}
 	pool, isPool := r.(poolReader)
 	if !isPool {
 		return nil

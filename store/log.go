@@ -49,11 +49,16 @@ func EventsAfter(r Reader, stream string, seq int64, limit int) ([]Event, error)
 // OutlinesAfter is EventsAfter for a reader that needs only each event's Seq, Type and Subject.
 func OutlinesAfter(r Reader, stream string, seq int64, limit int) ([]Event, error) {
 	scan := func(row Row) (e Event, err error) {
+		e.Stream = stream
 		err = row.Scan(&e.Seq, &e.Type, &e.Subject)
 		return e, err
 	}
 	const query = "SELECT seq, type, subject FROM events WHERE stream = ? AND seq > ? ORDER BY seq LIMIT ?"
-	return All(r, scan, query, stream, seq, limit)
+	events, err := All(r, scan, query, stream, seq, limit)
+	if err != nil {
+		return nil, err
+	}
+	return events, conceal(r, events)
 }
 
 // History returns the latest events about a subject, oldest first: at most limit, and as many as fit in PageBytes.

@@ -56,7 +56,10 @@ func (p logPage) read(r Reader) (events []Event, cut bool, err error) {
 	query = "SELECT " + columns + from + inPage + p.where.SQL() + " ORDER BY " + p.order + " LIMIT ?"
 	args := slices.Concat(columnArgs, []any{min(first, last), max(first, last)}, p.where.Args(), []any{count})
 	events, err = All(r, scanEvent, query, args...)
-	return events, count < len(sizes), err
+	if err != nil {
+		return nil, false, err
+	}
+	return events, count < len(sizes), conceal(r, events)
 }
 
 // fit returns how many of the first events fit in a page, and the size of their data.

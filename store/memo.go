@@ -14,7 +14,8 @@ type memo map[any]any
 // load must only read, through r. In tests it runs on every call, and a stale value fails with ErrMisuse.
 func Recall[T any](r Reader, key any, load func() (T, error)) (T, error) {
 	tx := r.transaction()
-	if tx == nil || tx.checker.isReloading() {
+	// What is remembered was read for no viewer in particular.
+	if tx == nil || r.viewer() != nil || tx.checker.isReloading() {
 		return load()
 	}
 	if known, ok := tx.memo[key]; ok {

@@ -11,16 +11,50 @@ const PageBytes = 8 << 20
 
 // ReadPage is PageOf for rows that may be large. It ends the page early once the rows come to PageBytes.
 // read must return the rows of one query, in their order, with a limit of at least Size()+1.
+//
+// Records that the reader may not see are left out, which makes the page short. See [FillPage].
 func ReadPage[T any](r Reader, paging Paging, cursor func(T) string, read func(Reader) ([]T, error)) (Page[T], error) {
-	bounded := &pageReader{countingReader: countingReader{Reader: r}}
-	items, err := read(bounded)
-	if err != nil {
-		return Page[T]{}, err
+	return readPage(r, paging, cursor, 0, func(r Reader, _ Paging) ([]T, error) { return read(r) })
+}
+
+// mostRefills bounds the further reads behind one page, each of MaxLimit rows.
+const mostRefills = 4
+
+// FillPage is ReadPage for a list of [Restricted] records. It reads on past those that are hidden, so that neither the
+// page's length nor its Next gives them away. Behind very many, it gives a short page with a Next, and so stays
+// bounded. If none is hidden, it calls read once.
+func FillPage[T Restricted](
+	r Reader, paging Paging, cursor func(T) string, read func(Reader, Paging) ([]T, error),
+) (Page[T], error) {
+	return readPage(r, paging, cursor, mostRefills, read)
+}
+
+func readPage[T any](
+	r Reader, paging Paging, cursor func(T) string, refills int, read func(Reader, Paging) ([]T, error),
+) (Page[T], error) {
+	source := r
+	if isRestricted[T]() {
+		source = Unrestricted(r) // Only the count of all the rows says whether the list has ended.
 	}
-	if bounded.cut && len(items) <= paging.Size() {
-		return Page[T]{Items: items, Next: cursor(items[len(items)-1])}, nil
+	var items []T
+	for next := paging; ; refills-- {
+		bounded := &pageReader{countingReader: countingReader{Reader: source}}
+		rows, err := read(bounded, next)
+		if err != nil {
+			return Page[T]{}, err
+		}
+		goesOn := bounded.cut || len(rows) > next.Size()
+		if goesOn {
+			next = Paging{Cursor: cursor(rows[len(rows)-1]), Limit: MaxLimit}
+		}
+		items = slices.Insert(dropHidden(r, rows), 0, items...)
+		if !goesOn || len(items) > paging.Size() {
+			return PageOf(items, paging, cursor), nil
+		}
+		if bounded.cut || refills == 0 {
+			return Page[T]{Items: items, Next: next.Cursor}, nil
+		}
 	}
-	return PageOf(items, paging, cursor), nil
 }
 
 // LoadPage reads more about each item of a page. It ends the page early once load has read PageBytes in all.

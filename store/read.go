@@ -42,6 +42,8 @@ type poolReader struct {
 
 func (poolReader) transaction() *transaction { return nil }
 
+func (poolReader) viewer() []string { return nil }
+
 func (r poolReader) Each(visit func(Row) error, query string, args ...any) error {
 	release, err := r.db.readSlots.acquire(r.ctx)
 	if err != nil {
@@ -59,6 +61,8 @@ type timedReader struct {
 }
 
 func (timedReader) transaction() *transaction { return nil }
+
+func (timedReader) viewer() []string { return nil }
 
 func (r timedReader) Each(visit func(Row) error, query string, args ...any) error {
 	if r.db.inProcess {

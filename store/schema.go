@@ -31,7 +31,7 @@ type eventType struct {
 }
 
 func newSchema() *Schema {
-	return &Schema{tables: []string{"counters"}, types: map[EventKind]*eventType{}}
+	return &Schema{tables: []string{"counters", "audiences"}, types: map[EventKind]*eventType{}}
 }
 
 // Tables declares tables as projections: Rebuild empties them and Verify compares them.
@@ -88,6 +88,9 @@ func (s *Schema) Decode(e Event) (Payload, error) {
 
 // Describe puts an event into words, or gives its type if it cannot be read.
 func (s *Schema) Describe(e Event) string {
+	if e.IsStub() {
+		return stubDescription
+	}
 	payload, err := s.Decode(e)
 	if err != nil {
 		return e.Type

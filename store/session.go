@@ -21,6 +21,8 @@ type session struct {
 
 func (session) transaction() *transaction { return nil }
 
+func (session) viewer() []string { return nil }
+
 func (s session) Each(visit func(Row) error, query string, args ...any) error {
 	bound, err := bindAll(args)
 	if err != nil {

@@ -17,6 +17,8 @@ type Reader interface {
 	Each(visit func(Row) error, query string, args ...any) error
 	// transaction is nil outside a write transaction.
 	transaction() *transaction
+	// viewer is nil for a Reader that sees everything. See As.
+	viewer() []string
 }
 
 // Writer also changes rows. Only projections, and tables kept outside the log, need it.
@@ -46,7 +48,7 @@ func All[T any](r Reader, scan func(Row) (T, error), query string, args ...any) 
 		items = append(items, item)
 		return err
 	}, query, args...)
-	return items, err
+	return dropHidden(r, items), err
 }
 
 // One reads a query that gives at most one row.
@@ -56,6 +58,9 @@ func One[T any](r Reader, scan func(Row) (T, error), query string, args ...any) 
 		found = err == nil
 		return err
 	}, query, args...)
+	if found && hidesRecord(r, item) {
+		return *new(T), false, err
+	}
 	return item, found, err
 }
 

@@ -83,7 +83,7 @@ func (t *Table) Only(r Reader, column, value string) Reader {
 	if tx == nil {
 		return r
 	}
-	return onlyReader{tx: tx, table: t, column: column, value: value}
+	return onlyReader{tx: tx, table: t, column: column, value: value, names: r.viewer()}
 }
 
 // onlyReader is the Reader that Only returns inside a write transaction.
@@ -91,9 +91,12 @@ type onlyReader struct {
 	tx            *transaction
 	table         *Table
 	column, value string
+	names         []string
 }
 
 func (o onlyReader) transaction() *transaction { return o.tx }
+
+func (o onlyReader) viewer() []string { return o.names }
 
 func (o onlyReader) Each(visit func(Row) error, query string, args ...any) error {
 	if o.tx.checker != nil {

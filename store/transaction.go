@@ -34,6 +34,8 @@ type transaction struct {
 
 func (tx *transaction) transaction() *transaction { return tx }
 
+func (*transaction) viewer() []string { return nil }
+
 func (tx *transaction) Each(visit func(Row) error, query string, args ...any) error {
 	return tx.query(nil, visit, query, args)
 }

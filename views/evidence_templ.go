@@ -260,7 +260,7 @@ func upload(file review.File, label string) templ.Component {
 		ctx = templ.ClearChildren(ctx)
 		address := "/files/" + file.ID
 		if file.ID == "" {
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 21, "<p class=\"soft\">This file is no longer kept.</p>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 21, "<p class=\"soft\">This file is no longer kept, or it is private.</p>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

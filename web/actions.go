@@ -170,7 +170,7 @@ func (s *Server) showRun(v *visit) error {
 		if err != nil {
 			return gate.Run{}, err
 		}
-		if len(run.Reviews)+len(run.Actions)+len(run.Shares) == 0 {
+		if run.Total+len(run.Reviews)+len(run.Actions)+len(run.Shares) == 0 {
 			return gate.Run{}, problem.Missing("review or action of the run", v.param("id"))
 		}
 		return run, nil
@@ -183,6 +183,9 @@ func (s *Server) showRun(v *visit) error {
 
 func (s *Server) outcomePanel(v *visit, r review.Detail) (templ.Component, error) {
 	a, err := s.readAction(v, r.About)
+	if problem.Is(err, problem.NotFound) {
+		return views.HiddenAction(), nil
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -194,6 +197,9 @@ func (s *Server) approvalPanel(v *visit, r review.Detail) (templ.Component, erro
 		return views.ApprovalPanel(r.ID, nil), nil
 	}
 	a, err := s.q.Gate.Find(v.ctx, v.actor, r.UsedBy)
+	if problem.Is(err, problem.NotFound) {
+		return views.HiddenAction(), nil
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@ package web
 import (
 	"net/http"
 
+	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/queue/budget"
 	"github.com/sluice-console/sluice/views"
 )
@@ -62,6 +63,9 @@ func (s *Server) showCosts(v *visit) (err error) {
 	}
 	for _, id := range page.Holding[:min(len(page.Holding), budgetPageItems)] {
 		a, err := s.q.Gate.Find(v.ctx, v.actor, id)
+		if problem.Is(err, problem.NotFound) {
+			continue // It is private. The sums still count what it holds.
+		}
 		if err != nil {
 			return err
 		}

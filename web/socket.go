@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/web/live"
 )
 
@@ -18,15 +19,16 @@ func (s *Server) serveSocket(v *visit) error {
 	return s.hub.Serve(v.Response(), v.Request(), live.Viewer{
 		Project: project,
 		After:   int64(v.number("after")),
-		StillAllowed: func(ctx context.Context) error {
+		Current: func(ctx context.Context) (policy.Actor, error) {
 			session, err := s.q.Accounts.Session(ctx, secret)
 			if err != nil {
-				return err
+				return policy.Actor{}, err
 			}
-			if _, isMember := session.In(project); !isMember {
-				return problem.New(problem.Unauthenticated, "unauthenticated", "no longer in the project")
+			actor, isMember := session.In(project)
+			if !isMember {
+				return policy.Actor{}, problem.New(problem.Unauthenticated, "unauthenticated", "no longer in the project")
 			}
-			return nil
+			return actor, nil
 		},
 	})
 }

@@ -42,11 +42,23 @@ func (c auditVerifyCommand) Run() error {
 
 // report says what was proved, and what was not.
 func (c auditVerifyCommand) report(checked queue.CheckedExport) {
-	printResultLine(0, "ok: the chain of %s holds over %s", checked.Project, words.Count(checked.Events, "event"))
-	signed := checked.Signed
-	if signed.Length == 0 {
-		fmt.Println("No checkpoint was given, so a log that was rewritten and rehashed, or cut short, would pass too.")
+	events := words.Count(checked.Events, "event")
+	if checked.Stubs == 0 {
+		printResultLine(0, "ok: the chain of %s holds over %s", checked.Project, events)
 	} else {
+		printResultLine(0, "ok: the chain of %s holds over %s, apart from %s", checked.Project, events,
+			words.Count(checked.Stubs, "stub"))
+		fmt.Println("A stub stands for a private event, and the chain cannot be followed through it.")
+		fmt.Println("To check every event, ask an admin or an auditor for their export.")
+	}
+	signed := checked.Signed
+	switch {
+	case signed.Length == 0:
+		fmt.Println("No checkpoint was given, so a log that was rewritten and rehashed, or cut short, would pass too.")
+	case checked.Stubs > 0:
+		fmt.Printf("ok: the hash of event %d matches %s\n", signed.Length, signed)
+		fmt.Printf("That proves nothing of the events before a stub. The last stub is event %d.\n", checked.LastStub)
+	default:
 		fmt.Printf("ok: events 1 to %d match %s\n", signed.Length, signed)
 	}
 	if later := checked.Events - signed.Length; signed.Length > 0 && later > 0 {

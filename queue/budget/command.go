@@ -47,6 +47,10 @@ func (s *Service) onBudget(
 			}
 		}
 		receipt, err = run(command{Tx: tx, actor: actor, budget: b})
+		if err != nil {
+			return err
+		}
+		receipt, err = receipt.withoutHiddenReason(actor.View(tx), tx.Stream())
 		return err
 	})
 	return receipt, err
@@ -121,7 +125,8 @@ func checkRecord(key, reason string) error {
 	return cmp.Or(check.Key("key", key), check.Required("reason", reason), check.Text("reason", reason, check.MaxNote))
 }
 
-// askWithReason opens the review of a request, and returns its ID.
+// askWithReason opens the review of a request, and returns its ID. The caller must record the request as the very
+// next event, where hideRequest looks for it.
 func askWithReason(tx *store.Tx, terms review.Terms, reason string) (string, error) {
 	evidence := review.NewEvidence("Reason", review.Text, reason)
 	asked, err := review.Ask(tx, terms, review.Content{Evidence: []review.Evidence{evidence}})

@@ -162,7 +162,7 @@ func SharesOf(r store.Reader, project, runID string) ([]Share, error) {
 	}
 	for i, share := range shares {
 		const changes = selectEntries + "by_hand = 1 AND run_id = ? ORDER BY seq DESC LIMIT ?"
-		shares[i].Changes, err = store.All(r, store.Record[Entry], changes, project, share.Budget, runID, store.DefaultLimit)
+		shares[i].Changes, err = readEntries(r, project, changes, project, share.Budget, runID, store.DefaultLimit)
 		if err != nil {
 			return nil, err
 		}

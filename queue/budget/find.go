@@ -87,5 +87,5 @@ const selectEntries = "SELECT record FROM ledger WHERE project = ? AND budget = 
 
 // entries reads the budget's entries that meet a condition, which may end in ORDER BY and LIMIT.
 func (b Budget) entries(r store.Reader, condition string, args ...any) ([]Entry, error) {
-	return store.All(r, store.Record[Entry], selectEntries+condition, append([]any{b.Project, b.Name}, args...)...)
+	return readEntries(r, b.Project, selectEntries+condition, append([]any{b.Project, b.Name}, args...)...)
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/queue/review"
 	"github.com/sluice-console/sluice/store"
 )
 
@@ -14,10 +15,7 @@ import (
 func querySnapshot[T any](
 	ctx context.Context, s *Service, actor policy.Actor, name string, read func(store.Reader, Budget) (T, error),
 ) (result T, err error) {
-	if err := actor.Need(policy.Read); err != nil {
-		return result, err
-	}
-	err = s.guard.Store().Snapshot(ctx, func(r store.Reader) error {
+	err = s.guard.Snapshot(ctx, actor, policy.Read, func(r store.Reader) error {
 		b, err := findAt(r, actor.Project, name, s.guard.Store().Now())
 		if err != nil {
 			return err
@@ -64,6 +62,9 @@ type QuestionDetail struct {
 // Question reads what a review of kind budget asks.
 func (s *Service) Question(ctx context.Context, actor policy.Actor, reviewID string) (QuestionDetail, error) {
 	return policy.Query(ctx, s.guard, actor, policy.Read, func(r store.Reader) (QuestionDetail, error) {
+		if _, err := review.Find(r, actor.Project, reviewID); err != nil { // It may be private.
+			return QuestionDetail{}, err
+		}
 		q, err := FindQuestion(r, actor.Project, reviewID)
 		if err != nil {
 			return QuestionDetail{}, err

@@ -27,6 +27,7 @@ func registerTables(schema *store.Schema) {
 	store.Project(schema, applyCeilingsChanged)
 	store.Project(schema, applyClosed)
 	store.Project(schema, applyLow)
+	registerPrivacy(schema)
 }
 
 func applyCreated(w store.Writer, e store.Event, c Created) error {

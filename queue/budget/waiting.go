@@ -17,10 +17,9 @@ func (s *Service) Waiting(
 			WHERE asked.project = ? AND asked.budget = ? AND asked.pending = 1
 				AND reviews.project = asked.project AND reviews.id = asked.review_id
 			ORDER BY reviews.position LIMIT ?`
-		waiting, err := store.All(r, store.Record[review.Review], query, actor.Project, name, limit+1)
-		if err != nil {
-			return store.Page[review.Review]{}, err
+		read := func(r store.Reader) ([]review.Review, error) {
+			return store.All(r, store.Record[review.Review], query, actor.Project, name, limit+1)
 		}
-		return store.PageOf(waiting, store.Paging{Limit: limit}, review.Review.Position), nil
+		return store.ReadPage(r, store.Paging{Limit: limit}, review.Review.Position, read)
 	})
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/sluice-console/sluice/internal/duration"
 	"github.com/sluice-console/sluice/internal/money"
+	"github.com/sluice-console/sluice/policy"
 )
 
 // State is how far an action, or one attempt at it, has got.
@@ -50,6 +51,8 @@ type Action struct {
 	// SecondPayments are the vendor's IDs of the further payments that statements have listed under the action's key.
 	SecondPayments []string     `json:"second_payments,omitempty"`
 	Corrections    []Correction `json:"corrections,omitempty"`
+	// Privacy is zero unless the action is a private team's work.
+	Privacy policy.Privacy `json:"privacy,omitzero"`
 }
 
 // State is the state of all the attempts together. Success is final, and a later failure does not make an earlier

@@ -45,6 +45,8 @@ type call struct {
 	limits []policy.Limit
 	// budget is set if the grant needs a new hold.
 	budget *budget.Budget
+	// inherited is the privacy of the action that the call stands in for or undoes.
+	inherited policy.Privacy
 }
 
 // Begin is the call before a side effect. In one transaction it checks everything, binds the approval,
@@ -145,6 +147,9 @@ func (s *Service) newCall(tx *store.Tx, actor policy.Actor, request Request, dig
 
 // resume makes the call a further attempt at an action. It carries over the terms and inputs of the earlier grants.
 func (c *call) resume(earlier Action) error {
+	if !c.mayBuildOn(earlier) {
+		return problem.KeyReused(earlier.Key, "action") // This is also the answer to a wrong guess of its arguments.
+	}
 	if earlier.Relayed && !c.request.relayed {
 		return problem.KeyReused(earlier.Key, "call, which the gateway makes")
 	}

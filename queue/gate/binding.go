@@ -33,7 +33,7 @@ func (c *call) readNamedApproval() error {
 	if c.request.ReviewID == "" {
 		return nil
 	}
-	approval, err := review.FindCurrent(c.Tx, c.request.ReviewID)
+	approval, err := review.FindVisible(c.Tx, c.actor, c.request.ReviewID)
 	if err != nil {
 		return err
 	}
@@ -70,9 +70,13 @@ func (c *call) findApproval() error {
 			return nil
 		}
 	}
-	if len(binding) > 0 {
-		c.bind(candidates[0])
+	if len(binding) == 0 {
+		return nil
 	}
+	if !c.actor.Sees(candidates[0].SeenBy()) {
+		return refuseHiddenReview()
+	}
+	c.bind(candidates[0])
 	return nil
 }
 
@@ -115,6 +119,9 @@ func (c *call) countedApproval() ([]review.Review, error) {
 
 // couldUse tries an approval on a copy of the call, with the checks that depend on it. None of them writes.
 func (c *call) couldUse(approval review.Review) (bool, error) {
+	if !c.actor.Sees(approval.SeenBy()) {
+		return false, nil
+	}
 	trial := *c
 	trial.bind(approval)
 	checks := []func() error{

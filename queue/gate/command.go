@@ -73,6 +73,9 @@ func findForUpdate(tx *store.Tx, actor policy.Actor, permission policy.Permissio
 	if err != nil {
 		return Action{}, err
 	}
+	if !actor.Sees(a.SeenBy()) {
+		return Action{}, problem.Missing("action", id)
+	}
 	if err := authorize(tx, actor, permission, a.Name, a.Origin); err != nil {
 		return Action{}, err
 	}

@@ -18,6 +18,7 @@ func (c *call) checkCompensation() error {
 			return err
 		}
 		c.terms.Compensates = original.ActionID
+		c.inherited = c.inherited.With(original.Privacy)
 	}
 	if c.terms.Compensates == "" || c.recovering() {
 		return nil
@@ -36,7 +37,7 @@ func (c *call) findCompensated(idOrKey string) (Action, error) {
 	if err != nil {
 		return Action{}, err
 	}
-	if !found {
+	if !found || !c.mayBuildOn(original) {
 		return Action{}, problem.Missing("action", idOrKey).At("compensates")
 	}
 	if original.State() != Succeeded {
@@ -49,6 +50,6 @@ func (c *call) findCompensated(idOrKey string) (Action, error) {
 // compensatedBy returns the ID of the action that has undone a, or "" if none has.
 func compensatedBy(r store.Reader, a Action) (string, error) {
 	const succeeded = compensating + "state || '' = 'succeeded' ORDER BY seq LIMIT 1"
-	compensation, _, err := selectAction(r, a.Project, succeeded, a.ActionID)
+	compensation, _, err := selectAction(store.Unrestricted(r), a.Project, succeeded, a.ActionID)
 	return compensation.ActionID, err
 }

@@ -82,7 +82,10 @@ func (c command) alertOfSecondPayment(a Action, s Settlement, note string) (Acti
 	if err := c.Append(a.ActionID, PaidAgain{Ref: a.Ref, RemoteID: s.RemoteID, Note: note}); err != nil {
 		return Action{}, err
 	}
-	detail := "the vendor's statement has a second payment, " + s.RemoteID
+	detail := "the vendor's statement has a second payment"
+	if !a.IsPrivate() { // The detail goes into an alert, which everybody reads.
+		detail += ", " + s.RemoteID
+	}
 	return c.appendAsSystem(a, Contradicted{Ref: a.Ref, SecondSuccess: true, Detail: detail})
 }
 

@@ -177,7 +177,10 @@ func containsRemoteID(known []string, id string) bool {
 
 func (a Action) describeDiscrepancy(d Discrepancy, s Settlement, currency string) string {
 	if d.Kind == SecondPayment {
-		first := append(a.paymentIDs(), cmp.Or(s.FirstRemoteID, "its first payment"))[0]
+		first := cmp.Or(s.FirstRemoteID, "its first payment")
+		if known := a.paymentIDs(); len(known) > 0 && !a.IsPrivate() {
+			first = known[0]
+		}
 		return fmt.Sprintf("it may have been paid twice: the statement has %s, which is not %s", s.RemoteID, first)
 	}
 	stated := d.Recorded + d.Difference

@@ -24,6 +24,9 @@ func (c *call) checkDuplicates() error {
 		if err != nil {
 			return err
 		}
+		if duplicate.InDoubt() && !c.actor.Sees(duplicate.SeenBy()) {
+			return conflict("duplicates_unknown", "the same action has an unknown outcome; an operator must settle that first")
+		}
 		if duplicate.InDoubt() {
 			const format = "the same action was sent under the key %s, and its outcome is unknown; " +
 				"settle that one first"

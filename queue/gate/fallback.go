@@ -59,7 +59,11 @@ func (c *call) resolveFallback(name string) error {
 	if err != nil {
 		return err
 	}
+	if found && !c.mayBuildOn(original) {
+		return problem.Missing("action", name).At("fallback_for")
+	}
 	if found {
+		c.inherited = original.Privacy
 		c.terms.Compensates = original.Compensates // A fallback for a compensation undoes the same action.
 		c.terms.Fallback = Fallback{
 			ActionID: original.ActionID,

@@ -89,6 +89,9 @@ func (s *Service) RecordFinding(ctx context.Context, actor policy.Actor, id stri
 		if !isNew {
 			return nil
 		}
+		if err := c.attachEvidence(actor, a, finding.Evidence); err != nil {
+			return err
+		}
 		_, err = c.recordFinding(a, finding, source)
 		return err
 	})

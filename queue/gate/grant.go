@@ -11,6 +11,7 @@ import (
 func (c *call) recordGrant() error {
 	steps := []func() error{
 		c.appendGranted,
+		c.recordPrivacy,
 		c.recordPrice,
 		c.countTowardLimits,
 		c.useApproval,

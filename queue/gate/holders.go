@@ -7,7 +7,7 @@ func Holders(r store.Reader, project, budget, month string, limit int) ([]string
 	filter := Filter{Budget: budget, Holding: true, Oldest: true, Paging: store.Paging{Limit: limit}}
 	var ids []string
 	for {
-		page, err := filter.Read(r, project)
+		page, err := filter.Read(store.Unrestricted(r), project)
 		if err != nil {
 			return nil, err
 		}

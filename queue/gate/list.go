@@ -33,22 +33,22 @@ func (s *Service) List(ctx context.Context, actor policy.Actor, filter Filter) (
 
 // Read is List for a caller that has checked access itself.
 func (f Filter) Read(r store.Reader, project string) (store.Page[Action], error) {
-	cursor, err := f.CursorNumber()
-	if err != nil {
-		return store.Page[Action]{}, err
-	}
 	if err := check.OneOf("state", cmp.Or(f.State, Running), States...); err != nil {
 		return store.Page[Action]{}, err
 	}
-	where := f.where(project)
-	where.If(cursor > 0 && f.Oldest, "seq > ?", cursor)
-	where.If(cursor > 0 && !f.Oldest, "seq < ?", cursor)
-	order := " ORDER BY seq DESC LIMIT ?"
-	if f.Oldest {
-		order = " ORDER BY seq LIMIT ?"
-	}
-	return store.ReadPage(r, f.Paging, Action.Cursor, func(r store.Reader) ([]Action, error) {
-		return selectActions(r, project, where.SQL()+order, append(where.Args(), f.Size()+1)...)
+	return store.FillPage(r, f.Paging, Action.Cursor, func(r store.Reader, paging store.Paging) ([]Action, error) {
+		cursor, err := paging.CursorNumber()
+		if err != nil {
+			return nil, err
+		}
+		where := f.where(project)
+		where.If(cursor > 0 && f.Oldest, "seq > ?", cursor)
+		where.If(cursor > 0 && !f.Oldest, "seq < ?", cursor)
+		order := " ORDER BY seq DESC LIMIT ?"
+		if f.Oldest {
+			order = " ORDER BY seq LIMIT ?"
+		}
+		return selectActions(r, project, where.SQL()+order, append(where.Args(), paging.Size()+1)...)
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/queue/review"
 )
 
@@ -21,7 +22,7 @@ func (c *call) checkObjection() error {
 			return err
 		}
 		if found {
-			return refuseObjection(objectionFormat, objection)
+			return refuseObjection(c.actor, objectionFormat, objection)
 		}
 	}
 	return nil
@@ -38,7 +39,7 @@ func (c *call) checkLaterRefusal() error {
 			return err
 		}
 		if found {
-			return refuseObjection("this action was approved, but a later review of it is %s", refusal)
+			return refuseObjection(c.actor, "this action was approved, but a later review of it is %s", refusal)
 		}
 	}
 	return nil
@@ -48,7 +49,10 @@ func (c *call) hasPersonsApproval() bool {
 	return c.approval != nil && c.approval.Decision != nil && !c.approval.Decision.Automatic
 }
 
-func refuseObjection(format string, objection review.Review) *problem.Error {
+func refuseObjection(caller policy.Actor, format string, objection review.Review) *problem.Error {
+	if !caller.Sees(objection.SeenBy()) {
+		return refuseHiddenReview()
+	}
 	state := string(objection.State)
 	switch {
 	case objection.SupersededBy != "":

@@ -179,6 +179,9 @@ func (c command) escalate(a Action) (Action, error) {
 	if err != nil {
 		return Action{}, err
 	}
+	if err := review.MakePrivate(c.Tx, asked.ID, a.Privacy); err != nil {
+		return Action{}, err
+	}
 	return c.appendAsSystem(a, OperatorAsked{Ref: a.Ref, ReviewID: asked.ID})
 }
 

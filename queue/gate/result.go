@@ -90,6 +90,9 @@ func (s *Service) Report(ctx context.Context, actor policy.Actor, id string, res
 		if !attempt.isNewOutcome(result.Outcome) {
 			return nil
 		}
+		if err := c.attachEvidence(actor, a, result.Evidence); err != nil {
+			return err
+		}
 		return c.recordResult(a, attempt, result)
 	})
 }

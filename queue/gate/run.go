@@ -9,6 +9,7 @@ import (
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/queue/budget"
 	"github.com/sluice-console/sluice/queue/review"
+	"github.com/sluice-console/sluice/queue/search"
 	"github.com/sluice-console/sluice/store"
 )
 
@@ -23,11 +24,27 @@ type Run struct {
 	Shares  []budget.Share
 	Halts   []Halt
 	Partial bool // It is true if the run has more reviews or actions than these.
+	Total   int  // It counts all the run's reviews and actions, whether or not the reader may see them.
+}
+
+// Hidden counts the private reviews and actions that the reader may not see. It is zero if the run is Partial.
+func (r Run) Hidden() int {
+	if r.Partial {
+		return 0
+	}
+	return max(0, r.Total-len(r.Reviews)-len(r.Actions))
 }
 
 // Run reads a run. One that Sluice has not heard of is empty.
 func (s *Service) Run(ctx context.Context, actor policy.Actor, id string) (Run, error) {
-	// Listing the reviews also checks that the actor may read the project.
+	// The count comes first, so that work which arrives meanwhile is not taken for hidden work.
+	total, err := policy.Query(ctx, s.guard, actor, policy.Read, func(r store.Reader) (int, error) {
+		counts, _, err := search.FindRun(r, actor.Project, id)
+		return counts.Reviews + counts.Actions, err
+	})
+	if err != nil {
+		return Run{}, err
+	}
 	paging := store.Paging{Limit: maxRunItems}
 	reviews, err := s.reviews.List(ctx, actor, review.Filter{State: review.AnyState, RunID: id, Paging: paging})
 	if err != nil {
@@ -41,7 +58,7 @@ func (s *Service) Run(ctx context.Context, actor policy.Actor, id string) (Run, 
 		return Run{}, err
 	}
 	slices.Reverse(actions.Items)
-	r := s.guard.Store().Read(ctx)
+	r := actor.View(s.guard.Store().Read(ctx))
 	shares, err := budget.SharesAt(r, actor.Project, id, s.guard.Store().Now())
 	if err != nil {
 		return Run{}, err
@@ -52,6 +69,7 @@ func (s *Service) Run(ctx context.Context, actor policy.Actor, id string) (Run, 
 	}
 	return Run{
 		ID:      id,
+		Total:   total,
 		Reviews: reviews.Items,
 		Actions: actions.Items,
 		Shares:  shares,

@@ -98,7 +98,7 @@ func (s *Service) matchStatement(ctx context.Context, actor policy.Actor, statem
 		}
 		m := matcher{
 			statement: statement,
-			reader:    r,
+			reader:    store.Unrestricted(r), // The books must agree for private actions too, by their keys and amounts.
 			actor:     actor,
 			project:   actor.Project,
 			budgets:   s.budgets,

@@ -278,6 +278,9 @@ func settlementWarning(a Action, row statementRow) string {
 	case row.line == 0:
 		return "not in the statement"
 	case row.applied && a.isSecondPayment(Settlement{RemoteID: row.remoteID}):
+		if a.IsPrivate() {
+			return "its worker reported another ID"
+		}
 		return "its worker reported another ID, " + a.RemoteID()
 	default:
 		return ""

@@ -34,6 +34,7 @@ func registerTables(schema *store.Schema) {
 	projectActionEvent[PaidAgain](schema)
 	projectActionEvent[Corrected](schema)
 	projectActionEvent[Refunded](schema)
+	projectActionEvent[MadePrivate](schema)
 	store.React(schema, followRefund)
 	store.Project(schema, func(w store.Writer, e store.Event, counted Counted) error { return counted.Save(w, e) })
 	store.Declare[Overran](schema)
@@ -67,6 +68,9 @@ func applyActionEvent(w store.Writer, e store.Event, payload actionEvent) error 
 	}
 	after := before.with(e, payload)
 	if err := putAction(w, after); err != nil {
+		return err
+	}
+	if err := restrict(w, before, after); err != nil {
 		return err
 	}
 	if err := countInDoubt(w, before, after); err != nil {

@@ -56,7 +56,7 @@ func (s *Service) check(r store.Reader, actor policy.Actor, request review.Reque
 		return Checked{}, err
 	}
 	asker := review.Asker{Key: request.Key, By: actor.String(), Origin: request.Origin}
-	objection, objected, err := asker.Objection(r, actor.Project, forecast.Digest, now)
+	objection, objected, err := asker.Objection(store.Unrestricted(r), actor.Project, forecast.Digest, now)
 	if err != nil {
 		return Checked{}, err
 	}
@@ -81,7 +81,7 @@ func (s *Service) check(r store.Reader, actor policy.Actor, request review.Reque
 		checked.Reason = ruling.Terms.Refusal.Error()
 	case objected:
 		checked.Verdict = Ask
-		checked.Reason = refuseObjection(objectionFormat, objection).Error()
+		checked.Reason = refuseObjection(actor, objectionFormat, objection).Error()
 	case request.Question != nil || request.Supersedes != "":
 		checked.Verdict = Ask
 	case len(ruling.Matches) == 0:

@@ -51,7 +51,7 @@ func latestOutputs(r store.Reader, actions []Action) ([]review.Evidence, error) 
 			if len(outputs) >= maxEvidenceOutputs || results >= maxEvidenceResults || bytes >= maxEvidenceBytes {
 				return outputs, nil
 			}
-			if attempt.Body == "" {
+			if attempt.Body == "" || a.IsPrivate() { // Budget owners of any team may read the escalation.
 				continue
 			}
 			content, _, err := readContent(r, a, attempt.Body)
@@ -111,7 +111,7 @@ func (a Action) attemptLog(currency string) string {
 		if attempt.Cost != nil {
 			lines[i] += ", " + attempt.Cost.Format(currency)
 		}
-		if attempt.RemoteID != "" {
+		if attempt.RemoteID != "" && !a.IsPrivate() {
 			lines[i] += ", remote ID " + attempt.RemoteID
 		}
 	}

@@ -104,10 +104,7 @@ func (s *Service) Tell(ctx context.Context, actor policy.Actor, id string) (stor
 func (s *Service) snapshot(
 	ctx context.Context, actor policy.Actor, read func(store.Reader, policy.Document) error,
 ) error {
-	if err := actor.Need(policy.Read); err != nil {
-		return err
-	}
-	return s.guard.Store().Snapshot(ctx, func(r store.Reader) error {
+	return s.guard.Snapshot(ctx, actor, policy.Read, func(r store.Reader) error {
 		current, err := s.policies.Current(r, actor.Project)
 		if err != nil {
 			return err

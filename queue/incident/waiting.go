@@ -30,14 +30,25 @@ func readWaiting(r store.Reader, project string, traces, runs []string) (Waiting
 }
 
 func sumUpWaiting(r store.Reader, project string, pending []review.PendingRef) (Waiting, error) {
+	ids := make([]string, len(pending))
+	for i, p := range pending {
+		ids[i] = p.ID
+	}
+	hidden, err := store.HiddenAmong(r, project, ids...)
+	if err != nil {
+		return Waiting{}, err
+	}
 	w := Waiting{PendingReviews: len(pending)}
 	for _, p := range pending {
 		if p.RunID != "" {
 			w.ReviewRuns = append(w.ReviewRuns, p.RunID)
 		}
-		switch {
-		case p.Kind.FromAgent():
+		if p.Kind.FromAgent() {
 			w.Approvals++
+		}
+		switch {
+		case hidden[p.ID]: // It is counted, but the reader is not sent to it.
+		case p.Kind.FromAgent():
 			w.FirstReview = cmp.Or(w.FirstReview, p.ID)
 		case p.Kind == review.Outcome:
 			w.OutcomeReview = cmp.Or(w.OutcomeReview, p.ID)

@@ -71,6 +71,7 @@ func (c Reopened) apply(r *Review, e store.Event) {
 		CreatedAt:   r.CreatedAt,
 		Price:       r.Price,
 		Routing:     r.afterReopening(c.Deadline),
+		SharedWith:  r.SharedWith,
 	}
 	r.Deadline = c.Deadline
 	r.Inputs = c.Inputs

@@ -109,7 +109,7 @@ func (b *batchRun) decide(item BatchItem) (BatchResult, error) {
 		result.Detail = refusal.Detail
 	}
 	review, err := Find(b.tx, b.tx.Stream(), item.ID)
-	if problem.Is(err, problem.NotFound) {
+	if problem.Is(err, problem.NotFound) || !b.actor.Sees(review.SeenBy()) {
 		return result, nil
 	}
 	result.State = review.State
@@ -117,7 +117,7 @@ func (b *batchRun) decide(item BatchItem) (BatchResult, error) {
 }
 
 func (b *batchRun) cast(item BatchItem) error {
-	review, err := b.service.Reroute(b.tx, item.ID)
+	review, err := b.service.FindNamed(b.tx, b.actor, item.ID)
 	if err != nil {
 		return err
 	}

@@ -42,7 +42,7 @@ func (s *Service) StoreFile(
 	ctx context.Context, actor policy.Actor, name string, content []byte,
 ) (file File, created bool, err error) {
 	id := strings.TrimPrefix(ids.Digest(content), digestPrefix)
-	err = s.guard.Do(ctx, actor, policy.Submit, func(tx *store.Tx, _ policy.Actor) error {
+	err = s.guard.Do(ctx, actor, policy.Submit, func(tx *store.Tx, actor policy.Actor) error {
 		if len(content) == 0 {
 			return problem.Field("the body", "is empty; send the file's bytes")
 		}
@@ -56,13 +56,16 @@ func (s *Service) StoreFile(
 		if err != nil {
 			return err
 		}
-		created = !found
 		if found {
-			file = earlier
-			return nil
+			file, created, err = uploadAgain(tx, actor, earlier, name)
+			return err
 		}
+		created = true
 		file = File{ID: id, Name: name, MediaType: detectMediaType(content), Size: len(content)}
-		return tx.Append(id, FileStored{Name: file.Name, MediaType: file.MediaType, Size: file.Size})
+		if err := tx.Append(id, FileStored{Name: file.Name, MediaType: file.MediaType, Size: file.Size}); err != nil {
+			return err
+		}
+		return s.withholdIfPrivate(tx, actor, id)
 	})
 	return file, created, err
 }
@@ -85,10 +88,18 @@ func looksLikeSVG(content []byte) bool {
 	return bytes.HasPrefix(start, []byte("<")) && bytes.Contains(start, []byte("<svg"))
 }
 
-// FindFile reads what is known of an upload.
+// FindFile reads what is known of an upload. One that the reader may not see is not found.
 func FindFile(r store.Reader, project, id string) (File, bool, error) {
 	const query = "SELECT id, name, media_type, size FROM files WHERE project = ? AND id = ?"
-	return store.One(r, scanFile, query, project, id)
+	file, found, err := store.One(r, scanFile, query, project, id)
+	if err != nil || !found {
+		return File{}, false, err
+	}
+	hidden, err := store.HiddenAmong(r, project, id)
+	if err != nil || hidden[id] {
+		return File{}, false, err
+	}
+	return file, true, nil
 }
 
 func scanFile(row store.Row) (File, error) {

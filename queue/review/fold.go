@@ -56,42 +56,40 @@ func (row Row) StandsFor(r Review) bool {
 // Rows is List for the console. In queue order, and with no filter but Kinds, it shows each fold as one row.
 func (s *Service) Rows(ctx context.Context, actor policy.Actor, filter Filter) (store.Page[Row], error) {
 	return policy.Query(ctx, s.guard, actor, policy.Read, func(r store.Reader) (store.Page[Row], error) {
-		rows, err := filter.readRows(r, actor.Project, s.guard.Store().Now())
-		if err != nil {
-			return store.Page[Row]{}, err
-		}
-		return store.PageOf(rows, filter.Paging, func(row Row) string { return filter.CursorAt(row.Review) }), nil
+		return filter.readRows(r, actor.Project, s.guard.Store().Now())
 	})
 }
 
-// readRows merges a page of the reviews that are in no fold with the rows of the folds that come after the cursor.
-func (f Filter) readRows(r store.Reader, project string, now time.Time) ([]Row, error) {
+// readRows merges a page of the reviews that are in no fold with the rows of the folds that fall within that page.
+func (f Filter) readRows(r store.Reader, project string, now time.Time) (store.Page[Row], error) {
 	sizes, err := f.foldSizes(r, project)
 	if err != nil {
-		return nil, err
+		return store.Page[Row]{}, err
 	}
 	f.unfolded = len(sizes) > 0
-	reviews, err := f.read(r, project, now)
+	reviews, err := f.page(r, project, now)
 	if err != nil {
-		return nil, err
+		return store.Page[Row]{}, err
 	}
-	rows := asRows(reviews)
+	rows := asRows(reviews.Items)
 	if len(sizes) == 0 {
-		return rows, nil
+		return store.Page[Row]{Items: rows, Next: reviews.Next}, nil
 	}
 	for fold, size := range sizes {
 		folded, err := rowsOfFold(r, project, fold, int(size), now)
 		if err != nil {
-			return nil, err
+			return store.Page[Row]{}, err
 		}
 		for _, row := range folded {
-			if row.Position() > f.Cursor {
+			if row.Position() > f.Cursor && (reviews.Next == "" || row.Position() <= reviews.Next) {
 				rows = append(rows, row)
 			}
 		}
 	}
 	slices.SortFunc(rows, func(a, b Row) int { return cmp.Compare(a.Position(), b.Position()) })
-	return rows, nil
+	page := store.PageOf(rows, f.Paging, Row.Position)
+	page.Next = cmp.Or(page.Next, reviews.Next)
+	return page, nil
 }
 
 // foldSizes counts the reviews in each fold that the list shows. It is empty if the list is not to be folded.
@@ -114,14 +112,15 @@ func (f Filter) foldSizes(r store.Reader, project string) (map[string]int64, err
 // rowsOfFold returns one row for the whole fold, or one for each of its reviews if it has too few.
 func rowsOfFold(r store.Reader, project, fold string, size int, now time.Time) ([]Row, error) {
 	filter := Filter{Fold: fold, Paging: store.Paging{Limit: minFoldSize - 1}}
-	mostUrgent, err := filter.read(r, project, now)
+	mostUrgent, err := filter.page(r, project, now)
 	if err != nil {
 		return nil, err
 	}
-	if size >= minFoldSize && len(mostUrgent) > 0 {
-		return []Row{{Review: mostUrgent[0], Folded: size}}, nil
+	// The size also counts private reviews, so only a Next says that this reader has enough of them to fold.
+	if mostUrgent.Next != "" && len(mostUrgent.Items) > 0 {
+		return []Row{{Review: mostUrgent.Items[0], Folded: max(size, minFoldSize)}}, nil
 	}
-	return asRows(mostUrgent), nil
+	return asRows(mostUrgent.Items), nil
 }
 
 func asRows(reviews []Review) []Row {

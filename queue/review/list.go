@@ -42,9 +42,16 @@ type Filter struct {
 // List returns one page of reviews. A page of large reviews ends early.
 func (s *Service) List(ctx context.Context, actor policy.Actor, filter Filter) (store.Page[Review], error) {
 	return policy.Query(ctx, s.guard, actor, policy.Read, func(r store.Reader) (store.Page[Review], error) {
-		return store.ReadPage(r, filter.Paging, filter.CursorAt, func(r store.Reader) ([]Review, error) {
-			return filter.read(r, actor.Project, s.guard.Store().Now())
-		})
+		return filter.page(r, actor.Project, s.guard.Store().Now())
+	})
+}
+
+// page reads a page of the reviews that the reader may see.
+func (f Filter) page(r store.Reader, project string, now time.Time) (store.Page[Review], error) {
+	return store.FillPage(r, f.Paging, f.CursorAt, func(r store.Reader, paging store.Paging) ([]Review, error) {
+		further := f
+		further.Paging = paging
+		return further.read(r, project, now)
 	})
 }
 

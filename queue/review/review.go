@@ -135,6 +135,8 @@ type Review struct {
 	NotAllowed string       `json:"not_allowed,omitempty"`
 	// GaveAllowance is the ID of the allowance that was given with the review's approval.
 	GaveAllowance string `json:"gave_allowance,omitempty"`
+	// SharedWith names the people and tokens that asked for the private work which the review is about.
+	SharedWith []string `json:"shared_with,omitempty"`
 }
 
 // Vote is one person's choice.

@@ -57,7 +57,7 @@ func (s *Service) change(
 		if err := policy.Require(tx, actor, policy.Read, trace.Origin{}); err != nil {
 			return err
 		}
-		review, err := s.Reroute(tx, id)
+		review, err := s.FindNamed(tx, actor, id)
 		if err != nil {
 			return err
 		}

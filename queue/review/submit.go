@@ -38,6 +38,8 @@ func (s *Service) Submit(
 		}
 		created = !found
 		switch {
+		case found && !actor.Sees(earlier.SeenBy()):
+			err = problem.KeyReused(request.Key, "action") // The answer is the same to a right guess and to a wrong one.
 		case found && request.Supersedes != "" && request.Supersedes != earlier.Supersedes:
 			err = problem.KeyReused(request.Key, "version")
 		case found:
@@ -96,10 +98,10 @@ func (s *Service) submitNew(tx *store.Tx, actor policy.Actor, request Request, d
 	if err != nil {
 		return Detail{}, err
 	}
-	if err := ValidateEvidence(tx, tx.Stream(), content.Evidence); err != nil {
+	if err := ValidateEvidence(actor.View(tx), tx.Stream(), content.Evidence); err != nil {
 		return Detail{}, err
 	}
-	if err := content.Question.requireFiles(tx, tx.Stream()); err != nil {
+	if err := content.Question.requireFiles(actor.View(tx), tx.Stream()); err != nil {
 		return Detail{}, err
 	}
 	if err := RequireCurrentInputs(tx, tx.Stream(), terms.Inputs); err != nil {
@@ -132,6 +134,9 @@ func (s *Service) submitNew(tx *store.Tx, actor policy.Actor, request Request, d
 	}
 	review, err = s.routeNew(tx, rules, review, covered.appliedTo(ruling), request.Team)
 	if err != nil {
+		return Detail{}, err
+	}
+	if err := AttachFiles(tx, actor, review.ID, review.Private, content.Uploads()); err != nil {
 		return Detail{}, err
 	}
 	review, err = reprice(tx, review, ruling.Terms, request.BudgetRisk)

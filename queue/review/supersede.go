@@ -67,7 +67,7 @@ func (t Terms) sendBackOptions() []Option {
 
 // findSuperseded reads the review that a request would supersede, and refuses unless this actor may do that now.
 func findSuperseded(tx *store.Tx, actor policy.Actor, request Request) (Review, error) {
-	earlier, err := FindCurrent(tx, request.Supersedes)
+	earlier, err := FindVisible(tx, actor, request.Supersedes)
 	if problem.Is(err, problem.NotFound) {
 		return Review{}, problem.Missing("review", request.Supersedes).At("supersedes")
 	}

@@ -51,6 +51,7 @@ func registerTables(schema *store.Schema) {
 	store.Project(schema, applyInput)
 	store.Project(schema, applyFile)
 	registerErasure(schema)
+	registerPrivacy(schema)
 }
 
 // projectChange registers an event that changes an existing review through its apply method.
@@ -83,6 +84,9 @@ func save(w store.Writer, e store.Event, before, after Review) error {
 		return err
 	}
 	store.Remember(w, rowKey{after.Project, after.ID}, after)
+	if err := restrict(w, before, after); err != nil {
+		return err
+	}
 	if err := updateCounters(w, before, after); err != nil {
 		return err
 	}

@@ -87,6 +87,9 @@ func Find(r store.Reader, project string, kind Kind, q Query, paging store.Pagin
 		either.And("(trace_id = ? OR root_trace_id = ? OR "+s.match.SQL()+")", args...)
 		s.match = either
 	}
+	// Left to the caller, a private match would show in the page's length or its Next.
+	visible := store.WhereVisible(r, project, "search_entries.id")
+	s.match.And(visible.SQL(), visible.Args()...)
 	ids, next, err := readScan(r, s, scanID, before, paging.Size())
 	if err != nil {
 		return store.Page[string]{}, err

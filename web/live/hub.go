@@ -30,7 +30,7 @@ type Hub struct {
 // room is the sockets of one project. Its fields are guarded by the hub's lock.
 type room struct {
 	seq     int64 // the last event that was sent to its members
-	members map[chan []byte]bool
+	members map[chan *message]bool
 	stop    context.CancelFunc
 }
 
@@ -51,8 +51,8 @@ func (h *Hub) Close() {
 
 // join subscribes to a project. It returns a channel of the updates that follow the event seq.
 // The channel is closed if its reader falls behind, or if the database fails. The caller must call leave.
-func (h *Hub) join(ctx context.Context, project string) (updates chan []byte, seq int64, err error) {
-	last, err := h.q.LastSeq(ctx, anyMember(project))
+func (h *Hub) join(ctx context.Context, project string) (updates chan *message, seq int64, err error) {
+	last, err := h.q.LastSeq(ctx, hubActor(project))
 	if err != nil {
 		return nil, 0, err
 	}
@@ -64,16 +64,16 @@ func (h *Hub) join(ctx context.Context, project string) (updates chan []byte, se
 	r := h.rooms[project]
 	if r == nil {
 		following, stop := context.WithCancel(h.closing)
-		r = &room{seq: last, members: map[chan []byte]bool{}, stop: stop}
+		r = &room{seq: last, members: map[chan *message]bool{}, stop: stop}
 		h.rooms[project] = r
 		h.running.Go(func() { h.follow(following, project, r, last) })
 	}
-	updates = make(chan []byte, backlog)
+	updates = make(chan *message, backlog)
 	r.members[updates] = true
 	return updates, r.seq, nil
 }
 
-func (h *Hub) leave(project string, updates chan []byte) {
+func (h *Hub) leave(project string, updates chan *message) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if r := h.rooms[project]; r != nil {
@@ -97,7 +97,7 @@ func (h *Hub) follow(ctx context.Context, project string, r *room, seq int64) {
 			pause(ctx, time.Second)
 		case u.Seq > seq:
 			seq = u.Seq
-			h.broadcast(r, seq, u.encode())
+			h.broadcast(r, seq, newMessage(u))
 			pause(ctx, pushEvery)
 		default:
 			select {
@@ -110,7 +110,7 @@ func (h *Hub) follow(ctx context.Context, project string, r *room, seq int64) {
 
 // broadcast sends a message to a room without waiting. It drops any member whose channel is full.
 // A nil message drops every member.
-func (h *Hub) broadcast(r *room, seq int64, message []byte) {
+func (h *Hub) broadcast(r *room, seq int64, message *message) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	r.seq = seq

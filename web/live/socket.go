@@ -10,6 +10,7 @@ import (
 	"github.com/gorilla/websocket"
 
 	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/policy/account"
 )
 
@@ -26,14 +27,16 @@ const (
 type Viewer struct {
 	Project string
 	After   int64 // the last event that the page has seen
-	// StillAllowed is asked whenever an account changes, and at each heartbeat.
-	StillAllowed func(context.Context) error
+	// Current gives the viewer as they are now, or an error if they have lost their access. It is asked whenever an
+	// account changes, at each heartbeat, and before anything private is sent.
+	Current func(context.Context) (policy.Actor, error)
 }
 
 type socket struct {
 	Viewer
-	hub  *Hub
-	conn *websocket.Conn
+	hub   *Hub
+	conn  *websocket.Conn
+	actor policy.Actor // the viewer, as last checked
 }
 
 // Serve upgrades an authenticated request and pushes to it until either side ends it.
@@ -55,7 +58,7 @@ func (h *Hub) Serve(w http.ResponseWriter, r *http.Request, viewer Viewer) error
 		defer hangUp()
 		discardInput(conn)
 	}()
-	s := socket{viewer, h, conn}
+	s := &socket{Viewer: viewer, hub: h, conn: conn}
 	if problem.Is(s.push(ctx, updates, seq), problem.Unauthenticated) {
 		// The connection is closed next, whether or not this message arrives.
 		_ = s.write(websocket.CloseMessage, websocket.FormatCloseMessage(closeSignedOut, ""))
@@ -87,13 +90,13 @@ func discardInput(conn *websocket.Conn) {
 }
 
 // push sends updates until the page goes, falls behind or loses its access.
-func (s socket) push(ctx context.Context, updates <-chan []byte, joinedAt int64) error {
+func (s *socket) push(ctx context.Context, updates <-chan *message, joinedAt int64) error {
 	accounts := s.hub.q.Store.Watch(account.Stream, "")
 	defer accounts.Close()
 	heartbeat := time.NewTicker(heartbeatEvery)
 	defer heartbeat.Stop()
 	// Access may have ended before the watch began.
-	if err := s.StillAllowed(ctx); err != nil {
+	if err := s.checkAccess(ctx); err != nil {
 		return err
 	}
 	if err := s.catchUp(ctx, joinedAt); err != nil {
@@ -108,7 +111,7 @@ func (s socket) push(ctx context.Context, updates <-chan []byte, joinedAt int64)
 			if !open {
 				return nil
 			}
-			err = s.write(websocket.TextMessage, message)
+			err = s.send(ctx, message)
 		case <-accounts.Changed:
 			err = s.tellOfAccounts(ctx)
 		case <-heartbeat.C:
@@ -121,8 +124,8 @@ func (s socket) push(ctx context.Context, updates <-chan []byte, joinedAt int64)
 }
 
 // tellOfAccounts checks the viewer's access, and has the page fetch itself again: their roles may have changed.
-func (s socket) tellOfAccounts(ctx context.Context) error {
-	if err := s.StillAllowed(ctx); err != nil {
+func (s *socket) tellOfAccounts(ctx context.Context) error {
+	if err := s.checkAccess(ctx); err != nil {
 		return err
 	}
 	return s.write(websocket.TextMessage, []byte(`{"accounts":true}`))
@@ -130,8 +133,8 @@ func (s socket) tellOfAccounts(ctx context.Context) error {
 
 // beat checks the viewer's access, and shows that the connection is alive.
 // A page's script cannot see a ping, so an empty message follows it.
-func (s socket) beat(ctx context.Context) error {
-	if err := s.StillAllowed(ctx); err != nil {
+func (s *socket) beat(ctx context.Context) error {
+	if err := s.checkAccess(ctx); err != nil {
 		return err
 	}
 	if err := s.write(websocket.PingMessage, nil); err != nil {
@@ -141,7 +144,7 @@ func (s socket) beat(ctx context.Context) error {
 }
 
 // catchUp sends what happened between the page's rendering and its joining, and at least one message.
-func (s socket) catchUp(ctx context.Context, joinedAt int64) error {
+func (s *socket) catchUp(ctx context.Context, joinedAt int64) error {
 	for s.After < joinedAt && joinedAt-s.After <= maxCatchUp {
 		u, err := s.hub.readUpdate(ctx, s.Project, s.After)
 		if err != nil {
@@ -150,12 +153,12 @@ func (s socket) catchUp(ctx context.Context, joinedAt int64) error {
 		if u.Seq == s.After {
 			return nil
 		}
-		if err := s.write(websocket.TextMessage, u.encode()); err != nil {
+		if err := s.send(ctx, newMessage(u)); err != nil {
 			return err
 		}
 		s.After = u.Seq
 	}
-	counts, err := s.hub.q.Counts(ctx, anyMember(s.Project))
+	counts, err := s.hub.q.Counts(ctx, hubActor(s.Project))
 	if err != nil {
 		return err
 	}
@@ -163,7 +166,7 @@ func (s socket) catchUp(ctx context.Context, joinedAt int64) error {
 	return s.write(websocket.TextMessage, last.encode())
 }
 
-func (s socket) write(kind int, message []byte) error {
+func (s *socket) write(kind int, message []byte) error {
 	if err := s.conn.SetWriteDeadline(time.Now().Add(writeTimeout)); err != nil {
 		return err
 	}

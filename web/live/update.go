@@ -11,12 +11,14 @@ import (
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/queue"
 	"github.com/sluice-console/sluice/queue/review"
+	"github.com/sluice-console/sluice/store"
 	"github.com/sluice-console/sluice/views"
 )
 
 const eventsPerUpdate = 500
 
-// update tells a page what has changed. Every member of a project may see all of it.
+// update tells a page what has changed. It is read once for all of a project, and then cut down
+// to what each subscriber may see: see privacy.go.
 // The console's scripts do not need every field, but other programs may read them.
 type update struct {
 	Seq     int64        `json:"seq"`
@@ -24,6 +26,8 @@ type update struct {
 	Topics  []string     `json:"topics"` // the subjects and types of the events
 	Reviews []reviewNews `json:"reviews"`
 	Behind  bool         `json:"behind,omitempty"` // too much was missed to list
+
+	audiences map[string]store.Audience // of the topics that are private
 }
 
 // reviewNews is what a page needs to announce a review, or to warn that it has changed.
@@ -39,15 +43,14 @@ type reviewNews struct {
 	Line         string `json:"line"`
 }
 
-// anyMember is the actor for whom updates are read. One update goes to every socket of a project,
-// so it is read with the least role that a member can have, and holds only what all of them may see.
-func anyMember(project string) policy.Actor {
-	return policy.Actor{Kind: policy.Person, Project: project, Roles: []policy.Role{policy.Viewer}}
+// hubActor is the actor for whom updates are read. It sees everything, and changes nothing.
+func hubActor(project string) policy.Actor {
+	return policy.Actor{Kind: policy.Person, Project: project, Roles: []policy.Role{policy.Auditor}}
 }
 
 // readUpdate describes the events that follow the event after. If there are none, the update's Seq is after.
 func (h *Hub) readUpdate(ctx context.Context, project string, after int64) (update, error) {
-	actor := anyMember(project)
+	actor := hubActor(project)
 	now := h.q.Store.Now()
 	events, err := h.q.OutlinesAfter(ctx, actor, after, eventsPerUpdate)
 	if err != nil {
@@ -79,6 +82,11 @@ func (h *Hub) readUpdate(ctx context.Context, project string, after int64) (upda
 			}
 		}
 		u.Reviews = append(u.Reviews, newsOf(current, voters, after, now))
+	}
+	// This comes last, since a review may turn private while it is read.
+	u.audiences, err = h.q.Audiences(ctx, actor, u.Topics)
+	if err != nil {
+		return u, err
 	}
 	u.Counts, err = h.q.Counts(ctx, actor)
 	return u, err
