@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/sluice-console/sluice/client"
 	"github.com/sluice-console/sluice/internal/duration"
@@ -17,16 +18,24 @@ import (
 type hookCommand struct {
 	Run    hookRunCommand    `cmd:"" default:"withargs" help:"Ask about the tool call on stdin. This is what plain sluice hook does."`
 	Config hookConfigCommand `cmd:"" help:"Print the settings that make a coding agent call the hook, or put them in its settings file."`
-	Policy hookPolicyCommand `cmd:"" help:"Print a starter policy that lets read-only tools through."`
+	Policy hookPolicyCommand `cmd:"" help:"Print a starter policy that approves reads in the workspace, and asks about what is risky."`
+	Test   hookTestCommand   `cmd:"" help:"Say whether the hook is installed, and whether it reaches the server."`
 }
 
-type hookTimeout struct {
-	Timeout duration.Duration `default:"9m" help:"How long to wait for a person. Keep it below the agent's own limit for hooks."`
+// exitBlocked is the status with which a hook stops the tool, in every agent.
+const exitBlocked = exitCode(2)
+
+// hookFlags are those that the hook shares with the command that writes its settings.
+// Two have no variable, since a variable must not change what a hook in somebody's settings answers.
+type hookFlags struct {
+	Agent     hook.Agent        `enum:"claude,codex,gemini,copilot,cursor," default:"" env:"-" placeholder:"NAME" help:"The agent that calls the hook: claude, codex, gemini, copilot or cursor. Without it, every call becomes a review."`
+	Unmatched string            `enum:"pass,ask" default:"pass" env:"-" help:"With --agent, what becomes of a call that no rule matches: pass leaves it to the agent's own permissions, and ask sends it to a person."`
+	Timeout   duration.Duration `default:"9m" help:"How long to wait for a person. Keep it below the agent's own limit for hooks."`
 }
 
 type hookRunCommand struct {
 	serverFlags
-	hookTimeout
+	hookFlags
 }
 
 // Run exits with the status 0 even when it denies, since the agent reads the decision from stdout.
@@ -34,13 +43,30 @@ func (c hookRunCommand) Run(ctx context.Context) error {
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGHUP)
 	defer stop()
 	timeout := c.Timeout.Std()
-	connect := func() (*client.Client, error) { return c.client(client.WithPatience(timeout)) }
-	return printJSON(hook.AnswerStdin(ctx, connect, timeout, say).Output())
+	connect := func(patience time.Duration) (*client.Client, error) { return c.client(client.WithPatience(patience)) }
+	if c.Agent == "" {
+		connectPatiently := func() (*client.Client, error) { return connect(timeout) }
+		return printJSON(hook.AnswerStdin(ctx, connectPatiently, timeout, say).Printed())
+	}
+	screen := hook.Screen{Agent: c.Agent, AskUnmatched: c.Unmatched == "ask", Timeout: timeout, Connect: connect, Say: say}
+	reply, err := screen.ReplyToStdin(ctx)
+	if err == nil && reply != nil {
+		err = printJSON(reply)
+	}
+	if err != nil {
+		return blockTool(err)
+	}
+	return nil
+}
+
+func blockTool(cause error) error {
+	say("%s", hook.Failure(cause).Reason)
+	return exitBlocked
 }
 
 type hookConfigCommand struct {
 	URL string `default:"http://127.0.0.1:8080" help:"Where Sluice is served."`
-	hookTimeout
+	hookFlags
 	Matcher string `default:"*" help:"The tools to ask about, such as 'Bash|Edit|Write'."`
 	Into    string `placeholder:"FILE" help:"Put the hook in this settings file, such as .claude/settings.local.json, and keep all else that it holds."`
 }
@@ -51,15 +77,41 @@ func (c hookConfigCommand) Run() error {
 	if err != nil {
 		return err
 	}
-	entry := hook.NewEntry(program, c.URL, c.Matcher, c.Timeout)
-	if c.Into == "" {
-		return printJSON(entry.Settings())
+	setup := hook.Setup{
+		Agent:        c.Agent,
+		Program:      program,
+		URL:          c.URL,
+		Matcher:      c.Matcher,
+		Timeout:      c.Timeout,
+		AskUnmatched: c.Agent != "" && c.Unmatched == "ask",
 	}
-	if err := entry.Install(c.Into); err != nil {
+	if c.Into == "" {
+		return printHookSettings(setup)
+	}
+	if err := setup.Install(c.Into); err != nil {
 		return fmt.Errorf("%s is as it was: %w", c.Into, err)
 	}
 	say("The hook is in %s. Start the agent with SLUICE_TOKEN set to an agent's token.", c.Into)
+	sayLastStep(setup)
 	return nil
+}
+
+func printHookSettings(setup hook.Setup) error {
+	settings, err := setup.Settings()
+	if err != nil {
+		return err
+	}
+	if setup.Agent != "" {
+		say("To put this in the agent's settings, add: --into %s", setup.UsualFile())
+		sayLastStep(setup)
+	}
+	return printJSON(settings)
+}
+
+func sayLastStep(setup hook.Setup) {
+	if step := setup.LastStep(); step != "" {
+		say("%s", step)
+	}
 }
 
 type hookPolicyCommand struct{}
@@ -79,5 +131,14 @@ func meantAsHook(args []string) bool {
 		return true
 	}
 	next := args[at+1]
-	return next != "config" && next != "policy"
+	return next != "config" && next != "policy" && next != "test"
+}
+
+// denyAfterUsageError answers a coding agent whose command line for the hook does not parse.
+func denyAfterUsageError(args []string, cause error) error {
+	namesAgent := slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "--agent") })
+	if namesAgent {
+		return blockTool(cause)
+	}
+	return printJSON(hook.Failure(cause).Output())
 }

@@ -15,7 +15,6 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/sluice-console/sluice/internal/hook"
 	"github.com/sluice-console/sluice/lab"
 )
 
@@ -38,7 +37,7 @@ type commands struct {
 	Audit   auditCommand   `cmd:"" group:"Administration" help:"Export the log, sign checkpoints of it, and check an export."`
 
 	Ask        askCommand        `cmd:"" group:"Agents and scripts" help:"Wait for a person's approval, and run a command through the gate."`
-	Hook       hookCommand       `cmd:"" group:"Agents and scripts" help:"Be a coding agent's PreToolUse hook, on stdin and stdout."`
+	Hook       hookCommand       `cmd:"" group:"Agents and scripts" help:"Check each tool call of a coding agent, as its hook."`
 	Review     reviewCommand     `cmd:"" group:"People" aliases:"reviews" help:"List, read and decide reviews."`
 	Completion completionCommand `cmd:"" group:"People" help:"Print the completion script for bash, zsh or fish."`
 	Complete   completeCommand   `cmd:"" hidden:"" passthrough:""`
@@ -75,7 +74,7 @@ func run() int {
 	case err == nil:
 		err = parsed.Run()
 	case meantAsHook(os.Args[1:]): // an agent would run its tool after a usage error, so it gets a denial
-		err = printJSON(hook.Failure(err).Output())
+		err = denyAfterUsageError(os.Args[1:], err)
 	case slices.Equal(os.Args[1:min(3, len(os.Args))], []string{"lab", "run"}): // it has its own exit statuses
 		say("sluice: %v", err)
 		err = exitCode(lab.ExitRefused)

@@ -16,6 +16,8 @@ type Answer struct {
 	Decision     string          `json:"permissionDecision"`
 	Reason       string          `json:"permissionDecisionReason"`
 	UpdatedInput json.RawMessage `json:"updatedInput,omitempty"`
+	// forGemini marks a denial of Gemini CLI, which ignores the fields above and would run the tool.
+	forGemini bool
 }
 
 // Allows reports whether the agent may run its tool.
@@ -26,6 +28,23 @@ func (a Answer) Output() map[string]Answer {
 	a.Event = event
 	return map[string]Answer{"hookSpecificOutput": a}
 }
+
+// Printed is Output, with what any other agent needs to see a denial.
+func (a Answer) Printed() any {
+	if !a.forGemini {
+		return a.Output()
+	}
+	a.Event = event
+	return map[string]any{"hookSpecificOutput": a, "decision": a.Decision, "reason": a.Reason + ". Add --agent gemini"}
+}
+
+// noOpinion leaves a call to the agent's own permissions.
+var noOpinion = Answer{}
+
+func (a Answer) hasOpinion() bool { return a.Decision != "" }
+
+// refusal denies a call that a halt, a rule or the token's scope stops.
+func refusal(checked client.Checked) Answer { return denial("Sluice stopped this: %s", checked.Reason) }
 
 func denial(format string, args ...any) Answer {
 	return Answer{Decision: "deny", Reason: fmt.Sprintf(format, args...)}

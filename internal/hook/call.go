@@ -6,7 +6,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	jsonv2 "github.com/go-json-experiment/json"
@@ -31,24 +33,40 @@ type toolCall struct {
 	Dir     string          `json:"cwd"`
 	Tool    string          `json:"tool_name"`
 	Input   json.RawMessage `json:"tool_input"`
+	// Workspace is the folder that the agent was started in. If it is empty, Dir stands for it.
+	Workspace string `json:"-"`
 }
 
+// parseToolCall reads the only event that the hook answers when it is not told its agent.
 func parseToolCall(input []byte) (toolCall, error) {
-	input = textfile.TrimBOM(input)
 	var call toolCall
+	if err := decodeEvent(input, &call); err != nil {
+		return call, err
+	}
+	call.Workspace = os.Getenv(dialects[Claude].workspaceVariable)
+	return call, call.check(event)
+}
+
+func decodeEvent(input []byte, into any) error {
+	input = textfile.TrimBOM(input)
 	if err := exactjson.Check(input); err != nil {
-		return call, fmt.Errorf("the tool call could not be read: %w", err)
+		return fmt.Errorf("the tool call could not be read: %w", err)
 	}
-	if err := unmarshalExactNames(input, &call); err != nil {
-		return call, fmt.Errorf("the tool call could not be read: %w", err)
+	if err := unmarshalExactNames(input, into); err != nil {
+		return fmt.Errorf("the tool call could not be read: %w", err)
 	}
+	return nil
+}
+
+// check accepts a call that names one of the events, or none.
+func (c toolCall) check(events ...string) error {
 	switch {
-	case cmp.Or(call.Event, event) != event:
-		return call, fmt.Errorf("sluice hook answers only %s, and was called for %s", event, call.Event)
-	case call.Tool == "" || exactjson.IsAbsent(call.Input):
-		return call, errors.New("the tool call needs tool_name and tool_input")
+	case c.Event != "" && !slices.Contains(events, c.Event):
+		return fmt.Errorf("sluice hook answers only %s, and was called for %s", events[0], c.Event)
+	case c.Tool == "" || exactjson.IsAbsent(c.Input):
+		return errors.New("the tool call needs tool_name and tool_input")
 	default:
-		return call, nil
+		return nil
 	}
 }
 
@@ -60,10 +78,8 @@ func unmarshalExactNames(data []byte, into any) error {
 
 // toolInput holds the arguments that the common tools share. They shape only the title and the diff.
 type toolInput struct {
-	Command string     `json:"command"`
 	Path    string     `json:"file_path"`
 	URL     string     `json:"url"`
-	Pattern string     `json:"pattern"`
 	Content *string    `json:"content"`
 	Edits   []fileEdit `json:"edits"`
 	fileEdit
@@ -75,52 +91,64 @@ type fileEdit struct {
 	All bool   `json:"replace_all"`
 }
 
-// review builds the request that asks about the call. Its action is the tool's whole input, unchanged.
-func (c toolCall) review() client.ReviewRequest {
+// input reads what it can. Other tools may use these names for other things.
+func (c toolCall) input() toolInput {
 	var input toolInput
-	_ = unmarshalExactNames(c.Input, &input) // other tools may use these names for other things
+	_ = unmarshalExactNames(c.Input, &input)
+	if c.Tool != "edit" && c.Tool != "create" {
+		return input
+	}
+	var copilot struct {
+		Path    string  `json:"path"`
+		Content *string `json:"file_text"`
+		Old     string  `json:"old_str"`
+		New     string  `json:"new_str"`
+	}
+	_ = unmarshalExactNames(c.Input, &copilot)
+	return toolInput{Path: copilot.Path, Content: copilot.Content, fileEdit: fileEdit{Old: copilot.Old, New: copilot.New}}
+}
+
+// question is the part of a review that the policy's rules can read. Its action is the tool's whole input, unchanged.
+func (c toolCall) question(seen *survey) client.ReviewRequest {
 	request := client.ReviewRequest{
-		Key:      c.key(),
-		Title:    c.title(input),
 		Category: category,
-		Editable: true,
 		Action:   &client.Action{Name: c.Tool, Args: c.Input},
+		Facts:    seen.facts,
 	}
 	if check.Key("", c.Session) == nil {
 		request.RunID = c.Session
 	}
+	return request
+}
+
+// review builds the request that asks people about the call.
+func (c toolCall) review(seen *survey) client.ReviewRequest {
+	input := c.input()
+	request := c.question(seen)
+	request.Key = c.key(seen)
+	request.Title = c.title(seen)
+	request.Editable = true
 	// The diff is shown only if it fits in a quarter of a request, which leaves room for JSON's escapes.
-	// Without it, the action's input still shows the whole change.
-	if diff := input.diff(c.Dir); diff != "" && len(diff)+len(c.Input) < wire.MaxJSON/4 {
-		request.Editable = false // an edit would leave the diff showing something else
+	// Without it, the action's input still shows the whole change. It would copy the lines of a secret, so that has none.
+	if diff := input.diff(c.Dir); diff != "" && !seen.Secret && len(diff)+len(c.Input) < wire.MaxJSON/4 {
+		request.Editable = false // An edit would leave the diff showing something else.
 		request.Evidence = append(request.Evidence, client.Evidence{Label: "The change", Type: "diff", Content: diff})
 	}
 	if c.Dir != "" {
 		request.Evidence = append(request.Evidence, client.Evidence{Label: "Working directory", Content: c.Dir})
 	}
+	if outside := slices.DeleteFunc(slices.Clone(seen.Paths), seen.isInside); len(outside) > 0 {
+		const label = "Outside the workspace, with links followed"
+		request.Evidence = append(request.Evidence, client.Evidence{Label: label, Content: strings.Join(outside, "\n")})
+	}
 	return request
 }
 
-// key is the same only for the very same call, so that no approval covers a second one.
-func (c toolCall) key() string {
-	identity := fmt.Sprintf("%q %q %q %q %s", c.Session, cmp.Or(c.ID, rand.Text()), c.Dir, c.Tool, c.Input)
+// key is the same only for the very same call on the same files, so that no approval covers a second one.
+func (c toolCall) key(seen *survey) string {
+	id := cmp.Or(c.ID, rand.Text())
+	identity := fmt.Sprintf("%q %q %q %q %q %s", c.Session, id, c.Dir, seen.Paths, c.Tool, c.Input)
 	return "hook/" + ids.Digest([]byte(identity))
-}
-
-func (c toolCall) title(input toolInput) string {
-	const longest = 100
-	text := strings.TrimSpace(cmp.Or(input.Command, shortPath(c.Dir, input.Path), input.URL, input.Pattern))
-	// A line break is marked, since as a space it would make a second command read as arguments of the first.
-	text = strings.ReplaceAll(text, "\n", " ↵ ")
-	subject := []rune(strings.Join(strings.Fields(text), " "))
-	switch {
-	case len(subject) == 0:
-		return c.Tool
-	case len(subject) > longest:
-		return fmt.Sprintf("%s: %s… and %d more characters", c.Tool, string(subject[:longest]), len(subject)-longest)
-	default:
-		return c.Tool + ": " + string(subject)
-	}
 }
 
 func shortPath(dir, path string) string {

@@ -1,9 +1,11 @@
-// Package hook is the PreToolUse hook of a coding agent: it turns a tool call into a review, and the
-// decision into the agent's answer. It also writes the settings that make an agent call the hook.
+// Package hook is what a coding agent calls before it uses a tool. It tells the policy what the call is, turns the
+// call into a review, and turns the decision into the agent's answer. It also writes the settings that make an agent
+// call the hook.
 //
-// A coding agent runs its tool if the hook fails, says nothing or is late. So nothing here returns an
-// error for a tool call: every path ends in time with an Answer, and any fault is a denial. The caller
-// must print that answer on stdout and exit with the status 0.
+// The hook has two forms. [Screen] is told which agent calls it, and keeps out of calls that no rule matches.
+// [Hook] is not told: it asks about every call, and answers as Claude Code expects.
+//
+// A coding agent runs its tool if the hook fails or is late. So every path ends in time, and any fault is a denial.
 package hook
 
 import (
@@ -18,7 +20,7 @@ import (
 	"github.com/sluice-console/sluice/web/wire"
 )
 
-// event is the only event of a coding agent that the hook answers.
+// event is what Claude Code calls the moment before it uses a tool.
 const event = "PreToolUse"
 
 // Hook asks people about tool calls.
@@ -72,37 +74,90 @@ func readStdin(ctx context.Context) ([]byte, error) {
 }
 
 // Answer asks people about one tool call. If nobody decides in time, it cancels the review and denies the call.
+// The caller must print the answer on stdout and exit with the status 0.
 func (h Hook) Answer(ctx context.Context, input []byte) Answer {
 	ctx, cancel := context.WithTimeout(ctx, h.Timeout)
 	defer cancel()
 	call, err := parseToolCall(input)
 	if err != nil {
-		return Failure(err)
+		failure := Failure(err)
+		failure.forGemini = call.Event == dialects[Gemini].event
+		return failure
 	}
-	asked, err := h.submit(ctx, call)
+	seen := call.survey()
+	// In this form a rule may approve any shell line, which a fact that says "not plain" would forbid.
+	if seen.Plain != nil && !*seen.Plain {
+		seen.Plain = nil
+	}
+	checked, err := h.check(ctx, call.question(seen))
 	if err != nil {
 		return Failure(err)
 	}
-	if asked.State != client.Pending {
-		return answerFor(asked)
+	if checked.HaltID != "" {
+		return refusal(checked)
+	}
+	return h.ask(ctx, call.review(seen))
+}
+
+// ask submits a review and waits for its end. Only an approved review allows a call, and only if no halt has come
+// since, because an agent's tool does not pass the gate, which would otherwise look.
+func (h Hook) ask(ctx context.Context, request client.ReviewRequest) Answer {
+	ended, err := h.decision(ctx, request)
+	if errors.Is(err, errUndecided) {
+		return denial("No decision came from Sluice within %s, so this was not approved.", duration.Duration(h.Timeout))
+	}
+	if err != nil {
+		return Failure(err)
+	}
+	answer := answerFor(ended)
+	if !answer.Allows() {
+		return answer
+	}
+	request.Evidence = nil
+	if len(answer.UpdatedInput) > 0 {
+		request.Action = &client.Action{Name: request.Action.Name, Args: answer.UpdatedInput}
+	}
+	checked, err := h.check(ctx, request)
+	if err != nil {
+		return Failure(err)
+	}
+	if checked.Verdict == client.VerdictDeny {
+		cli.Withdraw(ctx, h.Sluice, ended.ID, "the coding agent was stopped: "+checked.Reason, h.Say)
+		return refusal(checked)
+	}
+	return answer
+}
+
+var errUndecided = errors.New("nobody decided in time")
+
+// decision returns the review once it has ended. If it gives up waiting, it cancels the review.
+func (h Hook) decision(ctx context.Context, request client.ReviewRequest) (client.Review, error) {
+	asked, err := h.submit(ctx, request)
+	if err != nil || asked.State != client.Pending {
+		return asked, err
 	}
 	h.Say("Waiting for a person: %s", asked.URL)
 	decided, err := h.Sluice.Wait(ctx, asked.ID)
 	if err == nil {
-		return answerFor(decided)
+		return decided, nil
 	}
 	cli.Withdraw(ctx, h.Sluice, asked.ID, "the coding agent stopped waiting", h.Say)
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		return denial("No decision came from Sluice within %s, so this was not approved.", duration.Duration(h.Timeout))
+		return decided, errUndecided
 	}
-	return Failure(err)
+	return decided, err
 }
 
-func (h Hook) submit(ctx context.Context, call toolCall) (client.Review, error) {
+func (h Hook) submit(ctx context.Context, request client.ReviewRequest) (client.Review, error) {
 	ctx, cancel := context.WithTimeout(ctx, cli.Patience)
 	defer cancel()
-	request := call.review()
 	// The review has a deadline of its own, so that it leaves the queue even if this process is killed.
 	request.Timeout = client.Duration(h.Timeout + 2*cli.WithdrawTimeout)
 	return h.Sluice.Submit(ctx, request)
+}
+
+func (h Hook) check(ctx context.Context, request client.ReviewRequest) (client.Checked, error) {
+	ctx, cancel := context.WithTimeout(ctx, cli.Patience)
+	defer cancel()
+	return h.Sluice.Check(ctx, request)
 }

@@ -1,0 +1,158 @@
+package hook
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/sluice-console/sluice/internal/hook/shell"
+)
+
+// maxDirs bounds the folders that a line may be in. Each cd can double them.
+const maxDirs = 16
+
+// shellTool finds the facts of a shell line.
+func (s *survey) shellTool(tool string, args arguments) {
+	source, _ := args["command"].(string)
+	if typed, ok := args["input"].(string); ok { // Copilot CLI types into a shell that is already running.
+		source += "\n" + typed
+	}
+	line := shell.Parse(source, s.home)
+	if strings.TrimSpace(source) == "" || strings.EqualFold(tool, "powershell") {
+		line = shell.Line{Hidden: true}
+	}
+	for _, folder := range args.texts(folderArguments...) {
+		s.enter(folder)
+	}
+	s.Plain = &line.Plain
+	s.ReadOnly = line.Plain && len(line.Commands) > 0 && args["dangerouslyDisableSandbox"] != true
+	for _, command := range line.Commands {
+		s.command(command)
+	}
+	for _, name := range line.Reads {
+		s.word(name)
+	}
+	for _, name := range line.Writes {
+		s.wordWritten(name)
+	}
+	if slices.ContainsFunc(s.Commands, func(words []string) bool { return words[0] == "apply_patch" }) {
+		s.patches([]string{source})
+	}
+	s.Hidden = s.Hidden || line.Hidden
+	s.ReadOnly = s.ReadOnly && !s.Hidden
+	s.Inside = s.Inside && !s.Hidden && !slices.ContainsFunc(s.dirs, func(dir string) bool { return !s.isInside(dir) })
+}
+
+func (s *survey) command(command shell.Command) {
+	words := command.Words
+	if !command.Inner {
+		s.programs = append(s.programs, words)
+	}
+	// A program of the workspace that has a trusted name is listed by its path, which no rule for that name matches.
+	if local, found := s.localProgram(words[0]); found {
+		s.Commands = append(s.Commands, append([]string{local}, words[1:]...))
+		s.ReadOnly = false
+	}
+	s.Commands = append(s.Commands, words)
+	for _, word := range words[1:] {
+		s.word(word)
+	}
+	for _, name := range writtenBy(words) {
+		s.wordWritten(name)
+	}
+	s.ReadOnly = s.ReadOnly && s.onlyReads(words)
+	if words[0] == "cd" || words[0] == "pushd" {
+		s.enter(folderEntered(words[1:]))
+	}
+}
+
+func folderEntered(args []string) string {
+	folders := operands(args)
+	if len(folders) == 0 || strings.Contains(folders[0], "$") {
+		return "~" // Either that is where it goes, or nobody can tell. Both are outside.
+	}
+	return folders[0]
+}
+
+// enter adds a folder to those that the line may be in. The earlier ones stay, since a cd can fail or be skipped.
+func (s *survey) enter(folder string) {
+	for _, path := range s.names(folder) {
+		s.dirs = appendNew(s.dirs, path)
+	}
+	if len(s.dirs) > maxDirs {
+		s.dirs = s.dirs[:maxDirs]
+		s.Hidden = true
+	}
+}
+
+// localProgram reports whether the PATH finds a name inside the workspace.
+func (s *survey) localProgram(name string) (path string, found bool) {
+	if strings.Contains(name, "/") {
+		return "", false
+	}
+	for _, folder := range filepath.SplitList(os.Getenv("PATH")) {
+		for _, candidate := range s.absolute(filepath.Join(folder, name)) {
+			if info, err := os.Stat(candidate); err == nil && !info.IsDir() {
+				return candidate, s.isInside(resolveLinks(filepath.Dir(candidate)))
+			}
+		}
+	}
+	return "", false
+}
+
+// pathPrefix matches what may stand before a path within one word: --file=, -f, @ and git's HEAD:.
+var pathPrefix = regexp.MustCompile(`^([^=:@/]*[=:@]+|-[a-zA-Z])`)
+
+// word notes whatever files an argument may name. An ordinary word that names no file is not a path.
+func (s *survey) word(word string) {
+	const longestPath = 4096
+	if len(word) > longestPath {
+		return
+	}
+	for _, name := range []string{word, pathPrefix.ReplaceAllString(word, "")} {
+		looksLikePath := strings.Contains(name, "/") || strings.HasPrefix(name, ".")
+		isAddress := strings.Contains(word, "://") && !strings.HasPrefix(word, "file:")
+		if name != "" && (s.exists(name) || looksLikePath && !isAddress) {
+			s.names(name)
+		}
+	}
+	if !*s.Plain {
+		s.Inside = s.Inside && !strings.Contains(word, "$")
+		s.namesRiskyMatches(s.shellMatches(word))
+	}
+}
+
+// shellMatches is matching for a shell, where * does not match a leading dot.
+func (s *survey) shellMatches(pattern string) []string {
+	return slices.DeleteFunc(s.matching(pattern), func(match string) bool {
+		return strings.HasPrefix(filepath.Base(match), ".") && !strings.HasPrefix(filepath.Base(pattern), ".")
+	})
+}
+
+// wordWritten notes a file that the line writes. One whose name is computed could be anywhere.
+func (s *survey) wordWritten(name string) {
+	s.writes(name)
+	if *s.Plain {
+		return
+	}
+	isAnywhere := strings.Contains(name, "$")
+	leaves := func(match string) bool { return !s.isInside(resolveLinks(match)) }
+	if isAnywhere || slices.ContainsFunc(s.shellMatches(name), leaves) {
+		s.WritesOutside = true
+		s.Inside = false
+	}
+}
+
+// operands returns the arguments that are not options. An option's value, if it is a word of its own, is among them.
+func operands(args []string) []string {
+	end := slices.Index(args, "--")
+	if end < 0 {
+		end = len(args)
+	}
+	before := slices.DeleteFunc(slices.Clone(args[:end]), isOption)
+	return append(before, args[min(end+1, len(args)):]...)
+}
+
+func isOption(word string) bool { return strings.HasPrefix(word, "-") }
