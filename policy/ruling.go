@@ -45,6 +45,10 @@ func (p *Policy) Evaluate(facts Facts) Ruling {
 	if ruling.forbidsAutoApproval() {
 		ruling.AutoApprove = false
 	}
+	if ruling.AutoApprove && facts.isUnplainLine() {
+		approving := ruling.RuleThat(func(e Effects) bool { return e.AutoApprove })
+		ruling.HandToPerson(approving, "A rule approves only commands that are plain words, and this one is more.")
+	}
 	if p.Routes() {
 		ruling.Route = p.route(ruling.Matches, facts.Team)
 	}

@@ -47,7 +47,7 @@ func TestTheHookSaysWhatThePersonDid(t *testing.T) {
 	p := f.hook("\ufeff" + hookInput("1", "Bash", `{"command": "`+whole+`"}`))
 	asked := f.opened(1)
 	shownWhole := strings.Contains(string(asked.Content.Args), whole)
-	if !shownWhole || !strings.HasSuffix(asked.Title, "and 1509 more characters") || asked.RunID != "s1" {
+	if !shownWhole || asked.Title != "Bash: echo …; …" || asked.RunID != "s1" {
 		t.Errorf("asked %q about %s", asked.Title, asked.Content.Args)
 	}
 	f.Decide(f.dana, asked.ID, review.Reject)
@@ -147,7 +147,7 @@ func TestThePrintedConfigurationRunsTheHookAndBlocksWithoutIt(t *testing.T) {
 		p := command(t)
 		p.Cmd = exec.Command("sh", "-c", line)
 		p.Env = append(os.Environ(), "SLUICE_TOKEN="+f.token)
-		p.Stdin = strings.NewReader(hookInput("1", "Read", `{}`))
+		p.Stdin = strings.NewReader(hookInput("1", "Read", `{"file_path": "/project/a.go"}`))
 		p.Stdout = &p.stdout
 		return p.start()
 	}

@@ -139,7 +139,8 @@ func (s *survey) wordWritten(name string) {
 	}
 	isAnywhere := strings.Contains(name, "$")
 	leaves := func(match string) bool { return !s.isInside(resolveLinks(match)) }
-	if isAnywhere || slices.ContainsFunc(s.shellMatches(name), leaves) {
+	matches := append(s.shellMatches(name), s.shellMatches(filepath.Dir(name))...)
+	if isAnywhere || slices.ContainsFunc(matches, leaves) {
 		s.WritesOutside = true
 		s.Inside = false
 	}

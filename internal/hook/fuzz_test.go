@@ -36,19 +36,17 @@ func FuzzToolCall(f *testing.F) {
 		if err != nil {
 			return
 		}
-		var input toolInput
-		_ = unmarshalExactNames(call.Input, &input)
+		input := call.input()
 		if input.Path != "" && !filepath.IsLocal(input.Path) {
 			t.Skip("it names a file outside the test's folder")
 		}
-		var sent, arguments map[string]json.RawMessage // unlike a struct, a map tells names apart by their case
-		var tool, command string
+		var sent map[string]json.RawMessage // unlike a struct, a map tells names apart by their case
+		var tool string
 		_ = json.Unmarshal(textfile.TrimBOM(payload), &sent)
 		_ = json.Unmarshal(sent["tool_name"], &tool)
-		_ = json.Unmarshal(sent["tool_input"], &arguments)
-		_ = json.Unmarshal(arguments["command"], &command)
 		call.Dir = dir
-		request := call.review()
+		seen := call.survey()
+		request := call.review(seen)
 		asked, _ := json.Marshal(request.Action.Args)
 		if request.Action.Name != tool || !bytes.Equal(call.Input, sent["tool_input"]) || !json.Valid(asked) {
 			t.Fatalf("the agent would run %s on %s, and people see %s on %s",
@@ -58,11 +56,7 @@ func FuzzToolCall(f *testing.F) {
 		if !namesTool || strings.ContainsAny(subject, "\r\n") || check.Key("key", request.Key) != nil {
 			t.Fatalf("the title is %q, and the key %q", request.Title, request.Key)
 		}
-		words := strings.Fields(command)
-		if len(words) > 0 && len(words[0]) < 100 && !strings.HasPrefix(request.Title, tool+": "+words[0]) {
-			t.Fatalf("the command %q has the title %q", command, request.Title)
-		}
-		if repeats := call.key() == request.Key; repeats != (call.ID != "") {
+		if repeats := call.key(seen) == request.Key; repeats != (call.ID != "") {
 			t.Fatalf("with the ID %q, the key repeats: %t", call.ID, repeats)
 		}
 	})

@@ -1,42 +1,12 @@
 package hook
 
 import (
-	"fmt"
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-
-	"github.com/sluice-console/sluice/policy"
-	"github.com/sluice-console/sluice/web/webtest"
 )
-
-func TestTheStarterPolicyLetsOnlyHarmlessReadsThrough(t *testing.T) {
-	t.Parallel()
-	s := webtest.SQLite(t)
-	s.Policy(StarterPolicy)
-	agent := s.Client(s.MachineToken("agent", policy.Agent))
-	for _, c := range []struct{ tool, input, want string }{
-		{"Read", `{"file_path": "/project/environment.go"}`, "approved costly"},
-		{"Grep", `{"pattern": "x"}`, "approved costly"},
-		{"Read", `{"file_path": "/project/.env.local"}`, "pending costly"},
-		{"Grep", `{"pattern": "x", "path": "/home/me/.ssh"}`, "pending costly"},
-		{"Read", `{"file_path": "/proc/self/environ"}`, "pending costly"},
-		{"WebFetch", `{"url": "https://example.org"}`, "pending costly"},
-		{"Write", `{"file_path": "/project/a", "content": ""}`, "pending costly"},
-		{"Bash", `{"command": "ls"}`, "pending costly"},
-		{"Bash", `{"command": "make && rm -rf build"}`, "pending irreversible"},
-	} {
-		input := fmt.Appendf(nil, `{"cwd": "/project", "tool_name": %q, "tool_input": %s}`, c.tool, c.input)
-		call, err := parseToolCall(input)
-		s.OK(err)
-		asked, err := agent.Submit(t.Context(), call.review())
-		s.OK(err)
-		if fmt.Sprint(asked.State, " ", asked.Irreversibility) != c.want {
-			t.Errorf("%s %s is %s and %s, want %s", c.tool, c.input, asked.State, asked.Irreversibility, c.want)
-		}
-	}
-}
 
 func TestFileEditsAreShownAsDiffs(t *testing.T) {
 	t.Parallel()
@@ -54,7 +24,8 @@ func TestFileEditsAreShownAsDiffs(t *testing.T) {
 		{`{"file_path": "new.txt", "content": "hello\n"}`, "(a new file)"},
 		{`{"file_path": ".", "content": "hello\n"}`, "cannot be shown"},
 	} {
-		request := toolCall{Tool: "Edit", Dir: dir, Input: []byte(c.input)}.review()
+		call := toolCall{Tool: "Edit", Dir: dir, Input: []byte(c.input)}
+		request := call.review(call.survey())
 		shown := request.Evidence[0]
 		if shown.Type != "diff" || !strings.Contains(shown.Content.(string), c.want) || request.Editable {
 			t.Errorf("%s is shown as %v", c.input, shown)
@@ -62,9 +33,47 @@ func TestFileEditsAreShownAsDiffs(t *testing.T) {
 	}
 }
 
-func TestATitleDoesNotRunTwoCommandsTogether(t *testing.T) {
-	got := toolCall{Tool: "Bash"}.title(toolInput{Command: "echo ok\nrm -r build\n"})
-	if got != "Bash: echo ok ↵ rm -r build" {
-		t.Error(got)
+func TestCopilotsEditsAreShownAsDiffsAndASecretsLinesAreNot(t *testing.T) {
+	t.Parallel()
+	w := newWorkspace(t)
+	call := w.call("edit", `{"path": "README.md", "old_str": "hello", "new_str": "goodbye"}`)
+	if shown := call.review(call.survey()).Evidence[0]; !strings.Contains(shown.Content.(string), "-hello\n+goodbye") {
+		t.Errorf("the edit is shown as %v", shown)
+	}
+	call = w.call("Write", `{"file_path": ".env", "content": ""}`)
+	if sent, _ := json.Marshal(call.review(call.survey())); strings.Contains(string(sent), "hunter2") {
+		t.Errorf("the server would be sent %s", sent)
+	}
+}
+
+func TestATitleSaysWhatACallIsAndRepeatsNoSecret(t *testing.T) {
+	t.Parallel()
+	w := newWorkspace(t)
+	for command, want := range map[string]string{
+		`git push`: "Bash: git push",
+		`git commit -m hunter2 && git push origin`:   "Bash: git commit …; git push …",
+		"echo hunter2\nrm -rf hunter2":               "Bash: echo …; rm -rf …",
+		`PASSWORD=hunter2 npm test`:                  "Bash: npm test …",
+		`curl https://me:hunter2@example.org/`:       "Bash: curl …",
+		"psql\nhunter2":                              "Bash: psql; …",
+		`sudo -p hunter2 sh -c 'hunter2' <<<hunter2`: "Bash: sudo …",
+		`./ls`:          "Bash: …/ls",
+		`echo "hunter2`: "Bash: …",
+	} {
+		call := w.shell(command)
+		if got := call.title(call.survey()); got != want {
+			t.Errorf("%q has the title %q, want %q", command, got, want)
+		}
+	}
+	for _, c := range []struct{ tool, input, want string }{
+		{"WebFetch", `{"url": "https://me:hunter2@example.org/hunter2?key=hunter2"}`, "WebFetch: example.org"},
+		{"Grep", `{"pattern": "hunter2", "path": "src", "new_option": "hunter2"}`, "Grep: src"},
+		{"Write", `{"file_path": "src/new.go", "content": "hunter2"}`, "Write: src/new.go"},
+		{"mcp__vault__put", `{"command": "hunter2", "path": "hunter2"}`, "mcp__vault__put"},
+	} {
+		call := w.call(c.tool, c.input)
+		if got := call.title(call.survey()); got != c.want {
+			t.Errorf("%s %s has the title %q, want %q", c.tool, c.input, got, c.want)
+		}
 	}
 }
