@@ -75,17 +75,17 @@ var ConnectGuides = []ConnectGuide{
 		{
 			Title: "Add the hook to the agent’s settings",
 			Why: "Run this in your project, and start the agent from the same shell. " +
-				"The file keeps all else that it holds. Without --into, the settings are printed.",
+				"For another agent, run sluice hook config --agent codex, gemini or copilot: it says which file to use.",
 			Snippet: hookConfigSnippet,
 		},
 		{
-			Title:   "Let read-only tools through",
-			Why:     "Add the rules that this prints under Settings, Policy. Until then, every tool call waits for you.",
+			Title:   "Say what is risky",
+			Why:     "Add the rules that this prints under Settings, Policy. Until then, the hook asks about nothing.",
 			Snippet: hookPolicySnippet,
 		},
 		{
 			Title:   "Try it",
-			Why:     "Commands are shown whole and file edits as diffs. If anything goes wrong, the answer is deny.",
+			Why:     "Commands are shown whole and file edits as diffs. If the server is down, only reads go on.",
 			Snippet: hookTrialSnippet,
 		},
 	}},
@@ -173,11 +173,11 @@ const mcpSnippet = `{
   }
 }`
 
-const hookConfigSnippet = `sluice hook config --into .claude/settings.local.json`
+const hookConfigSnippet = `sluice hook config --agent claude --into .claude/settings.local.json`
 
 const hookPolicySnippet = `sluice hook policy`
 
-const hookTrialSnippet = `echo '{"tool_name": "Bash", "tool_input": {"command": "git push"}}' | sluice hook`
+const hookTrialSnippet = `echo '{"tool_name": "Bash", "tool_input": {"command": "git push"}}' | sluice hook --agent claude`
 
 const goSnippet = `package main
 

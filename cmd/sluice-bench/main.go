@@ -43,6 +43,7 @@ var parts = []struct {
 	{"alerts", (*bench).alerts},
 	{"waiters", (*bench).waiters},
 	{"sockets", (*bench).sockets},
+	{"hook", (*bench).hook},
 	{"postgres", (*bench).postgres},
 	{"queue", (*bench).queueAtScale},
 	{"pages", (*bench).pagesAtScale},

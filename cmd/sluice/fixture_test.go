@@ -77,7 +77,7 @@ func brokenServers(t *testing.T, f siteFixture) map[string]string {
 		"down": down.URL,
 		"hung": serve(hang),
 		"hung after taking the review": serve(func(w http.ResponseWriter, r *http.Request) {
-			if r.URL.Path == "/api/v1/reviews" {
+			if r.URL.Path == "/api/v1/reviews" || r.URL.Path == "/api/v1/checks" {
 				f.Server.ServeHTTP(w, r)
 			} else {
 				hang(w, r)

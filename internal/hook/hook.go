@@ -159,5 +159,9 @@ func (h Hook) submit(ctx context.Context, request client.ReviewRequest) (client.
 func (h Hook) check(ctx context.Context, request client.ReviewRequest) (client.Checked, error) {
 	ctx, cancel := context.WithTimeout(ctx, cli.Patience)
 	defer cancel()
-	return h.Sluice.Check(ctx, request)
+	checked, err := h.Sluice.Check(ctx, request)
+	if err == nil && checked.Verdict == "" {
+		return checked, errors.New("something other than Sluice answered")
+	}
+	return checked, err
 }

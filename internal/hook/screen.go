@@ -101,7 +101,7 @@ func (s Screen) checkWithin(
 	}
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	checked, err := sluice.Check(ctx, question)
+	checked, err := Hook{Sluice: sluice}.check(ctx, question)
 	if err != nil && isAway(err) {
 		return checked, fmt.Errorf("the server does not answer, so only reads inside the workspace can go on (%w)", err)
 	}
