@@ -1,6 +1,7 @@
 package web_test
 
 var gatewayAccess = []accessRule{
+	{route: "GET /upstreams", allowed: people},
 	{route: "GET /gateway/*", allowed: "agent"},
 	{route: "HEAD /gateway/*", allowed: "agent"},
 	{route: "POST /gateway/*", allowed: "agent"},

@@ -179,6 +179,7 @@ var pages = []page{
 	{"/settings/projects", unchanging("/settings/projects")},
 	{"/settings/account", unchanging("/settings/account")},
 	{"/connect", unchanging("/connect")},
+	{"/upstreams", unchanging("/upstreams")},
 	{"/connect/api", unchanging("/connect/api")},
 }
 

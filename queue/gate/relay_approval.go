@@ -156,7 +156,7 @@ func (r *relay) reviewRequest() (review.Request, error) {
 }
 
 func (r *relay) evidenceOf(earlier Action) []review.Evidence {
-	page := r.ConsoleURL + "/actions/" + earlier.ActionID + "?project=" + url.QueryEscape(earlier.Project)
+	page := r.ConsoleURL + Path(earlier.ActionID) + "?project=" + url.QueryEscape(earlier.Project)
 	evidence := []review.Evidence{review.NewEvidence("The earlier call", review.Link, page)}
 	if r.ConsoleURL == "" {
 		evidence[0] = review.NewEvidence("The earlier call", review.Text, earlier.Key)

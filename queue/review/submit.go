@@ -122,6 +122,9 @@ func (s *Service) submitNew(tx *store.Tx, actor policy.Actor, request Request, d
 	if err != nil {
 		return Detail{}, err
 	}
+	if request.NeedsPerson != "" {
+		covered = cover{}
+	}
 	if err := s.applyPressure(tx, rules.Pressure, request, covered.appliedTo(ruling)); err != nil {
 		return Detail{}, err
 	}

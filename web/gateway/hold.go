@@ -47,7 +47,7 @@ func (g *Gateway) awaitDecision(ctx context.Context, actor policy.Actor, id stri
 		"make the same call again, with the same arguments, to go on waiting"
 	return problem.New(problem.Conflict, "approval_pending", detail).
 		With("review_id", id).
-		With("review_url", g.q.PublicURL+"/reviews/"+id+"?project="+url.QueryEscape(actor.Project)).
+		With("review_url", g.q.PublicURL+review.Path(id)+"?project="+url.QueryEscape(actor.Project)).
 		After(askAgainAfter)
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/internal/trace"
 	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/web/gateway/upstream"
 	"github.com/sluice-console/sluice/web/wire"
 )
 
@@ -49,6 +50,11 @@ func (g *Gateway) Serve(w http.ResponseWriter, r *http.Request) error {
 	}
 	defer l.requests.Done()
 
+	if l.Kind == upstream.MCP {
+		if err := wire.CheckOrigin(r, g.q.PublicURL); err != nil {
+			return err
+		}
+	}
 	path, err := decodePath(rest[len(name):])
 	if err != nil {
 		return err

@@ -47,7 +47,7 @@ func New(q *queue.Queue, tokens *wire.Tokens) *Handler {
 		JSONResponse:        true,
 		MaxRequestBodyBytes: wire.MaxJSON,
 		// The SDK's protection would refuse a reverse proxy on the same host.
-		// It is not needed, because a page that rebinds DNS has no token.
+		// The check of Origin in authenticate takes its place.
 		DisableLocalhostProtection: true,
 	})
 	return h
@@ -65,6 +65,9 @@ type callKey struct{}
 
 // authenticate accepts only an agent's token. A person's token in a model's configuration could decide through the API.
 func (h *Handler) authenticate(r *http.Request) (policy.Actor, error) {
+	if err := wire.CheckOrigin(r, h.q.PublicURL); err != nil {
+		return policy.Actor{}, err
+	}
 	actor, err := h.tokens.Authenticate(r)
 	if err != nil {
 		return policy.Actor{}, err
