@@ -107,6 +107,8 @@ type Review struct {
 
 	// OutsideScope is set if a limited token asked with no action. It has the patterns that the token is limited to.
 	OutsideScope []string `json:"outside_scope,omitempty"`
+	// GaveAllowance is the ID of the allowance that was given with this review's approval.
+	GaveAllowance string `json:"gave_allowance,omitempty"`
 }
 
 // ReviewedAction is the action as it now stands. A reviewer may have changed Args, so act on these.
@@ -143,6 +145,9 @@ type Vote struct {
 // Decision is the vote that closed a review.
 type Decision struct {
 	Vote
+	// AllowanceID is set if an allowance approved the review. By is then the person who gave it.
+	AllowanceID string `json:"allowance_id,omitempty"`
+
 	Automatic bool            `json:"automatic"`
 	Args      json.RawMessage `json:"args"`             // set if a person changed them
 	Answer    json.RawMessage `json:"answer,omitempty"` // set if it answers a question: see Review.ReadAnswer
@@ -152,6 +157,7 @@ type Decision struct {
 type Ballot struct {
 	Choice   string `json:"choice"`
 	Revision int    `json:"revision"`
+	Allow    *Allow `json:"allow,omitempty"` // with "approve": more of the same
 	Note     string `json:"note,omitempty"`
 	Args     any    `json:"args,omitempty"`
 	Amount   Money  `json:"amount,omitempty"`

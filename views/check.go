@@ -23,6 +23,7 @@ type Check struct {
 	Rehearsed review.Consequence
 	Outcome   *OutcomeChange // It is nil unless the review is of an unknown outcome.
 	Again     bool           // The person has confirmed a check page whose consequence had changed.
+	Allowing  Allowing
 }
 
 // OutcomeChange is an action in doubt, and the same action after a rehearsal of an operator's choice.

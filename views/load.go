@@ -19,6 +19,7 @@ type Load struct {
 	Status  pressure.Status
 	Trends  review.Trends
 	Samples []pressure.Sample
+	Offers  RuleOffers
 }
 
 func (l Load) tabs() (list []tab) {

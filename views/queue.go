@@ -156,6 +156,8 @@ func reviewLine(r review.Review, approvals int, now time.Time) string {
 		return "nobody decided in time"
 	case r.State == review.Cancelled || r.State == review.Stale:
 		return Visible(cmp.Or(r.Reason, "no reason was given"))
+	case r.UnderAllowance():
+		return review.UnderAllowanceOf(r.Decision.By)
 	case r.State != review.Pending && r.Decision.Automatic:
 		return "automatically: " + Visible(r.Decision.Note)
 	case r.State != review.Pending:

@@ -28,6 +28,9 @@ type Review struct {
 	StaleInput error           // set if an input has moved on
 	StaleArgs  string          // what the person had typed over arguments that a colleague has since replaced
 	Panel      templ.Component // what another slice has to show about it, or nil
+
+	Surroundings     queue.Surroundings
+	RelatedAllowance *review.AllowanceDetail // the one that it gave or that approved it, or nil
 }
 
 func undoBadge(level risk.Level) Badge {

@@ -85,6 +85,9 @@ func reviewMoments(now time.Time, r review.Review) []runMoment {
 	ended.at = r.ClosedAt
 	ended.badge = ReviewBadge(r)
 	ended.detail = dotted(r.Ending(), "waited "+waited+" for a person")
+	if r.UnderAllowance() {
+		ended.detail = r.Ending()
+	}
 	return []runMoment{asked, ended}
 }
 

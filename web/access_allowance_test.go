@@ -40,4 +40,7 @@ var allowanceAccess = []accessRule{
 	{"GET /api/v1/allowances", readers, nil},
 	{"GET /api/v1/allowances/:id", readers, onAllowance("/api/v1", "")},
 	{"DELETE /api/v1/allowances/:id", revokers, onAllowance("/api/v1", "")},
+	{"GET /allowances", people, nil},
+	{"POST /allowances/:id/revoke", revokers, onAllowance("", "/revoke")},
+	{"POST /load/offer", "admin", nil},
 }

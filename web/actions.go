@@ -178,7 +178,12 @@ func (s *Server) showRun(v *visit) error {
 	if err != nil {
 		return err
 	}
-	return v.render(views.RunPage(run))
+	all := review.AllowanceFilter{RunID: run.ID, State: review.AllAllowances}
+	allowances, err := s.q.Reviews.Allowances(v.ctx, v.actor, all)
+	if err != nil {
+		return err
+	}
+	return v.render(views.RunPage(run, allowances.Items...))
 }
 
 func (s *Server) outcomePanel(v *visit, r review.Detail) (templ.Component, error) {

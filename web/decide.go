@@ -25,6 +25,7 @@ func (s *Server) decide(v *visit) error {
 		return err
 	}
 	check := views.Check{Review: *before, Option: option, Ballot: ballot, Typed: v.typedEntries(), Place: v.place()}
+	check.Allowing = v.allowing()
 	check.Rehearsed, err = s.q.Reviews.Rehearse(v.ctx, v.actor, before.ID, ballot)
 	if err != nil {
 		return s.refuseBallot(v, before.ID, ballot, err)
@@ -45,6 +46,9 @@ func (s *Server) decide(v *visit) error {
 	flash := fmt.Sprintf("%s: %s", views.ReviewBadge(after.Review).Label, after.Title)
 	if after.State == review.Pending {
 		flash = fmt.Sprintf("Your vote is in, %s: %s", views.VoteCount(v.frame, after.Review), after.Title)
+	}
+	if ballot.Allow != nil {
+		flash = views.AllowanceFlash(after.Review, *ballot.Allow)
 	}
 	if after.Kind == review.Budget && ballot.Amount != nil {
 		flash = views.GrantFlash(v.frame, after.Review, *ballot.Amount)
@@ -128,6 +132,10 @@ func readBallot(v *visit, r *views.Review) (ballot review.Ballot, option review.
 		if err != nil && i >= 0 { // If the choice is not open, the command says why, and that matters more.
 			return ballot, option, err
 		}
+	}
+	ballot.Allow, err = v.readAllow(ballot.Choice)
+	if err != nil {
+		return ballot, option, err
 	}
 	if i >= 0 {
 		_, err = ballot.Option(r.Standing.Options)

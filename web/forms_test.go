@@ -165,6 +165,7 @@ var buttonsOnly = []string{
 	"/settings/people/:name/remove", "/settings/notifications/channels/:name/test",
 	"/settings/notifications/channels/:name/enabled", "/settings/notifications/channels/:name/remove",
 	"/settings/notifications/deliveries/:id/resend",
+	"/allowances/:id/revoke", "/load/offer",
 }
 
 // routePattern matches the addresses of a route, in Go and in JavaScript.

@@ -13,6 +13,7 @@ const loadSteps = 40
 
 func (s *Server) routeLoad() {
 	s.get("/load", s.showLoad)
+	s.post("/load/offer", s.previewOffer, s.showLoad)
 	s.post("/load/pause", s.pauseUpstream, s.showLoad)
 	s.post("/load/resume", s.resumeUpstream, s.showLoad)
 }
@@ -29,6 +30,10 @@ func (s *Server) showLoad(v *visit) (err error) {
 		return err
 	}
 	page.Samples, err = s.q.Pressure.Samples(v.ctx, v.actor, period.From, period.Step, period.Steps, page.Status)
+	if err != nil {
+		return err
+	}
+	page.Offers, err = s.readOffers(v, page.Range, page.Trends)
 	if err != nil {
 		return err
 	}

@@ -90,6 +90,13 @@ var pages = []page{
 		f.Decide(f.owner, f.pendingReview(), review.Reject)
 	})},
 	{"/search", listOf("/search?q=harbour", askInNewRun)},
+	{"/allowances", func(f *fixture) (string, func()) {
+		revoked := f.allowance()
+		return "/allowances?state=all", func() {
+			f.do(f.Reviews.RevokeAllowance(f.T.Context(), f.owner, revoked))
+			f.allowance()
+		}
+	}},
 	{"/runs", listOf("/runs", askInNewRun)},
 	{"/runs/:id", onSpending(func(s spending) string { return views.RunPath(s.run) })},
 	{"/actions/:id", func(f *fixture) (string, func()) {

@@ -32,11 +32,16 @@ func (s *Server) checkPolicy(v *visit) error { return s.showPolicyChange(v, fals
 // showPolicyChange shows what the editor's text would do. It rehearses the change, over the version that the editor
 // started from, to learn whether a colleague has applied another since.
 func (s *Server) showPolicyChange(v *visit, edited bool) error {
-	page := views.PolicyChange{Source: v.policySource()}
 	replaces := policy.AnyVersion
 	if v.field("replaces") != "" {
 		replaces = v.number("replaces")
 	}
+	return s.previewPolicy(v, v.policySource(), replaces, edited)
+}
+
+// previewPolicy is showPolicyChange for any text, as a change of the version that it replaces.
+func (s *Server) previewPolicy(v *visit, source string, replaces int, edited bool) error {
+	page := views.PolicyChange{Source: source}
 	rehearsal, _ := store.Rehearse(v.ctx)
 	_, err := s.q.Policies.Apply(rehearsal, v.actor, []byte(page.Source), replaces)
 	overtaken := problem.Code(err) == problem.CodeChanged

@@ -25,6 +25,9 @@ func (s *Server) readReview(v *visit, id string) (_ *views.Review, err error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := v.describeAround(r); err != nil {
+		return nil, err
+	}
 	r.BatchSize, err = s.q.Reviews.BatchSize(v.ctx, v.actor, r.ID)
 	if err != nil {
 		return nil, err

@@ -68,6 +68,7 @@ func (s *Server) route() {
 	s.routeSignIn()
 	s.routeProvider()
 	s.routeQueue()
+	s.routeAllowances()
 	s.routeSearch()
 	s.routeLoad()
 	s.routeAudit()

@@ -42,7 +42,8 @@ func TestTheDemoGoesOnWhenYouDecide(t *testing.T) {
 		untilListed(b, "/", title)
 	}
 	headings := []string{
-		"Publish episode 4", "Which cover", "Night Ferry", "Load", "previs reviews", "inv-1042/pay", "out of budget",
+		"Publish episode 4", "Which cover", "Night Ferry", "Load", "previs reviews", "pytest", "inv-1042/pay",
+		"out of budget",
 		"Renders of the trailer", "Experiments", "Settings",
 	}
 	for _, heading := range headings {
@@ -61,6 +62,13 @@ func TestTheDemoGoesOnWhenYouDecide(t *testing.T) {
 	b.Open("/incidents")
 	b.Loads(func() { b.Click("main a[href^='/incidents/']", "") })
 	b.Inspect("demo-incident")
+
+	// One approval with an allowance answers for every run of the tests.
+	openWhenListed(b, "pytest")
+	b.Click("summary", "Allow more like this")
+	b.Click("label", "Exactly this again")
+	b.Follow("Approve")
+	demo.says(`(?s)(approved under \w+'s allowance.*){2}wants to use Edit`)
 
 	// Previs is drawn only as fast as it is looked at.
 	openWhenListed(b, "previs reviews")

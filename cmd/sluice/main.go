@@ -39,6 +39,7 @@ type commands struct {
 	Ask        askCommand        `cmd:"" group:"Agents and scripts" help:"Wait for a person's approval, and run a command through the gate."`
 	Hook       hookCommand       `cmd:"" group:"Agents and scripts" help:"Check each tool call of a coding agent, as its hook."`
 	Review     reviewCommand     `cmd:"" group:"People" aliases:"reviews" help:"List, read and decide reviews."`
+	Allowance  allowanceCommand  `cmd:"" group:"People" aliases:"allowances" help:"List and revoke allowances."`
 	Completion completionCommand `cmd:"" group:"People" help:"Print the completion script for bash, zsh or fish."`
 	Complete   completeCommand   `cmd:"" hidden:"" passthrough:""`
 

@@ -103,6 +103,8 @@ func (f ballotFlags) cast(ctx context.Context, ballot client.Ballot) error {
 		return printJSON(review)
 	case review.State == client.Pending:
 		fmt.Println(views.Visible("voted, and still pending until enough people agree: " + review.Title))
+	case ballot.Allow != nil:
+		fmt.Println(views.Visible("approved, with allowance " + review.GaveAllowance + ": " + review.Title))
 	default:
 		fmt.Println(views.Visible(string(review.State) + ": " + review.Title))
 	}
@@ -111,11 +113,16 @@ func (f ballotFlags) cast(ctx context.Context, ballot client.Ballot) error {
 
 type reviewApproveCommand struct {
 	ballotFlags
+	allowFlags
 	Args *string `placeholder:"JSON" help:"Approve with these arguments instead, if the review is editable."`
 }
 
 func (c reviewApproveCommand) Run(ctx context.Context) error {
-	ballot := client.Ballot{Choice: "approve"}
+	allow, err := c.allow()
+	if err != nil {
+		return err
+	}
+	ballot := client.Ballot{Choice: "approve", Allow: allow}
 	if c.Args != nil { // an empty one is refused, since it would approve what the person meant to change
 		if err := exactjson.Check([]byte(*c.Args)); err != nil {
 			return fmt.Errorf("--args: %w", err)

@@ -47,6 +47,8 @@ func DescribeEnding(review client.Review) string {
 		return withReason(state, review.Reason)
 	case review.Lapsed:
 		return "approved, but that has lapsed"
+	case decision.AllowanceID != "":
+		return state + " " + decision.Note
 	case decision.Automatic:
 		return state + " by " + cmp.Or(decision.Note, "Sluice")
 	case review.State == client.Answered && decision.Amount != "":

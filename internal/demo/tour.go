@@ -41,6 +41,9 @@ func (g *guide) stops() []web.TourStop {
 		stop("A batch", fixedPage(views.BatchPath("previs")),
 			"Similar work that can be undone is one row in the queue. Mark a few, say what becomes of the others, "+
 				"and record them. That makes room, so more are drawn."),
+		stop("An allowance", g.pending("/allowances", client.ReviewFilter{RunID: "fix-uploads", Action: "Bash"}),
+			"This coding agent will ask to run its tests five times. Open “Allow more like this” as you approve, "+
+				"and it asks only once. Its edit and its push still come to you."),
 		stop("A lost reply", g.pending("/outcomes", client.ReviewFilter{Kind: "outcome", RunID: "inv-1042"}),
 			"The bank never answered this payment. The agent may not guess or pay again, "+
 				"and the money stays held until you say what happened."),

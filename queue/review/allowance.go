@@ -25,10 +25,10 @@ const (
 	mostAllowancesInProject = 1000
 )
 
-const (
-	maxAllowanceCount = 10_000
-	maxSameArguments  = 50
-)
+// MaxAllowanceCount is the highest count that an allowance can be given.
+const MaxAllowanceCount = 10_000
+
+const maxSameArguments = 50
 
 // Allow is the part of a ballot that asks for an allowance.
 type Allow struct {
@@ -51,7 +51,7 @@ func (a *Allow) validate(choice string) error {
 		return problem.Field("allow.total", "must be above zero")
 	}
 	if a.Count != nil {
-		if err := check.Between("allow.count", *a.Count, 1, maxAllowanceCount); err != nil {
+		if err := check.Between("allow.count", *a.Count, 1, MaxAllowanceCount); err != nil {
 			return err
 		}
 	}

@@ -32,10 +32,10 @@ func (s *Service) giveAllowance(tx *store.Tx, actor policy.Actor, before Review,
 		return err
 	}
 	if why := approved.whyNoAllowance(rules.Reviews); why != "" {
-		return problem.Field("allow", "is not possible for this review, because %s; approve it alone", why)
+		return cannotAllow("allow", "no allowance can start from this review, because %s; approve it alone", why)
 	}
 	if longest := rules.Reviews.AllowFor; allow.For > longest {
-		return problem.Field("allow.for", "must be at most %s, which is the longest that the policy allows", longest)
+		return cannotAllow("allow.for", "the policy lets an allowance last for at most %s", longest)
 	}
 	terms, err := allow.termsFor(approved)
 	if err != nil {
@@ -53,6 +53,11 @@ func (s *Service) giveAllowance(tx *store.Tx, actor policy.Actor, before Review,
 		return err
 	}
 	return tx.Append(approved.ID, AllowanceGiven{terms})
+}
+
+// cannotAllow is a problem with a field, in a sentence that the console can show as it is.
+func cannotAllow(field, format string, args ...any) error {
+	return problem.New(problem.Invalid, "invalid", format, args...).At(field)
 }
 
 // whyNoAllowance says why an allowance cannot start from the review. It is empty if one can.
@@ -95,14 +100,15 @@ func (a *Allow) termsFor(approved Detail) (AllowanceTerms, error) {
 	for i, name := range a.Same {
 		// A misspelt name would free the very argument that the person meant to hold.
 		if !slices.Contains(names, name) {
-			return terms, problem.Field(fmt.Sprintf("allow.same[%d]", i), "%q is not an argument of this action", name)
+			return terms, cannotAllow(fmt.Sprintf("allow.same[%d]", i), "this action has no argument named %q", name)
 		}
 	}
 	if !terms.Frees || terms.Total != nil || !approved.hasCost() {
 		return terms, nil
 	}
 	if len(names) == 0 || !slices.Equal(terms.Same, names) {
-		return terms, problem.Field("allow.total", "is required, because this action has a cost and its arguments may change")
+		const message = "this action has a cost, so an allowance that lets its arguments change needs a total"
+		return terms, cannotAllow("allow.total", message)
 	}
 	// The person named every argument and no total, so an added argument must not be free either.
 	terms.Frees = false

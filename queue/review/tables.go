@@ -16,7 +16,8 @@ var (
 	// A review's row holds the whole Review as JSON in record. The other columns are for queries to filter and
 	// sort by. Those before state never change.
 	reviewTable = store.NewTable("reviews", "project, id, kind, key, category, run_id, trace_id, root_trace_id, "+
-		"submitted_by, action_name, state, position, fold, action_digest, approved_digest, refused, last_pending_at, "+
+		"submitted_by, action_name, state, under_allowance, "+
+		"position, fold, action_digest, approved_digest, refused, last_pending_at, "+
 		"unused_until, deadline, overdue, opened_at, moved_seq, claimed_by, claimed_until, voters, at_risk, words, record, "+
 		"team, routing_due").
 		Replacing(2, "state")
@@ -70,7 +71,7 @@ func applyChange[T change](w store.Writer, e store.Event, c T) error {
 func (r Review) put(w store.Writer) error {
 	return reviewTable.Put(w,
 		r.Project, r.ID, r.Kind, r.Key, r.Category, r.RunID, r.TraceID, r.RootTraceID,
-		r.SubmittedBy, r.Action, r.State, r.Position(), r.fold(),
+		r.SubmittedBy, r.Action, r.State, r.UnderAllowance(), r.Position(), r.fold(),
 		r.objectedDigest(), r.approvedDigest(), r.refused(), r.lastPendingAt(), r.unusedUntil(),
 		r.Deadline, r.Overdue, r.OpenedAt, r.MovedSeq, r.Claim.By, r.Claim.Until,
 		r.voters(), r.atRiskColumn(), r.words(), store.JSON(r),

@@ -28,7 +28,9 @@ func (h *Handler) addTools(server *sdk.Server) {
 			"With revisable, the person may send it back for changes. " +
 			"It returns at once; then call wait_for_review with the id. " +
 			"Choose a key that names this question: the same key and action is the same review, " +
-			"so repeating the call is safe.",
+			"so repeating the call is safe. " +
+			"Give the same run_id throughout a task, so that a person can allow more of the same: " +
+			"a call that such an allowance covers comes back approved.",
 	}, h.requestApproval)
 	add(h, server, tool{
 		name:     "wait_for_review",
@@ -90,6 +92,9 @@ func (h *Handler) answerReview(detail review.Detail, err error) (reviewAnswer, e
 		answer.Next = "This approval has lapsed. Do not go ahead; ask again under a new key."
 	case detail.State != review.Approved:
 		answer.Next = "Do not go ahead. Any decision.note says why."
+	case detail.UnderAllowance():
+		answer.Approved = true
+		answer.Next = "An allowance covers this. Go ahead with exactly this action, and ask again for the next."
 	case detail.Edited():
 		answer.Approved = true
 		answer.Next = "A person changed the arguments. Go ahead with action.args as they are here, not as you sent them."

@@ -4,6 +4,7 @@ It is the one owner of retries, so do not wrap it in your own. Every call is saf
 the client repeats it while the server is away or overloaded, and honours Retry-After.
 """
 
+from ._allowance import Allowance
 from ._async import AsyncSluice
 from ._attempt import Attempt, current_attempt
 from ._check import Checked
@@ -14,6 +15,7 @@ from ._sync import Sluice
 
 __all__ = [
     "AlertFields",
+    "Allowance",
     "AsyncSluice",
     "Attempt",
     "Checked",

@@ -1,15 +1,16 @@
 """The client for asyncio. The blocking client runs these same methods."""
 
 import functools
-from collections.abc import Awaitable, Callable, Coroutine, Iterable
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
 from datetime import date
 from typing import Any, ParamSpec, TypeVar, Unpack
 from urllib.parse import urlencode
 
+from ._allowance import Allowance, Allowances
 from ._check import Checked
 from ._errors import Refused
 from ._fanout import FanOut
-from ._fields import AlertFields, Duration, GateFields, ReviewFields, ReviewFilter
+from ._fields import AlertFields, Duration, GateFields, Money, ReviewFields, ReviewFilter
 from ._gate import Passage
 from ._gated import Gated
 from ._http import FIRST_BACKOFF, Connection, path_of
@@ -88,6 +89,31 @@ class AsyncSluice:
     async def reopen(self, review: Review | str) -> Review:
         """Put an expired, stale or cancelled review back in the queue, for as long again."""
         return Review.parse(await self._connection.call("POST", _review_path(review, "/reopen"), {}))
+
+    async def allow(
+        self,
+        review: Review,
+        for_: Duration,
+        *,
+        count: int | None = None,
+        total: Money | None = None,
+        same: Sequence[str] | None = None,
+        note: str | None = None,
+    ) -> Allowance:
+        """Approve a review as you read it, and allow more of the same in its run. It takes a personal token.
+
+        `same` names the arguments that must keep their values: all of them by default, and none if it is empty.
+        """
+        allow = present({"for": for_, "count": count, "total": total, "same": same})
+        return await Allowances(self._connection).give(review, allow, note)
+
+    async def allowances(self, *, run_id: str | None = None, ended: bool = False) -> list[Allowance]:
+        """List the allowances in force, latest first. With `ended`, list those that are over too."""
+        return await Allowances(self._connection).find(present({"run_id": run_id, "state": "all" if ended else None}))
+
+    async def revoke_allowance(self, allowance: Allowance | str) -> Allowance:
+        """End an allowance and its unused approvals. It takes the token of an approver or an operator."""
+        return await Allowances(self._connection).revoke(allowance if isinstance(allowance, str) else allowance.id)
 
     async def upload(self, name: str, content: bytes) -> str:
         """Store a file of up to 16 MiB, and return its ID, for evidence of type "file" or a question's option."""

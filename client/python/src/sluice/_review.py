@@ -44,6 +44,12 @@ class Review:
         return bool(self.raw.get("lapsed"))
 
     @property
+    def allowance_id(self) -> str | None:
+        """The allowance that approved it, if one did. `decision.by` is then the person who gave that."""
+        allowance_id: str | None = self.raw.get("decision", {}).get("allowance_id")
+        return allowance_id
+
+    @property
     def approved(self) -> bool:
         return self.state == "approved" and not self.lapsed
 
@@ -70,7 +76,9 @@ class Review:
         """How it ended, in words: "rejected by dana: not on a Friday"."""
         ending = str(self.state)
         why = self.raw.get("reason")
-        if self.decision and self.sent_back:
+        if self.decision and self.allowance_id and self.state == "approved":
+            ending = f"approved {self.decision.note}"
+        elif self.decision and self.sent_back:
             ending = f"sent back by {self.decision.by}"
             why = self.decision.note
         elif self.decision and self.state in ("approved", "rejected", "answered"):
