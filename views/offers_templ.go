@@ -43,7 +43,7 @@ func ruleOffers(o RuleOffers) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		if len(o.Offers) > 0 {
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<section id=\"rule-offers\" class=\"card pad stack tight\"><h2>Rules that could take this off your hands</h2><ul class=\"plain steps\">")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<section id=\"rule-offers\" class=\"card pad stack tight\"><h2>Suggested rules</h2><ul class=\"plain steps\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

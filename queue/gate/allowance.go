@@ -29,12 +29,17 @@ func (c *call) checkAllowance() error {
 	}
 }
 
-// haltsReview implements review.Halted. A review names no vendor, so only the gate can apply a vendor's halt.
+// haltsReview implements review.Halted. Only the gateway's reviews name a vendor. For any other, a vendor's halt
+// takes effect at the gate.
 func (s *Service) haltsReview(r store.Reader, asked review.Review) (bool, error) {
 	if err := s.requireTraces(); err != nil {
 		return false, err
 	}
-	scope := haltScope{agents: []string{policy.NameOf(asked.SubmittedBy)}, origins: []trace.Origin{asked.Origin}}
+	scope := haltScope{
+		vendor:  asked.Vendor,
+		agents:  []string{policy.NameOf(asked.SubmittedBy)},
+		origins: []trace.Origin{asked.Origin},
+	}
 	_, halted, err := scope.findHalt(r, asked.Project, s.roots)
 	return halted, err
 }

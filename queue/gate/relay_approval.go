@@ -39,7 +39,7 @@ func (r *relay) passWithApproval() (Turn, error) {
 	if err != nil {
 		return Turn{}, err
 	}
-	if found && held.IsUnusedApproval() && (request.NeedsPerson == "" || !held.Decision.Automatic) {
+	if found && held.IsUnusedApproval() && (request.NeedsPerson == "" || held.ReadByPerson()) {
 		turn, err := r.useApproval(held)
 		if waited || (!wantsApproval(err) && problem.Code(err) != codeUnsendable) {
 			return turn, err

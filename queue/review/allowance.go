@@ -164,6 +164,11 @@ type AllowanceUse struct {
 // UnderAllowance reports whether an allowance approved the review, so that nobody read it.
 func (r Review) UnderAllowance() bool { return r.Allowance.ID != "" }
 
+// ReadByPerson reports whether a person's own vote decided the review, and not a rule or an allowance.
+func (r Review) ReadByPerson() bool {
+	return r.Decision != nil && !r.decidedByRule() && !r.UnderAllowance()
+}
+
 // UnderAllowanceOf words an approval that a person's allowance gave.
 func UnderAllowanceOf(person string) string { return "under " + person + "'s allowance" }
 

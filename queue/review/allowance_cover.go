@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/sluice-console/sluice/internal/clock"
+	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/policy"
-	"github.com/sluice-console/sluice/policy/account"
 	"github.com/sluice-console/sluice/store"
 )
 
@@ -45,7 +45,7 @@ func draftOf(actor policy.Actor, terms Terms, content Content, digest string, ru
 
 // findCover looks for the oldest allowance that covers a review which is about to be opened. If some are for the same
 // token, run, action and values but none covers it, it says why the latest does not. It writes nothing.
-func (s *Service) findCover(tx *store.Tx, draft Detail, ruling policy.Ruling) (cover, error) {
+func (s *Service) findCover(tx *store.Tx, draft Detail, ruling policy.Ruling, relayed Relayed) (cover, error) {
 	if ruling.AutoApprove || draft.TokenID == "" {
 		return cover{}, nil
 	}
@@ -63,6 +63,9 @@ func (s *Service) findCover(tx *store.Tx, draft Detail, ruling policy.Ruling) (c
 			continue
 		}
 		found = cover{allowance: a, whyNot: a.whyNotCover(draft)}
+		if relayed.NeedsPerson != "" {
+			found.whyNot = "the gateway wants a person to see this call"
+		}
 		if found.approves() {
 			found.whyNot, err = s.whyNotNow(tx, a, draft)
 		}
@@ -96,28 +99,14 @@ func (s *Service) whyNotNow(tx *store.Tx, a Allowance, draft Detail) (string, er
 	if halted {
 		return "the work is halted", nil
 	}
-	could, err := s.giverCouldApprove(tx, a, draft.Review)
+	err = s.CouldApprove(tx, a.giver(), draft.Review, tx.Now())
+	if problem.Is(err, problem.Forbidden) {
+		return a.By + " could not approve it now", nil
+	}
 	if err != nil {
 		return "", err
 	}
-	if !could {
-		return a.By + " could not approve it now", nil
-	}
 	return whyInDoubt(tx, draft)
-}
-
-func (s *Service) giverCouldApprove(tx *store.Tx, a Allowance, draft Review) (bool, error) {
-	members, err := account.MembersOf(tx, a.Project)
-	if err != nil {
-		return false, err
-	}
-	i := slices.IndexFunc(members, func(m account.Member) bool { return m.Name == a.By && !m.Disabled })
-	if i < 0 {
-		return false, nil
-	}
-	giver := members[i].ActorAt(tx.Now())
-	inTeam := draft.Team == "" || giver.InTeam(draft.Team)
-	return inTeam && giver.Can(policy.Approve) && draft.MayGrant(giver) == nil, nil
 }
 
 // whyInDoubt looks for a person's no to the same action in the same work, whether before or after the allowance.
@@ -141,42 +130,51 @@ func whyInDoubt(tx *store.Tx, draft Detail) (string, error) {
 		return "people were asked about the same action, and have not approved it", nil
 	}
 
-	found, err = commandWasRefused(tx, draft)
+	found, err = refusedInOtherWords(tx, draft)
 	if err != nil || !found {
 		return "", err
 	}
 	return refused, nil
 }
 
-// commandWasRefused reports whether somebody turned down the same shell command in the run. An agent words the
-// command's description anew each time, so the digest alone would not find that.
-func commandWasRefused(tx *store.Tx, draft Detail) (bool, error) {
-	if describe(draft.Content.Facts).kind != shellCall {
-		return false, nil
-	}
-	const refusedInRun = "run_id = ? AND action_digest > '' AND refused = 1 AND action_name || '' = ? LIMIT ?"
+// refusedInOtherWords looks among the run's refusals for one that the digest of what was asked does not find.
+func refusedInOtherWords(tx *store.Tx, draft Detail) (bool, error) {
+	const refusedInRun = "refused = 1 AND run_id = ? AND action_name = ? LIMIT ?"
 	refusals, err := selectReviews(tx, draft.Project, refusedInRun, draft.RunID, draft.Action, mostObjectionsRead+1)
 	if err != nil || len(refusals) > mostObjectionsRead {
 		return true, err
 	}
-	command, err := digestOf(pickArguments(draft.Content.Args, []string{commandArgument}))
-	if err != nil {
-		return true, err
-	}
 	for _, refusal := range refusals {
-		asked, err := refusal.WithContent(tx)
-		if err != nil {
-			return true, err
+		if refusal.Digest == draft.Digest && refusal.State != Approved {
+			return true, nil // Somebody edited another action into this one, and that does not stand approved.
 		}
-		if asked.Edited() {
-			asked.Content.Args = asked.AskedArgs
-		}
-		other, err := digestOf(pickArguments(asked.Content.Args, []string{commandArgument}))
-		if err != nil || other == command {
+		same, err := hasSameCommand(tx, draft, refusal)
+		if err != nil || same {
 			return true, err
 		}
 	}
 	return false, nil
+}
+
+// hasSameCommand reports whether a review of a shell line has the command that another review asked for.
+// An agent words the command's description anew each time, so their digests may differ.
+func hasSameCommand(r store.Reader, draft Detail, other Review) (bool, error) {
+	if describe(draft.Content.Facts).kind != shellCall {
+		return false, nil
+	}
+	asked, err := other.WithContent(r)
+	if err != nil {
+		return false, err
+	}
+	if asked.Edited() {
+		asked.Content.Args = asked.AskedArgs
+	}
+	command, err := digestOf(pickArguments(draft.Content.Args, []string{commandArgument}))
+	if err != nil {
+		return false, err
+	}
+	otherCommand, err := digestOf(pickArguments(asked.Content.Args, []string{commandArgument}))
+	return command == otherCommand, err
 }
 
 // commandArgument is the argument in which coding agents put a shell line.
@@ -202,12 +200,13 @@ func (c cover) record(tx *store.Tx, review Review) (Review, error) {
 		Voted:      Voted{Choice: Approve, Note: UnderAllowanceOf(a.By), Revision: review.Revision, Quorum: 1},
 		ValidUntil: a.validUntil(review, tx.Now()),
 	}
-	giver := policy.Actor{Kind: policy.Person, Name: a.By}
-	if err := tx.AppendAs(giver.String(), review.ID, decided); err != nil {
+	if err := tx.AppendAs(a.giver().String(), review.ID, decided); err != nil {
 		return Review{}, err
 	}
 	return Find(tx, tx.Stream(), review.ID)
 }
+
+func (a Allowance) giver() policy.Actor { return policy.Actor{Kind: policy.Person, Name: a.By} }
 
 // validUntil keeps an approval from outliving the allowance that gave it.
 func (a Allowance) validUntil(review Review, now time.Time) time.Time {

@@ -497,3 +497,23 @@ func TestAllowanceKeepsToItsTeam(t *testing.T) {
 		f.wantPerson(bash(npmTest, of("support")), "dana could not approve")
 	})
 }
+
+func TestAllowanceLeavesToPeopleWhatTheGatewayWantsSeen(t *testing.T) {
+	each(t, func(_ *testing.T, f fixture) {
+		f.allow(bash(npmTest), anHour())
+		f.wantPerson(bash(npmTest, func(r *review.Request) { r.NeedsPerson = "It is a repeat." }), "the gateway")
+	})
+}
+
+func TestAllowanceStopsAtARejectionOfTheEditThatItCameFrom(t *testing.T) {
+	each(t, func(t *testing.T, f fixture) {
+		asked := f.Submit(f.agent, bash(`{"command": "rm -r ."}`, func(r *review.Request) { r.Editable = true }))
+		ballot := allowing(anHour())
+		ballot.Args = json.RawMessage(npmTest)
+		f.OK(f.cast(f.dana, asked.ID, ballot))
+		f.OK(errorOf(f.Reviews.Cancel(t.Context(), f.dana, asked.ID, "a second look")))
+		f.OK(errorOf(f.Reviews.Reopen(t.Context(), f.dana, asked.ID, review.Reopening{})))
+		f.Decide(f.dana, asked.ID, review.Reject)
+		f.wantPerson(bash(npmTest), "turned down")
+	})
+}

@@ -118,7 +118,7 @@ func (s *Service) submitNew(tx *store.Tx, actor policy.Actor, request Request, d
 	if ruling.Terms.Refusal != nil {
 		return Detail{}, ruling.Terms.Refusal
 	}
-	covered, err := s.findCover(tx, draftOf(actor, terms, content, digest, ruling), ruling)
+	covered, err := s.findCover(tx, draftOf(actor, terms, content, digest, ruling), ruling, request.Relayed)
 	if err != nil {
 		return Detail{}, err
 	}

@@ -6,3 +6,6 @@ UPDATE reviews SET under_allowance = 1
 CREATE INDEX reviews_in_run_order ON reviews (project, run_id, id) WHERE run_id <> '';
 CREATE INDEX voted_by_action ON reviews (project, action_name, moved_seq)
     WHERE state <> 'pending' AND voters <> '' AND under_allowance = 0;
+
+-- An allowance looks here for what people have turned down in its run.
+CREATE INDEX refused_in_run ON reviews (project, run_id, action_name) WHERE refused = 1;
