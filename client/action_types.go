@@ -80,6 +80,7 @@ type ActionRecord struct {
 	Cost            Money           `json:"cost"`
 	Held            Money           `json:"held"`
 	Spent           Money           `json:"spent"`
+	Estimated       bool            `json:"estimated"` // Spent is an estimate: a model call ended with no usage
 	Vendor          string          `json:"vendor"`
 	FallbackFor     string          `json:"fallback_for"`
 	Compensates     string          `json:"compensates"`

@@ -14,6 +14,8 @@ type BudgetRequest struct {
 	Ceiling    Money  `json:"ceiling"`
 	RunCeiling Money  `json:"run_ceiling,omitempty"`
 	Period     string `json:"period,omitempty"` // "total" (the default) or "month"
+	// OnExhausted is what happens at a run's ceiling: "ask" an owner (the default), or "refuse" with no review.
+	OnExhausted string `json:"on_exhausted,omitempty"`
 }
 
 // Budget is a budget as it stands.
@@ -59,6 +61,7 @@ type LedgerEntry struct {
 	Reason      string    `json:"reason"`
 	Key         string    `json:"key"`
 	ActionID    string    `json:"action_id"`
+	Estimated   bool      `json:"estimated"` // the spend of a model call that ended with no usage
 }
 
 // TopUp asks for more money. With a RunID it raises only that run's ceiling.
@@ -115,6 +118,11 @@ func (c *Client) Adjust(ctx context.Context, budget string, a Adjustment) (Budge
 // ChangeCeilings gives a budget new ceilings. It takes a budget owner's token.
 func (c *Client) ChangeCeilings(ctx context.Context, budget string, change CeilingsChange) (BudgetReceipt, error) {
 	return post[BudgetReceipt](ctx, c, budgetPath(budget)+"/ceilings", change)
+}
+
+// SetOnExhausted chooses what happens at a run's ceiling: "ask" or "refuse". It takes a budget owner's token.
+func (c *Client) SetOnExhausted(ctx context.Context, budget, choice string) (Budget, error) {
+	return post[Budget](ctx, c, budgetPath(budget)+"/on-exhausted", map[string]string{"on_exhausted": choice})
 }
 
 // CloseBudget ends a budget for good. It takes a budget owner's token.

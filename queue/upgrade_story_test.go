@@ -45,6 +45,7 @@ func (f storyFixture) runChapters() {
 	f.budgets()
 	f.actions()
 	f.relayedCall()
+	f.modelCalls()
 	f.breakers()
 	f.incidents()
 	f.largeIncidents()

@@ -27,6 +27,8 @@ func ActionBadge(a gate.Action) Badge {
 		return Badge{"Retrying", Amber}
 	case a.InDoubt():
 		return Badge{"Unknown", Amber}
+	case a.IsEstimated():
+		return Badge{"Cost estimated", Neutral}
 	default:
 		return actionStateBadge(state)
 	}
@@ -40,6 +42,8 @@ func actionStateBadge(state gate.State) Badge {
 // actionStanding says where an action stands, and who acts next.
 func actionStanding(a gate.Action) string {
 	switch state := a.State(); {
+	case a.IsMetered():
+		return meteredStanding(a)
 	case a.InDoubt() && state == gate.Succeeded:
 		return "It succeeded once, and a second attempt may have applied it again."
 	case a.InDoubt() && state == gate.Running:
@@ -57,6 +61,20 @@ func actionStanding(a gate.Action) string {
 		return "It was not applied. Its agent may try again."
 	default:
 		return "It was not applied, and has had all its attempts."
+	}
+}
+
+// meteredStanding is actionStanding for a model call, which nobody retries or has to settle.
+func meteredStanding(a gate.Action) string {
+	switch {
+	case a.IsEstimated():
+		return "Its cost is an estimate, because " + a.Last().Why() + ". Nobody needs to do anything."
+	case a.State() == gate.Running:
+		return "The gateway is making this model call. The most that it can cost is held until it ends."
+	case a.State() == gate.Succeeded:
+		return "The model answered, and the call was charged for what it used."
+	default:
+		return "The vendor refused this model call, or could not be reached. Nothing was charged."
 	}
 }
 

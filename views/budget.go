@@ -76,6 +76,7 @@ func budgetTerms(ctx context.Context, s budget.Summary) string {
 	return dotted(
 		amount(ctx, s.Ceiling)+pick(s.Period == budget.Monthly, " each month", " in all"),
 		pick(s.RunCeiling > 0, amount(ctx, s.RunCeiling)+" for each run", ""),
+		pick(s.RunCeiling > 0 && s.OnExhausted() == budget.RefuseRun, "a run past that is refused", ""),
 		upcomingWords(ctx, s),
 		pick(s.Month != "", "figures for "+monthName(s.Month), ""),
 	)

@@ -89,6 +89,8 @@ var gateAccess = []accessRule{
 		onBudget("/api/v1", "/adjustments", `{"key": "k", "kind": "charge", "amount": 1, "reason": "r"}`)},
 	{"POST /api/v1/budgets/:name/ceilings", budgetOwners,
 		onBudget("/api/v1", "/ceilings", `{"key": "k", "ceiling": 2, "reason": "r"}`)},
+	{"POST /api/v1/budgets/:name/on-exhausted", budgetOwners,
+		onBudget("/api/v1", "/on-exhausted", `{"on_exhausted": "refuse"}`)},
 	{"POST /api/v1/budgets/:name/close", budgetOwners, onBudget("/api/v1", "/close", `{"reason": "r"}`)},
 	{"GET /api/v1/budgets/:name/ledger", readers, onBudget("/api/v1", "/ledger", nil)},
 	{"GET /api/v1/budgets/:name/costs", readers, onBudget("/api/v1", "/costs", nil)},
@@ -107,6 +109,8 @@ var gateAccess = []accessRule{
 		"amount": {"1"},
 		"reason": {"r"},
 	})},
+	{"POST /budgets/:name/on-exhausted", budgetOwners,
+		onBudget("", "/on-exhausted", url.Values{"on_exhausted": {"refuse"}})},
 	{"POST /budgets/:name/ceilings", budgetOwners, onBudget("", "/ceilings", url.Values{
 		"key":     {"k"},
 		"ceiling": {"2"},

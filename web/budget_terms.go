@@ -24,6 +24,18 @@ func (s *Server) changeCeilings(v *visit) error {
 	}))
 }
 
+func (s *Server) setOnExhausted(v *visit) error {
+	b, err := s.q.Budgets.SetOnExhausted(v.ctx, v.actor, v.param("name"), budget.OnExhausted(v.field("on_exhausted")))
+	if err != nil {
+		return err
+	}
+	v.ifUnchanged("That was the choice already.")
+	if b.OnExhausted() == budget.RefuseRun {
+		return v.redirect(budget.Path(b.Name), "A run that reaches its ceiling is now refused, and nobody is asked.")
+	}
+	return v.redirect(budget.Path(b.Name), "An owner is now asked when a run reaches its ceiling.")
+}
+
 func (s *Server) showBudgetClosing(v *visit) error {
 	detail, err := s.q.Budgets.Get(v.ctx, v.actor, v.param("name"))
 	if err != nil {

@@ -27,6 +27,7 @@ func (s *Server) routeBudgets() {
 	s.post("/budgets/:name/top-ups", s.topUpBudget, s.showBudget)
 	s.post("/budgets/:name/adjustments", s.adjustBudget, s.showBudget)
 	s.post("/budgets/:name/ceilings", s.changeCeilings, s.showBudget)
+	s.post("/budgets/:name/on-exhausted", s.setOnExhausted, s.showBudget)
 	s.get("/budgets/:name/close", s.showBudgetClosing)
 	s.post("/budgets/:name/close", s.closeBudget, s.showBudgetClosing)
 	s.get("/budgets/:name/ledger", s.showLedger)
@@ -62,6 +63,8 @@ func (s *Server) createBudget(v *visit) error {
 		Ceiling:    ceiling,
 		RunCeiling: runCeiling,
 		Period:     budget.Period(v.field("period")),
+
+		OnExhausted: budget.OnExhausted(v.field("on_exhausted")),
 	})
 	if err != nil {
 		return err

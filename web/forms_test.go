@@ -88,6 +88,8 @@ var typedForms = []typedForm{
 	{"/budgets/:name/ceilings", on(onBudget("", "", nil), edits{
 		"ceiling": "7", "run_ceiling": "3", "reason": "a sequel",
 	}), press("Record the new ceilings")},
+	{"/budgets/:name/on-exhausted", on(onBudget("", "", nil), edits{"on_exhausted": "refuse"}),
+		press("Record the choice")},
 	{"/budgets/:name/close", on(onBudget("", "/close", nil), edits{"reason": "over"}), press("Close the budget for")},
 	{"/incidents", func(f *fixture) (string, edits) {
 		f.openIncident()

@@ -32,6 +32,8 @@ type Document struct {
 	CreatedBy      string    `json:"created_by"`
 	CreatedAt      time.Time `json:"created_at"`
 	Authorizations []Entry   `json:"authorizations,omitempty" doc:"The ceiling, then the latest 200 top-ups, adjustments and changes of terms. Not in lists."`
+
+	OnExhausted OnExhausted `json:"on_exhausted" enum:"ask,refuse" doc:"What happens at a run's ceiling."`
 }
 
 // Path is the address of a budget's page.
@@ -51,6 +53,7 @@ func (s Summary) Document(publicURL string) Document {
 		CreatedBy: policy.NameOf(s.CreatedBy),
 		CreatedAt: s.CreatedAt,
 	}
+	doc.OnExhausted = s.OnExhausted()
 	if s.Escalation != nil {
 		doc.ReviewID = s.Escalation.ReviewID
 	}

@@ -89,6 +89,8 @@ type Entry struct {
 
 	Ceilings NewCeilings  `json:"ceilings,omitzero" doc:"What a ceiling_change set."`
 	Raised   money.Amount `json:"raised,omitempty" doc:"What a ceiling_change counts toward the policy's top_up_limit."`
+
+	Estimated bool `json:"estimated,omitempty" doc:"The spend is an estimate, because a model call ended with no usage."`
 }
 
 // byHand reports whether an owner wrote the entry. The gate writes the others.

@@ -70,6 +70,9 @@ func (b Budget) Require(tx *store.Tx, need Need) error {
 	if err != nil {
 		return err
 	}
+	if err := b.refuseSpentRun(shortfalls, need); err != nil {
+		return err
+	}
 	// Exhaustion of any ceiling matters more than a wait for another, so a wait is returned only at the end.
 	var wait error
 	for _, short := range shortfalls {

@@ -30,6 +30,8 @@ type amendments struct {
 	ClosedAt   time.Time `json:"closed_at,omitzero"`
 	ClosedSeq  int64     `json:"closed_seq,omitempty"`
 	Team       string    `json:"team,omitempty"`
+	// OnExhausted is empty until an owner has chosen.
+	OnExhausted OnExhausted `json:"on_exhausted,omitempty"`
 }
 
 // step is the latest ceilings of one month, which last until the next step.

@@ -38,6 +38,8 @@ type Request struct {
 	RunCeiling *money.Amount `json:"run_ceiling,omitempty" doc:"The most that one run may use. Calls must then give a run_id."`
 	Period     Period        `json:"period,omitempty" enum:"total,month" doc:"total by default. With month, the ceiling starts afresh each calendar month (UTC)."`
 	Team       string        `json:"team,omitempty" doc:"Only budget owners in this team may then top it up, change it or answer its escalations."`
+
+	OnExhausted OnExhausted `json:"on_exhausted,omitempty" enum:"ask,refuse" doc:"At a run's ceiling: ask an owner (the default), or refuse with no review."`
 }
 
 // Create adds a budget. The same name again, with its first or its present terms, is the same budget.
@@ -54,6 +56,9 @@ func (s *Service) Create(
 			return err
 		}
 		if err := s.teamOnCreation(tx, request, created); err != nil {
+			return err
+		}
+		if err := settleOnExhausted(tx, terms.Name, request.OnExhausted, created); err != nil {
 			return err
 		}
 		detail, err = ReadDetail(tx, tx.Stream(), terms.Name, tx.Now())

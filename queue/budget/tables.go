@@ -28,6 +28,8 @@ func registerTables(schema *store.Schema) {
 	store.Project(schema, applyClosed)
 	store.Project(schema, applyLow)
 	registerPrivacy(schema)
+	store.Project(schema, applySettledAtEstimate)
+	store.Project(schema, applyOnExhaustedSet)
 }
 
 func applyCreated(w store.Writer, e store.Event, c Created) error {

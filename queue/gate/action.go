@@ -53,6 +53,8 @@ type Action struct {
 	Corrections    []Correction `json:"corrections,omitempty"`
 	// Privacy is zero unless the action is a private team's work.
 	Privacy policy.Privacy `json:"privacy,omitzero"`
+	// Estimate is set for a metered call, and is charged if its lease lapses.
+	Estimate *money.Amount `json:"estimate,omitempty"`
 }
 
 // State is the state of all the attempts together. Success is final, and a later failure does not make an earlier

@@ -57,7 +57,7 @@ func (a Attempt) running() bool { return a.State == Running }
 func (a Attempt) unknown() bool { return a.State == Unknown && a.Found == "" }
 func (a Attempt) applied() bool { return a.State == Succeeded || a.Found == Applied }
 
-// Why says how an attempt came to be unknown.
+// Why says how an attempt came to be unknown, or to be charged an estimate.
 func (a Attempt) Why() string {
 	if a.Lapse != "" {
 		return lapseReason(a.Lapse)

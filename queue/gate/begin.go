@@ -161,6 +161,9 @@ func (c *call) resume(earlier Action) error {
 	if term := earlier.changedTerm(c.terms); term != "" {
 		return problem.KeyReused(earlier.Key, term)
 	}
+	if earlier.IsMetered() != (c.request.Estimate != nil) {
+		return problem.KeyReused(earlier.Key, "kind of call")
+	}
 	earlier, err := c.expireLease(earlier)
 	if err != nil {
 		return err

@@ -113,7 +113,7 @@ func (c command) recordProbe(b Breaker, probe Action) error {
 	rules := c.rules.Gate.Breaker
 	var event store.Payload
 	switch {
-	case probe.Last().State != Succeeded:
+	case !probe.Last().wentWell():
 		event = BreakerProbed{Ref: probe.Ref, ProbeAt: timeAfter(c.Now(), rules.ProbeAfter.Std())}
 	case b.Successes+1 < rules.CloseAfter:
 		event = BreakerProbed{Ref: probe.Ref, Succeeded: true, ProbeAt: c.Now()}

@@ -84,12 +84,12 @@ func openBreakersAfter(r store.Reader, project, vendor string, limit int) ([]Bre
 }
 
 // putVendorCall stores how an attempt first ended, for the breaker to count.
-// It leaves out an attempt that a restore ended, which is not the vendor's fault.
+// It leaves out an attempt that Sluice abandoned, as a restore does, which is not the vendor's fault.
 func putVendorCall(w store.Writer, e store.Event, before, after Action) error {
-	if !vendorCallEnded(before, after) || after.Last().Lapse == Restored {
+	if !vendorCallEnded(before, after) || after.Last().abandoned() {
 		return nil
 	}
-	bad := after.Last().State != Succeeded
+	bad := !after.Last().wentWell()
 	return vendorCallTable.Put(w, e.Stream, after.Vendor, e.Time, e.Seq, bad)
 }
 

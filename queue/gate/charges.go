@@ -20,6 +20,8 @@ type assessment struct {
 	contradiction string
 	// secondSuccess is true if the side effect may have happened twice.
 	secondSuccess bool
+	// estimated is true if the charge is an estimate.
+	estimated bool
 }
 
 // overruns reports whether the attempt has now cost more than was held for it.

@@ -36,6 +36,7 @@ type Document struct {
 	Cost            money.Amount      `json:"cost" doc:"What an attempt holds."`
 	Held            money.Amount      `json:"held"`
 	Spent           money.Amount      `json:"spent"`
+	Estimated       bool              `json:"estimated,omitempty" doc:"spent is an estimate, because a model call ended with no usage."`
 	Vendor          string            `json:"vendor,omitempty"`
 	Recovery        Recovery          `json:"recovery"`
 	KeyValidUntil   time.Time         `json:"key_valid_until,omitzero"`
@@ -124,6 +125,7 @@ func (d Detail) Document(publicURL string) Document {
 		Cost:            d.Cost,
 		Held:            d.Held(),
 		Spent:           d.Spent,
+		Estimated:       d.IsEstimated(),
 		Vendor:          d.Vendor,
 		Recovery:        d.Recovery,
 		KeyValidUntil:   d.KeyUntil,

@@ -12,7 +12,8 @@ import (
 // checkDuplicates stops an agent from getting round an unknown outcome by sending the same work under a new key,
 // with its run or without it.
 func (c *call) checkDuplicates() error {
-	if c.recovering() {
+	// A metered call has no effect that could happen twice.
+	if c.recovering() || c.request.Estimate != nil {
 		return nil
 	}
 	duplicates, err := c.findDuplicates()

@@ -77,6 +77,14 @@ func lapseReason(cause string) string {
 		return "it was running when the restored backup was made"
 	case ByOperator:
 		return "an operator stopped waiting for its worker"
+	case CallerLeft:
+		return "its caller left before the answer was complete"
+	case BrokeOff:
+		return "the vendor's answer broke off or did not come"
+	case OtherRate:
+		return "it asked for something that is not sold at the listed prices"
+	case NoUsage:
+		return "the vendor did not say what it used"
 	default:
 		return "its lease ended with no result"
 	}

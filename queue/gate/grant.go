@@ -13,6 +13,7 @@ func (c *call) recordGrant() error {
 		c.appendGranted,
 		c.recordPrivacy,
 		c.recordPrice,
+		c.recordEstimate,
 		c.countTowardLimits,
 		c.useApproval,
 		c.holdCost,

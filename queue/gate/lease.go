@@ -24,7 +24,11 @@ func (c command) expireLease(a Action) (Action, error) {
 }
 
 // lapse stops waiting for the worker of the running attempt, which leaves that attempt unknown.
+// A metered call is charged its estimate instead.
 func (c command) lapse(a Action, cause string) (Action, error) {
+	if a.IsMetered() {
+		return c.chargeEstimate(a, *a.Estimate, cause)
+	}
 	lapsed, err := c.appendAsSystem(a, Lapsed{Ref: a.Ref, AttemptID: a.Last().AttemptID, Cause: cause})
 	if err != nil {
 		return Action{}, err
@@ -40,6 +44,9 @@ func (s *Service) Heartbeat(ctx context.Context, actor policy.Actor, id, attempt
 	ctx = policy.ForResult(ctx)
 	var leaseLeft time.Duration
 	detail, err := s.updateAction(ctx, actor, policy.Submit, id, func(c command, _ policy.Actor, a Action) error {
+		if err := a.refuseIfMetered(); err != nil {
+			return err
+		}
 		attempt, err := a.findAttempt(attemptID)
 		if err != nil {
 			return refuse(err)

@@ -25,12 +25,18 @@ func (s *Service) MarkUnknown(ctx context.Context, actor policy.Actor, id, attem
 		if err != nil {
 			return refuse(err)
 		}
-		if attempt.Lapse == ByOperator && attempt.unknown() {
+		if attempt.Lapse == ByOperator && (attempt.unknown() || attempt.estimated()) {
 			return nil
 		}
 		if !attempt.running() {
 			const format = "that attempt at %s is no longer running; it is now: %s"
 			return refuse(a.refusal("attempt_closed", format, a.Key, attempt.Ending()))
+		}
+		if a.IsMetered() {
+			estimated, assessed := a.assessEstimate(*a.Estimate, ByOperator)
+			estimated.Note = reason
+			_, err = c.recordOutcome(a, estimated, assessed)
+			return err
 		}
 		_, err = c.recordOutcome(a, MarkedUnknown{Ref: a.Ref, AttemptID: attemptID, Note: reason}, assessment{})
 		return err

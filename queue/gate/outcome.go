@@ -65,7 +65,11 @@ func (c command) settleBudget(before, a Action, assessed assessment) error {
 	if err := b.Settle(c.Tx, release); err != nil {
 		return err
 	}
-	return b.WatchLevel(c.Tx, c.rules.Budgets.WarnAt, func() error { return b.Settle(c.Tx, charge) })
+	settle := b.Settle
+	if assessed.estimated {
+		settle = b.SettleAtEstimate
+	}
+	return b.WatchLevel(c.Tx, c.rules.Budgets.WarnAt, func() error { return settle(c.Tx, charge) })
 }
 
 func (c command) recordContradiction(a Action, assessed assessment) (Action, error) {

@@ -37,6 +37,8 @@ type Request struct {
 
 	// relayed is true of a request that Relay has made.
 	relayed bool
+	// Estimate makes this a metered call: see metered.go. Only the gateway sets it, so it is never read from JSON.
+	Estimate *money.Amount `json:"-"`
 }
 
 func (q Request) validate() error {

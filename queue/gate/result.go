@@ -74,6 +74,9 @@ func (s *Service) Report(ctx context.Context, actor policy.Actor, id string, res
 	}
 	ctx = policy.ForResult(ctx)
 	return s.updateAction(ctx, actor, policy.Submit, id, func(c command, actor policy.Actor, a Action) error {
+		if err := a.refuseIfMetered(); err != nil {
+			return err
+		}
 		attempt, err := a.findAttempt(result.AttemptID)
 		if err != nil {
 			return refuse(err)
@@ -106,12 +109,15 @@ func (a Attempt) isNewOutcome(outcome State) bool {
 }
 
 func (c command) recordResult(a Action, attempt Attempt, result Result) error {
+	return c.recordAssessed(a, attempt, result, a.assessResult(attempt, result))
+}
+
+func (c command) recordAssessed(a Action, attempt Attempt, result Result, assessed assessment) error {
 	content := Content{Result: result.Result, Evidence: result.Evidence, Outputs: result.Outputs}
 	body, err := c.putContent(a.ActionID, content)
 	if err != nil {
 		return err
 	}
-	assessed := a.assessResult(attempt, result)
 	reported := Reported{
 		Ref: a.Ref,
 		Word: Word{

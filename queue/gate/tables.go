@@ -35,6 +35,8 @@ func registerTables(schema *store.Schema) {
 	projectActionEvent[Corrected](schema)
 	projectActionEvent[Refunded](schema)
 	projectActionEvent[MadePrivate](schema)
+	projectActionEvent[Metered](schema)
+	projectActionEvent[Estimated](schema)
 	store.React(schema, followRefund)
 	store.Project(schema, func(w store.Writer, e store.Event, counted Counted) error { return counted.Save(w, e) })
 	store.Declare[Overran](schema)

@@ -28,6 +28,9 @@ func New(guard *policy.Guard) *Service {
 	schema := guard.Store().Schema()
 	schema.Tables("spend_lines", "spend_totals")
 	store.Project(schema, applySettled)
+	store.Project(schema, func(w store.Writer, e store.Event, estimate budget.SettledAtEstimate) error {
+		return applySettled(w, e, estimate.Settled)
+	})
 	store.Project(schema, applyAdjusted)
 	store.Project(schema, applyRefunded)
 	return &Service{guard: guard}

@@ -47,6 +47,7 @@ func (a *API) routeBudgets() {
 		statuses: recordsOrAsks,
 		detail:   "A raise past the policy's top_up_limit waits for a second owner to approve its review (202).",
 	}, a.changeCeilings)
+	a.routeOnExhausted(tag)
 	route(a, op{
 		route:    "POST /budgets/{name}/close",
 		id:       "close-budget",
