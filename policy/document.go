@@ -79,6 +79,9 @@ func Parse(source []byte) (*Policy, error) {
 	if err := p.compileRouting(); err != nil {
 		return nil, lines.Locate(err)
 	}
+	if err := p.checkRouteConditions(); err != nil {
+		return nil, lines.Locate(err)
+	}
 	p.warnings = p.findWarnings(lines)
 	return p, nil
 }

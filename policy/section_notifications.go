@@ -40,6 +40,9 @@ type Route struct {
 	Events          []string     `json:"events" doc:"Types of event, or patterns such as review.*"`
 	Kinds           []string     `json:"kinds,omitempty" doc:"Only reviews of these kinds."`
 	Irreversibility []risk.Level `json:"irreversibility,omitempty" doc:"Only reviews at these levels."`
+	Teams           []string     `json:"teams,omitempty" doc:"Only work of these teams. A private team's goes by no other route."`
+	Categories      []string     `json:"categories,omitempty" doc:"Only reviews in these categories, and their actions."`
+	Actions         []string     `json:"actions,omitempty" doc:"Only reviews and actions with these names, or patterns such as refund.*"`
 	Severity        []string     `json:"severity,omitempty" doc:"Only incidents of these severities."`
 	Send            Timing       `json:"send,omitempty" enum:"now,digest,never" doc:"now by default."`
 }
@@ -51,6 +54,12 @@ type Occurrence struct {
 	Kind            string
 	Irreversibility risk.Level
 	Severity        string
+
+	// These are set for an event of a review, an action or a budget, as far as it has them.
+	Teams    []string
+	Category string
+	Action   string
+	Private  bool // Only a route that names one of Teams may send it.
 }
 
 // defaultRoutes apply to a channel that no route names.
@@ -61,6 +70,7 @@ var defaultRoutes = []Route{
 	{Events: []string{"incident.raised"}, Severity: []string{"critical"}},
 	{Events: []string{"budget.exhausted", "budget.low"}},
 	{Events: []string{"checkpoint.signed"}},
+	{Events: []string{"review.escalated"}},
 	{Events: []string{"review.overdue"}, Kinds: []string{"approval", "budget", "plan", "report", "question"}},
 	{
 		Events:          []string{"review.opened", "review.reopened"},
@@ -102,31 +112,48 @@ func (n Notifications) RoutesFor(channel string) (routes []Route, own bool) {
 
 // TimingOf gives the timing of the first route that matches.
 func TimingOf(routes []Route, o Occurrence) Timing {
-	for _, route := range routes {
-		if route.matches(o) {
-			return route.Timing()
-		}
+	if route, found := RouteOf(routes, o); found {
+		return route.Timing()
 	}
 	return SendNever
+}
+
+// RouteOf finds the first route that matches.
+func RouteOf(routes []Route, o Occurrence) (Route, bool) {
+	for _, route := range routes {
+		if route.matches(o) {
+			return route, true
+		}
+	}
+	return Route{}, false
+}
+
+// Covers reports whether one of the policy's own routes lists a type of event.
+func (n Notifications) Covers(eventType string) bool {
+	return slices.ContainsFunc(n.Routes, func(r Route) bool { return r.covers(eventType) })
+}
+
+func (r Route) covers(eventType string) bool {
+	return slices.ContainsFunc(r.Events, func(pattern string) bool { return MatchesEvent(pattern, eventType) })
 }
 
 // Timing returns Send, or its default.
 func (r Route) Timing() Timing { return cmp.Or(r.Send, SendNow) }
 
-// matches reports whether the route takes an event. A route with conditions on reviews takes only the reviews that
-// meet them, and one with conditions on incidents likewise. A route with both takes both.
+// matches reports whether the route takes an event. A route with conditions on work takes only the work that
+// meets them, and one with conditions on incidents likewise. A route with both takes both.
 func (r Route) matches(o Occurrence) bool {
-	coversType := func(pattern string) bool { return MatchesEvent(pattern, o.Type) }
-	filtersReviews := len(r.Kinds) > 0 || len(r.Irreversibility) > 0
 	switch {
-	case !slices.ContainsFunc(r.Events, coversType):
+	case !r.covers(o.Type):
 		return false
-	case o.Kind != "" && filtersReviews:
-		return passesFilter(r.Kinds, o.Kind) && passesFilter(r.Irreversibility, o.Irreversibility)
+	case o.Private && !r.NamesAny(o.Teams) && r.Timing() != SendNever:
+		return false
+	case o.isAboutWork() && r.filtersWork():
+		return r.takesWork(o)
 	case len(r.Severity) > 0:
 		return slices.Contains(r.Severity, o.Severity)
 	default:
-		return !filtersReviews
+		return !r.filtersWork()
 	}
 }
 

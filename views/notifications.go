@@ -107,7 +107,25 @@ func channelRouteConditions(r policy.Route) string {
 	for i, level := range r.Irreversibility {
 		levels[i] = string(level)
 	}
-	return dotted(strings.Join(levels, ", "), strings.Join(r.Kinds, ", "), strings.Join(r.Severity, ", "))
+	labelled := func(label string, values []string) string {
+		return pick(len(values) == 0, "", label+" "+Visible(strings.Join(values, ", ")))
+	}
+	return dotted(
+		labelled("for the team", r.Teams), labelled("in the category", r.Categories), labelled("the action", r.Actions),
+		strings.Join(levels, ", "), strings.Join(r.Kinds, ", "), strings.Join(r.Severity, ", "),
+	)
+}
+
+// channelTeams lists the teams whose messages the channel's routes ask for by name.
+func channelTeams(c notify.Status) string {
+	var teams []string
+	for _, route := range c.Routes {
+		if route.Timing() != policy.SendNever {
+			teams = append(teams, route.Teams...)
+		}
+	}
+	slices.Sort(teams)
+	return strings.Join(slices.Compact(teams), ", ")
 }
 
 func channelRouteTiming(r policy.Route, kind outbound.Kind) string {

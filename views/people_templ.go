@@ -32,7 +32,7 @@ type Person struct {
 }
 
 var roleMeanings = map[policy.Role]string{
-	policy.Viewer:             "reads the work, but for private teams",
+	policy.Viewer:             "reads all work that is not private",
 	policy.Approver:           "decides approvals",
 	policy.Operator:           "incidents, halts, unknown outcomes",
 	policy.BudgetOwner:        "budgets and top-ups",

@@ -140,9 +140,9 @@ func (s *Service) administer(
 	})
 }
 
-// dropWaiting skips a channel's pending deliveries, and empties its next digest.
+// dropWaiting skips a channel's pending deliveries, and forgets what waits for its next digest or for an opening.
 func (c Channel) dropWaiting(w store.Writer, why string) error {
-	if err := c.deleteRows(w, "digest_items"); err != nil {
+	if err := c.deleteRows(w, "digest_items", "waiting_notices"); err != nil {
 		return err
 	}
 	const skip = "UPDATE deliveries SET state = ?, result = ? WHERE project = ? AND channel = ? AND state = 'pending'"

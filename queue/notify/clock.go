@@ -21,6 +21,9 @@ func HandleClockSteps(schema *store.Schema) {
 		if err := tx.Exec(rewindFlaps, now, now, tx.Stream(), now); err != nil {
 			return err
 		}
+		if err := tx.Exec("UPDATE waiting_notices SET opens_at = ? WHERE project = ?", lookAgain, tx.Stream()); err != nil {
+			return err
+		}
 		// A sender may still be at work, so a channel stays leased for the length of one lease.
 		latest := now.Add(Lease)
 		return tx.Exec("UPDATE destinations SET free_at = ? WHERE project = ? AND free_at > ?", latest, tx.Stream(), latest)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/sluice-console/sluice/internal/words"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/queue/notify/outbound"
 	"github.com/sluice-console/sluice/store"
@@ -83,7 +82,7 @@ func (c Channel) queueDigest(tx *store.Tx) error {
 	if count == 0 {
 		return nil
 	}
-	title := words.Count(count, "item") + " in " + c.Project
+	title := digestTitle(count, c.Project)
 	digest := outbound.Message{
 		Item:  outbound.Item{Type: DigestType, Headline: "Digest", Title: title, Path: "/"},
 		Items: items,

@@ -15,8 +15,8 @@ const (
 	mostPages = 50
 )
 
-// Sweep routes a project's new events and those that were held while an incident flapped, closes the digests that
-// are due, and expires old deliveries. It sends nothing.
+// Sweep routes a project's new events, and those that were held while an incident flapped or a team was closed.
+// It closes the digests that are due, and expires old deliveries. It sends nothing.
 func (s *Service) Sweep(ctx context.Context, project string) error {
 	r := s.store.Read(ctx)
 	rules, err := s.policies.Current(r, project)
@@ -34,9 +34,12 @@ func (s *Service) Sweep(ctx context.Context, project string) error {
 		return s.endFlaps(ctx, project, rules.Notifications)
 	}
 	defer s.wake()
+	if err := s.routeWaiting(ctx, project); err != nil { // These are older than any new event.
+		return err
+	}
 	more := true
 	for page := 0; more && page < mostPages; page++ {
-		more, err = s.routePage(ctx, project, channels, rules.Currency)
+		more, err = s.routePage(ctx, project, channels, rules.Policy)
 		if err != nil {
 			return err
 		}
@@ -46,13 +49,16 @@ func (s *Service) Sweep(ctx context.Context, project string) error {
 			return err
 		}
 	}
+	if err := s.routeWaiting(ctx, project); err != nil { // A new event may have ended a wait.
+		return err
+	}
 	return s.closeDigests(ctx, channels, rules.Notifications)
 }
 
 // routePage routes one page of the log. Its deliveries and the cursor commit together,
 // so an event is routed exactly once, whichever process gets there first.
 func (s *Service) routePage(
-	ctx context.Context, project string, channels []Channel, currency string,
+	ctx context.Context, project string, channels []Channel, rules *policy.Policy,
 ) (more bool, err error) {
 	r := s.store.Read(ctx)
 	cursor, err := readCursor(r, project)
@@ -74,7 +80,7 @@ func (s *Service) routePage(
 	// The notices are made outside the command, so that no other command waits for these reads.
 	notices := make([]notice, len(events))
 	for i, e := range events {
-		notices[i], err = noticeOf(r, s.store.Schema(), e, currency)
+		notices[i], err = s.noticeWithTeams(r, e, rules)
 		if err != nil {
 			return false, err
 		}
@@ -110,7 +116,13 @@ func (s *Service) routeAll(tx *store.Tx, notices []notice) error {
 	if err != nil {
 		return err
 	}
-	return routeToChannels(tx, rules.Notifications, notices, Channel.routeNew)
+	if err := reconsider(tx, notices); err != nil {
+		return err
+	}
+	routeNew := func(c Channel, tx *store.Tx, n notice, routes []policy.Route, own bool) error {
+		return c.routeNew(tx, rules.Policy, n, routes, own)
+	}
+	return routeToChannels(tx, rules.Notifications, notices, routeNew)
 }
 
 // router takes one notice to one channel, given the channel's routes and whether they are its own.

@@ -24,6 +24,14 @@ func (s *Service) send(ctx context.Context, a attempt) outbound.Result {
 	if over {
 		return outbound.Result{Outcome: unwanted, Detail: "it had been dealt with by then"}
 	}
+	message, wanted, err := s.withoutPrivate(r, a)
+	if err != nil {
+		return s.unreadable(a, err)
+	}
+	if !wanted {
+		return outbound.Result{Outcome: unwanted, Detail: nowPrivate}
+	}
+	a.Message = message
 	letter, err := s.letter(r, a)
 	if err != nil {
 		return s.unreadable(a, err)

@@ -3,12 +3,22 @@ package notify
 import (
 	"time"
 
+	"github.com/sluice-console/sluice/internal/clock"
 	"github.com/sluice-console/sluice/store"
 )
 
-// NextDue is when Sweep will next find a digest to close or a flap to end, or the zero time if there is neither.
-// It leaves out the expiry of deliveries, which need not be punctual.
+// NextDue is when Sweep will next find a digest to close, a flap to end or a team that has opened, or the zero time
+// if it awaits none of them. It leaves out the expiry of deliveries, which need not be punctual.
 func (s *Service) NextDue(r store.Reader, project string) (time.Time, error) {
+	opening, err := nextOpening(r, project)
+	if err != nil {
+		return time.Time{}, err
+	}
+	other, err := s.nextDigestOrFlap(r, project)
+	return clock.Earliest(opening, other), err
+}
+
+func (s *Service) nextDigestOrFlap(r store.Reader, project string) (time.Time, error) {
 	const query = `SELECT min((SELECT min(held_at) FROM digest_items d WHERE d.project = c.project AND d.channel = c.name))
 		FROM channels c WHERE c.project = ? AND c.disabled = 0`
 	firstHeld, err := store.Value[time.Time](r, query, project)

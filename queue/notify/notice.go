@@ -35,6 +35,7 @@ var effects = map[string]effect{
 	"review.opened":         calls,
 	"review.reopened":       calls,
 	"review.overdue":        calls,
+	"review.escalated":      calls,
 	"budget.exhausted":      calls,
 	"incident.raised":       calls,
 	"incident.acknowledged": answers,
@@ -58,6 +59,9 @@ type notice struct {
 	obsolete bool // it asks for a person for a review that has since left the queue
 	movement movement
 	held     bool // its incident is flapping, so people hear of it later or never
+
+	team         string // the team whose hours it waits for
+	irreversible bool   // it is about an action that cannot be undone
 }
 
 func (n notice) isCall() bool { return n.effect == calls || n.effect == reminds }
@@ -121,14 +125,17 @@ func (n *notice) aboutReview(r store.Reader, e store.Event, currency string) err
 	m.Facts = []string{m.Title}
 	m.Title = asked.Title
 	m.Path = review.Path(asked.ID)
-	if n.isCall() {
+	switch {
+	case n.isEscalation(): // Its first fact says why it escalated.
+		m.Facts = append(m.Facts, reviewFacts(asked, currency)...)
+	case n.isCall():
 		m.Headline = reviewHeadline(e.Type, asked)
 		m.Facts = reviewFacts(asked, currency)
 	}
 	if asked.Irreversibility == risk.Irreversible {
 		m.Severity = string(incident.Critical)
 	}
-	return nil
+	return n.aboutTeams(e, asked)
 }
 
 func (n *notice) aboutLowBudget(e store.Event, currency string) error {

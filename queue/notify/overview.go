@@ -37,6 +37,9 @@ func (s *Service) Overview(ctx context.Context, actor policy.Actor) (overview Ov
 			return err
 		}
 		overview.Warnings = routeWarnings(rules.Notifications.Routes, channels, s.store.Schema().Kinds())
+		if len(channels) > 0 {
+			overview.Warnings = append(overview.Warnings, teamWarnings(rules.Policy)...)
+		}
 		overview.Channels = make([]Status, len(channels))
 		for i, c := range channels {
 			overview.Channels[i], err = c.status(r, rules.Notifications)

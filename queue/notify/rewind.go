@@ -12,5 +12,8 @@ func Rewind(tx *store.Tx) error {
 	if err := tx.Exec("DELETE FROM flaps WHERE project = ? AND held_seq > ?", tx.Stream(), last); err != nil {
 		return err
 	}
+	if err := tx.Exec("DELETE FROM waiting_notices WHERE project = ? AND seq > ?", tx.Stream(), last); err != nil {
+		return err
+	}
 	return tx.Exec("UPDATE notify_cursors SET seq = ? WHERE project = ? AND seq > ?", last, tx.Stream(), last)
 }

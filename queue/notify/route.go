@@ -39,12 +39,16 @@ func (c Channel) holdsFlaps(timing policy.Timing, ownRoutes bool) bool {
 }
 
 // routeNew routes the notice of a new event, unless it is held back.
-func (c Channel) routeNew(tx *store.Tx, n notice, routes []policy.Route, own bool) error {
+func (c Channel) routeNew(tx *store.Tx, rules *policy.Policy, n notice, routes []policy.Route, own bool) error {
 	timing := c.timingOf(n, routes, own)
-	if n.held && c.holdsFlaps(timing, own) {
+	switch {
+	case n.held && c.holdsFlaps(timing, own):
 		return c.dropHeldCall(tx, n.topic)
+	case n.isEscalation() && timing == policy.SendNever: // The review's own team is still called, in its digest.
+		return nil
+	default:
+		return c.routeInHours(tx, rules, n, timing)
 	}
-	return c.route(tx, n, timing)
 }
 
 func (c Channel) route(tx *store.Tx, n notice, timing policy.Timing) error {

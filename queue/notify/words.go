@@ -36,6 +36,9 @@ func reviewHeadline(eventType string, r review.Review) string {
 // reviewFacts leaves out the summary, arguments and evidence, which can be erased here and not in an inbox.
 func reviewFacts(r review.Review, currency string) []string {
 	facts := []string{"Asked by " + policy.NameOf(r.SubmittedBy), string(r.Irreversibility)}
+	if r.Team != "" {
+		facts = append(facts, "for the team "+r.Team)
+	}
 	if !r.Deadline.IsZero() {
 		facts = append(facts, "due "+r.Deadline.UTC().Format("2 Jan 15:04 MST"))
 	}
