@@ -16,6 +16,7 @@ type BudgetRequest struct {
 	Period     string `json:"period,omitempty"` // "total" (the default) or "month"
 	// OnExhausted is what happens at a run's ceiling: "ask" an owner (the default), or "refuse" with no review.
 	OnExhausted string `json:"on_exhausted,omitempty"`
+	Team        string `json:"team,omitempty"` // only its budget owners answer for the budget
 }
 
 // Budget is a budget as it stands.

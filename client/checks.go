@@ -20,6 +20,7 @@ type Checked struct {
 	Reason     string        `json:"reason"`
 	BudgetRisk Money         `json:"budget_risk"` // after any rule's cost
 	Budget     string        `json:"budget"`
+	Team       string        `json:"team"` // that a review of it would belong to
 	HaltID     string        `json:"halt_id"`
 }
 

@@ -13,6 +13,7 @@ type ReviewRequest struct {
 	Summary         string            `json:"summary,omitempty"` // Markdown
 	Action          *Action           `json:"action,omitempty"`
 	Category        string            `json:"category,omitempty"`
+	Team            string            `json:"team,omitempty"` // applies only where no rule names one
 	Irreversibility Irreversibility   `json:"irreversibility,omitempty"`
 	Deadline        time.Time         `json:"deadline,omitzero"`
 	Timeout         Duration          `json:"timeout,omitempty"`     // instead of Deadline
@@ -105,6 +106,11 @@ type Review struct {
 	SupersededBy string    `json:"superseded_by,omitempty"`
 	Round        int       `json:"round,omitempty"` // 1, or one more than that of the review that it supersedes
 
+	Team           string          `json:"team,omitempty"` // empty if any approver may decide
+	Private        bool            `json:"private,omitempty"`
+	EscalatedTo    []string        `json:"escalated_to,omitempty"` // teams that may decide in its place
+	NextEscalation *EscalationStep `json:"next_escalation,omitempty"`
+
 	// OutsideScope is set if a limited token asked with no action. It has the patterns that the token is limited to.
 	OutsideScope []string `json:"outside_scope,omitempty"`
 	// GaveAllowance is the ID of the allowance that was given with this review's approval.
@@ -140,6 +146,7 @@ type Vote struct {
 	At     time.Time `json:"at"`
 	Note   string    `json:"note"`
 	Amount Money     `json:"amount"`
+	Team   string    `json:"team,omitempty"` // whose review it was when the vote was cast
 }
 
 // Decision is the vote that closed a review.

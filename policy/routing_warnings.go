@@ -16,7 +16,7 @@ func (p *Policy) routingWarnings(rule compiledRule) (warnings []string) {
 	}
 	if rule.Team != "" && rule.when.reads("vendor") {
 		warnings = append(warnings, "picks a team by vendor, which only the gate knows; "+
-			"the review will not reach "+rule.Team+" unless its request names that team")
+			"a review that an agent submits will not reach "+rule.Team+" unless it names that team")
 	}
 	if rule.Timeout == nil || rule.OnDeadline == escalate || p.HoursFor(rule.Team) != nil {
 		return warnings

@@ -38,6 +38,8 @@ type Decision struct {
 	Approvers   []string        `json:"approvers" doc:"The people who voted to approve, if it was approved."`
 	Votes       []review.Vote   `json:"votes" doc:"Each person's last vote, with its note."`
 	Rules       []string        `json:"rules" doc:"The names of the policy's rules that applied."`
+	Team        string          `json:"team,omitempty"`
+	EscalatedTo []string        `json:"escalated_to,omitempty" doc:"The teams that could decide in its team's place."`
 
 	Ran      string        `json:"ran,omitempty" doc:"For kind approval: the state of the action that used it, or not_used."`
 	ActionID string        `json:"action_id,omitempty"`
@@ -89,6 +91,8 @@ func decisionOf(closed review.Review) Decision {
 		Approvers:   []string{},
 		Votes:       append([]review.Vote{}, closed.Votes...),
 		Rules:       []string{},
+		Team:        closed.Team,
+		EscalatedTo: closed.EscalatedTo,
 	}
 	if closed.Kind == review.Approval {
 		d.Ran = NotUsed
@@ -156,6 +160,7 @@ var decisionColumns = []string{
 	"closed_at", "title", "action", "amount", "currency", "agent", "requested_by",
 	"outcome", "reason", "approvers", "votes", "notes", "rules", "automatic", "edited",
 	"ran", "ran_at", "spent", "kind", "category", "key", "review_id", "action_id",
+	"team", "escalated_to",
 }
 
 // cells is the decision's row under decisionColumns.
@@ -177,6 +182,7 @@ func (d Decision) cells(currency string) []any {
 		d.Outcome, d.Reason, strings.Join(d.Approvers, ", "), strings.Join(votes, "\n"), strings.Join(notes, "\n"),
 		strings.Join(d.Rules, ", "), d.Automatic, d.Edited,
 		d.Ran, d.RanAt, amountCell(d.Spent), d.Kind, d.Category, d.Key, d.ReviewID, d.ActionID,
+		d.Team, strings.Join(d.EscalatedTo, ", "),
 	}
 }
 

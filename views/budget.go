@@ -78,6 +78,7 @@ func budgetTerms(ctx context.Context, s budget.Summary) string {
 		pick(s.RunCeiling > 0, amount(ctx, s.RunCeiling)+" for each run", ""),
 		pick(s.RunCeiling > 0 && s.OnExhausted() == budget.RefuseRun, "a run past that is refused", ""),
 		upcomingWords(ctx, s),
+		pick(s.Team() != "", "team "+s.Team(), ""),
 		pick(s.Month != "", "figures for "+monthName(s.Month), ""),
 	)
 }

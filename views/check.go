@@ -77,6 +77,8 @@ func (c Check) consequence(ctx context.Context) string {
 		return "The agent is given this answer at once, and what it does with it cannot be undone."
 	case c.isAnswer():
 		return c.answerConsequence(ctx)
+	case c.handsOver(ctx):
+		return "With your changes, the team " + c.Rehearsed.After.Team + " decides it. You are not approving it."
 	case c.StaleInput != nil:
 		return "Your approval will be recorded, but the gate will refuse the action, because an input has moved on."
 	case !c.Rehearsed.Closes():

@@ -72,7 +72,7 @@ func decisionFacts(d queue.Decision) string {
 	if len(d.Rules) > 0 {
 		rules = pick(len(d.Rules) == 1, "rule ", "rules ") + strings.Join(d.Rules, ", ")
 	}
-	return dotted(d.Action, asker, rules, pick(d.Edited, "arguments edited", ""))
+	return dotted(d.Action, asker, decidersWords(d.Team, d.EscalatedTo), rules, pick(d.Edited, "arguments edited", ""))
 }
 
 // longestNoteShown keeps a row short. The review's page and the download have the whole note.

@@ -229,7 +229,7 @@ func policyHelp() templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 9, "<section class=\"card pad stack tight\"><h2>Rules</h2><p>Every rule whose condition holds applies, and the strictest wins. One that cannot be evaluated sends the review to a person.</p><dl class=\"pairs\"><dt>Conditions see</dt><dd><code>action.name action.args category irreversibility budget_risk budget agent vendor run_id facts</code></dd><dt>Effects</dt><dd><code>irreversibility quorum roles individual require_approval require_budget deny auto_approve up_to cost budget max_attempts</code></dd></dl><details")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 9, "<section class=\"card pad stack tight\"><h2>Rules</h2><p>Every rule whose condition holds applies, and the strictest wins. One that cannot be evaluated sends the review to a person.</p><dl class=\"pairs\"><dt>Conditions see</dt><dd><code>action.name action.args category irreversibility budget_risk budget agent vendor run_id facts</code></dd><dt>Effects</dt><dd><code>irreversibility quorum roles individual require_approval require_budget deny auto_approve up_to cost budget max_attempts team timeout on_deadline escalate</code></dd></dl><details")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -668,7 +668,7 @@ func policyPreview(preview review.Preview) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 44, " differently. Those still pending are held to it wherever it is stricter.</p>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 44, " differently. Those still pending are held to it wherever it is stricter, and move to any other team that it names.</p>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -131,7 +131,7 @@ func ruleEffects(e policy.Effects) string {
 
 // ruleWords says what a rule did to the review.
 func (r Review) ruleWords(ctx context.Context, rule policy.Match) string {
-	var parts []string
+	parts := r.routingWords(ctx, rule.Name)
 	if rule.Name == r.Price.Rule {
 		parts = append(parts, priceWords(ctx, r.Price.Cost, r.Price.Budget))
 	}

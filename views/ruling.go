@@ -21,6 +21,7 @@ func rulingWords(ctx context.Context, r review.Review, ruling policy.Ruling) str
 		return Sentence("refused: " + Visible(ruling.Terms.Refusal.Error()))
 	}
 	sentences := []string{Sentence(deciderWords(ctx, r, ruling))}
+	sentences = append(sentences, assignmentWords(ruling)...)
 	if terms := ruling.Terms; terms.Rule != "" {
 		sentences = append(sentences, Sentence("rule "+Visible(terms.Rule)+" "+priceWords(ctx, terms.Cost, terms.Budget)))
 	}

@@ -54,7 +54,7 @@ func (f *fixture) name() string { return fmt.Sprint("n", f.made.Add(1), f.nameEn
 
 func allAccessRules() []accessRule {
 	return slices.Concat(teamMemberAccess,
-		reviewAccess, allowanceAccess, consoleAccess, gateAccess, incidentAccess, experimentAccess, notificationAccess,
+		reviewAccess, routingAccess, allowanceAccess, consoleAccess, gateAccess, incidentAccess, experimentAccess, notificationAccess,
 		connectAccess, operationsAccess, servingAccess, gatewayAccess)
 }
 

@@ -3,7 +3,6 @@ package web
 import (
 	"cmp"
 
-	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/queue/budget"
 	"github.com/sluice-console/sluice/store"
 	"github.com/sluice-console/sluice/views"
@@ -46,7 +45,7 @@ func (s *Server) showBudgetClosing(v *visit) error {
 		return err
 	}
 	page := views.BudgetClosing{Detail: detail, Waiting: len(waiting.Items) > 0}
-	if v.actor.Can(policy.OwnBudgets) && !detail.IsClosed() {
+	if detail.IsOwner(v.actor) && !detail.IsClosed() {
 		rehearsal, _ := store.Rehearse(v.ctx)
 		page.Rehearsed, err = s.q.Budgets.Close(rehearsal, v.actor, detail.Name, budget.CloseRequest{Reason: "a rehearsal"})
 		if err != nil {

@@ -28,6 +28,7 @@ func (s *Server) routeBudgets() {
 	s.post("/budgets/:name/adjustments", s.adjustBudget, s.showBudget)
 	s.post("/budgets/:name/ceilings", s.changeCeilings, s.showBudget)
 	s.post("/budgets/:name/on-exhausted", s.setOnExhausted, s.showBudget)
+	s.post("/budgets/:name/team", s.setBudgetTeam, s.showBudget)
 	s.get("/budgets/:name/close", s.showBudgetClosing)
 	s.post("/budgets/:name/close", s.closeBudget, s.showBudgetClosing)
 	s.get("/budgets/:name/ledger", s.showLedger)
@@ -65,6 +66,7 @@ func (s *Server) createBudget(v *visit) error {
 		Period:     budget.Period(v.field("period")),
 
 		OnExhausted: budget.OnExhausted(v.field("on_exhausted")),
+		Team:        v.field("team"),
 	})
 	if err != nil {
 		return err

@@ -50,6 +50,9 @@ func (s *Server) decide(v *visit) error {
 	if ballot.Allow != nil {
 		flash = views.AllowanceFlash(after.Review, *ballot.Allow)
 	}
+	if !after.IsFor(v.actor) {
+		flash = fmt.Sprintf("Your changes sent it to the team %s: %s", after.Team, after.Title)
+	}
 	if after.Kind == review.Budget && ballot.Amount != nil {
 		flash = views.GrantFlash(v.frame, after.Review, *ballot.Amount)
 	}
@@ -72,6 +75,7 @@ var revisingEvents = []string{
 	review.Revised{}.EventType(),
 	review.Tightened{}.EventType(),
 	review.Reopened{}.EventType(),
+	review.Routed{}.EventType(),
 }
 
 // sayWhatChanged rewords the refusal of a ballot for an old revision. A program is told the number of the revision to

@@ -90,6 +90,7 @@ var typedForms = []typedForm{
 	}), press("Record the new ceilings")},
 	{"/budgets/:name/on-exhausted", on(onBudget("", "", nil), edits{"on_exhausted": "refuse"}),
 		press("Record the choice")},
+	{"/budgets/:name/team", budgetTeamForm, press("Save the team")},
 	{"/budgets/:name/close", on(onBudget("", "/close", nil), edits{"reason": "over"}), press("Close the budget for")},
 	{"/incidents", func(f *fixture) (string, edits) {
 		f.openIncident()
@@ -152,6 +153,7 @@ const danasPassword = "a long " + secretly + " phrase"
 
 // laterSteps are the routes that the walk reaches from another form: its other buttons, and its check page.
 var laterSteps = []string{
+	"/reviews/:id/escalate",
 	"/reviews/:id/comments", "/reviews/:id/claim", "/reviews/:id/unclaim", "/outcomes/statement/confirm",
 	"/settings/policy",
 }
@@ -194,7 +196,9 @@ func TestTheFormWalkCoversEveryForm(t *testing.T) {
 	control := regexp.MustCompile(`<(input|textarea|select)\b`)
 	admin := f.SignedIn(f.owner)
 	for _, p := range pages {
-		f.Policy("{}") // The page before may have left rules.
+		// The page before may have left rules, and reviews that keep a policy from dropping their team.
+		f.do(f.Reviews.CancelAgent(t.Context(), f.owner, f.agent.Name, "the next page starts afresh"))
+		f.Policy("{}")
 		path, _ := p.open(f)
 		for _, form := range postForm.FindAllStringSubmatch(admin.Get(path).Body, -1) {
 			action := html.UnescapeString(form[1])

@@ -19,6 +19,7 @@ func (s *Server) routeQueue() {
 	s.post("/reviews/:id/comments", s.comment, s.showReview)
 	s.post("/reviews/:id/claim", s.claim, s.showReview)
 	s.post("/reviews/:id/unclaim", s.unclaim, s.showReview)
+	s.post("/reviews/:id/escalate", s.escalate, s.showReview)
 	s.post("/reviews/:id/cancel", s.cancel, s.showReview)
 	s.post("/reviews/:id/reopen", s.reopen, s.showReview)
 	s.post("/reviews/:id/erase", s.erase, s.showReview)

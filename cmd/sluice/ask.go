@@ -23,6 +23,7 @@ type askCommand struct {
 	Summary         string                 `help:"More for the reviewer, in Markdown."`
 	Evidence        []string               `placeholder:"FILE" sep:"none" help:"A file to show, such as a plan or a diff. May be repeated."`
 	Category        string                 `help:"For the policy's rules and the queue's filters."`
+	Team            string                 `help:"The team that should decide, where no rule names one."`
 	Irreversibility client.Irreversibility `default:"costly" enum:"irreversible,costly,reversible" help:"irreversible, costly or reversible."`
 	Timeout         duration.Duration      `placeholder:"2h" help:"Give up after this long. By default, never."`
 	RequestedBy     string                 `placeholder:"NAME" help:"The person behind the request, who then cannot approve it."`
@@ -112,6 +113,7 @@ func (c askCommand) submit(ctx context.Context) (client.Review, error) {
 		Title:           c.Title,
 		Summary:         c.Summary,
 		Category:        c.Category,
+		Team:            c.Team,
 		Irreversibility: c.Irreversibility,
 		Timeout:         client.Duration(c.Timeout),
 		RequestedBy:     c.RequestedBy,

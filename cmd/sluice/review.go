@@ -14,11 +14,12 @@ import (
 )
 
 type reviewCommand struct {
-	List    reviewListCommand    `cmd:"" help:"List what is waiting, in queue order."`
-	Show    reviewShowCommand    `cmd:"" help:"Print a review whole: its action, evidence and votes."`
-	Approve reviewApproveCommand `cmd:"" help:"Approve a review. It takes a personal token."`
-	Reject  reviewRejectCommand  `cmd:"" help:"Reject a review, with a note. It takes a personal token."`
-	Decide  reviewDecideCommand  `cmd:"" help:"Give any choice, such as add_budget or not_applied. It takes a personal token."`
+	List     reviewListCommand     `cmd:"" help:"List what is waiting, in queue order."`
+	Show     reviewShowCommand     `cmd:"" help:"Print a review whole: its action, evidence and votes."`
+	Approve  reviewApproveCommand  `cmd:"" help:"Approve a review. It takes a personal token."`
+	Reject   reviewRejectCommand   `cmd:"" help:"Reject a review, with a note. It takes a personal token."`
+	Escalate reviewEscalateCommand `cmd:"" help:"Let the next team decide a review too. It takes a personal token."`
+	Decide   reviewDecideCommand   `cmd:"" help:"Give any choice, such as add_budget or not_applied. It takes a personal token."`
 
 	Answer         reviewAnswerCommand         `cmd:"" help:"Answer a question. It takes a personal token."`
 	RequestChanges reviewRequestChangesCommand `cmd:"" help:"Send a revisable review back, with a note. It takes a personal token."`
@@ -101,6 +102,8 @@ func (f ballotFlags) cast(ctx context.Context, ballot client.Ballot) error {
 		return err
 	case f.JSON:
 		return printJSON(review)
+	case review.State == client.Pending && len(review.Votes) == 0:
+		fmt.Println(views.Visible("changed, and now for the team " + review.Team + " to decide: " + review.Title))
 	case review.State == client.Pending:
 		fmt.Println(views.Visible("voted, and still pending until enough people agree: " + review.Title))
 	case ballot.Allow != nil:

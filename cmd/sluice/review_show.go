@@ -71,6 +71,11 @@ func reviewFacts(review client.Review) (rows [][]string) {
 	if !review.Deadline.IsZero() {
 		add("Deadline", review.Deadline.Format(time.RFC3339))
 	}
+	add("Team", review.Team)
+	add("Escalated to", strings.Join(review.EscalatedTo, ", "))
+	if next := review.NextEscalation; next != nil {
+		add("Goes to", next.Team+" at "+next.At.Format(time.RFC3339))
+	}
 	add("Asked by", review.SubmittedBy)
 	if len(review.OutsideScope) > 0 {
 		limit := strings.Join(review.OutsideScope, ", ")

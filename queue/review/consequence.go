@@ -30,7 +30,7 @@ func (c Consequence) Closes() bool { return c.After.State != Pending }
 func (c Consequence) Seen() string { return c.After.consequence() }
 
 func (r Review) consequence() string {
-	return fmt.Sprintf("%s/%s/%d/%s", r.State, r.Irreversibility, r.Quorum, r.AtRisk())
+	return fmt.Sprintf("%s/%s/%d/%s/%s", r.State, r.Irreversibility, r.Quorum, r.AtRisk(), r.Team)
 }
 
 // requireConsequence refuses a ballot that has just been cast, if its caller had been shown another consequence.

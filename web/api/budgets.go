@@ -57,6 +57,7 @@ func (a *API) routeBudgets() {
 		detail: "The gate then refuses new calls with 409 budget_closed, and still takes results. " +
 			"If the policy has a top_up_limit, closing waits for a second owner to approve its review (202).",
 	}, a.closeBudget)
+	a.routeBudgetTeam(tag)
 	route(a, op{
 		route:    "GET /budgets/{name}/ledger",
 		id:       "read-ledger",

@@ -88,6 +88,7 @@ func (a *API) routeReviews() {
 		tag:     reviewsTag,
 		summary: "List the comments, oldest first",
 	}, a.listComments)
+	a.routeEscalation()
 	a.routeErase()
 	a.routeDecisions()
 	route(a, op{

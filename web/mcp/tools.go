@@ -154,6 +154,7 @@ type budgetAnswer struct {
 	Currency  string       `json:"currency"`
 	Month     string       `json:"month,omitempty"`
 	Closed    bool         `json:"closed,omitempty"`
+	Team      string       `json:"team,omitempty"`
 }
 
 func (h *Handler) readBudget(c call, request budgetRequest) (budgetAnswer, error) {
@@ -175,5 +176,6 @@ func (h *Handler) readBudget(c call, request budgetRequest) (budgetAnswer, error
 		Currency:  rules.Currency,
 		Month:     detail.Month,
 		Closed:    detail.IsClosed(),
+		Team:      detail.Team(),
 	}, nil
 }

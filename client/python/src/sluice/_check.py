@@ -20,5 +20,10 @@ class Checked:
     def parse(cls, raw: dict[str, Any]) -> Self:
         return cls(raw["verdict"], [rule["name"] for rule in raw["rules"]], raw.get("reason", ""), raw)
 
+    @property
+    def team(self) -> str | None:
+        """The team that a review of it would belong to."""
+        return self.raw.get("team")
+
     def __bool__(self) -> bool:
         return self.verdict == "allow"  # Otherwise `if sluice.check(...)` would be true of a denial.

@@ -61,6 +61,7 @@ class ReviewFields(Stakes, total=False):
 
     summary: str
     category: str
+    team: str
     timeout: Duration
     on_deadline: Literal["expire", "escalate"]
     budget_risk: Money

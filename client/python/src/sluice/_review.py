@@ -39,6 +39,16 @@ class Review:
         return cls(raw["id"], raw["url"], raw["key"], raw["title"], raw["state"], args, decision, raw)
 
     @property
+    def team(self) -> str | None:
+        """The team that decides. With none, any approver may."""
+        return self.raw.get("team")
+
+    @property
+    def escalated_to(self) -> list[str]:
+        """The teams that may decide in its team's place."""
+        return list(self.raw.get("escalated_to", []))
+
+    @property
     def lapsed(self) -> bool:
         """The approval was not used in time. `reopen` asks again."""
         return bool(self.raw.get("lapsed"))
