@@ -7,8 +7,9 @@ import (
 
 // relayedCall has the gateway hold a call for a person, and then make it.
 func (f storyFixture) relayedCall() {
+	send := review.Action{Name: "parcel.send", Args: []byte(`{"to":"Oslo"}`)}
 	call := gate.Relay{
-		Request:        gate.Request{Action: review.Action{Name: "parcel.send", Args: []byte(`{"to":"Oslo"}`)}, Vendor: "post"},
+		Request:        gate.Request{Action: send, Vendor: "post"},
 		Title:          "parcel.send at post",
 		IdempotencyKey: "parcel-1",
 	}

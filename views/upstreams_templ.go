@@ -187,7 +187,7 @@ func upstreamCard(u Upstream) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var8 string
-			templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(pick(u.Trouble == "", "and got an answer.", "and "+u.Trouble+"."))
+			templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(pick(u.Trouble == "", "and got an answer.", "but "+u.Trouble+"."))
 			if templ_7745c5c3_Err != nil {
 				return templ.Error{Err: templ_7745c5c3_Err, FileName: `upstreams.templ`, Line: 42, Col: 75}
 			}

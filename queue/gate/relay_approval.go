@@ -161,7 +161,8 @@ func (r *relay) evidenceOf(earlier Action) []review.Evidence {
 	if r.ConsoleURL == "" {
 		evidence[0] = review.NewEvidence("The earlier call", review.Text, earlier.Key)
 	}
-	if id := earlier.RemoteID(); id != "" {
+	// The new review may have other readers than a private action has.
+	if id := earlier.RemoteID(); id != "" && len(earlier.SeenBy()) == 0 {
 		evidence = append(evidence, review.NewEvidence("What the vendor called it", review.Text, id))
 	}
 	return evidence

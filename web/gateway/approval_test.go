@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sluice-console/sluice/internal/duration"
 	"github.com/sluice-console/sluice/internal/money"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/queue"
@@ -33,7 +34,8 @@ func TestACallJoinsItsReviewAndOneApprovalSendsOneCall(t *testing.T) {
 			t.Errorf("a vendor's client would not stop at %v %s", first.Header, first.Body)
 		}
 		held := f.Review(id)
-		const args = `{"path":"/v1/refunds","query":{"notify":"yes"},"headers":{"Bank-Account":"acct_9"},"body":` + twenty + `}`
+		const args = `{"path":"/v1/refunds","query":{"notify":"yes"},"headers":{"Bank-Account":"acct_9"},` +
+			`"body":` + twenty + `}`
 		if string(held.Content.Args) != args || held.RunID != "run-1" || !strings.HasPrefix(held.TraceID, "4bf9") {
 			t.Errorf("the review has %s in %+v", held.Content.Args, held.Origin)
 		}
@@ -210,7 +212,8 @@ rules:
 		limited.Post(refunds, `{"amount": 1}`).Want(http.StatusForbidden, "limited to")
 		limited.Get(charge).Want(http.StatusForbidden, "limited to")
 
-		halt, _, err := f.Gate.Halt(t.Context(), f.dana, gate.HaltRequest{Target: gate.Target{Vendor: "bank"}, Reason: "audit"})
+		audit := gate.HaltRequest{Target: gate.Target{Vendor: "bank"}, Reason: "audit"}
+		halt, _, err := f.Gate.Halt(t.Context(), f.dana, audit)
 		f.OK(err)
 		before := f.lastSeq()
 		f.agent.Post(refunds, `{"amount": 60}`).Want(http.StatusConflict, "halted")
@@ -275,4 +278,32 @@ func TestWithTheDatabaseAwayNothingIsSent(t *testing.T) {
 		agent.Post(refunds, twenty).Want(http.StatusServiceUnavailable)
 		f.wantBank(1, 0)
 	})
+}
+
+func TestAnAllowanceCoversLaterCallsButNotARepeat(t *testing.T) {
+	t.Parallel()
+	f := newBankFixture(t, webtest.SQLite(t))
+	allow := &review.Allow{For: duration.Duration(time.Hour), Same: []string{"path"}}
+	ballot := review.Ballot{Choice: review.Approve, Revision: 1, Allow: allow}
+	_, err := f.Reviews.Decide(t.Context(), f.dana, f.pending(f.agent.Post(refunds, twenty)), ballot)
+	f.OK(err)
+	f.agent.Post(refunds, twenty).Want(http.StatusOK)
+	f.agent.Post(refunds, `{"amount": 3}`).Want(http.StatusOK)
+	f.pending(f.agent.Post(refunds, `{"amount": 3}`))
+	f.wantBank(2, 2)
+}
+
+func TestAPrivateTeamDecidesItsCallsAndOthersSeeNothing(t *testing.T) {
+	t.Parallel()
+	f := newBankFixture(t, webtest.SQLite(t))
+	f.Policy("teams: {finance: {private: true}}\nrules: [{name: bank, when: vendor == 'bank', team: finance}]")
+	fay := f.TeamMember("fay", "finance")
+	f.use("wait: 5m")
+	result := f.start(t.Context(), f.URL, twenty)
+	id := f.held(1)
+	other := f.WithToken(f.MachineToken("other", policy.Agent))
+	other.Get("/api/v1/reviews/" + id).Want(http.StatusNotFound)
+	f.Decide(fay, id, review.Approve)
+	f.wantResult(result, "200 ", "re_1")
+	other.Get("/api/v1/actions/" + f.Review(id).UsedBy).Want(http.StatusNotFound)
 }

@@ -124,7 +124,8 @@ func (c *httpCall) outbound(ctx context.Context, args json.RawMessage) (*http.Re
 		return nil, err
 	}
 	target := url.URL{Path: arguments.Path, RawQuery: encodeFields(arguments.Query)}
-	outbound, err := http.NewRequestWithContext(ctx, c.request.Method, c.link.URL+target.RequestURI(), bytes.NewReader(body))
+	address := c.link.URL + target.RequestURI()
+	outbound, err := http.NewRequestWithContext(ctx, c.request.Method, address, bytes.NewReader(body))
 	if err != nil {
 		return nil, fmt.Errorf("the address of a call to %s is not valid", c.link.Name) // The cause quotes the URL.
 	}

@@ -130,7 +130,11 @@ func TestAnEchoedCredentialReachesNeitherTheAgentNorTheDatabase(t *testing.T) {
 
 	bodies, err := store.All(f.Read(), store.Column[[]byte], "SELECT data FROM bodies")
 	f.OK(err)
-	if stored := fmt.Sprintf("%s %s", bodies, f.WithToken(f.token).Get("/api/v1/events").Body); strings.Contains(stored, telling) {
+	stored := fmt.Sprintf("%s", bodies)
+	for _, e := range f.Events("") {
+		stored += string(e.Data)
+	}
+	if strings.Contains(stored, telling) {
 		t.Errorf("the database has the credential: %s", stored)
 	}
 }

@@ -18,14 +18,24 @@ const hidden = "[hidden]"
 // secrets holds every spelling of an upstream's credentials, the longest first.
 type secrets [][]byte
 
+// jsonHabits are the characters of a key that the JSON writers of PHP, Java and .NET escape with no need.
+var jsonHabits = []*strings.Replacer{
+	strings.NewReplacer("/", `\/`),
+	strings.NewReplacer("=", `\u003d`),
+	strings.NewReplacer("+", `\u002B`),
+}
+
 // newSecrets lists the spellings in which a vendor may echo a credential: as it is, in JSON, in a URL and in base64.
 func newSecrets(values []string) secrets {
 	var spellings []string
 	for _, value := range values {
 		quoted, _ := json.Marshal(value) // A string always encodes.
 		inJSON := string(quoted[1 : len(quoted)-1])
+		for _, escape := range jsonHabits {
+			spellings = append(spellings, escape.Replace(inJSON))
+		}
 		spellings = append(spellings,
-			value, inJSON, strings.ReplaceAll(inJSON, "/", `\/`), url.QueryEscape(value), url.PathEscape(value),
+			value, inJSON, url.QueryEscape(value), url.PathEscape(value),
 			base64.RawStdEncoding.EncodeToString([]byte(value)),
 			base64.RawStdEncoding.EncodeToString([]byte("Bearer "+value)))
 	}
