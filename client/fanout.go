@@ -21,7 +21,9 @@ func (c *Client) FanOut(
 	// A rerun must not inherit the spent grants of the run before, so its keys are new.
 	prefix := r.Key + "/" + rand.Text()[:8]
 	for started := 0; started < r.Count && ctx.Err() == nil; {
-		rest := AdmissionRequest{Key: fmt.Sprintf("%s/%d", prefix, started), Count: r.Count - started, TTL: r.TTL}
+		rest := r
+		rest.Key = fmt.Sprintf("%s/%d", prefix, started)
+		rest.Count = r.Count - started
 		admission, err := c.Admit(ctx, rest)
 		if err != nil {
 			fail(err)

@@ -171,11 +171,15 @@ type Ballot struct {
 	Answer   any    `json:"answer,omitempty"` // with ChoiceAnswer: a struct or a map of the values
 }
 
+// NoTeam, as the Team of a ReviewFilter, picks the reviews that have none.
+const NoTeam = "-"
+
 // ReviewFilter picks reviews. The zero value is everything pending.
 type ReviewFilter struct {
 	State    ReviewState // also "closed" or "all"
 	Kind     string
 	Category string
+	Team     string // the team that it belongs to or was escalated to, or NoTeam
 	RunID    string
 	Key      string
 	Words    string

@@ -16,11 +16,13 @@ type Counts struct {
 	Experiments int `json:"experiments"`
 
 	ByKind map[review.KindName]int `json:"-"`
+	// Backlog is Queue by lane and kind, from which a page works out the count of the teams that it shows.
+	Backlog review.Backlog `json:"lanes,omitempty"`
 }
 
 // ReadCounts reads a project's kept counters.
 func ReadCounts(r store.Reader, project string) (Counts, error) {
-	pending, err := review.PendingByKind(r, project)
+	backlog, err := review.ReadBacklog(r, project)
 	if err != nil {
 		return Counts{}, err
 	}
@@ -32,12 +34,14 @@ func ReadCounts(r store.Reader, project string) (Counts, error) {
 	if err != nil {
 		return Counts{}, err
 	}
+	pending := backlog.ByKind(nil)
 	counts := Counts{
 		Incidents:   int(incidents),
 		Outcomes:    int(unknown),
 		Budgets:     pending[review.Budget],
 		Experiments: pending[review.Plan] + pending[review.Report],
 		ByKind:      pending,
+		Backlog:     backlog,
 	}
 	for _, count := range pending {
 		counts.Queue += count

@@ -25,7 +25,8 @@ var totalsPaging = store.Paging{Limit: 100}
 // Totals are the figures that a monitoring system may see of one project.
 type Totals struct {
 	Counts       Counts
-	Pressure     pressure.Status
+	Pressure     pressure.Status   // of the reviews that have no team
+	Teams        []pressure.Status // one for each team of the policy
 	Events       int64
 	Overdue      int // pending reviews past their deadline, as far as review.CountCap
 	OpenFindings int64
@@ -45,6 +46,13 @@ type BudgetTotals struct {
 func (q *Queue) Totals(ctx context.Context, actor policy.Actor) (Totals, error) {
 	return policy.Query(ctx, q.Guard, actor, policy.ReadMetrics, func(r store.Reader) (Totals, error) {
 		totals := Totals{Pressure: q.Pressure.Latest(actor.Project)}
+		rules, err := q.Policies.Current(r, actor.Project)
+		if err != nil {
+			return Totals{}, err
+		}
+		for _, team := range rules.TeamNames() {
+			totals.Teams = append(totals.Teams, q.Pressure.For(team).Latest(actor.Project))
+		}
 		if err := q.addWorkTotals(r, actor.Project, &totals); err != nil {
 			return Totals{}, err
 		}

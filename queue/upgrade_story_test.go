@@ -42,6 +42,7 @@ func (f storyFixture) runChapters() {
 	f.undecidedReviews()
 	f.questionsAndRounds()
 	f.pressure()
+	f.teamPressure()
 	f.budgets()
 	f.actions()
 	f.relayedCall()

@@ -175,7 +175,7 @@ func placeFields(place Place) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = hiddenPlace("filter", place.Filter.encoded()).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = hiddenPlace("filter", place.encodedView()).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

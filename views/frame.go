@@ -17,22 +17,24 @@ import (
 // Frame is what every page knows of its request. It travels in the render context,
 // so that a time, an amount or a form field needs no arguments to place itself.
 type Frame struct {
-	Actor     policy.Actor // the zero value before sign-in
-	Projects  []string
-	Policy    policy.Document
-	Counts    queue.Counts
-	Voters    review.Voters
-	Seq       int64 // the last event before the page's data was read
-	Now       time.Time
-	PublicURL string
-	Page      string // the address at which this page can be fetched again
-	Refresh   string // where it is fetched to bring it up to date, if not at Page
-	Shows     Shows
-	Departed  []string // the keys of the rows that are rendered only because the person still has them in view
-	Flash     string
-	Searched  string // what the search box holds
-	Refusal   *Refusal
-	Unsent    *Unsent
+	Actor       policy.Actor // the zero value before sign-in
+	Projects    []string
+	Policy      policy.Document
+	Counts      queue.Counts
+	Team        string // the team tab that Counts.Queue is for: see ShowTeam
+	PressureFor func(team string) policy.Pressure
+	Voters      review.Voters
+	Seq         int64 // the last event before the page's data was read
+	Now         time.Time
+	PublicURL   string
+	Page        string // the address at which this page can be fetched again
+	Refresh     string // where it is fetched to bring it up to date, if not at Page
+	Shows       Shows
+	Departed    []string // the keys of the rows that are rendered only because the person still has them in view
+	Flash       string
+	Searched    string // what the search box holds
+	Refusal     *Refusal
+	Unsent      *Unsent
 }
 
 // Unsent is what a form held that no command has used, to be shown again to a browser that keeps no drafts.

@@ -15,18 +15,20 @@ var LoadRanges = []time.Duration{10 * time.Minute, time.Hour, 8 * time.Hour, dur
 
 // Load is the load on reviewers, now and over a range of time.
 type Load struct {
-	Range   time.Duration
-	Status  pressure.Status
-	Trends  review.Trends
-	Samples []pressure.Sample
-	Offers  RuleOffers
+	Range      time.Duration
+	AskedRange string            // as the address gives it, which another team's link keeps
+	Status     pressure.Status   // of the team that the page is about
+	Teams      []pressure.Status // of every team; empty in a project with none
+	Trends     review.Trends
+	Samples    []pressure.Sample
+	Offers     RuleOffers
 }
 
-func (l Load) tabs() (list []tab) {
+func (l Load) tabs(f Frame) (list []tab) {
 	for _, length := range LoadRanges {
 		list = append(list, tab{
 			label:   duration.Rough(length),
-			href:    Link("/load", "range", duration.Duration(length).String()),
+			href:    loadPath(f, l.Status.Team, "range", duration.Duration(length).String()),
 			current: length == l.Range,
 		})
 	}

@@ -31,6 +31,7 @@ const (
 
 // Place is a view of the queue. Links carry it, so that opening a review does not lose the list.
 type Place struct {
+	Team   string // a team's name, review.NoTeam or EveryTeam; empty for the person's own teams
 	Tab    string // empty for the person's default
 	Words  string
 	Filter QueueFilter
@@ -41,7 +42,7 @@ type Place struct {
 
 // Link is path as seen from this place, with any more pairs of a name and a value.
 func (p Place) Link(path string, more ...string) string {
-	own := []string{"tab", p.Tab, "q", p.Words, "cursor", p.Cursor, "incident", p.Incident}
+	own := []string{"team", p.Team, "tab", p.Tab, "q", p.Words, "cursor", p.Cursor, "incident", p.Incident}
 	return Link(path, slices.Concat(own, p.Filter.pairs(), more)...)
 }
 
@@ -51,8 +52,8 @@ type Queue struct {
 	Tab      string // Place.Tab, or the default
 	Counts   TabCounts
 	Rows     store.Page[review.Row]
-	Pressure pressure.Status
-	Halts    []gate.Halt // on the whole project
+	Pressure []pressure.Status // of the teams that are shown
+	Halts    []gate.Halt       // on the whole project
 	Open     *Review
 	Chosen   bool // the address names the open review, so a phone shows it instead of the list
 
@@ -68,7 +69,7 @@ type TabCounts struct {
 
 func (q Queue) tabs(all int) []tab {
 	link := func(name, label, count string) tab {
-		place := Place{Tab: name, Words: q.Place.Words, Filter: q.Place.Filter.On(name)}
+		place := Place{Team: q.Place.Team, Tab: name, Words: q.Place.Words, Filter: q.Place.Filter.On(name)}
 		return tab{label, place.Link("/"), count, q.Tab == name}
 	}
 	capped := func(n int) string {
@@ -111,16 +112,16 @@ func (q Queue) pages() (first, next string) {
 		pick(q.Rows.Next == "", "", start.Link("/", "cursor", q.Rows.Next))
 }
 
-// BatchPath is the address of a category's grid.
+// BatchPath is the address of a category's grid, for the reviews that have no team.
 func BatchPath(category string) string { return Link("/batch", "category", category) }
 
 // foldWords gives a folded row's title, where it leads, and its button.
-func foldWords(row review.Row) (title, path, button string) {
+func foldWords(place Place, row review.Row) (title, path, button string) {
 	if row.Kind == review.Outcome {
 		title = fmt.Sprintf("%d unknown outcomes at %s", row.Folded, row.Vendor)
 		return title, Link("/outcomes", "vendor", row.Vendor), "Settle them"
 	}
-	return fmt.Sprintf("%d %s reviews", row.Folded, row.Category), BatchPath(row.Category), "Compare as a batch"
+	return fmt.Sprintf("%d %s reviews", row.Folded, row.Category), place.BatchLink(row.Review), "Compare as a batch"
 }
 
 // ReviewBadge is a pending review's irreversibility, or a closed one's state.
@@ -191,7 +192,8 @@ const firstReview = `{"key": "hello", "title": "Send the welcome e-mail", ` +
 
 // showsFirstPlaces reports whether an irreversible review that arrives would be listed in this view.
 func (q Queue) showsFirstPlaces() bool {
-	return (q.Tab == TabAll || q.Tab == TabForYou) && q.Place == Place{Tab: q.Place.Tab}
+	showsOwnTeams := q.Place.Team == "" || q.Place.Team == EveryTeam
+	return (q.Tab == TabAll || q.Tab == TabForYou) && showsOwnTeams && q.Place == q.Place.onTabs()
 }
 
 // foldAttributes marks a folded row, which is known by where it leads.

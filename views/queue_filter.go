@@ -2,7 +2,6 @@ package views
 
 import (
 	"net/url"
-	"strings"
 
 	"github.com/a-h/templ"
 
@@ -53,9 +52,6 @@ func (f QueueFilter) isEmpty() bool { return f == QueueFilter{} }
 
 // pairs gives the names and values for Link.
 func (f QueueFilter) pairs() []string { return f.fields().pairs() }
-
-// encoded is the filter as one value, for a form that is posted. Its own fields could clash with those of the form.
-func (f QueueFilter) encoded() string { return strings.TrimPrefix(Link("", f.pairs()...), "?") }
 
 // filterInputs describes the fields that the form has on the queue's tab.
 func (q Queue) filterInputs() (inputs []input) {

@@ -14,12 +14,29 @@ import (
 
 const batchPage = 60
 
+// batch reads which grid the address or the form is about. With no lane, it is that of the team's own reviews.
+func (v *visit) batch() views.Batch {
+	page := views.Batch{
+		Category: v.FormValue("category"),
+		Lane:     review.Lane(v.FormValue("lane")),
+		Team:     v.field("team"),
+		Cursor:   v.field("cursor"),
+		Files:    views.Files{},
+	}
+	if _, isTeam := v.frame.Policy.Teams[page.Team]; isTeam && page.Lane == "" {
+		page.Lane = review.Lane(page.Team)
+	}
+	return page
+}
+
 func (s *Server) showBatch(v *visit) (err error) {
-	page := views.Batch{Category: v.FormValue("category"), Cursor: v.field("cursor"), Files: views.Files{}}
+	page := v.batch()
+	v.frame.ShowTeam(page.Team)
 	if page.Category == "" {
 		return problem.Field("category", "is required: open a batch from its row in the queue")
 	}
-	filter := review.Filter{Fold: page.Category, Paging: store.Paging{Cursor: page.Cursor, Limit: batchPage}}
+	paging := store.Paging{Cursor: page.Cursor, Limit: batchPage}
+	filter := review.Filter{Fold: page.Category, Lane: &page.Lane, Paging: paging}
 	if err := store.ReserveMemory(v.ctx, store.PageBytes); err != nil {
 		return err
 	}
@@ -35,7 +52,7 @@ func (s *Server) showBatch(v *visit) (err error) {
 		return err
 	}
 	v.dropOutdatedMarks(page.Candidates.Items)
-	page.Total, err = s.q.Reviews.FoldSize(v.ctx, v.actor, page.Category)
+	page.Total, err = s.q.Reviews.LaneFoldSize(v.ctx, v.actor, page.Lane, page.Category)
 	if err != nil {
 		return err
 	}
@@ -70,11 +87,11 @@ func (s *Server) decideBatch(v *visit) error {
 	}
 	v.ifUnchanged("Your decisions were already recorded.")
 	// The decisions stand even if this count fails, and the person then goes to the queue.
-	category := v.FormValue("category")
-	if left, _ := s.q.Reviews.FoldSize(v.ctx, v.actor, category); left > 0 {
-		return v.redirect(views.BatchPath(category), summary)
+	page := v.batch()
+	if left, _ := s.q.Reviews.LaneFoldSize(v.ctx, v.actor, page.Lane, page.Category); left > 0 {
+		return v.redirect(page.Path(), summary)
 	}
-	return v.redirect("/", summary)
+	return v.redirect(page.QueuePath(), summary)
 }
 
 // markedBatch reads the form. It also turns the choice for the unmarked into a mark on each of them. If the form is

@@ -172,6 +172,7 @@ func (s *Server) nextAfter(v *visit, decided review.Review) string {
 	if place.Incident != "" && decided.Kind == review.Outcome {
 		return s.backToOutcomesOf(v, place.Incident)
 	}
+	v.frame.ShowTeam(place.Team)
 	_, filter := s.queueFilter(v, place)
 	for _, cursor := range []string{filter.CursorAt(decided), ""} {
 		filter.Cursor = cursor
@@ -182,7 +183,7 @@ func (s *Server) nextAfter(v *visit, decided review.Review) string {
 			}
 			// A folded row opens as a batch, unless the person is deciding that same batch one by one.
 			if row.Folded > 0 && row.Kind == review.Approval && !row.StandsFor(decided) {
-				return views.BatchPath(row.Category)
+				return place.BatchLink(row.Review)
 			}
 			return place.Link(review.Path(row.ID))
 		}

@@ -60,6 +60,8 @@ func (v *visit) loadFrame() (err error) {
 	}
 	v.frame.Actor = v.actor
 	v.frame.Policy = rules.Document
+	v.frame.PressureFor = rules.PressureFor
+	v.frame.ShowTeam("")
 	v.frame.Projects = nil
 	for _, member := range v.session.Memberships {
 		v.frame.Projects = append(v.frame.Projects, member.Project)

@@ -19,13 +19,21 @@ func (s *Server) routeLoad() {
 }
 
 func (s *Server) showLoad(v *visit) (err error) {
-	page := views.Load{Range: loadRange(v)}
-	page.Status, err = s.q.Pressure.Status(v.ctx, v.actor)
+	team := v.loadTeam()
+	page := views.Load{AskedRange: v.field("range")}
+	page.Status, err = s.q.Pressure.For(team).Status(v.ctx, v.actor)
 	if err != nil {
 		return err
 	}
+	if len(v.frame.Policy.Teams) > 0 {
+		page.Teams, err = s.q.Pressure.Statuses(v.ctx, v.actor, v.allTeams())
+		if err != nil {
+			return err
+		}
+	}
+	page.Range = loadRange(page.AskedRange, page.Status.SLO())
 	period := review.LastPeriod(v.frame.Now, page.Range, loadSteps)
-	page.Trends, err = s.q.Reviews.Trends(v.ctx, v.actor, period, v.frame.Now)
+	page.Trends, err = s.q.Reviews.TeamTrends(v.ctx, v.actor, team, period, v.frame.Now)
 	if err != nil {
 		return err
 	}
@@ -33,7 +41,7 @@ func (s *Server) showLoad(v *visit) (err error) {
 	if err != nil {
 		return err
 	}
-	page.Offers, err = s.readOffers(v, page.Range, page.Trends)
+	page.Offers, err = s.readOffers(v, team, page.Range, page.Trends)
 	if err != nil {
 		return err
 	}
@@ -41,16 +49,16 @@ func (s *Server) showLoad(v *visit) (err error) {
 }
 
 // loadRange is the one asked for, or else the shortest that holds several SLOs.
-func loadRange(v *visit) time.Duration {
-	if asked, err := duration.Parse(v.field("range")); err == nil && slices.Contains(views.LoadRanges, asked.Std()) {
+func loadRange(text string, slo time.Duration) time.Duration {
+	if asked, err := duration.Parse(text); err == nil && slices.Contains(views.LoadRanges, asked.Std()) {
 		return asked.Std()
 	}
-	enough, _ := slices.BinarySearch(views.LoadRanges, 8*v.frame.Policy.Pressure.SLO.Std())
+	enough, _ := slices.BinarySearch(views.LoadRanges, 8*slo)
 	return views.LoadRanges[min(enough, len(views.LoadRanges)-1)]
 }
 
 func (s *Server) pauseUpstream(v *visit) error {
-	status, err := s.q.Pressure.Pause(v.ctx, v.actor, v.field("reason"))
+	status, err := s.q.Pressure.For(v.postedTeam()).Pause(v.ctx, v.actor, v.field("reason"))
 	if err != nil {
 		return err
 	}
@@ -59,7 +67,7 @@ func (s *Server) pauseUpstream(v *visit) error {
 }
 
 func (s *Server) resumeUpstream(v *visit) error {
-	if _, err := s.q.Pressure.Resume(v.ctx, v.actor); err != nil {
+	if _, err := s.q.Pressure.For(v.postedTeam()).Resume(v.ctx, v.actor); err != nil {
 		return err
 	}
 	v.ifUnchanged("Upstream was not paused by hand.")

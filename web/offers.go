@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -13,10 +14,12 @@ import (
 )
 
 // readOffers finds the rules to offer on a Load page whose trends have been read.
-func (s *Server) readOffers(v *visit, length time.Duration, trends review.Trends) (views.RuleOffers, error) {
-	offers := views.RuleOffers{Team: v.field("team"), Range: duration.Duration(length).String()}
+func (s *Server) readOffers(
+	v *visit, team string, length time.Duration, trends review.Trends,
+) (views.RuleOffers, error) {
+	offers := views.RuleOffers{Team: cmp.Or(team, review.NoTeam), Range: duration.Duration(length).String()}
 	var err error
-	offers.Offers, err = s.q.Reviews.Offers(v.ctx, v.actor, offers.Team, trends)
+	offers.Offers, err = s.q.Reviews.Offers(v.ctx, v.actor, team, trends)
 	return offers, err
 }
 
@@ -25,12 +28,14 @@ func (s *Server) previewOffer(v *visit) error {
 	if err := v.actor.Need(policy.Administer); err != nil {
 		return err
 	}
-	length := loadRange(v)
-	trends, err := s.q.Reviews.Trends(v.ctx, v.actor, review.LastPeriod(v.frame.Now, length, loadSteps), v.frame.Now)
+	team := v.postedTeam()
+	length := loadRange(v.field("range"), v.frame.PressureFor(team).SLO.Std())
+	period := review.LastPeriod(v.frame.Now, length, loadSteps)
+	trends, err := s.q.Reviews.TeamTrends(v.ctx, v.actor, team, period, v.frame.Now)
 	if err != nil {
 		return err
 	}
-	offered, err := s.readOffers(v, length, trends)
+	offered, err := s.readOffers(v, team, length, trends)
 	if err != nil {
 		return err
 	}

@@ -71,7 +71,8 @@ func (s *Server) showReview(v *visit) error {
 
 func (s *Server) readQueue(v *visit) (page views.Queue, err error) {
 	page = views.Queue{Place: v.place()}
-	page.Pressure, err = s.q.Pressure.LatestStatus(v.ctx, v.actor)
+	v.frame.ShowTeam(page.Place.Team)
+	page.Pressure, err = s.shownPressure(v)
 	if err != nil {
 		return page, err
 	}
@@ -113,6 +114,7 @@ func (s *Server) forYou(v *visit) (count int, narrows bool) {
 
 func (s *Server) queueFilter(v *visit, place views.Place) (tab string, filter review.Filter) {
 	filter = review.Filter{Words: place.Words, Paging: store.Paging{Cursor: place.Cursor}}
+	filter.Teams = v.shownTeams()
 	filter.Category = place.Filter.Category
 	filter.Criteria = place.Filter.Criteria
 	_, narrows := s.forYou(v)
@@ -138,15 +140,16 @@ func (s *Server) queueFilter(v *visit, place views.Place) (tab string, filter re
 func (s *Server) tabCounts(v *visit) (counts views.TabCounts, err error) {
 	now := v.frame.Now
 	rules := v.frame.Policy
+	teams := v.shownTeams()
 	counts.ForYou, counts.OffersForYou = s.forYou(v)
-	counts.Mine, err = s.q.Reviews.CountClaimed(v.ctx, v.actor, now)
+	counts.Mine, err = s.q.Reviews.CountClaimed(v.ctx, v.actor, now, teams...)
 	if err != nil {
 		return counts, err
 	}
-	counts.DueSoon, err = s.q.Reviews.CountDueBy(v.ctx, v.actor, now.Add(rules.Reviews.DueSoon.Std()))
+	counts.DueSoon, err = s.q.Reviews.CountDueBy(v.ctx, v.actor, now.Add(rules.Reviews.DueSoon.Std()), teams...)
 	if err != nil {
 		return counts, err
 	}
-	counts.OverTarget, err = s.q.Reviews.CountOpenedBefore(v.ctx, v.actor, now.Add(-rules.Pressure.SLO.Std()))
+	counts.OverTarget, err = s.q.Reviews.CountOverTarget(v.ctx, v.actor, now, teams...)
 	return counts, err
 }

@@ -22,7 +22,8 @@ func (v *visit) place() views.Place {
 		tab = views.TabDecided
 	}
 	return views.Place{
-		Tab: tab, Words: v.field("q"), Filter: filter.On(tab), Cursor: v.field("cursor"), Incident: v.fromIncident(),
+		Team: query.Get("team"),
+		Tab:  tab, Words: v.field("q"), Filter: filter.On(tab), Cursor: v.field("cursor"), Incident: v.fromIncident(),
 	}
 }
 

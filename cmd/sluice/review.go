@@ -31,6 +31,7 @@ type reviewListCommand struct {
 	State    client.ReviewState `placeholder:"pending" env:"SLUICE_REVIEW_STATE" help:"A state, closed, or all."`
 	Kind     string             `help:"approval, question, budget, outcome, plan or report."`
 	Category string             `help:"Only this category."`
+	Team     string             `env:"-" help:"Only what belongs to this team or was escalated to it; --team=- for what has no team."`
 	RunID    string             `help:"Only this run."`
 	Search   string             `placeholder:"WORDS" help:"Words in the title, key, action name, category, run or submitter."`
 	Limit    int                `default:"50" help:"The most to list; 0 for all."`
@@ -44,6 +45,7 @@ func (c reviewListCommand) Run(ctx context.Context) error {
 	reviews := []client.Review{}
 	rows := [][]string{{"ID", "REVISION", "STATE", "KIND", "IRREVERSIBILITY", "DUE", "TITLE"}}
 	filter := client.ReviewFilter{State: c.State, Kind: c.Kind, Category: c.Category, RunID: c.RunID, Words: c.Search}
+	filter.Team = c.Team
 	for review, err := range sluice.Reviews(ctx, filter) {
 		if err != nil {
 			return err

@@ -17,13 +17,14 @@ const (
 	Paused Level = "paused" // congested with no room, or paused by hand
 )
 
-// Load describes the approvals that wait for people.
+// Load describes the approvals that wait for one team. Its lengths of time count only working hours.
 type Load struct {
 	Pending    int
 	PendingAge time.Duration // median age of those pending
 	RecentWait time.Duration // median wait of those that left lately
 	Cleared    int           // decisions by people during Span
 	Span       time.Duration
+	ClosedAt   time.Time // when the working hours ended; zero while they are open
 }
 
 // Wait is the figure that is held against the SLO. Counting the age of what is still
@@ -37,6 +38,7 @@ func (l Load) Wait() time.Duration {
 
 // Status is what the admission law concludes from a load.
 type Status struct {
+	Team              string  `json:"team,omitempty" doc:"Absent for the reviews that have no team."`
 	Level             Level   `json:"level" enum:"open,slowed,paused"`
 	MedianWaitSeconds float64 `json:"median_wait_seconds"`
 	SLOSeconds        float64 `json:"slo_seconds"`
@@ -47,6 +49,8 @@ type Status struct {
 	Room              int     `json:"room"`
 	PausedBy          string  `json:"paused_by,omitempty" doc:"Set while an operator has paused upstream."`
 	PauseReason       string  `json:"pause_reason,omitempty"`
+
+	OpensAt time.Time `json:"opens_at,omitzero" doc:"Set outside working hours: when they start again."`
 }
 
 // Wait is the median wait.
@@ -68,6 +72,14 @@ type state struct {
 	congested   bool
 	pausedBy    string
 	pauseReason string
+	// heldLimit is the limit that applied when the working hours ended at closedAt.
+	heldLimit int
+	closedAt  time.Time
+}
+
+// holdsLimit reports whether the hours are closed, and the limit for this closing is on record.
+func (s state) holdsLimit(load Load) bool {
+	return !load.ClosedAt.IsZero() && load.ClosedAt.Equal(s.closedAt)
 }
 
 // assess is the admission law. It limits the work in flight at all times, and not only when reviewers are behind.
@@ -92,7 +104,11 @@ func assess(p policy.Pressure, before state, load Load, admitted int) Status {
 		fill = p.CongestedFill
 	}
 	perSLO := float64(load.Cleared) * slo / max(load.Span.Seconds(), 1e-3)
-	s.Limit = max(p.MinInFlight, int(min(perSLO*fill, float64(p.MaxInFlight))))
+	limit := perSLO * fill
+	if before.holdsLimit(load) {
+		limit = float64(before.heldLimit)
+	}
+	s.Limit = max(p.MinInFlight, int(min(limit, float64(p.MaxInFlight))))
 	s.Room = max(0, s.Limit-s.Pending-s.Admitted)
 
 	switch {

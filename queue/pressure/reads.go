@@ -13,12 +13,35 @@ const mostMeasuredForPage = 1000
 
 // LatestStatus is Status for a page, at a bounded cost. For a very long queue it gives Latest instead.
 func (s *Service) LatestStatus(ctx context.Context, actor policy.Actor) (Status, error) {
-	return policy.Query(ctx, s.guard, actor, policy.Read, func(r store.Reader) (Status, error) {
-		if latest := s.Latest(actor.Project); latest.Pending > mostMeasuredForPage {
-			return latest, nil
+	statuses, err := s.Statuses(ctx, actor, []string{s.team})
+	if err != nil {
+		return Status{}, err
+	}
+	return statuses[0], nil
+}
+
+// Statuses is LatestStatus for each of some teams, in their order. The empty name stands for the reviews with none.
+func (s *Service) Statuses(ctx context.Context, actor policy.Actor, teams []string) ([]Status, error) {
+	return policy.Query(ctx, s.guard, actor, policy.Read, func(r store.Reader) ([]Status, error) {
+		rules, err := s.policies.Current(r, actor.Project)
+		if err != nil {
+			return nil, err
 		}
-		status, _, err := s.measure(r, actor.Project, s.guard.Store().Now())
-		return status, err
+		statuses := make([]Status, len(teams))
+		for i, team := range teams {
+			if err := rules.CheckTeam("team", team); err != nil {
+				return nil, err
+			}
+			statuses[i] = s.For(team).Latest(actor.Project)
+			if statuses[i].Pending > mostMeasuredForPage {
+				continue
+			}
+			statuses[i], _, err = s.For(team).measure(r, rules, actor.Project, s.guard.Store().Now())
+			if err != nil {
+				return nil, err
+			}
+		}
+		return statuses, nil
 	})
 }
 

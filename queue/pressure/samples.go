@@ -20,12 +20,13 @@ func (s *Sample) include(reading Sample) {
 	}
 }
 
-// Samples returns one sample for each of count steps that start at from and end with the current status.
+// Samples returns one sample for each of count steps that start at from and end with a team's current status.
 func Samples(
 	r store.Reader, project string, from time.Time, step time.Duration, count int, current Status,
 ) ([]Sample, error) {
 	samples := slices.Repeat([]Sample{{Level: Open}}, count)
 	samples[count-1] = Sample{current.Wait(), current.Level}
+	const query = "SELECT at, wait, level FROM pressure_samples WHERE project = ? AND at >= ? AND team = ?"
 	err := r.Each(func(row store.Row) error {
 		var at time.Time
 		var reading Sample
@@ -38,6 +39,6 @@ func Samples(
 			samples[i].include(reading)
 		}
 		return nil
-	}, "SELECT at, wait, level FROM pressure_samples WHERE project = ? AND at >= ?", project, from)
+	}, query, project, from, current.Team)
 	return samples, err
 }

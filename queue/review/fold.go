@@ -3,7 +3,6 @@ package review
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -13,7 +12,7 @@ import (
 )
 
 // A fold is a group of similar pending reviews that the queue's page shows as one row. It holds either the approvals
-// of one category that can be decided in a batch, or the unknown outcomes of one vendor.
+// of one category that can be decided in a batch, or the unknown outcomes of one vendor. It never spans two lanes.
 const (
 	// minFoldSize is how many reviews a fold must have before they are shown as one row.
 	minFoldSize = 3
@@ -42,6 +41,12 @@ func kindOfFold(fold string) KindName {
 	return Approval
 }
 
+// laneFold tells a fold from those of the same name in other lanes.
+type laneFold struct {
+	lane Lane
+	name string
+}
+
 // Row is a line of the queue's page: one review, or a fold in the place of its most urgent review.
 type Row struct {
 	Review
@@ -50,10 +55,11 @@ type Row struct {
 
 // StandsFor reports whether the row is this review's, or the one that it folds into.
 func (row Row) StandsFor(r Review) bool {
-	return row.ID == r.ID || (row.Folded > 0 && row.fold() == r.fold())
+	return row.ID == r.ID || (row.Folded > 0 && row.fold() == r.fold() && row.Lane() == r.Lane())
 }
 
-// Rows is List for the console. In queue order, and with no filter but Kinds, it shows each fold as one row.
+// Rows is List for the console. In queue order, and with no filter but Kinds and Teams, it shows each fold as
+// one row.
 func (s *Service) Rows(ctx context.Context, actor policy.Actor, filter Filter) (store.Page[Row], error) {
 	return policy.Query(ctx, s.guard, actor, policy.Read, func(r store.Reader) (store.Page[Row], error) {
 		return filter.readRows(r, actor.Project, s.guard.Store().Now())
@@ -93,25 +99,36 @@ func (f Filter) readRows(r store.Reader, project string, now time.Time) (store.P
 }
 
 // foldSizes counts the reviews in each fold that the list shows. It is empty if the list is not to be folded.
-func (f Filter) foldSizes(r store.Reader, project string) (map[string]int64, error) {
+func (f Filter) foldSizes(r store.Reader, project string) (map[laneFold]int64, error) {
 	narrowed := cmp.Or(f.Category, f.RunID, f.Key, f.Words, f.ClaimedBy, f.Fold) != "" || f.Criteria != Criteria{}
 	if narrowed || !f.isInQueueOrder() {
 		return nil, nil
 	}
-	sizes, err := store.Counters(r, project, foldCounter, maxFolds+1)
+	lanes, err := f.lanes(r, project)
 	if err != nil {
 		return nil, err
 	}
-	if len(sizes) > maxFolds {
-		return nil, nil
+	sizes := map[laneFold]int64{}
+	for _, lane := range lanes {
+		inLane, err := store.Counters(r, project, foldCounters(lane), maxFolds+1)
+		if err != nil {
+			return nil, err
+		}
+		for name, size := range inLane {
+			if f.includes(kindOfFold(name)) {
+				sizes[laneFold{lane, name}] = size
+			}
+		}
+		if max(len(inLane), len(sizes)) > maxFolds {
+			return nil, nil
+		}
 	}
-	maps.DeleteFunc(sizes, func(fold string, _ int64) bool { return !f.includes(kindOfFold(fold)) })
 	return sizes, nil
 }
 
 // rowsOfFold returns one row for the whole fold, or one for each of its reviews if it has too few.
-func rowsOfFold(r store.Reader, project, fold string, size int, now time.Time) ([]Row, error) {
-	filter := Filter{Fold: fold, Paging: store.Paging{Limit: minFoldSize - 1}}
+func rowsOfFold(r store.Reader, project string, fold laneFold, size int, now time.Time) ([]Row, error) {
+	filter := Filter{Fold: fold.name, Lane: &fold.lane, Paging: store.Paging{Limit: minFoldSize - 1}}
 	mostUrgent, err := filter.page(r, project, now)
 	if err != nil {
 		return nil, err
@@ -136,10 +153,14 @@ func BatchSize(r store.Reader, review Review) (int64, error) {
 	if review.State != Pending || review.Kind != Approval || review.fold() == "" {
 		return 0, nil
 	}
-	return FoldSize(r, review.Project, review.fold())
+	return review.Lane().foldSize(r, review.Project, review.fold())
 }
 
-// FoldSize counts the pending reviews that can be batched under a category.
+// FoldSize counts the pending reviews with no team that can be batched under a category.
 func FoldSize(r store.Reader, project, category string) (int64, error) {
-	return store.Counter(r, project, foldCounter+category)
+	return Lane("").foldSize(r, project, category)
+}
+
+func (l Lane) foldSize(r store.Reader, project, fold string) (int64, error) {
+	return store.Counter(r, project, foldCounters(l)+fold)
 }

@@ -27,11 +27,14 @@ type Filter struct {
 	RunID    string
 	Key      string
 	Words    string // Each word must occur in the title, key, action name, category, run or submitter.
+	// Teams picks the reviews that belong to any of these, or were escalated to one. The empty name stands for no team.
+	Teams []string
 	Criteria
 
 	// These apply to pending reviews only.
 	ClaimedBy string
 	Fold      string    // It picks the reviews that can be batched under this category.
+	Lane      *Lane     // It narrows Fold to one lane, in the place of Teams.
 	DueBy     time.Time // It picks the reviews with a deadline up to this time, soonest first.
 	Oldest    bool      // It puts the longest wait first.
 	unfolded  bool      // It picks the reviews that are in no fold.
@@ -81,6 +84,11 @@ func (f Filter) validate() error {
 			return err
 		}
 	}
+	for _, team := range f.Teams {
+		if err := check.Name("team", team); team != "" && err != nil {
+			return err
+		}
+	}
 	return cmp.Or(check.Text("q", f.Words, check.MaxKey), check.Text("category", f.Category, check.MaxKey))
 }
 
@@ -100,29 +108,11 @@ func (f Filter) read(r store.Reader, project string, now time.Time) ([]Review, e
 		}
 	}
 	limit := f.Size() + 1
-	if f.needsBothQueueIndexes() {
-		return mergeQueueIndexes(r, project, where, limit)
+	if f.goesByLane() {
+		return f.mergeLanes(r, project, where, limit)
 	}
+	addTeams(where, f.Teams)
 	return selectReviews(r, project, where.SQL()+" ORDER BY "+order.by+" LIMIT ?", append(where.Args(), limit)...)
-}
-
-// needsBothQueueIndexes reports whether the list is in queue order, and no narrower index serves it.
-func (f Filter) needsBothQueueIndexes() bool {
-	hasOwnIndex := f.unfolded || !f.includes(Approval) || cmp.Or(f.Fold, f.ClaimedBy, f.Key, f.RunID) != ""
-	return f.isInQueueOrder() && !hasOwnIndex
-}
-
-// mergeQueueIndexes reads the start of the whole queue. One index has the reviews that are in a fold, and another
-// has the rest, so it takes a page from each and merges the two.
-func mergeQueueIndexes(r store.Reader, project string, where *store.Where, limit int) ([]Review, error) {
-	half := func(fold string) string {
-		return "SELECT * FROM (SELECT record, position FROM reviews WHERE project = ? AND " + fold +
-			" AND " + where.SQL() + " ORDER BY position LIMIT ?) half"
-	}
-	halfArgs := slices.Concat([]any{project}, where.Args(), []any{limit})
-	query := "SELECT record FROM (" + half("fold = ''") + " UNION ALL " + half("fold <> ''") + ") halves" +
-		" ORDER BY position LIMIT ?"
-	return store.All(r, store.Record[Review], query, slices.Concat(halfArgs, halfArgs, []any{limit})...)
 }
 
 // conditions turns the filter into SQL. Some conditions look redundant, such as a fold's not being empty. They are

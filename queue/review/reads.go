@@ -23,10 +23,15 @@ func (s *Service) FindFile(ctx context.Context, actor policy.Actor, id string) (
 	})
 }
 
-// FoldSize counts the pending reviews that can be batched under a category.
+// FoldSize is LaneFoldSize for the reviews with no team.
 func (s *Service) FoldSize(ctx context.Context, actor policy.Actor, category string) (int64, error) {
+	return s.LaneFoldSize(ctx, actor, "", category)
+}
+
+// LaneFoldSize counts the pending reviews of a lane that can be batched under a category.
+func (s *Service) LaneFoldSize(ctx context.Context, actor policy.Actor, lane Lane, category string) (int64, error) {
 	return policy.Query(ctx, s.guard, actor, policy.Read, func(r store.Reader) (int64, error) {
-		return FoldSize(r, actor.Project, category)
+		return lane.foldSize(r, actor.Project, category)
 	})
 }
 
@@ -56,16 +61,16 @@ func (s *Service) CheckEvidence(ctx context.Context, actor policy.Actor, list []
 }
 
 // CountClaimed counts the pending reviews that the actor has claimed, as far as CountCap.
-func (s *Service) CountClaimed(ctx context.Context, actor policy.Actor, now time.Time) (int, error) {
+func (s *Service) CountClaimed(ctx context.Context, actor policy.Actor, now time.Time, teams ...string) (int, error) {
 	return policy.Query(ctx, s.guard, actor, policy.Read, func(r store.Reader) (int, error) {
-		return CountClaimed(r, actor.Project, actor.Name, now)
+		return CountClaimed(r, actor.Project, actor.Name, now, teams...)
 	})
 }
 
 // CountDueBy counts the pending reviews with a deadline up to a time, as far as CountCap.
-func (s *Service) CountDueBy(ctx context.Context, actor policy.Actor, by time.Time) (int, error) {
+func (s *Service) CountDueBy(ctx context.Context, actor policy.Actor, by time.Time, teams ...string) (int, error) {
 	return policy.Query(ctx, s.guard, actor, policy.Read, func(r store.Reader) (int, error) {
-		return CountDueBy(r, actor.Project, by)
+		return CountDueBy(r, actor.Project, by, teams...)
 	})
 }
 
@@ -76,9 +81,27 @@ func (s *Service) CountOpenedBefore(ctx context.Context, actor policy.Actor, bef
 	})
 }
 
-// Trends reads the trends of the actor's project over a period.
+// CountOverTarget counts the reviews in some teams' queues that have waited longer than their SLO, as far as CountCap.
+func (s *Service) CountOverTarget(ctx context.Context, actor policy.Actor, now time.Time, teams ...string) (int, error) {
+	return policy.Query(ctx, s.guard, actor, policy.Read, func(r store.Reader) (int, error) {
+		rules, err := s.policies.Current(r, actor.Project)
+		if err != nil {
+			return 0, err
+		}
+		return countOverTarget(r, rules.Policy, actor.Project, teams, now)
+	})
+}
+
+// Trends is TeamTrends for the reviews with no team.
 func (s *Service) Trends(ctx context.Context, actor policy.Actor, period Period, now time.Time) (Trends, error) {
+	return s.TeamTrends(ctx, actor, "", period, now)
+}
+
+// TeamTrends reads the trends of the reviews that belong to a team, over a period.
+func (s *Service) TeamTrends(
+	ctx context.Context, actor policy.Actor, team string, period Period, now time.Time,
+) (Trends, error) {
 	return policy.Query(ctx, s.guard, actor, policy.Read, func(r store.Reader) (Trends, error) {
-		return ReadTrends(r, actor.Project, period, now)
+		return readTeamTrends(r, actor.Project, team, period, now)
 	})
 }

@@ -8,8 +8,8 @@ import (
 	"github.com/sluice-console/sluice/internal/duration"
 	"github.com/sluice-console/sluice/internal/ids"
 	"github.com/sluice-console/sluice/internal/problem"
-	"github.com/sluice-console/sluice/internal/risk"
 	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/queue/pressure"
 	"github.com/sluice-console/sluice/store"
 )
 
@@ -125,7 +125,7 @@ func (s *Service) submitNew(tx *store.Tx, actor policy.Actor, request Request, d
 	if request.NeedsPerson != "" {
 		covered = cover{}
 	}
-	if err := s.applyPressure(tx, rules.Pressure, request, covered.appliedTo(ruling)); err != nil {
+	if err := s.applyPressure(tx, rules, request, covered.appliedTo(ruling)); err != nil {
 		return Detail{}, err
 	}
 
@@ -186,21 +186,24 @@ func ruleOnRequest(
 	return ruling, err
 }
 
-// applyPressure takes a place from the request's admission, if it has one. Without a place, a request may be turned
-// away when the queue is full, but only if it is reversible and needs a person.
-func (s *Service) applyPressure(tx *store.Tx, rules policy.Pressure, request Request, ruling policy.Ruling) error {
-	admitted, err := s.pressure.TakePlace(tx, request.Admission)
+// applyPressure takes a place from the request's admission, if that has one for the review's team. Without a place,
+// a request that needs a person may be turned away when the team's queue is full, but never an irreversible one.
+func (s *Service) applyPressure(tx *store.Tx, rules policy.InForce, request Request, ruling policy.Ruling) error {
+	team := ruling.Route.Team
+	pace := s.pressure.For(team)
+	admitted, err := pace.TakePlace(tx, request.Admission)
 	if err != nil {
 		return err
 	}
-	if admitted || request.expected || ruling.AutoApprove || ruling.Irreversibility != risk.Reversible {
+	mayWait := pressure.MayTurnAway(rules.PressureFor(team), ruling.Irreversibility)
+	if admitted || request.expected || ruling.AutoApprove || !mayWait {
 		return nil
 	}
-	pending, err := pendingApprovals(tx, tx.Stream())
+	pending, err := pendingLoad(tx, tx.Stream(), team)
 	if err != nil {
 		return err
 	}
-	return s.pressure.TurnAway(tx, rules, pending)
+	return pace.TurnAway(tx, rules, ruling.Irreversibility, pending)
 }
 
 // open stores the content and records a new review. It fills in opened.Body.

@@ -2,14 +2,17 @@ package review
 
 import (
 	"maps"
+	"slices"
 
 	"github.com/sluice-console/sluice/store"
 )
 
 // These are the prefixes of the kept counters of pending reviews.
 const (
-	pendingCounter = "pending/" // A kind's name follows.
-	foldCounter    = "fold/"    // A fold's name follows.
+	pendingCounter  = "pending/"  // A kind's name follows, and perhaps a slash and a lane.
+	foldCounter     = "fold/"     // The name of a fold in the empty lane follows.
+	laneFoldCounter = "lanefold/" // A lane, a slash and a fold's name follow.
+	loadCounter     = "load/"     // A team's name follows, or nothing for all teams together.
 )
 
 var (
@@ -19,7 +22,7 @@ var (
 		"submitted_by, action_name, state, under_allowance, "+
 		"position, fold, action_digest, approved_digest, refused, last_pending_at, "+
 		"unused_until, deadline, overdue, opened_at, moved_seq, claimed_by, claimed_until, voters, at_risk, words, record, "+
-		"team, routing_due").
+		"team, lane, routing_due").
 		Replacing(2, "state")
 	departureTable = store.NewTable("departures", "project, at, seq, opened_at, state, category, run_id, voters, team")
 )
@@ -75,7 +78,7 @@ func (r Review) put(w store.Writer) error {
 		r.objectedDigest(), r.approvedDigest(), r.refused(), r.lastPendingAt(), r.unusedUntil(),
 		r.Deadline, r.Overdue, r.OpenedAt, r.MovedSeq, r.Claim.By, r.Claim.Until,
 		r.voters(), r.atRiskColumn(), r.words(), store.JSON(r),
-		r.Team, r.routingDue())
+		r.Team, r.Lane(), r.routingDue())
 }
 
 // save writes a review's row, and keeps the counters and the smaller tables in step with it.
@@ -107,25 +110,18 @@ func save(w store.Writer, e store.Event, before, after Review) error {
 
 // updateCounters takes the review out of the counters that it was in, and puts it in those that it is in now.
 func updateCounters(w store.Writer, before, after Review) error {
-	wasPending, isPending := before.State == Pending, after.State == Pending
-	if wasPending == isPending && before.fold() == after.fold() {
-		return nil
+	was, is := before.counters(), after.counters()
+	for _, name := range slices.Concat(was, is) {
+		var delta int64
+		if slices.Contains(was, name) {
+			delta--
+		}
+		if slices.Contains(is, name) {
+			delta++
+		}
+		if err := store.Count(w, after.Project, name, delta); err != nil {
+			return err
+		}
 	}
-	if err := before.addToCounters(w, -1); err != nil {
-		return err
-	}
-	return after.addToCounters(w, +1)
-}
-
-func (r Review) addToCounters(w store.Writer, delta int64) error {
-	if r.State != Pending {
-		return nil
-	}
-	if err := store.Count(w, r.Project, pendingCounter+string(r.Kind), delta); err != nil {
-		return err
-	}
-	if r.fold() == "" {
-		return nil
-	}
-	return store.Count(w, r.Project, foldCounter+r.fold(), delta)
+	return nil
 }

@@ -52,13 +52,21 @@ type Trends struct {
 	LatestOnly          bool // People, Runs and Categories cover only the latest MostDetailed reviews.
 }
 
-// ReadTrends reads a project's trends.
+// ReadTrends reads the trends of the reviews that have no team.
 func ReadTrends(r store.Reader, project string, period Period, now time.Time) (Trends, error) {
-	departed, err := departuresSince(r, project, period.From)
+	return readTeamTrends(r, project, "", period, now)
+}
+
+func readTeamTrends(r store.Reader, project, team string, period Period, now time.Time) (Trends, error) {
+	load, err := readTeamLoad(r, project, team)
 	if err != nil {
 		return Trends{}, err
 	}
-	waiting, err := stillWaiting(r, project, now)
+	departed, err := load.departuresSince(r, period.From)
+	if err != nil {
+		return Trends{}, err
+	}
+	waiting, err := load.stillWaiting(r, now)
 	if err != nil {
 		return Trends{}, err
 	}
@@ -72,43 +80,40 @@ func ReadTrends(r store.Reader, project string, period Period, now time.Time) (T
 		Categories: habitByCategory(departed),
 		LatestOnly: len(departed) == MostDetailed || len(waiting) == MostDetailed,
 	}
-	if err := t.countSteps(r, project); err != nil {
+	if err := t.countSteps(r, load); err != nil {
 		return Trends{}, err
 	}
 	return t, nil
 }
 
 // departuresSince reads the latest departures, and returns them in the order of time.
-func departuresSince(r store.Reader, project string, from time.Time) ([]Departure, error) {
+func (l teamLoad) departuresSince(r store.Reader, from time.Time) ([]Departure, error) {
 	const query = `SELECT opened_at, at, state, category, run_id, voters FROM departures
-		WHERE project = ? AND at >= ? ORDER BY at DESC, seq DESC LIMIT ?`
+		WHERE project = ? AND team = ? AND at >= ? ORDER BY at DESC, seq DESC LIMIT ?`
 	scan := func(row store.Row) (Departure, error) {
 		var d Departure
 		err := row.Scan(&d.OpenedAt, &d.At, &d.State, &d.Category, &d.RunID, store.JSON(&d.Voters))
 		return d, err
 	}
-	departures, err := store.All(r, scan, query, project, from, MostDetailed)
+	departures, err := store.All(r, scan, query, l.project, l.team, from, MostDetailed)
 	slices.Reverse(departures)
 	return departures, err
 }
 
 // stillWaiting reads the latest pending approvals, each as if it left the queue now.
-func stillWaiting(r store.Reader, project string, now time.Time) ([]Departure, error) {
-	const query = "SELECT opened_at, run_id" + fromPendingApprovals + "ORDER BY opened_at DESC LIMIT ?"
+func (l teamLoad) stillWaiting(r store.Reader, now time.Time) ([]Departure, error) {
+	waiting := l.waiting("opened_at, run_id", "TRUE")
 	scan := func(row store.Row) (Departure, error) {
 		d := Departure{At: now, State: Pending}
 		err := row.Scan(&d.OpenedAt, &d.RunID)
 		return d, err
 	}
-	return store.All(r, scan, query, project, MostDetailed)
+	return store.All(r, scan, waiting.sql()+" ORDER BY opened_at DESC LIMIT ?", waiting.with(MostDetailed)...)
 }
 
 // countSteps fills in Arrivals, Decisions and Depth. The depth is known only for now, so it works backwards from there.
-func (t *Trends) countSteps(r store.Reader, project string) error {
-	depth, err := pendingApprovals(r, project)
-	if err != nil {
-		return err
-	}
+func (t *Trends) countSteps(r store.Reader, load teamLoad) error {
+	depth := load.pending
 	var arrivals, departures int
 	for step := t.Steps - 1; step >= 0; step-- {
 		t.Depth[step] = depth
@@ -117,7 +122,7 @@ func (t *Trends) countSteps(r store.Reader, project string) error {
 			continue
 		}
 		from, until := t.bounds(step)
-		counted, err := readFlow(r, project, from, until)
+		counted, err := load.readFlow(r, from, until)
 		if err != nil {
 			return err
 		}
@@ -133,19 +138,23 @@ func (t *Trends) countSteps(r store.Reader, project string) error {
 // flow counts the approvals that came and went in one step. A decision is a departure that a person caused.
 type flow struct{ arrivals, departures, decisions int }
 
-func readFlow(r store.Reader, project string, from, until int64) (flow, error) {
+func (l teamLoad) readFlow(r store.Reader, from, until int64) (flow, error) {
 	const (
-		arrivedAndLeft = "SELECT count(*) FROM departures WHERE project = ? AND opened_at >= ? AND opened_at < ?"
-		arrivedAndWait = "SELECT count(*)" + fromPendingApprovals + "AND opened_at >= ? AND opened_at < ?"
+		arrived        = "opened_at >= ? AND opened_at < ?"
+		departures     = " FROM departures WHERE project = ? AND team = ? AND "
+		arrivedAndLeft = "SELECT count(*)" + departures + arrived
 		// These are the states of Departure.ByPerson.
 		decided = "count(*) FILTER (WHERE state = 'approved' OR state = 'rejected' OR state = 'answered')"
-		query   = "SELECT (" + arrivedAndLeft + ") + (" + arrivedAndWait + "), count(*), " + decided +
-			" FROM departures WHERE project = ? AND at >= ? AND at < ?"
 	)
+	waiting := l.waiting("1", arrived, from, until)
+	arrivedAndWait := "SELECT count(*) FROM (" + waiting.sql() + ") waiting"
+	query := "SELECT (" + arrivedAndWait + ") + (" + arrivedAndLeft + "), count(*), " + decided +
+		departures + "at >= ? AND at < ?"
+	args := waiting.with(slices.Repeat([]any{l.project, l.team, from, until}, 2)...)
 	scan := func(row store.Row) (f flow, err error) {
 		err = row.Scan(&f.arrivals, &f.departures, &f.decisions)
 		return f, err
 	}
-	counted, _, err := store.One(r, scan, query, slices.Repeat([]any{project, from, until}, 3)...)
+	counted, _, err := store.One(r, scan, query, args...)
 	return counted, err
 }

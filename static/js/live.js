@@ -1,6 +1,7 @@
 // Keeps the tab's one socket, and hands each update to the other modules as a "sluice:update" event.
 import { report } from "./connection.js";
 import { reloadUnlessAnswered } from "./reload.js";
+import { narrowToTeams } from "./teams.js";
 
 const SIGNED_OUT = 4401;
 const SILENCE_MS = 50_000; // two heartbeats missed
@@ -21,6 +22,7 @@ function showCounts(counts) {
 function receive(update) {
   if (update.seq !== undefined) {
     seq = Math.max(seq, update.seq);
+    narrowToTeams(update);
     showCounts(update.counts);
   }
   document.dispatchEvent(new CustomEvent("sluice:update", { detail: update }));

@@ -1,6 +1,12 @@
 package api
 
-import "github.com/sluice-console/sluice/queue/pressure"
+import (
+	"cmp"
+	"encoding/json"
+
+	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/queue/pressure"
+)
 
 func (a *API) routePressure() {
 	const tag = "Backpressure"
@@ -40,16 +46,51 @@ func (a *API) routePressure() {
 	}, a.releaseAdmission)
 }
 
-func (a *API) getPressure(c *call, _, _ none) (pressure.Status, error) {
-	return a.q.Pressure.Status(c.ctx, c.actor)
+type pressureQuery struct {
+	Team string `query:"team" doc:"Leave it out for the reviews that have no team."`
 }
 
-func (a *API) pauseUpstream(c *call, _ none, request reasonRequest) (pressure.Status, error) {
-	return a.q.Pressure.Pause(c.ctx, c.actor, request.Reason)
+func (a *API) getPressure(c *call, q pressureQuery, _ none) (pressure.Status, error) {
+	return a.q.Pressure.For(q.Team).Status(c.ctx, c.actor)
 }
 
-func (a *API) resumeUpstream(c *call, _, _ none) (pressure.Status, error) {
-	return a.q.Pressure.Resume(c.ctx, c.actor)
+type pauseRequest struct {
+	Reason string `json:"reason,omitempty"`
+	Team   string `json:"team,omitempty" doc:"Leave it out for the reviews that have no team."`
+}
+
+func (a *API) pauseUpstream(c *call, q pressureQuery, request pauseRequest) (pressure.Status, error) {
+	team, err := q.or(request.Team)
+	if err != nil {
+		return pressure.Status{}, err
+	}
+	return a.q.Pressure.For(team).Pause(c.ctx, c.actor, request.Reason)
+}
+
+type resumeRequest struct {
+	Team string `json:"team,omitempty" doc:"Leave it out for the reviews that have no team."`
+}
+
+// UnmarshalJSON ignores other fields, since released programs may send any with a resume.
+func (r *resumeRequest) UnmarshalJSON(data []byte) error {
+	type fields resumeRequest
+	return json.Unmarshal(data, (*fields)(r))
+}
+
+func (a *API) resumeUpstream(c *call, q pressureQuery, request resumeRequest) (pressure.Status, error) {
+	team, err := q.or(request.Team)
+	if err != nil {
+		return pressure.Status{}, err
+	}
+	return a.q.Pressure.For(team).Resume(c.ctx, c.actor)
+}
+
+// or gives the team that the query or the body names.
+func (q pressureQuery) or(inBody string) (string, error) {
+	if q.Team != "" && inBody != "" && q.Team != inBody {
+		return "", problem.Field("team", "is %.70q in the address and %.70q in the body; give it once", q.Team, inBody)
+	}
+	return cmp.Or(q.Team, inBody), nil
 }
 
 func (a *API) requestAdmission(c *call, _ none, request pressure.Request) (pressure.Grant, error) {

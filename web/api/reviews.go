@@ -144,6 +144,7 @@ type reviewQuery struct {
 type ReviewFilters struct {
 	Kind     review.KindName `query:"kind"`
 	Category string          `query:"category"`
+	Team     string          `query:"team" doc:"The team that it belongs to or was escalated to, or - for the reviews that have no team."`
 	RunID    string          `query:"run_id"`
 	Key      string          `query:"key"`
 	Words    string          `query:"q" doc:"Words to find in the title, key, action name, category, run or submitter."`
@@ -164,6 +165,7 @@ func (f ReviewFilters) filter(paging store.Paging) review.Filter {
 		RunID:    f.RunID,
 		Key:      f.Key,
 		Words:    f.Words,
+		Teams:    review.TeamsNamed(f.Team),
 		Criteria: review.Criteria{
 			Agent:     f.Agent,
 			Action:    f.Action,
@@ -185,6 +187,9 @@ func (f ReviewFilters) filter(paging store.Paging) review.Filter {
 func (a *API) listReviews(c *call, query reviewQuery, _ none) (list[review.Document], error) {
 	filter := query.filter(query.paging())
 	filter.State = query.State
+	if err := a.q.Reviews.CheckTeams(c.ctx, c.actor, filter); err != nil {
+		return list[review.Document]{}, err
+	}
 	page, err := a.q.Reviews.ListDetails(c.ctx, c.actor, filter)
 	if err != nil {
 		return list[review.Document]{}, err

@@ -32,15 +32,16 @@ type update struct {
 
 // reviewNews is what a page needs to announce a review, or to warn that it has changed.
 type reviewNews struct {
-	ID           string `json:"id"`
-	Title        string `json:"title"`
-	Revision     int    `json:"revision"`
-	Pending      bool   `json:"pending"`
-	Arrived      bool   `json:"arrived"`
-	Irreversible bool   `json:"irreversible"`
-	Label        string `json:"label"`
-	Tone         string `json:"tone"`
-	Line         string `json:"line"`
+	ID           string      `json:"id"`
+	Title        string      `json:"title"`
+	Revision     int         `json:"revision"`
+	Pending      bool        `json:"pending"`
+	Arrived      bool        `json:"arrived"`
+	Irreversible bool        `json:"irreversible"`
+	Label        string      `json:"label"`
+	Tone         string      `json:"tone"`
+	Line         string      `json:"line"`
+	Lane         review.Lane `json:"lane,omitempty"`
 }
 
 // hubActor is the actor for whom updates are read. It sees everything, and changes nothing.
@@ -104,6 +105,7 @@ func newsOf(r review.Review, voters review.Voters, after int64, now time.Time) r
 		Irreversible: r.Irreversibility == risk.Irreversible,
 		Label:        badge.Label,
 		Tone:         string(badge.Tone),
+		Lane:         r.Lane(),
 		Line:         views.CountedReviewLine(r, voters, now),
 	}
 }

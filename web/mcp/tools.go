@@ -51,6 +51,7 @@ func (h *Handler) addTools(server *sdk.Server) {
 		required: []string{"key"},
 		description: "Ask how many of count pieces of work, each needing an approval, may start now. " +
 			"Start only as many as granted, and give the key as the admission of each request_approval. " +
+			"If the approvals will go to a team, give it as team: the places are only for that team. " +
 			"Ask for the rest under a new key after retry_after_seconds.",
 	}, h.requestAdmission)
 	add(h, server, tool{

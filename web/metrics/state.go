@@ -25,7 +25,7 @@ func (s state) Collect(metrics chan<- prometheus.Metric) {
 	}
 }
 
-// gauge adds a series. label is its one label's name and value, if it has one.
+// gauge adds a series. label holds the names of its labels, if it has any, and then their values.
 func (s *state) gauge(name, help string, value float64, label ...string) {
 	names := label[:len(label)/2]
 	values := label[len(label)/2:]
@@ -44,6 +44,9 @@ func (m *Metrics) read(ctx context.Context, actor policy.Actor) (state, error) {
 	s.gauge("sluice_waits_open", "Long polls that this process holds for the project.", float64(waits))
 	s.gauge("sluice_sockets_open", "Live pages that this process holds for the project.", float64(sockets))
 	s.addPressure(totals.Pressure)
+	for _, team := range totals.Teams {
+		s.addTeam(team, totals.Counts.Backlog)
+	}
 	s.addWork(totals)
 	s.addGate(totals)
 	return s, nil
@@ -51,10 +54,7 @@ func (m *Metrics) read(ctx context.Context, actor policy.Actor) (state, error) {
 
 func (s *state) addPressure(status pressure.Status) {
 	for _, level := range []pressure.Level{pressure.Open, pressure.Slowed, pressure.Paused} {
-		var current float64
-		if level == status.Level {
-			current = 1
-		}
+		current := oneIf(level == status.Level)
 		s.gauge("sluice_pressure_level", "1 for the level of backpressure that holds.", current, "level", string(level))
 	}
 	s.gauge("sluice_pressure_room", "How much more work would be admitted now.", float64(status.Room))

@@ -180,13 +180,24 @@ class AsyncSluice:
         return await self._connection.call("GET", path_of("budgets", name))
 
     async def fan_out(
-        self, key: str, items: Iterable[Item], work: Callable[[Item, str], Any], *, ttl: Duration | None = None
+        self,
+        key: str,
+        items: Iterable[Item],
+        work: Callable[[Item, str], Any],
+        *,
+        ttl: Duration | None = None,
+        team: str | None = None,
     ) -> list[Any]:
         """Run `work(item, admission)` for each item, as many at once as Sluice admits; return the results in order.
 
         Give `admission` to the review that the work asks for. The first error stops the rest, and is raised.
+        If the reviews will go to a team, name it as `team`: each team has its own room.
         """
-        return await FanOut(self._connection, list(items), work).run(key, ttl)
+        return await FanOut(self._connection, list(items), work).run(key, ttl, team)
+
+    async def pressure(self, team: str | None = None) -> dict[str, Any]:
+        """Read the load on a team, or that of the reviews with no team: its level, wait, limit and room."""
+        return await self._connection.call("GET", "/pressure" + (f"?{urlencode({'team': team})}" if team else ""))
 
     async def alert(self, name: str, **fields: Unpack[AlertFields]) -> None:
         """Raise an alert, or with status="resolved" end it. Alerts of one root trace become one incident."""

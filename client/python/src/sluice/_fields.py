@@ -112,6 +112,7 @@ class ReviewFilter(TypedDict, total=False):
     state: str
     kind: str
     category: str
+    team: str  # its own or one that it was escalated to; "-" picks the reviews with none
     run_id: str
     key: str
     q: str

@@ -50,6 +50,7 @@ class Sluice:
     set_input = _blocking(AsyncSluice.set_input)
     gate = _blocking(AsyncSluice.gate)
     budget = _blocking(AsyncSluice.budget)
+    pressure = _blocking(AsyncSluice.pressure)
     fan_out = _blocking(AsyncSluice.fan_out)
     alert = _blocking(AsyncSluice.alert)
 
