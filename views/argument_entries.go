@@ -30,18 +30,25 @@ type Argument struct {
 // Arguments lists the values that a field can show and give back exactly. all is false if there are others, which
 // can be changed only as JSON.
 func Arguments(args json.RawMessage) (list []Argument, all bool) {
-	leaves := exactjson.Leaves(args, review.MaxFields+1)
-	for _, leaf := range leaves[:min(len(leaves), review.MaxFields)] {
+	leaves := 0
+	for leaf := range exactjson.Leaves(args) {
+		leaves++
+		if leaves > review.MaxFields {
+			break
+		}
 		if argument, fits := argumentOf(leaf); fits {
 			list = append(list, argument)
 		}
 	}
-	return list, len(list) == len(leaves)
+	return list, len(list) == leaves
 }
 
 func argumentOf(leaf exactjson.Leaf) (a Argument, fits bool) {
 	a.Leaf = leaf
 	a.Name = cmp.Or(strings.TrimSpace(strings.Join(leaf.Path, " › ")), "Value")
+	if len(a.Name) > check.MaxTitle {
+		return a, false
+	}
 	a.Required = true
 	a.Initial = string(leaf.Value)
 	switch leaf.Value[0] {

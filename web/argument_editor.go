@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 
@@ -74,7 +73,7 @@ func withEdit(args json.RawMessage, argument views.Argument, sent string) (edite
 	if mistake != "" {
 		return args, mistake
 	}
-	for _, leaf := range exactjson.Leaves(args, math.MaxInt) {
+	for leaf := range exactjson.Leaves(args) {
 		agrees := func(other json.RawMessage) bool { return sameJSON(leaf.Value, other) }
 		if slices.Equal(leaf.Path, argument.Leaf.Path) && (agrees(argument.Leaf.Value) || agrees(value)) {
 			return leaf.Replace(args, value), ""

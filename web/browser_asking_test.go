@@ -19,11 +19,13 @@ import (
 // asker is an agent that speaks to the API in JSON, so that a test sees the very bytes that a program would.
 type asker struct {
 	*webtest.Caller
-	site *webtest.Site
+	site  *webtest.Site
+	token string
 }
 
 func newAsker(s *webtest.Site) asker {
-	return asker{s.WithToken(s.MachineToken("studio", policy.Agent)), s}
+	token := s.MachineToken("studio", policy.Agent)
+	return asker{s.WithToken(token), s, token}
 }
 
 // ask submits a review, and waits for its decision in the background.
@@ -39,9 +41,9 @@ func (a asker) picture(shade color.Color) (fileID string) {
 	draw.Draw(picture, picture.Bounds(), image.NewUniform(shade), image.Point{}, draw.Src)
 	var encoded bytes.Buffer
 	a.site.OK(png.Encode(&encoded, picture))
-	file, _, err := a.site.Reviews.StoreFile(a.site.T.Context(), a.site.Local(), "cover.png", encoded.Bytes())
+	fileID, err := a.site.Client(a.token).Upload(a.site.T.Context(), "cover.png", encoded.Bytes())
 	a.site.OK(err)
-	return file.ID
+	return fileID
 }
 
 // labelled is the selector of the control that a label names.

@@ -51,8 +51,12 @@ const secretly = "hunter2"
 
 var typedForms = []typedForm{
 	{"/reviews/:id/decision", func(f *fixture) (string, edits) {
-		return review.Path(f.dueReview("", risk.Costly)), edits{"args": smallerArgs, "note": "a slip"}
+		typed := edits{"arg-": "other", "args": `{"invoice": "other", "amount": 90.10}`, "note": "a slip"}
+		return review.Path(f.dueReview("", risk.Costly)), typed
 	}, press("Approve", "with my changes")},
+	{"/reviews/:id/decision", func(f *fixture) (string, edits) {
+		return review.Path(f.openQuestion()), edits{"answer-0": "b", "answer-1": "12.50", "note": "the calm one"}
+	}, press("Send the answer")},
 	{"/reviews/:id/erase", func(f *fixture) (string, edits) {
 		return review.Path(f.dueReview("", risk.Costly)), edits{"reason": "private", "understood": "yes"}
 	}, press("Erase for good")},

@@ -3,6 +3,7 @@ package exactjson
 import (
 	"bytes"
 	"encoding/json"
+	"iter"
 	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -15,30 +16,40 @@ type Leaf struct {
 	start int
 }
 
-// Leaves lists up to limit leaves of a well-formed text, in the order written.
-func Leaves(data []byte, limit int) []Leaf {
-	decoder := jsontext.NewDecoder(bytes.NewReader(data))
-	var leaves []Leaf
-	for len(leaves) < limit {
-		container, read := decoder.StackIndex(decoder.StackDepth())
-		atKey := container == '{' && read%2 == 0
-		kind := decoder.PeekKind()
-		if atKey || kind == '{' || kind == '}' || kind == '[' || kind == ']' {
-			if _, err := decoder.ReadToken(); err != nil {
-				break
+// Leaves yields the leaves of a well-formed text, in the order written. It reads only as far as it is asked to.
+func Leaves(data []byte) iter.Seq[Leaf] {
+	return func(yield func(Leaf) bool) {
+		decoder := jsontext.NewDecoder(bytes.NewReader(data))
+		for {
+			leaf, err := nextLeaf(decoder, data)
+			if err != nil || !yield(leaf) {
+				return
 			}
-			continue
 		}
-		value, err := decoder.ReadValue()
-		if err != nil {
-			break
-		}
-		end := int(decoder.InputOffset())
-		start := end - len(value)
-		path := slices.Collect(decoder.StackPointer().Tokens())
-		leaves = append(leaves, Leaf{Path: path, Value: data[start:end], start: start})
 	}
-	return leaves
+}
+
+func nextLeaf(decoder *jsontext.Decoder, data []byte) (Leaf, error) {
+	for !isAtLeaf(decoder) {
+		if _, err := decoder.ReadToken(); err != nil {
+			return Leaf{}, err
+		}
+	}
+	value, err := decoder.ReadValue()
+	if err != nil {
+		return Leaf{}, err
+	}
+	end := int(decoder.InputOffset())
+	start := end - len(value)
+	return Leaf{Path: slices.Collect(decoder.StackPointer().Tokens()), Value: data[start:end], start: start}, nil
+}
+
+func isAtLeaf(decoder *jsontext.Decoder) bool {
+	if container, read := decoder.StackIndex(decoder.StackDepth()); container == '{' && read%2 == 0 {
+		return false // A key comes next.
+	}
+	kind := decoder.PeekKind()
+	return kind != '{' && kind != '}' && kind != '[' && kind != ']'
 }
 
 // Replace returns a copy of the text that the leaf came from, with another value in its place and every other byte

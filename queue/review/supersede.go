@@ -66,8 +66,8 @@ func (t Terms) sendBackOptions() []Option {
 }
 
 // findSuperseded reads the review that a request would supersede, and refuses unless this actor may do that now.
-func findSuperseded(tx *store.Tx, actor policy.Actor, request Request) (Review, error) {
-	earlier, err := FindVisible(tx, actor, request.Supersedes)
+func (s *Service) findSuperseded(tx *store.Tx, actor policy.Actor, request Request) (Review, error) {
+	earlier, err := s.FindNamed(tx, actor, request.Supersedes)
 	if problem.Is(err, problem.NotFound) {
 		return Review{}, problem.Missing("review", request.Supersedes).At("supersedes")
 	}
@@ -75,7 +75,7 @@ func findSuperseded(tx *store.Tx, actor policy.Actor, request Request) (Review, 
 		return Review{}, err
 	}
 	if refusal := earlier.canBeSuperseded(actor, request); refusal != nil {
-		return Review{}, store.Refuse(refusal) // Refuse commits an expiry that FindCurrent has just recorded.
+		return Review{}, store.Refuse(refusal) // Refuse commits an expiry that FindNamed has just recorded.
 	}
 	return earlier, requireSubmitter(tx, actor, earlier.Terms)
 }
@@ -147,7 +147,7 @@ func (r Review) turn() int64 { return cmp.Or(r.Turn, r.MovedSeq) }
 
 // submitRound is submitNew for a request that supersedes a review.
 func (s *Service) submitRound(tx *store.Tx, actor policy.Actor, request Request, digest string) (Detail, error) {
-	earlier, err := findSuperseded(tx, actor, request)
+	earlier, err := s.findSuperseded(tx, actor, request)
 	if err != nil {
 		return Detail{}, err
 	}
