@@ -51,8 +51,12 @@ const secretly = "hunter2"
 
 var typedForms = []typedForm{
 	{"/reviews/:id/decision", func(f *fixture) (string, edits) {
-		typed := edits{"arg-": "other", "args": `{"invoice": "other", "amount": 90.10}`, "note": "a slip"}
-		return review.Path(f.dueReview("", risk.Costly)), typed
+		id := f.dueReview("", risk.Costly)
+		control := controlsOf(string(f.Review(id).Content.Args))
+		return review.Path(id), edits{
+			control["invoice"]: "other", control["amount"]: "90.10",
+			"args": `{"invoice": "other", "amount": 90.10}`, "note": "a slip",
+		}
 	}, press("Approve", "with my changes")},
 	{"/reviews/:id/decision", func(f *fixture) (string, edits) {
 		return review.Path(f.openQuestion()), edits{"answer-0": "b", "answer-1": "12.50", "note": "the calm one"}
