@@ -60,17 +60,21 @@ func (a Allowance) end(tx *store.Tx, ended AllowanceEnded) (closing, error) {
 	return unused.changeInRun(tx, policy.LocalActor(a.Project))
 }
 
-// endAllowancesOfRun is part of cancelling a run, which itself cancels the unused approvals.
+// endAllowancesOfRun is part of cancelling a run. It reaches the allowances whose reviews the actor could cancel.
 func endAllowancesOfRun(tx *store.Tx, actor policy.Actor, runID string) error {
 	allowances, err := allowancesOfRun(tx, tx.Stream(), runID, tx.Now())
 	if err != nil {
 		return err
 	}
 	for _, a := range allowances {
-		if !actor.InScope(a.Action) {
+		first, err := Find(tx, a.Project, a.ReviewID)
+		if err != nil {
+			return err
+		}
+		if !actor.InScope(a.Action) || first.MayCancel(actor) != nil {
 			continue
 		}
-		if err := tx.Append(a.ReviewID, AllowanceEnded{ID: a.ID, Reason: "its run was cancelled"}); err != nil {
+		if _, err := a.end(tx, AllowanceEnded{Reason: "its run was cancelled"}); err != nil {
 			return err
 		}
 	}

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/sluice-console/sluice/internal/check"
 	"github.com/sluice-console/sluice/internal/exactjson"
 	"github.com/sluice-console/sluice/internal/money"
+	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/store"
 )
@@ -19,6 +21,8 @@ type AllowanceDetail struct {
 	Allowance
 	Title string          // It is the title of that review.
 	Args  json.RawMessage // It is nil if no value is fixed, or if the review was erased.
+
+	seenBy store.Audience // It is that of the review.
 }
 
 // The values of AllowanceFilter.State.
@@ -49,7 +53,10 @@ func (s *Service) Allowances(
 		if err != nil {
 			return page, err
 		}
-		page.Items = filter.matching(page.Items)
+		// A review that was reopened may have turned private since its allowance was given.
+		page.Items = slices.DeleteFunc(page.Items, func(a AllowanceDetail) bool {
+			return !actor.Sees(a.seenBy) || !filter.matches(a)
+		})
 		return page, nil
 	})
 }
@@ -67,7 +74,7 @@ func (f AllowanceFilter) read(r store.Reader, project string, now time.Time) ([]
 	if err != nil {
 		return nil, err
 	}
-	var where store.Where
+	where := store.WhereVisible(r, project, "allowances.id")
 	where.If(f.RunID != "", "run_id = ?", f.RunID)
 	order := " ORDER BY seq DESC LIMIT ?"
 	if f.State == AllAllowances {
@@ -80,19 +87,10 @@ func (f AllowanceFilter) read(r store.Reader, project string, now time.Time) ([]
 	return selectAllowances(r, project, where.SQL()+order, append(where.Args(), f.Size()+1)...)
 }
 
-func (f AllowanceFilter) matching(items []AllowanceDetail) []AllowanceDetail {
-	var kept []AllowanceDetail
-	for _, a := range items {
-		text := strings.ToLower(strings.Join([]string{a.Action, a.RunID, policy.NameOf(a.Agent), a.By, a.Title}, "\n"))
-		hasAll := true
-		for word := range strings.FieldsSeq(strings.ToLower(f.Words)) {
-			hasAll = hasAll && strings.Contains(text, word)
-		}
-		if hasAll {
-			kept = append(kept, a)
-		}
-	}
-	return kept
+func (f AllowanceFilter) matches(a AllowanceDetail) bool {
+	text := strings.ToLower(strings.Join([]string{a.Action, a.RunID, policy.NameOf(a.Agent), a.By, a.Title}, "\n"))
+	isMissing := func(word string) bool { return !strings.Contains(text, word) }
+	return !slices.ContainsFunc(strings.Fields(strings.ToLower(f.Words)), isMissing)
 }
 
 // Allowance reads one allowance.
@@ -107,10 +105,16 @@ func readAllowance(r store.Reader, actor policy.Actor, id string) (AllowanceDeta
 	if err != nil {
 		return AllowanceDetail{}, err
 	}
-	return withValues(r, a)
+	detail, err := withValues(r, a)
+	if err == nil && !actor.Sees(detail.seenBy) {
+		return AllowanceDetail{}, problem.Missing("allowance", id)
+	}
+	return detail, err
 }
 
+// withValues reads the allowance's review whoever asks, so the caller must check seenBy.
 func withValues(r store.Reader, a Allowance) (AllowanceDetail, error) {
+	r = store.Unrestricted(r)
 	first, err := Find(r, a.Project, a.ReviewID)
 	if err != nil {
 		return AllowanceDetail{}, err
@@ -120,7 +124,7 @@ func withValues(r store.Reader, a Allowance) (AllowanceDetail, error) {
 	if err != nil {
 		return AllowanceDetail{}, err
 	}
-	detail := AllowanceDetail{Allowance: a, Title: first.Title}
+	detail := AllowanceDetail{Allowance: a, Title: first.Title, seenBy: first.SeenBy()}
 	switch {
 	case found && !a.Frees:
 		detail.Args = content.Args

@@ -30,9 +30,24 @@ func insertAllowance(w store.Writer, e store.Event, given AllowanceGiven) error 
 		GivenAt:        e.Time,
 		Seq:            e.Seq,
 	}
+	if err := restrictAllowance(w, a); err != nil {
+		return err
+	}
 	store.Forget(w, lastAllowanceKey{e.Stream})
 	const insert = "INSERT INTO allowances VALUES (?, ?, ?, ?, ?, 0, 0, 0, '', 0, ?)"
 	return w.Exec(insert, a.Project, a.ID, a.Seq, a.RunID, a.Until(), store.JSON(a))
+}
+
+// restrictAllowance makes an allowance as private as its review, for lists and for the bulk change that may end it.
+func restrictAllowance(w store.Writer, a Allowance) error {
+	if !a.Private {
+		return nil
+	}
+	first, err := Find(w, a.Project, a.ReviewID)
+	if err != nil {
+		return err
+	}
+	return store.Restrict(w, a.Project, a.ID, first.SeenBy())
 }
 
 func countAllowanceUse(w store.Writer, e store.Event, used AllowanceUsed) error {

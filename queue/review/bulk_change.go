@@ -70,7 +70,7 @@ func (e BulkChangeStarted) Describe() string {
 }
 
 func (e BulkChangeStarted) subject() string {
-	return cmp.Or(e.RunID, e.Agent, e.Input, store.ClockSubject)
+	return cmp.Or(e.Allowance, e.RunID, e.Agent, e.Input, store.ClockSubject)
 }
 
 func (e BulkChangeStarted) selects(review Review) bool {

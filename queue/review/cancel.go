@@ -74,14 +74,15 @@ func (s *Service) CancelRun(ctx context.Context, actor policy.Actor, runID, reas
 }
 
 func (s *Service) closeRun(tx *store.Tx, actor policy.Actor, runID, reason string) (closing, error) {
-	if err := endAllowancesOfRun(tx, actor, runID); err != nil {
-		return closing{}, err
-	}
 	selection, err := s.cancelledBy(tx, actor, BulkChangeStarted{RunID: runID, Allow: actor.Allow, Reason: reason})
 	if err != nil {
 		return closing{}, err
 	}
-	return selection.changeInRun(tx, actor)
+	done, err := selection.changeInRun(tx, actor)
+	if err != nil {
+		return closing{}, err
+	}
+	return done, endAllowancesOfRun(tx, actor, runID)
 }
 
 // changeInRun changes the selected reviews of a short run at once, and starts the bulk change for a long one.
