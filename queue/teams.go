@@ -111,7 +111,9 @@ func (q *Queue) CheckNewcomers(ctx context.Context, actor policy.Actor, field, t
 
 // ParseEnd reads the end of a membership or an absence. A day ends in the zone of the teams' hours.
 // See account.ParseEnd and policy.Policy.ZoneOf.
-func (q *Queue) ParseEnd(ctx context.Context, actor policy.Actor, field, text string, teams ...string) (time.Time, error) {
+func (q *Queue) ParseEnd(
+	ctx context.Context, actor policy.Actor, field, text string, teams ...string,
+) (time.Time, error) {
 	rules, err := q.Policies.InForce(ctx, actor)
 	if err != nil {
 		return time.Time{}, err

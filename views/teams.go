@@ -50,7 +50,8 @@ func (s section) inRail(frame Frame, current section) bool {
 // ownFirst puts the actor's teams before the others.
 func (t Teams) ownFirst(actor policy.Actor) []TeamCard {
 	rank := func(card TeamCard) int { return pick(actor.InTeam(card.Name), 0, 1) }
-	return slices.SortedStableFunc(slices.Values(t.Cards), func(a, b TeamCard) int { return cmp.Compare(rank(a), rank(b)) })
+	byRank := func(a, b TeamCard) int { return cmp.Compare(rank(a), rank(b)) }
+	return slices.SortedStableFunc(slices.Values(t.Cards), byRank)
 }
 
 // awayUntil is the end of a person's absence, or the zero time if they are not away.

@@ -240,3 +240,20 @@ func TestTheTeamsPageFollowsCoverForAHoliday(t *testing.T) {
 	b.Open("/settings/people/sam")
 	b.Inspect("settings-person-teams")
 }
+
+func TestTheNotificationsPagesShowWhatARouteMatches(t *testing.T) {
+	t.Parallel()
+	s := webtest.SQLite(t)
+	s.Policy(staffedTeams + `
+notifications:
+  routes: [{channels: [desk], events: [review.opened], teams: [support], categories: [refund], actions: ["refund.*"]}]`)
+	addTestChannel(s, "desk", outbound.Slack)
+	b := s.Browser(s.Person("audrey", policy.Auditor))
+	b.Open(views.NotificationsPath)
+	b.Sees("main", "No route names the private team finance")
+	b.Sees("main", "naming support")
+	b.Inspect("notifications-teams")
+	b.Open(views.ChannelPath("desk"))
+	b.Sees("main", "Only for the team support · in the category refund · the action refund.*")
+	b.Inspect("channel-teams")
+}

@@ -59,7 +59,7 @@ func (s *Service) SetTeamMembers(ctx context.Context, actor policy.Actor, team s
 	})
 }
 
-// endsByName maps each wanted person to the end of their membership. It refuses a stranger, and a name that is repeated.
+// endsByName maps each wanted person to the end of their membership. It refuses a stranger or a repeated name.
 func endsByName(wanted []TeamMember, members []Member) (map[string]time.Time, error) {
 	ends := map[string]time.Time{}
 	for _, person := range wanted {

@@ -15,7 +15,8 @@ import (
 
 const nowPrivate = "it is private, and no route to this channel names its team"
 
-// withoutPrivate takes out of an attempt's message what its channel may not be sent. wanted is false if nothing is left.
+// withoutPrivate takes out of an attempt's message what its channel may not be sent.
+// wanted is false if nothing is left.
 func (s *Service) withoutPrivate(r store.Reader, a attempt) (m outbound.Message, wanted bool, err error) {
 	m = a.Message
 	if m.Page.Action != "" && m.Page.Action != outbound.Trigger { // It holds only the key of an alert.
