@@ -177,6 +177,7 @@ var buttonsOnly = []string{
 	"/settings/people/:name/remove", "/settings/notifications/channels/:name/test",
 	"/settings/notifications/channels/:name/enabled", "/settings/notifications/channels/:name/remove",
 	"/settings/notifications/deliveries/:id/resend",
+	"/teams/:team/members/:name/remove", "/away/end",
 	"/allowances/:id/revoke", "/load/offer",
 }
 
