@@ -220,6 +220,9 @@ func TestTheTeamsPageFollowsCoverForAHoliday(t *testing.T) {
 	s.Submit(s.Agent("billing"), review.Request{Key: "refund-1", Category: "refund"})
 	b.Open("/teams")
 	b.Sees("[aria-label='Team support']", "Closed, opens")
+	for team, waiting := range map[string]string{"support": "1", "finance": "0"} {
+		b.Sees("[aria-label='Team "+team+"'] .facts div:nth-child(2) dd", waiting)
+	}
 	b.Click("summary", "Mark yourself away")
 	b.Eval(`document.querySelector('#away [name=until]').value = '2027-01-15'`)
 	b.Follow("Mark me away")

@@ -33,8 +33,16 @@ func (s *Server) showTeams(v *visit) error {
 	if err != nil {
 		return err
 	}
+	names := rules.TeamNames()
+	loads, err := s.q.Pressure.Statuses(v.ctx, v.actor, names)
+	if err != nil {
+		return err
+	}
 	for _, team := range teams {
 		card := views.TeamCard{Team: team, Zone: rules.ZoneOf(team.Name)}
+		if i := slices.Index(names, team.Name); i >= 0 {
+			card.Load = loads[i]
+		}
 		page.Cards = append(page.Cards, card)
 	}
 	return v.render(views.TeamsPage(page))
