@@ -70,7 +70,7 @@ func (c *Client) waitOutRefusal(ctx context.Context, r ActionRequest, err error)
 	case refusal.Code == "budget_held":
 		return orEnded(sleep(ctx, max(refusal.RetryAfter, firstBackoff)), err)
 	case refusal.Code == "budget_exhausted" && members.Choice == "":
-		poll = reviewPath(refusal.ReviewID)
+		return orEnded(c.waitForBudget(ctx, refusal.ReviewID), err)
 	case refusal.Code == "outcome_unknown":
 		poll = reviewPath(members.OutcomeReviewID)
 	case refusal.Code == "in_flight", refusal.Code == "lookup_required":
@@ -82,6 +82,22 @@ func (c *Client) waitOutRefusal(ctx context.Context, r ActionRequest, err error)
 		return orEnded(ended, err)
 	}
 	return orEnded(sleep(ctx, firstBackoff), err) // a server that is shutting down answers at once
+}
+
+// privateBudgetPause is how often an agent asks the gate again while it cannot see the question that it waits for.
+const privateBudgetPause = 2 * time.Second
+
+// waitForBudget waits for an owner to answer. A private team's question is seen only by the agent that first hit the
+// ceiling, so any other just pauses.
+func (c *Client) waitForBudget(ctx context.Context, reviewID string) error {
+	_, err := call[struct{}](ctx, c, request{method: http.MethodGet, path: reviewPath(reviewID), wait: pollFor})
+	if refusal, refused := errors.AsType[*Error](err); refused && refusal.Status == http.StatusNotFound {
+		return sleep(ctx, privateBudgetPause)
+	}
+	if err != nil {
+		return err
+	}
+	return sleep(ctx, firstBackoff) // a server that is shutting down answers at once
 }
 
 // orEnded returns nil if a wait ran its course. If the wait ended with an error,

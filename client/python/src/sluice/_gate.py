@@ -15,6 +15,7 @@ from ._http import FIRST_BACKOFF, POLL_FOR, Connection, is_transient, path_of
 
 LAST_WORD_WITHIN = 2.0
 MAX_EVIDENCE = 2000
+PRIVATE_BUDGET_PAUSE = 2.0
 
 logger = logging.getLogger("sluice")
 
@@ -78,7 +79,7 @@ class Passage:
             case "budget_held":
                 pause += refusal.retry_after
             case "budget_exhausted" if not problem.get("choice"):
-                await self.connection.poll(path_of("reviews", problem["review_id"]))
+                await self._wait_for_budget(problem["review_id"])
             case "outcome_unknown":
                 await self.connection.poll(path_of("reviews", problem["outcome_review_id"]))
             case "in_flight" | "lookup_required":
@@ -86,6 +87,15 @@ class Passage:
             case _:
                 raise refusal
         await self.connection.runtime.sleep(pause)
+
+    async def _wait_for_budget(self, review_id: str) -> None:
+        """A private team's question is seen only by the agent that first hit the ceiling, so any other just pauses."""
+        try:
+            await self.connection.poll(path_of("reviews", review_id))
+        except Refused as refusal:
+            if refusal.status != 404:
+                raise
+            await self.connection.runtime.sleep(PRIVATE_BUDGET_PAUSE)
 
     async def _look_up(self, lookup: Callable[[], Any], refusal: Refused) -> None:
         """Believe "applied" at any time, and "not applied" only from a lookup that began after the settle time."""
