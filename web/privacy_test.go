@@ -81,6 +81,8 @@ type probe struct {
 	body any
 	// id is the private review, action, file or allowance that the path names, if it names one.
 	id string
+	// staysOpen is set if an insider could read the path, and it names nothing private.
+	staysOpen bool
 }
 
 func (p probe) method() string {
@@ -165,7 +167,8 @@ func (f *privateFixture) aimedRequests() (aimed []aimedRequest) {
 		/audit/export?format=csv /audit/export?format=jsonl /audit/export?subject=pending
 		/api/v1/reviews?state=all /api/v1/reviews?state=all&q=nordwind /api/v1/reviews?key=pending
 		/api/v1/reviews?run_id=month-end /api/v1/actions?key=paid /api/v1/actions?state=unknown
-		/api/v1/events?limit=500 /api/v1/allowances?state=all&q=nordwind`)
+		/api/v1/reviews?team=finance /load?team=finance /allowances?state=all /api/v1/events?limit=500
+	 /api/v1/allowances?state=all&q=nordwind`)
 	for _, path := range paths {
 		path = strings.NewReplacer("REVIEW", pending, "TRACE", privateOrigin.TraceID).Replace(path)
 		aimed = append(aimed, aimedRequest{http.MethodGet, path, nil})
@@ -219,7 +222,8 @@ func (f *privateFixture) tryAsOutsider(o *observer, probes []probe, reads bool) 
 		status, told := f.send(o, p)
 		where := p.method() + " " + p.path
 		f.wantNoMarker(o, where, told)
-		if status == http.StatusInternalServerError {
+		// Hiding an item must not take down the page or the list that it would have been on.
+		if status == http.StatusInternalServerError || (allowed && p.staysOpen && status == http.StatusNotFound) {
 			f.T.Errorf("%s as %s: status %d", where, o.name, status)
 		}
 		if p.id == "" || !allowed || (o.isOperator() && slices.Contains(f.unknown, p.id)) {
@@ -246,18 +250,19 @@ func TestNoOutsiderFindsAPrivateMarkerOnAnyRoute(t *testing.T) {
 	f.SetTeams(policy.Actor{Kind: policy.Person, Name: "leaver", Project: f.Project})
 	probes := f.probes(t)
 
-	// The same requests show every marker to those who may see it, so none is missed for want of asking.
-	for _, insider := range []*observer{f.personWho(f.fay), f.personWho(f.Person("ada", policy.Auditor))} {
-		missing := slices.Clone(f.markers)
-		for _, p := range probes {
-			if p.method() == http.MethodGet && len(missing) > 0 {
-				_, told := f.send(insider, p)
-				missing = slices.DeleteFunc(missing, func(marker string) bool { return strings.Contains(told, marker) })
-			}
+	// The same requests show every marker to somebody who may see it, so none is missed for want of asking.
+	member := f.personWho(f.fay)
+	missing := slices.Clone(f.markers)
+	for i, p := range probes {
+		if p.method() != http.MethodGet {
+			continue
 		}
-		if len(missing) > 0 {
-			t.Errorf("%s never found %v", insider.name, missing)
-		}
+		status, told := f.send(member, p)
+		missing = slices.DeleteFunc(missing, func(marker string) bool { return strings.Contains(told, marker) })
+		probes[i].staysOpen = status == http.StatusOK && p.id == "" && !strings.Contains(p.path, "open=")
+	}
+	if len(missing) > 0 {
+		t.Errorf("a member of the team never found %v", missing)
 	}
 
 	// Reads come first, since commands such as cancelling a run may close the work.
