@@ -17,7 +17,8 @@ func TestGateWaitsForABudgetWhoseQuestionItCannotSee(t *testing.T) {
 	f := newFixture(t)
 	f.Policy("teams: {finance: {private: true}}")
 	owner := f.TeamMember("fay", "finance", policy.BudgetOwner)
-	_, _, err := f.Budgets.Create(t.Context(), owner, budget.Request{Name: "pay", Ceiling: new(money.Unit), Team: "finance"})
+	terms := budget.Request{Name: "pay", Ceiling: new(money.Unit), Team: "finance"}
+	_, _, err := f.Budgets.Create(t.Context(), owner, terms)
 	f.OK(err)
 	request := payment("a")
 	request.Budget, request.Cost = "pay", "5"

@@ -165,7 +165,7 @@ func TestOperatorsSeeAPrivateActionOnlyWhileItsOutcomeIsUnknown(t *testing.T) {
 		grant := must(f.begin(f.billing, call))
 		f.wantSeenBy(call.ReviewID, f.billing, f.fay)
 		f.wantSeenBy(grant.ActionID, f.billing, f.fay)
-		f.Refused(failure(f.Gate.MarkUnknown(t.Context(), f.operator, grant.ActionID, grant.AttemptID, "a look")), "not_found")
+		f.Refused(failure(f.Gate.MarkUnknown(t.Context(), f.operator, grant.ActionID, grant.AttemptID, "look")), "not_found")
 
 		screenshot := upload(f.World, f.billing, "a timeout")
 		evidence := must(json.Marshal([]review.Evidence{screenshot}))
@@ -271,8 +271,9 @@ func TestListsReadOnPastPrivateReviews(t *testing.T) {
 				t.Errorf("a search gave %d reviews, and went on at %q", len(page.Items), page.Next)
 			}
 		}
-		if found := must(f.Search(t.Context(), f.fay, queue.SearchRequest{Text: "nordwind"})); len(found.Reviews.Items) != 14 {
-			t.Errorf("a member found %d reviews", len(found.Reviews.Items))
+		found = must(f.Search(t.Context(), f.fay, queue.SearchRequest{Text: "nordwind"})).Reviews
+		if len(found.Items) != 14 {
+			t.Errorf("a member found %d reviews", len(found.Items))
 		}
 	})
 }

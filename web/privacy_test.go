@@ -160,7 +160,7 @@ type aimedRequest struct {
 func (f *privateFixture) aimedRequests() (aimed []aimedRequest) {
 	pending, folded := f.private["reviews"][0], f.private["reviews"][1]
 	paths := strings.Fields(`
-		/?tab=all /?tab=all&q=nordwind /?tab=decided /?tab=due /?tab=oldest /?tab=all&open=REVIEW /?team=finance
+		/?tab=all /?tab=all&q=nordwind /?tab=decided /?tab=due /?tab=oldest /?tab=all&open=REVIEW /?team=finance /?team=*
 		/batch?category=invoices /outcomes?key=paid /outcomes?vendor=bank /agents/cancel-reviews?agent=billing
 		/search?q=nordwind /search?q=pending /search?q=paid /search?q=REVIEW /search?q=month-end /search?q=TRACE
 		/audit?subject=REVIEW /audit?subject=paid /audit?type=file. /audit?type=budget. /audit?actor=fay

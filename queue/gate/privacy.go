@@ -78,7 +78,8 @@ func (c *call) recordPrivacy() error {
 	if c.earlier != nil && slices.Equal(c.earlier.Privacy.Audience(), privacy.Audience()) {
 		return nil
 	}
-	if err := c.AppendAs(store.SystemActor, c.terms.ActionID, MadePrivate{Ref: c.terms.Ref, Privacy: privacy}); err != nil {
+	made := MadePrivate{Ref: c.terms.Ref, Privacy: privacy}
+	if err := c.AppendAs(store.SystemActor, c.terms.ActionID, made); err != nil {
 		return err
 	}
 	if c.earlier == nil || !c.earlier.Escalated {
