@@ -21,8 +21,8 @@ func (f storyFixture) modelCalls() {
 		Cost:     new(2 * money.Unit),
 		Estimate: new(money.Unit),
 	})
-	f.OK(f.Gate.SettleMetered(f.ctx, f.agent, grant.ActionID, gate.Metering{
-		Result:       gate.Result{AttemptID: grant.AttemptID, Outcome: gate.Succeeded, Cost: new(money.Unit / 2)},
+	f.OK(f.Gate.SettleMetered(f.ctx, f.agent, &grant, gate.Metering{
+		Result:       gate.Result{Outcome: gate.Succeeded, Cost: new(money.Unit / 2)},
 		EstimatedFor: gate.CallerLeft,
 	}))
 }

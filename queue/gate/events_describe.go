@@ -83,6 +83,8 @@ func lapseReason(cause string) string {
 		return "the vendor's answer broke off or did not come"
 	case OtherRate:
 		return "it asked for something that is not sold at the listed prices"
+	case ServerStopped:
+		return "the server was stopped during the call"
 	case NoUsage:
 		return "the vendor did not say what it used"
 	default:

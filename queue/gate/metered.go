@@ -3,6 +3,7 @@ package gate
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/sluice-console/sluice/internal/money"
 	"github.com/sluice-console/sluice/internal/problem"
@@ -15,14 +16,15 @@ import (
 // is taken to have succeeded and an estimate is charged.
 //
 // The agent holds the token that the call was granted to, and could otherwise report that it cost nothing. So Report
-// and Heartbeat refuse a metered call, and the gateway uses SettleMetered and RenewMetered, which no route reaches.
+// and Heartbeat refuse a metered call, and the gateway uses SettleMetered and RenewRelayed, which no route reaches.
 
 // The further causes for which a metered call is charged an estimate. See LeaseEnded for the others.
 const (
-	CallerLeft = "caller_left"
-	BrokeOff   = "broke_off"
-	NoUsage    = "no_usage"
-	OtherRate  = "other_rate"
+	CallerLeft    = "caller_left"
+	BrokeOff      = "broke_off"
+	NoUsage       = "no_usage"
+	OtherRate     = "other_rate"
+	ServerStopped = "server_stopped"
 )
 
 // Metered records that a grant is for a metered call, and what to charge if its lease lapses.
@@ -79,7 +81,8 @@ func (a Attempt) wentWell() bool {
 
 // abandoned reports whether an attempt ended for a cause in Sluice itself, which says nothing about its vendor.
 func (a Attempt) abandoned() bool {
-	return a.Lapse == Restored || (a.estimated() && (a.Lapse == LeaseEnded || a.Lapse == ByOperator))
+	ours := []string{LeaseEnded, ByOperator, ServerStopped}
+	return a.Lapse == Restored || (a.estimated() && slices.Contains(ours, a.Lapse))
 }
 
 func (c *call) recordEstimate() error {
@@ -118,7 +121,7 @@ func (a Action) assessEstimate(estimate money.Amount, cause string) (Estimated, 
 
 // Metering is how a metered call ended.
 type Metering struct {
-	// Result has the outcome Succeeded or Failed. A success must have a Cost.
+	// Result has the outcome Succeeded or Failed. A success must have a Cost. Its AttemptID is not read.
 	Result
 	// EstimatedFor is empty if the cost comes from the vendor's usage. Otherwise it is a cause, such as CallerLeft.
 	EstimatedFor string
@@ -128,16 +131,15 @@ type Metering struct {
 // that was charged then. A repeat changes nothing.
 //
 // It does not check the actor again: a token that is revoked during a call still pays what the call cost.
-func (s *Service) SettleMetered(ctx context.Context, actor policy.Actor, id string, metering Metering) error {
+func (s *Service) SettleMetered(ctx context.Context, actor policy.Actor, grant *Answer, metering Metering) error {
+	metering.AttemptID = grant.AttemptID
 	if err := metering.validate(); err != nil {
 		return err
 	}
-	return s.updateMetered(ctx, actor, id, func(c command, a Action) error {
-		attempt, err := a.findAttempt(metering.AttemptID)
-		if err != nil {
-			return refuse(err)
-		}
+	return s.updateRelayed(ctx, actor, grant, func(c command, a Action, attempt Attempt) error {
 		switch {
+		case !a.IsMetered():
+			return fmt.Errorf("action %s is not a metered call", a.ActionID)
 		case attempt.running() && metering.EstimatedFor != "":
 			_, err := c.chargeEstimate(a, costOr(metering.Cost, *a.Estimate), metering.EstimatedFor)
 			return err
@@ -160,47 +162,4 @@ func (c command) replaceEstimate(a Action, result Result) error {
 	last := a.Last()
 	assessed := assessment{source: FromWorker, month: last.Month, charge: cost - last.CostOr(0), cost: cost}
 	return c.recordAssessed(a, last, result, assessed)
-}
-
-// RenewMetered is Heartbeat for a metered call. It does nothing if the call has ended.
-func (s *Service) RenewMetered(ctx context.Context, actor policy.Actor, id string) error {
-	return s.updateMetered(ctx, actor, id, func(c command, a Action) error {
-		last := a.Last()
-		until := timeAfter(c.Now(), min(last.Lease, c.rules.Gate.MaxLease).Std())
-		if !last.running() || !until.After(last.LeaseUntil) {
-			return nil
-		}
-		return c.Append(id, Extended{AttemptID: last.AttemptID, LeaseUntil: until})
-	})
-}
-
-// updateMetered runs a command on a metered call in the name of the actor that it was granted to.
-func (s *Service) updateMetered(
-	ctx context.Context, actor policy.Actor, id string, update func(command, Action) error,
-) error {
-	run := func(tx *store.Tx) error {
-		a, err := Find(tx, tx.Stream(), id)
-		if err != nil {
-			return err
-		}
-		if !a.IsMetered() || a.Last().By != actor.String() {
-			return fmt.Errorf("action %s is not a metered call of %s", id, actor)
-		}
-		c, err := s.newCommand(tx)
-		if err != nil {
-			return err
-		}
-		a, err = c.expireLease(a)
-		if err != nil {
-			return err
-		}
-		return update(c, a)
-	}
-	return s.guard.Store().Do(ctx, store.Command{
-		Stream:   actor.Project,
-		Actor:    actor.String(),
-		Token:    actor.TokenID,
-		Priority: store.ForResult,
-		Run:      run,
-	})
 }

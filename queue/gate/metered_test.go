@@ -20,8 +20,8 @@ func metered(q *gate.Request) {
 
 func (f fixture) settle(grant gate.Answer, cost, estimatedFor string) gate.Detail {
 	f.T.Helper()
-	f.OK(f.Gate.SettleMetered(f.T.Context(), f.agent, grant.ActionID, gate.Metering{
-		Result:       gate.Result{AttemptID: grant.AttemptID, Outcome: gate.Succeeded, Cost: amount(cost)},
+	f.OK(f.Gate.SettleMetered(f.T.Context(), f.agent, &grant, gate.Metering{
+		Result:       gate.Result{Outcome: gate.Succeeded, Cost: amount(cost)},
 		EstimatedFor: estimatedFor,
 	}))
 	return f.action(grant.ActionID)
@@ -38,7 +38,7 @@ func TestAMeteredCallWhoseLeaseLapsesIsChargedItsEstimateUntilUsageArrives(t *te
 	each(t, func(t *testing.T, f fixture) {
 		grant := f.begin(pay("a", metered))
 		f.Advance(50 * time.Second)
-		f.OK(f.Gate.RenewMetered(t.Context(), f.agent, grant.ActionID))
+		f.OK(f.Gate.RenewRelayed(t.Context(), f.agent, &grant))
 		f.Advance(50 * time.Second)
 		f.wantMoney("0", "10")
 
@@ -106,8 +106,8 @@ func TestAnAgentCannotSpeakForAMeteredCall(t *testing.T) {
 		f.wantMoney("0", "10")
 
 		plain := f.begin(pay("b"))
-		if f.Gate.RenewMetered(t.Context(), f.agent, plain.ActionID) == nil {
-			t.Fatal("a call that is not metered was renewed without a check of its token")
+		if f.Gate.SettleMetered(t.Context(), f.agent, &plain, gate.Metering{Result: gate.Result{Outcome: "failed"}}) == nil {
+			t.Fatal("a call that is not metered was settled without a check of its token")
 		}
 	})
 }
@@ -157,7 +157,8 @@ func TestABudgetThatRefusesAsksNobodyAtARunsCeiling(t *testing.T) {
 		f.Refused(err, "invalid")
 		_, err = f.Budgets.SetOnExhausted(t.Context(), f.dana, "runs", budget.AskOwner)
 		f.OK(err)
-		_, err = f.Budgets.TopUp(t.Context(), f.dana, "runs", budget.TopUpRequest{Key: "k", Amount: *amount("50"), Reason: "r"})
+		more := budget.TopUpRequest{Key: "k", Amount: *amount("50"), Reason: "r"}
+		_, err = f.Budgets.TopUp(t.Context(), f.dana, "runs", more)
 		f.OK(err)
 		f.refuses(pay("b", from("runs"), run("r1")), "budget_exhausted")
 		equal(t, "the reviews opened", len(f.Events("review.opened")), 2)

@@ -142,17 +142,22 @@ const (
 // record stores an outcome, and keeps trying for a while if the database is away. If that fails, the lease lapses
 // and the outcome is unknown, which blocks a repeat. The caller still gets the vendor's answer, since that is true.
 func (g *Gateway) record(ctx context.Context, actor policy.Actor, grant *gate.Answer, ended gate.Ending) {
+	err := keepTrying(ctx, func(ctx context.Context) error { return g.q.Gate.FinishRelayed(ctx, actor, grant, ended) })
+	if err != nil {
+		g.q.Store.Logger().Error("the outcome of a call could not be recorded, and will be unknown",
+			"project", actor.Project, "action_id", grant.ActionID, "outcome", ended.Outcome, "error", err)
+	}
+}
+
+// keepTrying runs a command until the database takes it, or has been away for too long. Once ctx has ended, it makes
+// only one more try.
+func keepTrying(ctx context.Context, command func(context.Context) error) error {
 	patient, cancel := context.WithTimeout(context.WithoutCancel(ctx), recordPatience)
 	defer cancel()
 	for {
-		err := g.q.Gate.FinishRelayed(patient, actor, grant, ended)
-		if err == nil {
-			return
-		}
+		err := command(patient)
 		if ctx.Err() != nil || patient.Err() != nil || !problem.Is(err, problem.Unavailable) {
-			g.q.Store.Logger().Error("the outcome of a call could not be recorded, and will be unknown",
-				"project", actor.Project, "action_id", grant.ActionID, "outcome", ended.Outcome, "error", err)
-			return
+			return err
 		}
 		time.Sleep(recordPause)
 	}

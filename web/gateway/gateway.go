@@ -33,6 +33,8 @@ func (g *Gateway) newHandler(l *link) handler {
 	switch l.Kind {
 	case upstream.HTTP:
 		return httpHandler{g}
+	case upstream.OpenAI, upstream.Anthropic:
+		return modelHandler{g, newPriceList(l.Prices)}
 	default:
 		return unsupported{}
 	}

@@ -46,7 +46,7 @@ func outcomeOf(status int) gate.State {
 // isErrorOrSuccess is false of a redirect and the like, which clients would follow or take for a success.
 func isErrorOrSuccess(status int) bool { return status/100 == 2 || status >= http.StatusBadRequest }
 
-func (c *httpCall) notFollowed(status int) ending {
+func (c call) notFollowed(status int) ending {
 	return c.unanswered(fmt.Sprintf("it sent status %d, and Sluice follows no redirect", status))
 }
 
@@ -140,6 +140,11 @@ func (c *httpCall) sendAndStream(ctx context.Context, args json.RawMessage, _ st
 	if err != nil {
 		return c.notSent("the request could not be built")
 	}
+	return c.passThrough(c.request.w, outbound)
+}
+
+// passThrough sends a request that has no effect, and writes its answer to the caller.
+func (c call) passThrough(caller http.ResponseWriter, outbound *http.Request) ending {
 	answer, err := c.link.RoundTrip(outbound)
 	if err != nil {
 		return c.noAnswer(err)
@@ -155,11 +160,11 @@ func (c *httpCall) sendAndStream(ctx context.Context, args json.RawMessage, _ st
 	if err != nil && !errors.Is(err, io.EOF) {
 		return c.noAnswer(err)
 	}
-	var w io.Writer = c.request.w
+	var w io.Writer = caller
 	if strings.HasPrefix(answer.Header.Get("Content-Type"), "text/event-stream") {
-		w = flushingWriter{c.request.w}
+		w = flushingWriter{caller}
 	}
-	beginAnswer(c.request.w, answer.StatusCode, answer.Header)
+	beginAnswer(caller, answer.StatusCode, answer.Header)
 	_, _ = w.Write(buffer[:n]) // If the caller has gone, the next write says so.
 	if _, err := io.CopyBuffer(w, answer.Body, buffer[:]); err != nil {
 		return c.noAnswer(err)

@@ -72,6 +72,14 @@ func PrepareToWait(ctx context.Context) bool {
 // DoneDecoding gives back the memory for decoding before a request waits for a vendor. The body's own stays.
 func DoneDecoding(ctx context.Context) { exchangeOf(ctx).decoding.release() }
 
+// ReleaseBody gives back the memory of a body that has been passed on, before an answer that may stream for minutes.
+// The caller must keep no reference to the body.
+func ReleaseBody(ctx context.Context) {
+	exchange := exchangeOf(ctx)
+	exchange.body.release()
+	exchange.body = nil
+}
+
 // LimitReads returns the context in which to read the answer to a request that changes nothing.
 // A read of a large file or page then waits for memory as a large body does, and holds it until End.
 func LimitReads(r *http.Request, reader policy.Actor) context.Context {

@@ -62,6 +62,12 @@ func (t *Tokens) Authenticate(r *http.Request) (policy.Actor, error) {
 	return actor, nil
 }
 
+// PresentedToken returns the token that Authenticate has accepted. It is a secret, and must not be stored or logged.
+func PresentedToken(r *http.Request) string {
+	token, _ := presentedToken(r)
+	return token
+}
+
 // presentedToken reads a bearer token. Senders that know only basic authentication give it as the password.
 func presentedToken(r *http.Request) (token string, presented bool) {
 	if key := r.Header.Get("X-Api-Key"); key != "" && isForGateway(r) && r.Header.Get("Authorization") == "" {

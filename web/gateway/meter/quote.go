@@ -63,6 +63,7 @@ func (r Request) Quote(price Price) (Quote, error) {
 		hideUsage:   !r.wantsUsage,
 		unbounded:   unbounded != "",
 		otherRate:   r.otherRate,
+		streamed:    r.Stream,
 		choices:     r.Choices,
 		likelyInput: likelyInput,
 		mostOutput:  mostOutput,

@@ -31,7 +31,7 @@ type Tally struct {
 	usage           Usage
 	hasUsage, final bool
 	anthropic       anthropicUsage
-	// streamed is true once an event has come, and outputBytes is the size of what the events have added to the answer.
+	// streamed is true if the answer comes as events, and outputBytes is the size of what those have added to it.
 	streamed    bool
 	outputBytes int64
 	failed      bool
@@ -48,6 +48,7 @@ type Charge struct {
 
 // Answer reads an answer that was not streamed.
 func (t *Tally) Answer(body []byte) {
+	t.streamed = false
 	if t.api == Messages {
 		var message struct {
 			Usage anthropicUsage `json:"usage"`

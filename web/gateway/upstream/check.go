@@ -239,7 +239,7 @@ func (p Price) check(at string) error {
 		return problem.Field(at+".input", "is required; for a model that is free, write 0")
 	}
 	negative := func(amount *money.Amount) bool { return amount != nil && *amount < 0 }
-	amounts := []*money.Amount{p.Input, p.CachedInput, p.CacheWrite, p.Output, p.MaxCall}
+	amounts := []*money.Amount{p.Input, p.CachedInput, p.CacheWrite, p.CacheWriteLong, p.Output, p.MaxCall}
 	if slices.ContainsFunc(amounts, negative) || p.MaxOutput < 0 {
 		return problem.Field(at, "cannot have a negative number")
 	}

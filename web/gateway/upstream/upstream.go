@@ -73,6 +73,8 @@ type Price struct {
 	CachedInput *money.Amount `json:"cached_input"`
 	CacheWrite  *money.Amount `json:"cache_write"`
 	Output      *money.Amount `json:"output"`
+	// CacheWriteLong is for what is cached for longer than the vendor's default.
+	CacheWriteLong *money.Amount `json:"cache_write_long"`
 	// MaxOutput is the most tokens that the model writes for a request that sets no cap.
 	MaxOutput int64 `json:"max_output"`
 	// MaxCall is the amount to hold for a call whose size does not bound its cost.
