@@ -27,6 +27,9 @@ type bench struct {
 	Large    int           `default:"100000" help:"The large size, to compare with 1,000."`
 	Soak     time.Duration `help:"How long to keep the large queue under steady load, watching its memory."`
 	Binary   string        `type:"existingfile" help:"A sluice to measure, instead of building one."`
+	Nginx    string        `default:"nginx" help:"The nginx to compare the gateway with."`
+	Portkey  string        `type:"existingfile" help:"The build/start-server.js of npm's @portkey-ai/gateway, to compare with."`
+	Vendor   string        `hidden:"" help:"Be the vendor behind the gateways, at this address."`
 	Floor    string        `hidden:"" help:"Be the floor server, at this address."`
 
 	ctx     context.Context
@@ -52,6 +55,7 @@ var parts = []struct {
 	{"holds", (*bench).holds},
 	{"idle", (*bench).idle},
 	{"memory", (*bench).memory},
+	{"gateway", (*bench).gateway},
 }
 
 func main() {
@@ -72,6 +76,9 @@ func main() {
 func (b *bench) run() error {
 	if b.Floor != "" {
 		return serveFloor(b.ctx, b.Floor)
+	}
+	if b.Vendor != "" {
+		return serveVendor(b.ctx, b.Vendor)
 	}
 	dir, err := os.MkdirTemp("", "sluice-bench-")
 	if err != nil {

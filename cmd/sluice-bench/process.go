@@ -95,7 +95,10 @@ func (b *bench) newSQLite() (sluice, error) {
 	return b.newSluice("--data", dir)
 }
 
-func (b *bench) newSluice(database ...string) (sluice, error) {
+func (b *bench) newSluice(database ...string) (sluice, error) { return b.newSluiceWith(database) }
+
+// newSluiceWith is newSluice with more flags for sluice serve.
+func (b *bench) newSluiceWith(database []string, flags ...string) (sluice, error) {
 	if _, err := b.admin(database, "user", "add", "bench", "--role", "admin", "--password-stdin"); err != nil {
 		return sluice{}, err
 	}
@@ -107,7 +110,7 @@ func (b *bench) newSluice(database ...string) (sluice, error) {
 	if err != nil {
 		return sluice{}, err
 	}
-	served, err := b.serve(database)
+	served, err := b.serve(slices.Concat(database, flags))
 	if err != nil {
 		return sluice{}, err
 	}
