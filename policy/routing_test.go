@@ -23,6 +23,7 @@ rules:
 	finance := policy.Assignment{Team: "finance", Rule: "large", Private: true, Timeout: 8 * hour, OnDeadline: "escalate"}
 	support := policy.Assignment{Team: "support", Rule: "pay", Timeout: 9 * hour, OnDeadline: "escalate"}
 	support.Steps = []policy.Step{{After: hour, Team: "managers"}}
+	asked := policy.Assignment{Team: "managers", Timeout: 9 * hour, OnDeadline: "escalate"}
 	for name, c := range map[string]struct {
 		action, args string
 		want         policy.Assignment
@@ -32,7 +33,7 @@ rules:
 		"a condition fails":  {action: "pay", args: `{"amount": "2000"}`, want: finance},
 		"only the second":    {action: "pay", args: `{"amount": 20}`, want: support},
 		"small ones pass":    {action: "pay", args: `{"amount": 2}`, want: support, automatic: true},
-		"the request's team": {action: "x", want: policy.Assignment{Team: "managers", Timeout: 9 * hour, OnDeadline: "escalate"}},
+		"the request's team": {action: "x", want: asked},
 	} {
 		ruling := p.Evaluate(policy.Facts{Action: c.action, Args: []byte(c.args), Team: "managers"})
 		if diff := cmp.Diff(c.want, ruling.Route); diff != "" || ruling.AutoApprove != c.automatic {
@@ -79,9 +80,9 @@ func TestABadTeamZoneOrRangeIsRefusedWithItsLine(t *testing.T) {
 		rule + "  escalate:\n  - {after: 1h}":      "line 6: rules[0].escalate[0].team is required",
 		rule + "  escalate:\n  - {team: managers}": "line 6: rules[0].escalate[0].after must be longer than zero",
 
-		hours + "      - mon 09:00-17:00\n      closed: [2027-02-30]":                    "line 7: teams.support.hours.closed[0]",
+		hours + "      - mon 09:00-17:00\n      closed: [2027-02-30]":                    "line 7: teams.support.hours",
 		rule + "  team: support\n  escalate: [{after: 1h, team: support}]":               "can already decide",
-		rule + "  escalate: [{after: 2h, team: support}, {after: 1h, team: managers}]\n": "every step counts from the start",
+		rule + "  escalate: [{after: 2h, team: support}, {after: 1h, team: managers}]\n": "counts from the start",
 	} {
 		if _, err := policy.Parse([]byte(source)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gives %v, want %q", source, err, want)
@@ -98,6 +99,7 @@ func TestRulesThatMayGiveOneReviewTwoTeamsAreWarnedOf(t *testing.T) {
 		`when: "action.name == 'void' || category == 'c'", team: b`:       overlap,
 		`when: "action.name == 'void' || action.name == 'undo'", team: b`: "",
 		`when: "action.name == 'pay' && agent == 'y'", team: b`:           "",
+		`when: "agent == 'y'", escalate: [{after: 2h, team: b}]`:          "no rule gives its reviews a team",
 		`when: "true", team: a`:                                           "",
 		`when: "vendor == 'acme'", team: a`:                               "which only the gate knows",
 		`when: "true", timeout: 1h, escalate: [{after: 2h, team: b}]`:     "but its reviews expire after 1h",

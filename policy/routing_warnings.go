@@ -18,6 +18,9 @@ func (p *Policy) routingWarnings(rule compiledRule) (warnings []string) {
 		warnings = append(warnings, "picks a team by vendor, which only the gate knows; "+
 			"a review that an agent submits will not reach "+rule.Team+" unless it names that team")
 	}
+	if len(rule.Escalate) > 0 && !slices.ContainsFunc(p.rules, rule.mayGetTeamFrom) {
+		warnings = append(warnings, "escalates, but no rule gives its reviews a team, so any approver can decide them")
+	}
 	if rule.Timeout == nil || rule.OnDeadline == escalate || p.HoursFor(rule.Team) != nil {
 		return warnings
 	}
@@ -28,6 +31,11 @@ func (p *Policy) routingWarnings(rule compiledRule) (warnings []string) {
 		}
 	}
 	return warnings
+}
+
+// mayGetTeamFrom reports whether another rule, or this one, names a team and may match what this one does.
+func (r compiledRule) mayGetTeamFrom(other compiledRule) bool {
+	return other.Team != "" && !r.when.excludes(other.when)
 }
 
 // firstOverlap finds the first rule above this one that names another team, and that may match what this one does.

@@ -77,7 +77,8 @@ func (f routingFixture) vote(person policy.Actor, id, choice string) error {
 
 // call takes a refund to the gate.
 func (f routingFixture) call(amount int, reviewID, vendor string) error {
-	request := gate.Request{Key: fmt.Sprint("refund-", amount), Action: refundOf(amount), ReviewID: reviewID, Vendor: vendor}
+	key := fmt.Sprint("refund-", amount)
+	request := gate.Request{Key: key, Action: refundOf(amount), ReviewID: reviewID, Vendor: vendor}
 	return failure(f.Gate.Begin(f.T.Context(), f.agent, request))
 }
 

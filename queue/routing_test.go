@@ -88,7 +88,8 @@ func TestARequestsOwnTeamAppliesOnlyWhereNoRuleNamesOne(t *testing.T) {
 		if len(f.Events("review.routed")) != routed {
 			t.Error("a review with no team was routed")
 		}
-		if checked := must(f.Gate.Check(t.Context(), f.agent, review.Request{Action: new(refundOf(2000))})); checked.Team != "finance" {
+		checked := must(f.Gate.Check(t.Context(), f.agent, review.Request{Action: new(refundOf(2000))}))
+		if checked.Team != "finance" {
 			t.Errorf("a check gives %+v", checked)
 		}
 	})

@@ -90,6 +90,20 @@ var timedWorks = []timedWork{
 		f.Submit(f.agent, review.Request{Key: "due", Due: review.Due{Timeout: duration.Duration(100 * time.Second)}})
 		return 100 * time.Second
 	}, eventsOfType("review.expired")},
+	{"an escalation", func(f sweepFixture) time.Duration {
+		f.Policy(`{teams: {leads: {}}, rules: [{name: all, when: "true", escalate: [{after: 100s, team: leads}]}]}`)
+		f.Submit(f.agent, review.Request{Key: "due"})
+		return 100 * time.Second
+	}, eventsOfType("review.escalated")},
+	{"an end date that a team's last member is given", func(f sweepFixture) time.Duration {
+		f.Policy("teams: {desk: {}}")
+		f.TeamMember("sam", "desk")
+		f.Submit(f.agent, review.Request{Key: "due", Team: "desk"})
+		rest(f.sweeping)
+		ending := []account.Membership{{Team: "desk", Until: f.Clock.Now().Add(10 * time.Second)}}
+		f.OK(f.Accounts.SetTeams(f.T.Context(), f.Local(), "sam", ending))
+		return 10 * time.Second
+	}, eventsOfType("review.stranded")},
 	{"a lease", func(f sweepFixture) time.Duration {
 		f.leaseFor(100 * time.Second)
 		return 100 * time.Second

@@ -72,8 +72,9 @@ func (r Review) routingWords(ctx context.Context, name string) (parts []string) 
 }
 
 func shortageWords(presence review.Presence) string {
-	return fmt.Sprintf("It needs %s, and %s could approve it now. An admin can add people to the team.",
-		words.Count(presence.Needed, "approver"), pick(presence.Present == 0, "nobody", fmt.Sprint("only ", presence.Present)))
+	const format = "It needs %s, and %s could approve it now. An admin can add people to the team."
+	present := pick(presence.Present == 0, "nobody", fmt.Sprint("only ", presence.Present))
+	return fmt.Sprintf(format, words.Count(presence.Needed, "approver"), present)
 }
 
 // whyVoteLapsed continues "no longer counts, since".

@@ -54,7 +54,8 @@ func (f *fixture) name() string { return fmt.Sprint("n", f.made.Add(1), f.nameEn
 
 func allAccessRules() []accessRule {
 	return slices.Concat(teamMemberAccess,
-		reviewAccess, routingAccess, allowanceAccess, consoleAccess, gateAccess, incidentAccess, experimentAccess, notificationAccess,
+		reviewAccess, routingAccess,
+		allowanceAccess, consoleAccess, gateAccess, incidentAccess, experimentAccess, notificationAccess,
 		connectAccess, operationsAccess, servingAccess, gatewayAccess)
 }
 

@@ -65,8 +65,8 @@ func (f companyFixture) moveTo(text string) {
 
 func (f companyFixture) ask(title, action string, amount int) string {
 	f.T.Helper()
-	args := fmt.Appendf(nil, `{"amount": %d}`, amount)
-	return f.Submit(f.agent, review.Request{Key: title, Action: &review.Action{Name: action, Args: args}, Editable: true}).ID
+	asked := review.Action{Name: action, Args: fmt.Appendf(nil, `{"amount": %d}`, amount)}
+	return f.Submit(f.agent, review.Request{Key: title, Action: &asked, Editable: true}).ID
 }
 
 func TestBrowserEachTeamDecidesItsOwnAndSilenceReachesTheManagers(t *testing.T) {

@@ -39,5 +39,6 @@ func staffingSteps(kinds []Kind) []NextAction {
 	if i < 0 {
 		return nil
 	}
-	return []NextAction{{StaffTeam, "Add people to the team " + kinds[i].Example.Labels["team"], "/teams", policy.Administer}}
+	label := "Add people to the team " + kinds[i].Example.Labels["team"]
+	return []NextAction{{StaffTeam, label, "/teams", policy.Administer}}
 }
