@@ -31,6 +31,13 @@ func TestAQuestionFollowsItsTeamEscalatesAndExpires(t *testing.T) {
 			return f.Submit(f.agent, request).ID
 		}
 		first, second, third := ask("first"), ask("second"), ask("third")
+		for team, want := range map[string]int{"art": 3, "": 0} {
+			status, err := f.Pressure.For(team).Status(t.Context(), f.agent)
+			f.OK(err)
+			if status.Pending != want {
+				t.Errorf("the load of team %q is %d, want %d", team, status.Pending, want)
+			}
+		}
 		answer := f.answer(`{"cover":"a"}`)
 		f.Refused(f.cast(f.dana, first, answer), "forbidden")
 		f.Refused(f.cast(f.dana, first, review.Ballot{Choice: review.Reject}), "forbidden")
