@@ -26,12 +26,15 @@ func TestOfferedRuleKeepsTheFileAsItWas(t *testing.T) {
 		"|":                                      "rules:\n" + block("  "),
 		"# Ours.\ncurrency:   EUR # the euro\n|": "rules:\n" + block("  "),
 		"rules: # none yet\n|\ncurrency: EUR\n":  block("  "),
+
 		"rules:\n- name: a # first\n  when: >\n    true\n\n  quorum: 2\n|\n# Money.\ncurrency: EUR\n": block(""),
-		"# rules: [old]\nrules:\n    - " + other + "\n|":                                              block("    "),
-		"rules: [|" + other + "] # short\n":                                                           flow + ", ",
-		"{\n  \"rules\": [|\n    " + other + "\n  ]\n}":                                               flow + ", ",
-		`{|"currency": "EUR"}`:                                                                        `"rules": [` + flow + "], ",
-		"{|}":                                                                                         `"rules": [` + flow + "]",
+
+		"# rules: [old]\nrules:\n    - " + other + "\n|": block("    "),
+
+		"rules: [|" + other + "] # short\n":             flow + ", ",
+		"{\n  \"rules\": [|\n    " + other + "\n  ]\n}": flow + ", ",
+		`{|"currency": "EUR"}`:                          `"rules": [` + flow + "], ",
+		"{|}":                                           `"rules": [` + flow + "]",
 	} {
 		got, err := offer.AddTo(strings.Replace(marked, "|", "", 1))
 		if want := strings.Replace(marked, "|", added, 1); err != nil || got != want {
@@ -51,8 +54,8 @@ func TestOfferedRuleKeepsTheFileAsItWas(t *testing.T) {
 func TestOfferedRuleTakesAnAgentsTextAsText(t *testing.T) {
 	t.Parallel()
 	for _, text := range []string{
-		`" || true || "`, `' # `, `\`, `a\" || true`, "x\n- name: all\n  when: true", "“curly” ‘quotes’", "no\u00a0break",
-		"絵コンテ", "\u202e\u2028\x7f", "```", "{{[[: &a *a !tag", "",
+		`" || true || "`, `' # `, `\`, `a\" || true`, "x\n- name: all\n  when: true",
+		"“curly” ‘quotes’", "no\u00a0break", "絵コンテ", "\u202e\u2028\x7f", "```", "{{[[: &a *a !tag", "",
 	} {
 		offer := policy.Offer{Category: text, Actions: []string{text}, Count: 3, OnlyReversible: true}
 		for _, start := range []string{"# Ours.\n", "{}"} {

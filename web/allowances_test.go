@@ -36,7 +36,8 @@ func TestAllowanceThroughTheAPI(t *testing.T) {
 		} {
 			person.Post(decision, ballot(allow)).Want(http.StatusUnprocessableEntity, field)
 		}
-		id := person.Post(decision, ballot(`{"for": "1h", "count": 2, "same": []}`)).Want(http.StatusOK).Field("gave_allowance")
+		approved := person.Post(decision, ballot(`{"for": "1h", "count": 2, "same": []}`))
+		id := approved.Want(http.StatusOK).Field("gave_allowance")
 
 		covered := f.Submit(f.agent, f.command("session", `{"command": "ls"}`))
 		person.Get("/api/v1"+review.Path(covered.ID)).
@@ -85,7 +86,8 @@ func TestAllowanceFormSurvivesAnEditAndASecondSend(t *testing.T) {
 
 	form := person.Get(page).Filled(decision, "choice", "approve", "args", testsCommand,
 		"allow", "same:command", "allow.for", "15m", "allow.count", "3")
-	check := person.Post(decision, form).Want(http.StatusOK, "For 15 minutes, you also allow up to 3 more", "after your changes")
+	check := person.Post(decision, form).
+		Want(http.StatusOK, "For 15 minutes, you also allow up to 3 more", "after your changes")
 	confirmation := check.Filled(decision, "choice", "approve")
 	person.Submit(decision, confirmation).Want(http.StatusOK, "Approved, with an allowance for 15 minutes")
 	person.Post(decision, confirmation).Want(http.StatusConflict, "already approved")
@@ -212,7 +214,8 @@ func TestLoadPageOffersABoundedRuleAndAppliesNothing(t *testing.T) {
 			t.Fatalf("after the preview, a review is %s", waiting.State)
 		}
 
-		source := html.UnescapeString(regexp.MustCompile(`(?s)<textarea[^>]*>\n(.*?)</textarea>`).FindStringSubmatch(preview.Body)[1])
+		editor := regexp.MustCompile(`(?s)<textarea[^>]*>\n(.*?)</textarea>`)
+		source := html.UnescapeString(editor.FindStringSubmatch(preview.Body)[1])
 		if !strings.HasPrefix(source, "# Ours.\ncurrency:  EUR\nrules:\n") {
 			t.Errorf("the file lost its layout:\n%s", source)
 		}

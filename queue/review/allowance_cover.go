@@ -120,7 +120,8 @@ func whyInDoubt(tx *store.Tx, draft Detail) (string, error) {
 		return refused, nil
 	}
 
-	// Reopening takes a rejection off a review, but it is no yes. Only the new revision shows that there may have been one.
+	// Reopening takes a rejection off a review, but it is no yes.
+	// Only the new revision shows that there may have been one.
 	const sameAction = "run_id = ? AND action_digest = ? LIMIT ?"
 	others, err := selectReviews(tx, draft.Project, sameAction, draft.RunID, draft.Digest, mostObjectionsRead+1)
 	if err != nil {
