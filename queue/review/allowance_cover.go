@@ -112,7 +112,7 @@ func (s *Service) whyNotNow(tx *store.Tx, a Allowance, draft Detail) (string, er
 // whyInDoubt looks for a person's no to the same action in the same work, whether before or after the allowance.
 func whyInDoubt(tx *store.Tx, draft Detail) (string, error) {
 	const refused = "somebody has turned down the same action"
-	_, found, err := draft.Asker().findObjection(tx, draft.Project, draft.Digest, tx.Now().Add(-WithoutRun), "refused = 1")
+	_, found, err := draft.Asker().findObjection(tx, draft.Project, draft.Digest, tx.Now().Add(-WithoutRun), wasRefused)
 	if err != nil {
 		return "", err
 	}

@@ -82,9 +82,12 @@ func (a Asker) Objection(r store.Reader, project, digest string, now time.Time) 
 //
 // An edit does not move a review that still waits for other votes, so such an edit counts whenever it was made.
 func (a Asker) RefusalAfter(r store.Reader, approval Review) (Review, bool, error) {
-	const later = "refused = 1 AND (moved_seq > ? OR state = 'pending')"
+	const later = wasRefused + " AND (moved_seq > ? OR state = 'pending')"
 	return a.findObjection(r, approval.Project, approval.Digest, time.Time{}, later, approval.MovedSeq)
 }
+
+// wasRefused is for a query by digest. Adding zero keeps the planner off the index of a run's refusals.
+const wasRefused = "refused + 0 = 1"
 
 // findObjection is SameWork in SQL. A review is recent if it was still pending after since.
 func (a Asker) findObjection(

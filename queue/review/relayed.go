@@ -48,7 +48,8 @@ func (s *Service) SubmitIn(tx *store.Tx, actor policy.Actor, request Request) (D
 // that a person has rejected within WithoutRun and has not reopened.
 func (a Asker) Rejection(r store.Reader, project, digest string, now time.Time) (Review, bool, error) {
 	const query = "SELECT record FROM reviews WHERE project = ? AND action_digest <> '' AND action_digest = ? " +
-		"AND last_pending_at > ? AND submitted_by = ? AND refused = 1 AND state || '' IN ('rejected', 'answered') " +
+		"AND last_pending_at > ? AND submitted_by = ? AND " + wasRefused + " " +
+		"AND state || '' IN ('rejected', 'answered') " +
 		"ORDER BY last_pending_at DESC LIMIT 1"
 	return store.One(r, store.Record[Review], query, project, digest, now.Add(-WithoutRun), a.By)
 }
