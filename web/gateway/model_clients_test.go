@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/sluice-console/sluice/internal/testenv"
 	"github.com/sluice-console/sluice/queue/budget"
@@ -84,26 +83,21 @@ func TestTheVendorsOwnClientsWorkWithOnlyAnAddressAndAKey(t *testing.T) {
 	f.vendor.behave(nil, func(*http.Request) bool { return false })
 	want("streamed", raised(3, "upstream_failed"))
 
-	f.Policy(askAboutModels)
-	want("all", raised(7, "approval_pending"))
-	for _, opened := range f.Events("review.opened") {
-		f.Decide(f.dana, opened.Subject, review.Reject)
-	}
-	want("all", raised(7, "approval_rejected"))
-
-	halt, _, err := f.Gate.Halt(t.Context(), f.dana, gate.HaltRequest{Reason: "looking"})
-	f.OK(err)
-	want("all", raised(7, "halted"))
-	_, err = f.Gate.Lift(t.Context(), f.dana, halt.ID)
-	f.OK(err)
-
-	// A day later the rejections no longer stand, and the money is gone.
-	f.Policy("rules: []")
-	f.Advance(review.WithoutRun + time.Minute)
 	_, err = f.Budgets.Adjust(t.Context(), f.dana, "models", budget.Adjustment{
 		Key: "rest", Kind: budget.Charge, Amount: f.balance().Available(), Reason: "spent elsewhere",
 	})
 	f.OK(err)
 	want("all", raised(7, "budget_exhausted"))
+
+	f.Policy(askAboutModels)
+	want("all", raised(7, "approval_pending"))
+	for _, held := range f.Events("review.relayed") {
+		f.Decide(f.dana, held.Subject, review.Reject)
+	}
+	want("all", raised(7, "approval_rejected"))
+
+	_, _, err = f.Gate.Halt(t.Context(), f.dana, gate.HaltRequest{Reason: "looking"})
+	f.OK(err)
+	want("all", raised(7, "halted"))
 	f.wantSent(10)
 }

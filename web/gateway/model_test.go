@@ -2,6 +2,8 @@ package gateway_test
 
 import (
 	"bytes"
+	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -332,4 +334,41 @@ func TestNoPromptAnswerOrCredentialOfAModelCallIsKept(t *testing.T) {
 			t.Errorf("the database and the log have %q: %t, want %t", text, !wanted, wanted)
 		}
 	}
+}
+
+func TestAPlainModelCallIsSeenThroughWhenItsCallerLeaves(t *testing.T) {
+	f := newModelFixture(t, webtest.SQLite(t))
+	ctx, leave := context.WithCancel(t.Context())
+	gone := make(chan struct{})
+	f.vendor.behave(func(w http.ResponseWriter, _ *http.Request) {
+		leave()
+		<-gone
+		fmt.Fprint(w, chatAnswer(true).whole)
+	}, nil)
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, f.URL+chatPath, strings.NewReader(plainChat))
+	f.OK(err)
+	request.Header = f.agent.Header.Clone()
+	_, err = http.DefaultClient.Do(request) //nolint:bodyclose // There is no answer.
+	close(gone)
+	if !errors.Is(err, context.Canceled) {
+		t.Fatalf("the caller got %v", err)
+	}
+	testenv.Eventually(t, "the usage to be charged", func() bool { return f.balance().Spent == answerCost })
+}
+
+func TestAPersonSeesWhichCostsOfModelCallsAreEstimates(t *testing.T) {
+	f := newModelFixture(t, webtest.SQLite(t))
+	b := f.Browser(f.dana)
+	f.agent.Post(chatPath, plainChat).Want(http.StatusOK)
+	f.vendor.pauseStreams()
+	left := f.firstEvent()
+	left.leave()
+
+	b.Open(gate.Path(f.ended(left.header).ActionID))
+	b.Sees("main", "Cost estimated")
+	b.Inspect("model-call-estimated")
+	b.Open("/budgets/models")
+	b.Sees("main", "run run-1 · estimated")
+	b.Click("summary", "Choose what happens")
+	b.Inspect("model-budget")
 }
