@@ -78,7 +78,12 @@ func meteredStanding(a gate.Action) string {
 	}
 }
 
-func (a Action) title() string { return pick(a.InDoubt(), a.Question(), a.Key) }
+func (a Action) title() string {
+	if a.IsMetered() {
+		return "A call to a model at " + a.Vendor // Its key is random, and tells a person nothing.
+	}
+	return pick(a.InDoubt(), a.Question(), a.Key)
+}
 
 func (a Action) path(verb string) string { return gate.Path(a.ActionID) + verb }
 
