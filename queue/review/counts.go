@@ -29,16 +29,12 @@ func pendingApprovals(r store.Reader, project string) (int, error) {
 
 // CountDueBy counts pending reviews with a deadline up to a time, as far as CountCap. teams are as in a Filter.
 func CountDueBy(r store.Reader, project string, by time.Time, teams ...string) (int, error) {
-	const dueBy = "deadline > 0 AND deadline <= ?"
-	if len(teams) == 0 {
-		return countPending(r, project, dueBy, by)
-	}
-	return countInLanes(r, project, teams, dueBy, func(Lane) time.Time { return by })
+	return countInLanes(r, project, teams, "deadline > 0 AND deadline <= ?", func(Lane) time.Time { return by })
 }
 
 // CountOpenedBefore counts reviews that have been pending since before a time, as far as CountCap.
 func CountOpenedBefore(r store.Reader, project string, before time.Time) (int, error) {
-	return countPending(r, project, "opened_at < ?", before)
+	return countInLanes(r, project, nil, "opened_at < ?", func(Lane) time.Time { return before })
 }
 
 // countOverTarget counts the reviews that have waited longer than their own team's SLO, in that team's open time.

@@ -118,7 +118,7 @@ func (u *union) with(more ...any) []any { return slices.Concat(u.args, more) }
 // goesByLane reports whether the list is read from the indexes that start with the lane.
 func (f Filter) goesByLane() bool {
 	hasNarrowerIndex := cmp.Or(f.ClaimedBy, f.Key, f.RunID) != ""
-	return f.state() == Pending && !hasNarrowerIndex && (f.isInQueueOrder() || len(f.Teams) > 0)
+	return f.state() == Pending && !hasNarrowerIndex
 }
 
 // lanes lists the lanes in which the filter may find something pending.
