@@ -33,6 +33,7 @@ func TestTheDemoGoesOnWhenYouDecide(t *testing.T) {
 	untilListed(b, "/", "Render the final cut of episode 4")
 	b.Follow("Start the tour")
 	b.Sees(".review h2", "Render the final cut of episode 4")
+	b.Sees("#team-tabs [aria-current]", "finance")
 	b.Inspect("demo-tour")
 	b.Follow("Approve")
 	demo.says("Rendered. Next I will ask to publish it")

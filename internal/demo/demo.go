@@ -47,11 +47,11 @@ var stories = []story{studioStory, invoiceStory, outageStory, notificationStory,
 // The server of q must already be listening.
 func (d *Demo) Run(ctx context.Context, q *queue.Queue) error {
 	env := environment{q: q, dir: d.dir, say: d.say}
-	you, err := env.addPerson(ctx, "you")
+	you, err := env.addPerson(ctx, "you", "support", "finance")
 	if err != nil {
 		return err
 	}
-	colleague, err := env.addPerson(ctx, "colleague")
+	colleague, err := env.addPerson(ctx, "colleague", "finance", "managers")
 	if err != nil {
 		return err
 	}
@@ -94,10 +94,11 @@ type environment struct {
 
 func localActor() policy.Actor { return policy.LocalActor(account.DefaultProject) }
 
-// addPerson adds an admin, and returns a link that signs them in.
+// addPerson adds an admin who is in some teams, and returns a link that signs them in.
 // They get a password that nobody learns, only so that they are not listed as invited.
-func (env environment) addPerson(ctx context.Context, name string) (string, error) {
+func (env environment) addPerson(ctx context.Context, name string, teams ...string) (string, error) {
 	member := account.NewMember{Name: name, Roles: []policy.Role{policy.Admin}, Password: rand.Text()}
+	member.Teams = account.InTeams(teams...)
 	if _, err := env.q.Accounts.AddMember(ctx, localActor(), member); err != nil {
 		return "", err
 	}

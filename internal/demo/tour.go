@@ -24,9 +24,10 @@ func (g *guide) stops() []web.TourStop {
 		stop("This is a demo", fixedPage("/"),
 			"Sample agents are at work, and some are waiting for you. Nothing here is real, so press anything. "+
 				"The tour takes five minutes."),
-		stop("The queue", g.pending("/", client.ReviewFilter{Category: "render"}),
-			"What cannot be undone comes first, then what is due, blocks the most work and risks the most money. "+
-				"Approve this render, and its agent goes on."),
+		stop("The queue", onTab("finance", g.pending("/", client.ReviewFilter{Category: "render"})),
+			"Each team has a tab, where what cannot be undone comes first, then what is due. "+
+				"This render is for finance, and after 20 seconds with no answer it reaches managers too. "+
+				"Approve it, and its agent goes on."),
 		stop("The gate", g.pending("/", client.ReviewFilter{Category: "release"}, client.ReviewFilter{Category: "render"}),
 			"After the render, the agent asks to publish. That cannot be undone, so you check it twice. "+
 				"The gate then lets exactly this through, once: see it under Decided."),
@@ -35,7 +36,7 @@ func (g *guide) stops() []web.TourStop {
 		stop("A second version", g.pending("/", client.ReviewFilter{Category: "rights"}),
 			"This licence is dear. Write a note and ask for changes: the agent proposes a smaller one, "+
 				"which keeps its place in the queue and shows what changed."),
-		stop("Backpressure", fixedPage("/load"),
+		stop("Backpressure", onTab(review.NoTeam, fixedPage("/load")),
 			"The shot agent wants to draw 24 shots, but is granted only what you have room for. "+
 				"Once the wait passes its target of 45 seconds, upstream is paused."),
 		stop("A batch", fixedPage(views.BatchPath("previs")),
@@ -64,6 +65,11 @@ func (g *guide) stops() []web.TourStop {
 
 func fixedPage(path string) func(context.Context) string {
 	return func(context.Context) string { return path }
+}
+
+// onTab opens a page as it is for one team.
+func onTab(team string, find func(context.Context) string) func(context.Context) string {
+	return func(ctx context.Context) string { return views.Link(find(ctx), "team", team) }
 }
 
 // pending finds the first review that waits, under the first filter that has one. With none, it gives otherwise.
