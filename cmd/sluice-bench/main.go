@@ -49,6 +49,7 @@ var parts = []struct {
 	{"hook", (*bench).hook},
 	{"postgres", (*bench).postgres},
 	{"queue", (*bench).queueAtScale},
+	{"teams", (*bench).teamsAtScale},
 	{"pages", (*bench).pagesAtScale},
 	{"reads", (*bench).readsAtScale},
 	{"floods", (*bench).floods},

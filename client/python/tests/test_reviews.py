@@ -98,6 +98,15 @@ def test_fan_out_starts_only_what_is_admitted(project: Project, sluice: Sluice, 
     assert [review.key for review in fan.result()] == list("0123456")
 
 
+def test_fan_out_takes_the_room_of_its_team(project: Project, sluice: Sluice) -> None:
+    project.admin("PUT", "/policy", "teams: {support: {}}")
+
+    def admitted(_item: int, _admission: str) -> tuple[int, int]:
+        return sluice.pressure("support")["admitted"], sluice.pressure()["admitted"]
+
+    assert sluice.fan_out("refunds", range(2), admitted, team="support") == [(2, 0), (2, 0)]
+
+
 def test_fan_out_raises_the_first_error_and_gives_back_its_places(project: Project, sluice: Sluice) -> None:
     project.admin("PUT", "/policy", "pressure: {min_in_flight: 2, max_in_flight: 2}")
     started, retrying = [], threading.Event()
