@@ -18,6 +18,10 @@ import (
 
 // TestMain points SLUICE_URL at a real server for the examples. A rule stands in for the person who approves.
 func TestMain(m *testing.M) {
+	if len(os.Args) == 3 && os.Args[1] == "worker" {
+		runWorker(os.Args[2])
+		return
+	}
 	if err := withExampleServer(func() { m.Run() }); err != nil {
 		log.Fatal(err)
 	}

@@ -1,0 +1,14 @@
+// The adapter for the `ai` package. It imports nothing from it.
+import { askAbout, isApprovedUnchanged, whyNot } from "./tool-call.js";
+/** Makes the `toolApproval` of generateText, streamText or ToolLoopAgent. Each call waits for its review. */
+export function toolApproval(sluice, { tools, ...options }) {
+    return async ({ toolCall, messages }) => {
+        if (tools && !tools.includes(toolCall.toolName)) {
+            return "not-applicable";
+        }
+        // Some models number their calls afresh in each step, so the ID includes how far the conversation has got.
+        const call = { id: [messages.length, toolCall.toolCallId], name: toolCall.toolName, args: toolCall.input };
+        const ended = await askAbout(sluice, "ai", call, { ...options, editable: false });
+        return isApprovedUnchanged(ended) ? { type: "approved" } : { type: "denied", reason: whyNot(ended) };
+    };
+}

@@ -1,0 +1,160 @@
+// Calls to the API, and the one place that retries them.
+import { setTimeout } from "node:timers/promises";
+import { Refused, SluiceError, Unreachable } from "./errors.js";
+import { parse, stringify } from "./json.js";
+const ANSWER_WITHIN_MS = 30_000;
+/** This is short enough for the idle timeouts of most proxies. */
+export const POLL_FOR_MS = 25_000;
+export const FIRST_BACKOFF_MS = 100;
+const MAX_BACKOFF_MS = 3_000;
+const NOT_FROM_SLUICE = "unexpected_response";
+export class Connection {
+    #url;
+    #token;
+    #patienceMs;
+    constructor(options) {
+        this.#url = (options.url ?? process.env.SLUICE_URL ?? "").trim().replace(/\/+$/, "");
+        this.#token = (options.token ?? process.env.SLUICE_TOKEN ?? "").trim();
+        this.#patienceMs = options.patienceMs ?? 300_000;
+        if (!this.#url || !this.#token) {
+            throw new SluiceError("set SLUICE_URL and SLUICE_TOKEN, or pass url and token");
+        }
+        if (!/^https?:\/\//i.test(this.#url) || !URL.canParse(this.#url)) {
+            throw new SluiceError(`"${this.#url}" is not an http or https URL`);
+        }
+        if (!/^[\x21-\x7e]+$/.test(this.#token)) {
+            throw new SluiceError("the token has a space or another character that no token has");
+        }
+    }
+    /** Sends a request for as long as that is worthwhile. */
+    async call(request) {
+        const waitMs = request.waitMs ?? 0;
+        const encoded = { ...request, body: encode(request.body) }; // Later changes to the caller's objects are not sent.
+        let failingSince;
+        for (let backoff = FIRST_BACKOFF_MS;; backoff = Math.min(2 * backoff, MAX_BACKOFF_MS)) {
+            const sent = performance.now();
+            try {
+                return await this.send(encoded, waitMs + ANSWER_WITHIN_MS);
+            }
+            catch (error) {
+                // A hung server uses up patience, and a long poll that was cut short does not.
+                failingSince ??= Math.min(performance.now(), sent + waitMs);
+                const refusal = error instanceof Refused ? error : undefined;
+                const delay = (backoff * (1 + Math.random())) / 2 + (refusal?.retryAfterMs ?? 0);
+                if (refusal && refusal.code === request.waitOut) {
+                    failingSince = undefined;
+                }
+                else if (!isTransient(error) || performance.now() - failingSince + delay > this.#patienceMs) {
+                    throw error;
+                }
+                await sleep(delay, request.signal);
+            }
+        }
+    }
+    /** Reads something once it has changed, or after a while. */
+    poll(path, signal) {
+        return this.call({ method: "GET", path: `${path}?wait=${POLL_FOR_MS}ms`, waitMs: POLL_FOR_MS, signal });
+    }
+    /** Reads every item of a list, fetching pages as they are needed. */
+    async *list(path, query, signal) {
+        let cursor;
+        do {
+            const target = path + queryOf({ ...query, cursor });
+            const page = await this.call({ method: "GET", path: target, signal });
+            yield* page.items;
+            cursor = page.next ?? undefined;
+        } while (cursor);
+    }
+    /** Makes one attempt. */
+    async send({ method, path, body, signal }, timeoutMs) {
+        signal?.throwIfAborted();
+        const bytes = encode(body);
+        const attempt = new AbortController();
+        const abort = () => attempt.abort(new Error("it took too long"));
+        const timer = globalThis.setTimeout(abort, timeoutMs);
+        signal?.addEventListener("abort", abort);
+        let response;
+        let text;
+        try {
+            response = await fetch(`${this.#url}/api/v1${path}`, {
+                method,
+                body: bytes ?? null,
+                headers: { Authorization: `Bearer ${this.#token}`, "Content-Type": "application/json" },
+                redirect: "manual", // A redirect would turn a POST into a GET, whose 200 could pass for a yes.
+                signal: attempt.signal,
+            });
+            text = await response.text();
+        }
+        catch (error) {
+            signal?.throwIfAborted();
+            throw this.#noAnswer(error);
+        }
+        finally {
+            clearTimeout(timer);
+            signal?.removeEventListener("abort", abort);
+        }
+        return readAnswer(response, text);
+    }
+    #noAnswer(error) {
+        const cause = (error instanceof Error && error.cause instanceof Error ? error.cause : error);
+        if (/CERT|UNABLE_TO_VERIFY/.test(cause.code ?? "")) {
+            return new SluiceError(`the certificate of ${this.#url} is not trusted: ${cause.message}`, { cause });
+        }
+        return new Unreachable(`no answer from ${this.#url}: ${cause.message}`, { cause });
+    }
+}
+function encode(body) {
+    return body === undefined || body instanceof Uint8Array ? body : new TextEncoder().encode(stringify(body));
+}
+function readAnswer(response, text) {
+    let answer;
+    try {
+        answer = text.trimStart().startsWith("{") ? parse(text) : undefined;
+    }
+    catch {
+        // A proxy answered, or the address is wrong. The refusal below says so.
+    }
+    if (answer && response.ok) {
+        return answer;
+    }
+    const foreign = { code: NOT_FROM_SLUICE, detail: `the server answered ${response.status}, and not as Sluice does` };
+    const problem = typeof answer?.code === "string" ? answer : foreign;
+    throw new Refused(response.status, problem, retryAfterMs(response.headers.get("Retry-After") ?? ""));
+}
+function retryAfterMs(header) {
+    const ms = /^\d+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
+    return ms > 0 ? ms : 0;
+}
+export function isTransient(error) {
+    if (error instanceof Refused) {
+        const busy = error.status === 429 && (error.code === "rate_limited" || error.code === NOT_FROM_SLUICE);
+        return busy || [502, 503, 504].includes(error.status);
+    }
+    return error instanceof Unreachable;
+}
+/** Waits, or rejects with the signal's own reason. */
+export async function sleep(ms, signal) {
+    const longest = 2 ** 31 - 1; // Node takes a longer timer for one of 1 ms.
+    try {
+        await setTimeout(Math.min(ms, longest), undefined, { signal });
+    }
+    finally {
+        signal?.throwIfAborted();
+    }
+}
+export function pathOf(collection, name, verb = "") {
+    if (!name || name === "." || name === "..") {
+        throw new SluiceError(`"${name ?? ""}" does not name one of the ${collection}`); // fetch would go up a level.
+    }
+    return `/${collection}/${encodeURIComponent(name)}${verb}`;
+}
+/** Makes a query string, which leaves out what is undefined. */
+export function queryOf(fields) {
+    const query = new URLSearchParams();
+    for (const [name, value] of Object.entries(fields)) {
+        if (value !== undefined) {
+            query.set(name, value instanceof Date ? value.toISOString() : String(value));
+        }
+    }
+    return query.size > 0 ? `?${query.toString()}` : "";
+}
