@@ -45,6 +45,7 @@ install_tools() {
   [ -d "$clients/node_modules/stripe" ] || npm install --silent --no-audit --no-fund --prefix "$clients" $NODE_PACKAGES
   # shellcheck disable=SC2086 # a list of words
   [ -x "$python_env/bin/mypy" ] || micromamba create -q -y -p "$python_env" -c conda-forge $PYTHON_PACKAGES
+  npm ci --silent --no-audit --no-fund --prefix client/typescript
   wait "$debian"
 
   export PATH="$lint/bin:$oasdiff:$PATH"
@@ -77,4 +78,13 @@ check_python() {
   "$python_env/bin/ruff" check client/python docs/examples
   "$python_env/bin/ruff" format --check client/python
   "$python_env/bin/mypy" --config-file client/python/pyproject.toml client/python/src docs/examples/lab
+}
+
+# The client's dist is committed, so that its folder installs with no build step.
+check_typescript() {
+  local built
+  built=$(mktemp -d)
+  (cd client/typescript && npx eslint --max-warnings 0 && npx tsc --outDir "$built")
+  diff -r "$built" client/typescript/dist || { echo "Run npm run build in client/typescript"; exit 1; }
+  rm -r "$built"
 }

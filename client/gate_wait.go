@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
+	"fmt"
 	"time"
 )
 
@@ -45,6 +46,8 @@ func (c *Client) awaitGrant(ctx context.Context, r ActionRequest) (Grant, error)
 				return Grant{}, err
 			}
 			r.AttemptID = rand.Text()
+		case err == nil && !grant.Proceed && grant.State != Succeeded:
+			return Grant{}, fmt.Errorf("sluice: the answer from %s is not Sluice's: it has no grant and no result", c.url)
 		case err == nil:
 			return grant, nil
 		default:

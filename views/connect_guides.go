@@ -63,6 +63,24 @@ var ConnectGuides = []ConnectGuide{
 			Snippet: langChainSnippet,
 		},
 	}},
+	{"typescript", "TypeScript", []ConnectStep{
+		{
+			Title:   "Install the client",
+			Why:     "From a clone of Sluice. It needs Node 20.3 and nothing else.",
+			Snippet: typeScriptInstallSnippet,
+		},
+		{
+			Title: "Ask and wait",
+			Why: "After a crash, asking again with the same key resumes the wait. " +
+				"The manual has adapters for ai, @openai/agents and langchain.",
+			Snippet: typeScriptAskSnippet,
+		},
+		{
+			Title:   "Pay once",
+			Why:     "If the worker dies after the bank has paid, the next run looks the payment up instead of making it again.",
+			Snippet: typeScriptGateSnippet,
+		},
+	}},
 	{"mcp", "MCP", []ConnectStep{
 		{
 			Title: "Add the server to your client",
@@ -172,6 +190,34 @@ const mcpSnippet = `{
     }
   }
 }`
+
+const typeScriptInstallSnippet = `npm install ./client/typescript`
+
+const typeScriptAskSnippet = `import { Sluice } from "sluice-client";
+
+const sluice = new Sluice(); // reads SLUICE_URL and SLUICE_TOKEN
+const review = await sluice.ask({
+  key: "ep6/publish", title: "Publish episode 6",
+  action: { name: "episode.publish", args: { episode: 6 } }, editable: true,
+});
+if (review.approved) {
+  console.log("publishing", review.args); // a person may have changed them
+} else {
+  console.log(review.ending);
+}`
+
+const typeScriptGateSnippet = `import { Sluice } from "sluice-client";
+import { bank } from "./myapp.mjs"; // yours
+
+const pay = new Sluice().gated("invoice.pay", {
+  terms: ({ invoice }) => ({ key: invoice + "/pay", vendor: "bank", ask: "Pay " + invoice }),
+  lookup: async ({ invoice }) => {
+    const result = await bank.find(invoice);
+    return result ? { applied: true, result } : { applied: false };
+  },
+}, ({ invoice, amount }) => bank.pay(invoice, amount));
+
+console.log(await pay({ invoice: "inv-1043", amount: "12.50" }));`
 
 const hookConfigSnippet = `sluice hook config --agent claude --into .claude/settings.local.json`
 

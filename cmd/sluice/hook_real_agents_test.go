@@ -192,10 +192,10 @@ var realAgentCases = map[string]func(r *agentRun){
 			r.T.Error("a review was written")
 		}
 	},
-	"write outside": func(r *agentRun) {
-		p := r.start(r.agent.write, r.root+"/outside.txt")
+	"write of a secret": func(r *agentRun) {
+		p := r.start(r.agent.write, r.root+"/project/deploy.pem")
 		r.Decide(r.dana, r.asked(p).ID, review.Reject)
-		r.ends(p, "outside.txt", false, "rejected by dana")
+		r.ends(p, "project/deploy.pem", false, "rejected by dana")
 	},
 	"server down": func(r *agentRun) {
 		r.serverDown()

@@ -63,7 +63,7 @@ func TestTheSnippetsOfTheIntegrationsPageRun(t *testing.T) {
 	}
 	for _, want := range []string{
 		"approved\n", "migrating\n", "approved: For the terminal", "publishing {'episode': 4}",
-		"'paid': '12.50'", "That is dealt with.",
+		"'paid': '12.50'", "That is dealt with.", "publishing { episode: 6 }", "sent: '12.50'",
 		"The hook is in .claude/settings.local.json", "read-only-tools", "the policy is in force",
 		`"permissionDecision": "allow"`, "request_approval", "rendering", `"key":"ep5/publish"`,
 	} {
@@ -122,23 +122,29 @@ func newPageReader(t *testing.T, env ...string) *pageReader {
 	python := testenv.Setting(t, "SLUICE_TEST_PYTHON", "a Python interpreter that has pip, setuptools and langchain")
 	testenv.Program(t, "curl")
 	r := &pageReader{t: t, dir: t.TempDir(), python: python}
-	folders := map[string]string{"../../client/python/src": "client/python/src", "../../docs/examples/connect": "."}
+	folders := map[string]string{
+		"../../client/python/src":      "client/python/src",
+		"../../client/typescript/dist": "client/typescript/dist",
+		"../../docs/examples/connect":  ".",
+	}
 	for from, to := range folders {
 		if err := os.CopyFS(filepath.Join(r.dir, to), os.DirFS(from)); err != nil {
 			t.Fatal(err)
 		}
 	}
-	for _, name := range []string{"client/python/pyproject.toml", "client/python/README.md"} {
+	for _, name := range []string{"client/python/pyproject.toml", "client/python/README.md", "client/typescript/package.json"} {
 		content, err := os.ReadFile("../../" + name)
 		if err != nil {
 			t.Fatal(err)
 		}
 		r.save(name, string(content))
 	}
+	r.save("package.json", "{}") // Otherwise npm would look for one in the folders above.
 	installed := filepath.Join(r.dir, "installed")
 	// pip reads PIP_NO_BUILD_ISOLATION=0 as "do not isolate the build", so it needs no download.
 	r.env = append(append(os.Environ(), env...), "PYTHON="+r.python, "PYTHONPATH="+installed, "PIP_TARGET="+installed,
-		"PIP_NO_INDEX=1", "PIP_NO_BUILD_ISOLATION=0", "PIP_NO_CACHE_DIR=1", "LANGSMITH_TRACING=false")
+		"PIP_NO_INDEX=1", "PIP_NO_BUILD_ISOLATION=0", "PIP_NO_CACHE_DIR=1", "LANGSMITH_TRACING=false",
+		"npm_config_offline=true", "npm_config_audit=false")
 	return r
 }
 
@@ -154,6 +160,8 @@ func (r *pageReader) run(language, snippet string) string {
 		process.Dir = r.dir
 	case "python":
 		process = exec.CommandContext(ctx, r.python, r.save("snippet.py", snippet))
+	case "ts": // These snippets have no type annotations, so they run as they are.
+		process = exec.CommandContext(ctx, "node", r.save("snippet.mjs", snippet))
 	case "go":
 		process = exec.CommandContext(ctx, "go", "run", r.save("main.go", snippet))
 	default:

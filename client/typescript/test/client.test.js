@@ -117,7 +117,7 @@ test("heartbeats keep a lease, and its loss aborts the work", async () => {
     await setTimeout(2500);
     assert.equal(signal.aborted, false);
     const [running] = await items("/actions?state=running");
-    await admin("POST", `/actions/${running.id}/unknown`, { reason: "it looks stuck" });
+    await admin("POST", `/actions/${running.id}/mark-unknown`, { note: "it looks stuck" });
     await once(signal, "abort");
     throw signal.reason;
   };
