@@ -122,7 +122,9 @@ export class Connection {
   }
 
   #noAnswer(error: unknown): SluiceError {
-    const cause = (error instanceof Error && error.cause instanceof Error ? error.cause : error) as NodeJS.ErrnoException;
+    const cause = (
+      error instanceof Error && error.cause instanceof Error ? error.cause : error
+    ) as NodeJS.ErrnoException;
     if (/CERT|UNABLE_TO_VERIFY/.test(cause.code ?? "")) {
       return new SluiceError(`the certificate of ${this.#url} is not trusted: ${cause.message}`, { cause });
     }

@@ -59,7 +59,7 @@ export async function fanOut<Item, Result>(
   // A rerun must not inherit the spent grants of the run before, so its keys are new.
   const prefix = `${key}/${crypto.randomUUID().slice(0, 8)}`;
   try {
-    for (let started = 0; started < items.length; ) {
+    for (let started = 0; started < items.length;) {
       progress = new AbortController();
       const body = { key: `${prefix}/${started}`, count: items.length - started, ttl, team };
       const admission = await connection.call<Admission>({ method: "POST", path: "/admissions", body, signal });

@@ -131,7 +131,12 @@ export class Passage<T> {
     const path = pathOf("actions", action_id, "/finding");
     const result = finding.applied ? finding.result : undefined;
     try {
-      await this.#sendOutcome(path, { applied: finding.applied, attempt_id }, { ...attempt, outputs: undefined }, result);
+      await this.#sendOutcome(
+        path,
+        { applied: finding.applied, attempt_id },
+        { ...attempt, outputs: undefined },
+        result,
+      );
     } catch (error) {
       const overtaken = error instanceof Refused && error.status === 409;
       if (!overtaken) {

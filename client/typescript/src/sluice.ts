@@ -3,7 +3,17 @@ import { Connection, FIRST_BACKOFF_MS, type SluiceOptions, pathOf, queryOf, slee
 import { NotApproved, Refused } from "./errors.js";
 import { type FanOutOptions, type Place, fanOut } from "./fanout.js";
 import type {
-  Action, Alert, Allow, Allowance, CallOptions, Checked, GateFields, GateRequest, Members, ReviewFields, ReviewFilter,
+  Action,
+  Alert,
+  Allow,
+  Allowance,
+  CallOptions,
+  Checked,
+  GateFields,
+  GateRequest,
+  Members,
+  ReviewFields,
+  ReviewFilter,
   ReviewRequest,
 } from "./fields.js";
 import { type Finding, type GateOptions, Passage } from "./gate.js";
@@ -80,7 +90,11 @@ export class Sluice {
   }
 
   /** Approves a review as you read it, and allows more of the same in its run. It takes a personal token. */
-  async allow(review: Review, { note, ...allow }: Allow & { note?: string }, options: CallOptions = {}): Promise<Allowance> {
+  async allow(
+    review: Review,
+    { note, ...allow }: Allow & { note?: string },
+    options: CallOptions = {},
+  ): Promise<Allowance> {
     const ballot = { choice: "approve", revision: review.raw.revision, note, allow };
     const approved = await this.#post<ReviewDocument>(reviewPath(review, "/decision"), ballot, options);
     return this.#get(pathOf("allowances", approved.gave_allowance), options);
@@ -103,7 +117,10 @@ export class Sluice {
   }
 
   /** Makes a version current. Reviews and unused approvals that named another become stale. */
-  async setInput(input: { name: string; version: string; rollback?: boolean }, { signal }: CallOptions = {}): Promise<void> {
+  async setInput(
+    input: { name: string; version: string; rollback?: boolean },
+    { signal }: CallOptions = {},
+  ): Promise<void> {
     await this.#connection.call({ method: "PUT", path: "/inputs", body: input, signal });
   }
 

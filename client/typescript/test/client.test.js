@@ -9,7 +9,8 @@ import { newProject } from "./project.js";
 const refund = { name: "refund.issue", args: { order: 7 } };
 
 test("JSON comes back with every digit", () => {
-  const text = '{"a":1.0,"b":[12.50,9007199254740993,-0,1e3],"c":"1.0 \\" 2.0","__proto__":{"d":0.10000000000000000001}}';
+  const text =
+    '{"a":1.0,"b":[12.50,9007199254740993,-0,1e3],"c":"1.0 \\" 2.0","__proto__":{"d":0.10000000000000000001}}';
   const value = parse(text);
   assert.equal(stringify(value), text);
   assert.deepEqual(value.b, [12.5, 9007199254740993n, -0, 1000]);
@@ -31,7 +32,10 @@ test("a question's answer is exact", async () => {
   const asking = sluice.ask({ key: "q", title: "Which?", question: { fields } });
   await decide((await pending())[0], "answer", '"answer": {"price": 12.50, "cover": "a"}');
   const review = await asking;
-  assert.deepEqual([review.approved, review.answer, exactText(review.answer, "price")], [false, { price: 12.5, cover: "a" }, "12.50"]);
+  assert.deepEqual(
+    [review.approved, review.answer, exactText(review.answer, "price")],
+    [false, { price: 12.5, cover: "a" }, "12.50"],
+  );
 });
 
 test("a proposal is sent back, revised and approved", async () => {
@@ -40,7 +44,12 @@ test("a proposal is sent back, revised and approved", async () => {
   await decide((await pending())[0], "request_changes");
   const first = await asking;
   assert.deepEqual([first.sentBack, first.ending], [true, "sent back by dana: checked"]);
-  const second = await sluice.submit({ key: "2", title: "Refund", action: { ...refund, args: {} }, supersedes: first.id });
+  const second = await sluice.submit({
+    key: "2",
+    title: "Refund",
+    action: { ...refund, args: {} },
+    supersedes: first.id,
+  });
   await decide(second.raw, "approve");
   assert.equal((await sluice.wait(second)).approved, true);
 });
@@ -49,7 +58,13 @@ test("reviews are checked, listed, cancelled, reopened and made stale", async ()
   const { sluice } = await newProject();
   assert.equal((await sluice.check({ action: refund })).verdict, "none");
   for (let i = 0; i < 60; i++) {
-    await sluice.submit({ key: `k${i}`, title: "t", category: "a&b", inputs: { script: "v1" }, deadline: new Date("2099-01-01") });
+    await sluice.submit({
+      key: `k${i}`,
+      title: "t",
+      category: "a&b",
+      inputs: { script: "v1" },
+      deadline: new Date("2099-01-01"),
+    });
   }
   const listed = [];
   for await (const review of sluice.reviews({ category: "a&b", from: new Date(0) })) {
@@ -102,11 +117,18 @@ test("a signal ends a wait, a retry and gated work", async () => {
     await once(signal, "abort");
     throw signal.reason;
   };
-  const calls = [sluice.ask({ key: "k", title: "t" }, options), down.review("x", options), sluice.gate({ key: "g", action: refund }, work, options)];
+  const calls = [
+    sluice.ask({ key: "k", title: "t" }, options),
+    down.review("x", options),
+    sluice.gate({ key: "g", action: refund }, work, options),
+  ];
   const ended = Promise.allSettled(calls);
   await Promise.all([pending(), started]);
   stop.abort(reason);
-  assert.deepEqual((await ended).map((each) => each.reason), [reason, reason, reason]);
+  assert.deepEqual(
+    (await ended).map((each) => each.reason),
+    [reason, reason, reason],
+  );
   assert.equal((await items("/actions?state=unknown")).length, 1);
   await assert.rejects(new Sluice({ url: "http://127.0.0.1:2", token: "t", patienceMs: 0 }).review("x"), Unreachable);
 });
@@ -117,7 +139,11 @@ test("heartbeats keep a lease, and its loss aborts the work", async () => {
     await setTimeout(2500);
     assert.equal(signal.aborted, false);
     const [running] = await items("/actions?state=running");
-    await admin("POST", `/actions/${running.id}/mark-unknown`, { note: "it looks stuck" });
+    const { attempt_log } = await admin("GET", `/actions/${running.id}`);
+    await admin("POST", `/actions/${running.id}/mark-unknown`, {
+      attempt_id: attempt_log[0].attempt_id,
+      reason: "it looks stuck",
+    });
     await once(signal, "abort");
     throw signal.reason;
   };

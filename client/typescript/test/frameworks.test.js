@@ -41,7 +41,12 @@ const approveFirst = { 1: ["approve"], 2: ["reject"] };
 
 test("ai", async () => {
   const shop = await newShop();
-  const calls = orders.map((order) => ({ type: "tool-call", toolCallId: `c${order}`, toolName: "refund", input: `{"order":${order}}` }));
+  const calls = orders.map((order) => ({
+    type: "tool-call",
+    toolCallId: `c${order}`,
+    toolName: "refund",
+    input: `{"order":${order}}`,
+  }));
   const usage = { inputTokens: { total: 1 }, outputTokens: { total: 1 } };
   const model = new MockLanguageModelV4({
     doGenerate: [
@@ -74,15 +79,31 @@ test("ai hears of a rule's denial, and leaves other tools alone", async () => {
 test("@openai/agents", async () => {
   agents.setTracingDisabled(true);
   const shop = await newShop();
-  const calls = orders.map((order) => ({ type: "function_call", callId: `c${order}`, name: "refund", arguments: `{"order":${order}}` }));
-  const done = { type: "message", role: "assistant", status: "completed", content: [{ type: "output_text", text: "done" }] };
+  const calls = orders.map((order) => ({
+    type: "function_call",
+    callId: `c${order}`,
+    name: "refund",
+    arguments: `{"order":${order}}`,
+  }));
+  const done = {
+    type: "message",
+    role: "assistant",
+    status: "completed",
+    content: [{ type: "output_text", text: "done" }],
+  };
   const inputs = [];
   const model = {
     async getResponse({ input }) {
       return { usage: new agents.Usage(), output: inputs.push(input) === 1 ? calls : [done] };
     },
   };
-  const refund = agents.tool({ name: "refund", description: "", parameters: schema, needsApproval: true, execute: shop.refund });
+  const refund = agents.tool({
+    name: "refund",
+    description: "",
+    parameters: schema,
+    needsApproval: true,
+    execute: shop.refund,
+  });
   const agent = new agents.Agent({ name: "support", model, tools: [refund] });
   const deciding = shop.decideOrders(approveFirst);
   let result = await agents.run(agent, "Refund both");
@@ -108,7 +129,10 @@ async function runLangChain(shop, allowedDecisions) {
     const resume = await resumeLangChain(shop.sluice, result.__interrupt__, config);
     result = await agent.invoke(new Command({ resume }), config);
   }
-  return result.messages.filter((message) => message.type === "tool").map((message) => message.content).join("\n");
+  return result.messages
+    .filter((message) => message.type === "tool")
+    .map((message) => message.content)
+    .join("\n");
 }
 
 test("langchain", async () => {

@@ -24,7 +24,9 @@ async function run(task) {
     return "sent";
   }
   if (task === "fan-out") {
-    await sluice.fanOut("run", [0, 1, 2], (item, { admission }) => sluice.submit({ key: `${item}`, title: "Item", admission }));
+    await sluice.fanOut("run", [0, 1, 2], (item, { admission }) =>
+      sluice.submit({ key: `${item}`, title: "Item", admission }),
+    );
     return "submitted";
   }
   if (task === "ask-and-pay") {
