@@ -208,7 +208,7 @@ var scenarios = map[string]func(s *scenario){
 		s.wantEvents("admission.granted", 1)
 		s.once("/alerts", answers(http.StatusServiceUnavailable, ""))
 		s.ends(s.start("alert"), "sent", 0)
-		s.wantEvents("incident.recorded", 1)
+		s.wantEvents("alerts.received", 1)
 	},
 }
 

@@ -209,15 +209,18 @@ if (review.approved) {
 const typeScriptGateSnippet = `import { Sluice } from "sluice-client";
 import { bank } from "./myapp.mjs"; // yours
 
-const pay = new Sluice().gated("invoice.pay", {
-  terms: ({ invoice }) => ({ key: invoice + "/pay", vendor: "bank", ask: "Pay " + invoice }),
-  lookup: async ({ invoice }) => {
-    const result = await bank.find(invoice);
-    return result ? { applied: true, result } : { applied: false };
+const payment = { invoice: "inv-1043", amount: "12.50" };
+const receipt = await new Sluice().gate(
+  { key: "inv-1043/pay", vendor: "bank", action: { name: "invoice.pay", args: payment } },
+  () => bank.pay(payment.invoice, payment.amount),
+  {
+    async lookup() {
+      const result = await bank.find(payment.invoice);
+      return result ? { applied: true, result } : { applied: false };
+    },
   },
-}, ({ invoice, amount }) => bank.pay(invoice, amount));
-
-console.log(await pay({ invoice: "inv-1043", amount: "12.50" }));`
+);
+console.log(receipt);`
 
 const hookConfigSnippet = `sluice hook config --agent claude --into .claude/settings.local.json`
 
