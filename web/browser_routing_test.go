@@ -106,7 +106,7 @@ func TestBrowserEachTeamDecidesItsOwnAndSilenceReachesTheManagers(t *testing.T) 
 	b = f.Reuse(b, f.mia)
 	queueLacks(b, "Refund the sofa")
 	b.Open(review.Path(forgotten))
-	b.Sees(".decide", "Only the team support decides this, and mia is not a member.")
+	b.Sees(".decide .notice", "Only the team support decides this, and mia is not a member.")
 	b.Inspect("team-review-outsider")
 	f.Advance(time.Second)
 	b.Sees(".facts", "Escalated to") // The open page learns of it.
