@@ -7,13 +7,14 @@ import (
 
 // privacy has a private team's review with a file, and a private action whose outcome an operator settles.
 func (f storyFixture) privacy() {
-	f.Policy(`{teams: {payroll: {private: true}}, rules: [{name: payroll, when: "true", team: payroll}]}`)
+	f.Policy("teams: {payroll: {private: true}}")
 	paula := f.TeamMember("paula", "payroll")
 	file, _, err := f.Reviews.StoreFile(f.ctx, f.agent, "salaries.txt", []byte("the salaries of December"))
 	f.OK(err)
 
 	call := payment("salaries")
 	asked := f.ask(call.Key, func(r *review.Request) {
+		r.Team = "payroll"
 		r.Evidence = []review.Evidence{review.NewEvidence("Salaries", review.Upload, file.ID)}
 	})
 	call.ReviewID = f.Decide(paula, asked.ID, review.Approve).ID
