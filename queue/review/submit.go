@@ -122,9 +122,6 @@ func (s *Service) submitNew(tx *store.Tx, actor policy.Actor, request Request, d
 	if err != nil {
 		return Detail{}, err
 	}
-	if request.NeedsPerson != "" {
-		covered = cover{}
-	}
 	if err := s.applyPressure(tx, rules, request, covered.appliedTo(ruling)); err != nil {
 		return Detail{}, err
 	}
