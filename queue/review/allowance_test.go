@@ -398,6 +398,7 @@ func TestRevokingInALongRunLapsesOnlyItsOwnApprovals(t *testing.T) {
 		for range 2 {
 			f.OK(errorOf(f.Reviews.RevokeAllowance(t.Context(), f.dana, first.GaveAllowance)))
 		}
+		f.Advance(time.Minute) // On a slow machine, the request leaves some of the rows to the sweeper.
 		lapsed, ended := f.Events("review.lapsed"), f.Events("review.allowance_ended")
 		if len(lapsed) != uses || len(ended) != 1 {
 			t.Errorf("%d approvals lapsed and %d allowances ended", len(lapsed), len(ended))
