@@ -22,6 +22,8 @@ type Upstream struct {
 	LastCall            time.Time
 	Trouble             string
 	Halted, BreakerOpen bool
+	// Stopped says why a program that Sluice runs is not running. It is empty otherwise.
+	Stopped string
 }
 
 // UpstreamRoute is one kind of request that an HTTP upstream passes on.
@@ -34,6 +36,8 @@ func (u Upstream) health() Badge {
 	switch {
 	case u.Halted:
 		return Badge{"Halted", Red}
+	case u.Stopped != "":
+		return Badge{"Not running", Red}
 	case u.BreakerOpen:
 		return Badge{"Breaker open", Amber}
 	case u.Trouble != "":
@@ -51,6 +55,9 @@ func (u Upstream) description() string {
 		"mcp":       "An MCP server",
 		"openai":    "Models with OpenAI’s API",
 		"anthropic": "Models with Anthropic’s API",
+	}
+	if u.Stopped != "" {
+		return kinds[u.Kind] + " that Sluice keeps trying to start: " + u.Stopped + ". The server’s log has more."
 	}
 	if u.Host == "" {
 		return kinds[u.Kind] + " that Sluice runs."

@@ -35,6 +35,7 @@ func (s *Server) showUpstreams(v *visit) error {
 			Budget:      status.Budget,
 			LastCall:    status.Contact.At,
 			Trouble:     status.Contact.Trouble,
+			Stopped:     status.Stopped,
 			Halted:      status.Halted,
 			BreakerOpen: status.BreakerOpen,
 		}

@@ -33,20 +33,12 @@ func (g *Gateway) newHandler(l *link) handler {
 	switch l.Kind {
 	case upstream.HTTP:
 		return httpHandler{g}
-	case upstream.OpenAI, upstream.Anthropic:
-		return modelHandler{g, newPriceList(l.Prices)}
+	case upstream.MCP:
+		return newMCPHandler(g, l)
 	default:
-		return unsupported{}
+		return modelHandler{g, newPriceList(l.Prices)}
 	}
 }
-
-type unsupported struct{}
-
-func (unsupported) serve(r *request) error {
-	return problem.New(problem.NotFound, "not_found", "this server cannot serve upstreams of the kind %s", r.link.Kind)
-}
-
-func (unsupported) close() {}
 
 // Gateway serves everything under Prefix. It has no upstreams until Use is called.
 type Gateway struct {

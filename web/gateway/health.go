@@ -20,6 +20,13 @@ type Contact struct {
 type health struct {
 	clock clock.Clock
 	last  atomic.Pointer[Contact]
+	// stopped holds a string: why the upstream's program is not running, or nothing once it runs again.
+	stopped atomic.Value
+}
+
+func (h *health) whyStopped() string {
+	why, _ := h.stopped.Load().(string)
+	return why
 }
 
 func (h *health) noteSuccess() { h.last.Store(&Contact{At: h.clock.Now()}) }

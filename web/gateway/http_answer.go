@@ -12,7 +12,6 @@ import (
 
 	"github.com/sluice-console/sluice/internal/check"
 	"github.com/sluice-console/sluice/internal/exactjson"
-	"github.com/sluice-console/sluice/internal/words"
 	"github.com/sluice-console/sluice/queue/gate"
 	"github.com/sluice-console/sluice/web/wire"
 )
@@ -91,8 +90,7 @@ func (c *httpCall) endingOf(answer httpAnswer) ending {
 	case gate.Succeeded:
 		ended.RemoteID = remoteIDOf(answer.Body)
 	case gate.Unknown:
-		text := strings.ReplaceAll(strings.ToValidUTF8(string(answer.Body), "?"), "\x00", "?")
-		ended.Evidence = strings.TrimSpace(ended.Evidence + "\n" + words.Clip(text, maxEvidence))
+		ended.Evidence = strings.TrimSpace(ended.Evidence + "\n" + asEvidence(string(answer.Body)))
 	case gate.Failed, gate.Running:
 	}
 	ended.Answer, _ = exactjson.Marshal(answer) // Its fields are plain data.

@@ -23,6 +23,8 @@ type Status struct {
 	Contact     Contact
 	Halted      bool
 	BreakerOpen bool
+	// Stopped says why an upstream that is a command is not running. It is empty otherwise.
+	Stopped string
 }
 
 // Statuses lists the upstreams of the actor's project, by name.
@@ -53,6 +55,7 @@ func (g *Gateway) Statuses(ctx context.Context, actor policy.Actor) ([]Status, e
 			Budget:      l.Budget,
 			Routes:      l.Routes,
 			Contact:     l.health.contact(),
+			Stopped:     l.health.whyStopped(),
 			Halted:      slices.ContainsFunc(halts, func(h gate.Halt) bool { return h.Vendor == "" || h.Vendor == l.Name }),
 			BreakerOpen: slices.ContainsFunc(breakers, func(b gate.Breaker) bool { return b.Vendor == l.Name }),
 		}
