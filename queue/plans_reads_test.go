@@ -98,9 +98,11 @@ func TestTheTrendsReadOnlyPartOfAnIndex(t *testing.T) {
 		now := f.Clock.Now()
 		read := func() { must(f.Reviews.Trends(t.Context(), f.dana, review.LastPeriod(now, 4*time.Hour, 40), now)) }
 		f.wantPlan(hotQuery{"the departures", `FROM departures .*LIMIT \?`, primaryKey, "project"}, read)
-		f.wantPlan(hotQuery{"the waiting reviews", `FROM reviews .*LIMIT \?`, "reviews_by_age", "project"}, read)
+		// All these reviews are in one lane, so the index by age of the lane is no narrower than that of the project.
+		const byAge = "(reviews|pending)_by_age"
+		f.wantPlan(hotQuery{"the waiting reviews", `FROM reviews .*LIMIT \?`, byAge, "project"}, read)
 		f.wantPlan(hotQuery{"a step's arrivals", `FILTER`, "departures_by_arrival", "project"}, read)
-		f.wantPlan(hotQuery{"a step's waiting reviews", `FILTER`, "reviews_by_age", "project"}, read)
+		f.wantPlan(hotQuery{"a step's waiting reviews", `FILTER`, byAge, "project"}, read)
 	})
 }
 
