@@ -115,6 +115,8 @@ type Review struct {
 	OutsideScope []string `json:"outside_scope,omitempty"`
 	// GaveAllowance is the ID of the allowance that was given with this review's approval.
 	GaveAllowance string `json:"gave_allowance,omitempty"`
+	// Owner is the person whose agent asked, if its token has an owner.
+	Owner string `json:"owner,omitempty"`
 }
 
 // ReviewedAction is the action as it now stands. A reviewer may have changed Args, so act on these.
@@ -185,6 +187,7 @@ type ReviewFilter struct {
 	Words    string
 
 	Agent   string      // the name of the token or person that submitted it
+	Owner   string      // the person whose agent submitted it
 	Action  string      // the action's whole name
 	Decider string      // a person whose vote stands on it; State is then "closed" by default
 	Outcome ReviewState // how it ended

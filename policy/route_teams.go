@@ -22,7 +22,7 @@ func Carries(routes []Route, teams []string) bool {
 
 // filtersWork reports whether the route has conditions that only a review, an action or a budget can meet.
 func (r Route) filtersWork() bool {
-	return len(r.Kinds)+len(r.Irreversibility)+len(r.Teams)+len(r.Categories)+len(r.Actions) > 0
+	return len(r.Kinds)+len(r.Irreversibility)+len(r.Teams)+len(r.Owners)+len(r.Categories)+len(r.Actions) > 0
 }
 
 func (o Occurrence) isAboutWork() bool { return o.Kind != "" || o.Action != "" || len(o.Teams) > 0 }
@@ -37,6 +37,7 @@ func (r Route) takesWork(o Occurrence) bool {
 		passesFilter(r.Irreversibility, o.Irreversibility) &&
 		passesFilter(r.Categories, o.Category) &&
 		(len(r.Teams) == 0 || r.NamesAny(o.Teams)) &&
+		(len(r.Owners) == 0 || r.NamesOwner(o.Owner)) &&
 		(len(r.Actions) == 0 || slices.ContainsFunc(r.Actions, coversAction))
 }
 

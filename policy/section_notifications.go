@@ -41,6 +41,7 @@ type Route struct {
 	Kinds           []string     `json:"kinds,omitempty" doc:"Only reviews of these kinds."`
 	Irreversibility []risk.Level `json:"irreversibility,omitempty" doc:"Only reviews at these levels."`
 	Teams           []string     `json:"teams,omitempty" doc:"Only work of these teams. A private team's goes by no other route."`
+	Owners          []string     `json:"owners,omitempty" doc:"Only reviews from these people's agents, which skip other routes."`
 	Categories      []string     `json:"categories,omitempty" doc:"Only reviews in these categories, and their actions."`
 	Actions         []string     `json:"actions,omitempty" doc:"Only reviews and actions with these names, or patterns such as refund.*"`
 	Severity        []string     `json:"severity,omitempty" doc:"Only incidents of these severities."`
@@ -60,6 +61,10 @@ type Occurrence struct {
 	Category string
 	Action   string
 	Private  bool // Only a route that names one of Teams may send it.
+
+	// Owner is the person whose agent asked for the review, if they could approve it.
+	Owner     string
+	OwnerOnly bool // Only a route that names Owner may send it.
 }
 
 // defaultRoutes apply to a channel that no route names.
@@ -148,6 +153,8 @@ func (r Route) matches(o Occurrence) bool {
 		return false
 	case o.Private && !r.NamesAny(o.Teams) && r.Timing() != SendNever:
 		return false
+	case o.OwnerOnly && !r.NamesOwner(o.Owner) && r.Timing() != SendNever:
+		return false
 	case o.isAboutWork() && r.filtersWork():
 		return r.takesWork(o)
 	case len(r.Severity) > 0:
@@ -192,6 +199,7 @@ func (r Route) validate(field string) error {
 	return cmp.Or(
 		checkEntries(field+".channels", r.Channels, checkChannelName),
 		checkEntries(field+".events", r.Events, checkEventPattern),
+		checkEntries(field+".owners", r.Owners, check.Name),
 		checkEntries(field+".kinds", r.Kinds, oneOf("approval", "budget", "outcome", "plan", "report", "question")),
 		checkEntries(field+".irreversibility", r.Irreversibility, checkLevel),
 		checkEntries(field+".severity", r.Severity, oneOf("info", "warning", "critical")),

@@ -41,6 +41,7 @@ func (f storyFixture) runChapters() {
 	f.editedReview()
 	f.undecidedReviews()
 	f.questionsAndRounds()
+	f.ownedAgent()
 	f.pressure()
 	f.teamPressure()
 	f.budgets()

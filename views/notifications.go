@@ -111,6 +111,7 @@ func channelRouteConditions(r policy.Route) string {
 		return pick(len(values) == 0, "", label+" "+Visible(strings.Join(values, ", ")))
 	}
 	return dotted(
+		labelled("from the agents of", r.Owners),
 		labelled("for the team", r.Teams), labelled("in the category", r.Categories), labelled("the action", r.Actions),
 		strings.Join(levels, ", "), strings.Join(r.Kinds, ", "), strings.Join(r.Severity, ", "),
 	)

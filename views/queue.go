@@ -58,6 +58,9 @@ type Queue struct {
 	Chosen   bool // the address names the open review, so a phone shows it instead of the list
 
 	FilterFault *problem.Error // It is the mistake in Place.Filter, if there is one.
+
+	Own     int  // how many of the first rows are from the person's own agents
+	MoreOwn bool // their agents have more waiting
 }
 
 // TabCounts is the number on each tab that the rail does not already have.

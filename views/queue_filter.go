@@ -19,6 +19,7 @@ func (f *QueueFilter) fields() filterBar {
 	return filterBar{
 		{"category", "Category", &f.Category},
 		{"agent", "Agent", &f.Agent},
+		{"owner", "Agent’s owner", &f.Owner},
 		{"action", "Action", &f.Action},
 		{"decider", "Decided by", &f.Decider},
 		{"outcome", "Outcome", (*string)(&f.Outcome)},
@@ -67,7 +68,7 @@ func (q Queue) filterInputs() (inputs []input) {
 func queueFilterInput(field filterField) input {
 	in := field.input()
 	switch field.name {
-	case "category", "agent", "action", "decider":
+	case "category", "agent", "owner", "action", "decider":
 		// A phone would start these with a capital, and they must match exactly.
 		in.attributes = templ.Attributes{"autocapitalize": "none", "spellcheck": "false"}
 	case "outcome":

@@ -174,9 +174,14 @@ func (s *Server) nextAfter(v *visit, decided review.Review) string {
 	}
 	v.frame.ShowTeam(place.Team)
 	_, filter := s.queueFilter(v, place)
-	for _, cursor := range []string{filter.CursorAt(decided), ""} {
+	from := filter.CursorAt(decided)
+	if decided.IsOwnedBy(v.actor) { // The person's own reviews are at the top of the first page.
+		from = ""
+		place.Cursor = ""
+	}
+	for _, cursor := range []string{from, ""} {
 		filter.Cursor = cursor
-		rows, _ := s.q.Reviews.Rows(v.ctx, v.actor, filter)
+		rows, _ := s.q.Reviews.RowsOwnFirst(v.ctx, v.actor, filter)
 		for _, row := range rows.Items {
 			if row.ID == decided.ID || !s.awaits(v, row.Review) {
 				continue

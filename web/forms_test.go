@@ -139,7 +139,7 @@ var typedForms = []typedForm{
 		press("Put them in crew")},
 	{"/away", on(withCrew(at("/teams", nil)), edits{"until": "2027-06-30"}), press("Mark me away")},
 	{"/settings/tokens", on(at("/settings/tokens", nil), edits{
-		"name": "render", "role": string(policy.Agent), "allow": "render.*", "expires_in": "7d",
+		"name": "render", "role": string(policy.Agent), "allow": "render.*", "owner": "owner", "expires_in": "7d",
 	}), press("Create the token")},
 	{"/settings/policy/check", on(at("/settings/policy", nil), edits{"source": "# A draft.\n{}"}),
 		press("Check the change", "Apply it")},

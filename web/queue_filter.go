@@ -29,7 +29,10 @@ func (v *visit) place() views.Place {
 
 // readRows reads the queue's rows. A mistake in the filter is shown in the filter's form, and is no error.
 func (s *Server) readRows(v *visit, page *views.Queue, filter review.Filter) (err error) {
-	page.Rows, err = s.q.Reviews.Rows(v.ctx, v.actor, filter)
+	listing, err := s.q.Reviews.RowsOwnFirst(v.ctx, v.actor, filter)
+	page.Rows = listing.Page
+	page.Own = listing.Own
+	page.MoreOwn = listing.MoreOwn
 	page.FilterFault, err = v.filterFault(err, views.IsFilterField)
 	return err
 }

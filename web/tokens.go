@@ -18,6 +18,10 @@ func (s *Server) renderTokens(v *visit, page views.Tokens) (err error) {
 	if err != nil {
 		return err
 	}
+	page.People, err = s.q.Accounts.Members(v.ctx, v.actor)
+	if err != nil {
+		return err
+	}
 	return v.render(views.TokensPage(page))
 }
 
@@ -29,7 +33,7 @@ func (s *Server) createToken(v *visit) error {
 	}
 	request := account.NewToken{
 		Name: v.field("name"), Role: policy.Role(v.field("role")), Lifetime: lifetime.Std(),
-		Allow: strings.Fields(strings.ReplaceAll(v.field("allow"), ",", " ")),
+		Allow: strings.Fields(strings.ReplaceAll(v.field("allow"), ",", " ")), Owner: v.field("owner"),
 	}
 	if request.Role == "" {
 		request.Person = v.actor.Name

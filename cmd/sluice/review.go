@@ -14,7 +14,7 @@ import (
 )
 
 type reviewCommand struct {
-	List     reviewListCommand     `cmd:"" help:"List what is waiting, in queue order."`
+	List     reviewListCommand     `cmd:"" help:"List what is waiting, in queue order. What your own agents asked comes first."`
 	Show     reviewShowCommand     `cmd:"" help:"Print a review whole: its action, evidence and votes."`
 	Approve  reviewApproveCommand  `cmd:"" help:"Approve a review. It takes a personal token."`
 	Reject   reviewRejectCommand   `cmd:"" help:"Reject a review, with a note. It takes a personal token."`
@@ -32,6 +32,7 @@ type reviewListCommand struct {
 	Kind     string             `help:"approval, question, budget, outcome, plan or report."`
 	Category string             `help:"Only this category."`
 	Team     string             `env:"-" help:"Only what belongs to this team or was escalated to it; --team=- for what has no team."`
+	Owner    string             `env:"-" placeholder:"PERSON" help:"Only what this person's agents asked."`
 	RunID    string             `help:"Only this run."`
 	Search   string             `placeholder:"WORDS" help:"Words in the title, key, action name, category, run or submitter."`
 	Limit    int                `default:"50" help:"The most to list; 0 for all."`
@@ -46,7 +47,8 @@ func (c reviewListCommand) Run(ctx context.Context) error {
 	rows := [][]string{{"ID", "REVISION", "STATE", "KIND", "IRREVERSIBILITY", "DUE", "TITLE"}}
 	filter := client.ReviewFilter{State: c.State, Kind: c.Kind, Category: c.Category, RunID: c.RunID, Words: c.Search}
 	filter.Team = c.Team
-	for review, err := range sluice.Reviews(ctx, filter) {
+	filter.Owner = c.Owner
+	for review, err := range ownFirst(ctx, sluice, filter) {
 		if err != nil {
 			return err
 		}

@@ -77,6 +77,7 @@ func reviewFacts(review client.Review) (rows [][]string) {
 		add("Goes to", next.Team+" at "+next.At.Format(time.RFC3339))
 	}
 	add("Asked by", review.SubmittedBy)
+	add("Agent of", review.Owner)
 	if len(review.OutsideScope) > 0 {
 		limit := strings.Join(review.OutsideScope, ", ")
 		add("Warning", "outside this token's usual work: it is limited to "+limit+", and this names no action")

@@ -23,6 +23,7 @@ type tokenCreateCommand struct {
 	Name      string            `arg:""`
 	Role      policy.Role       `help:"For a machine: agent, monitor or lab."`
 	Allow     []string          `placeholder:"PATTERN" help:"Limit an agent to these action names, such as 'render.*'."`
+	Owner     string            `env:"-" placeholder:"PERSON" help:"Whose agent it is. Its reviews come first in their queue, and notify only them."`
 	User      string            `placeholder:"NAME" help:"For a person: the token has whatever roles they have."`
 	ExpiresIn duration.Duration `placeholder:"90d" help:"How long it works. By default, until it is revoked."`
 }
@@ -33,6 +34,7 @@ func (c tokenCreateCommand) Run(ctx context.Context) error {
 			Name:     c.Name,
 			Role:     c.Role,
 			Person:   c.User,
+			Owner:    c.Owner,
 			Allow:    c.Allow,
 			Lifetime: c.ExpiresIn.Std(),
 		})
@@ -55,7 +57,7 @@ func (c tokenListCommand) Run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		rows := [][]string{{"NAME", "KIND", "LIMITED TO", "EXPIRES", "LAST USED", "CREATED BY"}}
+		rows := [][]string{{"NAME", "KIND", "LIMITED TO", "EXPIRES", "LAST USED", "CREATED BY", "OWNER"}}
 		for _, token := range tokens {
 			expires := "never"
 			if !token.ExpiresAt.IsZero() {
@@ -69,8 +71,12 @@ func (c tokenListCommand) Run(ctx context.Context) error {
 			if token.MakerLeft {
 				maker += " (has left)"
 			}
+			owner := token.Owner
+			if token.OwnerLeft {
+				owner += " (has left)"
+			}
 			limit := strings.Join(token.Allow, ",")
-			rows = append(rows, []string{token.Name, kind, limit, expires, lastUse(token), maker})
+			rows = append(rows, []string{token.Name, kind, limit, expires, lastUse(token), maker, owner})
 		}
 		return c.print(tokens, rows)
 	})

@@ -25,8 +25,9 @@ func registerTables(schema *store.Schema) {
 		return w.Exec("UPDATE people SET disabled = 0 WHERE name = ?", p.Person)
 	})
 	store.Project(schema, applyRoles)
+	store.Project(schema, applyTokenOwner)
 	store.Project(schema, func(w store.Writer, e store.Event, t TokenCreated) error {
-		return w.Exec("INSERT INTO tokens VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 0)",
+		return w.Exec("INSERT INTO tokens VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 0, '')",
 			t.ID, t.Project, t.Name, t.Kind, t.Person, store.JSON(t.Allow), e.Actor, e.Time, t.ExpiresAt)
 	})
 	store.Project(schema, func(w store.Writer, e store.Event, t TokenRevoked) error {

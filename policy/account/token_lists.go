@@ -8,19 +8,22 @@ import (
 	"github.com/sluice-console/sluice/store"
 )
 
-// selectListedTokens is selectTokens for unrevoked tokens, with their last use and whether their maker has left.
+// selectListedTokens is selectTokens for unrevoked tokens, with their last use and who has left.
 const selectListedTokens = `SELECT id, project, name, kind, person, allow, created_by, created_at, expires_at,
 	coalesce(used_at, 0),
 	person = '' AND created_by LIKE 'person:%' AND NOT EXISTS (
 		SELECT 1 FROM memberships m JOIN people p ON p.name = m.person
-		WHERE m.project = tokens.project AND 'person:' || m.person = tokens.created_by AND p.disabled = 0)
+		WHERE m.project = tokens.project AND 'person:' || m.person = tokens.created_by AND p.disabled = 0),
+	owned_by, owned_by <> '' AND NOT EXISTS (
+		SELECT 1 FROM memberships m JOIN people p ON p.name = m.person
+		WHERE m.project = tokens.project AND m.person = tokens.owned_by AND p.disabled = 0)
 	FROM tokens LEFT JOIN token_uses ON token = id WHERE revoked_at = 0 `
 
 func (s *Service) listTokens(ctx context.Context, conditions string, args ...any) ([]Token, error) {
 	unsaved := s.uses.snapshot()
 	scan := func(row store.Row) (t Token, err error) {
 		err = row.Scan(&t.ID, &t.Project, &t.Name, &t.Kind, &t.Person, store.JSON(&t.Allow),
-			&t.CreatedBy, &t.CreatedAt, &t.ExpiresAt, &t.LastUsedAt, &t.MakerLeft)
+			&t.CreatedBy, &t.CreatedAt, &t.ExpiresAt, &t.LastUsedAt, &t.MakerLeft, &t.Owner, &t.OwnerLeft)
 		if unsaved[t.ID].After(t.LastUsedAt) {
 			t.LastUsedAt = unsaved[t.ID]
 		}

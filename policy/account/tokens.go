@@ -23,6 +23,9 @@ type Token struct {
 	TokenCreated
 	CreatedBy string    `json:"created_by"`
 	CreatedAt time.Time `json:"created_at"`
+	// Owner is the person whom an agent works for. OwnerLeft, which only lists fill in, is like MakerLeft.
+	Owner     string `json:"owner,omitempty"`
+	OwnerLeft bool   `json:"owner_left,omitempty"`
 	// LastUsedAt is zero if no use is on record. Only lists fill in this field and the next.
 	LastUsedAt time.Time `json:"last_used_at,omitzero"`
 	// MakerLeft is true of a machine's token whose creator is disabled, or no longer in the project.
@@ -43,16 +46,17 @@ type NewToken struct {
 	Name     string
 	Role     policy.Role
 	Person   string
+	Owner    string // only for an agent, and optional
 	Allow    []string
 	Lifetime time.Duration // zero for no expiry
 }
 
 const selectTokens = `SELECT id, project, name, kind, person, allow,
-	created_by, created_at, tokens.expires_at, revoked_at <> 0 FROM tokens `
+	created_by, created_at, tokens.expires_at, revoked_at <> 0, owned_by FROM tokens `
 
 func scanToken(row store.Row) (t Token, err error) {
 	err = row.Scan(&t.ID, &t.Project, &t.Name, &t.Kind, &t.Person, store.JSON(&t.Allow),
-		&t.CreatedBy, &t.CreatedAt, &t.ExpiresAt, &t.revoked)
+		&t.CreatedBy, &t.CreatedAt, &t.ExpiresAt, &t.revoked, &t.Owner)
 	return t, err
 }
 
@@ -103,11 +107,15 @@ func (s *Service) Authenticate(ctx context.Context, presented string) (policy.Ac
 // In the console a personal token is only ever one's own, or an admin could vote twice.
 func (s *Service) CreateToken(ctx context.Context, actor policy.Actor, request NewToken) (token string, err error) {
 	request.Person = FoldName(request.Person)
+	request.Owner = FoldName(request.Owner)
 	err = s.do(ctx, actor, permissionOver(actor, request.Person), func(tx *store.Tx, actor policy.Actor) error {
 		if err := request.validate(); err != nil {
 			return err
 		}
 		if err := request.checkHolder(tx, actor); err != nil {
+			return err
+		}
+		if err := request.checkOwner(tx, actor.Project); err != nil {
 			return err
 		}
 		namesakes, err := findTokens(tx, actor.Project, request.Name)
@@ -134,7 +142,7 @@ func (s *Service) CreateToken(ctx context.Context, actor policy.Actor, request N
 			return err
 		}
 		token = tokenPrefix + secret
-		return tx.Append(actor.Project, created)
+		return recordToken(tx, created, request.Owner)
 	})
 	if err != nil {
 		return "", err

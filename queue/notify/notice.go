@@ -62,6 +62,8 @@ type notice struct {
 
 	team         string // the team whose hours it waits for
 	irreversible bool   // it is about an action that cannot be undone
+
+	review review.Review // the review that it concerns, if any, as it is now
 }
 
 func (n notice) isCall() bool { return n.effect == calls || n.effect == reminds }
@@ -119,6 +121,7 @@ func (n *notice) aboutReview(r store.Reader, e store.Event, currency string) err
 		return err
 	}
 	n.Kind = string(asked.Kind)
+	n.review = asked
 	n.Irreversibility = asked.Irreversibility
 	n.obsolete = n.isCall() && (asked.State != review.Pending || asked.MovedSeq > e.Seq)
 	m := &n.message

@@ -40,6 +40,11 @@ func (s *Service) Overview(ctx context.Context, actor policy.Actor) (overview Ov
 		if len(channels) > 0 {
 			overview.Warnings = append(overview.Warnings, teamWarnings(rules.Policy)...)
 		}
+		absent, err := ownerWarnings(r, actor.Project, rules.Notifications.Routes)
+		if err != nil {
+			return err
+		}
+		overview.Warnings = append(overview.Warnings, absent...)
 		overview.Channels = make([]Status, len(channels))
 		for i, c := range channels {
 			overview.Channels[i], err = c.status(r, rules.Notifications)

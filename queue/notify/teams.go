@@ -36,7 +36,8 @@ func (s *Service) noticeWithTeams(r store.Reader, e store.Event, rules *policy.P
 	}
 	// A review may not yet have caught up with a policy that has made its team private.
 	n.Private = n.Private || len(audience) > 0 || (n.Kind != "" && rules.IsPrivate(n.team))
-	return n, nil
+	err = n.aboutOwner(r, rules.Notifications.Routes, s.store.Now())
+	return n, err
 }
 
 // aboutTeams notes whose a review is. Its opening concerns only its own team, and an escalation that team and the

@@ -20,6 +20,7 @@ var Outcomes = States[1:]
 // A list that is given a bad one fails with a problem that names it as the API does.
 type Criteria struct {
 	Agent   string // It is the name of the token or person that submitted the review.
+	Owner   string // It is the name of the person whose agent submitted it.
 	Action  string // It is the action's whole name.
 	Decider string // It is the name of a person whose vote stands on the review, or who rejected it.
 	Outcome State
@@ -42,6 +43,7 @@ func (c Criteria) impliedState() State {
 func (f Filter) addCriteria(r store.Reader, project string, where *store.Where) error {
 	err := cmp.Or(
 		check.Line("agent", f.Agent, check.MaxKey),
+		check.Line("owner", f.Owner, check.MaxKey),
 		check.Line("action", f.Action, check.MaxKey),
 		check.Line("decider", f.Decider, check.MaxKey),
 		f.checkOutcome(),
@@ -54,6 +56,7 @@ func (f Filter) addCriteria(r store.Reader, project string, where *store.Where) 
 		where.And("submitted_by IN (?, ?)", names[0], names[1])
 	}
 	where.If(f.Action != "", "action_name = ?", f.Action)
+	where.If(f.Owner != "", "owned_by <> '' AND owned_by = ?", account.FoldName(f.Owner))
 	f.addDecider(where)
 	if err := f.addAmounts(where); err != nil {
 		return err

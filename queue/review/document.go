@@ -75,6 +75,8 @@ type Document struct {
 	OutsideScope []string `json:"outside_scope,omitempty" doc:"Set if a limited token asked with no action: the patterns that it is limited to."`
 
 	GaveAllowance string `json:"gave_allowance,omitempty" doc:"The ID of the allowance that was given with this approval."`
+
+	Owner string `json:"owner,omitempty" doc:"The person whose agent asked. That gives them no right, and takes none away."`
 }
 
 // DecisionDocument is a decision as programs see it.
@@ -151,6 +153,8 @@ func (d Detail) Document(baseURL string, now time.Time) Document {
 		OutsideScope: d.OutsideScope,
 
 		GaveAllowance: d.GaveAllowance,
+
+		Owner: d.Owner,
 	}
 	if d.State == Pending && len(d.Steps) > 0 {
 		doc.NextEscalation = &d.Steps[0]

@@ -82,7 +82,7 @@ func (f Filter) readRows(r store.Reader, project string, now time.Time) (store.P
 		return store.Page[Row]{Items: rows, Next: reviews.Next}, nil
 	}
 	for fold, size := range sizes {
-		folded, err := rowsOfFold(r, project, fold, int(size), now)
+		folded, err := f.rowsOfFold(r, project, fold, int(size)-f.exceptionsIn(fold), now)
 		if err != nil {
 			return store.Page[Row]{}, err
 		}
@@ -127,8 +127,8 @@ func (f Filter) foldSizes(r store.Reader, project string) (map[laneFold]int64, e
 }
 
 // rowsOfFold returns one row for the whole fold, or one for each of its reviews if it has too few.
-func rowsOfFold(r store.Reader, project string, fold laneFold, size int, now time.Time) ([]Row, error) {
-	filter := Filter{Fold: fold.name, Lane: &fold.lane, Paging: store.Paging{Limit: minFoldSize - 1}}
+func (f Filter) rowsOfFold(r store.Reader, project string, fold laneFold, size int, now time.Time) ([]Row, error) {
+	filter := Filter{Fold: fold.name, Lane: &fold.lane, except: f.except, Paging: store.Paging{Limit: minFoldSize - 1}}
 	mostUrgent, err := filter.page(r, project, now)
 	if err != nil {
 		return nil, err

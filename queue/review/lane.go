@@ -117,7 +117,7 @@ func (u *union) with(more ...any) []any { return slices.Concat(u.args, more) }
 
 // goesByLane reports whether the list is read from the indexes that start with the lane.
 func (f Filter) goesByLane() bool {
-	hasNarrowerIndex := cmp.Or(f.ClaimedBy, f.Key, f.RunID) != ""
+	hasNarrowerIndex := cmp.Or(f.ClaimedBy, f.Key, f.RunID, f.Owner) != ""
 	return f.state() == Pending && !hasNarrowerIndex
 }
 

@@ -38,6 +38,7 @@ type Filter struct {
 	DueBy     time.Time // It picks the reviews with a deadline up to this time, soonest first.
 	Oldest    bool      // It puts the longest wait first.
 	unfolded  bool      // It picks the reviews that are in no fold.
+	except    []Review  // It leaves out these few reviews.
 
 	store.Paging
 }
@@ -152,6 +153,7 @@ func (f Filter) conditions(now time.Time) *store.Where {
 		addKinds(where, f.Kinds)
 	}
 	where.If(!f.includes(Approval), "kind <> 'approval'")
+	f.addExceptions(where)
 	return where
 }
 

@@ -137,6 +137,8 @@ type Review struct {
 	GaveAllowance string `json:"gave_allowance,omitempty"`
 	// SharedWith names the people and tokens that asked for the private work which the review is about.
 	SharedWith []string `json:"shared_with,omitempty"`
+	// Owner is the person whose agent asked. See owner.go.
+	Owner string `json:"owner,omitempty"`
 }
 
 // Vote is one person's choice.

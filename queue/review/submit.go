@@ -128,7 +128,7 @@ func (s *Service) submitNew(tx *store.Tx, actor policy.Actor, request Request, d
 
 	terms.BudgetRisk = ruling.Terms.AtRisk(request.BudgetRisk)
 	opened := Opened{Terms: terms, Demands: demandsOf(ruling, rules.Version), Version: Version{Digest: digest}}
-	review, err := open(tx, opened, content)
+	review, err := openFor(tx, actor, opened, content)
 	if err != nil {
 		return Detail{}, err
 	}

@@ -22,7 +22,7 @@ var (
 		"submitted_by, action_name, state, under_allowance, "+
 		"position, fold, action_digest, approved_digest, refused, last_pending_at, "+
 		"unused_until, deadline, overdue, opened_at, moved_seq, claimed_by, claimed_until, voters, at_risk, words, record, "+
-		"team, lane, routing_due").
+		"team, lane, routing_due, owned_by").
 		Replacing(2, "state")
 	departureTable = store.NewTable("departures", "project, at, seq, opened_at, state, category, run_id, voters, team")
 )
@@ -48,6 +48,7 @@ func registerTables(schema *store.Schema) {
 	projectChange[Priced](schema)
 	projectChange[AnswerStored](schema)
 	projectChange[Superseded](schema)
+	projectChange[Owned](schema)
 	registerLimits(schema)
 	registerBulkChanges(schema)
 	store.Declare[Commented](schema)
@@ -78,7 +79,7 @@ func (r Review) put(w store.Writer) error {
 		r.objectedDigest(), r.approvedDigest(), r.refused(), r.lastPendingAt(), r.unusedUntil(),
 		r.Deadline, r.Overdue, r.OpenedAt, r.MovedSeq, r.Claim.By, r.Claim.Until,
 		r.voters(), r.atRiskColumn(), r.words(), store.JSON(r),
-		r.Team, r.Lane(), r.routingDue())
+		r.Team, r.Lane(), r.routingDue(), r.Owner)
 }
 
 // save writes a review's row, and keeps the counters and the smaller tables in step with it.

@@ -45,7 +45,7 @@ export function holdRows(fresh) {
 
     const listed = latest.filter((row) => !row.hasAttribute("data-departed"));
     const staying = listed.filter((row) => shownKeys.has(keyOf(row)));
-    held.arrivals.push(...listed.filter((row) => !shownKeys.has(keyOf(row))));
+    held.arrivals.push(...listed.filter((row) => !shownKeys.has(keyOf(row)) && !row.hasAttribute("data-heading")));
     held.moved ||= kept.filter((row) => staying.includes(row)).some((row, n) => row !== staying[n]);
 
     const place = fresh.createComment("");

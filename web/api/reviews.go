@@ -150,6 +150,7 @@ type ReviewFilters struct {
 	Words    string          `query:"q" doc:"Words to find in the title, key, action name, category, run or submitter."`
 
 	Agent     string       `query:"agent" doc:"The name of the token or person that submitted it."`
+	Owner     string       `query:"owner" doc:"The person whose agent submitted it."`
 	Action    string       `query:"action" doc:"The action's whole name."`
 	Decider   string       `query:"decider" doc:"A person whose vote stands on it."`
 	Outcome   review.State `query:"outcome" doc:"How it ended: any state but pending."`
@@ -168,6 +169,7 @@ func (f ReviewFilters) filter(paging store.Paging) review.Filter {
 		Teams:    review.TeamsNamed(f.Team),
 		Criteria: review.Criteria{
 			Agent:     f.Agent,
+			Owner:     f.Owner,
 			Action:    f.Action,
 			Decider:   f.Decider,
 			Outcome:   f.Outcome,

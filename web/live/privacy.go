@@ -22,6 +22,7 @@ func newMessage(u update) *message {
 
 // visibleTo leaves out the topics and the reviews that the actor may not see. The counts are the same for everybody.
 func (u update) visibleTo(actor policy.Actor) update {
+	u = u.announcedTo(actor)
 	if len(u.audiences) == 0 {
 		return u
 	}
@@ -44,7 +45,7 @@ func (u update) hasPrivateFor(actor policy.Actor) bool {
 // send writes as much of a message as the viewer may see. A membership can end by its date, with no event to say so.
 // So the viewer is looked up again before anything private goes out.
 func (s *socket) send(ctx context.Context, m *message) error {
-	if !m.whole.hasPrivateFor(s.actor) {
+	if !m.whole.hasPrivateFor(s.actor) && !m.whole.hasArrivalOnlyFor(s.actor) {
 		return s.write(websocket.TextMessage, m.public)
 	}
 	if err := s.checkAccess(ctx); err != nil {

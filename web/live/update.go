@@ -42,6 +42,8 @@ type reviewNews struct {
 	Tone         string      `json:"tone"`
 	Line         string      `json:"line"`
 	Lane         review.Lane `json:"lane,omitempty"`
+
+	onlyFor string // the one person who is told that it has arrived, or empty for everybody
 }
 
 // hubActor is the actor for whom updates are read. It sees everything, and changes nothing.
@@ -82,7 +84,11 @@ func (h *Hub) readUpdate(ctx context.Context, project string, after int64) (upda
 				return u, err
 			}
 		}
-		u.Reviews = append(u.Reviews, newsOf(current, voters, after, now))
+		news := newsOf(current, voters, after, now)
+		if err := h.keepForOwner(ctx, &news, current); err != nil {
+			return u, err
+		}
+		u.Reviews = append(u.Reviews, news)
 	}
 	// This comes last, since a review may turn private while it is read.
 	u.audiences, err = h.q.Audiences(ctx, actor, u.Topics)

@@ -117,6 +117,7 @@ class ReviewFilter(TypedDict, total=False):
     key: str
     q: str
     agent: str
+    owner: str
     action: str
     decider: str
     outcome: Literal["approved", "rejected", "answered", "expired", "cancelled", "stale"]

@@ -44,6 +44,11 @@ class Review:
         return self.raw.get("team")
 
     @property
+    def owner(self) -> str | None:
+        """The person whose agent asked, if its token has an owner."""
+        return self.raw.get("owner")
+
+    @property
     def escalated_to(self) -> list[str]:
         """The teams that may decide in its team's place."""
         return list(self.raw.get("escalated_to", []))

@@ -1,0 +1,45 @@
+package notify
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/policy/account"
+	"github.com/sluice-console/sluice/queue/review"
+	"github.com/sluice-console/sluice/store"
+)
+
+// aboutOwner notes whether a review's owner is told of an event, and whether anybody else is.
+// The notice must already have its teams, and know whether it is private.
+func (n *notice) aboutOwner(r store.Reader, routes []policy.Route, now time.Time) error {
+	asked := n.review
+	if n.Type == (review.Opened{}).EventType() || n.Type == (review.Reopened{}).EventType() {
+		asked.EscalatedTo = nil // An escalation that has happened since has a message of its own.
+	}
+	reach, err := asked.ReachAt(r, now)
+	if err != nil {
+		return err
+	}
+	n.Owner = reach.Owner
+	// If privacy keeps the message from the owner's routes, the team's routes must still get it.
+	n.OwnerOnly = reach.OwnerOnly && (!n.Private || policy.CarriesToOwner(routes, n.Owner, n.Teams))
+	return nil
+}
+
+// ownerWarnings warns of a route for somebody who is not there. A policy may be saved before its people are added.
+func ownerWarnings(r store.Reader, project string, routes []policy.Route) (warnings []string, err error) {
+	for i, route := range routes {
+		for _, owner := range route.Owners {
+			_, found, err := account.EnabledMember(r, project, account.FoldName(owner))
+			if err != nil {
+				return nil, err
+			}
+			if !found {
+				const format = "Route %d is for the agents of %s, who is disabled or not in this project."
+				warnings = append(warnings, fmt.Sprintf(format, i+1, owner))
+			}
+		}
+	}
+	return warnings, nil
+}
