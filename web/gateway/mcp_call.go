@@ -140,6 +140,10 @@ func (c *toolCall) endingOfError(err error) ending {
 	return c.unanswered(why)
 }
 
+// unreadStatuses say that the server did not look at the call, so its approval is good for another attempt.
+// In MCP, 404 is the answer to a session that has ended.
+var unreadStatuses = []int{http.StatusUnauthorized, http.StatusNotFound, http.StatusTooManyRequests}
+
 // endingOfStatus reads an HTTP status as it is read for an HTTP upstream.
 func (c *toolCall) endingOfStatus(refused *statusError) ending {
 	if outcomeOf(refused.status) != gate.Failed {
@@ -149,9 +153,14 @@ func (c *toolCall) endingOfStatus(refused *statusError) ending {
 	if refused.message != "" {
 		detail += ": " + asEvidence(refused.message)
 	}
-	// With no stored answer, a repeat is another attempt. That suits an ended session, a rate limit and a new key.
+	answer, _ := exactjson.Marshal(errorResult(detail)) // It is plain data.
 	return ending{
-		Ending: gate.Ending{Outcome: gate.Failed, Evidence: detail},
+		Ending: gate.Ending{
+			Outcome:  gate.Failed,
+			Evidence: detail,
+			Answer:   answer,
+			Passing:  slices.Contains(unreadStatuses, refused.status),
+		},
 		err:    wire.NewProblem(http.StatusBadGateway, "upstream_refused", detail),
 	}
 }

@@ -102,8 +102,12 @@ func (p *program) runOnce(ctx context.Context, run *programRun) (why string) {
 	if _, refused := errors.AsType[*jsonrpc.Error](err); refused {
 		p.revision = "" // It may know only the newer revision.
 	}
+	if errors.Is(err, context.DeadlineExceeded) {
+		child.stop()
+		return "it did not answer as an MCP server in time"
+	}
 	if err != nil {
-		return "it did not start as an MCP server (" + describeMCPFailure(err) + "), and " + child.stop()
+		return child.stop() + " before it was ready"
 	}
 	run.session = session
 	p.link.health.stopped.Store("")

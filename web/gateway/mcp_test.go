@@ -242,6 +242,19 @@ func TestACallToAURLIsSentOnceWhateverComesBack(t *testing.T) {
 	f.wantBooks(append(books, "order {}")...)
 }
 
+func TestOnlyACallThatAnMCPServerDidNotReadKeepsItsApproval(t *testing.T) {
+	t.Parallel()
+	f := newShopFixture(t, storetest.SQLite(t), stateless)
+	f.Policy(noBreaker)
+	f.call("order", "{}", "approval_pending")
+	f.Decide(f.dana, f.held(1), review.Approve)
+	for _, status := range []int{http.StatusTooManyRequests, http.StatusNotFound, http.StatusBadRequest} {
+		f.fault.Store(new(func(w http.ResponseWriter, _ func()) { w.WriteHeader(status) }))
+		f.wantOutcome(f.call("order", "{}", "upstream_refused"), gate.Failed)
+	}
+	f.call("order", "{}", "approval_pending")
+}
+
 func TestAProgramThatDiesIsStartedAgainAndItsCallIsNot(t *testing.T) {
 	t.Parallel()
 	f := newShopFixture(t, storetest.SQLite(t), asProgram)
