@@ -161,7 +161,7 @@ func (c *toolCall) endingOfStatus(refused *statusError) ending {
 			Answer:   answer,
 			Passing:  slices.Contains(unreadStatuses, refused.status),
 		},
-		err:    wire.NewProblem(http.StatusBadGateway, "upstream_refused", detail),
+		err: wire.NewProblem(http.StatusBadGateway, "upstream_refused", detail),
 	}
 }
 
