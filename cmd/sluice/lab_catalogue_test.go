@@ -30,6 +30,10 @@ var twinFailures = map[string][2]string{
 	"worker-kill":          {"effects/duplicates", "invoice-1 took effect 2 times"},
 	"stale-fallback":       {"invariants/nothing-stale", "observed 1"},
 	"memory-pressure":      {"invariants/nothing-broken", "observed 1"},
+
+	"gateway-lost-response":     {"effects/duplicates", "invoice-2 took effect 2 times"},
+	"gateway-partial-stream":    {"invariants/nothing-broken", "observed 1"},
+	"gateway-budget-exhaustion": {"invariants/within-ceiling", "expected at most 6"},
 }
 
 func TestEachCatalogueEntryPassesAndItsTwinFailsForItsReason(t *testing.T) {

@@ -30,5 +30,7 @@ func (c labSampleCommand) Run(ctx context.Context) error {
 		TraceID:     c.Trace,
 		Tenant:      c.Tenant,
 		Unprotected: c.Unprotected,
+		Gateway:     c.URL + "/gateway",
+		GatewayKey:  c.Token,
 	}.Run(ctx, c.Name)
 }

@@ -6,6 +6,7 @@ import (
 	"embed"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/goccy/go-yaml"
 
@@ -14,7 +15,7 @@ import (
 	"github.com/sluice-console/sluice/queue/report/plan"
 )
 
-//go:embed stage.yaml plans/*.yaml
+//go:embed stage.yaml gateway.yaml plans/*.yaml
 var files embed.FS
 
 // Entry is one experiment of the catalogue.
@@ -42,6 +43,9 @@ var entries = []Entry{
 	{"worker-kill", "uses keys that outlive the process", "effects/duplicates"},
 	{"stale-fallback", "refuses a fallback's reply that is too old", "invariants/nothing-stale"},
 	{"memory-pressure", "shrinks its batch when memory is refused", "invariants/nothing-broken"},
+	{"gateway-lost-response", "calls through the gateway, which sends no repeat of a call in doubt", "effects/duplicates"},
+	{"gateway-partial-stream", "calls through the gateway, which breaks off a cut stream", "invariants/nothing-broken"},
+	{"gateway-budget-exhaustion", "calls through the gateway, which holds each cost", "invariants/within-ceiling"},
 }
 
 // Entries lists the catalogue.
@@ -58,17 +62,16 @@ func Find(name string) (Entry, bool) {
 // Plan is the entry's own file laid over the stage that all of them share. The twin's has the same fault
 // and checks, and an ID of its own, so that neither's report can be taken for the other's.
 func (e Entry) Plan(unprotected bool) ([]byte, error) {
-	own, err := files.ReadFile("plans/" + e.Name + ".yaml")
+	layers, err := e.layers()
 	if err != nil {
 		return nil, err
 	}
-	stage, _ := files.ReadFile("stage.yaml") // it is embedded by name
 	id := e.Name
 	if unprotected {
 		id += "-unprotected"
 	}
 	var whole any
-	for _, layer := range [][]byte{[]byte("id: " + id), own, stage} {
+	for _, layer := range slices.Insert(layers, 0, []byte("id: "+id)) {
 		var tree any
 		if err := yaml.UnmarshalWithOptions(layer, &tree, yaml.UseOrderedMap()); err != nil {
 			return nil, fmt.Errorf("plan %s: %w", id, err)
@@ -80,6 +83,23 @@ func (e Entry) Plan(unprotected bool) ([]byte, error) {
 		whole = rewrite(whole, "SLUICE_UNPROTECTED", func(any) any { return "true" })
 	}
 	return yaml.MarshalWithOptions(whole, yaml.IndentSequence(true), yaml.UseLiteralStyleIfMultiline(true))
+}
+
+// layers reads the files that make up the entry's plan, from the top one down.
+func (e Entry) layers() ([][]byte, error) {
+	names := []string{"plans/" + e.Name + ".yaml"}
+	if strings.HasPrefix(e.Name, "gateway-") {
+		names = append(names, "gateway.yaml")
+	}
+	var layers [][]byte
+	for _, name := range append(names, "stage.yaml") {
+		layer, err := files.ReadFile(name)
+		if err != nil {
+			return nil, err
+		}
+		layers = append(layers, layer)
+	}
+	return layers, nil
 }
 
 // Title is the heading of the entry's plan.

@@ -1,6 +1,8 @@
 package catalogue_test
 
 import (
+	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -43,6 +45,28 @@ func TestATwinDiffersOnlyInItsNameAndItsWorkflowsSwitch(t *testing.T) {
 		const switchedOff, switchedOn = `"SLUICE_UNPROTECTED":"true"`, `"SLUICE_UNPROTECTED":"false"`
 		if strings.ReplaceAll(string(twin.JSON()), switchedOff, switchedOn) != string(protected.JSON()) {
 			t.Errorf("the twin of %s differs: %v", entry.Name, plan.Diff(protected, twin))
+		}
+	}
+}
+
+func TestAGatewayEntryMustHoldWhatItsOriginalHolds(t *testing.T) {
+	for _, name := range []string{"lost-response", "partial-stream", "budget-exhaustion"} {
+		original := planOf(t, catalogue.Entry{Name: name}, false)
+		behind := planOf(t, catalogue.Entry{Name: "gateway-" + name}, false)
+		terms := func(p *plan.Plan) []any {
+			return []any{
+				p.Fault.Response, p.SteadyState, p.Invariants, p.AbortIf, p.Cleanup,
+				p.BlastRadius, p.RecoveryTargetMinutes, p.Lab.Evidence.Effects,
+			}
+		}
+		if !reflect.DeepEqual(terms(original), terms(behind)) {
+			t.Errorf("%s has other terms than %s: %v", behind.ID, name, plan.Diff(original, behind))
+		}
+		afterTheFault := slices.Concat(behind.ServiceTargets, behind.Expected)
+		for _, target := range original.ServiceTargets {
+			if !slices.ContainsFunc(afterTheFault, func(c plan.Check) bool { return reflect.DeepEqual(c, target) }) {
+				t.Errorf("%s need not meet the target %s", behind.ID, target.ID)
+			}
 		}
 	}
 }

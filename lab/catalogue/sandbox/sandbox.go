@@ -45,6 +45,7 @@ func New() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /status", s.status)
 	mux.HandleFunc("DELETE /runs", s.clear)
+	mux.HandleFunc("POST /v1/chat/completions", streamChat)
 	for pattern, handle := range map[string]func(*run, http.ResponseWriter, *http.Request){
 		"GET /runs/{run}":                           (*run).records,
 		"GET /runs/{run}/asset":                     (*run).asset,

@@ -1,6 +1,6 @@
 // Package workflow holds the catalogue's sample workflows, and the stand-ins for the people around them.
 // Each has one protection that Unprotected leaves out, as a hurried author might.
-// They reach Sluice through the Go client alone.
+// They reach Sluice through the Go client alone, apart from the plain ones, whose only protection is the gateway.
 package workflow
 
 import (
@@ -28,6 +28,8 @@ type Workflow struct {
 	TraceID     string
 	Tenant      string
 	Unprotected bool
+	Gateway     string // the URL under which the gateway has its upstreams
+	GatewayKey  string // the token that a plain client gives it
 }
 
 var processes = map[string]func(Workflow, context.Context) error{
@@ -52,6 +54,11 @@ var processes = map[string]func(Workflow, context.Context) error{
 	"answer-in-time":       Workflow.answerInTime,
 	"read-with-mirror":     Workflow.readWithMirror,
 	"encode-reel":          Workflow.encodeReel,
+
+	"operator":       Workflow.standInAsOperator,
+	"pay-plainly":    Workflow.payPlainly,
+	"retake-plainly": Workflow.retakePlainly,
+	"stream-plainly": Workflow.streamPlainly,
 }
 
 // Run is the process of that name. A worker returns when its work is done, and a service when ctx ends.
