@@ -24,6 +24,12 @@ func (c serveCommand) runDemo(ctx context.Context) error {
 	// Whatever the flags and the environment say, the demo touches no real database and makes no public link.
 	throwaway := serveCommand{databaseFlags: databaseFlags{Data: dir}}
 	samples := demo.New(dir, say)
+	upstreams, stopVendors, err := samples.StartVendors(ctx)
+	if err != nil {
+		return errors.Join(err, listener.Close())
+	}
+	defer stopVendors()
+	throwaway.builtIn = upstreams
 	return throwaway.serve(ctx, listener, samples.Run, web.WithTour(samples.Tour()))
 }
 

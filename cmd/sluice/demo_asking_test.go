@@ -43,4 +43,10 @@ func TestTheDemosAgentsUseAnswersAndRevise(t *testing.T) {
 	decide("out of budget", "choice", "reduce_scope", "note", "Type it in")
 	decide("inv-1043/type-in", "choice", "answer", "answer-0", "96.40", "answer-1", "true")
 	demo.says("invoice 1043 is paid")
+
+	decide("refund.issue", "choice", "reject", "note", "Send another poster")
+	demo.says("there is no refund: .*Send another poster")
+	if strings.Contains(demo.stderr.String(), "for order 881") {
+		t.Error("the shop paid a refund that was rejected")
+	}
 }

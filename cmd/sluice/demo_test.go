@@ -42,10 +42,9 @@ func TestTheDemoGoesOnWhenYouDecide(t *testing.T) {
 	for _, title := range []string{"Publish episode 4", "inv-1042/pay", "out of budget", "previs reviews"} {
 		untilListed(b, "/", title)
 	}
+	approveTheHeldRefund(t, b, demo)
 	headings := []string{
-		"Publish episode 4", "Which cover", "Night Ferry", "Load", "previs reviews", "pytest", "inv-1042/pay",
-		"out of budget",
-		"Renders of the trailer", "Experiments", "Settings",
+		"Which cover", "previs reviews", "pytest", "out of budget", "Renders of the trailer", "Experiments", "Settings",
 	}
 	for _, heading := range headings {
 		b.Follow("Next:")
@@ -85,9 +84,36 @@ func TestTheDemoGoesOnWhenYouDecide(t *testing.T) {
 	if code := demo.signal(syscall.SIGINT); code != 0 || strings.Contains(demo.stderr.String(), "stopped:") {
 		t.Errorf("exit status %d\n%s", code, demo.stderr.String())
 	}
+	if paid := strings.Count(demo.stderr.String(), "paid 24.00 for order 881"); paid != 1 {
+		t.Errorf("the shop paid the refund %d times", paid)
+	}
 	if left, _ := os.ReadDir(scratch); len(left) > 0 {
 		t.Errorf("the demo left %v behind", left)
 	}
+}
+
+// approveTheHeldRefund goes to the tour's next stop, where a plain HTTP client waits behind the gateway.
+func approveTheHeldRefund(t *testing.T, b *webtest.Browser, demo *process) {
+	t.Helper()
+	demo.says("the model says: Apologise")
+	demo.says("nobody has approved the call yet") // So the approval must reach a later call than the first.
+	b.Follow("Next:")
+	b.Sees(".review h2", "refund.issue at shop")
+	b.Inspect("demo-gateway")
+	if strings.Contains(demo.stderr.String(), "paid 24.00") {
+		t.Error("the shop paid before anybody had approved")
+	}
+	b.Follow("Approve")
+	demo.says("the shop has refunded 24.00, as refund-1")
+
+	for budget, spent := range map[string]string{"models": "$0.01", "refunds": "$24.00"} {
+		b.Open("/budgets/" + budget)
+		b.Sees("main", spent)
+	}
+	b.Open("/upstreams")
+	b.Sees("#upstream-shop", "got an answer")
+	b.Sees("#upstream-model", "got an answer")
+	b.Inspect("demo-upstreams")
 }
 
 // untilListed loads a page again and again until it holds the text.

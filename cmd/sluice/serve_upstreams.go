@@ -22,11 +22,14 @@ import (
 
 type gatewayFlags struct {
 	Upstreams string `placeholder:"FILE" group:"Gateway" help:"The vendors that agents call through Sluice, with their credentials. SIGHUP reads it again."`
+
+	// builtIn are the upstreams of a server that has no file. Only the demo has any.
+	builtIn []*upstream.Upstream
 }
 
 func (f gatewayFlags) loadUpstreams() ([]*upstream.Upstream, error) {
 	if f.Upstreams == "" {
-		return nil, nil
+		return f.builtIn, nil
 	}
 	upstreams, err := upstream.Load(f.Upstreams)
 	if err != nil {

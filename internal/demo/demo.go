@@ -1,4 +1,4 @@
-// Package demo runs sample workflows beside a real server, for sluice serve --demo. Only people, tokens and
+// Package demo runs sample workflows beside a real server, for sluice serve --demo. Only people, tokens, upstreams and
 // notification channels are made directly: everything else that the pages show comes through the public API.
 package demo
 
@@ -41,10 +41,12 @@ type story struct {
 	run    func(ctx context.Context, env environment) error
 }
 
-var stories = []story{studioStory, invoiceStory, outageStory, notificationStory, codingStory, experimentStory}
+var stories = []story{
+	studioStory, invoiceStory, outageStory, notificationStory, codingStory, gatewayStory, experimentStory,
+}
 
 // Run sets the project up, prints links that sign people in, and runs the stories until they or ctx end.
-// The server of q must already be listening.
+// The server of q must already be listening, with the upstreams from StartVendors.
 func (d *Demo) Run(ctx context.Context, q *queue.Queue) error {
 	env := environment{q: q, dir: d.dir, say: d.say}
 	you, err := env.addPerson(ctx, "you", "support", "finance")

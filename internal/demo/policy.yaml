@@ -36,6 +36,16 @@ rules:
     require_approval: true
     reason: Subscribers are notified the moment it is live.
 
+  - name: refund-costs
+    when: action.name == "refund.issue"
+    cost: double(action.args.body.amount)
+    budget: refunds
+
+  - name: refunds
+    when: action.name == "refund.issue"
+    team: support
+    reason: A refund pays money out, so support decides. The gateway holds the call until then.
+
   - name: thumbnails
     when: action.name == "thumbnail.keep"
     auto_approve: true

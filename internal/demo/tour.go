@@ -27,33 +27,25 @@ func (g *guide) stops() []web.TourStop {
 		stop("The queue", onTab("finance", g.pending("/", client.ReviewFilter{Category: "render"})),
 			"Each team has a tab, where what cannot be undone comes first, then what is due. "+
 				"This render is for finance, and after 20 seconds with no answer it reaches managers too. "+
-				"Approve it, and its agent goes on."),
-		stop("The gate", g.pending("/", client.ReviewFilter{Category: "release"}, client.ReviewFilter{Category: "render"}),
-			"After the render, the agent asks to publish. That cannot be undone, so you check it twice. "+
-				"The gate then lets exactly this through, once: see it under Decided."),
-		stop("A question", g.pending("/", client.ReviewFilter{Category: "cover"}),
-			"Agents can ask for more than yes or no. Press the cover that you like, and send your answer."),
-		stop("A second version", g.pending("/", client.ReviewFilter{Category: "rights"}),
-			"This licence is dear. Write a note and ask for changes: the agent proposes a smaller one, "+
-				"which keeps its place in the queue and shows what changed."),
-		stop("Backpressure", onTab(review.NoTeam, fixedPage("/load")),
-			"The shot agent wants to draw 24 shots, but is granted only what you have room for. "+
-				"Once the wait passes its target of 45 seconds, upstream is paused."),
-		stop("A batch", fixedPage(views.BatchPath("previs")),
-			"Similar work that can be undone is one row in the queue. Mark a few, say what becomes of the others, "+
-				"and record them. That makes room, so more are drawn."),
+				"Approve it, and the gate lets exactly this through, once."),
+		stop("The gateway", g.pending(views.UpstreamsPath, client.ReviewFilter{Action: "refund.issue"}),
+			"This support bot has only a base URL and a key. Its model call was charged to a budget, and its refund "+
+				"is held for you. Approve it: it is sent once, and charged. Settings lists both vendors under Upstreams."),
+		stop("A question", g.pending("/", client.ReviewFilter{Category: "cover"}, client.ReviewFilter{Category: "rights"}),
+			"Agents can ask for more than yes or no. Press the cover that you like, and send your answer. "+
+				"You can also ask for changes, as with the dear music licence in finance’s tab."),
+		stop("Backpressure", fixedPage(views.BatchPath("previs")),
+			"The shot agent wants to draw 24 shots, but is granted only what you have room for, as Load shows. "+
+				"Mark a few, say what becomes of the others, and record them. That makes room, so more are drawn."),
 		stop("An allowance", g.pending("/allowances", client.ReviewFilter{RunID: "fix-uploads", Action: "Bash"}),
 			"This coding agent will ask to run its tests five times. Open “Allow more like this” as you approve, "+
 				"and it asks only once. Its edit and its push still come to you."),
-		stop("A lost reply", g.pending("/outcomes", client.ReviewFilter{Kind: "outcome", RunID: "inv-1042"}),
-			"The bank never answered this payment. The agent may not guess or pay again, "+
-				"and the money stays held until you say what happened."),
 		stop("A budget", g.pending("/budgets", client.ReviewFilter{Kind: "budget"}),
 			"This run reached its ceiling and stopped, with its work so far kept. "+
 				"Add 1.00 in your name and it goes on, or tell it to do less, and it asks you to fill in a form."),
-		stop("An incident", g.incident,
-			"A vendor is down, and its alerts are gathered by trace. Follow the next actions: "+
-				"once both doubtful renders are settled it is contained, and soon it resolves."),
+		stop("Lost replies", g.incident,
+			"A vendor is down, and never answered two renders. The agent may not guess, so the money stays held. "+
+				"Follow the next actions and say what happened: the incident is then contained, and soon resolves."),
 		stop("Experiments", fixedPage("/experiments"),
 			"The lab lost a bank’s reply on purpose, with the gate and without. "+
 				"Open the run that failed: Sluice computed its verdict from the evidence."),
