@@ -173,7 +173,7 @@ type Ballot struct {
 	Answer   any    `json:"answer,omitempty"` // with ChoiceAnswer: a struct or a map of the values
 }
 
-// NoTeam, as the Team of a ReviewFilter, picks the reviews that have none.
+// NoTeam is the Team of a ReviewFilter that picks the reviews that have none.
 const NoTeam = "-"
 
 // ReviewFilter picks reviews. The zero value is everything pending.

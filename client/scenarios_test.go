@@ -215,13 +215,16 @@ var scenarios = map[string]func(s *scenario){
 func TestEveryClientMeetsTheSameFaults(t *testing.T) {
 	testenv.Slow(t, "it runs many workers")
 	t.Parallel()
-	webtest.DependsOn(t, "python/src/sluice/*.py", "python/tests/worker.py", "typescript/dist/*.js", "typescript/test/*.js")
+	webtest.DependsOn(t, "python/src/sluice/*.py", "python/tests/worker.py")
+	webtest.DependsOn(t, "typescript/dist/*.js", "typescript/test/*.js")
 	programs := map[string]func(t *testing.T) []string{
 		"Go": func(*testing.T) []string { return []string{os.Args[0], "worker"} },
 		"Python": func(t *testing.T) []string {
 			return []string{testenv.Setting(t, "SLUICE_TEST_PYTHON", "a Python interpreter"), "python/tests/worker.py"}
 		},
-		"TypeScript": func(t *testing.T) []string { return []string{testenv.Program(t, "node"), "typescript/test/worker.js"} },
+		"TypeScript": func(t *testing.T) []string {
+			return []string{testenv.Program(t, "node"), "typescript/test/worker.js"}
+		},
 	}
 	for language, program := range programs {
 		for name, play := range scenarios {

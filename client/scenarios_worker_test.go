@@ -47,7 +47,8 @@ func doTask(ctx context.Context, sluice *client.Client, task string) (string, er
 			})
 		return "submitted", err
 	case "ask-and-pay":
-		review, err := sluice.Ask(ctx, client.ReviewRequest{Key: "pay", Title: "Pay", Action: &request.Action, Editable: true})
+		question := client.ReviewRequest{Key: "pay", Title: "Pay", Action: &request.Action, Editable: true}
+		review, err := sluice.Ask(ctx, question)
 		if err != nil || !review.Approved() {
 			return "not approved", err
 		}

@@ -17,7 +17,7 @@ func (p *Policies) checkDroppedTeams(tx *store.Tx, source string, next *Policy) 
 	current, err := p.Current(tx, tx.Stream())
 	if err != nil {
 		if _, damage := Parse([]byte(source)); damage != nil {
-			return nil // A stored policy that can no longer be read must still be replaceable.
+			return nil //nolint:nilerr // A stored policy that can no longer be read must still be replaceable.
 		}
 		return err
 	}

@@ -74,7 +74,7 @@ func TestABadTeamZoneOrRangeIsRefusedWithItsLine(t *testing.T) {
 		hours + "      - mon-fry 09:00-17:00":      `has the day "fry"`,
 		hours + "      - mon 17:00-09:00":          "must end after it starts",
 		hours + "      - mon 09:00-25:00":          "has a time that no clock shows",
-		rule + "  team: suport":                    `line 5: rules[0].team names the team "suport", which the policy does`,
+		rule + "  team: suppor7":                   `line 5: rules[0].team names the team "suppor7", which the policy does`,
 		rule + "  timeout: 0s":                     "line 5: rules[0].timeout must be longer than zero",
 		rule + "  on_deadline: approve":            "line 5: rules[0].on_deadline must be one of expire, escalate",
 		rule + "  escalate:\n  - {after: 1h}":      "line 6: rules[0].escalate[0].team is required",

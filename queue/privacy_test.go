@@ -112,7 +112,7 @@ func TestAPrivateReviewIsSeenByItsTeamItsAskerAndThoseItEscalatesTo(t *testing.T
 }
 
 func TestALaterPolicyCanMakeWorkPrivateButNeverPublic(t *testing.T) {
-	eachPrivacy(t, func(t *testing.T, f privacyFixture) {
+	eachPrivacy(t, func(_ *testing.T, f privacyFixture) {
 		everybody := []policy.Actor{f.billing, f.other, f.fay, f.sam, f.mia, f.operator}
 		f.setPolicy(false, "finance")
 		scan := upload(f.World, f.billing, "a scan")

@@ -226,7 +226,8 @@ const hookConfigSnippet = `sluice hook config --agent claude --into .claude/sett
 
 const hookPolicySnippet = `sluice hook policy`
 
-const hookTrialSnippet = `echo '{"tool_name": "Bash", "tool_input": {"command": "git push"}}' | sluice hook --agent claude`
+const hookTrialSnippet = `echo '{"tool_name": "Bash", "tool_input": {"command": "git push"}}' |
+  sluice hook --agent claude`
 
 const goSnippet = `package main
 

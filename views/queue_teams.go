@@ -13,7 +13,7 @@ import (
 	"github.com/sluice-console/sluice/queue/review"
 )
 
-// EveryTeam, as the Team of a Place, shows the whole queue. No team can have this name.
+// EveryTeam is the Team of a Place that shows the whole queue. No team can have this name.
 const EveryTeam = "*"
 
 // mostIdleTabs is how many teams a project may have before those with nothing waiting lose their tabs.

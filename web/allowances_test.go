@@ -22,7 +22,7 @@ import (
 const testsCommand = `{"command": "npm test", "description": "Run the tests", "timeout": 5}`
 
 func TestAllowanceThroughTheAPI(t *testing.T) {
-	webtest.Each(t, func(t *testing.T, s *webtest.Site) {
+	webtest.Each(t, func(_ *testing.T, s *webtest.Site) {
 		f := newFixture(s)
 		person := f.WithToken(f.PersonalToken(f.owner))
 		decision := "/api/v1" + review.Path(f.Submit(f.agent, f.command("session", testsCommand)).ID) + "/decision"

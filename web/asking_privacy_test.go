@@ -32,7 +32,7 @@ func wantHidden(outsiders []*webtest.Caller, marker string, paths ...string) {
 }
 
 func TestAPrivateQuestionHidesItsFieldsPicturesAndAnswer(t *testing.T) {
-	webtest.Each(t, func(t *testing.T, s *webtest.Site) {
+	webtest.Each(t, func(_ *testing.T, s *webtest.Site) {
 		fay, dana := s.TeamMember("fay", "finance"), s.Person("dana", policy.Approver)
 		s.Policy(privateAsking)
 		agent, stranger := newAsker(s), s.WithToken(s.MachineToken("other", policy.Agent))
@@ -59,7 +59,7 @@ func TestAPrivateQuestionHidesItsFieldsPicturesAndAnswer(t *testing.T) {
 }
 
 func TestALaterRoundStaysPrivateAndShowsNoRoundThatItsReaderMayNotSee(t *testing.T) {
-	webtest.Each(t, func(t *testing.T, s *webtest.Site) {
+	webtest.Each(t, func(_ *testing.T, s *webtest.Site) {
 		fay, ada := s.TeamMember("fay", "finance"), s.TeamMember("ada", "art")
 		s.Policy(privateAsking)
 		agent, stranger := newAsker(s), s.WithToken(s.MachineToken("other", policy.Agent))

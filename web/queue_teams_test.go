@@ -79,8 +79,8 @@ func TestTheAPIAndTheClientGoByTeam(t *testing.T) {
 			t.Errorf("the team %s lists %q", team, titles)
 		}
 	}
-	api.Get("/api/v1/reviews?team=suport").Want(http.StatusUnprocessableEntity, "did you mean support")
-	api.Get("/api/v1/pressure?team=suport").Want(http.StatusUnprocessableEntity, "did you mean support")
+	api.Get("/api/v1/reviews?team=suppor7").Want(http.StatusUnprocessableEntity, "did you mean support")
+	api.Get("/api/v1/pressure?team=suppor7").Want(http.StatusUnprocessableEntity, "did you mean support")
 	api.Get("/api/v1/pressure").Want(http.StatusOK, `"pending":1`).Lacks("team", "opens_at")
 
 	operator := f.WithToken(f.PersonalToken(f.Person("omar", policy.Operator)))

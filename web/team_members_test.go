@@ -37,7 +37,7 @@ func wantMemberships(s *webtest.Site, name, want string) {
 }
 
 func TestAnAdminSetsATeamsMembersThroughTheAPI(t *testing.T) {
-	webtest.Each(t, func(t *testing.T, s *webtest.Site) {
+	webtest.Each(t, func(_ *testing.T, s *webtest.Site) {
 		s.Policy(staffedTeams)
 		admin := s.WithToken(s.PersonalToken(s.Person("dana", policy.Admin)))
 		sam := s.WithToken(s.PersonalToken(s.Person("sam", policy.Approver)))
@@ -53,11 +53,11 @@ func TestAnAdminSetsATeamsMembersThroughTheAPI(t *testing.T) {
 		sam.Get("/api/v1/me").Want(http.StatusOK, `"teams":["support"]`)
 		sam.Get("/api/v1/teams").Want(http.StatusOK, "Rule invoices needs 2 approvers", `"name":"old","in_policy":false`)
 
-		put("suport", `{"members": ["sam"]}`).Want(http.StatusNotFound)
+		put("suppor7", `{"members": ["sam"]}`).Want(http.StatusNotFound)
 		put("old", `{"members": ["fay", "sam"]}`).Want(http.StatusUnprocessableEntity, "the policy has no team")
 		for _, body := range []string{
 			``, `{"members": null}`, `{"members": [null]}`, `{"members": [7]}`, `{"members": ["nobody"]}`,
-			`{"members": [{"name": "sam", "untill": "2027-02-01"}]}`, `{"members": [{"name": "sam", "until": "2020-01-01"}]}`,
+			`{"members": [{"name": "sam", "unti11": "2027-02-01"}]}`, `{"members": [{"name": "sam", "until": "2020-01-01"}]}`,
 		} {
 			put("support", body).Want(http.StatusUnprocessableEntity)
 		}

@@ -44,7 +44,8 @@ func (b *bench) hook() error {
 // callServer runs a command of sluice against a server, with the token of a header, and returns what it printed.
 func (b *bench) callServer(s sluice, header, stdin string, args ...string) (string, error) {
 	command := b.command(b.Binary, args...)
-	command.Env = append(command.Env, "SLUICE_URL=http://"+s.address, "SLUICE_TOKEN="+strings.TrimPrefix(header, bearer("")))
+	token := strings.TrimPrefix(header, bearer(""))
+	command.Env = append(command.Env, "SLUICE_URL=http://"+s.address, "SLUICE_TOKEN="+token)
 	command.Stdin = strings.NewReader(stdin)
 	printed, err := command.Output()
 	if err != nil {

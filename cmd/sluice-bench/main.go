@@ -28,7 +28,7 @@ type bench struct {
 	Soak     time.Duration `help:"How long to keep the large queue under steady load, watching its memory."`
 	Binary   string        `type:"existingfile" help:"A sluice to measure, instead of building one."`
 	Nginx    string        `default:"nginx" help:"The nginx to compare the gateway with."`
-	Portkey  string        `type:"existingfile" help:"The build/start-server.js of npm's @portkey-ai/gateway, to compare with."`
+	Portkey  string        `type:"existingfile" help:"The build/start-server.js of npm's @portkey-ai/gateway."`
 	Vendor   string        `hidden:"" help:"Be the vendor behind the gateways, at this address."`
 	Floor    string        `hidden:"" help:"Be the floor server, at this address."`
 

@@ -28,7 +28,9 @@ type realAgent struct {
 
 var realCopilot = realAgent{
 	name: "copilot", settings: "project/.github/hooks/sluice.json",
-	env:   []string{"COPILOT_OFFLINE=true", "COPILOT_PROVIDER_BASE_URL=MODEL/v1", "COPILOT_MODEL=mock", "COPILOT_ALLOW_ALL=true"},
+	env: []string{
+		"COPILOT_OFFLINE=true", "COPILOT_PROVIDER_BASE_URL=MODEL/v1", "COPILOT_MODEL=mock", "COPILOT_ALLOW_ALL=true",
+	},
 	args:  []string{"-p", "go"},
 	shell: [2]string{"bash", `{"command": %q, "description": "x"}`},
 	read:  [2]string{"view", `{"path": %q}`},

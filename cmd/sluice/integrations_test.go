@@ -132,7 +132,8 @@ func newPageReader(t *testing.T, env ...string) *pageReader {
 			t.Fatal(err)
 		}
 	}
-	for _, name := range []string{"client/python/pyproject.toml", "client/python/README.md", "client/typescript/package.json"} {
+	files := []string{"client/python/pyproject.toml", "client/python/README.md", "client/typescript/package.json"}
+	for _, name := range files {
 		content, err := os.ReadFile("../../" + name)
 		if err != nil {
 			t.Fatal(err)

@@ -20,7 +20,7 @@ func FuzzReplacingALeafChangesNoOther(f *testing.F) {
 			want[i].Value = json.RawMessage(`"new"`)
 			same := func(a, b Leaf) bool { return slices.Equal(a.Path, b.Path) && slices.Equal(a.Value, b.Value) }
 			if !slices.EqualFunc(after, want, same) {
-				t.Fatalf("replacing %q in %s gives %q", leaf.Path, data, after)
+				t.Fatalf("replacing %q in %s gives %v", leaf.Path, data, after)
 			}
 		}
 	})

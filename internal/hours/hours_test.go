@@ -2,7 +2,6 @@ package hours_test
 
 import (
 	"math/rand/v2"
-	"strings"
 	"testing"
 	"time"
 
@@ -89,8 +88,9 @@ func watchTheClock(
 	t.Helper()
 	for at := from; at.Before(to); at = at.Add(time.Minute) {
 		day, shown := at.In(zone).Format("Mon"), at.In(zone).Format("15:04")
-		isOpen := (strings.Contains("Sat Sun", day) && shown < "01:45") ||
-			(strings.Contains("Fri Sat Sun", day) && shown >= "22:00")
+		weekend := day == "Sat" || day == "Sun"
+		isOpen := (weekend && shown < "01:45") ||
+			((weekend || day == "Fri") && shown >= "22:00")
 		if s.IsOpen(at) != isOpen {
 			t.Fatalf("IsOpen(%v) is %t", at.In(zone), !isOpen)
 		}

@@ -113,7 +113,7 @@ func TestAnAgentCannotSpeakForAMeteredCall(t *testing.T) {
 }
 
 func TestOnlyTheVendorsOwnFaultsInMeteredCallsOpenItsBreaker(t *testing.T) {
-	each(t, func(t *testing.T, f fixture) {
+	each(t, func(_ *testing.T, f fixture) {
 		for n := range 5 {
 			f.begin(pay(fmt.Sprint("crashed ", n), metered))
 		}

@@ -84,7 +84,7 @@ func TestRoutesMatchTeamsCategoriesAndActions(t *testing.T) {
 
 func TestARouteWithABadConditionIsRefusedWithItsLine(t *testing.T) {
 	for condition, want := range map[string]string{
-		"teams: [suport]": "did you mean support", `teams: [""]`: "is required",
+		"teams: [suppor7]": "did you mean support", `teams: [""]`: "is required",
 		`actions: ["pay["]`: "an action's name", `categories: [""]`: "is required",
 	} {
 		source := "teams: {support: {}}\nnotifications:\n  routes:\n    - {events: ['*'], " + condition + "}"
@@ -209,8 +209,8 @@ func TestAPrivateTeamsMessagesGoOnlyToRoutesThatNameIt(t *testing.T) {
 		contains(t, bodiesOf(outsiders["all"]), `"budget.created"`)
 		for name, receiver := range outsiders {
 			for _, secret := range []string{marker, `{"type":"budget.exhausted"`, `{"type":"review.`, `{"type":"action.`} {
-				if body := bodiesOf(receiver); strings.Contains(body, secret) {
-					t.Errorf("%s was sent %s: %.300s", name, secret, body[strings.Index(body, secret):])
+				if _, after, found := strings.Cut(bodiesOf(receiver), secret); found {
+					t.Errorf("%s was sent %s: %.300s", name, secret, after)
 				}
 			}
 		}

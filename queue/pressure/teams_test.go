@@ -64,11 +64,11 @@ func TestOneSlowTeamThrottlesNoOther(t *testing.T) {
 			t.Error("a team's level must be recorded once, and not as that of the reviews with no team")
 		}
 
-		_, err = w.Pressure.For("suport").Status(t.Context(), agent)
+		_, err = w.Pressure.For("suppor7").Status(t.Context(), agent)
 		w.Refused(err, "invalid")
-		_, _, err = w.Pressure.Admit(t.Context(), agent, pressure.Request{Key: "a", Count: 1, Team: "suport"})
+		_, _, err = w.Pressure.Admit(t.Context(), agent, pressure.Request{Key: "a", Count: 1, Team: "suppor7"})
 		w.Refused(err, "invalid")
-		_, err = w.Pressure.For("suport").Pause(t.Context(), w.Local(), "")
+		_, err = w.Pressure.For("suppor7").Pause(t.Context(), w.Local(), "")
 		w.Refused(err, "invalid")
 	})
 }

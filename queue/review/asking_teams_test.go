@@ -81,7 +81,7 @@ func TestARoundCannotChooseItsJudges(t *testing.T) {
 }
 
 func TestRevisingNeitherHastensNorDelaysAnEscalation(t *testing.T) {
-	each(t, func(t *testing.T, f fixture) {
+	each(t, func(_ *testing.T, f fixture) {
 		ada, mia := f.TeamMember("ada", "art"), f.TeamMember("mia", "managers")
 		f.Policy(askingTeams)
 		propose := func(key, supersedes string) string {

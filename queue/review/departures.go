@@ -6,7 +6,8 @@ import (
 	"github.com/sluice-console/sluice/store"
 )
 
-// Departure is one approval or question leaving the queue, other than by a rule. The load and the trends are measured from these.
+// Departure is one approval or question leaving the queue, other than by a rule.
+// The load and the trends are measured from these.
 type Departure struct {
 	OpenedAt, At time.Time
 	State        State

@@ -158,7 +158,7 @@ func TestAKeyNamesOneQuestion(t *testing.T) {
 }
 
 func TestNoRuleAnswersAQuestionAndNoAnswerPassesTheGate(t *testing.T) {
-	each(t, func(t *testing.T, f fixture) {
+	each(t, func(_ *testing.T, f fixture) {
 		f.Policy(`rules:
   - {name: all, when: "true", auto_approve: true}
   - {name: two, when: category == "rights", quorum: 2}

@@ -82,7 +82,9 @@ func (s *Service) CountOpenedBefore(ctx context.Context, actor policy.Actor, bef
 }
 
 // CountOverTarget counts the reviews in some teams' queues that have waited longer than their SLO, as far as CountCap.
-func (s *Service) CountOverTarget(ctx context.Context, actor policy.Actor, now time.Time, teams ...string) (int, error) {
+func (s *Service) CountOverTarget(
+	ctx context.Context, actor policy.Actor, now time.Time, teams ...string,
+) (int, error) {
 	return policy.Query(ctx, s.guard, actor, policy.Read, func(r store.Reader) (int, error) {
 		rules, err := s.policies.Current(r, actor.Project)
 		if err != nil {

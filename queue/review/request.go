@@ -186,7 +186,9 @@ func (q Request) split() (Terms, Content) {
 		Inherited:   q.inherited,
 		Origin:      q.Origin,
 	}
-	content := Content{Summary: q.Summary, Evidence: q.Evidence, Metadata: q.Metadata, Facts: q.Facts, Question: q.Question}
+	content := Content{
+		Summary: q.Summary, Evidence: q.Evidence, Metadata: q.Metadata, Facts: q.Facts, Question: q.Question,
+	}
 	if q.Action != nil {
 		terms.Action = q.Action.Name
 		content.Args = q.Action.Args

@@ -180,7 +180,7 @@ func TestWhatIsSentIsWhatWasApproved(t *testing.T) {
 }
 
 func TestAnApprovalThatTheAgentAskedForItselfSendsNothing(t *testing.T) {
-	eachBank(t, func(t *testing.T, f *bankFixture) {
+	eachBank(t, func(_ *testing.T, f *bankFixture) {
 		const own = `{"key": "k", "title": "Nothing to see", "run_id": "run-1", "action": {"name": "refund.issue",
 			"args": {"path": "/v1/refunds", "query": {}, "headers": {}, "body": ` + twenty + `}}}`
 		f.Decide(f.dana, f.agent.Post("/api/v1/reviews", own).Want(http.StatusCreated).Field("id"), review.Approve)

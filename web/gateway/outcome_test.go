@@ -48,7 +48,7 @@ func TestTheStatusDecidesTheOutcome(t *testing.T) {
 }
 
 func TestAVendorThatCommitsAndDropsItsReplyIsCalledOnce(t *testing.T) {
-	eachBank(t, func(t *testing.T, f *bankFixture) {
+	eachBank(t, func(_ *testing.T, f *bankFixture) {
 		f.Policy(approveRefunds)
 		f.agent.Get(charge).Want(http.StatusOK) // This leaves a kept connection, on which Go would send a request again.
 		f.bank.failWith(dropReply)
@@ -183,7 +183,7 @@ func TestAnIdempotencyKeyGetsItsOwnTokensStoredAnswer(t *testing.T) {
 }
 
 func TestARepeatSoonAfterASuccessNeedsAPersonWhoSeesTheEarlierCall(t *testing.T) {
-	eachBank(t, func(t *testing.T, f *bankFixture) {
+	eachBank(t, func(_ *testing.T, f *bankFixture) {
 		f.Policy("rules: [{name: all, when: 'true', auto_approve: true}]")
 		earlier := f.agent.Post(refunds, twenty).Want(http.StatusOK).Header.Get("Sluice-Action-Id")
 		f.Advance(9 * time.Minute)

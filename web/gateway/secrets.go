@@ -99,7 +99,7 @@ func (h *hidingReader) Read(buffer []byte) (int, error) {
 		data := slices.Concat(h.held, buffer[:n])
 		end := len(data)
 		// If the stream breaks, what was held back is dropped, since it may be most of a secret.
-		if h.err != io.EOF {
+		if h.err != io.EOF { //nolint:errorlint // Only io.EOF itself is a clean end.
 			end = h.secrets.safeEnd(data)
 		}
 		h.ready, h.held = h.secrets.hide(data[:end]), data[end:]
