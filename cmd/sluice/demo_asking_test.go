@@ -41,6 +41,7 @@ func TestTheDemosAgentsUseAnswersAndRevise(t *testing.T) {
 	you.Get(pending("ep004/music/2")).Want(http.StatusOK, "Too dear", "-years: 5", "+years: 2")
 
 	decide("out of budget", "choice", "reduce_scope", "note", "Type it in")
+	you.Get(pending("inv-1043/type-in")).Want(http.StatusOK, "to the team finance")
 	decide("inv-1043/type-in", "choice", "answer", "answer-0", "96.40", "answer-1", "true")
 	demo.says("invoice 1043 is paid")
 

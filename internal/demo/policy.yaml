@@ -20,7 +20,7 @@ rules:
     reason: A render is dear, so finance decides. If nobody there answers, managers may.
 
   - name: invoices
-    when: category == "invoices"
+    when: category == "invoices" && action.name == "" # A question has no action.
     team: finance
 
   - name: rights
