@@ -11,6 +11,7 @@ export async function fanOut(connection, key, items, work, { ttl, team, signal: 
     let progress = new AbortController();
     async function runOne(index, admission) {
         try {
+            signal.throwIfAborted();
             results[index] = await work(items[index], { admission, signal });
         }
         catch (error) {

@@ -53,6 +53,9 @@ export function stringify(value) {
     return JSON.stringify(value ?? null);
 }
 function stringifyObject(value) {
+    if (value instanceof Date && isNaN(value.getTime())) {
+        throw new TypeError("Sluice takes JSON, and an invalid Date is not"); // As null, it would drop a deadline.
+    }
     if ("toJSON" in value && typeof value.toJSON === "function") {
         return stringify(value.toJSON());
     }

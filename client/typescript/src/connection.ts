@@ -47,6 +47,10 @@ export class Connection {
     if (!/^https?:\/\//i.test(this.#url) || !URL.canParse(this.#url)) {
       throw new SluiceError(`"${this.#url}" is not an http or https URL`);
     }
+    const { username, password } = new URL(this.#url);
+    if (username || password) {
+      throw new SluiceError("the URL must have no user name or password; Sluice takes only the token");
+    }
     if (!/^[\x21-\x7e]+$/.test(this.#token)) {
       throw new SluiceError("the token has a space or another character that no token has");
     }

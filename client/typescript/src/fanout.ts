@@ -43,6 +43,7 @@ export async function fanOut<Item, Result>(
 
   async function runOne(index: number, admission: string): Promise<void> {
     try {
+      signal.throwIfAborted();
       results[index] = await work(items[index] as Item, { admission, signal });
     } catch (error) {
       failed.abort(error); // Only the first reason is kept.

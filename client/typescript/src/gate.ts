@@ -9,6 +9,7 @@ import { ExactJSON, stringify } from "./json.js";
 /** How long an outcome is still tried once the caller's signal has aborted. */
 const LAST_WORD_WITHIN_MS = 2_000;
 const MAX_EVIDENCE = 2_000;
+const PRIVATE_BUDGET_PAUSE_MS = 2_000;
 
 /** What a vendor says of a key. It has no default, since a wrong guess would pay twice, or never. */
 export type Finding<T> = { applied: true; result: T } | { applied: false };
@@ -103,7 +104,7 @@ export class Passage<T> {
     } else if (code === "budget_held") {
       await sleep(refusal.retryAfterMs, this.#signal);
     } else if (code === "budget_exhausted" && problem.review_id && !problem.choice) {
-      await this.#connection.poll(pathOf("reviews", problem.review_id), this.#signal);
+      await this.#waitForBudget(problem.review_id);
     } else if (code === "outcome_unknown" && problem.outcome_review_id) {
       await this.#connection.poll(pathOf("reviews", problem.outcome_review_id), this.#signal);
     } else if (code === "in_flight" || code === "lookup_required") {
@@ -112,6 +113,18 @@ export class Passage<T> {
       throw refusal;
     }
     await sleep(FIRST_BACKOFF_MS, this.#signal); // A server that is shutting down answers polls at once.
+  }
+
+  /** A private team's question is seen only by the agent that first hit the ceiling, so any other just pauses. */
+  async #waitForBudget(reviewId: string): Promise<void> {
+    try {
+      await this.#connection.poll(pathOf("reviews", reviewId), this.#signal);
+    } catch (error) {
+      if (!(error instanceof Refused && error.status === 404)) {
+        throw error;
+      }
+      await sleep(PRIVATE_BUDGET_PAUSE_MS, this.#signal);
+    }
   }
 
   /** Believes "applied" at any time, and "not applied" only from a lookup that began after the settle time. */

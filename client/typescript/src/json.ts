@@ -58,6 +58,9 @@ export function stringify(value: unknown): string {
 }
 
 function stringifyObject(value: object): string {
+  if (value instanceof Date && isNaN(value.getTime())) {
+    throw new TypeError("Sluice takes JSON, and an invalid Date is not"); // As null, it would drop a deadline.
+  }
   if ("toJSON" in value && typeof value.toJSON === "function") {
     return stringify((value as { toJSON(): unknown }).toJSON());
   }

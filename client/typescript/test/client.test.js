@@ -16,7 +16,7 @@ test("JSON comes back with every digit", () => {
   assert.deepEqual(value.b, [12.5, 9007199254740993n, -0, 1000]);
   value.a = 2;
   assert.equal(exactText(value, "a"), "2");
-  for (const changed of [NaN, new Map([["a", 1]]), () => 1]) {
+  for (const changed of [NaN, new Date("soon"), new Map([["a", 1]]), () => 1]) {
     assert.throws(() => stringify({ changed }), TypeError);
   }
   assert.throws(() => new ExactJSON('1, "review_id": "x"'), SyntaxError);
@@ -150,6 +150,34 @@ test("heartbeats keep a lease, and its loss aborts the work", async () => {
   await assert.rejects(sluice.gate({ key: "g", action: refund, lease: "2s" }, work), LeaseEnded);
 });
 
+test("the gate waits for a budget whose question it cannot see", async (t) => {
+  const { sluice, person, admin } = await newProject();
+  await admin("PUT", "/policy", "teams: {finance: {private: true}}");
+  await admin("PUT", "/teams/finance/members", { members: [{ name: "dana" }] });
+  await admin("POST", "/budgets", { name: "pay", ceiling: "1", team: "finance" });
+  const request = { action: refund, budget: "pay", cost: 5 };
+  const first = person.gate({ key: "first", ...request }, assert.fail, { wait: false });
+  await assert.rejects(first, { code: "budget_exhausted" });
+  // The owner adds money just after the second agent has looked for the question.
+  const realFetch = globalThis.fetch;
+  const statuses = [];
+  t.mock.method(globalThis, "fetch", async (url, options) => {
+    const response = await realFetch(url, options);
+    if (options.method === "GET") {
+      statuses.push(response.status);
+      await admin("POST", "/budgets/pay/top-ups", { key: "k", amount: "9", reason: "for both" });
+    }
+    return response;
+  });
+  assert.equal(await sluice.gate({ key: "second", ...request }, () => "paid"), "paid");
+  assert.deepEqual(statuses, [404]);
+});
+
+test("a URL with a password is refused at once, and is not repeated", () => {
+  const isDiscreet = ({ message }) => message.includes("password") && !message.includes("hunter2");
+  assert.throws(() => new Sluice({ url: "http://me:hunter2@127.0.0.1:2", token: "t" }), isDiscreet);
+});
+
 test("a result that is not JSON is returned, and the success is kept without it", async () => {
   const { sluice } = await newProject();
   const result = new Map();
@@ -161,11 +189,14 @@ test("a result that is not JSON is returned, and the success is kept without it"
 test("the first failure of a fan-out stops the rest", async () => {
   const { sluice } = await newProject();
   const failure = new Error("no");
+  const started = [];
   const work = (item, { admission, signal }) => {
+    started.push(item);
     if (item === 2) {
       throw failure;
     }
     return sluice.ask({ key: `k${item}`, title: "t", admission }, { signal });
   };
-  await assert.rejects(sluice.fanOut("run", [0, 1, 2], work), failure);
+  await assert.rejects(sluice.fanOut("run", [0, 1, 2, 3], work), failure);
+  assert.deepEqual(started, [0, 1, 2]);
 });
