@@ -17,8 +17,12 @@ const (
 	otherKind kind = "other"
 )
 
-// maxPaths bounds the paths of one call. A call with more is Hidden.
-const maxPaths = 500
+// These bound the work on one call, since an agent runs its tool if the hook is late.
+const (
+	maxPaths   = 500    // A call that names more is Hidden.
+	maxMatches = 20_000 // So is one whose patterns match more.
+	maxWalked  = 5000   // Folders with more entries count as holding a secret.
+)
 
 // facts tells the policy what a call is, in the same way for every agent. The manual describes each field.
 // None is ever left out but Plain, so that a rule can read them without testing for them first.
@@ -37,7 +41,18 @@ type facts struct {
 }
 
 // isHarmlessRead is true of the calls that go on while the server is away.
-func (f facts) isHarmlessRead() bool { return f.Kind == readKind && f.Inside && !f.Secret && !f.Hidden }
+func (f facts) isHarmlessRead() bool {
+	return f.Kind == readKind && f.ReadOnly && f.Inside && !f.Secret && !f.Hidden
+}
+
+// makeStorable replaces the bytes that the server would refuse, which an escape or a link can put into a word.
+func (f facts) makeStorable() {
+	for _, texts := range append([][]string{f.Paths, f.Writes}, f.Commands...) {
+		for i, text := range texts {
+			texts[i] = strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\uFFFD")
+		}
+	}
+}
 
 // survey collects the facts of one call.
 type survey struct {
@@ -47,6 +62,10 @@ type survey struct {
 	namesSettings bool
 	// programs has the commands of a shell line that are not run by another.
 	programs [][]string
+	// passesNames is true if what one command of a shell line prints may become the arguments of another.
+	passesNames bool
+	// matched and walked count towards maxMatches and maxWalked.
+	matched, walked int
 }
 
 func newSurvey(k kind, where place) *survey {
@@ -96,7 +115,13 @@ func (s *survey) matching(pattern string) (matches []string) {
 		return nil
 	}
 	for _, path := range s.absolute(pattern) {
+		const costOfLooking = 20 // A pattern takes time even if it matches nothing.
+		if s.matched > maxMatches {
+			s.Hidden = true
+			return nil
+		}
 		found, _ := filepath.Glob(path) // A bad pattern matches nothing.
+		s.matched += costOfLooking + len(found)
 		matches = append(matches, found...)
 	}
 	return matches

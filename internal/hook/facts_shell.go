@@ -27,9 +27,13 @@ func (s *survey) shellTool(tool string, args arguments) {
 		s.enter(folder)
 	}
 	s.Plain = &line.Plain
-	s.ReadOnly = line.Plain && len(line.Commands) > 0 && args["dangerouslyDisableSandbox"] != true
-	for _, command := range line.Commands {
+	s.ReadOnly = line.Plain && len(line.Commands) > 0 && !args.changeHowItRuns()
+	s.passesNames = slices.ContainsFunc(line.Commands, takesPrintedNames)
+	for i, command := range line.Commands {
 		s.command(command)
+		if i == 0 && line.OpensWithCd {
+			s.leaveFirstFolder(command.Words[1])
+		}
 	}
 	for _, name := range line.Reads {
 		s.word(name)
@@ -45,6 +49,29 @@ func (s *survey) shellTool(tool string, args arguments) {
 	s.Inside = s.Inside && !s.Hidden && !slices.ContainsFunc(s.dirs, func(dir string) bool { return !s.isInside(dir) })
 }
 
+// changeHowItRuns reports whether a shell tool is given more than a line: variables, permissions or no sandbox.
+func (a arguments) changeHowItRuns() bool {
+	for name, value := range a {
+		_, isObject := value.(map[string]any)
+		if isObject || strings.Contains(strings.ToLower(name), "sandbox") && value != false {
+			return true
+		}
+	}
+	return false
+}
+
+// leaveFirstFolder follows a cd that opens the line. If that cannot fail, the rest runs only in the new folder.
+func (s *survey) leaveFirstFolder(target string) {
+	if len(s.dirs) != 2 || isOption(target) {
+		return
+	}
+	// Through a link, a later "cd .." would go back the way that it came.
+	isDirect := filepath.Clean(s.absolute(target)[0]) == s.dirs[1]
+	if _, err := os.Stat(s.absolute(target)[0] + "/."); err == nil && isDirect {
+		s.dirs = s.dirs[1:]
+	}
+}
+
 func (s *survey) command(command shell.Command) {
 	words := command.Words
 	if !command.Inner {
@@ -56,10 +83,8 @@ func (s *survey) command(command shell.Command) {
 		s.ReadOnly = false
 	}
 	s.Commands = append(s.Commands, words)
-	for _, word := range words[1:] {
-		s.word(word)
-	}
-	for _, name := range writtenBy(words) {
+	s.commandArguments(words)
+	for _, name := range append(writtenBy(words), s.checkedOut(words)...) {
 		s.wordWritten(name)
 	}
 	s.ReadOnly = s.ReadOnly && s.onlyReads(words)
@@ -107,8 +132,8 @@ var pathPrefix = regexp.MustCompile(`^([^=:@/]*[=:@]+|-[a-zA-Z])`)
 
 // word notes whatever files an argument may name. An ordinary word that names no file is not a path.
 func (s *survey) word(word string) {
-	const longestPath = 4096
 	if len(word) > longestPath {
+		s.ReadOnly = false // A program that tidies its paths could still open it.
 		return
 	}
 	for _, name := range []string{word, pathPrefix.ReplaceAllString(word, "")} {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -44,17 +43,27 @@ var (
 // arguments is a tool's input. Unlike a struct, a map keeps the members that no agent had when this was written.
 type arguments map[string]any
 
-// texts returns the strings under the names, whether each holds one string or a list.
+// texts returns the strings under the names, however deep in lists and objects.
 func (a arguments) texts(names ...string) (texts []string) {
 	for _, name := range names {
-		values, isList := a[name].([]any)
-		if !isList {
-			values = []any{a[name]}
+		texts = appendTexts(texts, a[name])
+	}
+	return texts
+}
+
+func appendTexts(texts []string, value any) []string {
+	switch value := value.(type) {
+	case string:
+		if value != "" {
+			texts = append(texts, value)
 		}
-		for _, value := range values {
-			if text, ok := value.(string); ok && text != "" {
-				texts = append(texts, text)
-			}
+	case []any:
+		for _, item := range value {
+			texts = appendTexts(texts, item)
+		}
+	case map[string]any:
+		for _, name := range slices.Sorted(maps.Keys(value)) {
+			texts = appendTexts(texts, value[name])
 		}
 	}
 	return texts
@@ -78,7 +87,8 @@ func (c toolCall) survey() *survey {
 		}
 		s.Inside = s.Inside && len(s.Paths) > 0
 	}
-	s.Settings = s.namesSettings && !s.ReadOnly
+	s.Settings = s.namesSettings && !s.ReadOnly && s.Kind != readKind
+	s.makeStorable()
 	return s
 }
 
@@ -99,7 +109,7 @@ func (s *survey) readTool(tool string, args arguments) {
 		patterns = append(patterns, args.texts("pattern")...)
 	}
 	for _, pattern := range patterns {
-		s.filePattern(bases[0], pattern, !strings.EqualFold(tool, "glob"))
+		s.filePattern(bases, pattern, !strings.EqualFold(tool, "glob"))
 	}
 	known := slices.Concat(pathArguments, folderArguments, patternArguments,
 		[]string{"pattern", "query", "output_mode", "type", "pages", "description", "exclude", "exclude_pattern", "ignore"})
@@ -109,37 +119,6 @@ func (s *survey) readTool(tool string, args arguments) {
 		}
 		for _, text := range args.texts(name) {
 			s.pathOrPattern(text)
-		}
-	}
-}
-
-// pathOrPattern notes a name that some tools expand, and some first strip of spaces, @ or file://.
-func (s *survey) pathOrPattern(name string) {
-	s.names(name)
-	bare := strings.TrimPrefix(strings.TrimPrefix(strings.TrimSpace(name), "@"), "file://")
-	if bare != name {
-		s.names(bare)
-	}
-	s.namesRiskyMatches(s.matching(bare))
-}
-
-// filePattern notes a pattern that picks files below base. opens is false if the tool only lists their names.
-func (s *survey) filePattern(base, pattern string, opens bool) {
-	choices := strings.FieldsFunc(pattern, func(r rune) bool { return strings.ContainsRune("{,} ", r) })
-	for _, choice := range choices {
-		// What is left of "src/{a,b}/*.go" after its braces starts with a slash, but is not absolute.
-		isAbsolute := filepath.IsAbs(choice) && !strings.Contains(pattern, "}"+choice)
-		if isAbsolute || strings.HasPrefix(choice, "~") {
-			s.names(choice)
-			continue
-		}
-		s.names(base + "/" + choice)
-		if strings.Contains(choice, "..") {
-			s.Inside = false // Where ** stands for no folder, "**/.." leaves.
-		}
-		if opens {
-			s.Secret = s.Secret || isLikelySecret("."+choice)
-			s.namesRiskyMatches(s.matching(base + "/" + strings.ReplaceAll(choice, "**/", "")))
 		}
 	}
 }

@@ -84,7 +84,10 @@ func (h Hook) Answer(ctx context.Context, input []byte) Answer {
 		failure.forGemini = call.Event == dialects[Gemini].event
 		return failure
 	}
-	seen := call.survey()
+	seen, err := call.surveyInTime(ctx)
+	if err != nil {
+		return Failure(err)
+	}
 	// In this form a rule may approve any shell line, which a fact that says "not plain" would forbid.
 	if seen.Plain != nil && !*seen.Plain {
 		seen.Plain = nil

@@ -1,11 +1,20 @@
 package hook
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
+	"syscall"
+)
+
+// These are the limits of Linux, in bytes.
+const (
+	longestPath = 4096
+	longestName = 255
 )
 
 // place is where a tool call happens.
@@ -70,6 +79,7 @@ func (p place) exists(name string) bool {
 
 // resolveLinks follows the links in an absolute path. Unlike filepath.EvalSymlinks, it accepts a file that does not
 // exist yet, and follows a link to one, since a write would create that file.
+// It gives the root, which is outside any workspace, for a path that leads too deep to be followed.
 func resolveLinks(path string) string {
 	const maxLinks = 40 // Linux gives up here too.
 	resolved, links := "/", 0
@@ -78,9 +88,15 @@ func resolveLinks(path string) string {
 		name, rest, _ = strings.Cut(rest, "/")
 		next := filepath.Join(resolved, name)
 		target, err := os.Readlink(next)
+		if len(next) > longestPath || errors.Is(err, syscall.ENAMETOOLONG) && len(name) <= longestName {
+			return "/"
+		}
 		if err != nil || links == maxLinks {
 			resolved = next
 			continue
+		}
+		if strings.HasPrefix(next, "/proc/") { // Such a link leads to one place for the hook and to another for the tool.
+			return filepath.Join(next, filepath.Clean("/"+rest))
 		}
 		links++
 		rest = target + "/" + rest
@@ -98,14 +114,19 @@ func appendNew(list []string, item string) []string {
 	return append(list, item)
 }
 
+// backup ends one choice of secretPath. A copy of a secret is one too.
+const backup = `(~|\.(bak|backup|old|orig))?$|`
+
 var (
 	secretPath = regexp.MustCompile(`(?i)` +
 		`(^|/)\.(ssh|aws|azure|gnupg|kube|docker|password-store|config/(gcloud|gh))(/|$)|` +
-		`(^|/)\.(env|envrc|netrc|npmrc|pypirc|pgpass|git-credentials|vault-token|\w+_history)([.*_-][^/]*)?$|` +
-		`(^|/)(id_(rsa|dsa|ecdsa|ed25519)|\.?credentials(\.(json|toml|ya?ml))?|secrets?\.(json|toml|ya?ml))$|` +
-		`\.(env|pem|key|p12|pfx|jks|keystore|tfstate|tfvars)$|` +
+		`(^|/)\.(env|envrc|netrc|npmrc|pypirc|pgpass|git-credentials|vault-token|\w+_history)([.*_~-][^/]*)?$|` +
+		`(^|/)(\.(dev\.vars|htpasswd|my\.cnf|s3cfg|secrets)|kubeconfig|(client_secret|service.account)[^/]*\.json)$|` +
+		`(^|/)(id_(rsa|dsa|ecdsa|ed25519)|\.?credentials(\.(json|toml|ya?ml))?|secrets?\.(json|toml|ya?ml))` + backup +
+		`\.(env|pem|key|p8|p12|pfx|ppk|jks|keystore|tfstate|tfvars(\.json)?)` + backup +
 		`/\.(codex/auth|gemini/oauth_creds|claude)\.json$|` +
-		`^(/private)?/etc/(g?shadow|sudoers|ssh/|ssl/private)|^/proc/.+/(environ|cmdline|mem)$|^(/var)?/run/secrets`)
+		`^(/private)?/etc/(g?shadow|sudoers|ssh/|ssl/private)|^/proc/.+/(environ|cmdline|mem|root/.*)$|` +
+		`^(/var)?/run/secrets`)
 	examplePath = regexp.MustCompile(`(?i)(^|/)\.env[.-](example|sample|template|dist)$`)
 	// settingsPath matches what says which hooks run, and the folders whose removal would take that with them.
 	// Git's own settings count, since through them even git status runs programs.
@@ -123,6 +144,8 @@ func isLikelySecret(path string) bool {
 
 // isHookSetting reports whether a change to the path could turn the hook off.
 func isHookSetting(path string) bool {
-	program, _ := os.Executable()
+	program, _ := executable()
 	return settingsPath.MatchString(path) || path == program
 }
+
+var executable = sync.OnceValues(os.Executable)

@@ -22,8 +22,15 @@ rules:
   - name: secrets
     when: >-
       category == "coding-agent" && (facts.?secret.orValue(false) ||
-        facts.?commands.orValue([]).exists(c, c.join(" ").matches(
-          r"^(env|set|export -p)$|^printenv\b|^gh auth token|^security find-|\$\w*(TOKEN|SECRET|PASSWORD|API_KEY)")))
+        facts.?commands.orValue([]).exists(c,
+          c.exists(word, word.contains("$") && word.matches(r"\$\w*(TOKEN|SECRET|PASSWORD|API_KEY)")) ||
+          c[0] in ["env", "printenv", "export", "declare", "typeset"] &&
+            c.all(word, word == c[0] || word.startsWith("-")) ||
+          c == ["set"] ||
+          c[0] == "printenv" && c.exists(word, word.matches(r"(?i)token|secret|pass|key|auth|credential|url")) ||
+          c[0] == "git" && c.join(" ").startsWith("git credential") ||
+          c[0] in ["gh", "gcloud", "aws", "kubectl", "security", "vault", "op"] && c.join(" ").matches(
+            r"auth token|-show-token|print-\w+-token|get[ -]secret|^(security find-|vault (kv get|read)|op read)")))
     quorum: 1
     reason: This may read a secret.
 
@@ -35,8 +42,10 @@ rules:
   - name: hook-settings
     when: >-
       category == "coding-agent" && (facts.?settings.orValue(false) ||
-        facts.?commands.orValue([]).exists(c, c.join(" ").matches(
-          r"^sluice (hook config|policy apply|token|user)|^git config (\S+ )*(--global|--system|\S+\.\S+ \S)")))
+        facts.?commands.orValue([]).exists(c,
+          c[0] == "sluice" && c.join(" ").matches(r"^sluice (-\S+ (\S+ )?)*(hook config|policy apply|token|user)") ||
+          c[0] == "git" && "config" in c && c.join(" ").matches(
+            r"^git config (\S+ )*((--)?(unset|edit|remove-section|rename-section)|-e|\S+\.\S+ )")))
     quorum: 1
     individual: true
     reason: This may change the settings of the hook, of the agent or of git.
@@ -46,7 +55,8 @@ rules:
       category == "coding-agent" && (facts.?hidden.orValue(false) ||
         facts.?commands.orValue([]).exists(c,
           c[0].matches(r"^(python[\d.]*|node|deno|bun|perl|ruby|php|[gm]?awk)$") && c.join(" ").matches(
-            r"\b(system|exec\w*|spawn\w*|popen|subprocess|child_process|rmtree|rm(dir)?(Sync)?|unlink\w*|remove)\b")))
+            r"""\b((system|exec([lv]\w*|File)?|spawn\w*|popen|rm(dir)?|unlink|remove)(Sync)?\s*[("'$@<]|""" +
+            r"(subprocess|child_process|rmtree|rm_rf)\b)")))
     quorum: 1
     reason: The hook cannot tell all that this would run.
 
@@ -61,13 +71,23 @@ rules:
   - name: destructive-commands
     when: >-
       category == "coding-agent" && facts.?commands.orValue([]).exists(c,
-        c[0] in ["rm", "shred", "unlink", "truncate", "dd", "wipefs", "fdisk", "dropdb", "rimraf", "shutdown", "reboot"] ||
-        c[0].startsWith("mkfs") ||
+        c[0] in ["rm", "shred", "unlink", "truncate", "dd", "wipefs", "fdisk", "dropdb", "shutdown", "reboot"] ||
+        c[0].startsWith("mkfs") || c[0].startsWith("rimraf") ||
+        c[0] == "crontab" && !("-l" in c) ||
+        c[0] in ["prisma", "rails", "rake"] && c.exists(word, word in ["reset", "db:drop", "db:reset"]) ||
+        c[0] in ["docker", "docker-compose", "podman"] && "down" in c && ("-v" in c || "--volumes" in c) ||
         c[0] in ["find", "rsync"] && c.exists(word, word.matches(r"^--?del")) ||
-        c[0] == "git" && c.join(" ").matches(
-          r"^git (clean|filter-|prune|reflog (expire|delete)|stash (drop|clear)|update-ref -d|reset .*--h|rm .*-\w*f|" +
-          r"branch .*-\w*[DMf]\b|(checkout|switch)( .*)? (--|\.|-f|--force|--discard\S*)( |$))") ||
-        c[0] == "git" && "restore" in c && ("--worktree" in c || !("--staged" in c)) ||
+        c[0] == "git" && size(c) > 1 && (
+          c[1] in ["filter-branch", "filter-repo", "prune"] ||
+          c[1] == "clean" && !(size(c) == 3 && c[2].matches(r"^(-[dxX]*n[dxX]*|--dry-run)$")) ||
+          c[1] in ["reflog", "stash", "update-ref"] &&
+            c.exists(word, word in ["expire", "delete", "drop", "clear", "-d"]) ||
+          c[1] == "reset" && c.exists(word, word.startsWith("--h")) ||
+          c[1] in ["rm", "branch", "worktree", "checkout", "switch"] &&
+            c.exists(word, word.matches(r"^(-[a-zA-Z]*[DMf][a-zA-Z]*$|--forc|--discard)")) ||
+          c[1] == "checkout" && c.exists(word, word == "--" || word.startsWith(".") || word.endsWith("/") ||
+            facts.writes.exists(path, path.endsWith("/" + word))) ||
+          c[1] == "restore" && ("--worktree" in c || "-W" in c || !("--staged" in c))) ||
         c[0] in ["docker", "podman", "kubectl", "helm", "terraform", "tofu", "pulumi", "aws", "gcloud", "az", "gh"] &&
           c.exists(word, word.matches(r"^(rmi?|rb|prune|uninstall|destroy|(delete|terminate)(-.*)?)$")) ||
         c[0] in ["psql", "mysql", "mariadb", "sqlite3", "redis-cli", "mongosh"] &&
@@ -79,14 +99,20 @@ rules:
   - name: publishing-commands
     when: >-
       category == "coding-agent" && facts.?commands.orValue([]).exists(c,
-        c[0] in ["ssh", "scp", "sftp", "twine", "git-push"] ||
+        c[0] in ["ssh", "scp", "sftp", "twine", "git-push"] || "twine" in c && "upload" in c ||
+        c[0] == "rsync" && c.exists(word, word.matches(r"^[^/-][^/]*:")) ||
+        c[0] == "aws" && "s3" in c && c.exists(word, word in ["cp", "mv", "sync"]) ||
+        c[0] == "helm" && ("install" in c || "upgrade" in c) ||
         c[0] == "git" && c.join(" ").matches(r"^git (push|send-pack|send-email|(subtree|lfs) push)\b") ||
         c[0] in ["npm", "pnpm", "yarn", "bun", "cargo", "gem", "poetry", "uv", "mvn", "gradle", "make", "docker", "podman",
           "kubectl", "helm", "terraform", "tofu", "pulumi", "vercel", "fly", "netlify", "wrangler", "gcloud", "aws"] &&
           c.exists(word, word in ["publish", "unpublish", "push", "--push", "deploy", "apply", "release"]) ||
-        c[0] == "gh" && c.exists(word, word.matches(r"^(create|merge|upload|comment|edit|close|-[XfF].*|--method.*)$")) ||
+        c[0] == "vercel" && "--prod" in c ||
+        c[0] == "gh" && (c.join(" ").contains("workflow run") || c.exists(word,
+          word in ["create", "merge", "upload", "comment", "edit", "close", "reopen", "review", "set"] ||
+          word.matches(r"^(-[XfF]|--(method|field|raw-field|input))"))) ||
         c[0] in ["curl", "wget"] &&
-          c.exists(word, word.matches(r"^(-[a-zA-Z]*[dFT]|-X|--(data|form|upload|json|request|post|method))")))
+          c.exists(word, word.matches(r"^(-[a-zA-Z]*[dFTX]|--(data|form|upload|json|request|post|method))")))
     irreversibility: irreversible
     quorum: 1
     reason: This command may publish something, or send it elsewhere.

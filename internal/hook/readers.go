@@ -2,7 +2,6 @@ package hook
 
 import (
 	"io/fs"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -44,14 +43,14 @@ var (
 	printsLines = regexp.MustCompile(`^\d+(,(\d+|\$))?p$`)
 	// opensHiddenFiles matches the options with which grep and rg search hidden and ignored files too.
 	opensHiddenFiles = regexp.MustCompile(`^(grep -[a-zA-Z]*r|rg -[a-zA-Z]*g|rg --glob)`)
+	// reachesFarInGit matches the patterns that git expands itself, and the paths that may leave the repository, with
+	// which git diff compares whole folders, ignored files too.
+	reachesFarInGit = regexp.MustCompile(`[*?[\\]|^[:/]|(^|/)\.\.(/|$)`)
 )
 
-// onlyReads reports whether a command of a plain line is known to change nothing, and to read only what it names.
-func (s *survey) onlyReads(words []string) bool {
-	name, args := words[0], words[1:]
-	if name == "git" && len(args) > 0 {
-		name, args = "git "+args[0], args[1:]
-	}
+// hasHarmlessOptions reports whether a command is one of the readers, with no option but theirs.
+func hasHarmlessOptions(words []string) bool {
+	name, args := readerName(words)
 	options, known := harmlessOptions[name]
 	if !known || strings.Contains(words[0], " ") {
 		return false
@@ -61,43 +60,89 @@ func (s *survey) onlyReads(words []string) bool {
 		return false
 	}
 	files := operands(args)
-	switch {
-	case name == "sed": // Other scripts can write and run programs.
+	switch name {
+	case "sed": // Other scripts can write and run programs.
 		return len(files) > 0 && printsLines.MatchString(files[0])
-	case name == "uniq", name == "git branch": // An operand can be a file to write, or a branch to make.
+	case "uniq", "git branch": // An operand can be a file to write, or a branch to make.
 		return len(files) == 0
-	case words[0] == "git":
-		return !slices.ContainsFunc(s.dirs, s.mayBeBareRepository)
-	case slices.ContainsFunc(args, func(word string) bool { return opensHiddenFiles.MatchString(name + " " + word) }):
-		return !s.mayHoldSecret(files)
 	default:
 		return true
 	}
 }
 
-// mayBeBareRepository reports whether git could take its settings, which can run programs, from ordinary files of
-// the workspace.
-func (s *survey) mayBeBareRepository(dir string) bool {
-	for ; s.isInside(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Lstat(filepath.Join(dir, "HEAD")); err == nil {
-			return true
-		}
+func readerName(words []string) (name string, args []string) {
+	if words[0] == "git" && len(words) > 1 {
+		return "git " + words[1], words[2:]
 	}
-	return false
+	return words[0], words[1:]
 }
 
-// mayHoldSecret reports whether a search of the operands could open a likely secret. The first operand is what is
-// searched for, so with no folder among the rest the search is of the current one.
-func (s *survey) mayHoldSecret(operands []string) bool {
-	names := slices.DeleteFunc(slices.Clone(operands), func(name string) bool { return !s.exists(name) })
-	if len(operands) < 2 || !s.exists(operands[len(operands)-1]) {
-		names = append(names, ".")
+// onlyReads reports whether a command of a plain line is known to change nothing, and to read only what it names.
+func (s *survey) onlyReads(words []string) bool {
+	name, args := readerName(words)
+	switch {
+	case !hasHarmlessOptions(words):
+		return false
+	case name == "cd": // With two operands, zsh replaces the first by the second in the current path.
+		return len(args) == 1
+	case words[0] == "git":
+		return !slices.ContainsFunc(args, reachesFarInGit.MatchString) && !slices.ContainsFunc(s.dirs, s.lacksOwnRepository)
+	case slices.ContainsFunc(args, func(word string) bool { return opensHiddenFiles.MatchString(name + " " + word) }):
+		return !s.mayHoldSecret(searched(args))
+	default:
+		return true
 	}
-	left := 5000 // A larger tree would take too long to look through, and counts as holding one.
+}
+
+// lacksOwnRepository reports whether git, run in dir, could use any repository but a .git inside the workspace.
+// One above it holds files that are outside. A bare one takes settings, which can run programs, from ordinary files.
+func (s *survey) lacksOwnRepository(dir string) bool {
+	found := false
+	for ; s.isInside(dir); dir = filepath.Dir(dir) {
+		if s.exists(filepath.Join(dir, "HEAD")) {
+			return true
+		}
+		found = found || s.exists(filepath.Join(dir, ".git"))
+	}
+	return !found
+}
+
+// searched returns the files and folders that grep or rg would search, given harmless options.
+func searched(args []string) (files []string) {
+	hasPattern := false
+	for i := 0; i < len(args); i++ {
+		word := args[i]
+		valueAt := strings.IndexAny(word, "egtABCm") // The rest of the word is this option's value, or else the next is.
+		switch {
+		case word == "--":
+			files = append(files, args[i+1:]...)
+			i = len(args)
+		case !isOption(word):
+			files = append(files, word)
+		case word == "--glob", word == "--type":
+			i++
+		case !isLongOption(word) && valueAt > 0:
+			hasPattern = hasPattern || word[valueAt] == 'e'
+			if valueAt == len(word)-1 {
+				i++
+			}
+		}
+	}
+	if !hasPattern && len(files) > 0 {
+		files = files[1:]
+	}
+	if len(files) == 0 {
+		return []string{"."}
+	}
+	return files
+}
+
+// mayHoldSecret reports whether a search of the files and folders could open a likely secret.
+func (s *survey) mayHoldSecret(names []string) bool {
 	found := false
 	visit := func(path string, entry fs.DirEntry, err error) error {
-		left--
-		if left < 0 || isLikelySecret(path) {
+		s.walked++
+		if s.walked > maxWalked || isLikelySecret(path) {
 			found = true
 			return fs.SkipAll
 		}

@@ -60,7 +60,10 @@ func (s Screen) answer(ctx context.Context, call toolCall, speaker dialect) Answ
 	if err != nil {
 		return Failure(err)
 	}
-	seen := call.survey()
+	seen, err := call.surveyInTime(ctx)
+	if err != nil {
+		return Failure(err)
+	}
 	checked, err := s.check(ctx, call.question(seen), seen.isHarmlessRead())
 	if err != nil && seen.isHarmlessRead() && isAway(err) {
 		return noOpinion

@@ -19,8 +19,11 @@ var copyToTheirLastOperand = []string{"cp", "install", "rsync", "scp", "uniq"}
 var outputLetters = map[string]string{"cp": "t", "install": "t", "mv": "t", "tar": "Cf", "unzip": "d", "wget": "OP"}
 
 var (
-	outputOption = regexp.MustCompile(`^(--(out[a-z-]*|target[a-z-]*|prefix|log-file)|-fprint[0f]?|-fls|of)(=|$)`)
-	editsInPlace = regexp.MustCompile(`^(-[a-zA-Z]*i|--in-place)`)
+	outputOption  = regexp.MustCompile(`^(--(out[a-z-]*|target[a-z-]*|prefix|log-file)|-fprint[0f]?|-fls|of)(=|$)`)
+	editsInPlace  = regexp.MustCompile(`^(-[a-zA-Z]*i|--in-place)`)
+	givesScript   = regexp.MustCompile(`^(-[a-zA-Z0]*[ef]|--expression|--file)`)
+	scriptFollows = regexp.MustCompile(`^(-[a-zA-Z0]*[ef]|--expression|--file)$`)
+	unpacks       = regexp.MustCompile(`^(-?[zjJv]*[xt][zjJvf]*|--extract|--list)$`)
 )
 
 // writtenBy returns the arguments that a command is known to write. Any program may write others.
@@ -34,17 +37,34 @@ func writtenBy(words []string) []string {
 	case slices.Contains(copyToTheirLastOperand, program) && len(files) > 1:
 		return append(written, files[len(files)-1])
 	case (program == "sed" || program == "perl") && slices.ContainsFunc(args, editsInPlace.MatchString):
-		// The script comes first, and one such as /debug/d would pass for a path outside. On macOS "" comes before it.
-		files = slices.DeleteFunc(files, func(word string) bool { return word == "" })
-		return append(written, files[min(1, len(files)):]...)
+		return append(written, editedInPlace(args)...)
 	default:
 		return written
 	}
 }
 
+// editedInPlace returns the operands of sed or perl without their scripts, of which /debug/d would pass for a path.
+func editedInPlace(args []string) (files []string) {
+	scriptIsOption := false
+	for i, word := range args {
+		scriptIsOption = scriptIsOption || givesScript.MatchString(word)
+		isScript := i > 0 && scriptFollows.MatchString(args[i-1])
+		if !isOption(word) && !isScript && word != "" { // On macOS, -i is followed by "".
+			files = append(files, word)
+		}
+	}
+	if scriptIsOption {
+		return files
+	}
+	return files[min(1, len(files)):]
+}
+
 // optionOutputs returns the values of the options that say where to write.
 func optionOutputs(program string, args []string) (written []string) {
 	letters := outputLetters[program]
+	if program == "tar" && len(args) > 0 && unpacks.MatchString(args[0]) {
+		letters = "C" // The archive is only read.
+	}
 	if !slices.Contains([]string{"grep", "rg", "find", "ls"}, program) {
 		letters += "o"
 	}

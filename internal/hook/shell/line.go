@@ -14,9 +14,10 @@ import (
 
 // These bound the work on one line. A line that passes one of them is Hidden.
 const (
-	maxBytes = 256 << 10
-	maxDepth = 8
-	maxWords = 2000
+	maxBytes  = 256 << 10
+	maxDepth  = 8
+	maxWords  = 2000
+	maxBraces = 16 // This is for one word. Expanding thousands would take minutes.
 )
 
 // Line is what a shell line would do.
@@ -29,6 +30,8 @@ type Line struct {
 	Plain bool
 	// Hidden is true if the line may run something that is not in Commands, as "curl … | sh" and "$TOOL" do.
 	Hidden bool
+	// OpensWithCd is true if the first of Commands is cd and a literal word, which this very shell runs before all else.
+	OpensWithCd bool
 }
 
 // Command is one program and its arguments.
@@ -53,7 +56,8 @@ type reader struct {
 	home  string
 	depth int // This counts the wrappers and inner scripts around what is being read.
 	words int
-	bytes int
+	bytes int // This counts the source that has been parsed.
+	size  int // This counts the bytes of the words in the line's commands.
 }
 
 // script adds everything in a piece of shell source.
@@ -69,6 +73,9 @@ func (r *reader) script(source string) {
 		r.line.Hidden = true
 		return
 	}
+	if r.depth == 0 && len(file.Stmts) > 0 {
+		r.line.OpensWithCd = opensWithCd(file.Stmts[0])
+	}
 	for node := range syntax.Preorder(file) {
 		if !isPlain(node) {
 			r.line.Plain = false
@@ -79,6 +86,25 @@ func (r *reader) script(source string) {
 	}
 }
 
+func opensWithCd(statement *syntax.Stmt) bool {
+	if statement.Background || len(statement.Redirs) > 0 {
+		return false
+	}
+	switch command := statement.Cmd.(type) {
+	case *syntax.BinaryCmd:
+		return (command.Op == syntax.AndStmt || command.Op == syntax.OrStmt) && opensWithCd(command.X)
+	case *syntax.CallExpr:
+		for node := range syntax.Preorder(command) {
+			if !isPlain(node) {
+				return false
+			}
+		}
+		return len(command.Args) == 2 && command.Args[0].Lit() == "cd"
+	default:
+		return false
+	}
+}
+
 func isOddControl(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }
 
 func (r *reader) statement(statement *syntax.Stmt) {
@@ -86,13 +112,27 @@ func (r *reader) statement(statement *syntax.Stmt) {
 	for _, redirect := range statement.Redirs {
 		input = append(input, r.redirect(redirect)...)
 	}
-	call, ok := statement.Cmd.(*syntax.CallExpr)
-	if !ok {
-		return
+	switch command := statement.Cmd.(type) {
+	case *syntax.CallExpr:
+		if words := r.fields(command.Args...); len(words) > 0 {
+			r.command(words, input)
+		}
+	case *syntax.DeclClause:
+		r.command(r.declaration(command), nil)
 	}
-	if words := r.fields(call.Args...); len(words) > 0 {
-		r.command(words, input)
+}
+
+// declaration returns the words of export, declare and their like, without the values that they assign.
+func (r *reader) declaration(clause *syntax.DeclClause) []string {
+	words := []string{clause.Variant.Value}
+	for _, assign := range clause.Args {
+		if assign.Name != nil {
+			words = append(words, assign.Name.Value)
+		} else if assign.Value != nil {
+			words = append(words, r.fields(assign.Value)...)
+		}
 	}
+	return words
 }
 
 // redirect notes the file that a redirection names. For a here-document, it returns the text instead.
@@ -118,7 +158,10 @@ func isDescriptor(word string) bool { return strings.Trim(word, "0123456789-") =
 // command adds a command, and whatever it would run in turn. input has the here-documents that it is given.
 func (r *reader) command(words, input []string) {
 	r.words += len(words)
-	if r.words > maxWords || r.depth > maxDepth {
+	for _, word := range words {
+		r.size += len(word)
+	}
+	if r.words > maxWords || r.size > maxBytes || r.depth > maxDepth {
 		r.line.Hidden = true
 		return
 	}

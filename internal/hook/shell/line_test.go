@@ -58,6 +58,7 @@ func TestALineThatIsNestedWithoutEndIsHidden(t *testing.T) {
 	t.Parallel()
 	for _, source := range []string{
 		strings.Repeat("(", 100_000), strings.Repeat("echo $(", 30_000), strings.Repeat("env -a ", 900) + "ls",
+		"echo " + strings.Repeat("{a,b}", 40_000),
 	} {
 		if !Parse(source, "/").Hidden {
 			t.Errorf("%.20s… is not hidden", source)

@@ -53,9 +53,15 @@ func isLiteral(word *syntax.Word) bool {
 // expanded. Patterns are left as they are.
 func (r *reader) fields(words ...*syntax.Word) (fields []string) {
 	config := &expand.Config{Env: expand.ListEnviron("HOME=" + r.home)}
+	size := 0
 	for _, word := range words {
+		if countBraces(word) > maxBraces {
+			r.line.Hidden = true
+			return fields
+		}
 		for field, err := range expand.FieldsSeq(config, &syntax.Word{Parts: r.knownParts(word.Parts)}) {
-			if err != nil || len(fields) > maxWords {
+			size += len(field)
+			if err != nil || len(fields) > maxWords || size > maxBytes {
 				r.line.Hidden = true
 				return fields
 			}
@@ -63,6 +69,15 @@ func (r *reader) fields(words ...*syntax.Word) (fields []string) {
 		}
 	}
 	return fields
+}
+
+func countBraces(word *syntax.Word) (count int) {
+	for _, part := range word.Parts {
+		if lit, unquoted := part.(*syntax.Lit); unquoted {
+			count += strings.Count(lit.Value, "{")
+		}
+	}
+	return count
 }
 
 // knownParts replaces each part that only a running shell could expand with quoted text.
@@ -84,13 +99,14 @@ func (r *reader) knownParts(parts []syntax.WordPart) []syntax.WordPart {
 }
 
 func (r *reader) variable(part *syntax.ParamExp) string {
-	if part.Param == nil || part.Exp != nil || part.Repl != nil || part.Slice != nil {
+	if part.Param == nil {
 		return unknown
 	}
-	switch name := part.Param.Value; name {
-	case "HOME":
+	isWhole := part.Exp == nil && part.Repl == nil && part.Slice == nil
+	switch name := part.Param.Value; {
+	case name == "HOME" && isWhole:
 		return r.home
-	case "PWD":
+	case name == "PWD" && isWhole:
 		return "."
 	default:
 		return "$" + name

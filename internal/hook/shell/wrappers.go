@@ -26,6 +26,10 @@ var shells = []string{"ash", "bash", "csh", "dash", "fish", "ksh", "sh", "tcsh",
 
 var (
 	assignment = regexp.MustCompile(`^[A-Za-z_]\w*=`)
+	// completeOption matches the options of wrappers that are known not to take the next word as their value.
+	completeOption = regexp.MustCompile(`^(--|-y|-0r?|-[In][^a-zA-Z]+|--.*=.*|--(yes|no-install|frozen|locked|no-sync))$`)
+	// readsProgram matches the interpreters that run a here-document which is not shell.
+	readsProgram = regexp.MustCompile(`^(python[\d.]*|node|perl|ruby|php|psql|mysql|mariadb|sqlite3|redis-cli|mongosh)$`)
 	// commandOption matches a shell's -c, alone or among other letters.
 	commandOption = regexp.MustCompile(`^-[a-zA-Z]*c[a-zA-Z]*$`)
 	// runningOption matches the options whose value common programs run, up to the start of that value.
@@ -46,7 +50,9 @@ func (r *reader) unwrap(words, input []string) {
 		r.command(append([]string{name}, args...), input)
 		return
 	}
-	r.optionsThatRun(args)
+	if !strings.HasPrefix(program, "pip") && program != "uv" { // Their --pre asks for early releases.
+		r.optionsThatRun(args)
+	}
 	operands, isWrapper := wrappers[program]
 	switch {
 	case program == "command" && len(args) > 0 && strings.EqualFold(args[0], "-v"):
@@ -65,11 +71,13 @@ func (r *reader) unwrap(words, input []string) {
 		r.runForEach(args)
 	case program == "git":
 		r.gitSubcommand(args)
+	case readsProgram.MatchString(program) && len(input) > 0:
+		r.command(append([]string{program}, input...), nil)
 	}
 }
 
-// wrapped finds the command among a wrapper's arguments. It does not know which options take a value, so a word
-// that follows an option is taken as a possible command, and so is the word after that.
+// wrapped finds the command among a wrapper's arguments. It knows few of their options, so a word
+// that follows any other is taken as a possible command, and so is the word after that.
 func (r *reader) wrapped(args []string, operands int, input []string) {
 	for i, word := range args {
 		if strings.HasPrefix(word, "-") {
@@ -82,7 +90,7 @@ func (r *reader) wrapped(args []string, operands int, input []string) {
 			r.line.Plain = false
 			continue
 		}
-		mayBeValue := i > 0 && strings.HasPrefix(args[i-1], "-") && args[i-1] != "--"
+		mayBeValue := i > 0 && strings.HasPrefix(args[i-1], "-") && !completeOption.MatchString(args[i-1])
 		if operands > 0 && !mayBeValue {
 			operands--
 			continue
@@ -175,5 +183,15 @@ func (r *reader) gitSubcommand(args []string) {
 		r.line.Hidden = true
 	case at > 0:
 		r.command(append([]string{"git"}, args[at:]...), nil)
+	default:
+		r.runByGit(args)
+	}
+}
+
+// runByGit adds the command that git runs for each submodule or commit.
+func (r *reader) runByGit(args []string) {
+	before := map[string]string{"submodule": "foreach", "bisect": "run", "rebase": "-x"}[args[0]]
+	if at := slices.Index(args, before); at > 0 && before != "" {
+		r.wrapped(args[at+1:], 0, nil)
 	}
 }
