@@ -76,7 +76,7 @@ func Parse(source []byte) (*Policy, error) {
 	if err := p.compileTeams(); err != nil {
 		return nil, lines.Locate(err)
 	}
-	if err := p.compileRouting(); err != nil {
+	if err := p.compileRouting(lines); err != nil {
 		return nil, lines.Locate(err)
 	}
 	if err := p.checkRouteConditions(); err != nil {

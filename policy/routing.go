@@ -8,6 +8,7 @@ import (
 	"github.com/sluice-console/sluice/internal/check"
 	"github.com/sluice-console/sluice/internal/duration"
 	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/internal/yamlfile"
 )
 
 const maxSteps = 10
@@ -46,6 +47,11 @@ type Assignment struct {
 	// Steps are those of the rule that gave the team. If it has none, they are those of the first matching rule that
 	// has some and names no other team.
 	Steps []Step
+}
+
+// EscalatesTo reports whether one of the steps leads to the team.
+func (r *Assignment) EscalatesTo(team string) bool {
+	return slices.ContainsFunc(r.Steps, func(step Step) bool { return step.Team == team })
 }
 
 // Routes reports whether the policy can give any review a team, a deadline or a step.
@@ -89,12 +95,16 @@ func (r *Assignment) addTimes(rule Routing) {
 }
 
 // compileRouting checks each rule's routing against the teams, and lists the rules that have any.
-func (p *Policy) compileRouting() error {
+func (p *Policy) compileRouting(lines yamlfile.Lines) error {
 	for i, rule := range p.Rules {
+		field := fmt.Sprintf("rules[%d]", i)
+		if rule.Team == "" && lines.Mentions(field+".team") {
+			return problem.Field(field+".team", "is blank; name a team, or take it out to let any approver decide")
+		}
 		if !rule.isSet() {
 			continue
 		}
-		if err := p.checkRouting(fmt.Sprintf("rules[%d]", i), rule.Routing); err != nil {
+		if err := p.checkRouting(field, rule.Routing); err != nil {
 			return err
 		}
 		p.routingRules = append(p.routingRules, rule)

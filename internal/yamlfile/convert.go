@@ -77,6 +77,7 @@ func (c *converter) mapping(entries []*ast.MappingValueNode, target reflect.Type
 		}
 		fieldType, known := fields[key]
 		if known && entry.Value.Type() == ast.NullType {
+			c.lines[pathOf(path, key)+emptyMark] = lineOf(entry.Key)
 			continue // a heading with nothing under it keeps its defaults
 		}
 		if target != nil && target.Kind() == reflect.Map {

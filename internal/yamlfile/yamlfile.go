@@ -3,6 +3,7 @@
 package yamlfile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
@@ -20,6 +21,20 @@ import (
 
 // Lines maps a field's path, such as rules[0].when, to its line in the file.
 type Lines map[string]int
+
+// emptyMark follows the path of a field that has nothing after its colon, which otherwise counts as left out.
+const emptyMark = ":"
+
+// Mentions reports whether the file has the field, even with nothing after its colon.
+func (l Lines) Mentions(path string) bool {
+	_, found := l.lineOf(path)
+	return found
+}
+
+func (l Lines) lineOf(path string) (line int, found bool) {
+	line = cmp.Or(l[path], l[path+emptyMark])
+	return line, line > 0
+}
 
 // Decode reads data into v, which must be a pointer. Fields that are left out or empty keep
 // the value they had in v. Pass later validation errors through the result's Locate.
@@ -49,7 +64,7 @@ func (l Lines) Locate(err error) error {
 		return err
 	}
 	for path := p.Field; path != ""; path = path[:max(0, strings.LastIndexAny(path, ".["))] {
-		if line, found := l[path]; found {
+		if line, found := l.lineOf(path); found {
 			located := p.With("line", line)
 			located.Detail = fmt.Sprintf("line %d: %s", line, p.Detail)
 			return located
