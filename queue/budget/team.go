@@ -135,8 +135,7 @@ func (s *Service) routeQuestion(tx *store.Tx, e store.Event, opened review.Opene
 	if opened.Kind != review.Budget {
 		return nil
 	}
-	_, err := s.reviews.Reroute(tx, e.Subject)
-	return err
+	return s.reviews.RouteOpened(tx, e.Subject)
 }
 
 // refuseDroppedTeams keeps a policy from dropping a team that an open budget belongs to.

@@ -43,7 +43,7 @@ func (c *call) standIns() []string {
 		return c.approval.EscalatedTo
 	}
 	return slices.DeleteFunc(slices.Clone(c.approval.EscalatedTo), func(team string) bool {
-		return !slices.ContainsFunc(route.Steps, func(step policy.Step) bool { return step.Team == team })
+		return !route.EscalatesTo(team)
 	})
 }
 

@@ -72,6 +72,7 @@ func (c Reopened) apply(r *Review, e store.Event) {
 		Price:       r.Price,
 		Routing:     r.afterReopening(c.Deadline),
 		SharedWith:  r.SharedWith,
+		Owner:       r.Owner,
 	}
 	r.Deadline = c.Deadline
 	r.Inputs = c.Inputs

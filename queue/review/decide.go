@@ -159,7 +159,9 @@ func (s *Service) edit(tx *store.Tx, actor policy.Actor, review Review, ballot B
 	if err != nil {
 		return review, err
 	}
-	review, err = s.routeAgain(tx, rules, review, ruling)
+	routed := review.routedBy(rules.Policy, ruling.Route, tx.Now())
+	routed.Moved = routed.Team != review.Team
+	review, err = s.routeAgain(tx, review, routed)
 	if err != nil || !review.IsFor(actor) {
 		return review, err
 	}

@@ -106,7 +106,7 @@ func (s *Service) reopen(tx *store.Tx, review Review, reopening Reopening) error
 	if err != nil {
 		return err
 	}
-	_, err = s.routeAgain(tx, rules, review, ruling)
+	_, err = s.routeAgain(tx, review, review.routedBy(rules.Policy, ruling.Route, tx.Now()))
 	return err
 }
 

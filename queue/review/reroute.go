@@ -11,7 +11,7 @@ import (
 )
 
 // Assigner is a Kind whose reviews get their team from what they are about, since no rule applies to them.
-// Its slice calls Service.Reroute when it has opened one, and when their team changes.
+// Its slice calls Service.RouteOpened when it has opened one, and Service.Reroute when their team changes.
 type Assigner interface {
 	// TeamOf names the team that decides the review now. It is empty if there is none.
 	TeamOf(r store.Reader, review Review) (string, error)
@@ -31,6 +31,28 @@ func (s *Service) Reroute(tx *store.Tx, id string) (Review, error) {
 	return s.checkPresence(tx, review)
 }
 
+// RouteOpened gives a review of an Assigner its first team, in the command that opened it.
+func (s *Service) RouteOpened(tx *store.Tx, id string) error {
+	rules, err := s.policies.Current(tx, tx.Stream())
+	if err != nil || !rules.Routes() {
+		return err
+	}
+	review, err := Find(tx, tx.Stream(), id)
+	if err != nil {
+		return err
+	}
+	first, err := s.routingNow(tx, rules, review, tx.Now())
+	if err != nil {
+		return err
+	}
+	review, err = recordRouting(tx, review, first)
+	if err != nil {
+		return err
+	}
+	_, err = s.checkPresence(tx, review)
+	return err
+}
+
 // followPolicy records the routing that the policy in force gives a pending review.
 func (s *Service) followPolicy(tx *store.Tx, review Review) (Review, error) {
 	if review.State != Pending {
@@ -45,6 +67,7 @@ func (s *Service) followPolicy(tx *store.Tx, review Review) (Review, error) {
 		return Review{}, err
 	}
 	if next.Team != review.Team {
+		next.Moved = true
 		next.NewRevision = review.Kind.FromAgent() || review.Team != "" || len(review.Votes) > 0
 		// The new team must see the quorum that it has to meet. A denial is left for the next vote to meet.
 		if _, err := s.tighten(tx, review); err != nil && !isRefusal(err) {
@@ -82,20 +105,23 @@ func (s *Service) routingNow(r store.Reader, rules policy.InForce, review Review
 	facts := review.factsAsStated(content)
 	facts.Raised = review.Irreversibility
 	route := rules.Evaluate(facts).Route
-	if route.Team == "" && review.Team != "" {
+	if route.Rule == "" && review.Team != "" && route.Team != review.Team {
 		route = review.keptIn(rules.Policy, route)
 	}
 	return review.routedBy(rules.Policy, route, now), nil
 }
 
 // keptIn leaves a review with its team when a newer policy names none. A newer policy can ask more of a review and
-// never less, and with no team any approver could decide it.
+// never less. Otherwise any approver could decide it, or the team that its agent chose.
 func (r Routing) keptIn(rules *policy.Policy, route policy.Assignment) policy.Assignment {
 	route.Team = r.Team
 	route.Rule = r.TeamRule
 	route.Private = rules.IsPrivate(r.Team)
 	if len(route.Steps) > 0 {
 		return route
+	}
+	for _, team := range r.EscalatedTo {
+		route.Steps = append(route.Steps, policy.Step{Team: team})
 	}
 	for _, step := range r.Steps {
 		if rules.HasTeam(step.Team) {
@@ -106,8 +132,8 @@ func (r Routing) keptIn(rules *policy.Policy, route policy.Assignment) policy.As
 }
 
 // routeAgain records the routing of a review that has just been edited or reopened, and so has no votes.
-func (s *Service) routeAgain(tx *store.Tx, rules policy.InForce, review Review, ruling policy.Ruling) (Review, error) {
-	review, err := recordRouting(tx, review, review.routedBy(rules.Policy, ruling.Route, tx.Now()))
+func (s *Service) routeAgain(tx *store.Tx, review Review, next Routed) (Review, error) {
+	review, err := recordRouting(tx, review, next)
 	if err != nil {
 		return Review{}, err
 	}

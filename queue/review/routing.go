@@ -28,7 +28,8 @@ type Routing struct {
 	RoutedAt time.Time `json:"routed_at,omitzero"`
 	// Steps are the escalations that are still to come, in order.
 	Steps []Step `json:"steps,omitempty"`
-	// EscalatedTo lists the teams that may decide in the place of Team. Reopening and a change of team empty it.
+	// EscalatedTo lists the teams that may decide in the place of Team. Reopening and a change of team empty it,
+	// and a team leaves it when the rules no longer have its step.
 	EscalatedTo []string `json:"escalated_to,omitempty"`
 	// EscalatedBy names the person who took the latest step, if it was taken by hand.
 	EscalatedBy string `json:"escalated_by,omitempty"`
@@ -64,6 +65,8 @@ type Routed struct {
 	Deadline    time.Time `json:"deadline,omitzero"`
 	OnDeadline  string    `json:"on_deadline,omitempty"`
 	NewRevision bool      `json:"new_revision,omitempty"` // Earlier votes lapse.
+	// Moved is set if the review was already waiting, and for another team or for none.
+	Moved bool `json:"moved,omitempty"`
 }
 
 func (Routed) EventType() string { return "review.routed" }
@@ -136,6 +139,7 @@ func (r Review) routedBy(rules *policy.Policy, route policy.Assignment, now time
 		next.EscalatedTo = nil
 		next.EscalatedBy = ""
 	}
+	next.keepEscalationsOf(route)
 	next.Team = route.Team
 	next.TeamRule = route.Rule
 	next.Private = r.Private || route.Private
@@ -154,6 +158,24 @@ func (r Review) routedBy(rules *policy.Policy, route policy.Assignment, now time
 	}
 	next.schedule(rules)
 	return next
+}
+
+// keepEscalationsOf takes out the teams to which a rule that names the team has no step. Otherwise an agent could let
+// a small request escalate, and then revise it into one that those teams may not decide.
+func (r *Routing) keepEscalationsOf(route policy.Assignment) {
+	if route.Rule == "" {
+		return
+	}
+	var kept []string
+	for _, team := range r.EscalatedTo {
+		if route.EscalatesTo(team) {
+			kept = append(kept, team)
+		}
+	}
+	if len(kept) < len(r.EscalatedTo) {
+		r.EscalatedTo = kept
+		r.EscalatedBy = ""
+	}
 }
 
 // widenAudience lets every team that can decide a private review see it from now on.
