@@ -61,6 +61,8 @@ type Occurrence struct {
 	Category string
 	Action   string
 	Private  bool // Only a route that names one of Teams may send it.
+	// StandsFor is another type of event whose routes take this one too, since it means the same to a team.
+	StandsFor string
 
 	// Owner is the person whose agent asked for the review, if they could approve it.
 	Owner     string
@@ -149,7 +151,7 @@ func (r Route) Timing() Timing { return cmp.Or(r.Send, SendNow) }
 // meets them, and one with conditions on incidents likewise. A route with both takes both.
 func (r Route) matches(o Occurrence) bool {
 	switch {
-	case !r.covers(o.Type):
+	case !r.covers(o.Type) && (o.StandsFor == "" || !r.covers(o.StandsFor)):
 		return false
 	case o.Private && !r.NamesAny(o.Teams) && r.Timing() != SendNever:
 		return false

@@ -17,8 +17,10 @@ const (
 
 // holdForDigest keeps a notice for the channel's next digest.
 func (c Channel) holdForDigest(tx *store.Tx, n notice) error {
+	item := n.message.Item
+	item.Subject = n.topic
 	return tx.Exec("INSERT INTO digest_items VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-		c.Project, n.topic, c.Name, n.seq, n.isCall(), n.urgency(), n.at, store.JSON(n.message.Item))
+		c.Project, n.topic, c.Name, n.seq, n.isCall(), n.urgency(), n.at, store.JSON(item))
 }
 
 // dropHeldCall takes out of the next digest the item that asks for a person on this topic.

@@ -36,6 +36,7 @@ var effects = map[string]effect{
 	"review.reopened":       calls,
 	"review.overdue":        calls,
 	"review.escalated":      calls,
+	"review.routed":         calls, // This holds only for a move: see aboutMove.
 	"budget.exhausted":      calls,
 	"incident.raised":       calls,
 	"incident.acknowledged": answers,
@@ -123,6 +124,9 @@ func (n *notice) aboutReview(r store.Reader, e store.Event, currency string) err
 	n.Kind = string(asked.Kind)
 	n.review = asked
 	n.Irreversibility = asked.Irreversibility
+	if err := n.aboutMove(e, asked); err != nil {
+		return err
+	}
 	n.obsolete = n.isCall() && (asked.State != review.Pending || asked.MovedSeq > e.Seq)
 	m := &n.message
 	m.Facts = []string{m.Title}

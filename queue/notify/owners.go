@@ -14,8 +14,11 @@ import (
 // The notice must already have its teams, and know whether it is private.
 func (n *notice) aboutOwner(r store.Reader, routes []policy.Route, now time.Time) error {
 	asked := n.review
-	if n.Type == (review.Opened{}).EventType() || n.Type == (review.Reopened{}).EventType() {
-		asked.EscalatedTo = nil // An escalation that has happened since has a message of its own.
+	switch n.Type { // An escalation that has happened since has a message of its own.
+	case review.Opened{}.EventType():
+		asked.EscalatedTo = stillEscalated(asked)
+	case review.Reopened{}.EventType():
+		asked.EscalatedTo = nil
 	}
 	reach, err := asked.ReachAt(r, now)
 	if err != nil {

@@ -1,6 +1,7 @@
 package notify
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/sluice-console/sluice/internal/words"
@@ -24,7 +25,7 @@ func (s *Service) withoutPrivate(r store.Reader, a attempt) (m outbound.Message,
 	}
 	subjects := []string{a.topic}
 	for _, item := range m.Items {
-		subjects = append(subjects, reviewOf(item))
+		subjects = append(subjects, subjectOf(item))
 	}
 	hidden, err := s.hiddenFrom(r, a.channel, subjects)
 	if err != nil || len(hidden) == 0 {
@@ -32,7 +33,7 @@ func (s *Service) withoutPrivate(r store.Reader, a attempt) (m outbound.Message,
 	}
 	m.Items = nil
 	for _, item := range a.Message.Items {
-		if !hidden[reviewOf(item)] {
+		if !hidden[subjectOf(item)] {
 			m.Items = append(m.Items, item)
 		}
 	}
@@ -60,8 +61,10 @@ func (s *Service) hiddenFrom(r store.Reader, c Channel, subjects []string) (map[
 	return hidden, nil
 }
 
-// reviewOf returns the ID of the review that an item is about. For any other item it returns the ID of nothing.
-func reviewOf(item outbound.Item) string { return strings.TrimPrefix(item.Path, review.Path("")) }
+// subjectOf returns the ID of what an item is about. An item that the first release stored has only its path.
+func subjectOf(item outbound.Item) string {
+	return cmp.Or(item.Subject, strings.TrimPrefix(item.Path, review.Path("")))
+}
 
 func digestTitle(count int, project string) string {
 	return words.Count(count, "item") + " in " + project

@@ -40,8 +40,33 @@ func (s *Service) noticeWithTeams(r store.Reader, e store.Event, rules *policy.P
 	return n, err
 }
 
-// aboutTeams notes whose a review is. Its opening concerns only its own team, and an escalation that team and the
-// one that it adds. Any other event concerns every team that can decide.
+// aboutMove makes a call of the event that brings a waiting review to another team, for which it is as good as new.
+// Any other review.routed only informs, and so does a move that a later one has overtaken.
+func (n *notice) aboutMove(e store.Event, asked review.Review) error {
+	var routed review.Routed
+	if e.Type != routed.EventType() {
+		return nil
+	}
+	if err := json.Unmarshal(e.Data, &routed); err != nil {
+		return err
+	}
+	if routed.Moved && routed.Team == asked.Team {
+		n.StandsFor = review.Opened{}.EventType()
+	} else {
+		n.effect = informs
+	}
+	return nil
+}
+
+// stillEscalated lists the teams to which an earlier round was escalated, and which can decide this one.
+func stillEscalated(round review.Review) []string {
+	return slices.DeleteFunc(slices.Clone(round.Inherited.Routing.EscalatedTo), func(team string) bool {
+		return !slices.Contains(round.EscalatedTo, team)
+	})
+}
+
+// aboutTeams notes whose a review is. Its opening concerns the teams that it starts with, and an escalation its own
+// team and the one that it adds. Any other event concerns every team that can decide.
 func (n *notice) aboutTeams(e store.Event, asked review.Review) error {
 	n.Category = asked.Category
 	n.Action = asked.Action
@@ -49,7 +74,13 @@ func (n *notice) aboutTeams(e store.Event, asked review.Review) error {
 	n.team = asked.Team
 	teams := []string{asked.Team}
 	switch e.Type {
-	case review.Opened{}.EventType(), review.Reopened{}.EventType():
+	case review.Opened{}.EventType():
+		// The end of the earlier round has called those teams off, and no step will call them again.
+		if inherited := stillEscalated(asked); len(inherited) > 0 {
+			teams = append(teams, inherited...)
+			n.StandsFor = review.Escalated{}.EventType()
+		}
+	case review.Reopened{}.EventType():
 	case review.Escalated{}.EventType():
 		var escalated review.Escalated
 		if err := json.Unmarshal(e.Data, &escalated); err != nil {
@@ -58,7 +89,9 @@ func (n *notice) aboutTeams(e store.Event, asked review.Review) error {
 		teams = append(teams, escalated.Team)
 		n.message.Headline = "Review escalated to " + escalated.Team
 	default:
-		teams = append(teams, asked.EscalatedTo...)
+		if n.StandsFor == "" { // A move is an opening.
+			teams = append(teams, asked.EscalatedTo...)
+		}
 	}
 	if asked.Private && !slices.Contains(asked.Audience, asked.Team) { // It is as private as the work that it asks about.
 		teams = append(teams, asked.Audience...)

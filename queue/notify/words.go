@@ -22,6 +22,8 @@ func reviewHeadline(eventType string, r review.Review) string {
 	switch {
 	case eventType == review.WentOverdue{}.EventType():
 		return "Review overdue"
+	case eventType == review.Routed{}.EventType() && r.Team != "":
+		return "Review moved to " + r.Team
 	case !strings.HasPrefix(eventType, "review."):
 		return headlineOf(eventType)
 	case r.Kind == review.Approval && r.Irreversibility == risk.Irreversible:

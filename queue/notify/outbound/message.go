@@ -18,6 +18,9 @@ type Item struct {
 	Headline string `json:"headline"` // in Sluice's own words
 	Title    string `json:"title"`    // may be written by an agent, so every sender keeps it plain text
 	Path     string `json:"path"`     // the address of its page in the console
+
+	// Subject is the ID of what an item of a digest is about, by which its privacy is checked. No sender shows it.
+	Subject string `json:"subject,omitempty"`
 }
 
 // Message is what a person is told. It is stored with its delivery.
