@@ -39,8 +39,15 @@ func (s *Server) cancelAgent(v *visit) error {
 	if err != nil {
 		return err
 	}
-	if cancelled == 0 { // The request is in the log even so.
-		return v.redirect("/", views.NothingChanged+" "+agent+" had no pending review.")
+	flash := "Cancelled " + words.Count(cancelled, "pending review") + " of " + agent + "."
+	sparesTeams := len(v.frame.Policy.Teams) > 0 && !v.actor.Can(policy.Administer)
+	switch {
+	case sparesTeams && cancelled == 0:
+		flash = views.NothingChanged + " It takes an admin to cancel the reviews that belong to a team."
+	case sparesTeams:
+		flash += " It takes an admin to cancel any that belong to a team."
+	case cancelled == 0: // The request is in the log even so.
+		flash = views.NothingChanged + " " + agent + " had no pending review."
 	}
-	return v.redirect("/", "Cancelled "+words.Count(cancelled, "pending review")+" of "+agent+".")
+	return v.redirect("/", flash)
 }

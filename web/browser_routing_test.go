@@ -114,6 +114,7 @@ func TestBrowserEachTeamDecidesItsOwnAndSilenceReachesTheManagers(t *testing.T) 
 	b.Sees("main", "Refund the sofa")
 	b.Open(review.Path(forgotten))
 	b.Sees(".timeline", "because nobody had decided it in time")
+	b.Inspect("team-review-escalated")
 	b.Loads(func() { b.Click(".decide button", "Approve") })
 	b.Sees("#messages", "Approved: Refund the sofa")
 
