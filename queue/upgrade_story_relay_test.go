@@ -5,7 +5,7 @@ import (
 	"github.com/sluice-console/sluice/queue/review"
 )
 
-// relayedCall has the gateway hold a call for a person, and then make it.
+// relayedCall has the gateway hold a call for a person, and then make it. The vendor turns the next one down.
 func (f storyFixture) relayedCall() {
 	send := review.Action{Name: "parcel.send", Args: []byte(`{"to":"Oslo"}`)}
 	call := gate.Relay{
@@ -16,4 +16,8 @@ func (f storyFixture) relayedCall() {
 	f.Decide(f.dana, must(f.Gate.Relay(f.ctx, f.agent, call)).ReviewID, review.Approve)
 	grant := must(f.Gate.Relay(f.ctx, f.agent, call)).Grant
 	f.do(f.Gate.FinishRelayed(f.ctx, f.agent, grant, gate.Ending{Outcome: gate.Succeeded, Answer: []byte("sent")}))
+
+	lookup := gate.Request{Action: review.Action{Name: "parcel.find"}, Vendor: "post"}
+	grant = must(f.Gate.Relay(f.ctx, f.agent, gate.Relay{Request: lookup, Harmless: true})).Grant
+	f.do(f.Gate.FinishRelayed(f.ctx, f.agent, grant, gate.Ending{Outcome: gate.Failed, CallersFault: true}))
 }

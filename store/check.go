@@ -121,8 +121,10 @@ func (c *checker) checkFilter(only onlyReader, query string, args []any) error {
 		bound, _ := bind(arg) // the query itself reports an argument that cannot be bound
 		return bound == nil || bound == only.value
 	})
-	if !hasValue || !strings.Contains(query, only.column) {
-		return c.fail("Only was given %s = %q, and the query does not filter on that: %s", only.column, only.value, query)
+	// A partial index is used only if the query spells the value out.
+	spellsValue := strings.Contains(query, fmt.Sprintf(" %s = %v ", only.column, only.value))
+	if (!hasValue && !spellsValue) || !strings.Contains(query, only.column) {
+		return c.fail("Only was given %s = %#v, and the query does not filter on that: %s", only.column, only.value, query)
 	}
 	return nil
 }

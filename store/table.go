@@ -78,7 +78,8 @@ func (t *Table) Put(w Writer, values ...any) error {
 
 // Only returns a Reader that leaves the table's held rows unsent, unless one of them has column = value.
 // The query must filter on that column and value, and the column must be one that never changes.
-func (t *Table) Only(r Reader, column, value string) Reader {
+// The value is a string or an int64.
+func (t *Table) Only(r Reader, column string, value any) Reader {
 	tx := r.transaction()
 	if tx == nil {
 		return r
@@ -88,10 +89,11 @@ func (t *Table) Only(r Reader, column, value string) Reader {
 
 // onlyReader is the Reader that Only returns inside a write transaction.
 type onlyReader struct {
-	tx            *transaction
-	table         *Table
-	column, value string
-	names         []string
+	tx     *transaction
+	table  *Table
+	column string
+	value  any
+	names  []string
 }
 
 func (o onlyReader) transaction() *transaction { return o.tx }

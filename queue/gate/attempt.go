@@ -49,6 +49,8 @@ type Attempt struct {
 	Lapse string `json:"lapse,omitempty"`
 	// Reported is true once the worker has sent a result.
 	Reported bool `json:"reported,omitempty"`
+	// Excused is true if the attempt ended badly through its caller, and not its vendor.
+	Excused bool `json:"excused,omitempty"`
 	// Found is Applied or NotApplied once a finding has settled the attempt.
 	Found string `json:"found,omitempty"`
 }

@@ -44,8 +44,10 @@ func (c *call) readNamedApproval() error {
 // findApproval binds a call that names no approval to the first usable approval of this very action.
 // If none is usable, it binds the first all the same, and a later check says what is wrong with that one.
 // So a call gains nothing by leaving out review_id.
+//
+// The gateway names the approval of a review that it opened, and must not be given one that the agent worded.
 func (c *call) findApproval() error {
-	if c.approval != nil {
+	if c.approval != nil || c.request.relayed {
 		return nil
 	}
 	binding, err := c.bindingApprovals()

@@ -97,7 +97,8 @@ func putVendorCall(w store.Writer, e store.Event, before, after Action) error {
 // failed or are unknown. If no call since that time was bad, it saves the counting and returns two zeros.
 func countRecentCalls(r store.Reader, project string, b Breaker, since time.Time) (calls, bad int, err error) {
 	const recent = "FROM vendor_calls WHERE project = ? AND vendor = ? AND at > ?"
-	anyBad, err := store.Value[bool](r, "SELECT 1 "+recent+" AND bad = 1 LIMIT 1", project, b.Vendor, since)
+	onlyBad := vendorCallTable.Only(r, "bad", int64(1))
+	anyBad, err := store.Value[bool](onlyBad, "SELECT 1 "+recent+" AND bad = 1 LIMIT 1", project, b.Vendor, since)
 	if err != nil {
 		return 0, 0, err
 	}

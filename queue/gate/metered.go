@@ -76,7 +76,7 @@ func (a Attempt) estimated() bool { return a.State == Succeeded && !a.Reported }
 
 // wentWell reports whether an attempt that has ended shows that its vendor works.
 func (a Attempt) wentWell() bool {
-	return a.State == Succeeded && a.Lapse != BrokeOff && !a.abandoned()
+	return a.Excused || (a.State == Succeeded && a.Lapse != BrokeOff && !a.abandoned())
 }
 
 // abandoned reports whether an attempt ended for a cause in Sluice itself, which says nothing about its vendor.
@@ -125,6 +125,8 @@ type Metering struct {
 	Result
 	// EstimatedFor is empty if the cost comes from the vendor's usage. Otherwise it is a cause, such as CallerLeft.
 	EstimatedFor string
+	// CallersFault is true of a failure that says nothing against the vendor. See Excused.
+	CallersFault bool
 }
 
 // SettleMetered records how a metered call ended. If its lease has lapsed meanwhile, real usage replaces the estimate
@@ -144,6 +146,9 @@ func (s *Service) SettleMetered(ctx context.Context, actor policy.Actor, grant *
 			_, err := c.chargeEstimate(a, costOr(metering.Cost, *a.Estimate), metering.EstimatedFor)
 			return err
 		case attempt.running():
+			if err := c.excuseIf(metering.CallersFault, a, attempt); err != nil {
+				return err
+			}
 			return c.recordResult(a, attempt, metering.Result)
 		case a.IsEstimated() && metering.EstimatedFor == "":
 			return c.replaceEstimate(a, metering.Result)

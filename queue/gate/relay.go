@@ -179,8 +179,11 @@ func (r *relay) begin(reviewID string, args json.RawMessage) (Turn, error) {
 	}
 	answer.Arguments = args
 	turn := Turn{Grant: &answer, Edited: digest != r.digest}
+	if request.Estimate != nil {
+		return turn, nil // Its estimate already marks it as the gateway's.
+	}
 	if r.Harmless {
-		return turn, nil
+		return turn, r.Append(answer.ActionID, Relayed{})
 	}
 	relayed := Relayed{Fingerprint: r.print}
 	if turn.Edited {

@@ -129,7 +129,7 @@ func (r *relay) reviewRequest() (review.Request, error) {
 		BudgetRisk:      r.Request.Cost,
 		Editable:        r.CheckEdit != nil && !r.Harmless && r.retry == nil,
 		Origin:          r.Request.Origin,
-		Relayed:         review.Relayed{Vendor: r.Request.Vendor},
+		Relayed:         review.Relayed{Vendor: r.Request.Vendor, Budget: r.Request.Budget},
 	}
 	if r.retry != nil {
 		action.Args = r.retry.Arguments

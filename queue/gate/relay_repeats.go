@@ -171,7 +171,6 @@ func (r *relay) findRepeated() (earlier Action, found bool, err error) {
 	if r.Harmless || r.Repeatable || r.retry != nil {
 		return Action{}, false, nil
 	}
-	// If the success was found out afterwards, its caller surely got no answer, and may now have a new run or key.
 	latest, found, err := latestRelayed(r, r.Stream(), r.print.Work)
 	if !found || err != nil {
 		return Action{}, false, err
@@ -180,15 +179,30 @@ func (r *relay) findRepeated() (earlier Action, found bool, err error) {
 	if err != nil {
 		return Action{}, false, err
 	}
-	foundLater := earlier.State() == Succeeded && earlier.Last().State != Succeeded
-	if foundLater && r.Now().Sub(earlier.UpdatedAt) < review.WithoutRun {
-		return earlier, true, nil
+	if unheard, err := r.isUnheardSuccess(earlier); unheard || err != nil {
+		return earlier, unheard, err
 	}
 	if r.print.Key != "" {
 		return Action{}, false, nil
 	}
 	earlier, found, err = latestSuccess(r, r.Stream(), r.print)
 	return earlier, found && r.Now().Sub(earlier.UpdatedAt) < repeatWindow, err
+}
+
+// isUnheardSuccess reports whether an action has lately succeeded, and its caller surely did not get the answer then.
+// Such a caller may have been restarted, and now have a new run or a new key.
+func (r *relay) isUnheardSuccess(a Action) (bool, error) {
+	age := r.Now().Sub(a.UpdatedAt)
+	switch {
+	case a.State() != Succeeded:
+		return false, nil
+	case a.Last().State != Succeeded: // The success was found out afterwards.
+		return age < review.WithoutRun, nil
+	case age >= repeatWindow:
+		return false, nil
+	}
+	kept, err := r.receiptOf(a)
+	return kept != nil && kept.CallerLeft, err
 }
 
 // describeRepeat tells a reviewer, in Markdown, of the call that this one repeats.

@@ -22,8 +22,12 @@ type Ending struct {
 	// Answer is what the vendor said, in a form that only the gateway reads. It is nil if there is nothing to repeat.
 	Answer []byte
 	// Passing is true of a failure that need not happen again, such as a rate limit. A repeat then tries again.
-	Passing  bool
-	RemoteID string
+	Passing bool
+	// CallersFault is true of a bad ending that says nothing against the vendor. See Excused.
+	CallersFault bool
+	// CallerLeft is true if nobody was waiting any more when the answer came.
+	CallerLeft bool
+	RemoteID   string
 	// Evidence is what an operator should know, as text.
 	Evidence string
 }
@@ -40,8 +44,9 @@ type Stored struct {
 // receipt is the result of a relayed call. Every agent of a project may read an action's result, so the answer is
 // in a body of its own, which only Relay reads.
 type receipt struct {
-	Answer  string `json:"stored_answer,omitempty"`
-	Passing bool   `json:"may_pass,omitempty"`
+	Answer     string `json:"stored_answer,omitempty"`
+	Passing    bool   `json:"may_pass,omitempty"`
+	CallerLeft bool   `json:"caller_left,omitempty"`
 }
 
 // FinishRelayed records how a granted call ended. A repeat changes nothing.
@@ -58,6 +63,9 @@ func (s *Service) FinishRelayed(ctx context.Context, actor policy.Actor, grant *
 		if err := result.validate(); err != nil {
 			return err
 		}
+		if err := c.excuseIf(ending.CallersFault, a, attempt); err != nil {
+			return err
+		}
 		return c.recordResult(a, attempt, result)
 	})
 }
@@ -71,7 +79,7 @@ func (c command) resultOf(a Action, ending Ending) (result Result, err error) {
 	if ending.Answer == nil || ending.Outcome == Unknown {
 		return result, nil
 	}
-	kept := receipt{Passing: ending.Passing}
+	kept := receipt{Passing: ending.Passing, CallerLeft: ending.CallerLeft}
 	if len(ending.Answer) <= maxStoredAnswer {
 		kept.Answer, err = c.PutBody(a.ActionID, ending.Answer)
 		if err != nil {
@@ -84,6 +92,17 @@ func (c command) resultOf(a Action, ending Ending) (result Result, err error) {
 
 // storedAnswer reads what the vendor said to an action's last attempt. It is nil if the vendor said nothing.
 func (c command) storedAnswer(a Action) (*Stored, error) {
+	kept, err := c.receiptOf(a)
+	if kept == nil || err != nil {
+		return nil, err
+	}
+	stored := &Stored{ActionID: a.ActionID, Outcome: a.State(), passing: kept.Passing}
+	stored.Answer, _, err = store.Body(c, a.Project, a.ActionID, kept.Answer)
+	return stored, err
+}
+
+// receiptOf reads the receipt of an action's last attempt. It is nil if there is none, or a finding has overtaken it.
+func (c command) receiptOf(a Action) (*receipt, error) {
 	last := a.Last()
 	if last.State != a.State() {
 		return nil, nil
@@ -96,9 +115,7 @@ func (c command) storedAnswer(a Action) (*Stored, error) {
 	if err := json.Unmarshal(content.Result, &kept); err != nil {
 		return nil, nil //nolint:nilerr // An operator has reported a result of their own, which is no answer.
 	}
-	stored := &Stored{ActionID: a.ActionID, Outcome: last.State, passing: kept.Passing}
-	stored.Answer, _, err = store.Body(c, a.Project, a.ActionID, kept.Answer)
-	return stored, err
+	return &kept, nil
 }
 
 func argumentsOf(r store.Reader, a Action) (args json.RawMessage, kept bool, err error) {
@@ -174,7 +191,8 @@ func (s *Service) AwaitEnd(ctx context.Context, actor policy.Actor, id string, w
 // requireNotRelayed keeps an agent from speaking for a call that the gateway makes. It holds the token that the call
 // was granted to, and could otherwise clear an unknown outcome by reporting a failure.
 func (a Action) requireNotRelayed(tx *store.Tx, actor policy.Actor) error {
-	if !a.Relayed || !actor.IsMachine() {
+	byGateway := a.Relayed || a.IsMetered()
+	if !byGateway || !actor.IsMachine() {
 		return nil
 	}
 	const format = "the gateway makes the call %s, so only the gateway or an operator says how it went"

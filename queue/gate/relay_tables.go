@@ -37,6 +37,7 @@ func digestOfParts(parts ...string) string { return ids.Digest([]byte(strings.Jo
 type CallHeld struct{ Fingerprint }
 
 // Relayed records that the gateway makes the attempt which has just been granted.
+// A harmless call has no fingerprint, since it neither repeats nor blocks another.
 type Relayed struct {
 	Fingerprint
 	// SentWork is Work for the arguments that are sent, if a person has changed them.
@@ -66,6 +67,9 @@ func applyCallHeld(w store.Writer, e store.Event, held CallHeld) error {
 func applyRelayed(w store.Writer, e store.Event, r Relayed) error {
 	if err := applyActionEvent(w, e, r); err != nil {
 		return err
+	}
+	if r.Work == "" {
+		return nil
 	}
 	const insert = "INSERT INTO relayed_calls VALUES (?, ?, ?, ?, ?, ?, ?)"
 	if err := w.Exec(insert, e.Stream, r.Work, e.Seq, r.Variant, r.RunID, r.Key, e.Subject); err != nil {

@@ -18,7 +18,7 @@ type standing struct {
 // together share its reads. It refuses halted work.
 //
 // If the call is not free, Relay must decide: the token's scope or a rule denies it, which is to be recorded,
-// or a rule wants an approval, a budget or a count.
+// or a rule wants an approval, a team, a budget or a count.
 func (s *Service) Screen(ctx context.Context, actor policy.Actor, request Request) (free bool, err error) {
 	if err := s.requireTraces(); err != nil {
 		return false, err
@@ -59,7 +59,7 @@ func (s *Service) Screen(ctx context.Context, actor policy.Actor, request Reques
 }
 
 func leavesFree(ruling policy.Ruling) bool {
-	stops := ruling.Deny || ruling.RequireApproval || ruling.WantsPerson()
+	stops := ruling.Deny || ruling.RequireApproval || ruling.WantsPerson() || ruling.Route.Team != ""
 	terms := ruling.Terms
 	charges := ruling.RequireBudget || terms.Cost != nil || terms.Budget != "" || terms.Refusal != nil
 	return !stops && !charges && len(ruling.Limits) == 0

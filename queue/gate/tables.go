@@ -37,6 +37,7 @@ func registerTables(schema *store.Schema) {
 	projectActionEvent[MadePrivate](schema)
 	projectActionEvent[Metered](schema)
 	projectActionEvent[Estimated](schema)
+	projectActionEvent[Excused](schema)
 	store.React(schema, followRefund)
 	store.Project(schema, func(w store.Writer, e store.Event, counted Counted) error { return counted.Save(w, e) })
 	store.Declare[Overran](schema)

@@ -73,6 +73,7 @@ type AllowanceTerms struct {
 	TokenID string `json:"token_id"`
 	RunID   string `json:"run_id"`
 	Action  string `json:"action"`
+	Vendor  string `json:"vendor,omitempty"` // Only the review of a gateway's call has one.
 	Team    string `json:"team,omitempty"`
 	Private bool   `json:"private,omitempty"`
 	// Frees is false if the arguments must be the same as a whole. If it is true, only those in Same must.

@@ -83,6 +83,9 @@ func (a Allowance) isFor(r store.Reader, d Detail) (bool, error) {
 	if a.TokenID != d.TokenID || a.Action != d.Action || a.Team != d.Team || a.Private != d.Private {
 		return false, nil
 	}
+	if a.Vendor != d.Vendor {
+		return false, nil // A vendor's sandbox often has the same actions as the vendor.
+	}
 	values, err := a.hashValues(r, d)
 	return values == a.Values, err
 }

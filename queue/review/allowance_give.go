@@ -83,6 +83,7 @@ func (a *Allow) termsFor(approved Detail) (AllowanceTerms, error) {
 		TokenID:         approved.TokenID,
 		RunID:           approved.RunID,
 		Action:          approved.Action,
+		Vendor:          approved.Vendor,
 		Team:            approved.Team,
 		Private:         approved.Private,
 		Frees:           a.Same != nil,

@@ -18,6 +18,7 @@ func (t Terms) Facts(agent string, args json.RawMessage) policy.Facts {
 		BudgetRisk:      t.AtRisk(),
 		Agent:           agent,
 		Vendor:          t.Vendor,
+		Budget:          t.NamedBudget,
 		RunID:           t.RunID,
 	}
 }

@@ -12,6 +12,8 @@ import (
 type Relayed struct {
 	// Vendor is who will be called. Rules see it, as they will at the gate.
 	Vendor string `json:"-"`
+	// Budget is the one that the call will name at the gate, if any. Rules see it too.
+	Budget string `json:"-"`
 	// NeedsPerson, unless it is empty, says why nothing but a person's vote may approve the request.
 	NeedsPerson string `json:"-"`
 }

@@ -171,6 +171,7 @@ func (q Request) split() (Terms, Content) {
 		Title:       q.Title,
 		Category:    q.Category,
 		Vendor:      q.Vendor,
+		NamedBudget: q.Budget,
 		Stated:      cmp.Or(q.Irreversibility, risk.Costly),
 		OnDeadline:  cmp.Or(q.OnDeadline, Expire),
 		Blocks:      q.Blocks,

@@ -74,6 +74,8 @@ type Terms struct {
 	Inherited  Inheritance `json:"inherited,omitzero"`
 	// TokenID is the token that asked. It is kept only where an allowance could need it: with an action and a run.
 	TokenID string `json:"token_id,omitempty"`
+	// NamedBudget is the budget that a gateway's call names, before any rule has set one.
+	NamedBudget string `json:"named_budget,omitempty"`
 	trace.Origin
 }
 

@@ -225,9 +225,9 @@ rules:
 		f.OK(err)
 		f.wantBank(1, 1)
 
-		f.bank.answerWith(http.StatusBadRequest)
-		f.agent.Post(refunds, `{"amount": 1}`).Want(http.StatusBadRequest, "the bank says no")
-		f.agent.Post(refunds, `{"amount": 2}`).Want(http.StatusBadRequest)
+		f.bank.answerWith(http.StatusUnauthorized)
+		f.agent.Post(refunds, `{"amount": 1}`).Want(http.StatusUnauthorized, "the bank says no")
+		f.agent.Post(refunds, `{"amount": 2}`).Want(http.StatusUnauthorized)
 		f.agent.Post(refunds, `{"amount": 3}`).Want(http.StatusTooManyRequests, "vendor_open")
 		f.wantBank(3, 1)
 	})

@@ -81,6 +81,9 @@ func (g *Gateway) perform(ctx context.Context, c call) (reply, error) {
 	if ended.err != nil {
 		return reply{}, withAction(ended.err, turn.Grant.ActionID)
 	}
+	if ended.Outcome == gate.Failed && turn.Grant.InDoubt() {
+		ended.Outcome = gate.Unknown // A retry that fails says nothing of the attempt before it.
+	}
 	return reply{answer: ended.Answer, outcome: ended.Outcome, actionID: turn.Grant.ActionID, edited: turn.Edited}, nil
 }
 
@@ -110,8 +113,8 @@ func (g *Gateway) sendUnrecorded(ctx context.Context, c call) (reply, error) {
 }
 
 // sendGranted sends a call and records its outcome, whether or not the caller is still there.
-func (g *Gateway) sendGranted(ctx context.Context, c call, grant *gate.Answer) ending {
-	ctx, release := g.detach(ctx)
+func (g *Gateway) sendGranted(caller context.Context, c call, grant *gate.Answer) ending {
+	ctx, release := g.detach(caller)
 	defer release()
 	sending, cancel := context.WithTimeout(ctx, c.link.Timeout.Std())
 	defer cancel()
@@ -121,9 +124,10 @@ func (g *Gateway) sendGranted(ctx context.Context, c call, grant *gate.Answer) e
 	})
 	defer stopRenewing()
 	ended := c.send(sending, grant.Arguments, grant.Key)
+	ended.CallerLeft = caller.Err() != nil
 	if c.readOnly {
 		// A call with no effect leaves nothing for an operator to decide, and nothing to repeat.
-		recorded := gate.Ending{Outcome: ended.Outcome, Evidence: ended.Evidence}
+		recorded := gate.Ending{Outcome: ended.Outcome, Evidence: ended.Evidence, CallersFault: ended.CallersFault}
 		if recorded.Outcome == gate.Unknown {
 			recorded.Outcome = gate.Failed
 		}

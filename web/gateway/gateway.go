@@ -75,7 +75,8 @@ func (g *Gateway) Use(upstreams []*upstream.Upstream) {
 			delete(old, u.Name)
 			continue
 		}
-		l := newLink(u, g.q.Store)
+		l := newLink(u, g.q.Store.Now)
+		warnOfCacheWrites(g.q.Store.Logger(), u)
 		l.handler = g.newHandler(l)
 		g.links[u.Name] = l
 	}

@@ -5,8 +5,6 @@ import (
 	"net/http"
 	"sync/atomic"
 	"time"
-
-	"github.com/sluice-console/sluice/internal/clock"
 )
 
 // Contact is how this process's last call to a vendor went. The gateway makes no calls of its own to find out.
@@ -18,8 +16,8 @@ type Contact struct {
 
 // health keeps the last Contact.
 type health struct {
-	clock clock.Clock
-	last  atomic.Pointer[Contact]
+	now  func() time.Time
+	last atomic.Pointer[Contact]
 	// stopped holds a string: why the upstream's program is not running, or nothing once it runs again.
 	stopped atomic.Value
 }
@@ -29,11 +27,11 @@ func (h *health) whyStopped() string {
 	return why
 }
 
-func (h *health) noteSuccess() { h.last.Store(&Contact{At: h.clock.Now()}) }
+func (h *health) noteSuccess() { h.last.Store(&Contact{At: h.now()}) }
 
 // noteFailure records trouble, in words that hold no secret.
 func (h *health) noteFailure(trouble string) {
-	h.last.Store(&Contact{At: h.clock.Now(), Trouble: trouble})
+	h.last.Store(&Contact{At: h.now(), Trouble: trouble})
 }
 
 func (h *health) noteStatus(status int) {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 
@@ -42,6 +43,23 @@ func outcomeOf(status int) gate.State {
 	}
 }
 
+// isCallersFault reports whether a status turns down one request, at a vendor that would serve another.
+func isCallersFault(status int) bool {
+	anyRequestGets := []int{http.StatusUnauthorized, http.StatusRequestTimeout, http.StatusTooManyRequests}
+	return status/100 == 4 && !slices.Contains(anyRequestGets, status)
+}
+
+// endingOfStatus is what a vendor's status alone tells of a call.
+func (c call) endingOfStatus(status int) ending {
+	return ending{Ending: gate.Ending{
+		Outcome:      outcomeOf(status),
+		Evidence:     fmt.Sprintf("%s answered with status %d.", c.link.Name, status),
+		CallersFault: isCallersFault(status),
+		// These two say that the vendor did not even look at the call.
+		Passing: status == http.StatusTooManyRequests || status == http.StatusUnauthorized,
+	}}
+}
+
 // isErrorOrSuccess is false of a redirect and the like, which clients would follow or take for a success.
 func isErrorOrSuccess(status int) bool { return status/100 == 2 || status >= http.StatusBadRequest }
 
@@ -74,12 +92,7 @@ func (c *httpCall) sendAndKeep(ctx context.Context, args json.RawMessage, key st
 }
 
 func (c *httpCall) endingOf(answer httpAnswer) ending {
-	ended := ending{Ending: gate.Ending{
-		Outcome:  outcomeOf(answer.Status),
-		Evidence: fmt.Sprintf("%s answered with status %d.", c.link.Name, answer.Status),
-		// These two say that the vendor did not even look at the call.
-		Passing: answer.Status == http.StatusTooManyRequests || answer.Status == http.StatusUnauthorized,
-	}}
+	ended := c.endingOfStatus(answer.Status)
 	if len(answer.Body) > maxAnswer {
 		const format = "%s answered with status %d, and with more than the %d MiB that Sluice passes on"
 		detail := fmt.Sprintf(format, c.link.Name, answer.Status, maxAnswer>>20)
@@ -167,8 +180,7 @@ func (c call) passThrough(caller http.ResponseWriter, outbound *http.Request) en
 	if _, err := io.CopyBuffer(w, answer.Body, buffer[:]); err != nil {
 		return c.noAnswer(err)
 	}
-	evidence := fmt.Sprintf("%s answered with status %d.", c.link.Name, answer.StatusCode)
-	return ending{Ending: gate.Ending{Outcome: outcomeOf(answer.StatusCode), Evidence: evidence}}
+	return c.endingOfStatus(answer.StatusCode)
 }
 
 // flushingWriter sends each piece to the caller at once.

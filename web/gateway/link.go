@@ -17,7 +17,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/sluice-console/sluice/internal/clock"
 	"github.com/sluice-console/sluice/web/gateway/upstream"
 )
 
@@ -40,9 +39,9 @@ type link struct {
 	kept, fresh *http.Transport
 }
 
-func newLink(u *upstream.Upstream, now clock.Clock) *link {
+func newLink(u *upstream.Upstream, now func() time.Time) *link {
 	l := &link{Upstream: u, secrets: newSecrets(u.Secrets()), kept: newTransport(), fresh: newTransport()}
-	l.health.clock = now
+	l.health.now = now
 	l.fresh.DisableKeepAlives = true
 	return l
 }

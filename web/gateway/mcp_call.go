@@ -112,11 +112,14 @@ func (c *toolCall) sendToTool(ctx context.Context, args json.RawMessage, _ strin
 	}
 	if !offered {
 		evidence := c.link.Name + " does not have this tool, so nothing was sent."
-		return ending{Ending: gate.Ending{Outcome: gate.Failed, Evidence: evidence}, err: c.link.unknownTool(c.tool)}
+		failed := gate.Ending{Outcome: gate.Failed, Evidence: evidence, CallersFault: true}
+		return ending{Ending: failed, err: c.link.unknownTool(c.tool)}
 	}
 	// A program can take a long time to start.
 	if c.request.Context().Err() != nil {
-		return c.notSent("the caller left before it was ready")
+		ended := c.notSent("the caller left before it was ready")
+		ended.CallersFault = true
+		return ended
 	}
 	answer, err := session.callTool(ctx, c.tool, args, !c.readOnly)
 	if err != nil {
@@ -128,7 +131,9 @@ func (c *toolCall) sendToTool(ctx context.Context, args json.RawMessage, _ strin
 
 func (c *toolCall) endingOfError(err error) ending {
 	if refused, ok := errors.AsType[*statusError](err); ok {
-		return c.endingOfStatus(refused)
+		ended := c.endingOfRefusal(refused)
+		ended.CallersFault = isCallersFault(refused.status)
+		return ended
 	}
 	why := describeMCPFailure(err)
 	if !errors.Is(err, context.Canceled) {
@@ -144,8 +149,8 @@ func (c *toolCall) endingOfError(err error) ending {
 // In MCP, 404 is the answer to a session that has ended.
 var unreadStatuses = []int{http.StatusUnauthorized, http.StatusNotFound, http.StatusTooManyRequests}
 
-// endingOfStatus reads an HTTP status as it is read for an HTTP upstream.
-func (c *toolCall) endingOfStatus(refused *statusError) ending {
+// endingOfRefusal reads an HTTP status as it is read for an HTTP upstream.
+func (c *toolCall) endingOfRefusal(refused *statusError) ending {
 	if outcomeOf(refused.status) != gate.Failed {
 		return c.unanswered(refused.Error())
 	}
@@ -172,6 +177,7 @@ func (c *toolCall) endingOf(answer json.RawMessage) ending {
 		return c.unanswered(err.Error())
 	}
 	ended := ending{Ending: gate.Ending{Outcome: gate.Succeeded, Evidence: c.link.Name + " gave a result."}}
+	ended.CallersFault = result.IsError // The server works, and wrong arguments are the usual cause.
 	switch {
 	case !result.IsError:
 	case c.readOnly || slices.Contains(c.link.ErrorsAreFailures, c.tool):

@@ -155,7 +155,7 @@ func (c *modelCall) send(ctx context.Context) error {
 	switch isStream := strings.HasPrefix(strings.ToLower(answer.Header.Get("Content-Type")), "text/event-stream"); {
 	case !isErrorOrSuccess(answer.StatusCode):
 		why := fmt.Sprintf("%s sent status %d, and Sluice follows no redirect", c.link.Name, answer.StatusCode)
-		c.settleFailure(ctx, why)
+		c.settleFailure(ctx, why, false)
 		return wire.NewProblem(http.StatusBadGateway, "upstream_failed", why)
 	case isStream && answer.StatusCode < http.StatusBadRequest:
 		return c.relayStream(ctx, answer, ignoreCaller)
@@ -178,14 +178,15 @@ func (c *modelCall) roundTrip(ctx context.Context) (*http.Response, error) {
 
 // endUnanswered settles a call whose answer did not come, or did not come whole, and returns what to tell the caller.
 func (c *modelCall) endUnanswered(ctx context.Context, err error) error {
+	callerLeft := (c.stream && c.Context().Err() != nil) || errors.Is(err, errCallerLeft)
 	if surelyNotSent(err) {
 		detail := fmt.Sprintf("%s could not be reached (%s), so nothing was sent", c.link.Name, describeFailure(err))
-		c.settleFailure(ctx, detail)
+		c.settleFailure(ctx, detail, callerLeft)
 		return wire.NewProblem(http.StatusBadGateway, "upstream_unreachable", detail)
 	}
 	cause := gate.BrokeOff
 	switch {
-	case c.stream && c.Context().Err() != nil, errors.Is(err, errCallerLeft):
+	case callerLeft:
 		cause = gate.CallerLeft
 	case ctx.Err() != nil:
 		cause = gate.ServerStopped
@@ -207,7 +208,7 @@ func (c *modelCall) relayWhole(ctx context.Context, answer *http.Response) error
 	case slices.Contains(timeoutStatuses, status):
 		c.settle(ctx, gate.BrokeOff)
 	case status >= http.StatusBadRequest:
-		c.settleFailure(ctx, fmt.Sprintf("%s answered with status %d.", c.link.Name, status))
+		c.settleFailure(ctx, fmt.Sprintf("%s answered with status %d.", c.link.Name, status), isCallersFault(status))
 	case err != nil:
 		return c.endUnanswered(ctx, err)
 	default:
@@ -240,10 +241,10 @@ func (c *modelCall) settle(ctx context.Context, cause string) {
 }
 
 // settleFailure releases the hold of a call that cost nothing. The evidence must hold none of the vendor's words.
-func (c *modelCall) settleFailure(ctx context.Context, evidence string) {
+func (c *modelCall) settleFailure(ctx context.Context, evidence string, callersFault bool) {
 	result := gate.Result{Outcome: gate.Failed}
 	result.Evidence, _ = exactjson.Marshal(evidence) // A string always encodes.
-	c.record(ctx, gate.Metering{Result: result})
+	c.record(ctx, gate.Metering{Result: result, CallersFault: callersFault})
 }
 
 // record stores how the call ended. If it cannot, the lease lapses and the grant's estimate is charged.
