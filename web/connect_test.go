@@ -41,6 +41,9 @@ func TestTheReferenceHasEveryCallAndNoDeadLink(t *testing.T) {
 	parameter := regexp.MustCompile(`:(\w+)`)
 	for _, route := range s.Server.Routes() {
 		method, path, _ := strings.Cut(parameter.ReplaceAllString(route, "{$1}"), " ")
+		if path == "/gateway/*" {
+			method = http.MethodPost // One entry stands for all of a vendor's methods.
+		}
 		probe := path == "/mcp" && method != http.MethodPost
 		listed := strings.Contains(all, "<b>"+method+"</b> "+path+"</code>")
 		if isForPrograms(route) && path != "/api/v1/openapi.json" && !probe && !listed {

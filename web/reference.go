@@ -12,6 +12,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/sluice-console/sluice/views"
+	"github.com/sluice-console/sluice/web/gateway"
 	"github.com/sluice-console/sluice/web/intake"
 )
 
@@ -30,6 +31,14 @@ var otherProtocols = []views.ReferenceCall{
 		Summary: "Ask from an MCP client",
 		Detail: "Streamable HTTP, with an agent’s token. " +
 			"The tools are request_approval, wait_for_review, cancel_review, request_admission and read_budget. None decides.",
+	},
+	{
+		ID:      "gateway",
+		Method:  http.MethodPost,
+		Path:    gateway.Prefix + "*",
+		Summary: "Call a vendor through Sluice",
+		Detail: "After /gateway/, write an upstream’s name and then the vendor’s own path. Use the vendor’s method, " +
+			"which need not be POST, and an agent’s token. The Upstreams page has an example for each upstream.",
 	},
 	{
 		ID:      "traces",
