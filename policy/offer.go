@@ -28,6 +28,26 @@ type Offer struct {
 	OnlyReversible bool
 	Count          int
 	Total          *money.Amount
+	// Within lists more conditions, all from the policy's own rules. See WorkOfTeam.
+	Within []string
+}
+
+// WorkOfTeam gives the conditions under which the rules send a review to the team by the named rule. With no such
+// rule, they are those under which no rule sends it to another team. An automatic approval goes before any team, so
+// without them one team's habit would approve the work of the others.
+func (d Document) WorkOfTeam(team, ruleName string) []string {
+	var conditions []string
+	for _, rule := range d.Rules {
+		when := "(" + strings.TrimSpace(rule.When) + ")"
+		switch {
+		case rule.Team == "":
+		case rule.Team != team:
+			conditions = append(conditions, "!"+when)
+		case rule.Name == ruleName:
+			return append(conditions, when) // The first rule in the file wins, so later ones do not matter.
+		}
+	}
+	return conditions
 }
 
 // when writes the rule's condition. Go's quoted strings are CEL's too, so an agent's text cannot end one.
@@ -40,7 +60,7 @@ func (o Offer) when(quote func(string) string) string {
 	if o.OnlyReversible {
 		when += ` && irreversibility == "reversible"`
 	}
-	return when
+	return strings.Join(append([]string{when}, o.Within...), " && ")
 }
 
 // quotings are the ways to write a string, the most readable first. The reader of YAML mends some characters that
@@ -82,9 +102,13 @@ func asItem(rule Rule) (yamlfile.Item, error) {
 	if rule.UpTo.Total != nil {
 		limit += fmt.Sprintf(", total: %s", rule.UpTo.Total)
 	}
+	when := "'" + strings.ReplaceAll(rule.When, "'", "''") + "'"
+	if strings.Contains(rule.When, "\n") { // Single quotes would turn a line break into a space.
+		when = strconv.Quote(rule.When)
+	}
 	block := []string{
 		"name: " + rule.Name,
-		"when: '" + strings.ReplaceAll(rule.When, "'", "''") + "'",
+		"when: " + when,
 		"auto_approve: true",
 		fmt.Sprintf("up_to: {%s, window: %s}", limit, rule.UpTo.Window),
 	}

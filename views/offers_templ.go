@@ -183,6 +183,7 @@ func offerWords(ctx context.Context, offer policy.Offer) string {
 		names = append(names, pick(action == "", "reviews that name no action", Visible(action)))
 	}
 	text := "Approve " + strings.Join(names, ", ") + " in this category" + pick(offer.OnlyReversible, ", where it can be undone", "")
+	text += pick(len(offer.Within) > 0, ", unless a rule gives it to another team", "")
 	text += fmt.Sprintf(": at most %d", offer.Count)
 	if offer.Total != nil {
 		text += " and " + amount(ctx, *offer.Total)

@@ -34,7 +34,7 @@ func (s *Service) Offers(ctx context.Context, actor policy.Actor, team string, t
 			if err != nil {
 				return nil, err
 			}
-			if offer := offerFor(habit.Category, approved); !offer.IsIn(rules.Document) {
+			if offer := offerFor(rules.Document, habit.Category, approved); !offer.IsIn(rules.Document) {
 				offers = append(offers, offer)
 			}
 		}
@@ -57,13 +57,20 @@ func latestApproved(r store.Reader, project, team, category string, from time.Ti
 }
 
 // offerFor bounds a rule by what people approved: the same actions, and as many and as much in one window as they
-// approved in the latest one. The reviews must have the latest first.
-func offerFor(category string, approved []Review) policy.Offer {
+// approved in the latest one. It keeps to the work that reaches their team as the latest review did.
+// The reviews must have the latest first.
+func offerFor(rules policy.Document, category string, approved []Review) policy.Offer {
 	offer := policy.Offer{Category: category, OnlyReversible: true}
 	approved = slices.DeleteFunc(approved, func(r Review) bool { return !r.couldBeRoutine() })
+	if len(approved) == 0 {
+		return offer
+	}
+	latest := approved[0]
+	offer.Within = rules.WorkOfTeam(latest.Team, latest.TeamRule)
+	approved = slices.DeleteFunc(approved, func(r Review) bool { return r.TeamRule != latest.TeamRule })
 	var total money.Amount
 	for _, r := range approved {
-		if !r.ClosedAt.After(approved[0].ClosedAt.Add(-policy.OfferWindow)) {
+		if !r.ClosedAt.After(latest.ClosedAt.Add(-policy.OfferWindow)) {
 			break
 		}
 		isNew := !slices.Contains(offer.Actions, r.Action)
