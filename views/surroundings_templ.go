@@ -301,9 +301,13 @@ func precedentLine(current, earlier review.Review) string {
 	if earlier.Decision != nil && earlier.Decision.Note != "" {
 		note = "“" + shortLine(earlier.Decision.Note) + "”"
 	}
+	ending := earlier.Ending()
+	if earlier.SentBack() { // Its next version may have cancelled it, but that is not what people decided.
+		ending = "sent back for changes by " + earlier.Decision.By
+	}
 	sameArguments := earlier.Digest == current.Digest && !earlier.Edited()
 	return dotted(
-		shortLine(earlier.Ending()),
+		shortLine(ending),
 		pick(sameArguments, "the same arguments", ""),
 		pick(earlier.Edited(), "with changed arguments", ""),
 		note,

@@ -156,9 +156,14 @@ func TestReviewShowsItsRunAndItsPrecedents(t *testing.T) {
 			return f.Submit(f.agent, request)
 		}
 		f.Decide(f.owner, ask("yesterday", "Too old to show").ID, review.Approve)
-		for range 3 {
+		for range 2 {
 			f.Decide(f.owner, ask("yesterday", "Filler").ID, review.Approve)
 		}
+		round := f.command("yesterday", testsCommand)
+		round.Revisable = true
+		round.Supersedes = f.Decide(f.owner, f.Submit(f.agent, round).ID, review.RequestChanges).ID
+		round.Key = f.name()
+		f.Submit(f.agent, round)
 		f.Decide(f.owner, ask("yesterday", "Turned <down>").ID, review.Reject)
 		allowed := f.Submit(f.agent, f.command("elsewhere", testsCommand))
 		ballot := review.Ballot{Choice: review.Approve, Revision: 1, Allow: &review.Allow{For: duration.Duration(time.Hour)}}
@@ -176,7 +181,8 @@ func TestReviewShowsItsRunAndItsPrecedents(t *testing.T) {
 		for text, want := range map[string]bool{
 			"The step before": true, "repo.fetch": true, "Turned &lt;down&gt;": true,
 			"rejected by owner · the same arguments · “checked”": true,
-			"The step after": false, "Read by nobody": false, "Too old to show": false,
+			"The step after": false, "sent back for changes by owner": true,
+			"Read by nobody": false, "Too old to show": false,
 		} {
 			if strings.Contains(around, text) != want {
 				t.Errorf("the page shows %q: %t", text, !want)
