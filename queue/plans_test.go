@@ -142,7 +142,7 @@ const primaryKey = `(PRIMARY KEY|sqlite_autoindex_\w+_1|\w+_pkey)`
 var hotQueries = []hotQuery{
 	{"a token by its secret", `JOIN secrets .*digest = \?`, primaryKey, "digest"},
 	{"a counter", `FROM counters WHERE .*name = \?`, primaryKey, "name"},
-	{"a review by its key", `FROM reviews WHERE project = \? AND kind = \? AND key = \?`, "one_review_for_a_key", "key"},
+	{"a review by its key", `FROM reviews WHERE project = \? AND kind .* AND key = \?$`, "one_review_for_a_key", "key"},
 	{"a review by its ID", `FROM reviews WHERE project = \? AND id = \?`, primaryKey, "id"},
 	{"the queue's page", `FROM reviews WHERE .*ORDER BY position`, "unfolded_in_order", "project"},
 	{"a body", `FROM bodies WHERE`, primaryKey, "digest"},
