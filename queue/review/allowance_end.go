@@ -3,6 +3,7 @@ package review
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/sluice-console/sluice/internal/trace"
 	"github.com/sluice-console/sluice/policy"
@@ -126,19 +127,33 @@ func (s *Service) endAllowancesPastPolicy(tx *store.Tx, _ store.Event, _ policy.
 // endAllowancesOfErased ends the allowances of a review whose arguments are gone, since nobody can see any more what
 // they cover.
 func endAllowancesOfErased(tx *store.Tx, e store.Event, _ Erased) error {
-	erased, err := Find(tx, tx.Stream(), e.Subject)
+	return endAllowancesFrom(tx, e.Subject, "the review that it came from was erased")
+}
+
+// endAllowancesOfWithdrawn ends the allowance of an approval that a person has taken back. Otherwise the agent could
+// ask for the same again, and get it unread. An agent that cancels an approval says nothing about the allowance.
+func endAllowancesOfWithdrawn(tx *store.Tx, e store.Event, _ Withdrawn) error {
+	if !strings.HasPrefix(e.Actor, string(policy.Person)+":") {
+		return nil
+	}
+	return endAllowancesFrom(tx, e.Subject, policy.NameOf(e.Actor)+" cancelled the approval that it came from")
+}
+
+// endAllowancesFrom ends the allowances that were given with a review. One that was reopened may have several.
+func endAllowancesFrom(tx *store.Tx, reviewID, reason string) error {
+	first, err := Find(tx, tx.Stream(), reviewID)
 	if err != nil {
 		return err
 	}
-	allowances, err := allowancesOfRun(tx, tx.Stream(), erased.RunID, tx.Now())
+	allowances, err := allowancesOfRun(tx, tx.Stream(), first.RunID, tx.Now())
 	if err != nil {
 		return err
 	}
 	for _, a := range allowances {
-		if a.ReviewID != erased.ID {
+		if a.ReviewID != reviewID {
 			continue
 		}
-		if _, err := a.end(tx, AllowanceEnded{Reason: "the review that it came from was erased"}); err != nil {
+		if _, err := a.end(tx, AllowanceEnded{Reason: reason}); err != nil {
 			return err
 		}
 	}

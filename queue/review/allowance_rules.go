@@ -64,7 +64,7 @@ func (a Allowance) whyNotPay(t Terms) string {
 	switch {
 	case t.BudgetRisk == nil && (a.Total != nil || a.Amount != nil):
 		return "it names no amount"
-	case a.Total != nil && t.AtRisk() > *a.Total-a.Spent:
+	case a.Total != nil && (a.Spent >= *a.Total || t.AtRisk() > *a.Total-a.Spent):
 		return fmt.Sprintf("only %s is left of the allowance's total", *a.Total-a.Spent)
 	case a.Total == nil && t.AtRisk() > (Terms{BudgetRisk: a.Amount}).AtRisk():
 		return "it puts more money at risk than the review that was approved"

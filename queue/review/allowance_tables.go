@@ -19,6 +19,7 @@ func (s *Service) registerAllowances(schema *store.Schema) {
 	store.Project(schema, endAllowancesAtClockStep)
 	store.React(schema, s.endAllowancesPastPolicy)
 	store.React(schema, endAllowancesOfErased)
+	store.React(schema, endAllowancesOfWithdrawn)
 }
 
 func insertAllowance(w store.Writer, e store.Event, given AllowanceGiven) error {

@@ -391,13 +391,15 @@ func TestRevokingInALongRunLapsesOnlyItsOwnApprovals(t *testing.T) {
 		f.allow(bash(`{"command": "ls"}`), anHour())
 		other := f.wantCovered(bash(`{"command": "ls"}`))
 		const uses = 105
+		var last review.Detail
 		for range uses {
-			f.wantCovered(bash(npmTest))
+			last = f.wantCovered(bash(npmTest))
 		}
 		f.Refused(errorOf(f.Reviews.RevokeAllowance(t.Context(), f.agent, first.GaveAllowance)), "forbidden")
 		for range 2 {
 			f.OK(errorOf(f.Reviews.RevokeAllowance(t.Context(), f.dana, first.GaveAllowance)))
 		}
+		f.Refused(f.pass(last), "approval_expired")
 		f.Advance(time.Minute) // On a slow machine, the request leaves some of the rows to the sweeper.
 		lapsed, ended := f.Events("review.lapsed"), f.Events("review.allowance_ended")
 		if len(lapsed) != uses || len(ended) != 1 {
@@ -512,7 +514,7 @@ func TestAllowanceStopsAtARejectionOfTheEditThatItCameFrom(t *testing.T) {
 		ballot := allowing(anHour())
 		ballot.Args = json.RawMessage(npmTest)
 		f.OK(f.cast(f.dana, asked.ID, ballot))
-		f.OK(errorOf(f.Reviews.Cancel(t.Context(), f.dana, asked.ID, "a second look")))
+		f.OK(errorOf(f.Reviews.Cancel(t.Context(), f.agent, asked.ID, "a second look")))
 		f.OK(errorOf(f.Reviews.Reopen(t.Context(), f.dana, asked.ID, review.Reopening{})))
 		f.Decide(f.dana, asked.ID, review.Reject)
 		f.wantPerson(bash(npmTest), "turned down")
