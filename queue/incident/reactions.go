@@ -26,6 +26,7 @@ const (
 
 func (s *Service) registerReactions(schema *store.Schema) {
 	store.React(schema, s.onReviewOpened)
+	store.React(schema, s.onRoundOpened)
 	store.React(schema, s.onDenied)
 	store.React(schema, s.onOverran)
 	store.React(schema, s.onContradicted)
@@ -91,6 +92,10 @@ func (s *Service) raiseAlert(tx *store.Tx, a arrival, seen Observed) error {
 
 func (s *Service) onReviewOpened(tx *store.Tx, _ store.Event, c review.Opened) error {
 	return s.learn(tx, linkOf(c.Origin))
+}
+
+func (s *Service) onRoundOpened(tx *store.Tx, e store.Event, c review.RoundOpened) error {
+	return s.onReviewOpened(tx, e, c.Opened)
 }
 
 func (s *Service) onDenied(tx *store.Tx, e store.Event, c policy.Denied) error {

@@ -35,18 +35,16 @@ func (c cover) appliedTo(ruling policy.Ruling) policy.Ruling {
 }
 
 // draftOf is a new review as it will be once it is opened.
-func draftOf(actor policy.Actor, terms Terms, content Content, digest string, ruling policy.Ruling) Detail {
-	terms.BudgetRisk = ruling.Terms.AtRisk(terms.BudgetRisk)
-	opened := Opened{Terms: terms, Demands: demandsOf(ruling, 0), Version: Version{Digest: digest}}
+func draftOf(actor policy.Actor, opened RoundOpened, content Content, route policy.Assignment) Detail {
 	draft := opened.review(store.Event{Stream: actor.Project, Actor: actor.String()})
-	draft.Routing = Routing{Team: ruling.Route.Team, Private: ruling.Route.Private}
+	draft.Routing = Routing{Team: route.Team, Private: route.Private}
 	return Detail{Review: draft, Content: content}
 }
 
 // findCover looks for the oldest allowance that covers a review which is about to be opened. If some are for the same
 // token, run, action and values but none covers it, it says why the latest does not. It writes nothing.
 func (s *Service) findCover(tx *store.Tx, draft Detail, ruling policy.Ruling, relayed Relayed) (cover, error) {
-	if ruling.AutoApprove || draft.TokenID == "" {
+	if ruling.AutoApprove || draft.Content.TokenID == "" {
 		return cover{}, nil
 	}
 	allowances, err := allowancesOfRun(tx, draft.Project, draft.RunID, tx.Now())
@@ -80,7 +78,7 @@ func (s *Service) findCover(tx *store.Tx, draft Detail, ruling policy.Ruling, re
 // token does not inherit the allowances of a revoked one with the same name. It keeps to one team, so that no review
 // tells of an allowance, and no allowance counts a review, that its readers may not see.
 func (a Allowance) isFor(r store.Reader, d Detail) (bool, error) {
-	if a.TokenID != d.TokenID || a.Action != d.Action || a.Team != d.Team || a.Private != d.Private {
+	if a.TokenID != d.Content.TokenID || a.Action != d.Action || a.Team != d.Team || a.Private != d.Private {
 		return false, nil
 	}
 	if a.Vendor != d.Vendor {

@@ -34,6 +34,11 @@ func (s *Service) giveAllowance(tx *store.Tx, actor policy.Actor, before Review,
 	if why := approved.whyNoAllowance(rules.Reviews); why != "" {
 		return cannotAllow("allow", "no allowance can start from this review, because %s; approve it alone", why)
 	}
+	if approved.State != Approved { // With a quorum of one, only an edit that changes the team leaves it pending.
+		const format = "your changes send this review to the team %s, so you cannot allow more like it; " +
+			"send the changes alone"
+		return cannotAllow("allow", format, approved.Team)
+	}
 	if longest := rules.Reviews.AllowFor; allow.For > longest {
 		return cannotAllow("allow.for", "the policy lets an allowance last for at most %s", longest)
 	}
@@ -69,7 +74,7 @@ func (d Detail) whyNoAllowance(rules policy.Reviews) string {
 		return why
 	case d.Erased:
 		return "its arguments were erased"
-	case d.TokenID == "":
+	case d.Content.TokenID == "":
 		return "Sluice does not know which token asked for it"
 	default:
 		return ""
@@ -80,7 +85,7 @@ func (d Detail) whyNoAllowance(rules policy.Reviews) string {
 func (a *Allow) termsFor(approved Detail) (AllowanceTerms, error) {
 	terms := AllowanceTerms{
 		Agent:           approved.SubmittedBy,
-		TokenID:         approved.TokenID,
+		TokenID:         approved.Content.TokenID,
 		RunID:           approved.RunID,
 		Action:          approved.Action,
 		Vendor:          approved.Vendor,

@@ -26,11 +26,6 @@ func (o Opened) review(e store.Event) Review {
 		CreatedAt:   e.Time,
 	}
 	r.enterQueue(e)
-	if o.Supersedes != "" {
-		r.OpenedAt = o.Inherited.Since
-		r.Turn = o.Inherited.Turn
-		r.Routing = o.Inherited.Routing
-	}
 	return r
 }
 
@@ -60,19 +55,21 @@ func (r *Review) close(state State, e store.Event) {
 // A reopened review keeps only the fields that are listed here.
 func (c Reopened) apply(r *Review, e store.Event) {
 	*r = Review{
-		Terms:       r.Terms,
-		Demands:     c.Demands,
-		Version:     r.Version,
-		ID:          r.ID,
-		Project:     r.Project,
-		Revision:    r.Revision,
-		Asked:       r.Asked,
-		SubmittedBy: r.SubmittedBy,
-		CreatedAt:   r.CreatedAt,
-		Price:       r.Price,
-		Routing:     r.afterReopening(c.Deadline),
-		SharedWith:  r.SharedWith,
-		Owner:       r.Owner,
+		Terms:        r.Terms,
+		RoundTerms:   r.RoundTerms,
+		Demands:      c.Demands,
+		Version:      r.Version,
+		ID:           r.ID,
+		Project:      r.Project,
+		Revision:     r.Revision,
+		Asked:        r.Asked,
+		SubmittedBy:  r.SubmittedBy,
+		CreatedAt:    r.CreatedAt,
+		Price:        r.Price,
+		Routing:      r.afterReopening(c.Deadline),
+		SharedWith:   r.SharedWith,
+		Owner:        r.Owner,
+		OutsideScope: r.OutsideScope,
 	}
 	r.Deadline = c.Deadline
 	r.Inputs = c.Inputs

@@ -16,6 +16,10 @@ type Content struct {
 	Metadata json.RawMessage `json:"metadata,omitempty"`
 	Facts    json.RawMessage `json:"facts,omitempty"`
 	Question *Form           `json:"question,omitempty"`
+	// TokenID is the token that asked. It is kept only where an allowance could need it: with an action and a run.
+	TokenID string `json:"token_id,omitempty"`
+	// NamedBudget is the budget that a gateway's call names, before any rule has set one.
+	NamedBudget string `json:"named_budget,omitempty"`
 }
 
 // Uploads lists the IDs of the files that the content names, as evidence or in a question's options.

@@ -18,7 +18,6 @@ func (t Terms) Facts(agent string, args json.RawMessage) policy.Facts {
 		BudgetRisk:      t.AtRisk(),
 		Agent:           agent,
 		Vendor:          t.Vendor,
-		Budget:          t.NamedBudget,
 		RunID:           t.RunID,
 	}
 }
@@ -29,6 +28,7 @@ func (r Review) factsAsStated(content Content) policy.Facts {
 	stated.BudgetRisk = r.statedRisk()
 	facts := stated.Facts(policy.NameOf(r.SubmittedBy), content.Args)
 	facts.Described = content.Facts
+	facts.Budget = content.NamedBudget
 	facts.Team = r.AskedTeam
 	return facts
 }
@@ -49,7 +49,7 @@ func demandsOf(ruling policy.Ruling, policyVersion int) Demands {
 func ruleAgain(rules policy.InForce, review Review, content Content) (policy.Ruling, error) {
 	facts := review.factsAsStated(content)
 	facts.Raised = review.Irreversibility
-	ruling := review.narrow(rules.Evaluate(facts))
+	ruling := review.narrow(review.Kind, rules.Evaluate(facts))
 	if denial := ruling.Denial(); denial != nil {
 		return policy.Ruling{}, denial
 	}

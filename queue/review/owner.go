@@ -23,7 +23,7 @@ func (e Owned) Describe() string { return "noted that the agent belongs to " + e
 func (e Owned) apply(r *Review, _ store.Event) { r.Owner = e.Owner }
 
 // openFor is open for a review that an actor has submitted. It also records the owner of the actor's token.
-func openFor(tx *store.Tx, actor policy.Actor, opened Opened, content Content) (Review, error) {
+func openFor(tx *store.Tx, actor policy.Actor, opened RoundOpened, content Content) (Review, error) {
 	owner, err := account.OwnerOf(tx, actor)
 	if err != nil {
 		return Review{}, err

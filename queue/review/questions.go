@@ -21,7 +21,7 @@ func Ask(tx *store.Tx, terms Terms, content Content) (Review, error) {
 		Demands: Demands{Irreversibility: terms.Stated, Quorum: 1},
 		Version: Version{Digest: digest},
 	}
-	return open(tx, opened, content)
+	return open(tx, RoundOpened{Opened: opened}, content)
 }
 
 // Revise changes what a pending question says, so that a decision on the old revision is refused.

@@ -171,7 +171,6 @@ func (q Request) split() (Terms, Content) {
 		Title:       q.Title,
 		Category:    q.Category,
 		Vendor:      q.Vendor,
-		NamedBudget: q.Budget,
 		Stated:      cmp.Or(q.Irreversibility, risk.Costly),
 		OnDeadline:  cmp.Or(q.OnDeadline, Expire),
 		Blocks:      q.Blocks,
@@ -182,14 +181,12 @@ func (q Request) split() (Terms, Content) {
 		Inputs:      q.Inputs,
 		Admission:   q.Admission,
 		ValidFor:    q.ValidFor,
-		Revisable:   q.Revisable,
-		Supersedes:  q.Supersedes,
-		Inherited:   q.inherited,
 		Origin:      q.Origin,
 	}
 	content := Content{
 		Summary: q.Summary, Evidence: q.Evidence, Metadata: q.Metadata, Facts: q.Facts, Question: q.Question,
 	}
+	content.NamedBudget = q.Budget
 	if q.Action != nil {
 		terms.Action = q.Action.Name
 		content.Args = q.Action.Args

@@ -45,7 +45,7 @@ const (
 	Escalate = "escalate" // The review stays pending, and is marked overdue.
 )
 
-// Terms is what a review asks, apart from its erasable Content.
+// Terms is what a review asks, apart from its erasable Content. It is part of a released event, so it gains no field.
 type Terms struct {
 	Kind  KindName `json:"kind"`
 	Key   string   `json:"key"`
@@ -66,16 +66,6 @@ type Terms struct {
 	Inputs      map[string]string `json:"inputs,omitempty"`
 	Admission   string            `json:"admission,omitempty"`
 	ValidFor    duration.Duration `json:"valid_for,omitempty"`
-	// OutsideScope has the patterns of a limited token that asked with no action, which they therefore could not check.
-	OutsideScope []string `json:"outside_scope,omitempty"`
-	Revisable    bool     `json:"revisable,omitempty"`
-	// Supersedes is the ID of the round before this one, if there was one. See supersede.go.
-	Supersedes string      `json:"supersedes,omitempty"`
-	Inherited  Inheritance `json:"inherited,omitzero"`
-	// TokenID is the token that asked. It is kept only where an allowance could need it: with an action and a run.
-	TokenID string `json:"token_id,omitempty"`
-	// NamedBudget is the budget that a gateway's call names, before any rule has set one.
-	NamedBudget string `json:"named_budget,omitempty"`
 	trace.Origin
 }
 
@@ -99,6 +89,7 @@ type Version struct {
 // so a new field must be omitted when empty, or old rows would no longer verify.
 type Review struct {
 	Terms
+	RoundTerms
 	Demands
 	Version
 	Routing
@@ -137,6 +128,8 @@ type Review struct {
 	NotAllowed string       `json:"not_allowed,omitempty"`
 	// GaveAllowance is the ID of the allowance that was given with the review's approval.
 	GaveAllowance string `json:"gave_allowance,omitempty"`
+	// OutsideScope has the patterns of a limited token that asked with no action, which they therefore could not check.
+	OutsideScope []string `json:"outside_scope,omitempty"`
 	// SharedWith names the people and tokens that asked for the private work which the review is about.
 	SharedWith []string `json:"shared_with,omitempty"`
 	// Owner is the person whose agent asked. See owner.go.

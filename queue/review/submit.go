@@ -83,11 +83,8 @@ func submitAgain(tx *store.Tx, earlier Review, digest string) (Detail, error) {
 
 func (s *Service) submitNew(tx *store.Tx, actor policy.Actor, request Request, digest string) (Detail, error) {
 	terms, content := request.split()
-	if !actor.InScope(terms.Action) { // Only a question with no action gets this far.
-		terms.OutsideScope = actor.Allow
-	}
 	if terms.Action != "" && terms.RunID != "" {
-		terms.TokenID = actor.TokenID
+		content.TokenID = actor.TokenID
 	}
 	rules, err := s.policies.Current(tx, tx.Stream())
 	if err != nil {
@@ -118,7 +115,12 @@ func (s *Service) submitNew(tx *store.Tx, actor policy.Actor, request Request, d
 	if ruling.Terms.Refusal != nil {
 		return Detail{}, ruling.Terms.Refusal
 	}
-	covered, err := s.findCover(tx, draftOf(actor, terms, content, digest, ruling), ruling, request.Relayed)
+	terms.BudgetRisk = ruling.Terms.AtRisk(request.BudgetRisk)
+	opened := RoundOpened{
+		Opened:     Opened{Terms: terms, Demands: demandsOf(ruling, rules.Version), Version: Version{Digest: digest}},
+		RoundTerms: request.roundTerms(),
+	}
+	covered, err := s.findCover(tx, draftOf(actor, opened, content, ruling.Route), ruling, request.Relayed)
 	if err != nil {
 		return Detail{}, err
 	}
@@ -126,9 +128,11 @@ func (s *Service) submitNew(tx *store.Tx, actor policy.Actor, request Request, d
 		return Detail{}, err
 	}
 
-	terms.BudgetRisk = ruling.Terms.AtRisk(request.BudgetRisk)
-	opened := Opened{Terms: terms, Demands: demandsOf(ruling, rules.Version), Version: Version{Digest: digest}}
 	review, err := openFor(tx, actor, opened, content)
+	if err != nil {
+		return Detail{}, err
+	}
+	review, err = markOutsideScope(tx, actor, review)
 	if err != nil {
 		return Detail{}, err
 	}
@@ -166,8 +170,9 @@ func ruleOnRequest(
 	terms, content := request.split()
 	facts := terms.Facts(actor.Name, content.Args)
 	facts.Described = content.Facts
+	facts.Budget = content.NamedBudget
 	facts.Team = request.Team
-	ruling := terms.narrow(rules.Evaluate(facts))
+	ruling := request.roundTerms().narrow(terms.Kind, rules.Evaluate(facts))
 	request.handToPerson(&ruling)
 	if !ruling.AutoApprove {
 		return ruling, nil
@@ -204,14 +209,14 @@ func (s *Service) applyPressure(tx *store.Tx, rules policy.InForce, request Requ
 }
 
 // open stores the content and records a new review. It fills in opened.Body.
-func open(tx *store.Tx, opened Opened, content Content) (Review, error) {
+func open(tx *store.Tx, opened RoundOpened, content Content) (Review, error) {
 	id := ids.New()
 	body, err := putContent(tx, id, content)
 	if err != nil {
 		return Review{}, err
 	}
 	opened.Body = body
-	return record(tx, id, opened)
+	return record(tx, id, opened.event())
 }
 
 func approveByRule(tx *store.Tx, review Review, limits []policy.Limit) (Review, error) {

@@ -12,11 +12,51 @@ import (
 )
 
 // A proposal can go through several rounds. Each round is a review of its own, with its own key, and names the one
-// before it in Terms.Supersedes. One command opens the new round and cancels the old, so at most one round of a
+// before it in Supersedes. One command opens the new round and cancels the old, so at most one round of a
 // proposal can lead to an action. What people said of an earlier round still counts at the gate: see refused.
 
 // MostRoundsShown bounds how many earlier rounds one read returns.
 const MostRoundsShown = 10
+
+// RoundTerms is what a review says of rounds. It is zero unless the review can be sent back, or supersedes another.
+type RoundTerms struct {
+	Revisable bool `json:"revisable,omitempty"`
+	// Supersedes is the ID of the round before this one, if there was one.
+	Supersedes string      `json:"supersedes,omitempty"`
+	Inherited  Inheritance `json:"inherited,omitzero"`
+}
+
+// RoundOpened is the second version of Opened. It is only for a review that has RoundTerms.
+type RoundOpened struct {
+	Opened
+	RoundTerms
+}
+
+// EventVersion tells this shape from that of Opened.
+func (RoundOpened) EventVersion() int { return 2 }
+
+// event is what the log records: the first version, wherever that says enough.
+func (o RoundOpened) event() store.Payload {
+	if !o.Revisable && o.Supersedes == "" {
+		return o.Opened
+	}
+	return o
+}
+
+func (o RoundOpened) review(e store.Event) Review {
+	r := o.Opened.review(e)
+	r.RoundTerms = o.RoundTerms
+	if o.Supersedes != "" {
+		r.OpenedAt = o.Inherited.Since
+		r.Turn = o.Inherited.Turn
+		r.Routing = o.Inherited.Routing
+	}
+	return r
+}
+
+func (q Request) roundTerms() RoundTerms {
+	return RoundTerms{Revisable: q.Revisable, Supersedes: q.Supersedes, Inherited: q.inherited}
+}
 
 // Inheritance is what a round takes over from the one that it supersedes, so that an agent can neither lose its
 // turn nor find easier judges by revising.
@@ -46,19 +86,19 @@ func (c Superseded) apply(r *Review, e store.Event) {
 }
 
 // Round counts from 1.
-func (t Terms) Round() int { return t.Inherited.Rounds + 1 }
+func (t RoundTerms) Round() int { return t.Inherited.Rounds + 1 }
 
 // sendsBack reports whether a choice asks for changes. Where a review is not revisable, a choice with that ID is one
 // of the agent's own.
-func (t Terms) sendsBack(choice string) bool { return t.Revisable && choice == RequestChanges }
+func (t RoundTerms) sendsBack(choice string) bool { return t.Revisable && choice == RequestChanges }
 
 // declines reports whether a choice says no. One person is enough for that, under any policy.
-func (t Terms) declines(choice string) bool { return choice == Reject || t.sendsBack(choice) }
+func (t RoundTerms) declines(choice string) bool { return choice == Reject || t.sendsBack(choice) }
 
 // SentBack reports whether a person asked for changes. It stays true once a later round has cancelled the review.
 func (r Review) SentBack() bool { return r.Decision != nil && r.sendsBack(r.Decision.Choice) }
 
-func (t Terms) sendBackOptions() []Option {
+func (t RoundTerms) sendBackOptions() []Option {
 	if !t.Revisable {
 		return nil
 	}
@@ -178,12 +218,12 @@ func turnOf(r store.Reader, review Review) (int64, error) {
 }
 
 // narrow holds a ruling to what the review's own terms allow. No rule answers a question or approves a later round.
-func (t Terms) narrow(ruling policy.Ruling) policy.Ruling {
+func (t RoundTerms) narrow(kind KindName, ruling policy.Ruling) policy.Ruling {
 	if t.Supersedes != "" {
 		ruling.AutoApprove = false
 		ruling.Quorum = max(1, ruling.Quorum, t.Inherited.Quorum)
 	}
-	if t.Kind == Question {
+	if kind == Question {
 		return forQuestion(ruling)
 	}
 	return ruling

@@ -32,6 +32,10 @@ func registerTables(schema *store.Schema) {
 	store.Project(schema, func(w store.Writer, e store.Event, opened Opened) error {
 		return save(w, e, Review{}, opened.review(e))
 	})
+	store.Project(schema, func(w store.Writer, e store.Event, opened RoundOpened) error {
+		return save(w, e, Review{}, opened.review(e))
+	})
+	projectChange[AskedOutsideScope](schema)
 	projectChange[Reopened](schema)
 	projectChange[Edited](schema)
 	projectChange[Revised](schema)
