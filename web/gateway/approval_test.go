@@ -77,13 +77,13 @@ func TestCallersOnTwoReplicasShareOneApprovalAndOneAnswer(t *testing.T) {
 
 		var results []<-chan string
 		for range 3 {
-			results = append(results, f.start(t.Context(), f.URL, twenty), f.start(t.Context(), other.URL, twenty))
+			results = append(results, f.start(t.Context(), f.URL), f.start(t.Context(), other.URL))
 		}
 		f.awaitOpen(f.URL, 3)
 		f.awaitOpen(other.URL, 3)
 		release := f.bank.stall()
 		f.Decide(f.dana, f.held(1), review.Approve)
-		f.awaitBankCalls(1)
+		f.awaitBankCall()
 		release()
 		for _, result := range results {
 			f.wantResult(result, "200 ", "re_slow")
@@ -96,7 +96,7 @@ func TestAnApprovalAfterTheCallerHasGoneSendsNothing(t *testing.T) {
 	eachBank(t, func(t *testing.T, f *bankFixture) {
 		f.use("wait: 5m")
 		ctx, leave := context.WithCancel(t.Context())
-		result := f.start(ctx, f.URL, twenty)
+		result := f.start(ctx, f.URL)
 		id := f.held(1)
 		leave()
 		<-result
@@ -114,7 +114,7 @@ func TestAnApprovalAfterTheCallerHasGoneSendsNothing(t *testing.T) {
 func TestARejectionGivesItsNoteAndBlocksEveryRunForADay(t *testing.T) {
 	eachBank(t, func(t *testing.T, f *bankFixture) {
 		f.use("wait: 5m")
-		result := f.start(t.Context(), f.URL, twenty)
+		result := f.start(t.Context(), f.URL)
 		f.Decide(f.dana, f.held(1), review.Reject)
 		f.wantResult(result, "403 ", "approval_rejected", "rejected by dana", "checked")
 
@@ -136,7 +136,7 @@ func TestARejectionGivesItsNoteAndBlocksEveryRunForADay(t *testing.T) {
 func TestACancelledReviewEndsTheWaitAndTheNextCallAsksAPersonAgain(t *testing.T) {
 	eachBank(t, func(t *testing.T, f *bankFixture) {
 		f.use("wait: 5m")
-		result := f.start(t.Context(), f.URL, twenty)
+		result := f.start(t.Context(), f.URL)
 		id := f.held(1)
 		f.agent.Post("/api/v1/reviews/"+id+"/cancel", "{}").Want(http.StatusOK)
 		f.wantResult(result, "409 ", "cancelled")
@@ -156,7 +156,7 @@ func TestWhatIsSentIsWhatWasApproved(t *testing.T) {
 			`{"path":"/v1/notes","body":{"amount":5}}`,
 			`{"path":"/v1/refunds","headers":{"Authorization":"x"},"body":{"amount":5}}`,
 		} {
-			result := f.start(t.Context(), f.URL, twenty)
+			result := f.start(t.Context(), f.URL)
 			f.approveEdited(f.held(i+1), unsendable)
 			f.wantResult(result, "409 ", "edit_unsendable")
 		}
@@ -299,7 +299,7 @@ func TestAPrivateTeamDecidesItsCallsAndOthersSeeNothing(t *testing.T) {
 	f.Policy("teams: {finance: {private: true}}\nrules: [{name: bank, when: vendor == 'bank', team: finance}]")
 	fay := f.TeamMember("fay", "finance")
 	f.use("wait: 5m")
-	result := f.start(t.Context(), f.URL, twenty)
+	result := f.start(t.Context(), f.URL)
 	id := f.held(1)
 	other := f.WithToken(f.MachineToken("other", policy.Agent))
 	other.Get("/api/v1/reviews/" + id).Want(http.StatusNotFound)

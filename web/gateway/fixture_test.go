@@ -221,9 +221,9 @@ func (f *bankFixture) held(n int) string {
 	return f.Events("review.relayed")[n-1].Subject
 }
 
-func (f *bankFixture) awaitBankCalls(n int) {
+func (f *bankFixture) awaitBankCall() {
 	f.t.Helper()
-	testenv.Eventually(f.t, "the bank to be called", func() bool { return len(f.bank.calls()) >= n })
+	testenv.Eventually(f.t, "the bank to be called", func() bool { return len(f.bank.calls()) > 0 })
 }
 
 // awaitOpen waits until a server is serving exactly n requests to the gateway.
@@ -241,9 +241,9 @@ func (f *bankFixture) awaitOpen(site string, n int) {
 }
 
 // start makes a refund in the background. The channel gives the status and the body, or the error.
-func (f *bankFixture) start(ctx context.Context, site, body string) <-chan string {
+func (f *bankFixture) start(ctx context.Context, site string) <-chan string {
 	f.t.Helper()
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, site+refunds, strings.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, site+refunds, strings.NewReader(twenty))
 	f.OK(err)
 	request.Header = f.agent.Header.Clone()
 	request.Header.Set("Content-Type", "application/json")

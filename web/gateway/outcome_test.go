@@ -209,8 +209,8 @@ func TestACallIsSeenThroughWhenItsCallerAndItsTokenAreGone(t *testing.T) {
 		f.Policy(approveRefunds)
 		release := f.bank.stall()
 		ctx, leave := context.WithCancel(t.Context())
-		result := f.start(ctx, f.URL, twenty)
-		f.awaitBankCalls(1)
+		result := f.start(ctx, f.URL)
+		f.awaitBankCall()
 		leave()
 		<-result
 		f.OK(f.Accounts.RevokeToken(t.Context(), f.dana, "support"))
@@ -227,8 +227,8 @@ func TestAnIdenticalCallOfAnotherRunWaitsAndIsBlockedByATimeout(t *testing.T) {
 		f.Policy(approveRefunds)
 		f.use("timeout: 300ms", "wait: 5m")
 		f.bank.stall()
-		result := f.start(t.Context(), f.URL, twenty)
-		f.awaitBankCalls(1)
+		result := f.start(t.Context(), f.URL)
+		f.awaitBankCall()
 		f.inRun("run-2").Post(refunds, twenty).Want(http.StatusConflict, "outcome_unknown")
 		f.wantResult(result, "502 ", "the time ran out")
 		f.wantBank(1, 1)
@@ -239,8 +239,8 @@ func TestASlowVendorKeepsItsLeaseAndAShutdownRecordsTheDoubt(t *testing.T) {
 	eachBank(t, func(t *testing.T, f *bankFixture) {
 		f.Policy("gate: {lease: 1s}\n" + approveRefunds)
 		f.bank.stall()
-		result := f.start(t.Context(), f.URL, twenty)
-		f.awaitBankCalls(1)
+		result := f.start(t.Context(), f.URL)
+		f.awaitBankCall()
 		for renewals := 1; renewals <= 2; renewals++ {
 			f.Advance(700 * time.Millisecond)
 			testenv.Eventually(t, "a renewal", func() bool { return len(f.Events("action.extended")) == renewals })

@@ -152,8 +152,8 @@ func TestASuccessWhoseCallerHadLeftNeedsAPersonInAnyRun(t *testing.T) {
 		f.Policy(approveRefunds)
 		release := f.bank.stall()
 		ctx, leave := context.WithCancel(t.Context())
-		result := f.start(ctx, f.URL, twenty)
-		f.awaitBankCalls(1)
+		result := f.start(ctx, f.URL)
+		f.awaitBankCall()
 		leave()
 		<-result
 		f.awaitOpen(f.URL, 1) // The server has had time to see that the caller is gone.
