@@ -87,7 +87,9 @@ var typedForms = []typedForm{
 		f.pendingReview()
 		return "/agents/cancel-reviews?agent=maker", edits{"reason": "it loops"}
 	}, press("Cancel the reviews")},
-	{"/budgets", on(at("/budgets", nil), edits{"name": "film", "ceiling": "9", "period": "month", "run_ceiling": "2"}),
+	{"/budgets", on(at("/budgets", nil), edits{
+		"name": "film", "ceiling": "9", "period": "month", "run_ceiling": "2", "on_exhausted": "refuse",
+	}),
 		press("Create the budget")},
 	{"/budgets/:name/top-ups", on(onBudget("", "", nil), edits{"amount": "5", "reason": "more"}), press("Authorize")},
 	{"/budgets/:name/adjustments", on(onBudget("", "", nil), edits{

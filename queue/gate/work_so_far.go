@@ -105,9 +105,13 @@ func (o Output) evidence(key string) review.Evidence {
 
 // attemptLog describes the action's attempts, one on each line.
 func (a Action) attemptLog(currency string) string {
+	label := a.Key
+	if a.Relayed || a.IsMetered() {
+		label = a.Name // The gateway's keys are random, and tell a person nothing.
+	}
 	lines := make([]string, len(a.Attempts))
 	for i, attempt := range a.Attempts {
-		lines[i] = fmt.Sprintf("%s, attempt %d: %s", a.Key, i+1, attempt.Ending())
+		lines[i] = fmt.Sprintf("%s, attempt %d: %s", label, i+1, attempt.Ending())
 		if attempt.Cost != nil {
 			lines[i] += ", " + attempt.Cost.Format(currency)
 		}

@@ -206,6 +206,7 @@ rules:
 		for range 2 {
 			f.agent.Post(refunds, `{"amount": 11}`).Want(http.StatusConflict, "budget_exhausted")
 		}
+		f.agent.Get("/api/v1/reviews?kind=budget").Want(http.StatusOK, "refund.issue, attempt 1")
 		f.agent.Post(refunds, `{"amount": 5000}`).Want(http.StatusForbidden, "denied_by_rule")
 		f.agent.Post(refunds, `{}`).Want(http.StatusUnprocessableEntity, "cost_unknown")
 		limited := f.WithToken(f.MachineToken("notes", policy.Agent, "note.*"))
