@@ -134,6 +134,18 @@ func TestChangingASearchEntryReadsNoOther(t *testing.T) {
 	})
 }
 
+func TestAHistoryReadsOnlyItsOwnEvents(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, db storetest.Database) {
+		f := newPlanFixture(t, db)
+		id := f.Events("review.opened")[0].Subject
+		f.wantPlan(hotQuery{"a history", `FROM events WHERE .*subject`, "events_by_subject", "subject"}, func() {
+			must(f.History(t.Context(), f.dana, id))
+			must(store.History(f.Read(), f.Project, id, 50))
+			must(store.SubjectEvents(f.Read(), f.Project, id, "review.opened", store.Paging{}))
+		})
+	})
+}
+
 func TestTheEventsOfAKeyAreFoundByTheirSubjects(t *testing.T) {
 	t.Parallel()
 	f := newPlanFixture(t, storetest.SQLite(t))

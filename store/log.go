@@ -63,7 +63,7 @@ func OutlinesAfter(r Reader, stream string, seq int64, limit int) ([]Event, erro
 
 // History returns the latest events about a subject, oldest first: at most limit, and as many as fit in PageBytes.
 func History(r Reader, stream, subject string, limit int) ([]Event, error) {
-	page := logPage{order: "seq DESC", limit: limit}
+	page := logPage{order: "seq DESC", limit: limit, ofSubject: true}
 	page.where.And("stream = ? AND subject = ?", stream, subject)
 	events, _, err := page.read(r)
 	slices.Reverse(events)
@@ -76,7 +76,7 @@ func SubjectEvents(r Reader, stream, subject, eventType string, paging Paging) (
 	if err != nil {
 		return Page[Event]{}, err
 	}
-	page := logPage{order: "seq", limit: paging.Size() + 1}
+	page := logPage{order: "seq", limit: paging.Size() + 1, ofSubject: true}
 	page.where.And("stream = ? AND subject = ? AND type = ? AND seq > ?", stream, subject, eventType, after)
 	events, cut, err := page.read(r)
 	if err != nil {

@@ -1,9 +1,6 @@
 package store
 
-import (
-	"slices"
-	"strings"
-)
+import "slices"
 
 // logPage asks for one page of events.
 type logPage struct {
@@ -12,6 +9,9 @@ type logPage struct {
 	limit int
 	// maxData, unless it is zero, leaves out the Data of any larger event.
 	maxData int
+	// ofSubject says that where names a subject. Given two conditions on seq, SQLite walks the log between them
+	// instead of using the index by subject. So such a page hides all but one from it, by adding 0.
+	ofSubject bool
 }
 
 // eventSize is how many bytes of data an event has.
@@ -52,7 +52,10 @@ func (p logPage) read(r Reader) (events []Event, cut bool, err error) {
 		columnArgs = []any{p.maxData}
 	}
 	first, last := sizes[0].seq, sizes[count-1].seq
-	inPage := strings.TrimSuffix(p.order, " DESC") + " BETWEEN ? AND ? AND "
+	inPage := "seq BETWEEN ? AND ? AND "
+	if p.ofSubject {
+		inPage = "seq + 0 BETWEEN ? AND ? AND "
+	}
 	query = "SELECT " + columns + from + inPage + p.where.SQL() + " ORDER BY " + p.order + " LIMIT ?"
 	args := slices.Concat(columnArgs, []any{min(first, last), max(first, last)}, p.where.Args(), []any{count})
 	events, err = All(r, scanEvent, query, args...)

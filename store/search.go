@@ -32,11 +32,15 @@ func SearchLog(r Reader, stream string, s Search) (events []Event, next int64, e
 	if err != nil {
 		return nil, 0, err
 	}
+	page := logPage{where: s.where(stream), order: "seq DESC", limit: s.Limit + 1, maxData: s.MaxData}
+	page.ofSubject = s.Subject != ""
 	from := first
-	if s.Subject == "" {
+	if page.ofSubject {
+		page.where.And("seq + 0 >= ? AND seq < ?", from, before) // Adding 0 hides the far end from the planner.
+	} else {
 		from = max(first, before-searchSpan)
+		page.where.And("seq >= ? AND seq < ?", from, before)
 	}
-	page := logPage{where: s.where(stream, from, before), order: "seq DESC", limit: s.Limit + 1, maxData: s.MaxData}
 	if len(s.OtherSubjects) > 0 {
 		// Adding 0 hides the order from the planner, which would read the whole log to avoid a sort.
 		page.order = "seq + 0 DESC"
@@ -85,7 +89,9 @@ func ScanLog(r Reader, stream string, s Search) iter.Seq2[Event, error] {
 		}
 		for first < before {
 			end := min(first+scanSpan, before)
-			events, cut, err := logPage{where: s.where(stream, first, end), order: "seq", limit: scanSpan}.read(r)
+			page := logPage{where: s.where(stream), order: "seq", limit: scanSpan}
+			page.where.And("seq >= ? AND seq < ?", first, end)
+			events, cut, err := page.read(r)
 			if err != nil {
 				yield(Event{}, err)
 				return
@@ -103,9 +109,9 @@ func ScanLog(r Reader, stream string, s Search) iter.Seq2[Event, error] {
 	}
 }
 
-func (s Search) where(stream string, first, before int64) Where {
+func (s Search) where(stream string) Where {
 	var where Where
-	where.And("stream = ? AND seq >= ? AND seq < ?", stream, first, before)
+	where.And("stream = ?", stream)
 	where.If(!s.From.IsZero(), "at >= ?", s.From)
 	where.If(!s.Until.IsZero(), "at < ?", s.Until)
 	if s.Subject != "" {
