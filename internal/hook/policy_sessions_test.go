@@ -76,6 +76,13 @@ func TestGitIsNotApprovedWhenItsRepositoryIsLargerThanTheWorkspace(t *testing.T)
 	j.wantOfLines(w, map[string][]string{"none": {"git show HEAD:README.md", "git diff", "git log -p"}})
 }
 
+func TestWithNoRepositoryGitIsApprovedUnlessItWouldCompareFolders(t *testing.T) {
+	t.Parallel()
+	w, j := newWorkspace(t), newJudge(t)
+	w.dir = w.outside
+	j.wantOfLines(w, map[string][]string{"allow": {"git status", "git diff"}, "none": {"git diff . deep"}})
+}
+
 func TestRiskyCommandsOfRealSessionsAskAPerson(t *testing.T) {
 	t.Parallel()
 	newJudge(t).wantOfLines(newWorkspace(t), map[string][]string{

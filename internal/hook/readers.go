@@ -86,7 +86,7 @@ func (s *survey) onlyReads(words []string) bool {
 	case name == "cd": // With two operands, zsh replaces the first by the second in the current path.
 		return len(args) == 1
 	case words[0] == "git":
-		return !slices.ContainsFunc(args, reachesFarInGit.MatchString) && !slices.ContainsFunc(s.dirs, s.lacksOwnRepository)
+		return s.gitOnlyReads(name, args)
 	case slices.ContainsFunc(args, func(word string) bool { return opensHiddenFiles.MatchString(name + " " + word) }):
 		return !s.mayHoldSecret(searched(args))
 	default:
@@ -94,17 +94,31 @@ func (s *survey) onlyReads(words []string) bool {
 	}
 }
 
-// lacksOwnRepository reports whether git, run in dir, could use any repository but a .git inside the workspace.
-// One above it holds files that are outside. A bare one takes settings, which can run programs, from ordinary files.
-func (s *survey) lacksOwnRepository(dir string) bool {
-	found := false
-	for ; s.isInside(dir); dir = filepath.Dir(dir) {
-		if s.exists(filepath.Join(dir, "HEAD")) {
-			return true
+// gitOnlyReads is onlyReads for a git command with harmless options.
+func (s *survey) gitOnlyReads(name string, args []string) bool {
+	// Where there is no repository, git diff compares two folders, and the other commands only fail.
+	needsRepository := name == "git diff" && len(operands(args)) > 1
+	return !slices.ContainsFunc(args, reachesFarInGit.MatchString) && !slices.ContainsFunc(s.dirs, func(dir string) bool {
+		own, other := s.repositories(dir)
+		return other || needsRepository && !own
+	})
+}
+
+// repositories says whether git, run in dir, finds a .git inside the workspace, and whether it could use another.
+// One above the workspace holds files that are outside. A bare one takes settings, which can run programs, from
+// ordinary files.
+func (s *survey) repositories(dir string) (own, other bool) {
+	for ; s.isInside(dir) || !own; dir = filepath.Dir(dir) {
+		found := s.exists(filepath.Join(dir, ".git"))
+		if s.exists(filepath.Join(dir, "HEAD")) || found && !s.isInside(dir) {
+			return own, true
 		}
-		found = found || s.exists(filepath.Join(dir, ".git"))
+		if dir == filepath.Dir(dir) {
+			break
+		}
+		own = own || found
 	}
-	return !found
+	return own, false
 }
 
 // searched returns the files and folders that grep or rg would search, given harmless options.
