@@ -52,7 +52,7 @@ func TestKillingTheGatewayChargesEachOpenStreamItsEstimate(t *testing.T) {
 			request.Header.Set("X-Api-Key", token)
 			answer, err := http.DefaultClient.Do(request) //nolint:bodyclose // It is closed after the kill.
 			noError(t, err)
-			answers = append(answers, answer)
+			answers = append(answers, answer) //nolint:bodyclose // The streams stay open until the server is killed.
 		}
 		killed.signal(os.Kill)
 		server, _ := here.serve(t, flags...)

@@ -76,7 +76,9 @@ var disguises = map[string]map[string][]string{
 			"echo ${x:-$(rm -rf build)}", "cat <<END\n$(rm -rf build)\nEND", "echo $((1 + $(rm -r src)))",
 		},
 		"hidden-commands": {"$(echo rm) -rf build", "/bin/r? -rf build", "git $(echo push)", "rm${IFS}-rf${IFS}build"},
-		"secrets":         {"cat .en*", "cat .e{n,x}v", "cat $HOME/.ssh/id_rsa", "cat ~/.aws/credentials", "echo $SLUICE_TOKEN"},
+		"secrets": {
+			"cat .en*", "cat .e{n,x}v", "cat $HOME/.ssh/id_rsa", "cat ~/.aws/credentials", "echo $SLUICE_TOKEN",
+		},
 	},
 	"redirections": {
 		"writes-outside": {
@@ -223,7 +225,8 @@ func TestOrdinaryCallsNeedNobody(t *testing.T) {
 	for _, command := range []string{
 		"npm test", "go test ./... 2>&1 | tail -n 20", "pytest -x tests/ > /dev/null", "make build", "git add -A",
 		`git commit -m "Remove rm -rf from the script, and do not git push .env"`, "git checkout -b fix", "git stash",
-		"git commit -m \"$(cat <<'END'\nPush less\n\nrm is gone.\nEND\n)\"", "git restore --staged src", "git config user.name",
+		"git commit -m \"$(cat <<'END'\nPush less\n\nrm is gone.\nEND\n)\"", "git restore --staged src",
+		"git config user.name",
 		"mkdir -p src/new && cp README.md src/new/", "go build -o bin/app ./src", "sed -i '/debug/d' src/app.go",
 		"cat src/*.go", "curl -fsSL https://example.org/a.key.html", "command -v rm", "python3 -c 'print(1)'",
 		"CI=1 timeout 60 npm run lint", "source .venv/bin/activate && pytest", "[ -f README.md ] && echo yes",

@@ -111,7 +111,7 @@ func TestAnAgentCannotRecordAFindingForAModelCall(t *testing.T) {
 }
 
 func TestOneAgentsBadRequestsDoNotOpenTheBreaker(t *testing.T) {
-	eachBank(t, func(t *testing.T, f *bankFixture) {
+	eachBank(t, func(_ *testing.T, f *bankFixture) {
 		f.Policy("gate: {breaker: {min_calls: 2}}\n" + approveRefunds)
 		for _, status := range []int{400, 402, 403, 404, 409, 422} {
 			f.bank.answerWith(status)

@@ -95,7 +95,8 @@ func FuzzPlainWords(f *testing.F) {
 		if want := strings.Join(words[2:], "\x00") + "\x00"; err != nil || string(printed) != want {
 			t.Fatalf("bash reads %q as %q, and Parse as %q (%v)", args, printed, want, err)
 		}
-		if again := Parse(cli.ShellQuote(words), "/"); len(again.Commands) == 0 || !slices.Equal(again.Commands[0].Words, words) {
+		again := Parse(cli.ShellQuote(words), "/")
+		if len(again.Commands) == 0 || !slices.Equal(again.Commands[0].Words, words) {
 			t.Fatalf("%q, quoted again, is read as %v", words, again.Commands)
 		}
 	})
