@@ -30,7 +30,9 @@ class FanOut:
         prefix = f"{key}/{secrets.token_hex(4)}"  # a rerun must not inherit the spent grants of the run before
         try:
             while (left := len(self._items) - len(self._tasks)) > 0:
-                request = _json.present({"key": f"{prefix}/{len(self._tasks)}", "count": left, "ttl": ttl, "team": team})
+                request = _json.present(
+                    {"key": f"{prefix}/{len(self._tasks)}", "count": left, "ttl": ttl, "team": team}
+                )
                 grant = await self._connection.call("POST", "/admissions", request)
                 self._start(grant["key"], grant["granted"])
                 if grant["granted"] < left:
