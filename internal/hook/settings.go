@@ -31,21 +31,6 @@ const timeoutMargin = 30 * time.Second
 // Entry is the part of a coding agent's settings that makes it call the hook.
 type Entry map[string]any
 
-// NewEntry makes an entry that runs program, which is sluice, for the tools that matcher names.
-// The hook that it runs is not told its agent.
-func NewEntry(program, url, matcher string, timeout duration.Duration) Entry {
-	return Setup{Program: program, URL: url, Matcher: matcher, Timeout: timeout}.entry()
-}
-
-// Settings returns a whole settings file that holds only this entry.
-func (e Entry) Settings() map[string]any {
-	return map[string]any{"hooks": map[string]any{event: []Entry{e}}}
-}
-
-// Install puts the entry among a settings file's hooks, in place of any that an earlier call made.
-// It keeps all else that the file holds, and leaves the file as it was if it fails.
-func (e Entry) Install(path string) error { return install(path, Setup{}, e) }
-
 // Setup says how an agent is to call the hook.
 type Setup struct {
 	Agent        Agent // If it is empty, the hook is not told its agent, and the settings are Claude Code's.
@@ -103,12 +88,11 @@ func (s Setup) withMatcher(entry Entry) Entry {
 }
 
 // Settings returns a whole settings file that holds only the hook.
-func (s Setup) Settings() (json.RawMessage, error) { return s.withEntry(nil, s.entry()) }
+func (s Setup) Settings() (json.RawMessage, error) { return s.withEntry(nil) }
 
-// Install puts the hook in a settings file, as Entry.Install does.
-func (s Setup) Install(path string) error { return install(path, s, s.entry()) }
-
-func install(path string, setup Setup, entry Entry) error {
+// Install puts the hook among a settings file's hooks, in place of any that an earlier call made.
+// It keeps all else that the file holds, and leaves the file as it was if it fails.
+func (s Setup) Install(path string) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
@@ -116,7 +100,7 @@ func install(path string, setup Setup, entry Entry) error {
 	if err != nil && !errors.Is(err, os.ErrNotExist) {
 		return err
 	}
-	after, err := setup.withEntry(before, entry)
+	after, err := s.withEntry(before)
 	if err != nil {
 		return fmt.Errorf("it does not read as an agent's settings: %w", err)
 	}
@@ -140,12 +124,12 @@ func readSettings(source []byte, event string) (file settingsFile, err error) {
 	return file, err
 }
 
-func (s Setup) withEntry(source []byte, entry Entry) ([]byte, error) {
+func (s Setup) withEntry(source []byte) ([]byte, error) {
 	file, err := readSettings(source, s.dialect().event)
 	if err != nil {
 		return nil, err
 	}
-	ours, err := exactjson.Marshal(entry)
+	ours, err := exactjson.Marshal(s.entry())
 	if err != nil {
 		return nil, err
 	}

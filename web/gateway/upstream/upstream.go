@@ -21,9 +21,6 @@ const (
 	Anthropic Kind = "anthropic"
 )
 
-// IsModel is true of the kinds whose calls are metered by their tokens.
-func (k Kind) IsModel() bool { return k == OpenAI || k == Anthropic }
-
 const (
 	defaultProject = "default"
 	defaultWait    = 50 * time.Second
