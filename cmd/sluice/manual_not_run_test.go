@@ -1,0 +1,28 @@
+package main
+
+// blocksNotRunHere lists, by page, the blocks that TestManual does not run. A row covers every block that holds
+// its text, and gives the test that runs them, or the reason why none can. TestManualCommands still checks
+// their subcommands and flags.
+var blocksNotRunHere = map[string][]struct{ holding, why string }{
+	"README": {
+		{"go test ./...", "it builds and tests Sluice itself"},
+	},
+	"architecture": {
+		{"go test", "it builds and tests Sluice itself"},
+	},
+	"gate": {
+		{"go test", "it runs other tests"},
+	},
+	"incidents": {
+		{"webhook_configs", "it is Alertmanager's configuration"},
+	},
+	"integrations": {
+		{"", "TestTheSnippetsOfTheIntegrationsPageRun"},
+	},
+	"performance": {
+		{"sluice-bench", "the benchmark takes half an hour"},
+	},
+	"recovery": {
+		{"", "TestTheRunbookRecoversWithoutASecondPayment"},
+	},
+}
