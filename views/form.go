@@ -104,6 +104,7 @@ func (in input) id(ctx context.Context) string {
 	return in.name + strings.ReplaceAll(action, "/", "-")
 }
 
+// fault is what is wrong with the field, or "". It also gives the refusal the label by which to name the field.
 func (in input) fault(ctx context.Context) string {
 	if in.mistake != "" {
 		return Sentence(in.mistake)
@@ -112,7 +113,10 @@ func (in input) fault(ctx context.Context) string {
 	if refusal == nil || (refusal.Problem.Field != in.name && !strings.HasPrefix(refusal.Problem.Field, in.name+".")) {
 		return ""
 	}
-	return Sentence(refusal.Problem.Detail)
+	if refusal.Problem.Field == in.name {
+		refusal.label = in.label
+	}
+	return refusal.sentence()
 }
 
 func (in input) allAttributes(ctx context.Context) templ.Attributes {

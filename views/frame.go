@@ -59,6 +59,8 @@ type Refusal struct {
 	Typed   url.Values
 	Problem *problem.Error
 	Read    map[string]bool // These are the fields that the form's handler had read when it was refused.
+
+	label string // The field at fault puts its label here when it is rendered. See Render.
 }
 
 // TellsOfChange reports whether the refusal says that what a hidden field stood for has changed. r may be nil.
@@ -87,49 +89,6 @@ func frameOf(ctx context.Context) Frame {
 
 func can(ctx context.Context, permission policy.Permission) bool {
 	return frameOf(ctx).Actor.Can(permission)
-}
-
-// section is a place in the rail.
-type section struct {
-	label, path string
-	count       string // its name in queue.Counts' JSON
-	tone        Tone
-}
-
-var (
-	queueSection       = section{"Queue", "/", "queue", Neutral}
-	incidentsSection   = section{"Incidents", "/incidents", "incidents", Red}
-	outcomesSection    = section{"Unknown outcomes", "/outcomes", "outcomes", Amber}
-	budgetsSection     = section{"Budgets", "/budgets", "budgets", Amber}
-	experimentsSection = section{"Experiments", "/experiments", "experiments", Neutral}
-	runsSection        = section{label: "Runs", path: "/runs"}
-	loadSection        = section{label: "Load", path: "/load"}
-	auditSection       = section{label: "Audit", path: "/audit"}
-	settingsSection    = section{label: "Settings", path: "/settings"}
-
-	sections = []section{
-		queueSection,
-		incidentsSection,
-		outcomesSection,
-		runsSection,
-		budgetsSection,
-		experimentsSection,
-		loadSection,
-		teamsSection,
-		auditSection,
-		settingsSection,
-	}
-)
-
-func (s section) waiting(c queue.Counts) string {
-	counts := map[string]int{
-		"queue":       c.Queue,
-		"incidents":   c.Incidents,
-		"outcomes":    c.Outcomes,
-		"budgets":     c.Budgets,
-		"experiments": c.Experiments,
-	}
-	return unlessZero(counts[s.count])
 }
 
 func (f Frame) title(page string) string {

@@ -17,8 +17,6 @@ import (
 // TeamsPath is the address of the Teams page.
 const TeamsPath = "/teams"
 
-var teamsSection = section{label: "Teams", path: TeamsPath}
-
 // Teams is the Teams page.
 type Teams struct {
 	Cards  []TeamCard
@@ -41,11 +39,6 @@ rules:
   - name: refunds
     when: action.name == "refund.issue"
     team: support`
-
-// inRail reports whether the rail lists the section. Teams is there only in a project that has some.
-func (s section) inRail(frame Frame, current section) bool {
-	return s != teamsSection || s == current || len(frame.Policy.Teams) > 0
-}
 
 // ownFirst puts the actor's teams before the others.
 func (t Teams) ownFirst(actor policy.Actor) []TeamCard {

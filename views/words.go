@@ -57,7 +57,12 @@ func unlessZero(n int) string {
 }
 
 // Sentence makes an error's detail fit for a page.
-func Sentence(detail string) string { return words.Capitalized(strings.TrimSuffix(detail, ".")) + "." }
+func Sentence(detail string) string {
+	if strings.HasSuffix(detail, "?") {
+		return words.Capitalized(detail)
+	}
+	return words.Capitalized(strings.TrimSuffix(detail, ".")) + "."
+}
 
 // dotted joins the parts that are not empty.
 func dotted(parts ...string) string {

@@ -1,8 +1,6 @@
 package web
 
 import (
-	"cmp"
-
 	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/policy/account"
@@ -14,17 +12,25 @@ const chosenProject = "sluice.project"
 // chooseProject takes the project that the request names, or else the one last used.
 func (v *visit) chooseProject() error {
 	named := v.FormValue("project")
-	actor, isMember := v.session.In(cmp.Or(named, v.cookie(projectCookie)))
+	actor, isMember := v.session.In(named)
 	switch {
+	case named == "":
+		v.actor = v.usualActor(v.session)
 	case isMember:
 		v.actor = actor
-	case named != "":
-		return problem.New(problem.NotFound, "not_found", "you are in no project named %.60q", named)
 	default:
-		v.actor = v.session.Actors()[0]
+		return problem.New(problem.NotFound, "not_found", "you are in no project named %.60q", named)
 	}
 	v.Set(chosenProject, v.actor.Project)
 	return nil
+}
+
+// usualActor is the person in the project that this browser used last, or else in their first project.
+func (v *visit) usualActor(session account.Session) policy.Actor {
+	if actor, isMember := session.In(v.cookie(projectCookie)); isMember {
+		return actor
+	}
+	return session.Actors()[0]
 }
 
 // framed loads what every page shows around its own content.

@@ -55,5 +55,5 @@ func (s *Server) returnFromProvider(v *visit) error {
 		return err
 	}
 	v.setCookie(sessionCookie, session, account.ProviderSessionLifetime)
-	return v.redirect(localPath(attempt.Next), "")
+	return v.redirect(v.landing(session, localPath(attempt.Next)), "")
 }

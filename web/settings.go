@@ -52,7 +52,7 @@ func (s *Server) changePassword(v *visit) error {
 	current := v.FormValue("current")
 	session, err := s.q.Accounts.ChangePassword(v.ctx, v.actor, current, v.FormValue("password"), v.network())
 	if problem.Is(err, problem.Unauthenticated) {
-		return problem.Field("current", "password is not right")
+		return problem.Field("current", "is not right")
 	}
 	if err != nil {
 		return err

@@ -64,12 +64,30 @@ func (v *visit) enter(session string, err error, next string) error {
 		return err
 	}
 	v.setCookie(sessionCookie, session, account.SessionLifetime)
-	return v.redirect(next, "")
+	return v.redirect(v.landing(session, next), "")
 }
 
+// landing is where a person goes after signing in: the page that they asked for, or else the page of their own work.
+// The bare address of the console asks for no page.
+func (v *visit) landing(secret, next string) string {
+	if next != "/" {
+		return next
+	}
+	session, err := v.server.q.Accounts.Session(v.ctx, secret)
+	if err != nil {
+		return next // That page reads the session again, and reports the error.
+	}
+	return views.HomePath(v.usualActor(session))
+}
+
+// signInByLink always opens the queue, where the demo's tour starts.
 func (s *Server) signInByLink(v *visit) error {
 	session, err := s.q.Accounts.SignInByLink(v.ctx, v.param("secret"))
-	return v.enter(session, err, "/")
+	if err != nil {
+		return err
+	}
+	v.setCookie(sessionCookie, session, account.SessionLifetime)
+	return v.redirect("/", "")
 }
 
 // inAnyProject ignores the project that a form names. So a person can sign out from one that they have left.

@@ -94,7 +94,7 @@ func (v *visit) render(page templ.Component) error {
 		frame.Page = address.InProject(frame.Page, v.actor.Project)
 	}
 	var rendered bytes.Buffer
-	if err := page.Render(views.WithFrame(v.ctx, frame), &rendered); err != nil {
+	if err := views.Render(v.ctx, &rendered, frame, page); err != nil {
 		return err
 	}
 	body := rendered.Bytes()

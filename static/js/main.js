@@ -13,5 +13,8 @@ document.documentElement.classList.add("scripted");
 const { page } = document.body.dataset;
 if (page && page !== location.pathname + location.search) history.replaceState(null, "", page + location.hash);
 
+// On a phone the rail scrolls sideways. It starts with the person's own work, so it moves only if it hides this page.
 const current = document.querySelector(".rail nav [aria-current]");
-if (current) current.parentElement.scrollLeft = current.offsetLeft - 80;
+if (current && current.offsetLeft + current.offsetWidth > current.parentElement.clientWidth) {
+  current.parentElement.scrollLeft = current.offsetLeft - 80;
+}
