@@ -30,45 +30,22 @@ func TestTheDemoGoesOnWhenYouDecide(t *testing.T) {
 	b := webtest.NewBrowser(t, url)
 	b.Open(link)
 
-	untilListed(b, "/", "Render the final cut of episode 4")
-	b.Follow("Start the tour")
-	b.Sees(".review h2", "Render the final cut of episode 4")
-	b.Sees("#team-tabs [aria-current]", "finance")
-	b.Inspect("demo-tour")
-	b.Follow("Approve")
-	demo.says("Rendered. Next I will ask to publish it")
-	untilListed(b, "/experiments", "Fail")
-	untilListed(b, "/incidents", "Renders of the trailer")
-	for _, title := range []string{"Publish episode 4", "inv-1042/pay", "out of budget", "previs reviews"} {
-		untilListed(b, "/", title)
-	}
-	approveTheHeldRefund(t, b, demo)
-	headings := []string{
-		"Which cover", "previs reviews", "pytest", "out of budget", "Renders of the trailer", "Experiments", "Settings",
-	}
-	for _, heading := range headings {
-		b.Follow("Next:")
-		b.Sees("h1, .review h2", heading)
-	}
+	takeTheTour(t, b, demo)
 	b.Follow("Hide")
-	b.Follow("People")
+	b.Open("/settings")
 	if strings.Contains(b.Text("tbody"), "Invited") {
 		t.Error("the demo's people look as if they had not joined")
 	}
-	b.Open("/?tab=decided&q=render+final")
-	b.Sees(".review", "At the gate: Succeeded")
+
+	openWhenListed(b, "Render the final cut of episode 4")
+	b.Follow("Approve")
+	demo.says("Rendered. Next I will ask to publish it")
+	demo.says("2 shots may have been charged")
 	openWhenListed(b, "Publish episode 4")
 	b.Inspect("demo-queue")
 	b.Open("/incidents")
-	b.Loads(func() { b.Click("main a[href^='/incidents/']", "") })
+	b.Follow("Renders of the trailer")
 	b.Inspect("demo-incident")
-
-	// One approval with an allowance answers for every run of the tests.
-	openWhenListed(b, "pytest")
-	b.Click("summary", "Allow more like this")
-	b.Click("label", "Exactly this again")
-	b.Follow("Approve")
-	demo.says(`(?s)(approved under \w+'s allowance.*){2}wants to use Edit`)
 
 	// Previs is drawn only as fast as it is looked at.
 	openWhenListed(b, "previs reviews")
@@ -84,36 +61,49 @@ func TestTheDemoGoesOnWhenYouDecide(t *testing.T) {
 	if code := demo.signal(syscall.SIGINT); code != 0 || strings.Contains(demo.stderr.String(), "stopped:") {
 		t.Errorf("exit status %d\n%s", code, demo.stderr.String())
 	}
-	if paid := strings.Count(demo.stderr.String(), "paid 24.00 for order 881"); paid != 1 {
-		t.Errorf("the shop paid the refund %d times", paid)
+	for _, payment := range []string{"paid 8.00 for order 880", "paid 24.00 for order 881"} {
+		if times := strings.Count(demo.stderr.String(), payment); times != 1 {
+			t.Errorf("the shop %s %d times", payment, times)
+		}
 	}
 	if left, _ := os.ReadDir(scratch); len(left) > 0 {
 		t.Errorf("the demo left %v behind", left)
 	}
 }
 
-// approveTheHeldRefund goes to the tour's next stop, where a plain HTTP client waits behind the gateway.
-func approveTheHeldRefund(t *testing.T, b *webtest.Browser, demo *process) {
+// takeTheTour does what each stop asks for.
+func takeTheTour(t *testing.T, b *webtest.Browser, demo *process) {
 	t.Helper()
+	demo.says("I leave order 880 to a person")
 	demo.says("the model says: Apologise")
 	demo.says("nobody has approved the call yet") // So the approval must reach a later call than the first.
-	b.Follow("Next:")
-	b.Sees(".review h2", "refund.issue at shop")
-	b.Inspect("demo-gateway")
+	b.Follow("Start the tour")
+	b.Sees(".review", "large-refunds")
+	b.Sees("#team-tabs [aria-current]", "support")
+	b.Inspect("demo-tour")
 	if strings.Contains(demo.stderr.String(), "paid 24.00") {
 		t.Error("the shop paid before anybody had approved")
 	}
 	b.Follow("Approve")
-	demo.says("the shop has refunded 24.00, as refund-1")
+	demo.says("the shop has refunded 24.00")
 
-	for budget, spent := range map[string]string{"models": "$0.01", "refunds": "$24.00"} {
-		b.Open("/budgets/" + budget)
-		b.Sees("main", spent)
-	}
-	b.Open("/upstreams")
-	b.Sees("#upstream-shop", "got an answer")
-	b.Sees("#upstream-model", "got an answer")
-	b.Inspect("demo-upstreams")
+	b.Follow("Next: The gateway")
+	b.Sees("main", "$0.01")   // The model's call is charged.
+	b.Sees("main", "$168.00") // Of 200, 24 are spent and 8 are held.
+	b.Follow("Back")
+	b.Sees(".review", "large-refunds") // A stop keeps its page when its work is done.
+	b.Follow("Next: The gateway")
+
+	b.Follow("Next: An outage")
+	b.Sees("main", "the shop is down")
+	b.Click("[name=choice][value=applied]", "")
+	b.Fill("form[action*='/resolve'] [name=note]", "It is in the shop's records")
+	b.Follow("Record the outcome")
+
+	b.Follow("Next: The evidence")
+	b.Sees("main", "It is in the shop's records")
+	b.Follow("Next: Your own agent")
+	b.Sees("main", "SLUICE_URL")
 }
 
 // untilListed loads a page again and again until it holds the text.

@@ -2,56 +2,46 @@ package demo
 
 import (
 	"context"
-	"net/url"
 	"sync/atomic"
 
 	"github.com/sluice-console/sluice/client"
+	"github.com/sluice-console/sluice/queue/gate"
 	"github.com/sluice-console/sluice/queue/review"
 	"github.com/sluice-console/sluice/views"
 	"github.com/sluice-console/sluice/web"
 )
 
-// guide finds the tour's pages through the API. Where a thing has been dealt with, it gives the list that held it.
+// guide finds the tour's pages through the API.
 type guide struct {
-	sluice atomic.Pointer[client.Client] // set before anybody has a link to sign in with
+	sluice atomic.Pointer[client.Client] // It is set before anybody has a link to sign in with.
 }
 
+// stops follow the support bot. A visitor may skip a stop, come back to it or reject the refund, so no stop needs
+// an earlier one, and each text must stay true in all these cases.
 func (g *guide) stops() []web.TourStop {
 	stop := func(title string, find func(context.Context) string, text string) web.TourStop {
 		return web.TourStop{TourStop: views.TourStop{Title: title, Text: text}, Find: find}
 	}
 	return []web.TourStop{
 		stop("This is a demo", fixedPage("/"),
-			"Sample agents are at work, and some are waiting for you. Nothing here is real, so press anything. "+
-				"The tour takes five minutes."),
-		stop("The queue", onTab("finance", g.pending("/", client.ReviewFilter{Category: "render"})),
-			"Each team has a tab, where what cannot be undone comes first, then what is due. "+
-				"This render is for finance, and after 20 seconds with no answer it reaches managers too. "+
-				"Approve it, and the gate lets exactly this through, once."),
-		stop("The gateway", g.pending(views.UpstreamsPath, client.ReviewFilter{Action: "refund.issue"}),
-			"This support bot has only a base URL and a key. Its model call was charged to a budget, and its refund "+
-				"is held for you. Approve it: it is sent once, and charged. Settings lists both vendors under Upstreams."),
-		stop("A question", g.pending("/", client.ReviewFilter{Category: "cover"}, client.ReviewFilter{Category: "rights"}),
-			"Agents can ask for more than yes or no. Press the cover that you like, and send your answer. "+
-				"You can also ask for changes, as with the dear music licence in finance’s tab."),
-		stop("Backpressure", fixedPage(views.BatchPath("previs")),
-			"The shot agent wants to draw 24 shots, but is granted only what you have room for, as Load shows. "+
-				"Mark a few, say what becomes of the others, and record them. That makes room, so more are drawn."),
-		stop("An allowance", g.pending("/allowances", client.ReviewFilter{RunID: "fix-uploads", Action: "Bash"}),
-			"This coding agent will ask to run its tests five times. Open “Allow more like this” as you approve, "+
-				"and it asks only once. Its edit and its push still come to you."),
-		stop("A budget", g.pending("/budgets", client.ReviewFilter{Kind: "budget"}),
-			"This run reached its ceiling and stopped, with its work so far kept. "+
-				"Add 1.00 in your name and it goes on, or tell it to do less, and it asks you to fill in a form."),
-		stop("Lost replies", g.incident,
-			"A vendor is down, and never answered two renders. The agent may not guess, so the money stays held. "+
-				"Follow the next actions and say what happened: the incident is then contained, and soon resolves."),
-		stop("Experiments", fixedPage("/experiments"),
-			"The lab lost a bank’s reply on purpose, with the gate and without. "+
-				"Open the run that failed: Sluice computed its verdict from the evidence."),
+			"Nothing here is real, so press anything. "+
+				"The five-minute tour shows how people stay in charge of one agent: a support bot."),
+		stop("Your team’s queue", g.largeRefund,
+			"The bot asked a shop to refund $24.00, and Sluice held the call for your team. "+
+				"Your rules set the team, the cost and the budget. The bot cannot change them. Approve or reject it."),
+		stop("The gateway", fixedPage("/budgets"),
+			"The bot has no Sluice code. Only its base URL and key were changed. "+
+				"Sluice sends each approved refund once, and charges it to “refunds”. Model calls are charged to “models”."),
+		stop("An outage", g.smallRefund,
+			"A rule approved this $8.00 refund, but the shop went down during the call. "+
+				"Sluice does not let the bot try again: a person must say what happened. "+
+				"The shop’s records show that it paid. Record that, with a short note."),
+		stop("The evidence", fixedPage(views.Link("/audit", "actor", visitor)),
+			"The audit log keeps each step that a person, a rule or an agent takes. These are yours. "+
+				"You can export the log for an auditor."),
 		stop("Your own agent", fixedPage("/connect"),
-			"All that you did is in the Audit log. "+
-				"These snippets work against this demo; a plain sluice serve keeps your data."),
+			"That is the tour. These examples work with this demo. "+
+				"To keep your data, run “sluice serve” without “--demo”."),
 	}
 }
 
@@ -59,30 +49,23 @@ func fixedPage(path string) func(context.Context) string {
 	return func(context.Context) string { return path }
 }
 
-// onTab opens a page as it is for one team.
-func onTab(team string, find func(context.Context) string) func(context.Context) string {
-	return func(ctx context.Context) string { return views.Link(find(ctx), "team", team) }
-}
-
-// pending finds the first review that waits, under the first filter that has one. With none, it gives otherwise.
-func (g *guide) pending(otherwise string, filters ...client.ReviewFilter) func(context.Context) string {
-	return func(ctx context.Context) string {
-		for _, filter := range filters {
-			for found, err := range g.sluice.Load().Reviews(ctx, filter) {
-				if err == nil {
-					return review.Path(found.ID)
-				}
-			}
-		}
-		return otherwise
-	}
-}
-
-func (g *guide) incident(ctx context.Context) string {
-	for found, err := range g.sluice.Load().Incidents(ctx, client.IncidentFilter{}) {
-		if err == nil && found.Vendor == "" && found.Severity == client.SeverityCritical {
-			return "/incidents/" + url.PathEscape(found.ID)
+// largeRefund finds the refund that a person decides, on its team's tab, also once it is decided.
+func (g *guide) largeRefund(ctx context.Context) string {
+	const team = "support"
+	for found, err := range g.sluice.Load().Reviews(ctx, client.ReviewFilter{State: "all", Team: team}) {
+		if err == nil {
+			return views.Link(review.Path(found.ID), "team", team)
 		}
 	}
-	return "/incidents"
+	return views.Link("/", "team", team)
+}
+
+// smallRefund finds the refund whose answer was lost, also once its outcome is known.
+func (g *guide) smallRefund(ctx context.Context) string {
+	for found, err := range g.sluice.Load().Actions(ctx, client.ActionFilter{Vendor: "shop"}) {
+		if err == nil && found.Cost == client.Money(smallRefund.Amount) {
+			return gate.Path(found.ID)
+		}
+	}
+	return "/outcomes"
 }

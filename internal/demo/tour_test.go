@@ -1,9 +1,19 @@
 package demo
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
+// A stop takes about 40 seconds, with its page and its clicks. To add one, replace one.
 func TestTheTourIsShortEnoughForFiveMinutes(t *testing.T) {
-	if stops := new(guide).stops(); len(stops) > 10 {
-		t.Errorf("the tour has %d stops; merge some, so that it has at most ten", len(stops))
+	stops := new(guide).stops()
+	if len(stops) > 6 {
+		t.Errorf("the tour has %d stops, and has room for six", len(stops))
+	}
+	for _, stop := range stops {
+		if words := len(strings.Fields(stop.Text)); words > 45 {
+			t.Errorf("the stop %q has %d words, and has room for 45", stop.Title, words)
+		}
 	}
 }

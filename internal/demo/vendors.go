@@ -66,7 +66,8 @@ func (v *vendors) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// refund pays whenever it is asked to, so a call that was sent twice would show.
+// refund pays whenever it is asked to, so a call that was sent twice would show. It pays the small refund too, but
+// then fails, so the caller cannot tell that it did.
 func (v *vendors) refund(w http.ResponseWriter, r *http.Request) {
 	var asked refund
 	if err := json.NewDecoder(r.Body).Decode(&asked); err != nil {
@@ -75,6 +76,10 @@ func (v *vendors) refund(w http.ResponseWriter, r *http.Request) {
 	}
 	asked.ID = fmt.Sprintf("refund-%d", v.refunds.Add(1))
 	v.say("paid %s for order %s", asked.Amount, asked.Order)
+	if asked.Order == smallRefund.Order {
+		http.Error(w, "the shop is down", http.StatusServiceUnavailable)
+		return
+	}
 	reply(w, asked)
 }
 

@@ -1,4 +1,4 @@
-package demo
+package sample_test
 
 import (
 	"strings"
@@ -13,9 +13,9 @@ import (
 	"github.com/sluice-console/sluice/web/webtest"
 )
 
-func TestTheDemosOutageGoesFromItsAlertToContainedAndResolved(t *testing.T) {
+func TestTheOutageGoesFromItsAlertToContainedAndResolved(t *testing.T) {
 	webtest.Each(t, func(t *testing.T, s *webtest.Site) {
-		s.Policy(outageStory.policy)
+		s.Policy("incidents: {quiet_after: 10s}")
 		you := s.Client(s.PersonalToken(s.Person("you", policy.Admin)))
 		monitor := s.MachineToken("monitor", policy.Monitor)
 		_, err := you.CreateBudget(t.Context(), client.BudgetRequest{Name: "renders", Ceiling: "60"})

@@ -17,9 +17,16 @@ import (
 	"github.com/sluice-console/sluice/web/gateway"
 )
 
-// gatewayStory is a support bot that uses none of Sluice's clients. It asks a model about a complaint, and a shop for
-// a refund. Only its base URL and its key lead to the gateway.
-var gatewayStory = story{run: func(ctx context.Context, env environment) error {
+// The bot asks for two refunds. A rule approves the small one, and the shop loses its answer. The large one waits for
+// a person.
+var (
+	smallRefund = refund{Order: "880", Amount: "8.00"}
+	largeRefund = refund{Order: "881", Amount: "24.00"}
+)
+
+// runSupportBot runs the agent that the tour follows. It asks a model about a complaint, and a shop for refunds.
+// It uses none of Sluice's clients: only its base URL and its key lead to the gateway.
+func (env environment) runSupportBot(ctx context.Context) error {
 	for _, budget := range []client.BudgetRequest{{Name: "models", Ceiling: "5"}, {Name: "refunds", Ceiling: "200"}} {
 		if _, err := env.admin.CreateBudget(ctx, budget); err != nil {
 			return err
@@ -30,11 +37,18 @@ var gatewayStory = story{run: func(ctx context.Context, env environment) error {
 		return err
 	}
 	bot := supportBot{baseURL: env.q.PublicURL + gateway.Prefix, key: key, say: env.narrator("support")}
+	// Like many clients, the bot tries once more after an error. Without the gateway, the shop would pay twice.
+	if err := bot.refund(ctx, smallRefund); err != nil {
+		bot.say("that failed, so I will try again")
+		if err := bot.refund(ctx, smallRefund); err != nil {
+			bot.say("I leave order %s to a person: %v", smallRefund.Order, err)
+		}
+	}
 	if err := bot.askModel(ctx); err != nil {
 		return err
 	}
-	return bot.refund(ctx)
-}}
+	return bot.refund(ctx, largeRefund)
+}
 
 // supportBot is a plain HTTP client.
 type supportBot struct {
@@ -56,10 +70,10 @@ func (b supportBot) askModel(ctx context.Context) error {
 	return nil
 }
 
-func (b supportBot) refund(ctx context.Context) error {
-	b.say("asking the shop to refund order 881")
+func (b supportBot) refund(ctx context.Context, wanted refund) error {
+	b.say("asking the shop to refund order %s", wanted.Order)
 	var made refund
-	err := b.call(ctx, "shop/v1/refunds", refund{Order: "881", Amount: "24.00"}, &made)
+	err := b.call(ctx, "shop/v1/refunds", wanted, &made)
 	if refusal, _ := errors.AsType[apiError](err); refusal.Code == "approval_rejected" {
 		b.say("there is no refund: %v", refusal)
 		return nil
