@@ -34,7 +34,7 @@ type Found struct {
 	Reports   store.Page[experiment.Report]
 }
 
-// Search finds things in any state by ID, key, name, trace, traceparent or words. An empty text finds nothing.
+// Search finds things in any state by ID, address, key, name, trace or words. An empty text finds nothing.
 func (q *Queue) Search(ctx context.Context, actor policy.Actor, request SearchRequest) (Found, error) {
 	return policy.Query(ctx, q.Guard, actor, policy.View, func(r store.Reader) (Found, error) {
 		if err := request.validate(); err != nil {
@@ -144,7 +144,7 @@ func (s searcher) runs() (store.Page[search.RunSummary], error) {
 	if err != nil {
 		return page, err
 	}
-	named, found, err := search.FindRun(s.r, s.project, s.query.Text)
+	named, found, err := search.FindRun(s.r, s.project, s.query.ID)
 	if err != nil {
 		return page, err
 	}
@@ -209,8 +209,8 @@ func findEntries[T any](
 	if err != nil {
 		return store.Page[T]{}, err
 	}
-	if !slices.Contains(named, s.query.Text) {
-		named = slices.Insert(named, 0, s.query.Text)
+	if !slices.Contains(named, s.query.ID) {
+		named = slices.Insert(named, 0, s.query.ID)
 	}
 	ids := slices.DeleteFunc(matches.Items, func(id string) bool { return slices.Contains(named, id) })
 	if s.paging.Cursor == "" {

@@ -12,7 +12,8 @@ import (
 
 // Query is what a person typed, read in each of the ways that it could be meant.
 type Query struct {
-	Text  string // It could be an ID, a key or a name.
+	Text  string // It could be a key or a name.
+	ID    string // It is the text as an ID, or what the text names if it is the address of a page.
 	Trace string // It is the text as a trace ID, or the trace of a traceparent.
 	Words []string
 }
@@ -29,9 +30,9 @@ func Parse(text string) (Query, error) {
 	}
 	header := strings.TrimPrefix(strings.ToLower(text), "traceparent:")
 	if id := trace.FromTraceparent(header); id != "" {
-		return Query{Text: text, Trace: id, Words: []string{id}}, nil
+		return Query{Text: text, ID: text, Trace: id, Words: []string{id}}, nil
 	}
-	return Query{Text: text, Trace: trace.NormalizeID(text), Words: strings.Fields(text)}, nil
+	return Query{Text: text, ID: idIn(text), Trace: trace.NormalizeID(text), Words: wordsIn(text)}, nil
 }
 
 // hasWords is the condition that a column, already through lower(), contains each of the words.
