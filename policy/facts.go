@@ -25,15 +25,6 @@ type Facts struct {
 	Team            string          // The request named this team. No rule reads it.
 }
 
-// isUnplainLine reports whether the action is said to be a shell line whose words do not tell all that it would do.
-func (f Facts) isUnplainLine() bool {
-	if len(f.Described) == 0 {
-		return false
-	}
-	described, _ := decodeJSON(f.Described).(map[string]any)
-	return described["plain"] == false
-}
-
 // variables holds the value of each of CEL's variables.
 type variables map[string]any
 

@@ -45,7 +45,7 @@ func (p *Policy) Evaluate(facts Facts) Ruling {
 	if ruling.forbidsAutoApproval() {
 		ruling.AutoApprove = false
 	}
-	if ruling.AutoApprove && facts.isUnplainLine() {
+	if ruling.AutoApprove && PlainnessOf(facts.Described) == NotPlain {
 		approving := ruling.RuleThat(func(e Effects) bool { return e.AutoApprove })
 		ruling.HandToPerson(approving, "A rule approves only commands that are plain words, and this one is more.")
 	}

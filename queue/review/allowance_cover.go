@@ -51,6 +51,13 @@ func (s *Service) findCover(tx *store.Tx, draft Detail, ruling policy.Ruling, re
 	if err != nil {
 		return cover{}, err
 	}
+	if len(allowances) == 0 {
+		return cover{}, nil
+	}
+	rules, err := s.policies.Current(tx, draft.Project)
+	if err != nil {
+		return cover{}, err
+	}
 	var found cover
 	for _, a := range allowances {
 		matches, err := a.isFor(tx, draft)
@@ -60,7 +67,7 @@ func (s *Service) findCover(tx *store.Tx, draft Detail, ruling policy.Ruling, re
 		if !matches {
 			continue
 		}
-		found = cover{allowance: a, whyNot: a.whyNotCover(draft)}
+		found = cover{allowance: a, whyNot: a.whyNotCover(draft, rules.Currency)}
 		if relayed.NeedsPerson != "" {
 			found.whyNot = "the gateway wants a person to see this call"
 		}

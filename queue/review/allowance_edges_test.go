@@ -54,6 +54,6 @@ func TestAnAllowanceWhoseTotalIsSpentCoversNothingMore(t *testing.T) {
 		if state := f.allowance(first.GaveAllowance).State; state != review.AllowanceUsedUp {
 			t.Fatalf("the allowance is %s", state)
 		}
-		f.wantPerson(bash(`{"command": "make"}`, costing(0)), "only 0.00 is left")
+		f.wantPerson(bash(`{"command": "make"}`, costing(0)), "only $0.00 is left")
 	})
 }

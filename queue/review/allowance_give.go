@@ -113,7 +113,7 @@ func (a *Allow) termsFor(approved Detail) (AllowanceTerms, error) {
 		return terms, nil
 	}
 	if len(names) == 0 || !slices.Equal(terms.Same, names) {
-		const message = "this action has a cost, so an allowance that lets its arguments change needs a total"
+		const message = "this action has a cost, and its arguments may change, so the allowance needs a total"
 		return terms, cannotAllow("allow.total", message)
 	}
 	// The person named every argument and no total, so an added argument must not be free either.

@@ -35,7 +35,7 @@ func (d Detail) whyNeverAllowed() string {
 
 // whyNotCover says why the allowance does not reach as far as a review of its own token, run, action and values.
 // It is empty if it does.
-func (a Allowance) whyNotCover(d Detail) string {
+func (a Allowance) whyNotCover(d Detail, currency string) string {
 	if why := d.whyNeverAllowed(); why != "" {
 		return why
 	}
@@ -54,18 +54,18 @@ func (a Allowance) whyNotCover(d Detail) string {
 	case a.countIsUsed():
 		return "the allowance is used up"
 	default:
-		return a.whyNotPay(d.Terms)
+		return a.whyNotPay(d.Terms, currency)
 	}
 }
 
 // whyNotPay compares a review's amount with what is left of the total. An allowance with no total covers no more, each
 // time, than the amount that the person approved.
-func (a Allowance) whyNotPay(t Terms) string {
+func (a Allowance) whyNotPay(t Terms, currency string) string {
 	switch {
 	case t.BudgetRisk == nil && (a.Total != nil || a.Amount != nil):
 		return "it names no amount"
 	case a.Total != nil && (a.Spent >= *a.Total || t.AtRisk() > *a.Total-a.Spent):
-		return fmt.Sprintf("only %s is left of the allowance's total", *a.Total-a.Spent)
+		return fmt.Sprintf("only %s is left of the allowance's total", (*a.Total - a.Spent).Format(currency))
 	case a.Total == nil && t.AtRisk() > (Terms{BudgetRisk: a.Amount}).AtRisk():
 		return "it puts more money at risk than the review that was approved"
 	default:
@@ -99,8 +99,8 @@ func describe(facts json.RawMessage) description {
 	fields := fieldsOf(facts)
 	var d description
 	_ = json.Unmarshal(fields["kind"], &d.kind) // Anything but a string names no kind.
-	plain, stated := fields["plain"]
-	d.plain = string(plain) == "true" || (!stated && d.kind != shellCall)
+	plainness := policy.PlainnessOf(facts)
+	d.plain = plainness == policy.Plain || (plainness == policy.PlainUnstated && d.kind != shellCall)
 	return d
 }
 

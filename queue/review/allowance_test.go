@@ -205,7 +205,7 @@ func TestAllowanceBoundsMoney(t *testing.T) {
 		again := bash(npmTest, costing(4))
 		f.wantCovered(again)
 		f.Refused(f.pass(f.wantCovered(again), pay), "approval_mismatch")
-		f.wantPerson(bash(npmTest, costing(7)), "only 6.00 is left")
+		f.wantPerson(bash(npmTest, costing(7)), "only $6.00 is left")
 		f.OK(f.pass(f.wantCovered(bash(npmTest, costing(6))), pay))
 		f.wantPerson(bash(npmTest, costing(1)), "only 0.00 is left")
 
