@@ -17,6 +17,8 @@ import (
 type Entry struct {
 	store.Event
 	Description string
+	// Payload lets a page use words of its own. It is nil if the event is hidden, large or of an unknown type.
+	Payload store.Payload `json:"-"`
 }
 
 // FollowLog returns the project's events after seq, waiting for the first if there is none yet.
@@ -56,6 +58,7 @@ func (q *Queue) SearchLog(
 		var events []store.Event
 		events, next, err = store.SearchLog(r, actor.Project, search)
 		entries = q.describe(events)
+		q.addPayloads(entries)
 		return err
 	})
 	return entries, next, err
@@ -115,10 +118,22 @@ func (q *Queue) SearchAccountLog(
 	return entries, next, err
 }
 
+// addPayloads decodes each event that can be read. The others keep only their descriptions.
+func (q *Queue) addPayloads(entries []Entry) {
+	for i, entry := range entries {
+		if entry.Data == nil || entry.IsStub() {
+			continue
+		}
+		if payload, err := q.Store.Schema().Decode(entry.Event); err == nil {
+			entries[i].Payload = payload
+		}
+	}
+}
+
 func (q *Queue) describe(events []store.Event) []Entry {
 	entries := make([]Entry, len(events))
 	for i, e := range events {
-		entries[i] = Entry{e, "recorded a large event"} // Search.MaxData has left its data out.
+		entries[i] = Entry{Event: e, Description: "recorded a large event"} // Search.MaxData has left its data out.
 		if e.Data != nil {
 			entries[i].Description = q.Store.Schema().Describe(e)
 		}

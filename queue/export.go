@@ -92,7 +92,7 @@ func (q *Queue) entries(events iter.Seq2[store.Event, error], shown func(store.E
 				yield(Entry{}, err)
 				return
 			}
-			if shown(e) && !yield(Entry{e, q.Store.Schema().Describe(e)}, nil) {
+			if shown(e) && !yield(Entry{Event: e, Description: q.Store.Schema().Describe(e)}, nil) {
 				return
 			}
 		}

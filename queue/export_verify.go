@@ -162,5 +162,5 @@ func parseExportLine(line []byte) (Entry, error) {
 	if !bytes.Equal(bytes.TrimSuffix(written.Bytes(), []byte("\n")), line) {
 		return Entry{}, errors.New("it was edited or reformatted after the export")
 	}
-	return Entry{exported.Event, exported.Description}, nil
+	return Entry{Event: exported.Event, Description: exported.Description}, nil
 }

@@ -44,7 +44,7 @@ func (a Allowances) link(state, cursor string) string {
 func (a Allowances) tabs() []tab {
 	all := a.Filter.State == review.AllAllowances
 	return []tab{
-		{label: "In force", href: a.link("", ""), current: !all},
+		{label: "Active", href: a.link("", ""), current: !all},
 		{label: "All", href: a.link(review.AllAllowances, ""), current: all},
 	}
 }
@@ -103,7 +103,7 @@ func sameWords(same []string) string {
 	case len(same) == 0:
 		return "with any arguments"
 	default:
-		return "with the same " + Visible(strings.Join(same, " and ")) + ", whatever the other arguments are"
+		return "with the same " + Visible(strings.Join(same, " and ")) + " (other arguments may change)"
 	}
 }
 
@@ -117,7 +117,7 @@ func (c Check) allowingWords(ctx context.Context) string {
 	text := fmt.Sprintf("For %s, you also allow %s more %s from %s in this run, %s",
 		lengthWords(allow.For.Std()), count, Visible(c.Action), policy.NameOf(c.SubmittedBy), sameWords(allow.Same))
 	if allow.Total != nil {
-		text += ", for at most " + amount(ctx, *allow.Total) + " in all"
+		text += ", for at most " + amount(ctx, *allow.Total) + " in total"
 	}
 	return text + "." + pick(c.edits(), " The values are those after your changes.", "")
 }

@@ -109,7 +109,7 @@ func allowanceFields(r Review) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 8, " in this run, and approves them in your name. Nobody reads them. You are still asked about anything that cannot be undone, was turned down, or falls under another rule. You can revoke it at any time.</small></div></details>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 8, " in this run. They are approved in your name, and nobody reads them. You are still asked if one cannot be undone, was rejected before, or matches another rule. You can revoke it at any time.</small></div></details>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -182,7 +182,7 @@ func allowanceScopes(r Review, choices review.AllowanceChoices) templ.Component 
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "Anything with the same values for the arguments that I tick <small>The other arguments may be anything.</small>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "The same values for arguments that I select <small>The other arguments may be anything.</small>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -361,14 +361,14 @@ func allowanceLimits(r Review, choices review.AllowanceChoices) templ.Component 
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = field(input{name: "allow.count", label: "How many more", value: "20", hint: "Empty for any number.", attributes: templ.Attributes{"inputmode": "numeric"}}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = field(input{name: "allow.count", label: "How many more", value: "20", hint: "Leave empty for no limit.", attributes: templ.Attributes{"inputmode": "numeric"}}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
 		if choices.HasCost {
 			templ_7745c5c3_Err = field(input{
-				name: "allow.total", label: "Most in all, in " + frameOf(ctx).Policy.Currency, attributes: templ.Attributes{"inputmode": "decimal"},
-				hint: "Needed if arguments may change. If empty, each may risk " + amount(ctx, r.AtRisk()) + ".",
+				name: "allow.total", label: "Total limit, in " + frameOf(ctx).Policy.Currency, attributes: templ.Attributes{"inputmode": "decimal"},
+				hint: "Needed if arguments may change. With no total, each can be up to " + amount(ctx, r.AtRisk()) + ".",
 			}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -733,7 +733,7 @@ func AllowancesPage(a Allowances) templ.Component {
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 42, "<p>This search looks in the action, the run, the agent, the giver and the title of the first review.</p>")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 42, "<p>This search looks in the action, the run, the agent, who gave it, and the title of the first review.</p>")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -766,7 +766,7 @@ func AllowancesPage(a Allowances) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = empty(pick(a.Filter.State == review.AllAllowances, "No allowances yet", "No allowance is in force")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var32), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = empty(pick(a.Filter.State == review.AllAllowances, "No allowances yet", "No allowance is active")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var32), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

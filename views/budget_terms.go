@@ -135,18 +135,6 @@ func (q BudgetQuestion) counterOffers(ctx context.Context) []review.Vote {
 	})
 }
 
-// voteWords finishes the phrase "voted to".
-func voteWords(ctx context.Context, vote review.Vote) string {
-	switch {
-	case vote.Amount == nil:
-		return vote.Choice
-	case vote.Choice == budget.AddBudget:
-		return "grant " + amount(ctx, *vote.Amount)
-	default:
-		return vote.Choice + " with " + amount(ctx, *vote.Amount)
-	}
-}
-
 // granted says what came of a question that is closed.
 func (q BudgetQuestion) granted(ctx context.Context) string {
 	decision := q.Review.Decision

@@ -52,6 +52,8 @@ func (c Check) act() string {
 		return "Approve " + c.Action + " with my changes"
 	case c.Option.ID == review.Approve && c.Action != "":
 		return "Approve " + c.Action
+	case c.Kind == review.Plan || c.Kind == review.Report:
+		return c.Option.Label
 	default:
 		return c.Option.Label + ": " + c.Title
 	}
@@ -80,9 +82,9 @@ func (c Check) consequence(ctx context.Context) string {
 	case c.handsOver(ctx):
 		return "With your changes, the team " + c.Rehearsed.After.Team + " decides it. You are not approving it."
 	case c.StaleInput != nil:
-		return "Your approval will be recorded, but the gate will refuse the action, because an input has moved on."
+		return "Your approval will be recorded, but the gate will refuse the action, because an input has a newer version."
 	case !c.Rehearsed.Closes():
-		const format = "Yours makes %s approvals. Once they are all given, the agent goes ahead%s."
+		const format = "Yours makes %s approvals. When all are given, the agent goes ahead%s."
 		return fmt.Sprintf(format, VoteCount(frameOf(ctx), c.Rehearsed.After.Review), forGood)
 	case c.Option.Hint != "":
 		return c.Option.Hint
@@ -93,7 +95,7 @@ func (c Check) consequence(ctx context.Context) string {
 
 // answerConsequence is for one of the agent's own choices. Only the agent knows what it will make of that.
 func (c Check) answerConsequence(ctx context.Context) string {
-	const noApproval = " It is not an approval, and what the agent does with it is up to the agent."
+	const noApproval = " It is not an approval. The agent decides what to do with it."
 	answer := "the answer “" + Visible(c.Option.Label) + "”"
 	if c.Rehearsed.Closes() {
 		return "The agent is given " + answer + " at once." + noApproval

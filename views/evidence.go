@@ -55,8 +55,10 @@ func Changes(before, after string) string {
 	return strings.TrimPrefix(udiff.Unified("a", "b", withEnd(before), withEnd(after)), "--- a\n+++ b\n")
 }
 
+// argumentChanges leaves out the diff's first line, whose line numbers mean nothing to a reviewer.
 func argumentChanges(before, after json.RawMessage) string {
-	return Changes(exactjson.Indent(before), exactjson.Indent(after))
+	_, lines, _ := strings.Cut(Changes(exactjson.Indent(before), exactjson.Indent(after)), "\n")
+	return lines
 }
 
 // The ways to play something in place.

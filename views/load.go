@@ -75,7 +75,7 @@ func (l Load) flowChart() chart {
 }
 
 func (l Load) depthChart() chart {
-	return l.throttled(l.chart("Queue depth", series{name: "Waiting", values: floats(l.Trends.Depth)}))
+	return l.throttled(l.chart("Reviews waiting", series{name: "Waiting", values: floats(l.Trends.Depth)}))
 }
 
 func (l Load) votes() (total int) {

@@ -20,7 +20,7 @@ import (
 
 func teamLabel(team string) string { return cmp.Or(team, "No team") }
 
-// forWhom continues a sentence about upstream. It is empty in a project with no teams.
+// forWhom continues a sentence about new work. It is empty in a project with no teams.
 func forWhom(f Frame, team string) string {
 	if len(f.Policy.Teams) == 0 {
 		return ""
@@ -95,7 +95,7 @@ func loadByTeam(l Load) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "<thead><tr><th>Team</th><th>Upstream</th><th class=\"number\">Median wait</th><th class=\"number\">Target</th><th class=\"number\">Waiting</th><th class=\"number\">Limit</th><th>Working hours</th></tr></thead> <tbody>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "<thead><tr><th>Team</th><th>New work</th><th class=\"number\">Median wait</th><th class=\"number\">Target</th><th class=\"number\">Waiting</th><th class=\"number\">Limit</th><th>Working hours</th></tr></thead> <tbody>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

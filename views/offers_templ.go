@@ -98,7 +98,7 @@ func ruleOffers(o RuleOffers) templ.Component {
 					return templ_7745c5c3_Err
 				}
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 8, "</ul><small>Each rule is bounded with <code>up_to</code>, and names only actions that people approved, since a category is the agent’s own word. ")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 8, "</ul><small>Each rule has a limit. It names only actions that people approved, because an agent can choose any category. ")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

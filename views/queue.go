@@ -96,11 +96,11 @@ func (q Queue) orderNote() string {
 	case TabDueSoon:
 		return "Soonest deadline first"
 	case TabOldest:
-		return "Longest wait first; the count is those past the target"
+		return "Longest wait first. The number counts those over the target"
 	case TabDecided:
 		return "Latest first"
 	default:
-		return "Ordered by irreversibility, deadline, work blocked, money at risk"
+		return "Hardest to undo first, then by deadline, work blocked and money at risk"
 	}
 }
 

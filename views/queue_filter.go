@@ -23,8 +23,8 @@ func (f *QueueFilter) fields() filterBar {
 		{"action", "Action", &f.Action},
 		{"decider", "Decided by", &f.Decider},
 		{"outcome", "Outcome", (*string)(&f.Outcome)},
-		{"min_amount", "Least at risk", &f.MinAmount},
-		{"max_amount", "Most at risk", &f.MaxAmount},
+		{"min_amount", "Lowest amount", &f.MinAmount},
+		{"max_amount", "Highest amount", &f.MaxAmount},
 		{"from", "From (UTC)", &f.From},
 		{"to", "To (UTC)", &f.To},
 	}

@@ -44,15 +44,31 @@ func undoBadge(level risk.Level) Badge {
 	}
 }
 
+// showsDeadline is false once a review has closed in time, since its deadline then means nothing.
+func (r Review) showsDeadline() bool {
+	return !r.Deadline.IsZero() && (r.State == review.Pending || r.State == review.Expired)
+}
+
 func (r Review) deadlineLabel(now time.Time) string {
 	switch {
 	case r.State == review.Pending && !r.Deadline.After(now):
 		return "Overdue, was due"
 	case r.State == review.Pending && r.OnDeadline == review.Expire:
 		return "Expires"
+	case r.State == review.Expired:
+		return "Expired"
 	default:
 		return "Due"
 	}
+}
+
+// askerWords names who asked, and for whom if that is somebody else.
+func askerWords(r review.Review) string {
+	asker := policy.NameOf(r.SubmittedBy)
+	if r.RequestedBy == "" || r.SubmittedBy == string(policy.Person)+":"+r.RequestedBy {
+		return asker
+	}
+	return asker + " for " + Visible(r.RequestedBy)
 }
 
 // author says whose words the summary and evidence are.
@@ -88,7 +104,7 @@ func (r Review) amountHint() string {
 	if i := slices.IndexFunc(r.Standing.Options, func(o review.Option) bool { return o.NeedsAmount }); i >= 0 {
 		return "Needed for “" + r.Standing.Options[i].Label + "”."
 	}
-	return "Only if it cost something other than what is held."
+	return "Fill this in only if the real cost differs from the amount held."
 }
 
 func (r Review) notePlaceholder() string {
@@ -109,8 +125,9 @@ func (r Review) notePlaceholder() string {
 }
 
 // ruleEffects puts what a rule asks for into words.
-func ruleEffects(e policy.Effects) string {
-	var parts []string
+func ruleEffects(e policy.Effects) string { return commasAnd(effectPhrases(e)) }
+
+func effectPhrases(e policy.Effects) (parts []string) {
 	addIf := func(applies bool, part string) {
 		if applies {
 			parts = append(parts, part)
@@ -123,10 +140,19 @@ func ruleEffects(e policy.Effects) string {
 	addIf(e.Quorum == 1, "asks for a person")
 	addIf(len(e.Roles) > 0, "asks for the role "+policy.JoinRoles(e.Roles))
 	addIf(e.Individual, "keeps it out of batches")
-	addIf(e.RequireApproval, "wants an approval at the gate")
-	addIf(e.RequireBudget, "wants a budget at the gate")
-	addIf(e.AutoApprove, "approves it if nothing stands against that")
-	return strings.Join(parts, " and ")
+	addIf(e.RequireApproval, "requires an approval at the gate")
+	addIf(e.RequireBudget, "requires a budget at the gate")
+	addIf(e.AutoApprove, "approves it, unless another rule or a limit needs a person")
+	return parts
+}
+
+// commasAnd joins phrases as a sentence does: "a, b and c".
+func commasAnd(phrases []string) string {
+	last := len(phrases) - 1
+	if last < 1 {
+		return strings.Join(phrases, "")
+	}
+	return strings.Join(phrases[:last], ", ") + " and " + phrases[last]
 }
 
 // ruleWords says what a rule did to the review.
@@ -135,10 +161,8 @@ func (r Review) ruleWords(ctx context.Context, rule policy.Match) string {
 	if rule.Name == r.Price.Rule {
 		parts = append(parts, priceWords(ctx, r.Price.Cost, r.Price.Budget))
 	}
-	if effects := ruleEffects(rule.Effects); effects != "" {
-		parts = append(parts, effects)
-	}
-	return cmp.Or(strings.Join(parts, " and "), "sets its terms at the gate")
+	parts = append(parts, effectPhrases(rule.Effects)...)
+	return cmp.Or(commasAnd(parts), "sets its terms at the gate")
 }
 
 func priceWords(ctx context.Context, cost *money.Amount, budget string) string {

@@ -31,7 +31,8 @@ func stepWords(step review.Step) string {
 	if step.Early {
 		return "It goes to " + step.Team + " at closing time, because its deadline comes before the next working hours."
 	}
-	return fmt.Sprintf("If nobody decides within %s of working time, %s may decide too.", step.After, step.Team)
+	const format = "If nobody decides within %s of working time, %s may decide too."
+	return fmt.Sprintf(format, lengthWords(step.After.Std()), step.Team)
 }
 
 // teamOrigin says how a review came to its team, unless one of the rules that the page lists says so.
@@ -63,7 +64,7 @@ func (r Review) routingWords(ctx context.Context, name string) (parts []string) 
 		parts = append(parts, "names the team "+rule.Team+pick(rule.Team == r.Team, "", ", but another rule comes first"))
 	}
 	if rule.Timeout != nil && !r.RuleDeadline.IsZero() {
-		parts = append(parts, "lets it wait at most "+rule.Timeout.String())
+		parts = append(parts, "lets it wait at most "+lengthWords(rule.Timeout.Std()))
 	}
 	if len(parts) == 0 && (len(rule.Escalate) > 0 || rule.OnDeadline != "") {
 		parts = append(parts, "says what follows if nobody answers")

@@ -27,7 +27,7 @@ func runMoments(ctx context.Context, run gate.Run) (moments []runMoment) {
 		moments = append(moments, actionMoments(ctx, a)...)
 	}
 	for _, r := range run.Reviews {
-		moments = append(moments, reviewMoments(frameOf(ctx).Now, r)...)
+		moments = append(moments, reviewMoments(ctx, r)...)
 	}
 	for _, share := range run.Shares {
 		for _, e := range share.Changes {
@@ -49,7 +49,7 @@ func runMoments(ctx context.Context, run gate.Run) (moments []runMoment) {
 func runUnfinished(ctx context.Context, run gate.Run) (moments []runMoment) {
 	for _, r := range run.Reviews {
 		if r.State == review.Pending && r.Kind != review.Outcome {
-			moments = append(moments, reviewMoments(frameOf(ctx).Now, r)...)
+			moments = append(moments, reviewMoments(ctx, r)...)
 		}
 	}
 	for _, a := range run.Actions {
@@ -67,8 +67,8 @@ func runUnfinished(ctx context.Context, run gate.Run) (moments []runMoment) {
 	return moments
 }
 
-func reviewMoments(now time.Time, r review.Review) []runMoment {
-	waited := duration.Rough(r.Waited(now))
+func reviewMoments(ctx context.Context, r review.Review) []runMoment {
+	waited := duration.Rough(r.Waited(frameOf(ctx).Now))
 	asked := runMoment{
 		at:     r.OpenedAt,
 		badge:  Badge{Label: "Asked"},
@@ -84,9 +84,9 @@ func reviewMoments(now time.Time, r review.Review) []runMoment {
 	ended := asked
 	ended.at = r.ClosedAt
 	ended.badge = ReviewBadge(r)
-	ended.detail = dotted(r.Ending(), "waited "+waited+" for a person")
-	if r.UnderAllowance() {
-		ended.detail = r.Ending()
+	ended.detail = endingWords(ctx, r)
+	if r.Decision == nil || (!r.Decision.Automatic && !r.UnderAllowance()) {
+		ended.detail = dotted(ended.detail, "waited "+waited+" for a person")
 	}
 	return []runMoment{asked, ended}
 }

@@ -260,7 +260,7 @@ func RunPage(run gate.Run, allowances ...review.AllowanceDetail) templ.Component
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = fact("In calls", Neutral).Render(templ.WithChildren(ctx, templ_7745c5c3_Var14), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = fact("Time in calls", Neutral).Render(templ.WithChildren(ctx, templ_7745c5c3_Var14), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

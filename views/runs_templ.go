@@ -41,7 +41,7 @@ func RunsPage(r Runs) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<div class=\"row\"><h1>Runs</h1><small>In doubt first, then waiting for a person, then the most recent</small> <a class=\"button small end\" href=\"/allowances\">Allowances</a><form class=\"search\" action=\"/runs\" role=\"search\" aria-label=\"Runs\"><input type=\"search\" name=\"q\" value=\"")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<div class=\"row\"><h1>Runs</h1><small>Runs with an unknown outcome come first, then those that wait for a person</small> <a class=\"button small end\" href=\"/allowances\">Allowances</a><form class=\"search\" action=\"/runs\" role=\"search\" aria-label=\"Runs\"><input type=\"search\" name=\"q\" value=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

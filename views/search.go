@@ -77,7 +77,7 @@ func (s Search) link(kind search.Kind, cursor string) string {
 
 func inRun(runID string) string { return pick(runID == "", "", "run "+runID) }
 
-func reviewResult(_ context.Context, r review.Review) result {
+func reviewResult(ctx context.Context, r review.Review) result {
 	line := result{
 		badge:  Badge{"Waiting", Amber},
 		title:  r.Title,
@@ -89,6 +89,7 @@ func reviewResult(_ context.Context, r review.Review) result {
 		line.badge = ReviewBadge(r)
 		line.href = Place{Tab: TabDecided}.Link(line.href)
 		line.at = r.ClosedAt
+		line.detail = dotted(shortLine(endingWords(ctx, r)), line.detail)
 	}
 	return line
 }
@@ -104,7 +105,7 @@ func actionResult(_ context.Context, a gate.Action) result {
 }
 
 func runResult(_ context.Context, run search.RunSummary) result {
-	line := result{badge: Badge{Label: "Nothing waits"}, title: run.ID, href: RunPath(run.ID), at: run.ActiveAt}
+	line := result{badge: Badge{Label: "Not waiting"}, title: run.ID, href: RunPath(run.ID), at: run.ActiveAt}
 	switch {
 	case run.InDoubt > 0:
 		line.badge = Badge{"In doubt", Amber}

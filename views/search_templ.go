@@ -143,7 +143,7 @@ func SearchPage(s Search) templ.Component {
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "<p>Find a review, action, run, incident, budget or report, in any state. Give its ID, its key, a trace ID, a <code>traceparent</code>, or words from its title or names.</p><p>Arguments, summaries, evidence and comments are not searched.</p>")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "<p>Find a review, action, run, incident, budget or report. Type words from its title, or paste its link, ID, key or trace ID.</p><p>Arguments, summaries, evidence and comments are not searched.</p>")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

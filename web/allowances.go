@@ -35,8 +35,8 @@ func (s *Server) revokeAllowance(v *visit) error {
 	if err != nil {
 		return err
 	}
-	v.ifUnchanged("That allowance was over already: %s.", cmp.Or(revoked.Ending, "it expired"))
-	return v.back("The allowance for " + revoked.Action + " is revoked, and its unused approvals have lapsed.")
+	v.ifUnchanged("That allowance had already ended: %s.", cmp.Or(revoked.Ending, "it expired"))
+	return v.back("The allowance for " + revoked.Action + " is revoked. Its unused approvals are no longer valid.")
 }
 
 // describeAround adds to a review's page its allowance and its surroundings.
@@ -92,7 +92,7 @@ func (v *visit) readAllow(choice string) (*review.Allow, error) {
 	if text := v.field("allow.total"); text != "" {
 		total, err := money.Parse(text)
 		if err != nil || total <= 0 {
-			return nil, invalidAt("allow.total", "the most in all must be an amount above zero, such as 12.50")
+			return nil, invalidAt("allow.total", "the total limit must be an amount above zero, such as 12.50")
 		}
 		allow.Total = &total
 	}
@@ -113,7 +113,7 @@ func (v *visit) readSame() ([]string, error) {
 	case scope == views.AllowPicked && len(ticked) > 0:
 		return ticked, nil
 	case scope == views.AllowPicked:
-		return nil, invalidAt("allow.same", "tick at least one argument that must stay the same")
+		return nil, invalidAt("allow.same", "select at least one argument that must stay the same")
 	default:
 		return nil, invalidAt("allow", "choose what to allow")
 	}

@@ -54,7 +54,7 @@ func (v *visit) readArgs(r review.Detail) (json.RawMessage, error) {
 	return changedArgs(string(args), r.Review)
 }
 
-var errStaleEditor = problem.Changed("a colleague has changed the arguments since you read them; read theirs")
+var errStaleEditor = problem.Changed("a colleague has changed the arguments since you read them. Read them again")
 
 // touchedArguments gives the text of each argument's control that the person has changed, by the control's name.
 func (v *visit) touchedArguments() map[string]string {
@@ -79,7 +79,7 @@ func withEdit(args json.RawMessage, argument views.Argument, sent string) (edite
 			return leaf.Replace(args, value), ""
 		}
 	}
-	return args, "“" + argument.Name + "” was changed both here and in the JSON; make the two the same"
+	return args, "“" + argument.Name + "” was changed both here and in the JSON. Make the two the same"
 }
 
 func sameJSON(a, b json.RawMessage) bool {

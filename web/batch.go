@@ -72,13 +72,13 @@ func (s *Server) decideBatch(v *visit) error {
 	batch := v.markedBatch()
 	if len(batch.Reviews) == 0 {
 		return problem.New(problem.Invalid, "invalid",
-			"nothing was marked: approve or reject at least one, or say what to do with the rest")
+			"nothing was marked. Approve or reject at least one, or choose what to do with the unmarked")
 	}
 	results, err := s.q.Reviews.DecideBatch(v.ctx, v.actor, batch)
 	if err != nil {
 		return err
 	}
-	summary, refusal := summarize(results)
+	summary, refusal := v.summarize(results)
 	if refusal != nil {
 		if v.changes.Any() {
 			v.frame.Flash = summary
@@ -121,7 +121,7 @@ func (v *visit) dropOutdatedMarks(candidates []review.Detail) {
 	}
 }
 
-func summarize(results []review.BatchResult) (summary string, refusal error) {
+func (v *visit) summarize(results []review.BatchResult) (summary string, refusal error) {
 	done := map[review.State]int{}
 	var refused []review.BatchResult
 	for _, result := range results {
@@ -136,11 +136,20 @@ func summarize(results []review.BatchResult) (summary string, refusal error) {
 		summary += " " + strconv.Itoa(done[review.Pending]) + " have your vote and need more."
 	}
 	if len(refused) > 0 {
-		refusal = problem.New(problem.Conflict, refused[0].Code, "%d could not be decided. The first: %s",
-			len(refused), refused[0].Detail)
+		refusal = problem.New(problem.Conflict, refused[0].Code, "%d could not be decided. The first%s: %s",
+			len(refused), v.whichReview(refused[0].ID), refused[0].Detail)
 		if refused[0].Code == "self_approval" || refused[0].Code == "forbidden" {
 			refusal = problem.New(problem.Forbidden, refused[0].Code, "%s", refusal)
 		}
 	}
 	return summary, refusal
+}
+
+// whichReview continues a sentence with a review's title. It is empty if the person cannot read the review.
+func (v *visit) whichReview(id string) string {
+	r, err := v.server.q.Reviews.Get(v.ctx, v.actor, id, 0)
+	if err != nil {
+		return ""
+	}
+	return " is “" + r.Title + "”"
 }

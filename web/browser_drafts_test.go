@@ -184,7 +184,7 @@ func TestAnEmptiedEditorApprovesNothing(t *testing.T) {
 		f := newFixture(s)
 		id := f.dueReview("", risk.Costly)
 		form := url.Values{"choice": {"approve"}, "revision": {"1"}, "args": {" \r\n"}}
-		f.SignedIn(f.owner).Post(review.Path(id)+"/decision", form).Want(http.StatusUnprocessableEntity, "is empty")
+		f.SignedIn(f.owner).Post(review.Path(id)+"/decision", form).Want(http.StatusUnprocessableEntity, "The JSON is empty")
 		if state := f.Review(id).State; state != review.Pending {
 			t.Errorf("the review is %s", state)
 		}
@@ -200,7 +200,7 @@ func TestWithNoScriptsAClaimKeepsTheRevisionThatWasEdited(t *testing.T) {
 		f.do(f.Reviews.Decide(t.Context(), f.owner, id, edit))
 		form := url.Values{"sent_form": {review.Path(id) + "/decision"}, "revision": {"1"}, "args": {"[90.10]"}}
 		f.SignedIn(f.Person("dana", policy.Approver)).Post(review.Path(id)+"/claim", form).
-			Want(http.StatusOK, "[90.10]", `name="revision" value="1"`, "Let go")
+			Want(http.StatusOK, "[90.10]", `name="revision" value="1"`, "Remove my claim")
 	})
 }
 

@@ -149,5 +149,5 @@ func TestThePauseBannerCountsAdmissionsAndNeedsNoSweep(t *testing.T) {
 	f.do(f.Pressure.Admit(t.Context(), f.agent, pressure.Request{Key: "shots", Count: 4}))
 	f.Clock.Advance(50 * time.Second)
 	wantReadable(t, f.SignedIn(f.owner).Get("/").Want(http.StatusOK),
-		"Upstream is paused", "median wait is 50 s", "Now 1 is waiting and 4 admitted, not yet submitted.")
+		"New work is paused", "median wait is 50 s", "Now 1 is waiting and 4 admitted, not yet submitted.")
 }

@@ -212,7 +212,7 @@ func TestEveryFormOfTheQueueWorksByKeyboardWithNoScript(t *testing.T) {
 	b.Loads(func() { write("Search the queue", "publish"+webtest.Enter) })
 	b.FollowByKeys("Publish episode 4")
 	b.FollowByKeys("Claim")
-	b.FollowByKeys("Let go")
+	b.FollowByKeys("Remove my claim")
 	write("Note", "Is the score final?")
 	b.FollowByKeys("Add as a comment")
 	b.Sees(".timeline", "Is the score final?")
@@ -239,7 +239,7 @@ func TestEveryFormOfTheQueueWorksByKeyboardWithNoScript(t *testing.T) {
 	b.Open(asked.URL)
 	b.Sees(".action", "5")
 	b.FollowByKeys("Withdraw the approval")
-	write("Key, digest and inputs", webtest.Enter)
+	write("Technical details", webtest.Enter)
 	write("Why", "A leak")
 	write("I understand", " ")
 	b.FollowByKeys("Erase for good")
@@ -247,7 +247,7 @@ func TestEveryFormOfTheQueueWorksByKeyboardWithNoScript(t *testing.T) {
 
 	b.FollowByKeys("Load")
 	b.Loads(func() { write("Reason", "Lunch"+webtest.Enter) })
-	b.FollowByKeys("Resume upstream")
+	b.FollowByKeys("Resume new work")
 	b.FollowByKeys("Audit")
 	b.Loads(func() { write("About (an ID or a key)", asked.ID+webtest.Enter) })
 	for _, done := range []string{

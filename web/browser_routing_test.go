@@ -130,7 +130,7 @@ func TestThePageSaysWhoHasLeftAndWhereAnEditSendsTheReview(t *testing.T) {
 	invoice := f.ask("Pay the printer", "invoice.pay", 4200)
 	f.Decide(f.fay, invoice, review.Approve)
 	f.SetTeams(f.fay, "support")
-	f.SignedIn(f.finn).Get(review.Path(invoice)).Want(http.StatusOK, "no longer counts, since they have left the team")
+	f.SignedIn(f.finn).Get(review.Path(invoice)).Want(http.StatusOK, "no longer counts, because they have left the team")
 
 	sam, path := f.SignedIn(f.sam), review.Path(f.ask("Refund the sofa", "refund.issue", 900))
 	ballot := url.Values{"choice": {"approve"}, "revision": {"1"}}

@@ -95,7 +95,7 @@ func TestAFilterIsKeptWhileOpeningAndDeciding(t *testing.T) {
 		b.Fill("[name=agent]", "studio")
 		b.Fill("[name=min_amount]", "two")
 		b.Loads(func() { b.Click("button", "Apply filter") })
-		b.Sees("#filters .error", "Least at risk must")
+		b.Sees("#filters .error", "Lowest amount must")
 		b.Inspect("queue-filter-mistake")
 		b.Fill("input[name=min_amount]:not([type=hidden])", "2")
 		b.Loads(func() { b.Click("button", "Apply filter") })
@@ -108,7 +108,7 @@ func TestAFilterIsKeptWhileOpeningAndDeciding(t *testing.T) {
 
 		b.Follow("Decided")
 		b.Sees("#rows", "Render shot 3 for studio")
-		b.Sees("#filters summary", "Agent: studio · Least at risk: 2")
+		b.Sees("#filters summary", "Agent: studio · Lowest amount: 2")
 		b.Click("#filters summary", "Filter")
 		b.Inspect("decided-filter")
 		b.Fill("[name=decider]", "omar")

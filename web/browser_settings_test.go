@@ -186,7 +186,7 @@ func TestTheLoadPageShowsWhoWaitsAndWhoDecides(t *testing.T) {
 	b.Sees("tr", "ep005")
 	b.Until(`document.querySelector(".band")`)
 	b.Fill("[name=reason]", "Team offsite")
-	b.Follow("Pause upstream")
+	b.Follow("Pause new work")
 	b.Sees(".notice", "dana paused it: “Team offsite”")
 	b.Inspect("load")
 	shots := s.Client(s.MachineToken("shots", policy.Agent))
@@ -194,6 +194,6 @@ func TestTheLoadPageShowsWhoWaitsAndWhoDecides(t *testing.T) {
 	if grant.Granted != 0 || grant.Level != "paused" {
 		t.Errorf("got %+v, %v", grant, err)
 	}
-	b.Follow("Resume upstream")
+	b.Follow("Resume new work")
 	b.Sees("[role=status]", "The pause is over")
 }

@@ -62,7 +62,7 @@ func TestThePageShowsACounterOfferAndThenWhatWasGranted(t *testing.T) {
 		}
 		f.dana.Get(page).Lacks(`value="add_budget"`)
 		wantReadable(t, agree(f.omar), "Your vote for $500.00 is in, 1 of 2. Nothing is recorded until")
-		wantReadable(t, f.dana.Get(page), "Counter-offer: omar would agree to $500.00", "omar voted to grant $500.00")
+		wantReadable(t, f.dana.Get(page), "Counter-offer: omar would agree to $500.00", "omar voted to add $500.00")
 		wantReadable(t, agree(f.dana), "Granted $500.00 in answer to: A top-up of $5,000.00")
 		wantReadable(t, f.omar.Get(page), "Granted $500.00, in place of the $5,000.00 asked for")
 	})

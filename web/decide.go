@@ -8,7 +8,6 @@ import (
 	"github.com/sluice-console/sluice/internal/exactjson"
 	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/policy"
-	"github.com/sluice-console/sluice/queue"
 	"github.com/sluice-console/sluice/queue/review"
 	"github.com/sluice-console/sluice/store"
 	"github.com/sluice-console/sluice/views"
@@ -42,7 +41,7 @@ func (s *Server) decide(v *visit) error {
 			return err
 		}
 	}
-	v.ifUnchanged("Your vote was already in: %s", after.Title)
+	v.ifUnchanged("Your vote was already recorded: %s", after.Title)
 	flash := fmt.Sprintf("%s: %s", views.ReviewBadge(after.Review).Label, after.Title)
 	if after.State == review.Pending {
 		flash = fmt.Sprintf("Your vote is in, %s: %s", views.VoteCount(v.frame, after.Review), after.Title)
@@ -80,15 +79,16 @@ var revisingEvents = []string{
 
 // sayWhatChanged rewords the refusal of a ballot for an old revision. A program is told the number of the revision to
 // read, but a person needs to know what to look for.
-func (v *visit) sayWhatChanged(history queue.History) {
+func (v *visit) sayWhatChanged(r *views.Review) {
 	refusal := v.frame.Refusal
 	if !refusal.TellsOfChange("revision") || refusal.Problem.Extra["revision"] == nil {
 		return
 	}
 	const format = "the review has changed since you read it, and is shown as it is now. Its latest change: %s %.200s"
-	for _, entry := range slices.Backward(history.Entries) {
+	for _, entry := range slices.Backward(r.History.Entries) {
 		if slices.Contains(revisingEvents, entry.Type) {
-			refusal.Problem = problem.Changed(format, policy.NameOf(entry.Actor), entry.Description)
+			change := views.EventWords(views.WithFrame(v.ctx, v.frame), r.Review, entry)
+			refusal.Problem = problem.Changed(format, policy.NameOf(entry.Actor), change)
 			return
 		}
 	}
@@ -150,10 +150,10 @@ func readBallot(v *visit, r *views.Review) (ballot review.Ballot, option review.
 // changedArgs is nil unless the text says something other than the review does.
 func changedArgs(text string, r review.Review) (json.RawMessage, error) {
 	if text == "" {
-		return nil, problem.Field("args", "is empty: write the arguments to approve, or {} for none")
+		return nil, invalidAt("args", "the JSON is empty. Write the arguments to approve, or {} for none")
 	}
 	if err := exactjson.Check([]byte(text)); err != nil {
-		return nil, problem.Field("args", "could not be read: %v", err)
+		return nil, invalidAt("args", "the JSON could not be read: %v", err)
 	}
 	digest, err := review.Action{Name: r.Action, Args: json.RawMessage(text)}.Digest()
 	if err != nil {

@@ -22,7 +22,7 @@ func TestAnAdminErasesAReviewFromItsPage(t *testing.T) {
 		Want(http.StatusUnprocessableEntity, "Tick the box")
 	b := s.Browser(dana)
 	b.Open(review.Path(asked.ID))
-	b.Click("summary", "Key, digest and inputs")
+	b.Click("summary", "Technical details")
 	b.Fill("[name=reason]", "It holds a card number")
 	b.Inspect("erase")
 	b.Click("label", "I understand")

@@ -69,7 +69,7 @@ var typedForms = []typedForm{
 		f.pendingReview()
 		return "/batch?category=previs", edits{"choice-": "reject", "note": "too dark"}
 	}, press("Reject 1")},
-	{"/load/pause", on(at("/load", nil), edits{"reason": "lunch"}), press("Pause upstream")},
+	{"/load/pause", on(at("/load", nil), edits{"reason": "lunch"}), press("Pause new work")},
 	{"/actions/:id/resolve", on(onAction("", "", gate.Unknown, nil), edits{"choice": gate.Applied, "note": "I rang"}),
 		press("Record the outcome")},
 	{"/actions/:id/allow-attempt", on(onAction("", "", gate.Failed, nil), edits{"note": "mended"}), press("Allow one")},

@@ -62,7 +62,7 @@ func (s *Server) pauseUpstream(v *visit) error {
 	if err != nil {
 		return err
 	}
-	v.ifUnchanged("%s had already paused upstream. Yours is not a second pause: one Resume ends it.", status.PausedBy)
+	v.ifUnchanged("%s had already paused new work. One Resume ends the pause.", status.PausedBy)
 	return v.back("")
 }
 
@@ -70,6 +70,6 @@ func (s *Server) resumeUpstream(v *visit) error {
 	if _, err := s.q.Pressure.For(v.postedTeam()).Resume(v.ctx, v.actor); err != nil {
 		return err
 	}
-	v.ifUnchanged("Upstream was not paused by hand.")
+	v.ifUnchanged("New work was not paused by hand.")
 	return v.back("The pause is over.")
 }

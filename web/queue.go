@@ -63,7 +63,7 @@ func (s *Server) showReview(v *visit) error {
 	}
 	staleFields := v.setAsideStaleFields(page.Open.Detail)
 	page.Open.StaleArgs = strings.TrimSpace(staleFields + "\n" + v.setAsideStaleArgs(page.Open.Review))
-	v.sayWhatChanged(page.Open.History)
+	v.sayWhatChanged(page.Open)
 	page.Chosen = true
 	v.frame.Page = page.Place.Link(review.Path(id))
 	return v.render(views.QueuePage(page))

@@ -61,8 +61,8 @@ func TestAQueueOpensOnThePersonsOwnTeams(t *testing.T) {
 	mia.Get("/").Lacks("Refund order 17")
 	f.Advance(30 * time.Minute)
 	mia.Get("/").Want(http.StatusOK, "Refund order 17", "support, escalated to managers")
-	sam.Get("/").Want(http.StatusOK, "Refund order 17", "Upstream is slowed for support")
-	sam.Get("/?team=finance").Lacks("Upstream is")
+	sam.Get("/").Want(http.StatusOK, "Refund order 17", "New work is slowed for support")
+	sam.Get("/?team=finance").Lacks("New work is")
 }
 
 func TestTheAPIAndTheClientGoByTeam(t *testing.T) {
@@ -152,12 +152,12 @@ func TestTheLoadPageShowsAndPausesOneTeamInABrowser(t *testing.T) {
 
 	b.Loads(func() { b.Click("#load-teams a", "finance") })
 	b.Fill("[name=reason]", "year end")
-	b.Follow("Pause upstream")
-	b.Sees("#load-now", "Upstream is paused for finance")
+	b.Follow("Pause new work")
+	b.Sees("#load-now", "New work is paused for finance")
 	if events := f.Events("pressure.team_paused"); len(events) != 1 || len(f.Events("pressure.paused")) != 0 {
 		t.Errorf("the pause was recorded as %v", events)
 	}
-	b.Follow("Resume upstream")
+	b.Follow("Resume new work")
 	b.Sees("main", "The pause is over")
 	b.Sees("main", "Team finance")
 }

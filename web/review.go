@@ -68,7 +68,7 @@ func (v *visit) describeFiles(files views.Files, evidence []review.Evidence) err
 
 func (s *Server) comment(v *visit) error {
 	if v.field("note") == "" {
-		return problem.Field("note", "is empty; write your comment there")
+		return invalidAt("note", "write your comment in the note first")
 	}
 	return v.backToReview(s.q.Reviews.Comment(v.ctx, v.actor, v.param("id"), v.field("note")))
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/sluice-console/sluice/internal/check"
 	"github.com/sluice-console/sluice/internal/exactjson"
@@ -113,7 +112,7 @@ func (r Review) tooLate() error {
 	refusal := problem.New(problem.Conflict, "already_decided", "this review is already %s", r.Ending())
 	if r.State == Expired {
 		refusal = problem.New(problem.Conflict, "expired",
-			"this review expired at %s, before it was decided", r.Deadline.Format(time.RFC3339))
+			"this review expired on %s, before it was decided", r.Deadline.UTC().Format("2 Jan 2006 at 15:04 UTC"))
 	}
 	if r.Decision != nil {
 		refusal = refusal.With("decision", r.Decision)

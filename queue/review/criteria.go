@@ -100,7 +100,7 @@ func (c Criteria) addAmounts(where *store.Where) error {
 		return err
 	}
 	if most < least {
-		return problem.Field("max_amount", "is less than the least amount")
+		return problem.Field("max_amount", "is less than the lowest amount")
 	}
 	where.And("at_risk >= ? AND at_risk <= ?", least, most)
 	return nil

@@ -147,7 +147,7 @@ func (r Review) mayEscalate(actor policy.Actor) error {
 	case r.State != Pending:
 		return r.tooLate()
 	case len(r.Steps) == 0:
-		return problem.New(problem.Conflict, "no_step_left", "the rules give this review no further team to go to")
+		return problem.New(problem.Conflict, "no_step_left", "the rules name no other team for this review")
 	case r.askedBy(actor.String()):
 		return problem.New(problem.Forbidden, "self_approval",
 			"%s asked for this, so someone else must choose who decides it", actor.Name)

@@ -12,6 +12,7 @@ package review
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -216,10 +217,25 @@ func (r Review) Ending() string {
 	case r.Kind == Question && r.State == Rejected:
 		return "declined by " + r.Decision.By
 	case r.State == Answered && r.Kind != Question:
-		return fmt.Sprintf("answered “%s” by %s", r.Decision.Choice, r.Decision.By)
+		return fmt.Sprintf("answered “%s” by %s", r.ChoiceLabel(r.Decision.Choice), r.Decision.By)
 	default:
 		return fmt.Sprintf("%s by %s", r.State, r.Decision.By)
 	}
+}
+
+// IsAgentsChoice reports whether the agent offered the choice with this ID.
+func (t Terms) IsAgentsChoice(id string) bool {
+	return slices.ContainsFunc(t.Choices, func(choice Choice) bool { return choice.ID == id })
+}
+
+// ChoiceLabel names a choice for people: by the agent's label, or else by its ID with spaces for underscores.
+func (t Terms) ChoiceLabel(id string) string {
+	for _, choice := range t.Choices {
+		if choice.ID == id {
+			return cmp.Or(choice.Label, id)
+		}
+	}
+	return strings.ReplaceAll(id, "_", " ")
 }
 
 // askedDigest is the digest of the action as it was submitted, before any edit.

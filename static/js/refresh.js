@@ -108,6 +108,8 @@ if (document.getElementById("connection")) {
   });
   document.addEventListener("sluice:reconnected", request);
   document.addEventListener("visibilitychange", request);
+  addEventListener("offline", request);
+  addEventListener("online", request);
   addEventListener("pageshow", ({ persisted }) => persisted && request());
   setInterval(request, EVERY_MS);
 
