@@ -109,5 +109,8 @@ func explain(message string) string {
 			return operator.hint
 		}
 	}
-	return strings.Replace(message, "(in container '')", "(a rule can use "+variableNames+")", 1)
+	if strings.HasPrefix(message, "undeclared reference") {
+		return strings.TrimSuffix(message, " (in container '')") + " (a rule can use " + variableNames + ")"
+	}
+	return message
 }

@@ -131,7 +131,7 @@ func (p *Policies) Apply(ctx context.Context, actor Actor, source []byte, replac
 			return nil
 		}
 		if replaces != AnyVersion && replaces != current.Number {
-			const format = "%s applied version %d meanwhile; compare yours with it, then apply again"
+			const format = "the policy has changed: %s applied version %d meanwhile; compare yours with it, then apply again"
 			return problem.New(problem.Conflict, "revision_changed", format, NameOf(current.By), current.Number)
 		}
 		if err := p.checkDroppedTeams(tx, current.Source, parsed); err != nil {

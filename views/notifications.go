@@ -1,6 +1,7 @@
 package views
 
 import (
+	"cmp"
 	"net/url"
 	"slices"
 	"strconv"
@@ -102,6 +103,25 @@ func channelRouteExample(c notify.Status) string {
 	return "notifications:\n  routes:\n    - channels: [" + strconv.Quote(c.Name) + "]\n      events: " + events
 }
 
+// commonEvents has words for the events that most routes use. Any other event is read from its name.
+var commonEvents = map[string]string{
+	"*":                "everything",
+	"budget.exhausted": "budget ran out",
+	"budget.low":       "budget runs low",
+	"incident.raised":  "incident opened or got worse",
+	"review.stale":     "review out of date",
+}
+
+// routeEventWords lists a route's events for somebody who does not know their names.
+func routeEventWords(events []string) string {
+	fromName := strings.NewReplacer(".*", " events", ".", " ", "_", " ")
+	phrases := make([]string, len(events))
+	for i, event := range events {
+		phrases[i] = cmp.Or(commonEvents[event], fromName.Replace(event))
+	}
+	return words.Capitalized(strings.Join(phrases, ", "))
+}
+
 func channelRouteConditions(r policy.Route) string {
 	levels := make([]string, len(r.Irreversibility))
 	for i, level := range r.Irreversibility {
@@ -142,14 +162,14 @@ func channelRouteTiming(r policy.Route, kind outbound.Kind) string {
 
 // destinationInputs are the fields of one kind of destination. Once it is saved, a secret left empty is kept.
 func destinationInputs(to outbound.Destination, saved bool) []input {
-	const kept = "Leave it empty to keep the present one."
+	const kept = "Leave it empty to keep the saved one."
 	address := func(label, value, hint string) input {
 		return input{
 			name:       "url",
 			label:      label,
 			kind:       "url",
 			value:      pick(saved, "", value),
-			hint:       pick(saved, "It is at "+to.URL+". "+kept, hint),
+			hint:       pick(saved, "Now it sends to "+to.URL+". "+kept, hint),
 			attributes: templ.Attributes{"required": !saved, "autocomplete": "off"}, // It may be a secret.
 		}
 	}
@@ -196,7 +216,7 @@ func mailInputs(to outbound.Destination) []input {
 		{name: "security", label: "Encryption", value: to.Security, options: []option{
 			{outbound.StartTLS, "STARTTLS, usually on port 587"},
 			{outbound.ImplicitTLS, "TLS, usually on port 465"},
-			{outbound.NoTLS, "None, for a relay nearby"},
+			{outbound.NoTLS, "None, for a server on your own network"},
 		}},
 		{
 			name:  "username",

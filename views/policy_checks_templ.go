@@ -35,7 +35,7 @@ func shortfalls(rules []policy.Rule, members []account.Member, now time.Time) (s
 			}
 		}
 		if (rule.WantsPerson() || rule.Team != "") && !rule.Deny && able < wanted {
-			roles := pick(len(rule.Roles) == 0, "", " with "+policy.JoinRoles(rule.Roles))
+			roles := pick(len(rule.Roles) == 0, "", " with "+RoleList(rule.Roles))
 			pool := pick(rule.Team == "", "the project", "the team "+rule.Team)
 			sentences = append(sentences, fmt.Sprintf("Rule %s asks for %s%s, and %s has %d.", Visible(rule.Name), words.Count(wanted, "approver"), roles, pool, able))
 		}
@@ -74,7 +74,7 @@ func understaffed(document policy.Document, members []account.Member) templ.Comp
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, " People who are disabled or only invited do not count.</p>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, " Only people with the approver or admin role count, after they accept their invitation. Disabled people do not count.</p>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

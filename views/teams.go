@@ -34,11 +34,17 @@ type TeamCard struct {
 const teamsExample = `teams:
   support:
     hours: {zone: Europe/Berlin, open: ["mon-fri 09:00-17:30"]}
+  finance: {private: true}
+  managers: {}
 
 rules:
   - name: refunds
     when: action.name == "refund.issue"
-    team: support`
+    team: support
+    escalate: [{after: 30m, team: managers}]
+  - name: invoices
+    when: action.name == "invoice.pay"
+    team: finance`
 
 // ownFirst puts the actor's teams before the others.
 func (t Teams) ownFirst(actor policy.Actor) []TeamCard {
@@ -60,7 +66,7 @@ func (t Teams) awayUntil(name string, now time.Time) time.Time {
 func (t Teams) peopleOptions() []option {
 	options := make([]option, len(t.People))
 	for i, person := range t.People {
-		options[i] = option{person.Name, policy.JoinRoles(person.Roles)}
+		options[i] = option{person.Name, RoleList(person.Roles)}
 	}
 	return options
 }
@@ -68,7 +74,7 @@ func (t Teams) peopleOptions() []option {
 func (c TeamCard) membersPath() string { return TeamsPath + "/" + url.PathEscape(c.Name) + "/members" }
 
 func lastDayHint(zone *time.Location) string {
-	return "It ends at midnight, " + zone.String() + " time."
+	return "The day ends at midnight, " + zone.String() + " time."
 }
 
 // presenceBadge says in a word whether a member counts as present.

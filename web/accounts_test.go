@@ -131,6 +131,6 @@ func TestTwoPeopleEachHaveATokenNamedLaptop(t *testing.T) {
 		admin.Post(revokeLenas, url.Values{}).Want(http.StatusNotFound)
 		laptops["lena"].Get("/api/v1/me").Want(http.StatusUnauthorized)
 		laptops["dana"].Get("/api/v1/me").Want(http.StatusOK, "dana")
-		admin.Get("/settings/tokens").Want(http.StatusOK, "Last used").Lacks("not on record")
+		admin.Get("/settings/tokens").Want(http.StatusOK, "Last used").Lacks("no use recorded")
 	})
 }

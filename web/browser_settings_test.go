@@ -144,7 +144,7 @@ func resetDisableAndRemoveOmar(s *webtest.Site, b typist) {
 	s.WithToken("").Get(strings.TrimPrefix(b.Text(".snippet pre"), s.URL)).
 		Want(http.StatusOK, "revokes your personal tokens")
 	b.Follow("Disable")
-	b.Sees("[role=status]", "shut out of every project")
+	b.Sees("[role=status]", "cannot sign in to any project")
 	b.Follow("Enable")
 	b.Toggle("summary", "Remove")
 	b.Follow("Remove omar")

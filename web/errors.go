@@ -9,6 +9,8 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/store"
 	"github.com/sluice-console/sluice/views"
 	"github.com/sluice-console/sluice/web/gateway"
 	"github.com/sluice-console/sluice/web/wire"
@@ -21,7 +23,8 @@ func (s *Server) showError(err error, c echo.Context) {
 	if c.Response().Committed {
 		return
 	}
-	if routing, ok := errors.AsType[*echo.HTTPError](err); ok {
+	routing, isRouting := errors.AsType[*echo.HTTPError](err)
+	if isRouting {
 		code := strings.ReplaceAll(strings.ToLower(http.StatusText(routing.Code)), " ", "_")
 		err = wire.NewProblem(routing.Code, code, "there is nothing to "+c.Request().Method+" at this address")
 	}
@@ -39,7 +42,15 @@ func (s *Server) showError(err error, c echo.Context) {
 	v := s.newVisit(c)
 	v.status = p.Status
 	v.actor.Project, _ = c.Get(chosenProject).(string)
-	if err := v.render(views.Trouble(p.Title, p.Detail)); err != nil {
+	cause := views.Explain(&problem.Error{Field: p.Field, Detail: p.Detail}, "")
+	switch {
+	case isRouting:
+		cause = "There is no page at this address."
+	case errors.Is(err, store.ErrCursor):
+		cause = "This link to a later page of the list does not work."
+	}
+	title, advice := views.TroubleWords(p.Status)
+	if err := v.render(views.Trouble(title, cause+" "+advice)); err != nil {
 		s.q.Store.Logger().Debug("could not show an error", "error", err)
 	}
 }

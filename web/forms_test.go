@@ -138,7 +138,7 @@ var typedForms = []typedForm{
 	{"/settings/people/:name/roles", on(onPerson("", nil), edits{"roles": "operator"}), press("Save the roles")},
 	{"/settings/people/:name/teams", on(withCrew(onPerson("", nil)), edits{"teams": "crew"}), press("Save the teams")},
 	{"/teams/:team/members", on(withCrew(at("/teams", nil)), edits{"person": "owner", "until": "2027-06-30"}),
-		press("Put them in crew")},
+		press("Add to crew")},
 	{"/away", on(withCrew(at("/teams", nil)), edits{"until": "2027-06-30"}), press("Mark me away")},
 	{"/settings/tokens", on(at("/settings/tokens", nil), edits{
 		"name": "render", "role": string(policy.Agent), "allow": "render.*", "owner": "owner", "expires_in": "7d",

@@ -135,10 +135,10 @@ func (s *Server) switchChannel(v *visit) error {
 		return err
 	}
 	if enabled {
-		const next = "It hears of what happens from now on. What it had waiting can be sent again from the delivery log."
+		const next = "It receives new messages from now on. You can send skipped ones again from the delivery log."
 		return v.redirect(views.NotificationsPath, "Turned on "+name+". "+next)
 	}
-	return v.redirect(views.NotificationsPath, "Turned off "+name+". What it had waiting is skipped.")
+	return v.redirect(views.NotificationsPath, "Turned off "+name+". Its waiting messages are skipped.")
 }
 
 func (s *Server) removeChannel(v *visit) error {
@@ -152,5 +152,5 @@ func (s *Server) resendDelivery(v *visit) error {
 	if err := s.q.Notifications.Resend(v.ctx, v.actor, v.param("id")); err != nil {
 		return err
 	}
-	return v.back("It is queued again.")
+	return v.back("The message will be sent again.")
 }

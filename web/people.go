@@ -117,7 +117,7 @@ func (s *Server) setRoles(v *visit) error {
 	if err := s.q.Accounts.SetRoles(v.ctx, v.actor, v.param("name"), v.roles()); err != nil {
 		return err
 	}
-	return v.redirect("/settings", v.param("name")+" is now "+policy.JoinRoles(v.roles())+".")
+	return v.redirect("/settings", v.param("name")+" is now "+views.RoleList(v.roles())+".")
 }
 
 func (s *Server) inviteAgain(v *visit) error {
@@ -137,7 +137,7 @@ func (s *Server) setDisabled(disabled bool) handler {
 		if !disabled {
 			return v.redirect(page, v.param("name")+" can sign in again.")
 		}
-		return s.reportLeaver(v, page, " is signed out, and shut out of every project.")
+		return s.reportLeaver(v, page, " is disabled, and cannot sign in to any project.")
 	}
 }
 

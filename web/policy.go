@@ -67,7 +67,11 @@ func (s *Server) previewPolicy(v *visit, source string, replaces int, edited boo
 	}
 	page.Again = edited
 	page.Checked = candidate.Document
-	page.Warnings = candidate.Warnings()
+	missing, err := s.missingBudgets(v, candidate.Rules)
+	if err != nil {
+		return err
+	}
+	page.Warnings = append(candidate.Warnings(), missing...)
 	page.Members, err = s.q.Accounts.Members(v.ctx, v.actor)
 	if err != nil {
 		return err
@@ -77,6 +81,26 @@ func (s *Server) previewPolicy(v *visit, source string, replaces int, edited boo
 		return err
 	}
 	return v.render(views.PolicyChangePage(page))
+}
+
+// missingBudgets warns of each budget that a rule names and the project lacks. The policy alone cannot know that.
+func (s *Server) missingBudgets(v *visit, rules []policy.Rule) (warnings []string, err error) {
+	const format = "rule %s pays from the budget %s, which does not exist. " +
+		"Its actions are refused until you create it under Budgets"
+	checked := map[string]bool{}
+	for _, rule := range rules {
+		if rule.Budget == "" || checked[rule.Budget] {
+			continue
+		}
+		checked[rule.Budget] = true
+		_, err := s.q.Budgets.Get(v.ctx, v.actor, rule.Budget)
+		if problem.Is(err, problem.NotFound) {
+			warnings = append(warnings, fmt.Sprintf(format, rule.Name, rule.Budget))
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	return warnings, nil
 }
 
 // applyPolicy applies only the text that was checked. If the person has gone on editing, it checks the new text.

@@ -188,7 +188,7 @@ func TestAnAuditorReadsTheSettingsAndIsOfferedNoChange(t *testing.T) {
 		"/settings/policy":           "invoices",
 		"/audit?log=accounts":        "put fay in the team finance",
 		views.NotificationsPath:      "on-call",
-		views.ChannelPath("on-call"): "What it is sent",
+		views.ChannelPath("on-call"): "What it receives",
 	} {
 		page := auditor.Get(path).Want(http.StatusOK, text).Body
 		if _, main, _ := strings.Cut(page, "<main"); strings.Contains(main, `method="post"`) {
@@ -231,10 +231,10 @@ func TestTheTeamsPageFollowsCoverForAHoliday(t *testing.T) {
 	b.Click("summary", "Add somebody to finance")
 	b.Fill("#join-finance [name=person]", "sma")
 	b.Eval(`document.querySelector('#join-finance [name=until]').value = '2027-01-12'`)
-	b.Follow("Put them in finance")
+	b.Follow("Add to finance")
 	b.Sees("#join-finance", "is not; invite them")
 	b.Fill("#join-finance [name=person]", "sam")
-	b.Follow("Put them in finance")
+	b.Follow("Add to finance")
 	b.Sees("[aria-label='Team finance']", "will have 1 present. Away: dana. Leaving the team: sam.")
 	b.Inspect("teams")
 
@@ -254,7 +254,7 @@ notifications:
 	b := s.Browser(s.Person("audrey", policy.Auditor))
 	b.Open(views.NotificationsPath)
 	b.Sees("main", "No route names the private team finance")
-	b.Sees("main", "naming support")
+	b.Sees("main", "for support")
 	b.Inspect("notifications-teams")
 	b.Open(views.ChannelPath("desk"))
 	b.Sees("main", "Only for the team support · in the category refund · the action refund.*")

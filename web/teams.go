@@ -59,7 +59,7 @@ func (s *Server) joinTeam(v *visit) error {
 	}
 	_, err := s.q.Accounts.Member(v.ctx, v.actor, name)
 	if problem.Is(err, problem.NotFound) {
-		return problem.Field("person", "must be in this project, and %.64q is not; invite them under Settings", name)
+		return problem.Field("person", "%.64q is not in this project; invite them under Settings", name)
 	}
 	if err != nil {
 		return err
@@ -82,7 +82,7 @@ func asLastDay(err error) error {
 	if !refused || refusal.Field != "until" {
 		return err
 	}
-	return problem.New(refusal.Kind, refusal.Code, "the last day must be today or a day in the coming years").At("until")
+	return problem.New(refusal.Kind, refusal.Code, "the last day must be today or later, and within 100 years").At("until")
 }
 
 func (s *Server) leaveTeam(v *visit) error {

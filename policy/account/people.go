@@ -255,7 +255,7 @@ func requireAdminOver(r store.Reader, actor policy.Actor, name string) error {
 
 func checkRoles(roles []policy.Role) error {
 	if len(roles) == 0 {
-		return problem.Field("roles", "must name at least one role")
+		return problem.Field("roles", "must include at least one role")
 	}
 	for _, role := range roles {
 		if err := check.OneOf("roles", role, policy.PersonRoles...); err != nil {
