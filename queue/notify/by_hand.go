@@ -42,7 +42,7 @@ func (c Channel) testDelivery(actor policy.Actor, now time.Time) Delivery {
 	item := outbound.Item{
 		Type:     TestType,
 		Headline: "Test",
-		Title:    actor.Name + " is trying the channel " + c.Name + ". Nothing needs you.",
+		Title:    actor.Name + " is testing the channel " + c.Name + ". Nothing needs you.",
 		Path:     "/",
 	}
 	d := newDelivery(outbound.Message{Item: item}, now)
