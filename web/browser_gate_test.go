@@ -268,7 +268,7 @@ func TestAnOperatorResolvesAPaymentWhoseReplyWasLost(t *testing.T) {
 		b.Fill(noteField, "")
 		typeInto(b, "It was not applied", webtest.Down+webtest.Down) // The choice was kept too. This goes round to the first.
 		b.FollowByKeys("Record the outcome")
-		b.Sees("[role=alert]", "Note is required")
+		b.Sees("[role=alert]", "“How you know” is required")
 		b.Press("Transfer 881 is on the bank's statement") // the field at fault has the focus
 		b.FollowByKeys("Record the outcome")
 		b.Sees("[role=status]", "Recorded as applied")
