@@ -30,7 +30,7 @@ func readAsPagesDo(w *queuetest.World, actor policy.Actor) map[string]error {
 		"OutlinesAfter":             errorOf(w.OutlinesAfter(ctx, actor, 0, 1)),
 		"Accounts.HasIdentity":      errorOf(w.Accounts.HasIdentity(ctx, actor, actor.Name)),
 		"Policies.InForce":          errorOf(w.Policies.InForce(ctx, actor)),
-		"Pressure.LatestStatus":     errorOf(w.Pressure.LatestStatus(ctx, actor)),
+		"Pressure.Statuses":         errorOf(w.Pressure.Statuses(ctx, actor, []string{""})),
 		"Pressure.Samples":          errorOf(w.Pressure.Samples(ctx, actor, now, time.Minute, 2, pressure.Status{})),
 		"Reviews.Find":              errorOf(w.Reviews.Find(ctx, actor, "id")),
 		"Reviews.FindFile":          errorOf(w.Reviews.FindFile(ctx, actor, "id")),

@@ -11,16 +11,8 @@ import (
 // mostMeasuredForPage bounds the pending reviews that a page measures for itself, since that reads half of them.
 const mostMeasuredForPage = 1000
 
-// LatestStatus is Status for a page, at a bounded cost. For a very long queue it gives Latest instead.
-func (s *Service) LatestStatus(ctx context.Context, actor policy.Actor) (Status, error) {
-	statuses, err := s.Statuses(ctx, actor, []string{s.team})
-	if err != nil {
-		return Status{}, err
-	}
-	return statuses[0], nil
-}
-
-// Statuses is LatestStatus for each of some teams, in their order. The empty name stands for the reviews with none.
+// Statuses gives a page the Status of each of some teams, in their order. The empty name stands for the reviews with
+// none. To bound its cost, it gives Latest for a very long queue.
 func (s *Service) Statuses(ctx context.Context, actor policy.Actor, teams []string) ([]Status, error) {
 	return policy.Query(ctx, s.guard, actor, policy.Read, func(r store.Reader) ([]Status, error) {
 		rules, err := s.policies.Current(r, actor.Project)
