@@ -93,9 +93,8 @@ func startFormWalk(f *fixture, browser *webtest.Browser, form typedForm) *formWa
 	w.path = path
 	w.edits = string(encoded)
 	w.form = fmt.Sprintf("tools.form(%q)", routePattern(form.route))
-	w.b = f.Reuse(browser, w.dana)
-	w.b.Eval("sessionStorage.clear()") // An earlier site may have had this port.
-	w.b.Open(path)
+	w.b = f.ReuseAt(browser, w.dana, path)
+	f.T.Cleanup(func() { w.b.Eval("sessionStorage.clear()") }) // A later site may get this port.
 	blank := w.state()
 	if left := w.b.Eval("tools.edit(" + w.form + ", " + w.edits + ", () => true)"); left != "" {
 		f.T.Fatalf("typedForms has no edit for %s", left)

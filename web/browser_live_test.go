@@ -43,6 +43,14 @@ const whatWasDisturbed = `(() => {
 	].filter(Boolean).join(", ");
 })()`
 
+// skipRests moves the page's clock on after each patch, past the rest that it takes before it refreshes again.
+const skipRests = `(() => {
+	const now = performance.now.bind(performance);
+	let skipped = 0;
+	performance.now = () => now() + skipped;
+	document.addEventListener("sluice:patched", () => setTimeout(() => (skipped += 60_000)));
+})()`
+
 // nextPatch waits for a patch whose request was sent after the call.
 func nextPatch(b *webtest.Browser) {
 	b.Eval("window.patches = 0")
@@ -53,6 +61,7 @@ func nextPatch(b *webtest.Browser) {
 func TestEveryLivePageSaysWhatAReloadWould(t *testing.T) {
 	t.Parallel()
 	browsers := []*webtest.Browser{webtest.NewBrowser(t, ""), webtest.NewBrowser(t, "")}
+	browsers[0].BeforeEachPage(skipRests)
 	for _, p := range pages {
 		t.Run(p.route, func(t *testing.T) {
 			f := newPageFixture(t)
@@ -60,9 +69,7 @@ func TestEveryLivePageSaysWhatAReloadWould(t *testing.T) {
 			path, change := p.open(f)
 			f.Advance(0)
 			dana := f.Person(f.name(), policy.Admin)
-			live := f.Reuse(browsers[0], dana)
-			reloaded := f.Reuse(browsers[1], dana)
-			live.Open(path)
+			live := f.ReuseAt(browsers[0], dana, path)
 			live.Eval(unfoldAll)
 			live.Eval(startUsing)
 			before := live.PageText()
@@ -77,7 +84,7 @@ func TestEveryLivePageSaysWhatAReloadWould(t *testing.T) {
 			}
 			live.FitsEveryWidth("page" + strings.NewReplacer("/", "-", ":", "").Replace(p.route))
 
-			reloaded.Open(path)
+			reloaded := f.ReuseAt(browsers[1], dana, path)
 			reloaded.Eval(unfoldAll)
 			want := reloaded.PageText()
 			if change != nil && withoutRail(want) == withoutRail(before) {

@@ -3,6 +3,7 @@ package webtest
 import (
 	"context"
 	"fmt"
+	"net/url"
 	"os"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
@@ -85,6 +87,23 @@ func (s *Site) Reuse(started *Browser, person policy.Actor) *Browser {
 	s.T.Helper()
 	b := &Browser{t: s.T, ctx: started.ctx, url: s.URL, scriptless: started.scriptless}
 	b.Open(s.SignInLink(person))
+	return b
+}
+
+// ReuseAt is Reuse for a test that starts on another page than the queue. It saves loading the queue first.
+func (s *Site) ReuseAt(started *Browser, person policy.Actor, path string) *Browser {
+	s.T.Helper()
+	b := &Browser{t: s.T, ctx: started.ctx, url: s.URL, scriptless: started.scriptless}
+	address, err := url.Parse(s.URL)
+	s.OK(err)
+	for _, cookie := range s.SignedIn(person).Jar.Cookies(address) {
+		b.do("sign in", chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
+			params := network.SetCookieParams{Name: cookie.Name, Value: cookie.Value, URL: s.URL}
+			_, err := chromedp.Call(ctx, network.SetCookie, params)
+			return err
+		}))
+	}
+	b.Open(path)
 	return b
 }
 
