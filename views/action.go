@@ -48,19 +48,25 @@ func actionStanding(a gate.Action) string {
 		return "It succeeded once, and a second attempt may have applied it again."
 	case a.InDoubt() && state == gate.Running:
 		return "An earlier attempt is unknown, and its agent is retrying with the same key."
+	case a.Escalated && a.Relayed:
+		return "It may or may not have been applied. Sluice refuses the same call until an operator settles it."
 	case a.Escalated:
 		return "It may or may not have been applied. Its agent waits for an operator."
 	case a.InDoubt():
 		return "It may or may not have been applied. Its agent can still " +
 			pick(a.Recovery == gate.Lookup, "look it up.", "retry with the same key.")
+	case state == gate.Running && a.Relayed:
+		return "Sluice has sent the call, and waits for the vendor’s answer."
 	case state == gate.Running:
 		return "It has passed the gate, and its worker has not reported yet."
+	case state == gate.Succeeded && a.Relayed:
+		return "It was applied."
 	case state == gate.Succeeded:
-		return "It was applied, and its key will not be granted again."
+		return "It was applied. It will not run again under this key."
 	case a.AttemptsLeft():
 		return "It was not applied. Its agent may try again."
 	default:
-		return "It was not applied, and has had all its attempts."
+		return "It was not applied, and has used all its attempts."
 	}
 }
 
@@ -82,10 +88,19 @@ func (a Action) title() string {
 	if a.IsMetered() {
 		return "A call to a model at " + a.Vendor // Its key is random, and tells a person nothing.
 	}
-	return pick(a.InDoubt(), a.Question(), a.Key)
+	return pick(a.InDoubt(), a.Question(), a.Label())
 }
 
 func (a Action) path(verb string) string { return gate.Path(a.ActionID) + verb }
+
+// howToLookUp says what to search for in the vendor's records.
+// The gateway sends its key only to a vendor that takes idempotency keys.
+func (a Action) howToLookUp() string {
+	if a.Relayed && a.Recovery != gate.Idempotent {
+		return "Find the call in the vendor’s own records, by its arguments and its time. The vendor never got its key."
+	}
+	return "Find the key in the vendor’s own records. Then choose what you found."
+}
 
 // withheld says why a choice that an operator might look for is not offered, or "".
 func (a Action) withheld(choice string, now time.Time) string {
@@ -93,11 +108,11 @@ func (a Action) withheld(choice string, now time.Time) string {
 	case choice == gate.NotApplied && a.Last().State == gate.Running:
 		return "“It was not applied” is not offered while an attempt is running."
 	case choice == gate.NotApplied && now.Before(a.Settles):
-		return "“It was not applied” is not offered yet, because a slow worker may still be in its call."
+		return "“It was not applied” is not offered yet, because the call may still reach the vendor."
 	case choice == gate.Retry && a.Recovery != gate.Idempotent:
-		return "A retry is not offered, because the vendor is not known to apply one key only once."
+		return "A retry is not offered, because the vendor could apply the call twice."
 	case choice == gate.Retry && a.State() == gate.Unknown && !a.SafeToRetry(now, a.Last().Lease):
-		return "A retry is no longer offered, because the vendor would have forgotten the key."
+		return "A retry is no longer offered, because the vendor may no longer know the key."
 	default:
 		return ""
 	}

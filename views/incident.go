@@ -24,6 +24,7 @@ const timelineShown = 60
 type Incident struct {
 	incident.Story
 	Operators []string
+	Upstream  *Upstream // It is nil unless the incident is about a vendor behind the gateway.
 
 	// Deprecated: no page reads it.
 	KindsShown int
@@ -86,7 +87,7 @@ var moveButtons = map[incident.Move]string{
 	incident.HaltAgent:       "Halt…",
 	incident.CancelReviews:   "Cancel…",
 	incident.RevokeToken:     "Open tokens",
-	incident.ResolveOutcomes: "Resolve outcomes",
+	incident.ResolveOutcomes: "Settle outcomes",
 	incident.CheckAction:     "Open action",
 	incident.CloseBreaker:    "See breaker",
 	incident.HaltWork:        "Halt…",
@@ -103,7 +104,12 @@ func (i Incident) steps() (steps []incident.NextAction) {
 		if step.Move == incident.ResolveOutcomes && strings.HasPrefix(step.Link, "/reviews/") {
 			step.Link = Link(step.Link, "incident", i.ID) // The decision then leads back here.
 		}
-		if moveButtons[step.Move] != "" {
+		switch {
+		case moveButtons[step.Move] == "":
+		case step.Move == incident.HaltWork && i.Vendor != "" && i.Work.Busy:
+			// Each further call to a failing vendor can become one more unknown outcome.
+			steps = slices.Insert(steps, 0, step)
+		default:
 			steps = append(steps, step)
 		}
 	}
@@ -161,6 +167,23 @@ func spanPath(f incident.Failure) string {
 // spanFacts names a span's trace only where it starts, since the spans under it share that.
 func spanFacts(step incident.Step) string {
 	return dotted(step.Service, pick(step.Depth == 0, "trace "+step.TraceID, ""), labelLine(step.Attributes))
+}
+
+// ownAlertLabels puts the names of Sluice's own alerts into words.
+var ownAlertLabels = map[string]string{
+	"OutcomeUnknown":      "Unknown outcome",
+	"OutcomeContradicted": "Reports of an outcome disagree",
+	"BreakerOpen":         "Breaker open",
+	"ClockSkew":           "The clock is wrong",
+	"AccessDenied":        "Access denied",
+	"ReviewStranded":      "Too few people to decide a review",
+	"TokenFlood":          "A token sends too many requests",
+	"CostOverrun":         "A cost was higher than its hold",
+}
+
+// alertLabel keeps the name that another sender gave its alert.
+func alertLabel(alert incident.Alert) string {
+	return cmp.Or(pick(alert.Own, ownAlertLabels[alert.Name], ""), alert.Name)
 }
 
 func alertBadge(status incident.Status) Badge {

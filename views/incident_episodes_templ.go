@@ -321,7 +321,7 @@ func frozenSafety(e incident.Episode) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		if e.SafeState != nil {
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 25, "<small>This is how things stood when it was resolved,")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 25, "<small>This was the state when it was resolved,")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

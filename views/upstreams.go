@@ -24,7 +24,13 @@ type Upstream struct {
 	Halted, BreakerOpen bool
 	// Stopped says why a program that Sluice runs is not running. It is empty otherwise.
 	Stopped string
+
+	// Only the Upstreams page reads these.
+	Unknown    int    // It counts the calls whose outcomes are unknown.
+	IncidentID string // It is empty unless the vendor has an unresolved incident.
 }
+
+func (u Upstream) path() string { return UpstreamsPath + "#upstream-" + u.Name }
 
 // UpstreamRoute is one kind of request that an HTTP upstream passes on.
 type UpstreamRoute struct {
@@ -43,7 +49,7 @@ func (u Upstream) health() Badge {
 	case u.Trouble != "":
 		return Badge{"Last call failed", Amber}
 	case u.LastCall.IsZero():
-		return Badge{Label: "Not called yet"}
+		return Badge{Label: "No call since Sluice started"}
 	default:
 		return Badge{"Answering", Green}
 	}
@@ -55,9 +61,6 @@ func (u Upstream) description() string {
 		"mcp":       "An MCP server",
 		"openai":    "Models with OpenAI’s API",
 		"anthropic": "Models with Anthropic’s API",
-	}
-	if u.Stopped != "" {
-		return kinds[u.Kind] + " that Sluice keeps trying to start: " + u.Stopped + ". The server’s log has more."
 	}
 	if u.Host == "" {
 		return kinds[u.Kind] + " that Sluice runs."

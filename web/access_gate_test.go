@@ -127,6 +127,9 @@ var gateAccess = []accessRule{
 	{"GET /spend.csv", people, nil},
 	{"GET /outcomes.csv", people, nil},
 	{"GET /outcomes", people, nil},
+	{"POST /outcomes/settle", gateOperators, func(f *fixture) (string, any) {
+		return "/outcomes/settle", selection(gate.Applied, true, f.actionIn(gate.Unknown))
+	}},
 	{"GET /outcomes/statement", people, nil},
 	{"POST /outcomes/statement", gateOperators, nil},
 	{"POST /outcomes/statement/confirm", gateOperators, at("/outcomes/statement/confirm", url.Values{

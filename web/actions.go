@@ -114,7 +114,7 @@ func (s *Server) resolveAction(v *visit) (err error) {
 		gate.Retry:      "Its agent may retry",
 		gate.Compensate: "Its agent is asked to undo it",
 	}
-	return v.redirect(s.afterAction(v, a.Action), done[ballot.Choice]+": "+a.Key)
+	return v.redirect(s.afterAction(v, a.Action), done[ballot.Choice]+": "+a.Label())
 }
 
 // outcomeCheck returns the page on which a person confirms a risky choice, or nil if none is needed.
@@ -161,7 +161,7 @@ func (s *Server) markUnknown(v *visit) error {
 	if err != nil {
 		return err
 	}
-	return v.redirect(gate.Path(a.ActionID), "Its lease has ended. Now find out from the vendor what happened.")
+	return v.redirect(gate.Path(a.ActionID), "Its outcome is now unknown. Ask the vendor what happened.")
 }
 
 func (s *Server) showRun(v *visit) error {

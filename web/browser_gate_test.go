@@ -357,7 +357,7 @@ func TestAnOutageIsHaltedAndSettledFromAStatement(t *testing.T) {
 	b.Press("acme")
 	halt()
 	b.Inspect("halts")
-	b.FollowByKeys("Let calls through now")
+	b.FollowByKeys("Close the breaker")
 	next := client.ActionRequest{Key: "next", Action: client.Action{Name: "shot.render"}, Vendor: "acme", MaxAttempts: 1}
 	if _, err := agent.Begin(t.Context(), next); client.Code(err) != "halted" {
 		t.Errorf("under the halt: %v", err)

@@ -179,7 +179,7 @@ func TestOnCallFollowsAnOutageFromItsAlertToItsEnd(t *testing.T) {
 	b.Inspect("incident-resolve")
 	b.FollowByKeys("Resolve the incident")
 	b.Sees("#incident-timeline", "dana resolved the incident")
-	b.Sees("#incident-safety", "This is how things stood when it was resolved")
+	b.Sees("#incident-safety", "This was the state when it was resolved")
 	b.FollowByKeys("Reopen")
 	b.Sees("#incident-episodes", "resolved by dana")
 	b.Inspect("incident-episodes")
@@ -218,7 +218,7 @@ func TestIncidentFormsWorkWithoutScripts(t *testing.T) {
 		Want(http.StatusUnprocessableEntity, "Reason is required", `aria-invalid="true"`)
 	dana.Post(path+"/halt", url.Values{"reason": {"no target is not the whole project"}}).
 		Want(http.StatusUnprocessableEntity)
-	f.SignedIn(f.Person("vic", policy.Viewer)).Get(path).Want(http.StatusOK, "Takes the operator role")
+	f.SignedIn(f.Person("vic", policy.Viewer)).Get(path).Want(http.StatusOK, "Needs the operator role")
 
 	dana.Post("/incidents", url.Values{"response": {"resolve"}}).
 		Want(http.StatusUnprocessableEntity, "Select between 1 and 50")

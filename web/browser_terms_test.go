@@ -88,7 +88,7 @@ func TestAnAdminSetsTheTermsHaltsAnAgentAndStopsWaitingForIt(t *testing.T) {
 	b.Sees("main", "is required")
 	typeInto(b, "How you know that it has stopped", "Its pod is gone")
 	b.FollowByKeys("Mark the outcome unknown")
-	b.Sees("[role=status]", "Its lease has ended")
+	b.Sees("[role=status]", "Its outcome is now unknown")
 	b.Sees("#action-history", "Its pod is gone")
 	b.Inspect("action-marked-unknown")
 }

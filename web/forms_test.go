@@ -74,6 +74,9 @@ var typedForms = []typedForm{
 		press("Record the outcome")},
 	{"/actions/:id/allow-attempt", on(onAction("", "", gate.Failed, nil), edits{"note": "mended"}), press("Allow one")},
 	{"/actions/:id/mark-unknown", on(onAction("", "", gate.Running, nil), edits{"reason": "killed"}), press("Mark the")},
+	{"/outcomes/settle", func(f *fixture) (string, edits) {
+		return "/outcomes", edits{"id": f.actionIn(gate.Unknown).ActionID, "note": "I rang"}
+	}, press("They were applied", "Record 1 as applied")},
 	{"/outcomes/statement", func(f *fixture) (string, edits) {
 		call := gate.Request{Key: "paid", AttemptID: "a", Action: review.Action{Name: "pay"}, Vendor: "acme"}
 		grant, err := f.Gate.Begin(f.T.Context(), f.agent, call)

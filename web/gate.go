@@ -4,6 +4,7 @@ import "github.com/sluice-console/sluice/queue/review"
 
 func (s *Server) routeGate() {
 	s.get("/outcomes", s.showOutcomes)
+	s.post("/outcomes/settle", s.settleSelected, s.showOutcomes)
 	s.get("/outcomes.csv", s.exportOutcomes)
 	s.get("/outcomes/statement", s.showStatement)
 	s.post("/outcomes/statement", s.previewStatement, s.showStatement)

@@ -10,6 +10,7 @@ import (
 
 func (s *Server) showHalts(v *visit) (err error) {
 	page := views.Halts{Cursor: v.QueryParam("cursor"), RunID: v.QueryParam("run_id"), Agent: v.QueryParam("agent")}
+	page.Vendor = v.QueryParam("vendor")
 	page.Page, err = s.q.Gate.Halts(v.ctx, v.actor, store.Paging{Cursor: page.Cursor})
 	if err != nil {
 		return err
@@ -72,7 +73,7 @@ func (s *Server) setHalt(v *visit) error {
 func (v *visit) halt(target gate.Target) (gate.Halt, error) {
 	request := gate.HaltRequest{Target: target, Reason: v.field("reason")}
 	halt, _, err := v.server.q.Gate.Halt(v.ctx, v.actor, request)
-	v.ifUnchanged("%s had already halted %s, and their reason stands.", halt.By, halt.String())
+	v.ifUnchanged("%s had already halted %s, so their reason is kept.", halt.By, halt.String())
 	return halt, err
 }
 
@@ -88,5 +89,5 @@ func (s *Server) closeBreaker(v *visit) error {
 	if err := s.q.Gate.CloseBreaker(v.ctx, v.actor, v.field("vendor")); err != nil {
 		return err
 	}
-	return v.redirect("/halts", "Calls to "+v.field("vendor")+" go through again.")
+	return v.redirect("/halts", "The breaker of "+v.field("vendor")+" is closed. Calls go through, unless halted.")
 }

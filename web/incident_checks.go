@@ -26,14 +26,14 @@ func (s *Server) showIncidentResolve(v *visit) error {
 	return v.render(views.IncidentResolveCheckPage(page))
 }
 
-// showIncidentHalt offers to lift the halt that the address names, or else the one that stops all the work.
-// If there is none, it offers to halt.
+// showIncidentHalt offers to lift the halt that the address names. With none named, it offers to halt.
+// One address never does both: the page is live, and its button must not turn into its opposite under a person's hand.
 func (s *Server) showIncidentHalt(v *visit) error {
 	story, err := v.incidentStory()
 	if err != nil {
 		return err
 	}
-	page := views.HaltCheck{Detail: story.Detail, Lifting: story.Work.Halt}
+	page := views.HaltCheck{Detail: story.Detail}
 	if id := v.field("halt"); id != "" {
 		n := slices.IndexFunc(story.Work.Halts, func(h gate.Halt) bool { return h.ID == id })
 		if n < 0 {
@@ -57,7 +57,7 @@ func (s *Server) rehearseHalt(v *visit, page *views.HaltCheck) (err error) {
 		return nil
 	case page.Lifting != nil:
 		halt, err = s.q.Gate.Lift(rehearsal, v.actor, page.Lifting.ID)
-	case page.Work.Stoppable != gate.Target{}:
+	case page.Work.Halt == nil && page.Work.Stoppable != gate.Target{}:
 		request := gate.HaltRequest{Target: page.Work.Stoppable, Reason: "The person has yet to give a reason."}
 		halt, _, err = s.q.Gate.Halt(rehearsal, v.actor, request)
 	default:

@@ -68,7 +68,7 @@ func (s *Server) haltIncident(v *visit) error {
 		return problem.New(problem.Invalid, "invalid", "the form names no trace, run or vendor to halt")
 	}
 	_, err := v.halt(target)
-	return v.backToIncident("Halted. Results are still accepted.", err)
+	return v.backToIncident("Halted. No new action starts. Running calls can still finish.", err)
 }
 
 func (s *Server) liftIncidentHalt(v *visit) error {
@@ -105,7 +105,7 @@ func (s *Server) respondToIncidents(v *visit) error {
 	}
 	summary := fmt.Sprintf("%s: %d of %d.", done, count, len(ids))
 	if len(worse) == 0 {
-		v.ifUnchanged("Each of them had been dealt with already.")
+		v.ifUnchanged("Somebody had already done that for each of them.")
 		return v.back(summary)
 	}
 	if count > 0 {

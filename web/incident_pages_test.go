@@ -108,7 +108,7 @@ func TestResolveOutcomesKeepsToTheIncidentAndLeadsBack(t *testing.T) {
 			}
 		}
 
-		list := console.Get(linkNamed(t, console.Get(incident.Path(id)), "Resolve outcomes")).
+		list := console.Get(linkNamed(t, console.Get(incident.Path(id)), "Settle outcomes")).
 			Want(http.StatusOK, ">first<", ">second<", incident.Path(id)).Lacks("unrelated")
 		second := settleAction(linkNamed(t, list, "first"))
 		console.Get(second).Want(http.StatusOK, "second")
@@ -117,7 +117,7 @@ func TestResolveOutcomesKeepsToTheIncidentAndLeadsBack(t *testing.T) {
 		console.Get("/outcomes?incident=none").Want(http.StatusNotFound)
 
 		f.loseReply("alone", f.rootOf(id)) // One outcome opens as its review.
-		address := linkNamed(t, console.Get(incident.Path(id)), "Resolve outcomes")
+		address := linkNamed(t, console.Get(incident.Path(id)), "Settle outcomes")
 		path, _, _ := strings.Cut(address, "?")
 		wantBack(settle(console.Get(address), path+"/decision"))
 	})
@@ -133,12 +133,14 @@ func TestAnIncidentsCheckPagesRehearseTheirCommands(t *testing.T) {
 		before := lastSeqs(f)
 		console.Get(path+"/resolve").Want(http.StatusOK, "ends the 2 alerts still firing")
 		page := console.Get(path+"/halt").Want(http.StatusOK, "Afterwards: Contained.")
-		viewer.Get(path+"/resolve").Want(http.StatusOK, "This takes the operator role")
-		viewer.Get(path+"/halt").Want(http.StatusOK, "This takes the operator role")
+		viewer.Get(path+"/resolve").Want(http.StatusOK, "You need the operator role")
+		viewer.Get(path+"/halt").Want(http.StatusOK, "You need the operator role")
 		wantNoChange(t, f, before, "a check page")
 
 		console.Submit(path+"/halt", page.Filled(path+"/halt", "reason", "it loops")).Want(http.StatusOK, ">Contained<")
-		console.Get(path+"/halt").Want(http.StatusOK, "Afterwards: Unknown.")
+		// Somebody who still has the first page open must not find that its button now lifts the halt.
+		console.Get(path+"/halt").Want(http.StatusOK, "Already halted", "it loops").Lacks("Lift the halt")
+		console.Get(linkNamed(t, console.Get(path), "Lift…")).Want(http.StatusOK, "Afterwards: Unknown.")
 
 		// A late link makes the halted trace a child, and the incident ends.
 		child := f.rootOf(id)

@@ -102,6 +102,10 @@ func (s *Server) showIncident(v *visit) (err error) {
 	if err != nil {
 		return err
 	}
+	page.Upstream, err = s.findUpstream(v, page.Vendor)
+	if err != nil {
+		return err
+	}
 	v.frame.Refresh = page.RefreshLink()
 	return v.render(views.IncidentPage(page))
 }

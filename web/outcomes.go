@@ -2,6 +2,7 @@ package web
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/sluice-console/sluice/internal/check"
 	"github.com/sluice-console/sluice/queue/gate"
@@ -11,7 +12,9 @@ import (
 )
 
 func (s *Server) showOutcomes(v *visit) (err error) {
-	page := views.Outcomes{Vendor: v.field("vendor"), Cursor: v.field("cursor"), Sought: v.field("key")}
+	query := v.pageQuery() // A refused form shows the list that it was on.
+	page := views.Outcomes{Vendor: strings.TrimSpace(query.Get("vendor")), Cursor: query.Get("cursor")}
+	page.Sought = v.field("key")
 	if page.Sought != "" {
 		a, found, err := s.q.Gate.FindByKey(v.ctx, v.actor, page.Sought)
 		if err != nil {
@@ -33,6 +36,14 @@ func (s *Server) showOutcomes(v *visit) (err error) {
 	page.Items, err = withDeparted(v, page.Items, idOf, func(id string) (gate.Action, error) {
 		return s.q.Gate.Find(v.ctx, v.actor, id)
 	})
+	if err != nil {
+		return err
+	}
+	page.Briefs, err = s.q.Gate.Briefs(v.ctx, v.actor, page.Items)
+	if err != nil {
+		return err
+	}
+	page.Upstream, err = s.findUpstream(v, page.Vendor)
 	if err != nil {
 		return err
 	}

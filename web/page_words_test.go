@@ -101,7 +101,7 @@ func TestAnOperatorSeesAllThatIsKnownOfAnUnknownOutcome(t *testing.T) {
 	}
 
 	wantReadable(t, s.SignedIn(s.Person("dana", policy.Operator)).Get(review.Path(lost.Field("outcome_review_id"))),
-		"run june", "invoice.pay", "Northlight", "Key inv-1042/pay", "Remote ID tx_881", "Due in 30 min",
+		"run june", "invoice.pay", "Northlight", "Key inv-1042/pay", "Vendor’s ID tx_881", "Due in 30 min",
 		"Vendor forgets the key in 2 h",
-		"Attempt 1 Failed", "the bank was closed", "Attempt 2 Unknown", "lease until", "no reply")
+		"Attempt 1 Failed", "the bank was closed", "Attempt 2 Unknown", "allowed to run until", "no reply")
 }

@@ -159,7 +159,7 @@ func TestAStaleFormIsRefusedAndShownAgain(t *testing.T) {
 			s.OK(err)
 			_, err = s.Gate.Report(t.Context(), f.agent, failed.ActionID, gate.Result{AttemptID: "b", Outcome: gate.Failed})
 			s.OK(err)
-		}, "has been tried again"}
+		}, "has failed again"}
 
 		for name, form := range forms {
 			filled := dana.Get(form.page).Filled(form.action, form.typed...)

@@ -56,7 +56,6 @@ func TestKillingTheGatewayChargesEachOpenStreamItsEstimate(t *testing.T) {
 		}
 		killed.signal(os.Kill)
 		server, _ := here.serve(t, flags...)
-		server.says("no cache_write.*small")
 
 		for _, answer := range answers {
 			if _, err := io.ReadAll(answer.Body); err == nil {

@@ -20,7 +20,7 @@ func (s *Service) AllowAttempt(ctx context.Context, actor policy.Actor, id, note
 		if a.AttemptsLeft() {
 			return nil
 		}
-		if err := c.RequireSeen(a.Seen(), "%s has been tried again since you read it, and has failed", a.Key); err != nil {
+		if err := c.RequireSeen(a.Seen(), "%s has failed again since you read this page", a.Label()); err != nil {
 			return refuse(err)
 		}
 		return c.Append(id, AttemptAllowed{Ref: a.Ref, Note: note})

@@ -21,7 +21,7 @@ func (c *call) checkAllowance() error {
 		return c.refuseApproval("approval_required", given+"this call cannot be undone"+askPerson)
 	case c.ruling.Individual:
 		rule := c.ruling.RuleThat(func(e policy.Effects) bool { return e.Individual })
-		return c.refuseApproval("approval_required", given+"rule %s wants a person to read this call", rule)
+		return c.refuseApproval("approval_required", given+"rule %s requires a person to read this call", rule)
 	case c.approval.Allowance.NoCost && c.terms.Cost > 0:
 		return c.refuseApproval("approval_mismatch", given+"it covers nothing that has a cost"+askAgain)
 	default:

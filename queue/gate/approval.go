@@ -35,7 +35,7 @@ func (c *call) checkNoneRequired() error {
 	if rule == "" || c.ruling.Route.Team != "" {
 		return c.checkNoTeam()
 	}
-	const format = "rule %s wants an approval for %s; ask for a review, and send its id as review_id"
+	const format = "rule %s requires an approval for %s; ask for a review, and send its id as review_id"
 	return conflict("approval_required", format, rule, c.terms.Name).With("rule", rule)
 }
 
@@ -55,10 +55,10 @@ func (c *call) checkApprovalFits() error {
 	case approval.Digest != c.terms.Digest:
 		return c.refuseMismatch()
 	case approval.UsedBy != "" && approval.UsedBy != c.terms.ActionID:
-		const format = "action %s has used the approval of this action, which is good for one key; ask again"
+		const format = "action %s has used the approval of this action, and an approval covers only one key; ask again"
 		return c.refuseApproval("approval_used", format, approval.UsedBy)
 	case !c.Now().Before(approval.ValidUntil):
-		const format = "the approval of this action was good until %s; ask again"
+		const format = "the approval of this action expired at %s; ask again"
 		return c.refuseApproval("approval_expired", format, approval.ValidUntil.Format(time.RFC3339))
 	default:
 		return nil

@@ -45,7 +45,7 @@ func (c *call) checkBreaker() error {
 	if len(fallbacks) > 0 {
 		advice += ", or fall back to " + strings.Join(fallbacks, " or ")
 	}
-	const format = "the breaker of %s is open, since %d of %d calls failed or are unknown; %s"
+	const format = "calls to %s are paused: its breaker is open, because %d of %d calls failed or are unknown; %s"
 	return problem.New(problem.Throttled, "vendor_open", format, b.Vendor, b.Bad, b.Calls, advice).
 		With("fallbacks", fallbacks).
 		After(max(time.Second, b.ProbeAt.Sub(c.Now())))

@@ -42,7 +42,7 @@ func (c *call) checkFallback() error {
 	approved, hasList := c.rules.Gate.Fallbacks[originalVendor]
 	c.terms.Fallback.Approved = slices.Contains(approved, c.terms.Vendor)
 	if hasList && !c.terms.Fallback.Approved {
-		const format = "the policy lets only these stand in for %s: %s"
+		const format = "the policy allows only these fallbacks for %s: %s"
 		names := cmp.Or(strings.Join(approved, ", "), "none")
 		return problem.New(problem.Forbidden, "fallback_not_approved", format, originalVendor, names).
 			At("vendor").
@@ -87,8 +87,8 @@ func (c *call) resolveFallback(name string) error {
 			return nil
 		}
 	}
-	const format = "there is no action %.80q to stand in for, " +
-		"and no open breaker that the policy lets this vendor stand in for"
+	const format = "fallback_for names %.80q, but there is no such action, " +
+		"and the policy does not list this vendor as a fallback for any vendor whose breaker is open"
 	return problem.New(problem.NotFound, "not_found", format, name).At("fallback_for")
 }
 

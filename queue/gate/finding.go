@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/sluice-console/sluice/internal/check"
+	"github.com/sluice-console/sluice/internal/duration"
 	"github.com/sluice-console/sluice/internal/money"
 	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/policy"
@@ -138,12 +139,14 @@ func (a Action) checkFoundApplied(source Source) (isNew bool, refusal error) {
 }
 
 func (a Action) refuseTooEarly(settlesAt, now time.Time) error {
-	const format = "a slow worker may still be in its call; look again after %s"
-	return a.refusal("too_early", format, settlesAt.Format(time.RFC3339)).After(settlesAt.Sub(now))
+	const format = "it is too early to say that %s was not applied, because the call may still arrive; " +
+		"look again in %s"
+	left := settlesAt.Sub(now)
+	return a.refusal("too_early", format, a.Label(), duration.Rough(max(left, time.Second))).After(left)
 }
 
 func (a Action) refuseLookup() error {
-	const format = "only an operator can settle %s with a finding, since it was begun with no recovery; " +
+	const format = "only an operator can settle %s with a finding, because its recovery is none; " +
 		"its worker can still report its result"
 	return a.refusal("outcome_unknown", format, a.Key)
 }

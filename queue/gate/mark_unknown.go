@@ -30,7 +30,7 @@ func (s *Service) MarkUnknown(ctx context.Context, actor policy.Actor, id, attem
 		}
 		if !attempt.running() {
 			const format = "that attempt at %s is no longer running; it is now: %s"
-			return refuse(a.refusal("attempt_closed", format, a.Key, attempt.Ending()))
+			return refuse(a.refusal("attempt_closed", format, a.Label(), attempt.Ending()))
 		}
 		if a.IsMetered() {
 			estimated, assessed := a.assessEstimate(*a.Estimate, ByOperator)

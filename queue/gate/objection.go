@@ -8,7 +8,7 @@ import (
 	"github.com/sluice-console/sluice/queue/review"
 )
 
-const objectionFormat = "people were asked about this very action, and that review is %s"
+const objectionFormat = "people were asked about this same action, and that review is %s"
 
 // checkObjection refuses an action that people were asked about, unless one of them approved it.
 // A rule does not overrule a person, so an automatic approval makes no difference.

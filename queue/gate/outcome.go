@@ -97,7 +97,7 @@ func (c command) trackDoubt(before, a Action, source Source) (Action, error) {
 }
 
 func (c command) beginDoubt(a Action) (Action, error) {
-	unknown := BecameUnknown{Ref: a.Ref, Held: a.Held(), Reason: a.Last().Why()}
+	unknown := BecameUnknown{Ref: a.Ref, Held: a.Held(), Reason: a.WhyUnknown(a.Last())}
 	if a.agentCanRecover(c.Now()) {
 		unknown.RecoverBy = c.recoveryDeadline()
 	}

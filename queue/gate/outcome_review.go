@@ -69,9 +69,9 @@ func (k outcomeKind) Close(tx *store.Tx, decided review.Review) error {
 // Question is what an operator is asked about an action in doubt.
 func (a Action) Question() string {
 	if a.Vendor == "" {
-		return fmt.Sprintf("Did %.200s go through?", a.Key)
+		return fmt.Sprintf("Did %.200s go through?", a.Label())
 	}
-	return fmt.Sprintf("Did %.200s go through at %.200s?", a.Key, a.Vendor)
+	return fmt.Sprintf("Did %.200s go through at %.200s?", a.Label(), a.Vendor)
 }
 
 // Options lists the choices that are safe now for an action in doubt.
@@ -81,7 +81,7 @@ func (a Action) Options(rules policy.Gate, now time.Time) []review.Option {
 
 	spending := ""
 	if hasBudget {
-		spending = " The amount that you give is recorded as spent, or else the amount that is held."
+		spending = " The held money is recorded as spent, unless you give the real cost."
 	}
 
 	options := []review.Option{{
@@ -106,6 +106,10 @@ func (a Action) Options(rules policy.Gate, now time.Time) []review.Option {
 			NeedsNote: true,
 		})
 	}
+	// An agent behind the gateway knows nothing of Sluice, so it would never hear that it should undo the call.
+	if a.Relayed {
+		return options
+	}
 	return append(options, review.Option{
 		Choice:      review.Choice{ID: Compensate, Label: "Applied, but undo it"},
 		Hint:        "The agent is asked to undo it as a new action." + spending,
@@ -121,6 +125,9 @@ func (a Action) appliedHint() string {
 	if a.State() == Succeeded {
 		return "Another attempt has succeeded, so this records that it happened twice."
 	}
+	if a.Relayed {
+		return "Sluice does not send it again. If the agent repeats it within a day, a person is asked first."
+	}
 	return "The agent does not call again."
 }
 
@@ -131,6 +138,9 @@ func (a Action) notAppliedHint() string {
 	}
 	if a.State() == Succeeded {
 		return released + "Another attempt has succeeded, so the agent does not call again."
+	}
+	if a.Relayed {
+		released += "Sluice does not send it again by itself. "
 	}
 	return released + "The agent may call again. If it was applied after all, it happens twice."
 }

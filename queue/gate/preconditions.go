@@ -72,14 +72,14 @@ func (c *call) checkState() error {
 func (a Action) checkNewAttempt(grant Grant, rules policy.Gate, now time.Time) error {
 	if i := a.attemptIndex(grant.AttemptID); i >= 0 && !a.Attempts[i].running() {
 		const format = "attempt %s of %s has ended; do not make its call, and send a new attempt_id to try again"
-		return a.refusal("attempt_closed", format, grant.AttemptID, a.Key)
+		return a.refusal("attempt_closed", format, grant.AttemptID, a.Label())
 	}
 	switch state := a.State(); {
 	case state == Running:
-		return a.refusal("in_flight", "another attempt at %s is running; wait for its outcome", a.Key)
+		return a.refusal("in_flight", "another attempt at %s is running; wait for its outcome", a.Label())
 	case state == Failed && !a.AttemptsLeft():
-		const format = "%s has had all %d of its attempts; an operator can allow one more"
-		return a.refusal("attempts_exhausted", format, a.Key, a.Allowed)
+		const format = "%s has used all %d of its attempts; an operator can allow one more"
+		return a.refusal("attempts_exhausted", format, a.Label(), a.Allowed)
 	case state == Failed:
 		return nil
 	case a.AttemptsLeft() && a.SafeToRetry(now, grant.Lease):
@@ -87,12 +87,12 @@ func (a Action) checkNewAttempt(grant Grant, rules policy.Gate, now time.Time) e
 	case a.Recovery == Lookup:
 		const format = "the outcome of %s is unknown; look it up at the vendor and report what you find"
 		settlesIn := max(0, a.SettlesAt(rules.SettleTime).Sub(now))
-		return a.refusal("lookup_required", format, a.Key).
+		return a.refusal("lookup_required", format, a.Label()).
 			With("attempt_id", a.Last().AttemptID).
 			With("settles_in_seconds", settlesIn.Seconds())
 	default:
-		const format = "the outcome of %s is unknown and a retry could apply it twice; an operator decides"
-		return a.refusal("outcome_unknown", format, a.Key)
+		const format = "the outcome of %s is unknown and a retry could apply it twice; wait for an operator to settle it"
+		return a.refusal("outcome_unknown", format, a.Label())
 	}
 }
 

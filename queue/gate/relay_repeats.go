@@ -147,7 +147,7 @@ func (r *relay) retryFailed(a Action) error {
 
 func (a Action) refuseRepeat() error {
 	const detail = "the same call was sent before, and nobody knows whether it took effect; " +
-		"it is not sent again until an operator has decided"
+		"it is not sent again until an operator settles it"
 	return a.refusal("outcome_unknown", detail)
 }
 

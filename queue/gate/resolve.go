@@ -31,11 +31,12 @@ func (a Action) Revision() int {
 func (s *Service) Resolve(ctx context.Context, actor policy.Actor, id string, ballot review.Ballot) (Detail, error) {
 	return s.updateAction(ctx, actor, policy.Operate, id, func(c command, actor policy.Actor, a Action) error {
 		if !a.InDoubt() {
-			return refuse(a.refusal("already_decided", "%s is no longer in doubt: it has %s", a.Key, a.State()))
+			const format = "the outcome of %s is not unknown any more; its state is now: %s"
+			return refuse(a.refusal("already_decided", format, a.Label(), a.State()))
 		}
 		if ballot.Revision != a.Revision() {
-			const format = "there is news of %s since you read it; read it again, then decide"
-			return refuse(a.refusal("revision_changed", format, a.Key))
+			const format = "%s has changed since you read it; read it again, then decide"
+			return refuse(a.refusal("revision_changed", format, a.Label()))
 		}
 		if err := a.checkChoiceNotEarly(ballot.Choice, c.rules.Gate, c.Now()); err != nil {
 			return refuse(err)

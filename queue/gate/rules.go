@@ -81,7 +81,7 @@ func (c *call) checkPayerNamed() error {
 		return nil
 	}
 	rule := c.ruling.RuleThat(func(e policy.Effects) bool { return e.RequireBudget })
-	const format = "rule %s wants a budget and a cost above zero for %s; send both"
+	const format = "rule %s requires a budget and a cost above zero for %s; send both"
 	return problem.New(problem.Invalid, "budget_required", format, rule, c.terms.Name).At("budget").With("rule", rule)
 }
 
@@ -108,7 +108,7 @@ func (c *call) checkLimits() error {
 			return err
 		}
 		if why != "" {
-			const format = "rule %s wants a person's approval for this; ask for a review. %s"
+			const format = "rule %s requires a person's approval for this; ask for a review. %s"
 			return conflict("approval_required", format, limit.Rule, why).With("rule", limit.Rule)
 		}
 	}

@@ -70,7 +70,7 @@ func TestAStatementLeavesWhatItCannotBeSureOf(t *testing.T) {
 			"007":     "leading zeros",
 			"müller":  "accents",
 			"recent":  "after the statement ends",
-			"slow":    "slow worker",
+			"slow":    "too early",
 			"nova":    "not sent to acme",
 		}
 		for _, key := range strings.Fields("pending twice refund euros 007 müller café") {

@@ -13,7 +13,7 @@ func (c *call) checkNoTeam() error {
 	if route.Team == "" {
 		return nil
 	}
-	const format = "rule %s wants an approval from the team %s for %s; ask for a review, and send its id as review_id"
+	const format = "rule %s requires an approval from the team %s for %s; ask for a review, and send its id as review_id"
 	refusal := conflict("approval_required", format, route.Rule, route.Team, c.terms.Name)
 	return refusal.With("rule", route.Rule).With("team", route.Team)
 }

@@ -30,8 +30,12 @@ func (s *Service) Worksheet(ctx context.Context, actor policy.Actor, vendor stri
 		if err != nil {
 			return nil, err
 		}
+		briefs, err := s.Briefs(ctx, actor, page.Items)
+		if err != nil {
+			return nil, err
+		}
 		for _, a := range page.Items {
-			if err := w.Write(worksheetRow(a)...); err != nil {
+			if err := w.Write(worksheetRow(a, briefs[a.ActionID])...); err != nil {
 				return nil, err
 			}
 		}
@@ -50,9 +54,8 @@ func (s *Service) Worksheet(ctx context.Context, actor policy.Actor, vendor stri
 // worksheetRow gives an action's cells. The writer escapes text that looks like a formula, and an escaped key or remote
 // ID would be wrong when the file is read back. So the action's ID replaces such a key, and such a remote ID is
 // left out.
-func worksheetRow(a Action) []any {
+func worksheetRow(a Action, remark string) []any {
 	key := a.Key
-	var remark string
 	if spreadsheet.Text(key) != key {
 		key = a.ActionID
 		remark = "its key is " + a.Key

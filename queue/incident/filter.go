@@ -27,7 +27,7 @@ type Filter struct {
 	Severity Severity // It is the incident's now or, with From or To, that of an episode in the period.
 
 	// With any of the rest and no State, the list has incidents in every state.
-	Words    string // Each is in a title, the scope, a service or an alert. It may also be an ID or a trace.
+	Words    string // Each is in a title, the scope, a service, an alert or a note. Or it is an ID or a trace.
 	Service  string // It is the whole name of a service that an alert names, or of the vendor.
 	From, To string // They are read by check.Period, and pick the incidents that were open in that period.
 }
@@ -96,6 +96,7 @@ var wordSources = []wordSource{
 	{"search_entries s WHERE s.may_change = 1 AND s.id = i.id AND s.project || '' = i.project", "s.words"},
 	{episodesOfRow, "lower(e.title)"},
 	{"incident_ties t WHERE t.project = i.project AND t.incident = i.id AND t.kind = 'service'", "lower(t.name)"},
+	{latestNotes, jsonText("n.data", "text note title severity root_trace_id vendor group why remind_at")},
 	{"(SELECT about FROM alerts WHERE " + firstKeys + ") a WHERE TRUE", alertText()},
 	{
 		// Alerts are stored kind by kind, so this adds one of each kind, which a storm of another would hide.
@@ -105,14 +106,23 @@ var wordSources = []wordSource{
 	},
 }
 
+// latestNotes picks the notes n among the latest events of a row i of incidents, with those given on acknowledging
+// or resolving it.
+const latestNotes = `(SELECT type, data FROM events WHERE stream = i.project AND subject = i.id
+	ORDER BY seq DESC LIMIT 100) n WHERE (n.type = 'incident.noted' OR n.data LIKE '%"note":%')`
+
 // firstKeys picks the first alerts or kinds of a row i of incidents.
 // The character 0 comes straight after the slash that ends the ID in a key.
 const firstKeys = "project = i.project AND key > i.id || '/' AND key < i.id || '0' ORDER BY key LIMIT 50"
 
-// alertText is the start of an alert's About as text, without the names of its fields, which every alert has.
+// alertText is the start of an alert's About as text.
 func alertText() string {
-	text := "substr(a.about, 1, 4000)"
-	for _, field := range strings.Fields("name service labels summary runbook_url run_id trace_id root_trace_id") {
+	return jsonText("substr(a.about, 1, 4000)", "name service labels summary runbook_url run_id trace_id root_trace_id")
+}
+
+// jsonText is some JSON in lower case, without the names of its fields, which would match every row.
+func jsonText(text, fields string) string {
+	for field := range strings.FieldsSeq(fields) {
 		text = fmt.Sprintf(`replace(%s, '"%s":', '')`, text, field)
 	}
 	return "lower(" + text + ")"

@@ -35,20 +35,23 @@ func (d Detail) owns(target gate.Target) bool {
 	return target != gate.Target{} && target.Vendor == ""
 }
 
+// LiftPath is the address of the page that lifts a halt on an incident's work.
+func LiftPath(id, haltID string) string { return Path(id) + "/halt?halt=" + url.QueryEscape(haltID) }
+
 // liftSteps offers to lift each of the incident's halts, such as one that was set on a child before a merge.
 func (d Detail) liftSteps() (next []NextAction) {
 	if d.Work.Unknown > 0 {
 		return nil
 	}
 	for _, halt := range d.Work.Halts {
+		link := LiftPath(d.ID, halt.ID)
 		switch {
 		case !d.owns(halt.Target):
 		case halt.Target == d.Work.Stoppable:
-			const label = "Let new actions start again, once the cause is mended"
-			next = slices.Insert(next, 0, NextAction{LiftHalt, label, Path(d.ID) + "/halt", policy.Operate})
+			const label = "Let new actions start again, once the cause is fixed"
+			next = slices.Insert(next, 0, NextAction{LiftHalt, label, link, policy.Operate})
 		default:
-			label := "Lift the halt on " + halt.String() + ", once the cause is mended"
-			link := Path(d.ID) + "/halt?halt=" + url.QueryEscape(halt.ID)
+			label := "Lift the halt on " + halt.String() + ", once the cause is fixed"
 			next = append(next, NextAction{LiftHalt, label, link, policy.Operate})
 		}
 	}

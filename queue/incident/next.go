@@ -70,7 +70,7 @@ func (w Work) outcomeSteps(i Incident) []NextAction {
 func actionChecks(kinds []Kind) (next []NextAction) {
 	labels := map[string]string{
 		costOverrun:   "See what %s cost, and who said so",
-		contradiction: "Check with the vendor what became of %s",
+		contradiction: "Ask the vendor what happened to %s",
 	}
 	for _, kind := range kinds {
 		label := labels[kind.Example.Name]
@@ -110,7 +110,7 @@ func (w Work) outcomesPath(i Incident) string {
 
 func (w Work) topUps() (next []NextAction) {
 	for _, e := range w.Escalations {
-		label := fmt.Sprintf("Top up the budget %s, or change course", e.About)
+		label := fmt.Sprintf("Top up the budget %s, or refuse", e.About)
 		next = append(next, NextAction{TopUp, label, "/reviews/" + e.ID, policy.OwnBudgets})
 	}
 	return next
@@ -139,12 +139,12 @@ func (d Detail) followUp() (next []NextAction) {
 	}
 	next = append(next, d.liftSteps()...)
 	if d.Vendor != "" && len(w.Breakers) > 0 && w.Halt == nil && w.Unknown == 0 {
-		const label = "Wait for probes to close the breaker, or close it yourself"
+		const label = "Close the breaker, or wait: it closes once enough test calls succeed"
 		next = append(next, NextAction{CloseBreaker, label, "/halts", policy.Operate})
 	}
 	switch d.State {
 	case StateOpen:
-		next = append(next, NextAction{Acknowledge, "Tell your team that you are on it", Path(d.ID), policy.Operate})
+		next = append(next, NextAction{Acknowledge, "Tell your team that you are working on it", Path(d.ID), policy.Operate})
 	case StateAcknowledged:
 		const label = "Resolve the incident, once it is over"
 		next = append(next, NextAction{Close, label, Path(d.ID) + "/resolve", policy.Operate})

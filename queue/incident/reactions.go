@@ -118,16 +118,17 @@ func (s *Service) onOverran(tx *store.Tx, e store.Event, c gate.Overran) error {
 		return err
 	}
 	cost := c.Cost.Format(rules.Currency)
-	summary := fmt.Sprintf("%s cost %s, and only %s was held for it", c.Key, cost, c.Held.Format(rules.Currency))
+	summary := fmt.Sprintf("%s cost %s, and only %s was held for it", c.Label(), cost, c.Held.Format(rules.Currency))
 	if c.Budget == "" {
-		summary = fmt.Sprintf("%s cost %s, and no budget pays for it", c.Key, cost)
+		summary = fmt.Sprintf("%s cost %s, and no budget pays for it", c.Label(), cost)
 	}
 	alert := ownAlert(costOverrun, summary, Warning, c.Origin, map[string]string{"key": c.Key, "budget": c.Budget})
 	return s.raiseAlert(tx, alert, observationOf(e, c))
 }
 
 func (s *Service) onContradicted(tx *store.Tx, e store.Event, c gate.Contradicted) error {
-	alert := ownAlert(contradiction, c.Key+": "+c.Detail, Critical, c.Origin, map[string]string{"key": c.Key})
+	summary := c.Label() + ": " + c.Detail
+	alert := ownAlert(contradiction, summary, Critical, c.Origin, map[string]string{"key": c.Key})
 	return s.raiseAlert(tx, alert, observationOf(e, c))
 }
 

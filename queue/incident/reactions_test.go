@@ -267,7 +267,7 @@ func TestSafeStateFollowsTheWorkOnTheRoot(t *testing.T) {
 		story := f.expectSafety(id, incident.Uncontained,
 			incident.HaltWork, incident.TopUp, incident.OpenRunbook, incident.DecideReviews, incident.Close)
 		got := fmt.Sprint(story.Runs, story.Services, story.Work.PendingReviews, story.Work.Spent, " ", story.Next[1].Label)
-		if got != "[editing run-shot] [render] 2 2.00 Top up the budget renders, or change course" {
+		if got != "[editing run-shot] [render] 2 2.00 Top up the budget renders, or refuse" {
 			t.Errorf("got %s", got)
 		}
 

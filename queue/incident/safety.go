@@ -69,12 +69,12 @@ func assess(i Incident, w Work, rules policy.Document) SafeState {
 	case w.Unknown > 0:
 		s.Summary = fmt.Sprintf("%s may or may not have taken effect.", words.Count(w.Unknown, "call"))
 	case w.Running > 0:
-		s.Summary = "Work is under way."
+		s.Summary = "Some actions are still running."
 	case !flow.Reassuring:
 		s.Summary = "New actions can still start."
 	default:
 		s.State = Contained
-		s.Summary = "Nothing is running, in doubt or about to start."
+		s.Summary = "Nothing is running, unknown or about to start."
 	}
 	return s
 }
@@ -150,7 +150,7 @@ func (w Work) irreversibleReason() Reason {
 	case w.Irreversible > 0:
 		return worry("%s ran, or may have.", words.Count(w.Irreversible, "irreversible action"))
 	case w.Partial:
-		return worry("There is more work than was counted, so the figures are lower bounds.")
+		return worry("There is more work than was counted, so the real figures may be higher.")
 	default:
 		return relief("Nothing irreversible has run.")
 	}
@@ -161,7 +161,7 @@ func halted(h gate.Halt) Reason {
 }
 
 func breakerOpen(vendor string) Reason {
-	return relief("The breaker for %s is open: only probes go out.", vendor)
+	return relief("The breaker for %s is open. It lets only a few real calls through, as tests.", vendor)
 }
 
 // are gives a count with its noun and verb: "1 action is", "2 actions are".

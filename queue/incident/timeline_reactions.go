@@ -55,7 +55,7 @@ func onReported(tx *store.Tx, e store.Event, c gate.Reported) error {
 	if c.Outcome != gate.Succeeded || !failedBefore {
 		return nil
 	}
-	seen.Text = fmt.Sprintf("%s succeeded at attempt %d", c.Key, len(action.Attempts))
+	seen.Text = fmt.Sprintf("%s succeeded at attempt %d", c.Label(), len(action.Attempts))
 	seen.Recovery = true
 	return addToTimelines(tx, seen, vendor, root)
 }
@@ -66,7 +66,11 @@ func observationOf(e store.Event, payload store.Payload) Observed {
 	if e.Actor == store.SystemActor {
 		who = "Sluice"
 	}
-	text := words.Clip(who+" "+payload.Describe(), 2*check.MaxTitle)
+	what := payload.Describe()
+	if action, ok := payload.(interface{ Relabel(text string) string }); ok { // It embeds a gate.Ref.
+		what = action.Relabel(what)
+	}
+	text := words.Clip(who+" "+what, 2*check.MaxTitle)
 	return Observed{What: e.Type, Text: text, By: personIn(e.Actor)}
 }
 

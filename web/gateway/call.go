@@ -217,7 +217,7 @@ func (c call) notSent(why string) ending {
 // unanswered is the ending of a call that may have reached its vendor.
 func (c call) unanswered(why string) ending {
 	evidence := fmt.Sprintf("%s gave no usable answer (%s)", c.link.Name, why)
-	code, advice := "outcome_unknown", "; the call may have taken effect, and an operator will decide"
+	code, advice := "outcome_unknown", "; the call may have taken effect, so do not repeat it until an operator settles it"
 	switch {
 	case c.readOnly:
 		code, advice = "upstream_failed", ""

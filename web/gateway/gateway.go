@@ -76,7 +76,6 @@ func (g *Gateway) Use(upstreams []*upstream.Upstream) {
 			continue
 		}
 		l := newLink(u, g.q.Store.Now)
-		warnOfCacheWrites(g.q.Store.Logger(), u)
 		l.handler = g.newHandler(l)
 		g.links[u.Name] = l
 	}

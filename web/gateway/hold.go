@@ -44,7 +44,7 @@ func (g *Gateway) awaitDecision(ctx context.Context, actor policy.Actor, id stri
 		return err
 	}
 	const detail = "this call waits for a person's approval, and has not been sent; " +
-		"make the same call again, with the same arguments, to go on waiting"
+		"make the same call again, with the same arguments, to keep waiting"
 	return problem.New(problem.Conflict, "approval_pending", detail).
 		With("review_id", id).
 		With("review_url", g.q.PublicURL+review.Path(id)+"?project="+url.QueryEscape(actor.Project)).

@@ -189,7 +189,7 @@ func describeFailure(err error) string {
 	case badCertificate:
 		return "the host's certificate is not trusted"
 	case isNetwork && network.Timeout():
-		return "the time ran out"
+		return "it did not answer in time"
 	case errors.Is(err, syscall.ECONNREFUSED):
 		return "nothing listens at the address"
 	case errors.Is(err, errUnknownEncoding):

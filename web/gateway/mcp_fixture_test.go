@@ -79,14 +79,22 @@ func linesOf(path string) []string {
 func newShop(folder string) *sdk.Server {
 	options := &sdk.ServerOptions{Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}}}
 	server := sdk.NewServer(&sdk.Implementation{Name: "shop", Version: "1"}, options)
+	var frozen atomic.Bool
 	server.AddReceivingMiddleware(func(next sdk.MethodHandler) sdk.MethodHandler {
 		return func(ctx context.Context, method string, r sdk.Request) (sdk.Result, error) {
+			if frozen.Load() {
+				time.Sleep(5 * time.Minute)
+			}
 			switch method {
 			case "tools/list":
 				return shopTools(linesOf(filepath.Join(folder, "tools"))), nil
 			case "tools/call":
 				params := r.GetParams().(*sdk.CallToolParamsRaw)
 				appendLine(filepath.Join(folder, "books"), params.Name+" "+string(params.Arguments))
+				if params.Name == "freeze" {
+					frozen.Store(true)
+					time.Sleep(5 * time.Minute)
+				}
 				return shopResult(params)
 			case "initialize":
 				if _, err := os.Stat(filepath.Join(folder, "newer-only")); err == nil {

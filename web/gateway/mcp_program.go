@@ -20,8 +20,8 @@ const (
 	startPatience = 2 * time.Minute
 )
 
-// program is an MCP server that Sluice runs, and starts again whenever it ends. No call outlives the process that it
-// was written to, so a restart sends nothing again.
+// program is an MCP server that Sluice runs, and starts again whenever it ends or is stuck. No call outlives the
+// process that it was written to, so a restart sends nothing again.
 type program struct {
 	link *link
 	log  *slog.Logger
@@ -112,13 +112,30 @@ func (p *program) runOnce(ctx context.Context, run *programRun) (why string) {
 	run.session = session
 	p.link.health.stopped.Store("")
 	close(run.started)
-	select {
-	case <-session.tap.ended:
-	case <-ctx.Done():
-	}
+	stuck := watchSession(ctx, session)
 	why = child.stop()
 	_ = session.client.Close()
+	if stuck {
+		return "it stopped answering"
+	}
 	return why
+}
+
+// watchSession returns when a program's session or ctx has ended, or when the program is stuck.
+// It pings only after a request has gone unanswered, so a healthy program hears nothing from it.
+func watchSession(ctx context.Context, session *mcpSession) (stuck bool) {
+	for {
+		select {
+		case <-session.tap.ended:
+			return false
+		case <-ctx.Done():
+			return false
+		case <-session.unanswered:
+			if session.isStuck(ctx) {
+				return true
+			}
+		}
+	}
 }
 
 // session waits for a process that is starting, or is about to.

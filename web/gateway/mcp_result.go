@@ -75,7 +75,7 @@ func refusalResult(p *wire.Problem) *toolResult {
 	document, _ := exactjson.Marshal(p) // Its members are plain data.
 	result := errorResult(string(document))
 	if p.Code == "approval_pending" {
-		result.addText("Nothing has been done yet. To go on waiting, call this tool again with the same arguments.")
+		result.addText("Nothing has been done yet. To keep waiting, call this tool again with the same arguments.")
 	}
 	result.Meta = sdk.Meta{"sluice/problem": json.RawMessage(document)}
 	return result
@@ -100,7 +100,7 @@ func resultOf(replied reply) (*toolResult, error) {
 	}
 	if replied.outcome == gate.Unknown {
 		result.addText("Sluice: the call may have taken effect despite this error. " +
-			"The same call is refused (outcome_unknown) until an operator decides.")
+			"The same call is refused (outcome_unknown) until an operator settles it.")
 	}
 	return &result, nil
 }

@@ -34,6 +34,8 @@ type mcpSession struct {
 	tap    *tap
 	// revision holds the revision that initialize agreed on, as a string. The newer revision has no initialize.
 	revision atomic.Value
+	// unanswered has a signal in it once a request has been given up with no answer.
+	unanswered chan struct{}
 
 	// listing is a lock that a context can give up on. It guards the fields below.
 	listing  chan struct{}
@@ -43,7 +45,13 @@ type mcpSession struct {
 }
 
 func newMCPSession(l *link, log *slog.Logger) *mcpSession {
-	return &mcpSession{link: l, log: log, listing: make(chan struct{}, 1), warned: map[string]bool{}}
+	return &mcpSession{
+		link:       l,
+		log:        log,
+		unanswered: make(chan struct{}, 1),
+		listing:    make(chan struct{}, 1),
+		warned:     map[string]bool{},
+	}
 }
 
 // open greets the server. With no revision, it tries the newer one and then the older.
@@ -64,6 +72,12 @@ func (s *mcpSession) open(ctx context.Context, transport sdk.Transport, revision
 func (s *mcpSession) watchResults(next sdk.MethodHandler) sdk.MethodHandler {
 	return func(ctx context.Context, method string, asked sdk.Request) (sdk.Result, error) {
 		result, err := next(ctx, method, asked)
+		if err != nil && ctx.Err() != nil && method != methodPing {
+			select {
+			case s.unanswered <- struct{}{}:
+			default: // A signal is already waiting.
+			}
+		}
 		switch result := result.(type) {
 		case *sdk.InitializeResult:
 			s.revision.Store(result.ProtocolVersion)
@@ -73,6 +87,18 @@ func (s *mcpSession) watchResults(next sdk.MethodHandler) sdk.MethodHandler {
 		}
 		return result, err
 	}
+}
+
+const methodPing = "ping"
+
+// isStuck pings the server, and reports whether it then sent nothing at all for the upstream's whole timeout.
+// Any message is a sign of life, even an error or the answer to another call.
+func (s *mcpSession) isStuck(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, s.link.Timeout.Std())
+	defer cancel()
+	heard := s.tap.heard.Load()
+	err := s.client.Ping(ctx, nil)
+	return errors.Is(err, context.DeadlineExceeded) && s.tap.heard.Load() == heard
 }
 
 func (s *mcpSession) hasEnded() bool {

@@ -43,6 +43,9 @@ type tap struct {
 	transport sdk.Transport
 	calls     sync.Map // The key is a jsonrpc.ID, and the value a *watchedCall.
 
+	// heard counts the messages that the server has sent.
+	heard atomic.Int64
+
 	// ended is closed once nothing more can be read.
 	ended chan struct{}
 	end   func()
@@ -80,6 +83,7 @@ func (t *tap) Read(ctx context.Context) (jsonrpc.Message, error) {
 		t.end()
 		return nil, err
 	}
+	t.heard.Add(1)
 	response, isResponse := message.(*jsonrpc.Response)
 	if !isResponse {
 		return message, nil

@@ -280,6 +280,31 @@ func TestAProgramThatDiesIsStartedAgainAndItsCallIsNot(t *testing.T) {
 	f.wantIn(f.log.String(), "starting with [hidden]")
 }
 
+func TestAProgramThatIsStuckIsStartedAgainAndOneWithASlowToolIsNot(t *testing.T) {
+	testenv.Slow(t, "it waits for calls to time out")
+	t.Parallel()
+	f := newShopFixture(t, storetest.SQLite(t), asProgram)
+	f.Policy(approveAll)
+	appendLine(filepath.Join(f.folder, "tools"), "hang\nfreeze")
+	f.useShop("1s, timeout: 2s")
+	answers := func() bool { return strings.Contains(f.list(), `"order"`) }
+	wasStuck := func() bool { return strings.Contains(f.log.String(), "it stopped answering") }
+	testenv.Eventually(t, "a start", answers)
+
+	f.wantOutcome(f.call("hang", "{}", "outcome_unknown"), gate.Unknown)
+	f.wantOutcome(f.call("hang", `{"n":2}`, "outcome_unknown"), gate.Unknown) // A ping's time passes meanwhile.
+	f.wantOutcome(f.call("order", "{}"), gate.Succeeded)
+	if wasStuck() {
+		t.Fatal("a program that answers pings was stopped")
+	}
+
+	f.wantOutcome(f.call("freeze", "{}", "outcome_unknown"), gate.Unknown)
+	testenv.Eventually(t, "the end of the stuck program", wasStuck)
+	testenv.Eventually(t, "a restart", answers)
+	f.wantOutcome(f.call("note", "{}"), gate.Succeeded)
+	f.wantBooks("hang {}", `hang {"n":2}`, "order {}", "freeze {}", "note {}")
+}
+
 func TestAProgramGetsOnlyItsOwnSettingsAndEndsWithItsUpstream(t *testing.T) {
 	t.Setenv("SLUICE_SMTP_PASSWORD", "own")
 	t.Setenv("BANK_KEY", bankKey)

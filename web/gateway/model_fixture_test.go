@@ -57,7 +57,7 @@ const modelsFile = `upstreams:
     budget: models
     wait: 0s
     prices:
-      small: {input: 100, cached_input: 10, output: 1000}
+      small: {input: 100, cached_input: 10, cache_write: 100, cache_write_long: 100, output: 1000}
 `
 
 // modelVendor speaks both vendors' formats, and keeps its own books.

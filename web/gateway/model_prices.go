@@ -2,7 +2,6 @@ package gateway
 
 import (
 	"cmp"
-	"log/slog"
 	"maps"
 	"path"
 	"slices"
@@ -27,20 +26,6 @@ func newPriceList(prices map[string]upstream.Price) priceList {
 	patterns := slices.DeleteFunc(slices.Sorted(maps.Keys(prices)), isExact)
 	slices.SortStableFunc(patterns, func(a, b string) int { return spelt(b) - spelt(a) })
 	return priceList{byName: prices, patterns: patterns}
-}
-
-// warnOfCacheWrites names the models whose writes to the cache may be charged less than the vendor bills for them.
-// Sluice does not guess a vendor's prices.
-func warnOfCacheWrites(log *slog.Logger, u *upstream.Upstream) {
-	if u.Kind != upstream.Anthropic {
-		return
-	}
-	for _, model := range slices.Sorted(maps.Keys(u.Prices)) {
-		if price := u.Prices[model]; price.CacheWrite == nil && *price.Input > 0 {
-			const advice = "a price has no cache_write, so writes to the cache are charged as input; Anthropic charges more"
-			log.Warn(advice, "upstream", u.Name, "model", model)
-		}
-	}
 }
 
 // priceFor refuses a model that has no price, or none for its output if the request has any.

@@ -230,7 +230,7 @@ func TestAnIdenticalCallOfAnotherRunWaitsAndIsBlockedByATimeout(t *testing.T) {
 		result := f.start(t.Context(), f.URL)
 		f.awaitBankCall()
 		f.inRun("run-2").Post(refunds, twenty).Want(http.StatusConflict, "outcome_unknown")
-		f.wantResult(result, "502 ", "the time ran out")
+		f.wantResult(result, "502 ", "did not answer in time")
 		f.wantBank(1, 1)
 	})
 }

@@ -123,7 +123,7 @@ var ordinaryTiers = []string{"", "auto", "default", "flex", "standard_only"}
 
 func (r *reader) readTier(top object) {
 	if !slices.Contains(ordinaryTiers, r.text(top, "service_tier")) {
-		r.atOtherRate("a dearer service_tier")
+		r.atOtherRate("a more expensive service_tier")
 	}
 }
 

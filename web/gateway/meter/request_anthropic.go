@@ -9,7 +9,7 @@ func (r *reader) readMessages(top object) {
 	r.OutputCap = r.count(top, "max_tokens", mostOutputCap)
 	r.readTier(top)
 	if speed := r.text(top, "speed"); speed != "" && speed != "standard" {
-		r.atOtherRate("a dearer speed")
+		r.atOtherRate("a more expensive speed")
 	}
 	r.atOtherRateIfAny(top, "fallbacks")
 	r.unboundedIfAny(top, "container", "mcp_servers", "thread", "compaction")

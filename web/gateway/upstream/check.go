@@ -83,7 +83,7 @@ func (u *Upstream) check(at string) error {
 	case u.Kind == MCP:
 		return cmp.Or(u.checkServer(at), u.checkTools(at))
 	default:
-		return cmp.Or(u.checkURL(at+".url"), check.Name(at+".budget", u.Budget), u.checkPrices(at+".prices"))
+		return cmp.Or(u.checkURL(at+".url"), check.Name(at+".budget", u.Budget), u.preparePrices(at+".prices"))
 	}
 }
 
@@ -222,7 +222,8 @@ func (u *Upstream) checkTools(at string) error {
 	return nil
 }
 
-func (u *Upstream) checkPrices(at string) error {
+// preparePrices checks the prices, and fills in the defaults that depend on the kind.
+func (u *Upstream) preparePrices(at string) error {
 	if len(u.Prices) == 0 {
 		return problem.Field(at, "is required, since a model with no price cannot be called")
 	}
@@ -230,8 +231,24 @@ func (u *Upstream) checkPrices(at string) error {
 		if err := u.Prices[model].check(at + "." + model); err != nil {
 			return err
 		}
+		if u.Kind == Anthropic {
+			u.Prices[model] = u.Prices[model].withAnthropicsCacheWrites()
+		}
 	}
 	return nil
+}
+
+// withAnthropicsCacheWrites fills in the prices of writing to the cache, if the file leaves them out. Anthropic charges
+// 1.25 times the input's price for its short cache and twice for its long one, so the input's price would be too low.
+func (p Price) withAnthropicsCacheWrites() Price {
+	input := *p.Input
+	if p.CacheWrite == nil {
+		p.CacheWrite = new(input + (input+3)/4) // The quarter is rounded up.
+	}
+	if p.CacheWriteLong == nil {
+		p.CacheWriteLong = new(max(2*input, *p.CacheWrite))
+	}
+	return p
 }
 
 func (p Price) check(at string) error {

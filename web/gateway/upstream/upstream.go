@@ -64,7 +64,8 @@ type Upstream struct {
 	secrets []string
 }
 
-// Price is what a model costs for a million tokens. A price that the file leaves out is nil.
+// Price is what a model costs for a million tokens. A price that the file leaves out is nil,
+// except that an upstream of kind anthropic always has both prices for writing to the cache.
 type Price struct {
 	Input       *money.Amount `json:"input"`
 	CachedInput *money.Amount `json:"cached_input"`
