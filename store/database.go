@@ -116,7 +116,10 @@ func (d *database) excludeWriters(w Writer) error {
 }
 
 // migrate brings the tables up to date. The caller holds the migration lock.
-func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, folder string) error {
+//
+// It refuses to upgrade a database on which a server is running. That server is an older one: it would not notice,
+// and would go on writing rows that lack what the new format needs.
+func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, folder string, servers presence) error {
 	files, err := fs.Sub(migrations.Files, folder)
 	if err != nil {
 		return err
@@ -125,9 +128,6 @@ func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, folder stri
 	if err != nil {
 		return err
 	}
-	if _, err := provider.Up(ctx); err != nil {
-		return fmt.Errorf("migrate the database: %w", err)
-	}
 	stored, known, err := provider.GetVersions(ctx)
 	if err != nil {
 		return err
@@ -135,6 +135,16 @@ func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, folder stri
 	if stored > known {
 		return fmt.Errorf("the database has format %d, and this Sluice knows formats up to %d; run a newer Sluice",
 			stored, known)
+	}
+	if stored > 0 && stored < known {
+		release, err := servers.exclude(ctx)
+		if err != nil {
+			return fmt.Errorf("this version of Sluice must upgrade the database, and has not: %w", err)
+		}
+		defer release()
+	}
+	if _, err := provider.Up(ctx); err != nil {
+		return fmt.Errorf("migrate the database: %w", err)
 	}
 	return nil
 }

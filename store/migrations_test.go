@@ -1,8 +1,12 @@
 package store_test
 
 import (
+	"context"
+	"sync"
 	"testing"
 
+	"github.com/sluice-console/sluice/internal/problem"
+	"github.com/sluice-console/sluice/internal/testenv"
 	"github.com/sluice-console/sluice/store"
 	"github.com/sluice-console/sluice/store/storetest"
 )
@@ -41,6 +45,28 @@ func TestTheMigrationsHaveNoViewTriggerOrForeignKey(t *testing.T) {
 		})
 		if names := find(); err != nil || len(names) < 2 {
 			t.Errorf("the test finds only %v of a view and a foreign key (%v)", names, err)
+		}
+	})
+}
+
+// A nightly backup may run the new binary before the old server has been restarted.
+func TestADatabaseIsNotUpgradedUnderARunningServer(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, db storetest.Database) {
+		testenv.Slow(t, "it waits twice for a lock")
+		older := db.Open(t)
+		const forgetLast = "DELETE FROM goose_db_version WHERE version_id = (SELECT max(version_id) FROM goose_db_version)"
+		if err := do(t, older, func(tx *store.Tx) error { return tx.Exec(forgetLast) }); err != nil {
+			t.Fatal(err)
+		}
+		ctx, stop := context.WithCancel(t.Context())
+		var serving sync.WaitGroup
+		defer serving.Wait()
+		defer stop()
+		serving.Go(func() { older.MarkServing(ctx) })
+		testenv.Eventually(t, "the server's mark", func() bool { return older.RequireNoServer(ctx) != nil })
+
+		if _, err := store.Open(ctx, db.Options); problem.Code(err) != "server_running" {
+			t.Errorf("opening it gave %v, want server_running", err)
 		}
 	})
 }

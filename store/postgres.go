@@ -59,7 +59,7 @@ func openPostgres(ctx context.Context, url string, connections int) (*database, 
 		listenForWake: func(ctx context.Context, wake func()) error { return listen(ctx, config, wake) },
 	}
 	d.checkWritable = d.checkPostgresWritable
-	if err := migratePostgres(ctx, d.writers, first); err != nil {
+	if err := migratePostgres(ctx, d.writers, first, d.servers); err != nil {
 		return nil, errors.Join(err, d.close())
 	}
 	return d, nil
@@ -67,12 +67,12 @@ func openPostgres(ctx context.Context, url string, connections int) (*database, 
 
 // migratePostgres takes the migration lock on the connection lock, which keeps it until it is closed.
 // It has no deadline, since a migration may rewrite a large table.
-func migratePostgres(ctx context.Context, db *sql.DB, lock *pgx.Conn) error {
+func migratePostgres(ctx context.Context, db *sql.DB, lock *pgx.Conn, servers presence) error {
 	const takeLock = "SELECT pg_advisory_lock(hashtext('sluice migrations ' || current_schema()))"
 	if _, err := lock.Exec(ctx, takeLock); err != nil {
 		return err
 	}
-	return migrate(ctx, db, goose.DialectPostgres, "postgres")
+	return migrate(ctx, db, goose.DialectPostgres, "postgres", servers)
 }
 
 func connectOrCreate(ctx context.Context, config *pgx.ConnConfig) (*pgx.Conn, error) {

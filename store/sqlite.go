@@ -69,7 +69,7 @@ func createScratch(ctx context.Context, path string) error {
 		return os.WriteFile(path, *file, 0o600)
 	}
 	pool := sqlitePool(path, sqliteScratch, 1)
-	migrateErr := migrate(ctx, pool, goose.DialectSQLite3, "sqlite")
+	migrateErr := migrate(ctx, pool, goose.DialectSQLite3, "sqlite", filePresence{filepath.Dir(path)})
 	if err := errors.Join(migrateErr, pool.Close()); err != nil {
 		return err
 	}
@@ -142,7 +142,7 @@ func migrateSQLite(ctx context.Context, db *sql.DB, path string) error {
 	if err := createPrivate(path); err != nil {
 		return err
 	}
-	return migrate(ctx, db, goose.DialectSQLite3, "sqlite")
+	return migrate(ctx, db, goose.DialectSQLite3, "sqlite", filePresence{filepath.Dir(path)})
 }
 
 // createPrivate makes a new database file readable by its owner alone. It never opens an
