@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -36,9 +37,7 @@ func startManualShell(t *testing.T, dir string) *manualShell {
 	testenv.Program(t, "curl")
 	testenv.Program(t, "jq")
 	s := &manualShell{t: t, files: t.TempDir(), done: make(chan struct{}, 1), ended: make(chan struct{})}
-	listener := must(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0"))(t)
-	s.address = listener.Addr().String()
-	noError(t, listener.Close())
+	s.address = freeAddress(t)
 
 	printed := must(os.Create(filepath.Join(s.files, "output")))(t)
 	defer printed.Close()
@@ -64,6 +63,13 @@ func startManualShell(t *testing.T, dir string) *manualShell {
 	})
 	must(s.input.Write(must(os.ReadFile("testdata/manual.bash"))(t)))(t)
 	return s
+}
+
+// freeAddress returns an address on loopback at which nothing listens.
+func freeAddress(t *testing.T) string {
+	listener := must(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0"))(t)
+	noError(t, listener.Close())
+	return listener.Addr().String()
 }
 
 // start begins to run commands. Waiting for them fails the test if one failed, or with wantFailure if none did.
@@ -94,6 +100,17 @@ func (s *manualShell) start(commands string, wantFailure bool) (wait func() manu
 		}
 		return manualOutput{s.t, s.read("output")[s.offset:]}
 	}
+}
+
+// await waits for a program in the background to print something like the pattern, and returns that text.
+func (s *manualShell) await(pattern string) (found string) {
+	s.t.Helper()
+	wanted := regexp.MustCompile(pattern)
+	testenv.Eventually(s.t, "a program to print "+pattern, func() bool {
+		found = wanted.FindString(s.read("output"))
+		return found != ""
+	})
+	return found
 }
 
 func (s *manualShell) mustBeAlive() {

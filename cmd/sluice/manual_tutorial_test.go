@@ -3,6 +3,7 @@ package main
 import (
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 
 	"github.com/sluice-console/sluice/internal/testenv"
@@ -15,7 +16,8 @@ var _ = onPage("tutorial", func(r *manualReader) {
 	testenv.Program(r.t, "python3")
 	bank := freeAddress(r.t)
 	r.replace("9000", strings.TrimPrefix(bank, "127.0.0.1:"))
-	setUp := r.run("sluice serve").await(`/setup/\w+`)
+	r.run("sluice serve")
+	setUp := r.bash().await(`/setup/\w+`)
 	dana := webtest.NewCaller(r.t, r.url(), "")
 	dana.Post(setUp, url.Values{"username": {"dana"}, "password": {"correct horse"}})
 
@@ -25,12 +27,15 @@ var _ = onPage("tutorial", func(r *manualReader) {
 
 	// A reader is slower than the bank's start. This also shows that the bank needs its key.
 	r.sh("command curl -s --retry 60 --retry-delay 1 --retry-connrefused -d {} " + bank).prints("wrong key")
-	r.lee = strings.TrimSpace(r.sh("sluice token create test --user dana 2>/dev/null").text)
 	wait := r.start("/gateway/bank/refunds")
-	page := "/reviews/" + r.pending().ID
+	var page string
+	testenv.Eventually(r.t, "the refund in sam's queue", func() bool {
+		page = regexp.MustCompile(`/reviews/[0-9a-f-]{36}`).FindString(sam.Get("/").Body)
+		return page != ""
+	})
 	dana.Get("/budgets/refunds").Want(http.StatusOK).Lacks("$380.00")
 	review := sam.Get(page).Want(http.StatusOK, "support", "$120.00", "1042", "Approve")
-	sam.Submit(page+"/decide", review.Filled(page+"/decide", "choice", "approve"))
+	sam.Submit(page+"/decision", review.Filled(page+"/decision", "choice", "approve"))
 	wait().prints(r.take("refunded"))
 
 	r.run("/budgets/refunds").prints(`"spent":"120.00"`, `"available":"380.00"`)

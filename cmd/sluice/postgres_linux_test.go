@@ -66,16 +66,6 @@ func postgresPrograms(t *testing.T) (folder string) {
 	return ""
 }
 
-func freeAddress(t *testing.T) string {
-	t.Helper()
-	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer listener.Close()
-	return listener.Addr().String()
-}
-
 // handToNobody is needed because PostgreSQL does not run as root.
 func (pg *ownPostgres) handToNobody() {
 	nobody, err := user.Lookup("nobody")

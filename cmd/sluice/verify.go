@@ -36,6 +36,9 @@ func (c verifyCommand) Run(ctx context.Context) error {
 		}
 		fmt.Printf("ok: the chain holds over %d events, and a replay equals the tables\n", events)
 		printCovered(checkpoints)
+		if events == 0 { // A mistyped --data opens a new database, which has nothing wrong with it.
+			say("This database is empty. If you meant another, name it with --data or --database.")
+		}
 		return nil
 	})
 }
