@@ -36,7 +36,7 @@ func exportedLines(t *testing.T, body string) (lines []exportedLine) {
 	return lines
 }
 
-// hashAfter follows docs/recovery.md, and shares no code with the store.
+// hashAfter follows docs/audit.md, and shares no code with the store.
 func (l exportedLine) hashAfter(previous []byte) []byte {
 	sum := sha256.New()
 	_ = binary.Write(sum, binary.BigEndian, []int64{l.Seq, l.Time.UnixMicro(), int64(l.Version)})

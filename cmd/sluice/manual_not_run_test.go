@@ -19,10 +19,11 @@ var blocksNotRunHere = map[string][]struct{ holding, why string }{
 	"integrations": {
 		{"", "TestTheSnippetsOfTheIntegrationsPageRun"},
 	},
+	"operations": {
+		{"systemctl", "it needs root and systemd"},
+		{"docker build", "it needs a Docker engine"},
+	},
 	"performance": {
 		{"sluice-bench", "the benchmark takes half an hour"},
-	},
-	"recovery": {
-		{"", "TestTheRunbookRecoversWithoutASecondPayment"},
 	},
 }

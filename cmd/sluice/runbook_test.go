@@ -17,7 +17,9 @@ import (
 func runbook(t *testing.T) (stopped, started string) {
 	t.Helper()
 	page := must(os.ReadFile("../../docs/recovery.md"))(t)
-	before, after, _ := strings.Cut(string(page), "Start the servers")
+	_, steps, _ := strings.Cut(string(page), "\n## Runbook\n")
+	steps, _, _ = strings.Cut(steps, "\n## ")
+	before, after, _ := strings.Cut(steps, "Start the servers")
 	blocks := func(text string) (script string) {
 		for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(text, -1) {
 			script += block[1]
