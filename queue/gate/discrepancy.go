@@ -59,7 +59,7 @@ func (a Action) judge(r store.Reader, s Settlement, rules policy.InForce, now ti
 	case isNew && s.AttemptID != a.Last().AttemptID:
 		refusal = a.refusal("attempt_closed", "%s has had another attempt since the preview", a.Key)
 	case isNew && s.Revision != 0 && s.Revision != a.Revision():
-		refusal = a.refusal(problem.CodeChanged, "there is news of %s since the preview", a.Key)
+		refusal = a.refusal(problem.CodeChanged, "%s has changed since the preview", a.Key)
 	}
 	return judgement{isNew: isNew && refusal == nil, refusal: refusal}, nil
 }

@@ -39,7 +39,7 @@ type Effect struct {
 func (s *Service) SettleMany(
 	ctx context.Context, actor policy.Actor, note string, settlements []Settlement,
 ) ([]Outcome, error) {
-	if err := validateSettlements(note, settlements); err != nil {
+	if err := cmp.Or(actor.Need(policy.Operate), validateSettlements(note, settlements)); err != nil {
 		return nil, err
 	}
 	recorder := settler{budgets: s.budgets, note: note}

@@ -147,9 +147,9 @@ func (s *Service) openStatement(r store.Reader, project string, statement Statem
 func (s Statement) validate(now time.Time) error {
 	switch {
 	case !s.CompleteUntil.IsZero() && s.Vendor == "":
-		return problem.Field("vendor", "is required to settle what the statement leaves out")
+		return problem.Field("vendor", "is required when you say that the statement is complete")
 	case s.CompleteUntil.After(now):
-		return problem.Field("complete_until", "is in the future: it is now %s", now.Format(time.RFC3339))
+		return problem.Field("complete_until", "is in the future: it is now %s", now.UTC().Format("2 Jan 2006, 15:04:05 UTC"))
 	default:
 		return cmp.Or(check.Line("vendor", s.Vendor, check.MaxKey), s.Mapping.validate())
 	}

@@ -127,8 +127,8 @@ func joinRemarks(first, second string) string {
 }
 
 var (
-	errNegative = errors.New("its amount is negative, as a refund's would be; say so if this vendor's payments are")
-	errPositive = errors.New("its amount is positive, as a refund's would be at this vendor")
+	errNegative = errors.New("its amount is negative, like a refund. If payments are negative here, choose that sign")
+	errPositive = errors.New("its amount is positive, like a refund from this vendor")
 )
 
 // cost reads a row's amount with its fee. It is nil if the row has no amount.

@@ -229,12 +229,12 @@ func (s sheet) findColumn(heading string, usual []string) (int, error) {
 func (s sheet) checkColumns() error {
 	switch {
 	case s.key < 0:
-		const format = "the statement has no column named key or reference; " +
-			"choose the one that holds the keys that agents gave the gate, among %s"
+		const format = "the statement has no column named key or reference. " +
+			"Choose the column with the keys that agents gave the gate. The file has %s"
 		return malformed(format, s.listHeadings())
 	case s.status < 0 && s.mapping.Status != NoColumn:
-		const format = "the statement has no column named status; " +
-			"choose the one that says applied or not applied for each row, among %s"
+		const format = "the statement has no column named status. " +
+			"Choose the column that says whether each row was applied. The file has %s"
 		return malformed(format, s.listHeadings())
 	case s.fee >= 0 && (s.amount < 0 || s.amount == s.fee):
 		return problem.Field("mapping.fee", "is added to the amount, so choose another column for that")

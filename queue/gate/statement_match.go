@@ -56,8 +56,8 @@ func (m *matcher) match(rows []statementRow) error {
 		m.listed[a.ActionID] = append(m.listed[a.ActionID], row)
 	}
 	if len(actions) == 0 {
-		const format = "names no action of this project; its first key is %.80q, " +
-			"and that column must hold the keys that agents gave the gate"
+		const format = "names no action of this project. Its first key is %.80q. " +
+			"Choose the column with the keys that agents gave the gate"
 		return problem.Field("file", format, rows[0].key)
 	}
 	for _, a := range actions {
@@ -143,6 +143,8 @@ func (m *matcher) proposeUnlisted() error {
 		}
 		var missing statementRow
 		switch {
+		case a.Relayed && a.Recovery != Idempotent:
+			missing.unclear = "the vendor never got this call's key, so its statement cannot list it"
 		case m.unmatched[looseKey(a.Key)]:
 			missing.unclear = "a row's key differs from it only in case, accents, punctuation or leading zeros"
 		case m.mayPostdateStatement(a):
@@ -257,9 +259,9 @@ func (m *matcher) propose(a Action, row statementRow, firstRemoteID string) (agr
 	case !judged.isNew:
 		return true, nil
 	case !row.applied && row.line > 0 && len(a.Attempts) > 1 && m.mayPostdateStatement(a):
-		leave("the failure may be that of an earlier attempt; say until when the statement is complete")
+		leave("the failure may be from an earlier attempt. Upload the file again, and say up to when it is complete")
 	case len(m.preview.Settle) == MaxSettlements:
-		leave("one upload settles no more; upload the file again afterwards")
+		leave("one upload settles no more. Confirm, then upload the file again")
 	default:
 		proposal.Remark = joinRemarks(row.remark, settlementWarning(a, row))
 		m.preview.Settle = append(m.preview.Settle, proposal)
