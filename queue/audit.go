@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/sluice-console/sluice/internal/check"
+	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/policy/account"
 	"github.com/sluice-console/sluice/queue/gate"
@@ -64,11 +65,22 @@ func (q *Queue) SearchLog(
 	return entries, next, err
 }
 
+// checkDays refuses a search that ends before it starts. Its empty result would read as "nothing happened".
+func checkDays(search store.Search) error {
+	if !search.Until.IsZero() && !search.Until.After(search.From) {
+		return problem.Field("to", "is before the start")
+	}
+	return nil
+}
+
 // SearchLogByKey is SearchLog for a subject that somebody typed, which may be the key of a review or of an action.
 func (q *Queue) SearchLogByKey(
 	ctx context.Context, actor policy.Actor, search store.Search,
 ) (entries []Entry, next int64, err error) {
 	search, err = policy.Query(ctx, q.Guard, actor, policy.View, func(r store.Reader) (store.Search, error) {
+		if err := checkDays(search); err != nil {
+			return search, err
+		}
 		return withKeys(r, actor.Project, search)
 	})
 	if err != nil {
@@ -106,6 +118,9 @@ func (q *Queue) SearchAccountLog(
 	ctx context.Context, actor policy.Actor, search store.Search,
 ) (entries []Entry, next int64, err error) {
 	err = q.Guard.Read(ctx, actor, policy.Audit, func(r store.Reader) error {
+		if err := checkDays(search); err != nil {
+			return err
+		}
 		ours, err := aboutProject(r, actor.Project)
 		if err != nil {
 			return err

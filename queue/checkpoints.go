@@ -101,12 +101,23 @@ func (s checkpointSchedule) sweep(ctx context.Context, project string) error {
 
 // isDue also holds if the last checkpoint was made under a fast clock, which would otherwise put off the next.
 func (s checkpointSchedule) isDue(r store.Reader, project string, now time.Time) (bool, error) {
-	const query = "SELECT at FROM events WHERE stream = ? AND subject = ? AND type = ? ORDER BY seq DESC LIMIT 1"
-	last, err := store.Value[time.Time](r, query, project, checkpoint.Subject, checkpoint.Signed{}.EventType())
+	last, err := lastSigned(r, project)
 	if err != nil {
 		return false, err
 	}
 	return !now.Before(last.Add(s.every)) || last.After(now.Add(store.ClockTolerance)), nil
+}
+
+// LastCheckpoint reads when the server last signed the actor's project's log. It is zero if it never has.
+func (q *Queue) LastCheckpoint(ctx context.Context, actor policy.Actor) (time.Time, error) {
+	return policy.Query(ctx, q.Guard, actor, policy.View, func(r store.Reader) (time.Time, error) {
+		return lastSigned(r, actor.Project)
+	})
+}
+
+func lastSigned(r store.Reader, project string) (time.Time, error) {
+	const query = "SELECT at FROM events WHERE stream = ? AND subject = ? AND type = ? ORDER BY seq DESC LIMIT 1"
+	return store.Value[time.Time](r, query, project, checkpoint.Subject, checkpoint.Signed{}.EventType())
 }
 
 // MatchCheckpoints fails unless each checkpoint's log still has the event that was signed.

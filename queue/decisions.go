@@ -45,6 +45,9 @@ type Decision struct {
 	ActionID string        `json:"action_id,omitempty"`
 	RanAt    time.Time     `json:"ran_at,omitzero" doc:"When the action's first attempt was granted."`
 	Spent    *money.Amount `json:"spent,omitempty" doc:"What the action has been charged."`
+
+	// Review is the whole review, from which a page takes the labels of its choices.
+	Review review.Review `json:"-"`
 }
 
 // Decisions reads a page of the decisions report, latest first. It ignores the filter's State.
@@ -93,6 +96,7 @@ func decisionOf(closed review.Review) Decision {
 		Rules:       []string{},
 		Team:        closed.Team,
 		EscalatedTo: closed.EscalatedTo,
+		Review:      closed,
 	}
 	if closed.Kind == review.Approval {
 		d.Ran = NotUsed
@@ -160,7 +164,7 @@ var decisionColumns = []string{
 	"closed_at", "title", "action", "amount", "currency", "agent", "requested_by",
 	"outcome", "reason", "approvers", "votes", "notes", "rules", "automatic", "edited",
 	"ran", "ran_at", "spent", "kind", "category", "key", "review_id", "action_id",
-	"team", "escalated_to",
+	"team", "escalated_to", "allowance_id",
 }
 
 // cells is the decision's row under decisionColumns.
@@ -182,7 +186,7 @@ func (d Decision) cells(currency string) []any {
 		d.Outcome, d.Reason, strings.Join(d.Approvers, ", "), strings.Join(votes, "\n"), strings.Join(notes, "\n"),
 		strings.Join(d.Rules, ", "), d.Automatic, d.Edited,
 		d.Ran, d.RanAt, amountCell(d.Spent), d.Kind, d.Category, d.Key, d.ReviewID, d.ActionID,
-		d.Team, strings.Join(d.EscalatedTo, ", "),
+		d.Team, strings.Join(d.EscalatedTo, ", "), d.AllowanceID,
 	}
 }
 

@@ -80,6 +80,7 @@ func (q *Queue) exportedEntries(r store.Reader, actor policy.Actor, export Expor
 
 func (e Export) validate() error {
 	return cmp.Or(
+		checkDays(e.Search),
 		check.OneOf("format", e.Format, JSONLines, CSV), check.Line("type", e.TypePrefix, check.MaxKey),
 		check.Line("actor", e.ActorName, check.MaxKey), check.Text("subject", e.Subject, check.MaxNote),
 	)

@@ -135,7 +135,8 @@ func (r *exportReader) finish() (CheckedExport, error) {
 		return CheckedExport{}, fmt.Errorf("the export is the log of %q, and no checkpoint is of that log", r.project)
 	}
 	if err := r.furthest.CheckLength(r.chain.Length()); err != nil {
-		return CheckedExport{}, err
+		const format = "%w. If this export is older than that checkpoint, export again. If it is newer, events were removed"
+		return CheckedExport{}, fmt.Errorf(format, err)
 	}
 	return CheckedExport{
 		Project:  r.project,

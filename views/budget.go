@@ -12,6 +12,7 @@ import (
 
 	"github.com/sluice-console/sluice/internal/ids"
 	"github.com/sluice-console/sluice/internal/money"
+	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/queue/budget"
 	"github.com/sluice-console/sluice/queue/gate"
 	"github.com/sluice-console/sluice/queue/review"
@@ -41,6 +42,7 @@ type Budget struct {
 type Ledger struct {
 	budget.Ledger
 	Name, From, To, Month, Cursor string
+	Fault                         *problem.Error // It is a mistake in From or To.
 }
 
 // BudgetQuestion is what a review of kind budget is about.
@@ -76,10 +78,10 @@ func budgetTerms(ctx context.Context, s budget.Summary) string {
 	return dotted(
 		amount(ctx, s.Ceiling)+pick(s.Period == budget.Monthly, " each month", " in all"),
 		pick(s.RunCeiling > 0, amount(ctx, s.RunCeiling)+" for each run", ""),
-		pick(s.RunCeiling > 0 && s.OnExhausted() == budget.RefuseRun, "a run past that is refused", ""),
+		pick(s.RunCeiling > 0 && s.OnExhausted() == budget.RefuseRun, "a run that needs more is refused", ""),
 		upcomingWords(ctx, s),
 		pick(s.Team() != "", "team "+s.Team(), ""),
-		pick(s.Month != "", "figures for "+monthName(s.Month), ""),
+		pick(s.Month != "", "figures for "+monthName(s.Month)+" (UTC)", ""),
 	)
 }
 
@@ -116,12 +118,28 @@ func (b Budget) burnChart(ctx context.Context) chart {
 		committed.values = append(committed.values, units(point.Spent+point.Held))
 	}
 	return chart{
-		title: "Burn", from: b.Burn[0].At, step: b.Burn[1].At.Sub(b.Burn[0].At), series: []series{committed, spent},
+		title: "Spend over time", from: b.Burn[0].At, step: b.Burn[1].At.Sub(b.Burn[0].At), series: []series{committed, spent},
 		limit: units(b.Authorized), limitLabel: "Authorized: " + amount(ctx, b.Authorized),
 		format: func(value float64) string {
 			return strings.TrimSuffix(amount(ctx, money.Amount(math.Round(value*float64(money.Unit)))), ".00")
 		},
 	}
+}
+
+// callName names a call in a list. The gateway's keys are random, so its calls go by the name of their action.
+func callName(key, action string) string {
+	return pick(strings.HasPrefix(key, "gateway-") && action != "", action, key)
+}
+
+// spanFields renders the two ends of a filter's span of time, and points at the one that is at fault, if any is.
+func spanFields(kind, from, to string, fault *problem.Error) templ.Component {
+	bar := filterBar{{"from", "From (UTC)", &from}, {"to", "To (UTC)", &to}}
+	inputs := []input{bar[0].input(), bar[1].input()}
+	if kind == "month" {
+		inputs[0].kind = kind
+		inputs[1].kind = kind
+	}
+	return filterFields(bar, inputs, fault)
 }
 
 func ledgerAuthors(e budget.Entry) string { return e.By + pick(e.Second != "", " and "+e.Second, "") }

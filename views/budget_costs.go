@@ -39,11 +39,4 @@ func sumOfCosts(lines []budget.Cost) (sum budget.Cost) {
 	return sum
 }
 
-// monthName turns "2027-01" into "January 2027".
-func monthName(month string) string {
-	first, err := time.Parse("2006-01", month)
-	if err != nil {
-		return month
-	}
-	return first.Format("January 2006")
-}
+func monthName(month string) string { return budget.MonthName(month) }

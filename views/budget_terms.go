@@ -62,7 +62,7 @@ func upcomingWords(ctx context.Context, s budget.Summary) string {
 // paceWords gives the present rate, and the date on which it uses up the money.
 func paceWords(ctx context.Context, s budget.Summary) string {
 	if s.Pace.PerDay == 0 {
-		return "Nothing has been spent lately, so there is no rate to go by."
+		return "Nothing was spent recently."
 	}
 	rate := "Spending about " + amount(ctx, s.Pace.PerDay) + " a day. "
 	switch {
@@ -115,9 +115,9 @@ func (q BudgetQuestion) whatLetsItThrough(ctx context.Context) string {
 		return "No top-up lets it through: " + q.Obstacle + "."
 	case elsewhere.Amount > 0 && here.Amount > 0:
 		const format = "It is short of %s here, and also of %s in %s. A top-up here alone does not let it through."
-		return fmt.Sprintf(format, amount(ctx, here.Amount), amount(ctx, elsewhere.Amount), elsewhere.Scope)
+		return fmt.Sprintf(format, amount(ctx, here.Amount), amount(ctx, elsewhere.Amount), elsewhere.Scope.Words())
 	case elsewhere.Amount > 0:
-		return fmt.Sprintf("It fits here now, but is short of %s in %s.", amount(ctx, elsewhere.Amount), elsewhere.Scope)
+		return fmt.Sprintf("It fits here now, but is short of %s in %s.", amount(ctx, elsewhere.Amount), elsewhere.Scope.Words())
 	case here.Amount == 0:
 		return "It fits now, with no top-up."
 	case here.Balance.Held > 0:

@@ -74,7 +74,7 @@ func ceilingsForm(b Budget) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			templ_7745c5c3_Err = field(moneyField(ctx, "run_ceiling", "New ceiling for each run", pick(b.RunCeiling > 0,
-				"It is "+amount(ctx, b.RunCeiling)+" now, and a new one binds the runs under way too. 0 removes it.",
+				"It is "+amount(ctx, b.RunCeiling)+" now. A new one also applies to runs that have started. 0 removes it.",
 				"There is none now. With one, the gate refuses calls that name no run."))).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -94,14 +94,14 @@ func ceilingsForm(b Budget) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if limit := frameOf(ctx).Policy.Budgets.TopUpLimit; limit != nil {
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 5, "<small>A raise counts like a top-up: past ")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 5, "<small>A raise counts like a top-up. Above ")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var3 string
 				templ_7745c5c3_Var3, templ_7745c5c3_Err = templ.JoinStringErrs(amount(ctx, *limit))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `budget_terms.templ`, Line: 28, Col: 68}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `budget_terms.templ`, Line: 28, Col: 69}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var3))
 				if templ_7745c5c3_Err != nil {
@@ -227,7 +227,7 @@ func BudgetClosingPage(c BudgetClosing) templ.Component {
 					return templ_7745c5c3_Err
 				}
 			case !can(ctx, policy.OwnBudgets):
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 14, "<p class=\"notice\">Closing a budget takes the budget-owner role.</p>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 14, "<p class=\"notice\">To close a budget, you need the budget-owner role.</p>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -250,14 +250,14 @@ func BudgetClosingPage(c BudgetClosing) templ.Component {
 					return templ_7745c5c3_Err
 				}
 			case !c.Rehearsed.Created:
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 17, "<p class=\"notice amber\">Its closing <a href=\"")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 17, "<p class=\"notice amber\">The request to close it <a href=\"")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var11 string
 				templ_7745c5c3_Var11, templ_7745c5c3_Err = templruntime.NewAttributeExpression(review.Path(c.Rehearsed.ReviewID)).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `budget_terms.templ`, Line: 54, Col: 84}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `budget_terms.templ`, Line: 54, Col: 96}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var11)
 				if templ_7745c5c3_Err != nil {
@@ -338,7 +338,7 @@ func closingForm(c BudgetClosing) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 25, "<li>Calls under way keep their holds. Their results, and refunds and corrections, are still recorded.</li>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 25, "<li>Calls that have started keep their holds. Results, refunds and corrections are still recorded.</li>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

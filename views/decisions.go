@@ -75,6 +75,19 @@ func decisionFacts(d queue.Decision) string {
 	return dotted(d.Action, asker, decidersWords(d.Team, d.EscalatedTo), rules, pick(d.Edited, "arguments edited", ""))
 }
 
+// votesShown leaves out the vote that an allowance cast in its giver's name, which the reason already tells of.
+func votesShown(d queue.Decision) []review.Vote {
+	if d.AllowanceID == "" || d.Outcome != review.Approved {
+		return d.Votes
+	}
+	return nil
+}
+
+// spentMore reports whether the action cost more than its review put at risk.
+func spentMore(d queue.Decision) bool {
+	return d.Amount != nil && d.Spent != nil && *d.Spent > *d.Amount
+}
+
 // longestNoteShown keeps a row short. The review's page and the download have the whole note.
 const longestNoteShown = 200
 

@@ -8,13 +8,17 @@ import (
 	"strings"
 
 	"github.com/sluice-console/sluice/internal/money"
+	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/queue/spend"
 )
 
 const spendRowsShown = 10
 
 // Spend is what all the budgets have spent.
-type Spend struct{ spend.Overview }
+type Spend struct {
+	spend.Overview
+	Fault *problem.Error // It is a mistake in the months, and the overview then has only its filter.
+}
 
 func spendLink(path string, f spend.Filter, pairs ...string) string {
 	filter := []string{"from", f.From, "to", f.To, "budget", f.Budget, "agent", f.Agent, "vendor", f.Vendor}
@@ -85,7 +89,7 @@ func unnamedSpend(by spend.Dimension) string {
 	case spend.ByAgent:
 		return "Owners’ refunds and charges"
 	case spend.ByVendor:
-		return "No vendor, with refunds and charges"
+		return "No vendor, or owners’ refunds and charges"
 	default:
 		return "No run"
 	}

@@ -76,7 +76,7 @@ func (p StatementPreview) columnFields(ctx context.Context) []input {
 	return []input{
 		p.columnField("key_column", "Key", m.Key, ""),
 		p.columnField("status_column", "Status", m.Status, "None: every row is applied"),
-		p.columnField("amount_column", "Amount", m.Amount, "None: each costs what it holds"),
+		p.columnField("amount_column", "Amount", m.Amount, "None: the cost is the amount held"),
 		p.columnField("currency_column", "Currency", m.Currency, "None: all is in "+frameOf(ctx).Policy.Currency),
 		p.columnField("remote_id_column", "Vendor’s ID", m.RemoteID, "None"),
 		p.columnField("fee_column", "Fee, added to the amount", m.Fee, "None"),
@@ -109,7 +109,7 @@ func meaningField(status gate.StatusWord) input {
 		options: []option{
 			{gate.Applied, "Applied"},
 			{gate.NotApplied, "Not applied"},
-			{gate.MeansUnclear, "Unclear: leave its action"},
+			{gate.MeansUnclear, "Unclear: change nothing"},
 			{gate.MeansSkip, "Skip the row"},
 		},
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/queue"
+	"github.com/sluice-console/sluice/queue/review"
 	"github.com/sluice-console/sluice/store"
 	"github.com/sluice-console/sluice/views"
 )
@@ -24,11 +25,30 @@ func (s *Server) routeAudit() {
 }
 
 func (s *Server) showAudit(v *visit) error {
-	filter, search, err := v.auditSearch()
+	page := views.Audit{Before: int64(v.number("before"))}
+	err := s.readAudit(v, &page)
+	page.Fault, err = v.filterFault(err, isSpanField)
 	if err != nil {
 		return err
 	}
-	page := views.Audit{Filter: filter, Before: int64(v.number("before"))}
+	page.LastCheckpoint, err = s.q.LastCheckpoint(v.ctx, v.actor)
+	if err != nil {
+		return err
+	}
+	for _, kind := range s.q.Store.Schema().Kinds() {
+		page.Types = append(page.Types, kind.Type)
+	}
+	page.Types = slices.Compact(page.Types)
+	return v.render(views.AuditPage(page))
+}
+
+// readAudit fills in the page's filter and its events. The filter is set even if it has a mistake.
+func (s *Server) readAudit(v *visit, page *views.Audit) error {
+	filter, search, err := v.auditSearch()
+	page.Filter = filter
+	if err != nil {
+		return err
+	}
 	search.Before = page.Before
 	search.Limit = store.DefaultLimit
 	search.MaxData = largestEventShown
@@ -43,30 +63,23 @@ func (s *Server) showAudit(v *visit) error {
 	if err != nil {
 		return err
 	}
-	page.Titles, err = v.reviewTitles(page.Entries)
-	if err != nil {
-		return err
-	}
-	for _, kind := range s.q.Store.Schema().Kinds() {
-		page.Types = append(page.Types, kind.Type)
-	}
-	page.Types = slices.Compact(page.Types)
-	return v.render(views.AuditPage(page))
+	page.Reviews, err = v.reviewsOf(page.Entries)
+	return err
 }
 
-// reviewTitles gives the titles of the reviews that entries are about, by ID.
-func (v *visit) reviewTitles(entries []queue.Entry) (map[string]string, error) {
-	titles := map[string]string{}
+// reviewsOf reads the reviews that entries are about, by ID.
+func (v *visit) reviewsOf(entries []queue.Entry) (map[string]review.Review, error) {
+	reviews := map[string]review.Review{}
 	for _, entry := range entries {
-		if strings.HasPrefix(entry.Type, "review.") && titles[entry.Subject] == "" {
+		if strings.HasPrefix(entry.Type, "review.") && reviews[entry.Subject].ID == "" {
 			about, err := v.server.q.Reviews.Find(v.ctx, v.actor, entry.Subject)
 			if err != nil {
 				return nil, err
 			}
-			titles[entry.Subject] = about.Title
+			reviews[entry.Subject] = about
 		}
 	}
-	return titles, nil
+	return reviews, nil
 }
 
 // auditSearch reads the audit page's filter. Its last day is included.

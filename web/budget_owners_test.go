@@ -86,7 +86,7 @@ func TestAnOwnerIsToldWhatLetsACallThroughAndWhatToJudgeBy(t *testing.T) {
 		f.agent.Get("/api/v1/budgets/pay").Want(http.StatusOK, `"spent_per_day":"10.00"`, `"runs_out_at":"2027-01-16T`)
 
 		f.spend("d", "ep2", 50)
-		wantReadable(t, f.dana.Get(page).Lacks("lets that one call"), "and also of $25.00 in budget pay for 2027-01")
+		wantReadable(t, f.dana.Get(page).Lacks("lets that one call"), "and also of $25.00 in budget pay in January 2027")
 		wantReadable(t, f.dana.Get("/budgets"), "Running low")
 	})
 }

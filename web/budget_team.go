@@ -9,7 +9,7 @@ func (s *Server) setBudgetTeam(v *visit) error {
 	}
 	flash := "The budget now belongs to the team " + b.Team() + "."
 	if b.Team() == "" {
-		flash = "Every budget owner now answers for the budget."
+		flash = "Every budget owner can now change the budget."
 	}
 	return v.redirect(budget.Path(b.Name), flash)
 }

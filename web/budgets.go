@@ -71,7 +71,7 @@ func (s *Server) createBudget(v *visit) error {
 	if err != nil {
 		return err
 	}
-	return v.redirect(budget.Path(b.Name), "The budget is ready for agents to name at the gate.")
+	return v.redirect(budget.Path(b.Name), "The budget is ready. Agents can now name it at the gate.")
 }
 
 func (s *Server) showBudget(v *visit) (err error) {
@@ -167,14 +167,14 @@ func (v *visit) backToBudget(receipt budget.Receipt, err error) error {
 	switch {
 	case problem.Code(err) == "key_reused":
 		return problem.New(problem.Conflict, "key_reused",
-			"this form has already made a different record; send it again to make a second one").At("key")
+			"this form has already made a different record. To make a second one, send it again").At("key")
 	case err != nil:
 		return err
 	case receipt.Entry == nil:
-		v.ifUnchanged("This request had been sent already.")
-		return v.redirect(review.Path(receipt.ReviewID), "Nothing is recorded until another person, a budget owner, agrees.")
+		v.ifUnchanged("This request was already sent.")
+		return v.redirect(review.Path(receipt.ReviewID), "Sent. Nothing is recorded until another budget owner agrees.")
 	}
-	v.ifUnchanged("This form had been recorded already, and is in the ledger once.")
+	v.ifUnchanged("This form was already recorded. It is in the ledger once.")
 	e := receipt.Entry
 	page := budget.Path(v.param("name"))
 	if e.Kind == budget.Closure {

@@ -16,10 +16,9 @@ var (
 	markedAsCode    = regexp.MustCompile(`(?s)<code\b.*?</code>|<pre\b.*?</pre>|<datalist\b.*?</datalist>`)
 	labelElement    = regexp.MustCompile(`(?s)<(?:label|legend|button|summary|option|dt|th|h[1-3])\b[^>]*>` +
 		`(.*?)</(?:label|legend|button|summary|option|dt|th|h[1-3])>`)
-	labelledField    = regexp.MustCompile(`<label for="[^"]*">([^<]*)</label>\s*<(?:input|textarea)[^>]* name="([^"]*)"`)
-	refusalNotice    = regexp.MustCompile(`(?s)<b>Not done\.</b>(.*?)</p>`)
-	eventTypeChoices = regexp.MustCompile(`(?s)<select[^>]* name="type".*?</select>`)
-	formElement      = regexp.MustCompile(`(?s)<form method="post" action="([^"?]*)(.*?)</form>`)
+	labelledField = regexp.MustCompile(`<label for="[^"]*">([^<]*)</label>\s*<(?:input|textarea)[^>]* name="([^"]*)"`)
+	refusalNotice = regexp.MustCompile(`(?s)<b>Not done\.</b>(.*?)</p>`)
+	formElement   = regexp.MustCompile(`(?s)<form method="post" action="([^"?]*)(.*?)</form>`)
 )
 
 func textOf(markup string) string {
@@ -39,9 +38,6 @@ func TestNoFieldNameOrIDStandsInForALabel(t *testing.T) {
 		path, _ := p.open(f)
 		body := markedAsCode.ReplaceAllString(admin.Get(path).Want(http.StatusOK).Body, "")
 		body = strings.ReplaceAll(body, "reply_lost", "") // The sample plan's author wrote this word.
-		if p.route == "/audit" {
-			body = eventTypeChoices.ReplaceAllString(body, "") // An auditor matches these with an export's types.
-		}
 		for _, label := range labelElement.FindAllStringSubmatch(body, -1) {
 			if text := textOf(label[1]); wordForPrograms.MatchString(text) {
 				t.Errorf("%s has the label %q", p.route, text)

@@ -17,6 +17,20 @@ func (v *visit) ledgerSpan() (budget.Span, error) {
 	return span, nil
 }
 
+// isSpanField reports whether a problem's field is one end of a filter's span of time.
+func isSpanField(name string) bool { return name == "from" || name == "to" }
+
+func (s *Server) readLedger(v *visit) (budget.Ledger, error) {
+	span, err := v.ledgerSpan()
+	if err != nil {
+		return budget.Ledger{}, err
+	}
+	span.NewestFirst = true
+	span.ByMonth = true
+	span.Cursor = v.field("cursor")
+	return s.q.Budgets.Ledger(v.ctx, v.actor, v.param("name"), span)
+}
+
 func (s *Server) showLedger(v *visit) error {
 	page := views.Ledger{
 		Name:   v.param("name"),
@@ -25,14 +39,9 @@ func (s *Server) showLedger(v *visit) error {
 		Month:  v.field("month"),
 		Cursor: v.field("cursor"),
 	}
-	span, err := v.ledgerSpan()
-	if err != nil {
-		return err
-	}
-	span.NewestFirst = true
-	span.ByMonth = true
-	span.Cursor = page.Cursor
-	page.Ledger, err = s.q.Budgets.Ledger(v.ctx, v.actor, page.Name, span)
+	var err error
+	page.Ledger, err = s.readLedger(v)
+	page.Fault, err = v.filterFault(err, isSpanField)
 	if err != nil {
 		return err
 	}

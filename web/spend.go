@@ -22,10 +22,14 @@ func (v *visit) spendFilter() spend.Filter {
 
 func (s *Server) showSpend(v *visit) error {
 	overview, err := s.q.Spend.Overview(v.ctx, v.actor, v.spendFilter())
+	fault, err := v.filterFault(err, isSpanField)
 	if err != nil {
 		return err
 	}
-	return v.render(views.SpendPage(views.Spend{Overview: overview}))
+	if fault != nil {
+		overview.Totals.Filter = v.spendFilter()
+	}
+	return v.render(views.SpendPage(views.Spend{Overview: overview, Fault: fault}))
 }
 
 func (s *Server) exportSpend(v *visit) error {

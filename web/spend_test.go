@@ -59,7 +59,7 @@ func TestTheSpendPageAndItsFiles(t *testing.T) {
 		}
 
 		viewer.Get("/budgets/pay").Want(http.StatusOK, "/budgets/pay/ledger.csv?month=2027-02")
-		viewer.Get("/budgets/pay/ledger").Want(http.StatusOK, "Each month starts afresh", "+$30.00", "$93.00")
+		viewer.Get("/budgets/pay/ledger").Want(http.StatusOK, "Each month has its own balance", "+$30.00", "$93.00")
 		viewer.Get("/budgets/pay/ledger.csv").Want(http.StatusOK, ",closing,0.00,2027-01,", ",opening,0.00,2027-02,")
 		api.Get("/api/v1/budgets/pay/ledger").Want(http.StatusOK, `{"month":"2027-02","opening":{"authorized":"100.00"`)
 	})

@@ -156,8 +156,8 @@ func (s *Server) recordStatement(
 		done = append(done, fmt.Sprintf("Settled %d of %d.", len(findings)-len(refused), len(findings)))
 	}
 	if len(refused) > 0 {
-		v.ifUnchanged("They had changed since the preview: %s", refused[0].Detail)
-		done = append(done, "The rest had changed since the preview: "+refused[0].Detail+".")
+		v.ifUnchanged("The preview was out of date: %s", refused[0].Detail)
+		done = append(done, "For the rest, the preview was out of date: "+refused[0].Detail+".")
 	}
 
 	outcomes, err = s.settleProposals(v, seconds)
@@ -202,7 +202,7 @@ func (s *Server) correctFromStatement(v *visit, differing []gate.Proposal) error
 	v.ifUnchanged("It had been corrected already.")
 	switch outcome := outcomes[0]; {
 	case outcome.Code != "":
-		flash = "It had changed since the preview: " + outcome.Detail + "."
+		flash = "The preview was out of date: " + outcome.Detail + "."
 		v.ifUnchanged("%s", flash)
 	case outcome.ReviewID != "":
 		flash = "The refund for " + outcome.Key + " is not recorded until a budget owner agrees. It is in the queue."

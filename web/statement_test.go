@@ -79,14 +79,14 @@ func TestAPersonChoosesAStatementsColumnsOnce(t *testing.T) {
 		omar.Post(statementConfirm, preview.Filled(statementConfirm, "amount_column", "Quoted")).
 			Want(http.StatusOK, views.NothingChanged, "check this new preview first", "$1.00")
 		omar.Post(statementConfirm, preview.Filled(statementConfirm, "note", "")).
-			Want(http.StatusUnprocessableEntity, "“Which statement this is” is required", "$250.00", "How the file is read")
+			Want(http.StatusUnprocessableEntity, "“Name of this statement” is required", "$250.00", "How the file is read")
 		f.wantSpent("0.00")
 		omar.Submit(statementConfirm, preview.Filled(statementConfirm)).
 			Want(http.StatusOK, "Settled 1 of 1. The columns are remembered for acme.")
 		f.wantSpent("250.00")
 
 		f.uploadStatement(omar, statementPage, header+"k2;SENT OUT;75,00;1,00", "vendor", "acme").
-			Want(http.StatusOK, "chosen last time", "$75.00", "Settle 1 outcome")
+			Want(http.StatusOK, "choices from last time", "$75.00", "Settle 1 outcome")
 	})
 }
 

@@ -54,7 +54,7 @@ func (c auditVerifyCommand) report(checked queue.CheckedExport) {
 	signed := checked.Signed
 	switch {
 	case signed.Length == 0:
-		fmt.Println("No checkpoint was given, so a log that was rewritten and rehashed, or cut short, would pass too.")
+		fmt.Println("No checkpoint was given, so a log that was rewritten with new hashes, or cut short, would pass too.")
 	case checked.Stubs > 0:
 		fmt.Printf("ok: the hash of event %d matches %s\n", signed.Length, signed)
 		fmt.Printf("That proves nothing of the events before a stub. The last stub is event %d.\n", checked.LastStub)

@@ -49,7 +49,7 @@ func (s *Service) ChangeCeilings(
 			return Receipt{}, err
 		}
 		return c.once(a.Key, a.repeatsUse, func() error {
-			const changed = "the ceilings have changed since you read them; check them, and send the form again"
+			const changed = "the ceilings have changed since you read them. Check them, then send the form again"
 			if err := c.RequireSeen(c.budget.Seen(c.Now()), changed); err != nil {
 				return err
 			}
@@ -68,7 +68,7 @@ func (q CeilingsRequest) amendment(b Budget, now time.Time) (Amendment, error) {
 	}
 	switch {
 	case q.Ceiling == nil && q.RunCeiling == nil:
-		return Amendment{}, problem.Field("ceiling", "or a ceiling for each run is required")
+		return Amendment{}, problem.Field("ceiling", "is required, unless you give a ceiling for each run")
 	case q.Ceiling != nil && *q.Ceiling < 0:
 		return Amendment{}, problem.Field("ceiling", "cannot be negative")
 	case q.RunCeiling != nil && *q.RunCeiling < 0:

@@ -75,6 +75,7 @@ func (a Amendment) title(budget, currency string) string {
 		return "Close budget " + budget
 	}
 	format := func(amount money.Amount) string { return amount.Format(currency) }
+	a.From = MonthName(a.From)
 	return fmt.Sprintf("Give budget %s %s", budget, a.Words(format))
 }
 
@@ -127,7 +128,7 @@ func (b Budget) checkAmendment(r store.Reader, a Amendment, now time.Time) error
 	month := b.MonthOf(now)
 	e := b.effectOf(a.NewCeilings, month)
 	if !e.changes {
-		return problem.Field("ceiling", "and the ceiling for each run would stay as they are; change one of them")
+		return problem.Field("ceiling", "changes nothing. Give a new amount here, or a new ceiling for each run")
 	}
 	before, err := b.BalanceOf(r, b.own(month))
 	if err != nil {
@@ -138,7 +139,7 @@ func (b Budget) checkAmendment(r store.Reader, a Amendment, now time.Time) error
 	case after.overflows():
 		return problem.Field("ceiling", "is too large: a balance %v", money.ErrTooLarge)
 	case e.present < 0 && -e.present > before.reducible():
-		const format = "cannot go below %s now, because only money that is neither spent nor held can be taken back"
+		const format = "cannot go below %s now, because that money is already spent or held"
 		return problem.Field("ceiling", format, b.stepOf(month).Ceiling-before.reducible())
 	default:
 		return nil

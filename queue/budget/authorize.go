@@ -28,9 +28,9 @@ func (b Budget) checkChange(r store.Reader, c Change) error {
 		case after.overflows():
 			return problem.Field("amount", "is too large: a balance %v", money.ErrTooLarge)
 		case c.Kind == Refund && after.Spent < 0:
-			return problem.Field("amount", "is more than the %s spent from %s", before.Spent, scope)
+			return problem.Field("amount", "is more than the %s spent from %s", before.Spent, scope.Words())
 		case c.Kind == Reduction && c.Amount > before.reducible():
-			return problem.Field("amount", "is more than the %s available in %s", before.reducible(), scope)
+			return problem.Field("amount", "is more than the %s available in %s", before.reducible(), scope.Words())
 		}
 	}
 	return nil

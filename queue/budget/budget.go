@@ -55,6 +55,14 @@ func (s Scope) String() string {
 	}
 }
 
+// Words names the scope for people. String cannot change, because the descriptions of events use it.
+func (s Scope) Words() string {
+	if s.RunID == "" && s.Month != "" {
+		return fmt.Sprintf("budget %s in %s", s.Budget, MonthName(s.Month))
+	}
+	return s.String()
+}
+
 // own is the scope of the whole budget in a month, which is empty if the budget has no months.
 func (b Budget) own(month string) Scope { return Scope{Budget: b.Name, Month: month} }
 

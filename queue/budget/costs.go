@@ -42,6 +42,7 @@ type Costs struct {
 	Lines   []Cost   // There is one for each vendor and run, dearest first.
 	Holding []string // These are the IDs of the oldest actions that still hold some of the money.
 	Partial bool     // There are more than MostCosted lines, so only Balance is whole.
+	Waiting int      // This many adjustments to the month wait for an owner.
 }
 
 // Costs adds up the entries that count in a month, whenever they were written. With no month it takes this one.
@@ -64,13 +65,22 @@ func (s *Service) costs(r store.Reader, b Budget, month string) (Costs, error) {
 	if err != nil {
 		return Costs{}, err
 	}
-	slices.SortFunc(lines, dearestFirst)
+	partial := len(lines) > MostCosted
+	lines, err = s.withRefundsUnderVendors(r, b, month, lines)
+	if err != nil {
+		return Costs{}, err
+	}
+	waiting, err := b.waitingAdjustments(r, month)
+	if err != nil {
+		return Costs{}, err
+	}
 	costs := Costs{
 		Budget:  b,
 		Balance: balance,
 		Month:   month,
 		Lines:   lines[:min(len(lines), MostCosted)],
-		Partial: len(lines) > MostCosted,
+		Partial: partial || len(lines) > MostCosted,
+		Waiting: waiting,
 	}
 	if balance.Held == 0 {
 		return costs, nil

@@ -3,8 +3,10 @@ package budget
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/store"
 )
@@ -82,6 +84,39 @@ func (b Budget) authorizations(r store.Reader) ([]Entry, error) {
 	// In a short chain, the latest entries start with the ceiling again.
 	sameEntry := func(a, b Entry) bool { return a.Seq == b.Seq }
 	return slices.CompactFunc(slices.Concat(ceiling, latest), sameEntry), nil
+}
+
+// RecordsSeen stands for what a form for a top-up or an adjustment showed: the month, and the owners' latest record.
+// It keeps two owners from answering the same need twice, each unaware of the other. See store.WithSeen.
+func (d Detail) RecordsSeen() string {
+	return recordsSeen(d.Month, d.Authorizations[len(d.Authorizations)-1])
+}
+
+func recordsSeen(month string, latest Entry) string {
+	return month + "/" + store.NumberCursor(latest.Seq)
+}
+
+// requireRecordsSeen refuses a command whose caller had not seen the budget as it stands. See Detail.RecordsSeen.
+func (c command) requireRecordsSeen() error {
+	seen, said := c.Seen()
+	if !said {
+		return nil
+	}
+	const query = selectEntries + "by_hand = 1 ORDER BY at DESC, seq DESC LIMIT 1"
+	latest, _, err := store.One(c, store.Record[Entry], query, c.Stream(), c.budget.Name)
+	if err != nil {
+		return err
+	}
+	month := c.budget.MonthOf(c.Now())
+	switch {
+	case seen == recordsSeen(month, latest):
+		return nil
+	case !strings.HasPrefix(seen, month+"/"):
+		return problem.Changed("a new month has begun since you opened this page. Check the figures, then send it again")
+	default:
+		const format = "%s has recorded a %s since you opened this page. If yours is still needed, send it again"
+		return problem.Changed(format, latest.By, latest.Kind.Word())
+	}
 }
 
 // Get reads a budget.

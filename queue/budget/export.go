@@ -40,7 +40,7 @@ func (s *Service) Export(ctx context.Context, actor policy.Actor, name string, s
 		span.Cursor = ledger.Next
 		span.ByMonth = false
 	}
-	return nil, problem.Field("from", "and to span more than %d MiB of ledger; export a shorter time", maxExport>>20)
+	return nil, problem.Field("from", "is too early: the file would be over %d MiB. Export a shorter time", maxExport>>20)
 }
 
 // exportSections gathers the rows of an export by month, since a late entry comes among those of a later month.
@@ -128,7 +128,7 @@ func writeEntry(w *spreadsheet.Writer, e Entry) error {
 func (c Costs) CSV() ([]byte, error) {
 	if c.Partial {
 		const format = "%s has more than %d lines of costs; export its ledger instead"
-		return nil, problem.New(problem.Invalid, "invalid", format, c.own(c.Month), MostCosted)
+		return nil, problem.New(problem.Invalid, "invalid", format, c.own(c.Month).Words(), MostCosted)
 	}
 	var file bytes.Buffer
 	w, err := spreadsheet.NewWriter(&file, "budget", "month", "kind", "vendor", "run_id", "spent", "held")

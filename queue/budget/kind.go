@@ -38,7 +38,7 @@ func (k kind) Options(r store.Reader, asked review.Review, now time.Time) ([]rev
 	if err != nil {
 		return nil, err
 	}
-	add := addOption("Add budget", "Records an authorization in your name. Waiting work goes on if it is enough.")
+	add := addOption("Add budget", "Adds the money in your name. If it is enough, the waiting work goes on.")
 	if q.Kind() == Refund {
 		add = addOption("Record the refund", "Lowers the spend, in your name.")
 	}
@@ -47,7 +47,7 @@ func (k kind) Options(r store.Reader, asked review.Review, now time.Time) ([]rev
 		return nil, err
 	}
 	if limit := rules.Budgets.TopUpLimit; limit != nil {
-		add.Hint += " Past " + limit.Format(rules.Currency) + " in 24 hours, a second owner must first name the same amount."
+		add.Hint += " Above " + limit.Format(rules.Currency) + " in 24 hours, a second owner must enter the same amount."
 	}
 	add.Suggested = q.Least(balance)
 	offers, err := q.offersBeside(r, asked, "", now)
@@ -70,8 +70,8 @@ func (k kind) Options(r store.Reader, asked review.Review, now time.Time) ([]rev
 }
 
 const (
-	agreeHint = "Records it in both owners' names, if the amount is the same. " +
-		"Another amount is a counter-offer, which waits for another owner."
+	agreeHint = "Enter the same amount, and it is recorded in both your names. " +
+		"A different amount is a counter-offer: another owner must then agree to it."
 	declineHint = "Nothing is recorded in the ledger."
 )
 
@@ -132,7 +132,7 @@ func (k kind) Quorum(tx *store.Tx, asked review.Review, vote review.Vote) (int, 
 		return 1, nil // The proposal was the first owner's word, and this vote is the second's.
 	case agreed == "" && vote.By == q.Owner:
 		return 0, problem.New(problem.Forbidden, "self_approval",
-			"%s proposed this, and so can agree only to the amount of a counter-offer", vote.By).At("amount")
+			"%s proposed this, so another owner must agree. You can only accept a counter-offer", vote.By).At("amount")
 	case needsSecond || counters:
 		return 2, nil
 	default:

@@ -28,7 +28,7 @@ func ParseSpan(from, to string) (Span, error) {
 
 func (s Span) validate() error {
 	if !s.To.IsZero() && s.To.Before(s.From) {
-		return problem.Field("to", "is before from")
+		return problem.Field("to", "is before the start")
 	}
 	if s.Month != "" && (!s.From.IsZero() || !s.To.IsZero()) {
 		return problem.Field("month", "cannot be given with from or to")

@@ -17,6 +17,15 @@ func (b Budget) MonthOf(at time.Time) string {
 	return at.UTC().Format(monthLayout)
 }
 
+// MonthName turns "2027-01" into "January 2027". Any other text stays as it is.
+func MonthName(month string) string {
+	first, err := time.Parse(monthLayout, month)
+	if err != nil {
+		return month
+	}
+	return first.Format("January 2006")
+}
+
 // Months lists the months from now back to the budget's first. A budget for good has none.
 func (b Budget) Months(now time.Time) (months []string) {
 	if b.Period != Monthly {
@@ -35,7 +44,7 @@ func (b Budget) checkMonth(month string, now time.Time) error {
 	case month == "" || slices.Contains(b.Months(now), month):
 		return nil
 	case b.Period != Monthly:
-		return problem.Field("month", "does not apply, because budget %s has no months; leave it out", b.Name)
+		return problem.Field("month", "must be empty, because budget %s has no months", b.Name)
 	default:
 		return problem.Field("month", "must be a month from %s to %s", b.MonthOf(b.CreatedAt), b.MonthOf(now))
 	}

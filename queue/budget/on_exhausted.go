@@ -86,7 +86,8 @@ func settleOnExhausted(tx *store.Tx, name string, choice OnExhausted, created bo
 	case created:
 		return tx.Append(name, OnExhaustedSet{choice})
 	default:
-		const format = "budget %s exists, and its on_exhausted is %s; change that, or choose another name"
+		const format = "budget %s already exists, with another choice for a run at its ceiling (%s). " +
+			"Change that choice, or choose another name"
 		return problem.New(problem.Invalid, "key_reused", format, name, b.OnExhausted()).At("name")
 	}
 }

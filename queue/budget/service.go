@@ -18,6 +18,8 @@ type Service struct {
 	policies *policy.Policies
 	reviews  *review.Service
 	holders  Holders
+
+	refundVendor RefundVendor
 }
 
 // New registers the slice's events and tables, and the budget kind of review.
@@ -77,7 +79,7 @@ func createOnce(tx *store.Tx, terms Terms) (created bool, err error) {
 	case earlier.IsClosed():
 		return false, earlier.requireOpen()
 	case earlier.Terms != terms && earlier.at(tx.Now()).Terms != terms:
-		const format = "budget %s exists with other terms; change its ceilings, top it up, or choose another name"
+		const format = "budget %s already exists, with other terms. Change that budget, or choose another name"
 		return false, problem.New(problem.Invalid, "key_reused", format, terms.Name).At("name")
 	default:
 		return false, nil
@@ -91,7 +93,7 @@ func (q Request) terms() (Terms, error) {
 	case *q.Ceiling < 0:
 		return Terms{}, problem.Field("ceiling", "cannot be negative")
 	case q.RunCeiling != nil && *q.RunCeiling <= 0:
-		return Terms{}, problem.Field("run_ceiling", "must be above zero; leave it out for none")
+		return Terms{}, problem.Field("run_ceiling", "must be above zero. Leave it empty for no such ceiling")
 	}
 	t := Terms{Name: q.Name, Ceiling: *q.Ceiling, Period: cmp.Or(q.Period, Total)}
 	if q.RunCeiling != nil {

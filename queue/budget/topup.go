@@ -49,7 +49,8 @@ func (s *Service) Adjust(ctx context.Context, actor policy.Actor, name string, a
 	return s.change(ctx, actor, policy.OwnBudgets, name, c)
 }
 
-// change records or requests a change, unless its key has been used before.
+// change records or requests a change, unless its key has been used before. The caller may say what it had seen:
+// see Detail.RecordsSeen.
 func (s *Service) change(
 	ctx context.Context, actor policy.Actor, permission policy.Permission, name string, c Change,
 ) (Receipt, error) {
@@ -63,6 +64,9 @@ func (s *Service) change(
 			return Receipt{}, err
 		}
 		receipt, err := cmd.once(c.Key, c.repeatsUse, func() error {
+			if err := cmd.requireRecordsSeen(); err != nil {
+				return err
+			}
 			return s.authorizeOrRequest(cmd.Tx, cmd.actor, cmd.budget, c)
 		})
 		if receipt.Created {
@@ -100,7 +104,7 @@ func (c Change) repeats(first Change) bool {
 
 func (s *Service) authorizeOrRequest(tx *store.Tx, actor policy.Actor, b Budget, c Change) error {
 	if c.RunID != "" && b.RunCeiling == 0 && c.delta().Authorized != 0 {
-		const format = "does not apply, because budget %s has no ceiling for each run; leave it out"
+		const format = "must be empty, because budget %s has no ceiling for each run"
 		return problem.Field("run_id", format, b.Name)
 	}
 	c.Month = cmp.Or(c.Month, b.MonthOf(tx.Now()))
@@ -133,7 +137,7 @@ func (s *Service) request(tx *store.Tx, actor policy.Actor, b Budget, requested 
 	terms := review.Terms{
 		Kind:       review.Budget,
 		Key:        questionKey(b.Name),
-		Title:      fmt.Sprintf("A %s of %s for %s", requested.Kind.Word(), amount, requested.Scope),
+		Title:      fmt.Sprintf("A %s of %s for %s", requested.Kind.Word(), amount, requested.Scope.Words()),
 		About:      b.Name,
 		BudgetRisk: &requested.Amount,
 		Origin:     trace.Origin{RunID: requested.RunID}.Normalized(actor.Trace),

@@ -134,7 +134,7 @@ func (q Question) whyOutdated(r store.Reader, project string, now time.Time) (st
 	case b.IsClosed():
 		return "its budget was closed", nil
 	case q.Scope.Month != "" && q.Scope.Month < b.MonthOf(now):
-		return "its month has ended, and the ceiling starts afresh", nil
+		return "its month has ended, and the new month has its own ceiling", nil
 	case b.outgrew(q):
 		return "the ceiling for each run was raised or removed", nil
 	default:

@@ -24,6 +24,13 @@ const refundKeyPrefix = "statement/"
 
 func newRefundKey(actionID string) string { return refundKeyPrefix + actionID + "/" + ids.New() }
 
+// refundedActionID reads the action's ID out of a key that has the form of newRefundKey's.
+func refundedActionID(key string) (actionID string, isOurs bool) {
+	rest, isOurs := strings.CutPrefix(key, refundKeyPrefix)
+	actionID, _, _ = strings.Cut(rest, "/")
+	return actionID, isOurs
+}
+
 // Refunded records that an action's budget has taken the refund of a correction into its ledger. It moves no money.
 type Refunded struct {
 	Ref
@@ -71,11 +78,10 @@ func (s settler) askForRefund(c command, a Action, correction Correction) (revie
 
 // followRefund lowers an action's spend once its budget has recorded the refund that a correction asked for.
 func followRefund(tx *store.Tx, e store.Event, adjusted budget.Adjusted) error {
-	rest, isOurs := strings.CutPrefix(adjusted.Key, refundKeyPrefix)
+	actionID, isOurs := refundedActionID(adjusted.Key)
 	if !isOurs {
 		return nil
 	}
-	actionID, _, _ := strings.Cut(rest, "/")
 	a, found, err := selectAction(actionTable.Only(tx, "id", actionID), tx.Stream(), "id = ?", actionID)
 	if err != nil || !found {
 		return err
@@ -90,6 +96,19 @@ func followRefund(tx *store.Tx, e store.Event, adjusted budget.Adjusted) error {
 	}
 	refunded := Refunded{Ref: a.Ref, RefundKey: adjusted.Key, Amount: adjusted.Amount, Month: adjusted.Month}
 	return tx.AppendAs(store.SystemActor, a.ActionID, refunded)
+}
+
+// RefundVendor is a budget.RefundVendor. It reads private actions too, since their vendors and amounts are not private.
+func RefundVendor(r store.Reader, project, budgetName, refundKey string) (vendor string, found bool, err error) {
+	actionID, isOurs := refundedActionID(refundKey)
+	if !isOurs {
+		return "", false, nil
+	}
+	a, found, err := selectAction(store.Unrestricted(r), project, "id = ?", actionID)
+	if err != nil || !found {
+		return "", false, err
+	}
+	return a.Vendor, a.Budget == budgetName && a.refundIndex(refundKey) >= 0, nil
 }
 
 // refundWaits reports whether an owner would have to agree to the correction of a discrepancy.

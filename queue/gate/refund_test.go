@@ -20,6 +20,10 @@ func (f fixture) wantCost(actionID, want string) {
 	f.OK(err)
 	wanted := []spend.Line{{Agent: "payer", Vendor: "acme", Spent: *amount(want)}}
 	equal(f.T, "the spend", fmt.Sprint(report.Lines), fmt.Sprint(wanted))
+	costs, err := f.Budgets.Costs(f.T.Context(), f.dana, f.action(actionID).Budget, "")
+	f.OK(err)
+	ofVendor := []budget.Cost{{Vendor: "acme", Spent: *amount(want)}}
+	equal(f.T, "the budget's costs", fmt.Sprint(costs.ByVendor()), fmt.Sprint(ofVendor))
 }
 
 func (f fixture) answerRefund(reviewID string, ballot review.Ballot) error {

@@ -46,9 +46,9 @@ func (f Filter) completed(now time.Time) (Filter, error) {
 	case err != nil:
 		return Filter{}, err
 	case last.Before(first):
-		return Filter{}, problem.Field("to", "is before from")
+		return Filter{}, problem.Field("to", "is before the start")
 	case !first.AddDate(0, mostMonths, 0).After(last):
-		return Filter{}, problem.Field("from", "and to span more than %d months", mostMonths)
+		return Filter{}, problem.Field("from", "is too early: choose at most %d months", mostMonths)
 	}
 	return f, cmp.Or(
 		check.Line("budget", f.Budget, check.MaxKey),

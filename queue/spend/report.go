@@ -181,7 +181,7 @@ func plus(a, b money.Amount) money.Amount { return max(-money.Max, min(a+b, mone
 // CSV writes a row for each line. It refuses a partial report, whose lines do not add up to the ledgers.
 func (r Report) CSV() ([]byte, error) {
 	if r.Partial {
-		const format = "and to span more than %d lines of spend; export fewer months or one budget, or leave out the runs"
+		const format = "is too early: the file would have over %d lines. Export fewer months or one budget, or leave out runs"
 		return nil, problem.Field("from", format, MostLines)
 	}
 	var header []string
