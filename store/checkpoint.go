@@ -3,11 +3,16 @@ package store
 import (
 	"context"
 	"database/sql"
+	"time"
 )
 
 // checkpointFrom is how many pages SQLite's log holds when a background checkpoint begins. It is a little
 // under wal_autocheckpoint. The writer's own checkpoint, which lets the log start again, then has little to copy.
 const checkpointFrom = 7000
+
+// checkpointPause is the least time between two looks at the log. Small commits come far more often, and waking a
+// thread for each would delay their answers.
+const checkpointPause = 10 * time.Millisecond
 
 // checkpointEarly copies the log into the database file beside the writer, once it is long enough.
 func checkpointEarly(ctx context.Context, pool *sql.DB) error {
@@ -33,6 +38,11 @@ func (s *Store) checkpointAfterCommits(ctx context.Context) {
 		}
 		if err := s.db.checkpoint(context.WithoutCancel(ctx)); err != nil {
 			s.log.Debug("could not checkpoint", "error", err)
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(checkpointPause):
 		}
 	}
 }

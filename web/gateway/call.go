@@ -171,20 +171,24 @@ func keepTrying(ctx context.Context, command func(context.Context) error) error 
 // has been sent and cannot be taken back, and the gate accepts its result even after the lease has ended.
 func keepLease(ctx context.Context, lease time.Duration, renew func(context.Context) error) (stop func()) {
 	const shortestPause = 50 * time.Millisecond
-	ctx, stop = context.WithCancel(ctx)
-	go func() {
-		ticker := time.NewTicker(max(lease/3, shortestPause))
+	ctx, cancel := context.WithCancel(ctx)
+	pause := max(lease/3, shortestPause)
+	// Most calls end before their first renewal, and so never need a goroutine.
+	first := time.AfterFunc(pause, func() {
+		ticker := time.NewTicker(pause)
 		defer ticker.Stop()
-		for {
+		for ctx.Err() == nil {
+			_ = renew(ctx)
 			select {
 			case <-ctx.Done():
-				return
 			case <-ticker.C:
-				_ = renew(ctx)
 			}
 		}
-	}()
-	return stop
+	})
+	return func() {
+		first.Stop()
+		cancel()
+	}
 }
 
 // withAction names the action in an error, so that the caller can tell an operator which one it was.
