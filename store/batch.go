@@ -24,8 +24,6 @@ type batch struct {
 	jobs   []*job
 	heads  map[string]head
 	events []decoded
-	// stream is that of the command that ran last.
-	stream string
 }
 
 // nextJob takes the job that follows last in its batch, or returns nil.
@@ -78,6 +76,11 @@ func (b *batch) fill(w Writer, next nextJob) error {
 			return err
 		}
 	}
+	if query := b.store.db.dataVersion; query != "" {
+		if err := w.transaction().inheritMemo(query); err != nil {
+			return err
+		}
+	}
 	started := time.Now()
 	j := b.jobs[0]
 	for {
@@ -111,10 +114,7 @@ func (b *batch) run(w Writer, j *job) error {
 			return err
 		}
 	}
-	if j.Stream != b.stream {
-		clear(w.transaction().memo)
-		b.stream = j.Stream
-	}
+	w.transaction().useMemoFor(j.Stream)
 	switch err := b.store.checkEndOnce(w, j.Stream); {
 	case errors.Is(err, ErrDamaged):
 		j.answer = err

@@ -28,6 +28,9 @@ type database struct {
 	// checkWritable fails unless the database takes writes.
 	checkWritable func(ctx context.Context) error
 
+	// keptMemo is what the last transaction left to the next. It may be nil.
+	keptMemo atomic.Pointer[keptMemo]
+
 	// rebind turns a query's ? placeholders into what the database needs.
 	rebind func(query string) string
 	// begin starts a write transaction.
@@ -43,6 +46,8 @@ type database struct {
 	limitIdleTime string
 	// announce wakes other processes at the commit.
 	announce string
+	// dataVersion reads a number that changes whenever another connection than the only writer has committed.
+	dataVersion string
 
 	// inProcess means that a statement cannot hang. Watching it for cancellation would only cost a goroutine.
 	inProcess bool
@@ -96,8 +101,10 @@ func (d *database) transact(ctx context.Context, write func(Writer) error) error
 	}
 	defer conn.Close()
 	tx := &transaction{conn: d.on(ctx, conn), failureAborts: d.failureAborts, memo: memo{}}
+	tx.left = d.keptMemo.Swap(nil)
 	err = tx.run(d.begin, write)
 	if err == nil {
+		d.keptMemo.Store(tx.memoToKeep())
 		return nil
 	}
 	discard := d.noteFailedWrite(ctx, err)

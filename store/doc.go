@@ -56,8 +56,8 @@
 // Three shortcuts are right only if their callers keep a promise. In a test binary every command checks them, without
 // changing when rows are sent, and a broken promise fails with [ErrMisuse]:
 //
-//   - [Recall] keeps a row, at most until the batch ends. Code that changes the row calls [Remember] or [Forget].
-//     The check loads the row again and compares.
+//   - [Recall] keeps a row for the batch, and on SQLite for the next ones until anybody else writes. Code that
+//     changes the row calls [Remember] or [Forget]. The check loads the row again and compares.
 //   - [Table.Only] skips held rows. The query filters on that column, which never changes.
 //     The check repeats the query with the held rows and compares.
 //   - [Table.Put] on a [Table.Replacing] table updates only the later columns. The earlier ones never change.

@@ -7,7 +7,49 @@ const maxMemo = 4096
 // mostly need the same few. It is emptied by a rollback and whenever the stream changes.
 type memo map[any]any
 
-// Recall calls load, but a write transaction does so only once for each key.
+// maxKeptMemo bounds the memo that one batch leaves to the next. A batch with more has shared its reads well enough.
+const maxKeptMemo = 256
+
+// keptMemo is a committed batch's memo. It is still true if nobody has written since, which SQLite can tell.
+// So a run of small batches reads the policy and a budget once, as one large batch would.
+type keptMemo struct {
+	rows        memo
+	stream      string
+	dataVersion int64
+}
+
+// inheritMemo starts a batch with the memo of the last, unless another connection has committed between them.
+// Any other transaction of this connection, and any that fails, leaves no memo.
+func (tx *transaction) inheritMemo(dataVersionQuery string) error {
+	version, _, err := One(tx.conn, Column[int64], dataVersionQuery)
+	if err != nil {
+		return err
+	}
+	tx.dataVersion = version
+	if tx.left != nil && tx.left.dataVersion == version {
+		tx.memo = tx.left.rows
+		tx.memoStream = tx.left.stream
+	}
+	return nil
+}
+
+// memoToKeep returns what a committed transaction leaves to the next, which may be nil.
+func (tx *transaction) memoToKeep() *keptMemo {
+	if tx.dataVersion == 0 || len(tx.memo) > maxKeptMemo {
+		return nil
+	}
+	return &keptMemo{rows: tx.memo, stream: tx.memoStream, dataVersion: tx.dataVersion}
+}
+
+// useMemoFor readies the memo for a command on the stream.
+func (tx *transaction) useMemoFor(stream string) {
+	if stream != tx.memoStream {
+		clear(tx.memo)
+		tx.memoStream = stream
+	}
+}
+
+// Recall calls load, but a write transaction does so at most once for each key.
 //
 // The key's type must be private to the caller, so that no other package can use the same key. Code that changes
 // the row must call Remember or Forget, and nobody may change the value's slices or maps in place.

@@ -34,6 +34,7 @@ func openSQLite(ctx context.Context, dir string) (*database, error) {
 	path := filepath.Join(dir, sqliteFile)
 	d := newSQLite(sqlitePool(path, sqliteWriter, 1), sqlitePool(path, sqliteReader, max(4, runtime.GOMAXPROCS(0))))
 	d.servers = filePresence{dir}
+	d.dataVersion = "PRAGMA data_version"
 	d.checkWritable = d.checkSQLiteWritable
 	d.purge = func(ctx context.Context) error { return emptyWAL(ctx, path) }
 	d.checkpoint = func(ctx context.Context) error { return checkpointEarly(ctx, d.readers) }

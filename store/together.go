@@ -39,7 +39,10 @@ func (w *writer) endGathering() {
 	defer w.mu.Unlock()
 	previous := map[*lane]*job{}
 	for _, j := range w.gathering.jobs {
-		l := w.laneFor(j)
+		l, isNew := w.laneFor(j)
+		if isNew {
+			w.running.Go(func() { w.drain(l, w.startBatch(l, false)) })
+		}
 		if before := previous[l]; before != nil {
 			before.keepsBatchOpen = true
 		}

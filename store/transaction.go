@@ -2,6 +2,8 @@ package store
 
 import (
 	"errors"
+	"fmt"
+	"runtime/debug"
 	"strings"
 )
 
@@ -10,6 +12,12 @@ import (
 type transaction struct {
 	conn session
 	memo memo
+	// memoStream is the stream of the command that used the memo last.
+	memoStream string
+	// left is what the transaction before this one left of its memo. It may be nil.
+	left *keptMemo
+	// dataVersion is zero unless this transaction may leave its memo to the next.
+	dataVersion int64
 	// checker is nil unless the store checks its contracts.
 	checker *checker
 	// failureAborts is set where any failed statement aborts the transaction, so that a query needs a savepoint too.
@@ -156,7 +164,15 @@ func (tx *transaction) undo() error {
 }
 
 // run begins the transaction, calls write, and commits. The caller rolls back after an error.
-func (tx *transaction) run(begin string, write func(Writer) error) error {
+//
+// A panic becomes such an error. A batch can run on a caller's goroutine, whose own recovery would leave the
+// transaction open and the other callers unanswered.
+func (tx *transaction) run(begin string, write func(Writer) error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("a transaction panicked: %v\n%s", cause, debug.Stack())
+		}
+	}()
 	if err := tx.conn.Exec(begin); err != nil {
 		return err
 	}

@@ -62,12 +62,18 @@ func newFairQueue(limits waitLimits) *fairQueue {
 
 func (j *job) callerID() callerID { return callerID{j.Stream, j.Actor, j.Token} }
 
-func (q *fairQueue) add(j *job) error {
+// callerOf finds a job's caller, or starts to count for it.
+func (q *fairQueue) callerOf(j *job) *caller {
 	c := q.callers[j.callerID()]
 	if c == nil {
 		c = &caller{}
 		q.callers[j.callerID()] = c
 	}
+	return c
+}
+
+func (q *fairQueue) add(j *job) error {
+	c := q.callerOf(j)
 	if q.waiting[j.Priority] >= q.limits.total && len(c.jobs[j.Priority]) >= q.limits.reserved {
 		return errOverloaded
 	}
@@ -137,9 +143,7 @@ func (c *caller) goesBefore(other *caller) bool {
 
 // charge records the writer's time that a job took, and lets old use fade.
 func (q *fairQueue) charge(j *job, now time.Time) {
-	if c := q.callers[j.callerID()]; c != nil {
-		c.used += j.took
-	}
+	q.callerOf(j).used += j.took
 	if now.Sub(q.halvedAt) < useHalfLife {
 		return
 	}

@@ -38,8 +38,16 @@ func (s *Store) Do(ctx context.Context, command Command) error {
 
 // submit queues a job and returns its answer.
 func (s *Store) submit(ctx context.Context, job *job) error {
-	if err := s.writer.enqueue(job); err != nil {
+	if err := ctx.Err(); err != nil {
 		return err
+	}
+	newLane, err := s.writer.enqueue(job)
+	if err != nil {
+		return err
+	}
+	if newLane != nil {
+		s.writer.lead(newLane, job)
+		return <-job.done
 	}
 	select {
 	case err := <-job.done:
@@ -74,7 +82,8 @@ type job struct {
 func (j *job) take() bool { return j.taken.CompareAndSwap(false, true) }
 
 // writer queues commands in lanes: one for all of SQLite, one for each stream of PostgreSQL.
-// A lane has a goroutine for as long as it has work.
+// A lane exists for as long as it has work. The caller who starts one runs its first batch, which spares a lone
+// command two hand-overs between threads. Later batches get a goroutine.
 type writer struct {
 	store   *Store
 	running sync.WaitGroup
@@ -95,33 +104,38 @@ type lane struct {
 
 func newWriter(s *Store) *writer { return &writer{store: s, lanes: map[string]*lane{}} }
 
-func (w *writer) enqueue(j *job) error {
+// enqueue puts a job in its lane. If that starts the lane, it returns it, and the caller must lead it with the job.
+func (w *writer) enqueue(j *job) (newLane *lane, err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.closed {
-		return errClosed
+		return nil, errClosed
 	}
 	if g := w.gathering; g != nil {
 		g.jobs = append(g.jobs, j)
 		signal(g.queued)
-		return nil
+		return nil, nil
 	}
-	return w.laneFor(j).queueFor(j).add(j)
+	l, isNew := w.laneFor(j)
+	if !isNew {
+		return nil, l.queueFor(j).add(j)
+	}
+	w.running.Add(1)
+	return l, nil
 }
 
-// laneFor finds a job's lane, or starts it. The caller holds the mutex.
-func (w *writer) laneFor(j *job) *lane {
+// laneFor finds a job's lane, or makes it. The caller holds the mutex, and must see that a new lane is run.
+func (w *writer) laneFor(j *job) (l *lane, isNew bool) {
 	name := ""
 	if w.store.db.writerPerLog {
 		name = j.Stream
 	}
-	l := w.lanes[name]
-	if l == nil {
-		l = &lane{name: name, jobs: newFairQueue(commandLimits), telemetry: newFairQueue(telemetryLimits)}
-		w.lanes[name] = l
-		w.running.Go(func() { w.drain(l) })
+	if l := w.lanes[name]; l != nil {
+		return l, false
 	}
-	return l
+	l = &lane{name: name, jobs: newFairQueue(commandLimits), telemetry: newFairQueue(telemetryLimits)}
+	w.lanes[name] = l
+	return l, true
 }
 
 func (l *lane) queueFor(j *job) *fairQueue {
@@ -131,18 +145,27 @@ func (l *lane) queueFor(j *job) *fairQueue {
 	return l.jobs
 }
 
-// drain commits batches until the lane is empty. Telemetry may start every other one, so it is slowed but not starved.
-func (w *writer) drain(l *lane) {
-	telemetryFirst := false
-	for {
-		first := w.startBatch(l, telemetryFirst)
-		if first == nil {
-			return
-		}
-		telemetryFirst = !first.Telemetry
-		ran := w.store.commitBatch(first, func(last *job) *job { return w.after(l, last) })
-		w.charge(l, ran)
+// lead commits the first batch of a new lane, and leaves any later ones to a goroutine.
+func (w *writer) lead(l *lane, first *job) {
+	defer w.running.Done()
+	if next := w.commitFrom(l, first); next != nil {
+		w.running.Go(func() { w.drain(l, next) })
 	}
+}
+
+// drain commits batches until the lane is empty.
+func (w *writer) drain(l *lane, first *job) {
+	for first != nil {
+		first = w.commitFrom(l, first)
+	}
+}
+
+// commitFrom commits the batch that starts with first, and returns the job that starts the next, if there is one.
+// Telemetry may start every other batch, so it is slowed but not starved.
+func (w *writer) commitFrom(l *lane, first *job) *job {
+	ran := w.store.commitBatch(first, func(last *job) *job { return w.after(l, last) })
+	w.charge(l, ran)
+	return w.startBatch(l, !first.Telemetry)
 }
 
 // startBatch takes the first job of a batch. If there is none, it retires the lane and returns nil.
