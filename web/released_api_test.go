@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"flag"
+	"fmt"
 	"net/http"
 	"os"
 	"os/exec"
@@ -16,17 +17,18 @@ import (
 	"github.com/sluice-console/sluice/web/webtest"
 )
 
-// releasedAPI is the OpenAPI document of the last release, which every later one must still honour.
-const releasedAPI = "testdata/released-openapi.json"
+// firstAPI is the OpenAPI document of the first release. Those of later releases stand beside it, with their numbers.
+// The served API must still honour every one.
+const firstAPI = "testdata/released-openapi.json"
 
-var releaseAPI = flag.Bool("release-api", false, "store the served OpenAPI document as the released one")
+var releaseAPI = flag.Int("release-api", 0, "store the served OpenAPI document as that of the release with this number")
 
-// breakingChanges returns oasdiff's account of what would break a client of the released API, or "".
-func breakingChanges(t *testing.T, document any) string {
+// breakingChanges returns oasdiff's account of what would break a client of a released API, or "".
+func breakingChanges(t *testing.T, released string, document any) string {
 	t.Helper()
 	revision := filepath.Join(t.TempDir(), "openapi.json")
 	writeDocument(t, revision, document)
-	report, err := exec.Command(testenv.Program(t, "oasdiff"), "breaking", releasedAPI, revision,
+	report, err := exec.Command(testenv.Program(t, "oasdiff"), "breaking", released, revision,
 		"--fail-on", "WARN", "--severity-levels", "testdata/oasdiff-levels.txt", "--format", "singleline").CombinedOutput()
 	if exit, failed := errors.AsType[*exec.ExitError](err); failed && exit.ExitCode() == 1 {
 		return string(report)
@@ -48,18 +50,27 @@ func writeDocument(t *testing.T, path string, document any) {
 	}
 }
 
-func TestTheServedAPIKeepsTheReleasedOne(t *testing.T) {
+func TestTheServedAPIKeepsTheReleasedOnes(t *testing.T) {
 	served := json.RawMessage(webtest.SQLite(t).WithToken("").Get("/api/v1/openapi.json").Want(http.StatusOK).Body)
-	if *releaseAPI {
-		writeDocument(t, releasedAPI, served)
+	if *releaseAPI > 0 {
+		writeDocument(t, fmt.Sprintf("testdata/released-openapi-%d.json", *releaseAPI), served)
 		return
 	}
 	t.Parallel()
+	later, err := filepath.Glob("testdata/released-openapi-*.json")
+	if err != nil || len(later) == 0 {
+		t.Fatalf("found no document of a later release: %v", err)
+	}
+	for _, released := range later {
+		if report := breakingChanges(t, released, served); report != "" {
+			t.Errorf("this would break clients of %s:\n%s", released, report)
+		}
+	}
 	// The one value that a response's enum has gained. No project has a review of that kind until one of its own agents
-	// sends a field that the release refused. The upgrade notes say so.
+	// sends a field that the first release refused. The upgrade notes say so.
 	served = bytes.Replace(served, []byte(`"report","question"]`), []byte(`"report"]`), 1)
-	if report := breakingChanges(t, served); report != "" {
-		t.Errorf("this would break clients of the released API:\n%s", report)
+	if report := breakingChanges(t, firstAPI, served); report != "" {
+		t.Errorf("this would break clients of the first release:\n%s", report)
 	}
 }
 
@@ -73,7 +84,7 @@ func member(document map[string]any, path string) map[string]any {
 
 func TestBreakingChangesToTheAPIAreCaught(t *testing.T) {
 	t.Parallel()
-	released, err := os.ReadFile(releasedAPI)
+	released, err := os.ReadFile(firstAPI)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -89,7 +100,7 @@ func TestBreakingChangesToTheAPIAreCaught(t *testing.T) {
 	}
 	member(request, "properties")["colour"] = map[string]any{"type": "string"}
 	status["colour"] = map[string]any{"type": "string"}
-	if report := breakingChanges(t, document); report != "" {
+	if report := breakingChanges(t, firstAPI, document); report != "" {
 		t.Fatalf("a new route and new optional fields count as breaking:\n%s", report)
 	}
 
@@ -98,7 +109,7 @@ func TestBreakingChangesToTheAPIAreCaught(t *testing.T) {
 	delete(status, "paused_by")
 	delete(member(request, "properties"), "summary")
 	request["required"] = append(request["required"].([]any), "colour")
-	report := breakingChanges(t, document)
+	report := breakingChanges(t, firstAPI, document)
 	for _, want := range []string{
 		"api-path-removed-without-deprecation", "response-required-property-removed", "response-optional-property-removed",
 		"request-property-removed", "new-required-request-property",
