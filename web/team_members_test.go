@@ -232,7 +232,7 @@ func TestTheTeamsPageFollowsCoverForAHoliday(t *testing.T) {
 	b.Fill("#join-finance [name=person]", "sma")
 	b.Eval(`document.querySelector('#join-finance [name=until]').value = '2027-01-12'`)
 	b.Follow("Add to finance")
-	b.Sees("#join-finance", "is not; invite them")
+	b.Sees("#join-finance", "is not in this project; invite them")
 	b.Fill("#join-finance [name=person]", "sam")
 	b.Follow("Add to finance")
 	b.Sees("[aria-label='Team finance']", "will have 1 present. Away: dana. Leaving the team: sam.")
