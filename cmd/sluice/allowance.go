@@ -52,7 +52,7 @@ func (f allowFlags) allow() (*client.Allow, error) {
 
 type allowanceCommand struct {
 	List   allowanceListCommand   `cmd:"" help:"List the allowances in force, with what is left of each."`
-	Revoke allowanceRevokeCommand `cmd:"" help:"End an allowance and its unused approvals. It takes a personal token."`
+	Revoke allowanceRevokeCommand `cmd:"" help:"End an allowance and its unused approvals. Needs a personal token."`
 }
 
 type allowanceListCommand struct {
@@ -117,7 +117,7 @@ func allowanceLeft(a client.Allowance) string {
 
 type allowanceRevokeCommand struct {
 	serverFlags
-	ID   string `arg:""`
+	ID   string `arg:"" help:"The allowance's ID, from sluice allowance list."`
 	JSON bool   `help:"Print the allowance as JSON."`
 }
 

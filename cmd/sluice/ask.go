@@ -18,17 +18,17 @@ import (
 
 type askCommand struct {
 	serverFlags
-	Title           string                 `required:"" help:"The question."`
-	Key             string                 `help:"A stable name for it. Run again with the same key, it resumes the wait and never repeats a command that succeeded."`
-	Summary         string                 `help:"More for the reviewer, in Markdown."`
+	Title           string                 `required:"" help:"What you ask, in one line."`
+	Key             string                 `help:"Your name for this request. With the same key, a second run goes on waiting, and does not repeat a command that succeeded."`
+	Summary         string                 `help:"More text for the reviewer, in Markdown."`
 	Evidence        []string               `placeholder:"FILE" sep:"none" help:"A file to show, such as a plan or a diff. May be repeated."`
 	Category        string                 `help:"For the policy's rules and the queue's filters."`
-	Team            string                 `help:"The team that should decide, where no rule names one."`
-	Irreversibility client.Irreversibility `default:"costly" enum:"irreversible,costly,reversible" help:"irreversible, costly or reversible."`
-	Timeout         duration.Duration      `placeholder:"2h" help:"Give up after this long. By default, never."`
-	RequestedBy     string                 `placeholder:"NAME" help:"The person behind the request, who then cannot approve it."`
+	Team            string                 `help:"The team that decides, if no rule names one."`
+	Irreversibility client.Irreversibility `default:"costly" enum:"irreversible,costly,reversible" help:"How hard it is to undo: irreversible, costly or reversible."`
+	Timeout         duration.Duration      `placeholder:"2h" help:"Stop waiting after this long. By default, it waits for ever."`
+	RequestedBy     string                 `placeholder:"NAME" help:"The person who wants this. They cannot approve it."`
 	RunID           string                 `help:"The run that this belongs to, such as a CI job."`
-	Reopen          bool                   `help:"Ask again if the key's review has expired, lapsed or been cancelled."`
+	Reopen          bool                   `help:"Ask again if this key's review expired or was cancelled, or if its approval has lapsed (is too old)."`
 	JSON            bool                   `help:"Print the review as JSON once it has ended."`
 	askingFlags
 	gatedCommand
@@ -103,6 +103,13 @@ func (c askCommand) decision(ctx context.Context, patient *client.Client) (clien
 	return asked, err
 }
 
+// flagsOfAsk gives the flag behind each field of a review.
+var flagsOfAsk = map[string]string{
+	"title": "--title", "key": "--key", "summary": "--summary", "category": "--category", "team": "--team",
+	"timeout": "--timeout", "requested_by": "--requested-by", "run_id": "--run-id", "budget_risk": "--cost",
+	"supersedes": "--supersedes", "action.name": "--action",
+}
+
 func (c askCommand) submit(ctx context.Context) (client.Review, error) {
 	sluice, err := c.client()
 	if err != nil {
@@ -139,7 +146,7 @@ func (c askCommand) submit(ctx context.Context) (client.Review, error) {
 	}
 	review, err := sluice.Submit(ctx, request)
 	if err != nil {
-		return review, err
+		return review, cli.NameFlag(err, flagsOfAsk)
 	}
 	if c.Key == "" {
 		return review, nil
@@ -158,7 +165,7 @@ func (c askCommand) resume(ctx context.Context, sluice *client.Client, review cl
 		return reopened, err
 	case review.Lapsed:
 		lapsedAt := review.ValidUntil.Format(time.RFC3339)
-		return review, fmt.Errorf("the approval lapsed at %s; ask again with --reopen", lapsedAt)
+		return review, fmt.Errorf("the approval lapsed at %s, and can no longer be used. To ask again, add --reopen", lapsedAt)
 	default:
 		return review, nil
 	}

@@ -20,7 +20,7 @@ type gatedCommand struct {
 	Action       string       `default:"shell.run" help:"The command's action name, for rules and for tokens that are limited."`
 	Budget       string       `help:"The budget that pays for the command."`
 	Cost         client.Money `placeholder:"12.50" help:"The money at risk, which the budget holds while the command runs."`
-	CleanFailure bool         `help:"If the command fails it has changed nothing, so it may be run again with no operator's word."`
+	CleanFailure bool         `help:"The command changes nothing when it fails. So it may run again, and no operator is asked."`
 	Command      []string     `arg:"" optional:"" help:"After --, a command to run if it is approved."`
 }
 
@@ -37,8 +37,10 @@ func (c gatedCommand) check() error {
 	case c.Cost != "" && c.Budget == "":
 		return errors.New("--cost needs --budget, the budget that pays for the command")
 	}
-	_, err := exec.LookPath(c.Command[0])
-	return err
+	if _, err := exec.LookPath(c.Command[0]); err != nil {
+		return fmt.Errorf("nobody was asked, because the command cannot be run: %w", err)
+	}
+	return nil
 }
 
 func (c gatedCommand) action() client.Action {
@@ -76,7 +78,7 @@ func (c gatedCommand) runThroughGate(ctx context.Context, sluice *client.Client,
 	}
 	record, err := sluice.Gate(ctx, request, work)
 	if worthWaiting(err) {
-		say("Waiting: %v", err)
+		say("Waiting: %s", cli.Cause(err))
 		request.NoWait = false
 		record, err = sluice.Gate(ctx, request, work)
 	}
@@ -90,7 +92,7 @@ func (c gatedCommand) runThroughGate(ctx context.Context, sluice *client.Client,
 		say("Sluice could not be told how the command ended, so an operator will be asked: %s", record.URL)
 	case record.State == client.Unknown:
 		say("The command failed and may have done part of its work. "+
-			"An operator settles that before it can run again: %s", record.URL)
+			"An operator must settle what happened before it can run again: %s", record.URL)
 	}
 	return statusOf(ended)
 }

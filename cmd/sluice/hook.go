@@ -16,10 +16,10 @@ import (
 )
 
 type hookCommand struct {
-	Run    hookRunCommand    `cmd:"" default:"withargs" help:"Ask about the tool call on stdin. This is what plain sluice hook does."`
-	Config hookConfigCommand `cmd:"" help:"Print the settings that make a coding agent call the hook, or put them in its settings file."`
-	Policy hookPolicyCommand `cmd:"" help:"Print a starter policy that approves reads in the workspace, and asks about what is risky."`
-	Test   hookTestCommand   `cmd:"" help:"Say whether the hook is installed, and whether it reaches the server."`
+	Run    hookRunCommand    `cmd:"" default:"withargs" help:"Check the tool call on standard input. The agent runs this, as plain sluice hook."`
+	Config hookConfigCommand `cmd:"" help:"Add the hook to a coding agent's settings, or print those settings."`
+	Policy hookPolicyCommand `cmd:"" help:"Print the starter policy. It approves reads in the workspace, and asks a person about risky calls."`
+	Test   hookTestCommand   `cmd:"" help:"Check the agent's settings, the token, the server and the policy."`
 }
 
 // exitBlocked is the status with which a hook stops the tool, in every agent.
@@ -29,8 +29,8 @@ const exitBlocked = exitCode(2)
 // Two have no variable, since a variable must not change what a hook in somebody's settings answers.
 type hookFlags struct {
 	Agent     hook.Agent        `enum:"claude,codex,gemini,copilot,cursor," default:"" env:"-" placeholder:"NAME" help:"The agent that calls the hook: claude, codex, gemini, copilot or cursor. Without it, every call becomes a review."`
-	Unmatched string            `enum:"pass,ask" default:"pass" env:"-" help:"With --agent, what becomes of a call that no rule matches: pass leaves it to the agent's own permissions, and ask sends it to a person."`
-	Timeout   duration.Duration `default:"9m" help:"How long to wait for a person. Keep it below the agent's own limit for hooks."`
+	Unmatched string            `enum:"pass,ask" default:"pass" env:"-" help:"What to do with a call that no rule matches. pass: the agent's own permissions decide. ask: a person decides. Needs --agent."`
+	Timeout   duration.Duration `default:"9m" help:"How long to wait for a person. Then the call is denied. Keep it below the hook's timeout in the agent's settings."`
 }
 
 type hookRunCommand struct {
@@ -68,7 +68,7 @@ type hookConfigCommand struct {
 	URL string `default:"http://127.0.0.1:8080" help:"Where Sluice is served."`
 	hookFlags
 	Matcher string `default:"*" help:"The tools to ask about, such as 'Bash|Edit|Write'."`
-	Into    string `placeholder:"FILE" help:"Put the hook in this settings file, such as .claude/settings.local.json, and keep all else that it holds."`
+	Into    string `placeholder:"FILE" help:"Add the hook to this settings file, such as .claude/settings.local.json. The rest of the file stays as it is."`
 }
 
 // Run prints no token, since settings get committed. The hook reads SLUICE_TOKEN from the agent's environment.
@@ -85,13 +85,23 @@ func (c hookConfigCommand) Run() error {
 		Timeout:      c.Timeout,
 		AskUnmatched: c.Agent != "" && c.Unmatched == "ask",
 	}
+	if err := setup.Check(); err != nil {
+		return err
+	}
+	if strings.Contains(program, "/go-build") {
+		say("Warning: go run made this program, and Go will delete it. The hook then blocks every tool call.\n" +
+			"Run go install ./cmd/sluice, and add the hook with that program.")
+	}
 	if c.Into == "" {
 		return printHookSettings(setup)
 	}
 	if err := setup.Install(c.Into); err != nil {
-		return fmt.Errorf("%s is as it was: %w", c.Into, err)
+		return fmt.Errorf("%s was not changed: %w", c.Into, err)
 	}
 	say("The hook is in %s. Start the agent with SLUICE_TOKEN set to an agent's token.", c.Into)
+	if c.Agent != "" {
+		say("To check it, run: sluice hook test --agent %s", c.Agent)
+	}
 	sayLastStep(setup)
 	return nil
 }

@@ -184,5 +184,19 @@ func TestTheHookIsInstalledAndTestedForEachAgent(t *testing.T) {
 	f.agentRuns("hook", "config", "--agent", "claude", "--url", "http://127.0.0.1:1", "--into", file).endsSaying(0)
 	f.agentRuns(test...).endsSaying(1, "give it as --url")
 	f.agentRuns("hook", "config", "--agent", "claude", "--into", file).endsSaying(0)
-	against(t, f.URL, "sluice_revoked", "", test...).endsSaying(1, "not known")
+	against(t, f.URL, "sluice_revoked", "", test...).endsSaying(1, "not known", "Put a valid token in SLUICE_TOKEN")
+}
+
+func TestTheHooksTestFailsForASetUpThatWouldNotStopTheAgent(t *testing.T) {
+	f := newSiteFixture(t)
+	file := filepath.Join(t.TempDir(), "settings.json")
+	config := []string{"hook", "config", "--agent", "claude", "--into", file}
+	test := []string{"hook", "test", "--agent", "claude", "--file", file}
+	f.agentRuns(append(config, "--url", "localhost:8080")...).endsSaying(1, "--url must start with http")
+	f.agentRuns(append(config, "--timeout", "0s")...).endsSaying(1, "--timeout must be more than 0")
+	f.agentRuns(config...).endsSaying(0)
+	f.agentRuns(test...).endsSaying(1, "would not stop it", "sluice hook policy")
+	f.agentRuns(append(config, "--unmatched", "ask")...).endsSaying(0)
+	f.agentRuns(test...).endsSaying(0, "A person would be asked")
+	against(t, f.URL, f.PersonalToken(f.dana), "", test...).endsSaying(1, "the personal token of dana", "Use an agent token")
 }

@@ -81,7 +81,7 @@ func TestTheHookCancelsItsReviewWhenItGivesUp(t *testing.T) {
 		p := f.hook(hookInput(signal.String(), "Bash", `{"command": "ls"}`))
 		p.says("Waiting for a person")
 		p.signal(signal)
-		p.answers("deny", "no approval")
+		p.answers("deny", "no approval: the hook was stopped")
 		if f.opened(2+i).State != review.Cancelled {
 			t.Errorf("after %s the review is %s", signal, f.opened(2+i).State)
 		}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/sluice-console/sluice/internal/cli"
 	"github.com/sluice-console/sluice/lab"
 )
 
@@ -86,7 +87,7 @@ func run() int {
 		return int(code)
 	}
 	if err != nil {
-		say("sluice: %s", strings.TrimPrefix(err.Error(), "sluice: "))
+		say("%s", strings.TrimSpace("sluice: "+cli.Cause(err)+"\n"+cli.Advice(err)))
 		return 1
 	}
 	return 0

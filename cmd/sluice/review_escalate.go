@@ -11,9 +11,9 @@ import (
 
 type reviewEscalateCommand struct {
 	serverFlags
-	ID   string `arg:""`
+	ID   string `arg:"" help:"The review's ID, from sluice review list."`
 	To   string `placeholder:"TEAM" help:"The team of the next step. Needed to take a second step yourself."`
-	Note string `help:"Why."`
+	Note string `help:"Your reason."`
 	JSON bool   `help:"Print the review as JSON."`
 }
 

@@ -17,7 +17,7 @@ import (
 
 type reviewShowCommand struct {
 	serverFlags
-	ID   string `arg:""`
+	ID   string `arg:"" help:"The review's ID, from sluice review list."`
 	JSON bool   `help:"Print JSON."`
 }
 
@@ -88,7 +88,7 @@ func reviewFacts(review client.Review) (rows [][]string) {
 		add("Needs", fmt.Sprintf("%d people", review.Quorum))
 	}
 	for _, rule := range review.Rules {
-		add("Rule", rule.Name+" "+rule.Reason)
+		add("Rule", strings.TrimSuffix(rule.Name+": "+rule.Reason, ": "))
 	}
 	if review.Revisable {
 		add("Choice", client.ChoiceRequestChanges+" Ask for changes")

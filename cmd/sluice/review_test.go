@@ -32,11 +32,11 @@ func TestAPersonListsReadsAndDecidesFromTheTerminal(t *testing.T) {
 	dana("list", "--limit", "2").endsSaying(0, first, second, "Refund [U+001B][2Ja", "the first 2")
 	dana("show", first).endsSaying(0, "7301948265510937214", "a && b", "  | State  approved", "later")
 
-	f.agentRuns("review", "approve", first).endsSaying(1, "forbidden")
+	f.agentRuns("review", "approve", first).endsSaying(1, "forbidden", "your personal token")
 	dana("approve", first, "--args", "").endsSaying(1, "--args")
 	dana("approve", first, "--args", `{"record": 7301948265510937215}`, "--json").
 		endsSaying(0, `"state": "approved"`, "7301948265510937215")
-	dana("reject", second).endsSaying(1, "note")
+	dana("reject", second).endsSaying(1, "--note ")
 	dana("reject", second, "--note", "twice").endsSaying(0, "rejected: Refund")
 
 	_, err := agent.Cancel(t.Context(), third, "")

@@ -26,7 +26,7 @@ func Withdraw(ctx context.Context, sluice *client.Client, id, reason string, say
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), WithdrawTimeout)
 	defer cancel()
 	if _, err := sluice.Cancel(ctx, id, reason); err != nil {
-		say("Review %s could not be cancelled: %v", id, err)
+		say("Review %s could not be cancelled, so it may still be in the queue: %s", id, Cause(err))
 	}
 }
 

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"encoding/json"
 	"os"
+	"slices"
+	"strings"
 )
 
 // Agent names a coding agent.
@@ -30,6 +32,8 @@ type dialect struct {
 	reply func(Answer) any
 	// files has the agent's settings files. The first is where the hook goes unless it is told otherwise.
 	files []string
+	// readsComments is true if the agent allows comments in those files.
+	readsComments bool
 	// lastStep is what a person must still do once the hook is in those settings.
 	lastStep string
 }
@@ -48,7 +52,7 @@ var dialects = map[Agent]dialect{
 			"Start codex, type /hooks, and trust this one.",
 	},
 	Gemini: {
-		name: "Gemini CLI", event: "BeforeTool", workspaceVariable: "GEMINI_PROJECT_DIR",
+		name: "Gemini CLI", event: "BeforeTool", workspaceVariable: "GEMINI_PROJECT_DIR", readsComments: true,
 		reply:    func(a Answer) any { return map[string]string{"decision": a.Decision, "reason": a.Reason} },
 		files:    []string{".gemini/settings.json", "~/.gemini/settings.json"},
 		lastStep: "Gemini CLI runs a project's hooks only in a folder that you have trusted.",
@@ -68,6 +72,15 @@ var dialects = map[Agent]dialect{
 		},
 		files: []string{".cursor/hooks.json", "~/.cursor/hooks.json"},
 	},
+}
+
+// settingsFiles is files, with Codex's folder moved to where its variable says.
+func (d dialect) settingsFiles() []string {
+	files := slices.Clone(d.files)
+	if folder := os.Getenv("CODEX_HOME"); folder != "" {
+		files[0] = strings.Replace(files[0], "~/.codex", folder, 1)
+	}
+	return files
 }
 
 // replyToCodex prints nothing to allow, since Codex takes "allow" with no new input for an error.

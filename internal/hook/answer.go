@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"strings"
 
 	"github.com/sluice-console/sluice/client"
 	"github.com/sluice-console/sluice/internal/cli"
@@ -52,7 +51,10 @@ func denial(format string, args ...any) Answer {
 
 // Failure denies a tool call because of a fault, and names the fault.
 func Failure(err error) Answer {
-	return denial("Sluice gave no approval: %s", strings.TrimPrefix(err.Error(), "sluice: "))
+	if advice := cli.Advice(err); advice != "" {
+		return denial("Sluice gave no approval: %s. %s Then start the agent again.", cli.Cause(err), advice)
+	}
+	return denial("Sluice gave no approval: %s", cli.Cause(err))
 }
 
 // answerFor turns a review that has ended into an answer.

@@ -148,6 +148,9 @@ func (h Hook) decision(ctx context.Context, request client.ReviewRequest) (clien
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		return decided, errUndecided
 	}
+	if ctx.Err() != nil {
+		return decided, errors.New("the hook was stopped before anybody decided")
+	}
 	return decided, err
 }
 

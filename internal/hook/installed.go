@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"slices"
 	"strings"
 
 	"github.com/sluice-console/sluice/client"
@@ -19,8 +18,10 @@ import (
 type Installed struct {
 	File    string
 	Program string
-	URL     string
-	Agent   Agent // It is empty if the hook is not told its agent.
+	URL     string // It is empty if the hook takes its server from SLUICE_URL.
+	Agent   Agent  // It is empty if the hook is not told its agent.
+	// AskUnmatched is true if a call that no rule matches goes to a person.
+	AskUnmatched bool
 	// Disabled is true if one of the agent's settings files turns all hooks off.
 	Disabled bool
 }
@@ -29,7 +30,7 @@ type Installed struct {
 // It runs nothing that it finds there.
 func FindInstalled(agent Agent, file string) (Installed, error) {
 	speaker := dialects[agent]
-	files := speaker.files
+	files := speaker.settingsFiles()
 	if file != "" {
 		files = []string{file}
 	}
@@ -42,24 +43,25 @@ func FindInstalled(agent Agent, file string) (Installed, error) {
 		if err != nil {
 			return installed, err
 		}
-		settings, err := readSettings(source, speaker.event)
+		settings, err := readSettings(source, speaker)
 		if err != nil {
-			return installed, fmt.Errorf("%s does not read as an agent's settings: %w", name, err)
+			return installed, fmt.Errorf("%s cannot be used: %w", name, err)
 		}
 		installed.note(name, settings)
 	}
 	if installed.File == "" {
-		return installed, fmt.Errorf("the hook is not in %s. Run: sluice hook config --agent %s --into %s",
-			strings.Join(files, " or "), agent, files[0])
+		return installed, fmt.Errorf("the hook is not in %s.\nIn your project's top folder, run: %s",
+			strings.Join(files, " or "), installCommand(agent, files[0]))
 	}
 	return installed, nil
 }
 
-// withHome expands ~, and follows Codex to the folder that its variable names.
+func installCommand(agent Agent, file string) string {
+	return fmt.Sprintf("sluice hook config --agent %s --into %s", agent, file)
+}
+
+// withHome expands ~, which a shell leaves as it is in quotes or after --into=.
 func withHome(name string) string {
-	if rest, found := strings.CutPrefix(name, "~/.codex"); found && os.Getenv("CODEX_HOME") != "" {
-		return os.Getenv("CODEX_HOME") + rest
-	}
 	if rest, found := strings.CutPrefix(name, "~/"); found {
 		home, _ := os.UserHomeDir() // With no home folder, the file is not found.
 		return home + "/" + rest
@@ -67,20 +69,25 @@ func withHome(name string) string {
 	return name
 }
 
-func (i *Installed) note(file string, settings settingsFile) {
-	i.Disabled = i.Disabled || string(settings.members["disableAllHooks"]) == "true"
-	at := slices.IndexFunc(settings.entries, isOurEntry)
-	if at < 0 || i.File != "" {
+func (i *Installed) note(file string, settings *settingsFile) {
+	i.Disabled = i.Disabled || textOf(settings.tree, "disableAllHooks") == "true"
+	lines := settings.removeOurHooks() // The file on disk does not change.
+	if len(lines) == 0 || i.File != "" {
 		return
 	}
-	commands := shell.Parse(ourCommandLine(settings.entries[at]), withHome("~/")).Commands
+	commands := shell.Parse(lines[0], withHome("~/")).Commands
 	if len(commands) == 0 {
 		return
 	}
 	words := commands[0].Words
 	valueOf := func(flag string) string {
-		if at := slices.Index(words, flag); at >= 0 && at+1 < len(words) {
-			return words[at+1]
+		for at, word := range words {
+			if value, found := strings.CutPrefix(word, flag+"="); found {
+				return value
+			}
+			if word == flag && at+1 < len(words) {
+				return words[at+1]
+			}
 		}
 		return ""
 	}
@@ -88,26 +95,28 @@ func (i *Installed) note(file string, settings settingsFile) {
 	i.Program = words[0]
 	i.URL = valueOf("--url")
 	i.Agent = Agent(valueOf("--agent"))
+	i.AskUnmatched = valueOf("--unmatched") == "ask"
 }
 
 // Check says why the agent would not be held by this hook, or returns nil.
 func (i Installed) Check(agent Agent) error {
 	name := dialects[agent].name
 	if i.Disabled {
-		return fmt.Errorf("the settings of %s have disableAllHooks, so it runs no hook", name)
+		return fmt.Errorf("%s runs no hook, because its settings have disableAllHooks. Remove that setting", name)
 	}
 	if _, err := exec.LookPath(i.Program); err != nil {
-		return fmt.Errorf("the hook runs %s, which is not there, so every tool call is blocked", i.Program)
+		return fmt.Errorf("the hook runs %s, which is missing, so every tool call is blocked.\nRun: %s",
+			i.Program, installCommand(agent, i.File))
 	}
 	if i.Agent != agent {
-		return fmt.Errorf("the hook is not set up for %s. Run: sluice hook config --agent %s --into %s", name, agent, i.File)
+		return fmt.Errorf("the hook is not set up for %s.\nRun: %s", name, installCommand(agent, i.File))
 	}
 	return nil
 }
 
 // Calls reports whether the hook's server is the one at url.
 func (i Installed) Calls(url string) bool {
-	return strings.TrimRight(i.URL, "/") == strings.TrimRight(url, "/")
+	return i.URL == "" || strings.TrimRight(i.URL, "/") == strings.TrimRight(url, "/")
 }
 
 // RiskyCommand is one that any policy for coding agents should stop.

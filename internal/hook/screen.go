@@ -3,7 +3,6 @@ package hook
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"time"
 
@@ -106,10 +105,20 @@ func (s Screen) checkWithin(
 	defer cancel()
 	checked, err := Hook{Sluice: sluice}.check(ctx, question)
 	if err != nil && isAway(err) {
-		return checked, fmt.Errorf("the server does not answer, so only reads inside the workspace can go on (%w)", err)
+		return checked, awayError{err}
 	}
 	return checked, err
 }
+
+// awayError tells the agent what it can still do while the server is away.
+type awayError struct{ cause error }
+
+func (e awayError) Error() string {
+	return "the server does not answer. Until it is back, only file tools can read, and only inside the workspace. " +
+		"Cause: " + cli.Cause(e.cause)
+}
+
+func (e awayError) Unwrap() error { return e.cause }
 
 // isAway tells a server that is down from one that refuses, as it does a revoked token.
 func isAway(err error) bool {

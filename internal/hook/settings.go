@@ -1,22 +1,21 @@
 package hook
 
 import (
-	"bytes"
 	"cmp"
 	_ "embed"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"time"
+
+	"github.com/tailscale/hujson"
 
 	"github.com/sluice-console/sluice/internal/cli"
 	"github.com/sluice-console/sluice/internal/duration"
-	"github.com/sluice-console/sluice/internal/exactjson"
-	"github.com/sluice-console/sluice/internal/textfile"
 	"github.com/sluice-console/sluice/web/wire"
 )
 
@@ -47,7 +46,7 @@ func (s Setup) dialect() dialect { return dialects[cmp.Or(s.Agent, Claude)] }
 func (s Setup) LastStep() string { return s.dialect().lastStep }
 
 // UsualFile is where the agent's hooks usually go.
-func (s Setup) UsualFile() string { return s.dialect().files[0] }
+func (s Setup) UsualFile() string { return s.dialect().settingsFiles()[0] }
 
 func (s Setup) commandLine() string {
 	words := []string{s.Program, "hook"}
@@ -87,12 +86,25 @@ func (s Setup) withMatcher(entry Entry) Entry {
 	return entry
 }
 
+// Check refuses a setup whose hook would deny every call.
+func (s Setup) Check() error {
+	address, err := url.Parse(s.URL)
+	if err != nil || address.Host == "" || (address.Scheme != "http" && address.Scheme != "https") {
+		return fmt.Errorf("--url must start with http:// or https://, and %q does not", s.URL)
+	}
+	if s.Timeout <= 0 {
+		return errors.New("--timeout must be more than 0, such as 9m")
+	}
+	return nil
+}
+
 // Settings returns a whole settings file that holds only the hook.
 func (s Setup) Settings() (json.RawMessage, error) { return s.withEntry(nil) }
 
-// Install puts the hook among a settings file's hooks, in place of any that an earlier call made.
+// Install puts the hook among a settings file's hooks, in place of any that is there.
 // It keeps all else that the file holds, and leaves the file as it was if it fails.
 func (s Setup) Install(path string) error {
+	path = withHome(path)
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
@@ -102,88 +114,31 @@ func (s Setup) Install(path string) error {
 	}
 	after, err := s.withEntry(before)
 	if err != nil {
-		return fmt.Errorf("it does not read as an agent's settings: %w", err)
+		return err
 	}
-	return replaceFile(path, []byte(exactjson.Indent(after)+"\n"))
-}
-
-// settingsFile is an agent's settings, read as far down as the entries for the hook's event.
-type settingsFile struct {
-	members, hooks map[string]json.RawMessage
-	entries        []json.RawMessage
-}
-
-func readSettings(source []byte, event string) (file settingsFile, err error) {
-	if err := readIfPresent(textfile.TrimBOM(source), &file.members); err != nil {
-		return file, err
-	}
-	if err := readIfPresent(file.members["hooks"], &file.hooks); err != nil {
-		return file, err
-	}
-	err = readIfPresent(file.hooks[event], &file.entries)
-	return file, err
+	return replaceFile(path, after)
 }
 
 func (s Setup) withEntry(source []byte) ([]byte, error) {
-	file, err := readSettings(source, s.dialect().event)
+	file, err := readSettings(source, s.dialect())
 	if err != nil {
 		return nil, err
 	}
-	ours, err := exactjson.Marshal(s.entry())
-	if err != nil {
+	file.removeOurHooks()
+	if err := file.addEntry(s.entry()); err != nil {
 		return nil, err
 	}
-	entries := append(slices.DeleteFunc(file.entries, isOurEntry), ours)
-	settings := withMember(file.members, "hooks", withMember(file.hooks, s.dialect().event, entries))
-	if _, has := settings["version"]; !has && (s.Agent == Copilot || s.Agent == Cursor) {
-		settings["version"] = 1
+	if s.Agent == Copilot || s.Agent == Cursor {
+		file.memberOr(file.root, 1, "version", hujson.Int(1))
 	}
-	return exactjson.Marshal(settings)
+	return file.tree.Pack(), nil
 }
 
-func readIfPresent(source []byte, into any) error {
-	if len(bytes.TrimSpace(source)) == 0 {
-		return nil
-	}
-	if err := exactjson.Check(source); err != nil {
-		return err
-	}
-	return json.Unmarshal(source, into)
-}
-
-func withMember(object map[string]json.RawMessage, name string, value any) map[string]any {
-	changed := map[string]any{}
-	for other, raw := range object {
-		changed[other] = raw
-	}
-	changed[name] = value
-	return changed
-}
-
+// ourHookLine matches a command line that Setup wrote, whatever the program is called. It also matches a line that
+// somebody wrote or changed, as long as that line only runs sluice hook with flags.
 var ourHookLine = regexp.MustCompile(
-	` hook (--agent \w+ )?(--unmatched \w+ )?--url \S+ --timeout \S+ \|\| exit 2$`)
-
-// ourCommandLine returns the command of an entry that Setup made, or "". An entry to which somebody has added a hook
-// of their own is not ours.
-func ourCommandLine(raw json.RawMessage) string {
-	var entry struct {
-		Command, Bash string
-		Hooks         []struct{ Command string }
-	}
-	if err := json.Unmarshal(raw, &entry); err != nil {
-		return ""
-	}
-	line := cmp.Or(entry.Command, entry.Bash)
-	if len(entry.Hooks) == 1 {
-		line = entry.Hooks[0].Command
-	}
-	if !ourHookLine.MatchString(line) {
-		return ""
-	}
-	return line
-}
-
-func isOurEntry(raw json.RawMessage) bool { return ourCommandLine(raw) != "" }
+	` hook (--agent \w+ )?(--unmatched \w+ )?--url \S+ --timeout \S+ \|\| exit 2$` +
+		`|^((\S*/)?sluice|'[^']*/sluice') hook( +--\w+[ =][^\s;&|]+)*( \|\| exit 2)?$`)
 
 // replaceFile keeps the file's mode, and never leaves it half written.
 func replaceFile(path string, content []byte) error {
