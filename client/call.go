@@ -14,7 +14,9 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 	"time"
+	"unicode"
 )
 
 const (
@@ -113,6 +115,26 @@ func (c *Client) sendWithRetries(ctx context.Context, r request, body []byte) ([
 // errUnreachable marks a call that got no whole answer.
 var errUnreachable = errors.New("sluice: no answer")
 
+// unreachableError is errUnreachable with its cause. Its text names the server, and not the call's whole URL.
+type unreachableError struct {
+	url   string
+	cause error
+}
+
+func (e unreachableError) Error() string {
+	cause := e.cause
+	if withURL, ok := errors.AsType[*url.Error](cause); ok {
+		cause = withURL.Err
+	}
+	server := e.url
+	if parsed, err := url.Parse(server); err == nil {
+		server = parsed.Redacted()
+	}
+	return fmt.Sprintf("%v from %s: %v", errUnreachable, server, cause)
+}
+
+func (e unreachableError) Unwrap() []error { return []error{errUnreachable, e.cause} }
+
 func isTransient(err error) bool {
 	if refusal, ok := errors.AsType[*Error](err); ok {
 		switch refusal.Status {
@@ -137,19 +159,23 @@ func (c *Client) send(ctx context.Context, r request, body []byte) ([]byte, erro
 	if err != nil || (out.URL.Scheme != "http" && out.URL.Scheme != "https") {
 		return nil, fmt.Errorf("sluice: %q is not an http or https URL", c.url)
 	}
+	// net/http refuses such a header too, but its error would pass for a lost connection, and be retried.
+	if strings.ContainsFunc(c.token, unicode.IsControl) {
+		return nil, errors.New("sluice: the token holds a line break or a control character. Copy it again")
+	}
 	out.Header.Set("Authorization", "Bearer "+c.token)
 	if _, raw := r.body.([]byte); !raw {
 		out.Header.Set("Content-Type", "application/json")
 	}
 	response, err := c.http.Do(out)
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", errUnreachable, err)
+		return nil, unreachableError{url: c.url, cause: err}
 	}
 	defer response.Body.Close()
 	answer, err := io.ReadAll(io.LimitReader(response.Body, maxResponse))
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("%w: %w", errUnreachable, err)
+		return nil, unreachableError{url: c.url, cause: err}
 	case response.StatusCode/100 != 2:
 		return nil, refusalFrom(response, answer)
 	default:

@@ -32,10 +32,13 @@ func Code(err error) string {
 	return ""
 }
 
+const checkAddress = "Check that Sluice is running, and that the URL is right"
+
 func refusalFrom(response *http.Response, body []byte) *Error {
 	refusal := &Error{Body: body}
 	if json.Unmarshal(body, refusal) != nil || refusal.Code == "" { // from a proxy, or the wrong address
-		refusal = &Error{Code: "unexpected_response", Detail: "the server answered " + response.Status}
+		detail := "the server answered " + response.Status + ", and not as Sluice does. " + checkAddress
+		refusal = &Error{Code: "unexpected_response", Detail: detail}
 	}
 	refusal.Status = response.StatusCode
 	header := response.Header.Get("Retry-After")

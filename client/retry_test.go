@@ -131,3 +131,18 @@ func TestARedirectIsNotFollowed(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAnErrorNamesTheServerOrTheDamagedToken(t *testing.T) {
+	t.Parallel()
+	down := httptest.NewServer(nil)
+	down.Close()
+	for token, want := range map[string]string{
+		"sluice_a":    "no answer from " + down.URL + ": ",
+		"sluice_a\nb": "the token holds a line break",
+	} {
+		_, err := client.New(down.URL, token, client.WithPatience(0)).Me(t.Context())
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}

@@ -55,6 +55,8 @@ def test_bad_input_names_its_cause(project: Project, sluice: Sluice) -> None:
         Sluice(project.url, "not a token").ask("k", "t")
     with pytest.raises(SluiceError, match="not an http or https URL"):
         Sluice("sluice.example.org", "token")
+    with pytest.raises(SluiceError, match="line break"):
+        Sluice(project.url, "two\nlines")
     with pytest.raises(SluiceError, match="SLUICE_TOKEN"):
         Sluice(project.url, "")
 

@@ -52,7 +52,7 @@ export class Connection {
       throw new SluiceError("the URL must have no user name or password; Sluice takes only the token");
     }
     if (!/^[\x21-\x7e]+$/.test(this.#token)) {
-      throw new SluiceError("the token has a space or another character that no token has");
+      throw new SluiceError("the token has a space or another character that no token has. Copy it again");
     }
   }
 
@@ -150,7 +150,9 @@ function readAnswer(response: Response, text: string): Members {
   if (answer && response.ok) {
     return answer;
   }
-  const foreign = { code: NOT_FROM_SLUICE, detail: `the server answered ${response.status}, and not as Sluice does` };
+  const advice = "Check that Sluice is running, and that the URL is right";
+  const detail = `the server answered ${response.status}, and not as Sluice does. ${advice}`;
+  const foreign = { code: NOT_FROM_SLUICE, detail };
   const problem = typeof answer?.code === "string" ? (answer as Problem) : foreign;
   throw new Refused(response.status, problem, retryAfterMs(response.headers.get("Retry-After") ?? ""));
 }

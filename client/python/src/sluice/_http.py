@@ -36,6 +36,8 @@ class Connection:
         self._patience = patience
         if not self.url or not self._token:
             raise SluiceError("set SLUICE_URL and SLUICE_TOKEN, or pass url and token")
+        if not self._token.isascii() or not self._token.isprintable():
+            raise SluiceError("the token has a line break or another character that no token has. Copy it again")
         address = urlsplit(self.url)
         if address.scheme not in ("http", "https") or not address.hostname:
             raise SluiceError(f"{self.url!r} is not an http or https URL")
@@ -98,7 +100,9 @@ def _read_answer(response: http.client.HTTPResponse, content: bytes) -> dict[str
     if isinstance(answer, dict) and response.status // 100 == 2:
         return answer
     if not isinstance(answer, dict) or not isinstance(answer.get("code"), str):  # a proxy, or the wrong address
-        answer = {"code": NOT_FROM_SLUICE, "detail": f"the server answered {response.status}, and not as Sluice does"}
+        advice = "Check that Sluice is running, and that the URL is right"
+        detail = f"the server answered {response.status}, and not as Sluice does. {advice}"
+        answer = {"code": NOT_FROM_SLUICE, "detail": detail}
     raise Refused(response.status, answer, _retry_after(response.getheader("Retry-After", "")))
 
 
