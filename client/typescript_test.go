@@ -18,7 +18,7 @@ func TestTypeScript(t *testing.T) {
 	if _, err := os.Stat("typescript/node_modules"); err != nil {
 		testenv.Missing(t, "the frameworks: run npm ci in client/typescript")
 	}
-	webtest.DependsOn(t, "typescript/dist/*.js", "typescript/test/*.js")
+	webtest.DependsOn(t, "typescript/dist/*.js", "typescript/test/*.js", "../docs/typescript.md")
 	args := append([]string{"--test", "--test-timeout=300000"}, webtest.DependsOn(t, "typescript/test/*.test.js")...)
 	tests := exec.CommandContext(t.Context(), node, args...)
 	tests.Env = append(os.Environ(), "SLUICE_TEST_CONTROL="+webtest.SQLite(t).ServeControls(), "LANGSMITH_TRACING=false")

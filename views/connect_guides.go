@@ -14,7 +14,7 @@ type ConnectStep struct {
 // ExampleURL stands for the server's address in the snippets.
 const ExampleURL = "http://127.0.0.1:8080"
 
-// ConnectGuides is the Connect page. Each snippet is also in docs/integrations.md, whose snippets the tests run.
+// ConnectGuides is the Connect page. Each snippet is also in the manual, whose snippets the tests run.
 var ConnectGuides = []ConnectGuide{
 	{"shell", "Shell and CI", []ConnectStep{
 		{
@@ -24,37 +24,38 @@ var ConnectGuides = []ConnectGuide{
 		},
 		{
 			Title: "Run a command through the gate",
-			Why: "The reviewer sees the whole command. Under one key it succeeds at most once, " +
-				"however often the job is run.",
+			Why: "The reviewer sees the whole command, and it runs once they approve. " +
+				"After it has succeeded, the same key never runs it again.",
 			Snippet: shellRunSnippet,
 		},
 		{
-			Title:   "Decide from a terminal",
-			Why:     "This takes a personal token, not an agent’s.",
+			Title: "Decide from a terminal",
+			Why: "Use a terminal in which no agent runs. PERSONAL_TOKEN is your own token, from Settings → Tokens. " +
+				"ID is from the list.",
 			Snippet: shellReviewSnippet,
 		},
 	}},
 	{"python", "Python", []ConnectStep{
 		{
 			Title:   "Install the client",
-			Why:     "From a clone of Sluice. It needs Python 3.11 and nothing else.",
+			Why:     "Run this in a clone of Sluice. The client needs Python 3.11 and nothing else.",
 			Snippet: pythonInstallSnippet,
 		},
 		{
 			Title:   "Ask and wait",
-			Why:     "After a crash, asking again with the same key resumes the wait. AsyncSluice has the same methods.",
+			Why:     "After a crash, ask again with the same key: the wait goes on. AsyncSluice has the same methods.",
 			Snippet: pythonAskSnippet,
 		},
 		{
 			Title:   "Pay once",
-			Why:     "If the worker dies after the bank has paid, the next run looks the payment up instead of making it again.",
+			Why:     "If the worker dies after the bank has paid, the next run finds the payment. It does not pay again.",
 			Snippet: pythonGateSnippet,
 		},
 	}},
 	{"langchain", "LangChain", []ConnectStep{
 		{
 			Title:   "Install the client",
-			Why:     "From a clone of Sluice, beside your LangChain.",
+			Why:     "Run this in a clone of Sluice, in the environment that has your LangChain.",
 			Snippet: pythonInstallSnippet,
 		},
 		{
@@ -66,63 +67,69 @@ var ConnectGuides = []ConnectGuide{
 	{"typescript", "TypeScript", []ConnectStep{
 		{
 			Title:   "Install the client",
-			Why:     "From a clone of Sluice. It needs Node 20.3 and nothing else.",
+			Why:     "Run this in a clone of Sluice. The client needs Node 20.3 and nothing else.",
 			Snippet: typeScriptInstallSnippet,
 		},
 		{
 			Title: "Ask and wait",
-			Why: "After a crash, asking again with the same key resumes the wait. " +
+			Why: "After a crash, ask again with the same key: the wait goes on. " +
 				"The manual has adapters for ai, @openai/agents and langchain.",
 			Snippet: typeScriptAskSnippet,
 		},
 		{
 			Title:   "Pay once",
-			Why:     "If the worker dies after the bank has paid, the next run looks the payment up instead of making it again.",
+			Why:     "If the worker dies after the bank has paid, the next run finds the payment. It does not pay again.",
 			Snippet: typeScriptGateSnippet,
 		},
 	}},
 	{"mcp", "MCP", []ConnectStep{
 		{
 			Title: "Add the server to your client",
-			Why: "Its tools ask, wait, cancel, request an admission and read a budget. None decides. " +
-				"A model may choose not to call them: to enforce a rule, use the hook or the gate.",
+			Why: "The model gets tools to ask people and to read budgets. It cannot decide. " +
+				"A model may choose not to ask, so use the hook or the gate to enforce a rule.",
 			Snippet: mcpSnippet,
 		},
 	}},
 	{"hook", "Coding agents", []ConnectStep{
 		{
 			Title: "Add the hook to the agent’s settings",
-			Why: "Run this in your project, and start the agent from the same shell. " +
-				"For another agent, run sluice hook config --agent codex, gemini or copilot: it says which file to use.",
+			Why: "Run this in your project’s top folder. For another agent, change the name and the file: " +
+				"codex and ~/.codex/hooks.json, gemini and .gemini/settings.json, or copilot and .github/hooks/sluice.json.",
 			Snippet: hookConfigSnippet,
 		},
 		{
-			Title:   "Say what is risky",
-			Why:     "Add the rules that this prints under Settings, Policy. Until then, the hook asks about nothing.",
+			Title: "Add the starter rules",
+			Why: "This prints rules that say what is risky. An admin adds them once, under Settings → Policy. " +
+				"Until then, the hook asks about nothing.",
 			Snippet: hookPolicySnippet,
 		},
 		{
-			Title:   "Try it",
-			Why:     "Commands are shown whole and file edits as diffs. If the server is down, only reads go on.",
+			Title:   "Check the set-up",
+			Why:     "This checks the settings, the token and the rules. Then start the agent from the same terminal.",
+			Snippet: hookTestSnippet,
+		},
+		{
+			Title:   "Try a risky call",
+			Why:     "This waits until you decide it in the queue. Nothing is pushed.",
 			Snippet: hookTrialSnippet,
 		},
 	}},
 	{"go", "Go", []ConnectStep{
 		{
 			Title:   "Ask, then pass the gate",
-			Why:     "The client owns retries, and rides out a restart of the server.",
+			Why:     "The client retries by itself, also while the server restarts.",
 			Snippet: goSnippet,
 		},
 	}},
 	{"http", "HTTP", []ConnectStep{
 		{
 			Title:   "Ask",
-			Why:     "The same key and action is the same review, so the call is safe to repeat.",
+			Why:     "You can repeat this call. The same key and action give the same review.",
 			Snippet: curlAskSnippet,
 		},
 		{
 			Title:   "Wait",
-			Why:     "With the id from that answer. Repeat the call while the state is pending.",
+			Why:     "Set ID to the id in that answer. Repeat the call while the state is pending.",
 			Snippet: curlWaitSnippet,
 		},
 	}},
@@ -225,6 +232,8 @@ console.log(receipt);`
 const hookConfigSnippet = `sluice hook config --agent claude --into .claude/settings.local.json`
 
 const hookPolicySnippet = `sluice hook policy`
+
+const hookTestSnippet = `sluice hook test --agent claude`
 
 const hookTrialSnippet = `echo '{"tool_name": "Bash", "tool_input": {"command": "git push"}}' |
   sluice hook --agent claude`

@@ -35,9 +35,9 @@ func exampleAction(allow []string) string {
 
 // limitNotes is for the guides whose snippets name no action, so that there is nothing to fit.
 var limitNotes = map[string]string{
-	"langchain": "Each tool’s name is its action, so the patterns must cover every tool that interrupts.",
-	"hook":      "Each tool’s name, such as Bash, is its action. A tool that the patterns do not cover is denied.",
-	"mcp":       "Tell the model to name an action that the patterns cover whenever it asks.",
+	"langchain": "Each tool’s name is its action, so the limit must include every tool that needs approval.",
+	"hook":      "Each tool’s name, such as Bash, is its action. A tool outside the limit is denied.",
+	"mcp":       "Tell the model to name one of these actions whenever it asks.",
 }
 
 // limitNote says what the chosen token's limit means for a guide.
@@ -45,7 +45,7 @@ func (c ConnectTokens) limitNote(guide ConnectGuide) string {
 	if note, found := limitNotes[guide.ID]; found {
 		return note
 	}
-	return "The snippets ask for " + exampleAction(c.Chosen.Allow) + ". Put the name of your own action in its place."
+	return "The examples ask for " + exampleAction(c.Chosen.Allow) + ". Put the name of your own action in its place."
 }
 
 // fit rewrites a guide's steps so that each asks for an action which the chosen token covers.

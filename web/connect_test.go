@@ -22,7 +22,7 @@ func TestTheConnectPageHasThisServersAddress(t *testing.T) {
 			t.Errorf("%s shows the example's address", guide.ID)
 		}
 	}
-	dana.Get("/connect?from=cobol").Want(http.StatusOK, "sluice ask")
+	dana.Get("/connect?from=cobol").Want(http.StatusOK, "sluice ask", "Ask an admin for one")
 }
 
 func TestTheReferenceHasEveryCallAndNoDeadLink(t *testing.T) {

@@ -60,7 +60,7 @@ func TestTheConnectPageFitsItsSnippetsToALimitedToken(t *testing.T) {
 	page("shell", "renderer").Want(http.StatusOK, "--action render.example -- echo").Lacks("Deploy release 4.2?")
 	page("python", "renderer").Want(http.StatusOK, `action="render.example"`).Lacks("episode.publish", "invoice.pay")
 	page("go", "renderer").Want(http.StatusOK, `Name: "render.example"`)
-	page("hook", "renderer").Want(http.StatusOK, "patterns do not cover")
+	page("hook", "renderer").Want(http.StatusOK, "outside the limit is denied")
 
 	body := regexp.MustCompile(`-d '(.*)'`).FindStringSubmatch(page("http", "renderer").Body)[1]
 	renderer.Post("/api/v1/reviews", body).Want(http.StatusCreated, "render.example").Lacks("outside_scope")

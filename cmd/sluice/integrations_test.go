@@ -29,11 +29,11 @@ func readIntegrationsPage(t *testing.T) string {
 
 func TestEverySnippetOfTheConnectPageIsInTheDocs(t *testing.T) {
 	t.Parallel()
-	page := readIntegrationsPage(t)
+	page := readIntegrationsPage(t) + string(must(os.ReadFile("../../docs/coding-agents.md"))(t))
 	for _, guide := range views.ConnectGuides {
 		for _, step := range guide.Steps {
 			if !strings.Contains(page, "\n"+step.Snippet+"\n```") {
-				t.Errorf("docs/integrations.md lacks the snippet of %s: %s", guide.Label, step.Title)
+				t.Errorf("the manual lacks the snippet of %s: %s", guide.Label, step.Title)
 			}
 		}
 	}
@@ -64,8 +64,7 @@ func TestTheSnippetsOfTheIntegrationsPageRun(t *testing.T) {
 	for _, want := range []string{
 		"approved\n", "migrating\n", "approved: For the terminal", "publishing {'episode': 4}",
 		"'paid': '12.50'", "That is dealt with.", "publishing { episode: 6 }", "sent: '12.50'",
-		"The hook is in .claude/settings.local.json", "read-only-tools", "the policy is in force",
-		`"permissionDecision": "allow"`, "request_approval", "rendering", `"key":"ep5/publish"`,
+		"request_approval", "rendering", `"key":"ep5/publish"`,
 	} {
 		if !strings.Contains(printed, want) {
 			t.Errorf("no snippet printed %q:\n%s", want, printed)

@@ -26,4 +26,7 @@ var blocksNotRunHere = map[string][]struct{ holding, why string }{
 	"performance": {
 		{"sluice-bench", "the benchmark takes half an hour"},
 	},
+	"typescript": {
+		{"", "TestTypeScript"},
+	},
 }

@@ -1,16 +1,16 @@
 // Each framework, with a fake model, makes two tool calls. A person approves one and rejects the other.
+// The code that joins each framework to Sluice is taken from the manual.
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { Command, MemorySaver } from "@langchain/langgraph";
+import { MemorySaver } from "@langchain/langgraph";
 import * as agents from "@openai/agents";
 import * as ai from "ai";
 import { MockLanguageModelV4 } from "ai/test";
 import * as langchain from "langchain";
 import { toolApproval } from "sluice-client/ai";
-import { resume as resumeLangChain } from "sluice-client/langchain";
-import { resume as resumeAgents } from "sluice-client/openai-agents";
 import { z } from "zod";
+import { examples, runExample } from "./manual.js";
 import { newProject } from "./project.js";
 
 const schema = z.object({ order: z.number() });
@@ -54,12 +54,12 @@ test("ai", async () => {
       { content: [{ type: "text", text: "done" }], finishReason: { unified: "stop" }, usage, warnings: [] },
     ],
   });
-  const running = ai.generateText({
+  const running = runExample("sluice-client/ai", {
+    sluice: shop.sluice,
+    chatId: "chat-1",
     model,
     prompt: "Refund both",
     tools: { refund: ai.tool({ inputSchema: schema, execute: shop.refund }) },
-    toolApproval: toolApproval(shop.sluice, { run_id: "chat-1", tools: ["refund"] }),
-    stopWhen: ai.isStepCount(3),
   });
   const [result] = await Promise.all([running, shop.decideOrders(approveFirst)]);
   assert.deepEqual([result.text, shop.refunded], ["done", [1]]);
@@ -106,10 +106,8 @@ test("@openai/agents", async () => {
   });
   const agent = new agents.Agent({ name: "support", model, tools: [refund] });
   const deciding = shop.decideOrders(approveFirst);
-  let result = await agents.run(agent, "Refund both");
-  while (result.interruptions.length > 0) {
-    result = await agents.run(agent, await resumeAgents(shop.sluice, result, { run_id: "chat-1" }));
-  }
+  const names = { sluice: shop.sluice, agent, prompt: "Refund both", chatId: "chat-1" };
+  const result = await runExample("sluice-client/openai-agents", names);
   await deciding;
   assert.deepEqual([result.finalOutput, shop.refunded], ["done", [1]]);
   assert.match(JSON.stringify(inputs[1]), /rejected by dana: checked/);
@@ -124,11 +122,8 @@ async function runLangChain(shop, allowedDecisions) {
     checkpointer: new MemorySaver(),
   });
   const config = { configurable: { thread_id: "chat-1" } };
-  let result = await agent.invoke({ messages: "Refund both" }, config);
-  while (result.__interrupt__) {
-    const resume = await resumeLangChain(shop.sluice, result.__interrupt__, config);
-    result = await agent.invoke(new Command({ resume }), config);
-  }
+  const names = { sluice: shop.sluice, agent, prompt: "Refund both", config };
+  const result = await runExample("sluice-client/langchain", names);
   return result.messages
     .filter((message) => message.type === "tool")
     .map((message) => message.content)
@@ -157,4 +152,18 @@ test("langchain asks a question for a tool that only a person answers", async ()
     await shop.decide(review, "answer", '"answer": {"message": "by hand"}');
   }
   assert.deepEqual([await running, shop.refunded], ["by hand\nby hand", []]);
+});
+
+test("the manual's gated tool runs once", async () => {
+  const shop = await newShop();
+  const running = runExample("sluice.gated", { sluice: shop.sluice, shop });
+  const [review] = await shop.pending();
+  await shop.decide(review, "approve");
+  assert.equal(await running, "refunded");
+  assert.equal(await runExample("sluice.gated", { sluice: shop.sluice, shop }), "refunded");
+  assert.deepEqual(shop.refunded, [7]);
+});
+
+test("the manual has no example that these tests leave out", () => {
+  assert.equal(examples.length, 4);
 });
