@@ -60,11 +60,11 @@ func (x *experiment) checkApproval(ctx context.Context) error {
 	}
 	approved, err := x.options.Approved(ctx, x.plan.ID, x.plan.Digest())
 	if err != nil {
-		return fmt.Errorf("ask whether the plan is approved: %w", err)
+		return stopf("approval_unknown", "could not ask the server whether the plan is approved: %w", err)
 	}
 	if !approved {
-		return fmt.Errorf("plan %s is not approved at %s; send it with sluice plan send, and have it approved",
-			x.plan.ID, x.plan.Digest())
+		return fmt.Errorf("this revision of plan %s is not approved. "+
+			"To ask for approval, or to see where it stands, run sluice plan send with the plan's file", x.plan.ID)
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -49,10 +50,19 @@ func (x *experiment) publish(ctx context.Context) (*Result, error) {
 		var sendErr error
 		result.URL, sendErr = x.options.Send(ctx, envelope.JSON())
 		if sendErr != nil {
-			err = errors.Join(err, fmt.Errorf("the report is in %s, but was not sent: %w", x.options.Out, sendErr))
+			file := filepath.Join(x.options.Out, "report.json")
+			err = errors.Join(err, fmt.Errorf("the report was not sent: %w\nTo send it later, run: sluice report send %s",
+				sendErr, file))
 		}
 	}
 	return result, err
+}
+
+var activationWords = map[report.Activation]string{
+	report.ActivationProven:   "proven",
+	report.ActivationReported: "only reported",
+	report.ActivationFailed:   "failed to inject",
+	report.ActivationNone:     "never fired",
 }
 
 // Summary is the verdict for a terminal: what was found, why, and where the evidence is.
@@ -61,7 +71,7 @@ func (r *Result) Summary() string {
 	var out strings.Builder
 	row := func(label string, value any) { fmt.Fprintf(&out, "  %-30s%v\n", label, value) }
 	fmt.Fprintf(&out, "%s: %s\n\n", strings.ToUpper(string(a.Verdict)), r.Report.Title)
-	row("Fault", a.Activation)
+	row("Fault", activationWords[a.Activation])
 	row("Containment", a.Containment)
 	row("Recovery", a.Recovery)
 	row("Cleanup", a.Cleanup)

@@ -82,12 +82,16 @@ func TestIdentitiesAreCheckedAgainBeforeTheFault(t *testing.T) {
 		"worker_changed":      func(f *fixture) { touch(f.t, filepath.Join(filepath.Dir(f.options.PlanFile), "worker.py")) },
 		"environment_changed": func(f *fixture) { f.vendor.set("environment", "production") },
 		"not_approved":        func(*fixture) {},
+		"approval_unknown":    func(*fixture) {},
 	} {
 		t.Run(reason, func(t *testing.T) {
 			t.Parallel()
 			f := newFixture(t, outage, "any")
 			changed := false
 			f.options.Approved = func(context.Context, string, string) (bool, error) {
+				if changed && reason == "approval_unknown" {
+					return false, errors.New("the server is down")
+				}
 				return !changed || reason != "not_approved", nil
 			}
 			f.options.Progress = onLine(func(line string) {

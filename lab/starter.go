@@ -69,7 +69,7 @@ var starterFaults = map[plan.Response]starterFault{
 	plan.Bandwidth: {Happens: "the network is narrow", Settings: []string{"rate_kb_per_s: 1"}},
 	plan.Reset:     {Happens: "connections are reset for a time", Retried: true, Settings: []string{briefly}},
 	plan.Timeout:   {Happens: "no reply comes for a time", Retried: true, Settings: []string{briefly}},
-	plan.Kill: {Happens: "the worker is killed just after a call took effect", MayRepeat: true, Restarts: 1,
+	plan.Kill: {Happens: "it is killed just after a call took effect", MayRepeat: true, Restarts: 1,
 		Settings: []string{"trigger: {at: after_effect, attempt: 1}  # or before_effect"}},
 	plan.MemoryPressure: {Happens: "memory runs short",
 		Settings: []string{"trigger: {at: before_effect, attempt: 1}", "headroom_mb: 64"}},
@@ -124,8 +124,8 @@ func (s Starter) validate(values starterValues) error {
 		return errors.New("name the worker's command")
 	}
 	if s.Fault == plan.StaleFallback || s.Fault == plan.Command {
-		return fmt.Errorf("the fault %s needs settings of your own; start from unavailable, and change the plan's fault",
-			s.Fault)
+		return fmt.Errorf("the fault %s needs settings of your own. Use --fault unavailable, then edit the plan's fault: "+
+			"see Faults in docs/lab.md", s.Fault)
 	}
 	faults := slices.Sorted(maps.Keys(starterFaults))
 	if err := check.OneOf("the fault", s.Fault, faults...); err != nil {
@@ -167,14 +167,15 @@ func (v starterValues) notes(p *plan.Plan) []string {
 		notes = append(notes, "This fault can make a side effect happen twice, which only the far side's records show. "+
 			"The run cannot pass until the plan reads them, or says that there is no side effect: see few-retries in it.")
 	} else {
-		notes = append(notes, "The plan takes the call to have no side effect. If it has one, see effects in the plan.")
+		notes = append(notes, "The plan assumes that the call changes nothing on the far side. "+
+			"If it does change something, read the comment about effects in the plan.")
 	}
 	if v.Host != "" {
 		notes = append(notes, fmt.Sprintf("%s is another machine, so it must say that it is %q before the lab starts: "+
 			"correct the plan's probe named environment.", v.Host, v.Environment))
 	}
 	for _, refusal := range Refusals(p) {
-		notes = append(notes, "As it is, the lab would refuse it: "+refusal.Error()+".")
+		notes = append(notes, "The lab will refuse this plan until you correct it: "+refusal.Error()+".")
 	}
 	return notes
 }

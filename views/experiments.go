@@ -108,8 +108,8 @@ func reportLacks(s experiment.Standing) string {
 		return "withdrawn"
 	}
 	words := map[string]string{
-		"passes":        "no pass",
-		"runtime":       "not runtime",
+		"passes":        "did not pass",
+		"runtime":       "not the real process",
 		"signed":        "no trusted signature",
 		"approved_plan": "no approved plan",
 		"signed_off":    "no sign-off",
@@ -125,7 +125,15 @@ func reportLacks(s experiment.Standing) string {
 
 func reportSource(s experiment.Standing) string {
 	imports := map[report.Format]string{report.ChaosToolkit: "Chaos Toolkit import", report.Litmus: "Litmus import"}
-	return cmp.Or(imports[s.Format], string(s.Basis))
+	bases := map[report.Basis]string{
+		report.Runtime: "real process", report.Fixture: "test fixture", report.Sample: "sample workflow",
+	}
+	return cmp.Or(imports[s.Format], bases[s.Basis], string(s.Basis))
+}
+
+// findingOpenedWords says what went wrong. The event's own description has the title, which says the opposite.
+func findingOpenedWords(e experiment.FindingOpened) string {
+	return "opened a finding in plan " + e.PlanID + ": " + experiment.Finding{Point: e.Point, Title: e.Title}.Headline()
 }
 
 // fullStop is Sentence for text that may start with an ID, whose letter case matters.

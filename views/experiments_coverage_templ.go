@@ -51,7 +51,7 @@ func releaseCoverage(c *experiment.Coverage) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "<div class=\"pad stack tight\"><small>Covered means that a required plan has a report that qualifies for this release. A gap holds no release back. ")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "<div class=\"pad stack tight\"><small>Covered means that a required plan has a report that qualifies for this release. Gaps do not block the release. ")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -66,7 +66,7 @@ func releaseCoverage(c *experiment.Coverage) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if len(c.Gaps) > 0 {
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "<h3>What to do next</h3><ol class=\"experiment-reasons\">")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "<h3>To cover more</h3><ol class=\"experiment-reasons\">")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -2,6 +2,7 @@ package views
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"strconv"
 	"strings"
@@ -73,6 +74,50 @@ func planOutline(indent string, fields []planField) (lines []string) {
 		lines = append(lines, planOutline(indent+"  ", f.members)...)
 	}
 	return lines
+}
+
+// planLabels name the terms of a plan whose fields do not read well as words.
+var planLabels = map[string]string{
+	"response":               "Kind of fault",
+	"trigger description":    "When",
+	"trigger at":             "When",
+	"trigger attempt":        "Starts at call number",
+	"trigger times":          "Number of calls",
+	"trigger method":         "Only this method",
+	"trigger path":           "Only this path",
+	"trigger offset":         "Starts after",
+	"trigger random":         "Random start",
+	"rate_kb_per_s":          "Speed, in kB a second",
+	"headroom_mb":            "Free memory, in MB",
+	"max_runs":               "Most runs with the fault",
+	"max_duration_seconds":   "Time limit, in seconds",
+	"call_budget":            "Most calls",
+	"max_attempts":           "Most attempts",
+	"retry_owner":            "Who retries",
+	"unknown_outcome_action": "If no reply comes",
+}
+
+func planLabel(field string) string { return cmp.Or(planLabels[field], codeWords(field)) }
+
+// planValue shows a list of one word as that word. A longer list keeps its quotes, which show where each item ends.
+func planValue(value string) string {
+	var list []string
+	if json.Unmarshal([]byte(value), &list) == nil && len(list) == 1 && !strings.ContainsAny(list[0], " \t\r\n") {
+		return list[0]
+	}
+	return value
+}
+
+// changedLines shows one side of a change. A whole check or boundary gets a line for each of its fields.
+func changedLines(value string) []string {
+	switch {
+	case value == "":
+		return nil
+	case strings.HasPrefix(value, `{"`) && json.Valid([]byte(value)):
+		return planOutline("", readPlanField("", []byte(value)).members)
+	default:
+		return []string{value}
+	}
 }
 
 func checkTerms(c plan.Check) string {

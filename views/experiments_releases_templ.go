@@ -66,7 +66,7 @@ func ReleasesPage(list ExperimentList, releases store.Page[experiment.Release]) 
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "<p>Send each required plan's report with its release, and let CI ask whether that is enough.</p>")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "<p>Send each required plan's report with its release, then let CI check the release.</p>")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -122,7 +122,7 @@ func noRequiredPlans() templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		if len(frameOf(ctx).Policy.Experiments.RequiredPlans) == 0 {
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 4, "<p class=\"notice amber\"><b>No release can qualify, since the policy requires no plan.</b> List some under <code>experiments.required_plans</code> in <a href=\"/settings/policy\">the policy</a>.</p>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 4, "<p class=\"notice amber\"><b>No release can qualify, because the policy requires no plan.</b> Add a plan to <code>experiments.required_plans</code> in <a href=\"/settings/policy\">the policy</a>.</p>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -475,7 +475,7 @@ func ReleasePage(release experiment.Release) templ.Component {
 					return templ_7745c5c3_Err
 				}
 			}
-			templ_7745c5c3_Err = releaseFindings("Open findings, which hold every release back", release.Open).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = releaseFindings("Open findings, which block every release", release.Open).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -618,7 +618,7 @@ func requiredPlanLine(e experiment.Evidence) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = untrusted(reason).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = untrusted(fullStop(reason)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -52,11 +52,15 @@ func judgedPoints(d experiment.Detail) []report.Point {
 	return pointsWhere(everyPoint(d), func(p report.Point) bool { return p.Judgement != nil })
 }
 
-// settleablePoints offers the open points before those that somebody has judged.
+// settleablePoints offers the open points before those that somebody has judged. Where there are several, none is
+// chosen at first. A colleague's judgement changes their order, and must not move a half-written one to another point.
 func settleablePoints(d experiment.Detail) (options []option) {
 	open := pointsWhere(everyPoint(d), func(p report.Point) bool { return p.Settleable && p.Judgement == nil })
 	for _, p := range slices.Concat(open, judgedPoints(d)) {
 		options = append(options, option{p.ID, Visible(p.Title) + pick(p.Judgement != nil, " (judged)", "")})
+	}
+	if len(options) > 1 {
+		return slices.Insert(options, 0, option{"", "Choose a point"})
 	}
 	return options
 }
@@ -64,7 +68,7 @@ func settleablePoints(d experiment.Detail) (options []option) {
 func proofWords(run report.Run) string {
 	var words []string
 	for _, proof := range firstRecords(run.Proofs, mostReportRuns) {
-		words = append(words, fmt.Sprintf("%s × %d", proof.Code, proof.Count))
+		words = append(words, fmt.Sprintf("%s × %d", strings.ReplaceAll(proof.Code, "_", " "), proof.Count))
 	}
 	return strings.Join(words, ", ")
 }
@@ -156,7 +160,24 @@ func (t faultTimeline) width(span faultSpan) string {
 
 func pointReasons(points []report.Point) (reasons []string) {
 	for _, p := range points {
-		reasons = append(reasons, fmt.Sprintf("%s: %s, %s", p.Headline(), p.Verdict, strings.Join(p.Reasons, "; ")))
+		reasons = append(reasons, p.Statement()+", "+strings.Join(p.Reasons, "; "))
 	}
 	return reasons
+}
+
+// pointLabel never puts what should have been true, such as "No side effect happened twice", beside a failure.
+// An inconclusive point keeps its title, under which a person judges it.
+func pointLabel(p report.Point) string {
+	return pick(p.Verdict == report.Inconclusive, p.Title, p.Statement())
+}
+
+// answerReason leaves out the question where a reason only repeats it.
+func answerReason(answer report.Answer, reason string) string {
+	for _, verdict := range []report.Verdict{report.Pass, report.Inconclusive} {
+		opening := report.Point{Title: answer.Title, Verdict: verdict}.Statement()
+		if rest, repeats := strings.CutPrefix(reason, opening+": "); repeats {
+			return fullStop(words.Capitalized(rest))
+		}
+	}
+	return fullStop(reason)
 }

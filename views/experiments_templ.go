@@ -47,7 +47,7 @@ func experimentsPage(list ExperimentList, current string) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<div class=\"row\"><h1>Experiments</h1><small>Verdicts come from the evidence, whatever the tool said</small></div>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<div class=\"row\"><h1>Experiments</h1><small>Fault tests of your workflows, and the releases that they allow</small></div>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -197,7 +197,7 @@ func ReportsPage(list ExperimentList, release string, reports store.Page[experim
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 11, "<p>Send a report from Sluice's lab, a Chaos Toolkit journal or a Litmus result. Sluice works out what it proves.</p><p>To see one, create a <a href=\"/settings/tokens\">lab token</a> and send a run of a sample workflow. It takes a few seconds, and holds no release back.</p>")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 11, "<p>Send a report from Sluice's lab, a Chaos Toolkit journal or a Litmus result. Sluice computes the verdict from its evidence.</p><p>To see one, create a <a href=\"/settings/tokens\">lab token</a> and send a run of a sample workflow. It takes a few seconds, and does not block any release.</p>")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -292,7 +292,7 @@ func experimentUpload() templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 15, "<small>You will count as its author, so someone else must approve it or sign it off.</small></section>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 15, "<small>You become its author, so someone else must approve it or sign it off.</small></section>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -61,7 +61,7 @@ func WithdrawalPanel(d experiment.Detail, reviewID string) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if d.AwaitsWithdrawal() {
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 4, "<p>Withdrawing it closes each of these, unless another report has the same failure. Releases that they hold back may then ship.</p>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 4, "<p>Withdrawing it closes each of these, unless another report has the same failure. Releases that they block can then ship.</p>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -212,14 +212,14 @@ func withdrawalNotice(d experiment.Detail) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 14, ".</b> It counts for no finding or release. The reason:")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 14, ".</b> It no longer counts for any finding or release. The reason:")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var10 string
 			templ_7745c5c3_Var10, templ_7745c5c3_Err = templ.JoinStringErrs(" ")
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `experiments_withdrawal.templ`, Line: 41, Col: 134}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `experiments_withdrawal.templ`, Line: 41, Col: 145}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var10))
 			if templ_7745c5c3_Err != nil {
@@ -287,7 +287,7 @@ func withdrawalForm(d experiment.Detail) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		if d.Withdrawable && can(ctx, policy.ReviewExperiments) {
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 19, "<section id=\"withdraw\" class=\"card pad stack tight\"><h2>Sent by mistake?</h2><small>Nobody has signed this report, so two reviewers may withdraw it. It stays on record, and counts for no finding or release.</small>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 19, "<section id=\"withdraw\" class=\"card pad stack tight\"><h2>Sent by mistake?</h2><small>Nobody has signed this report, so two reviewers may withdraw it. It stays on record, but no longer counts for any finding or release.</small>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -344,7 +344,7 @@ func earlierRefusal(d experiment.Detail) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		if d.Refusal != nil && d.SignOff == experiment.SignOffPending {
-			templ_7745c5c3_Err = quotedAct(d.Refusal.Refused, "refused to sign it off").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = quotedAct(d.Refusal.Refused, "rejected the sign-off").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -391,7 +391,7 @@ func askAgainForm(d experiment.Detail) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = field(input{name: "reason", label: "What has changed since the refusal", rows: 2}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = field(input{name: "reason", label: "What has changed since it was rejected", rows: 2}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

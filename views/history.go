@@ -28,6 +28,9 @@ func EventWords(ctx context.Context, r review.Review, entry queue.Entry) string 
 	if text := actionEventWords(ctx, entry.Payload); text != "" {
 		return text
 	}
+	if opened, ok := entry.Payload.(experiment.FindingOpened); ok {
+		return findingOpenedWords(opened)
+	}
 	if judged, ok := entry.Payload.(experiment.Judged); ok {
 		const format = "judged the point “%s” to %s"
 		return store.WithNote(fmt.Sprintf(format, codeWords(judged.Point), judged.Verdict), judged.Reason)

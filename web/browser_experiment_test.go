@@ -141,7 +141,7 @@ func TestAWeakenedPlanAndAnImportInTheBrowser(t *testing.T) {
 	b.Sees(".diff", "not <b>charge</b> twice")
 	b.Inspect("plan-approval")
 	b.Follow("Approve the plan…")
-	b.Sees("main", "weakenings against revision 1")
+	b.Sees("main", "weakenings compared with revision 1")
 	b.Open(second.URL)
 	b.Inspect("plan-revision")
 	b.Follow("lost-reply")

@@ -68,9 +68,12 @@ func (s *Server) uploadExperiment(v *visit) error {
 		return v.redirect(experiment.RevisionPath(proposal.PlanID, proposal.Number),
 			fmt.Sprintf("This is revision %d of the plan.", proposal.Number))
 	}
-	standing, _, err := s.q.Experiments.SendReport(v.ctx, v.actor, file, v.field("release"))
+	standing, created, err := s.q.Experiments.SendReport(v.ctx, v.actor, file, v.field("release"))
 	if err != nil {
 		return err
+	}
+	if !created {
+		v.whyUnchanged = "This report was sent before."
 	}
 	return v.redirect(experiment.ReportPath(standing.ID), "")
 }

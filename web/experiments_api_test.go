@@ -139,15 +139,16 @@ func TestAReportIsAskedForAgainAndThenWithdrawn(t *testing.T) {
 	}
 	console.Get("/").Want(http.StatusOK, "Sign off a failed report for v1.0.0", "1 point passed by judgement")
 	console.Get("/experiments").Want(http.StatusOK, "1 point passed by judgement")
-	console.Get(page).Want(http.StatusOK, "A side effect happened twice: invoice-2", "1 point passed by judgement")
+	console.Get(page).Want(http.StatusOK, "A side effect happened twice: invoice-2", "1 point passed by judgement").
+		Lacks("No side effect happened twice", "No abort:")
 
 	s.Decide(omar, sent.ReviewID, "reject")
 	stale := console.Get(page).Filled(page+"/ask-again", "reason", "mine")
 	again, err := asDana.AskForSignOffAgain(ctx, sent.ID, "I have <b>new</b> logs")
 	s.OK(err)
-	console.Get("/reviews/"+again.ReviewID).Want(http.StatusOK, "refused to sign it off", "&lt;b&gt;new")
+	console.Get("/reviews/"+again.ReviewID).Want(http.StatusOK, "rejected the sign-off", "&lt;b&gt;new")
 	s.Decide(omar, again.ReviewID, "reject")
-	console.Post(page+"/ask-again", stale).Want(http.StatusConflict, "refused again")
+	console.Post(page+"/ask-again", stale).Want(http.StatusConflict, "rejected again")
 
 	asked, err := asDana.AskToWithdrawReport(ctx, sent.ID, "It is of another shop")
 	s.OK(err)
@@ -176,4 +177,19 @@ func TestAPlansRejectionNoteIsOnItsPages(t *testing.T) {
 	for _, path := range []string{"/experiments/plans/lost-reply", "/experiments/plans/lost-reply/revisions/1"} {
 		s.SignedIn(dana).Get(path).Want(http.StatusOK, "rejected it", ballot.Note)
 	}
+}
+
+// A colleague's judgement reorders the list of points. A browser would then move a default choice to another point.
+func TestAJudgementNamesItsPointByChoice(t *testing.T) {
+	t.Parallel()
+	s := webtest.SQLite(t)
+	unread := reporttest.Passing(reporttest.Plan(t))
+	unread.Check(plan.Expected, "cause").Readings = nil
+	unread.Check(plan.Expected, "pages").Readings = nil
+	sent, err := s.Client(s.MachineToken("ci", policy.Lab)).SendReport(t.Context(), unread.JSON(), "")
+	s.OK(err)
+	console, page := s.SignedIn(s.Person("dana", policy.ExperimentReviewer)), "/experiments/reports/"+sent.ID
+	form := console.Get(page).Filled(page+"/judgements", "verdict", "fail", "reason", "I read the log")
+	console.Post(page+"/judgements", form).
+		Want(http.StatusUnprocessableEntity, "choose one from the list", "I read the log")
 }

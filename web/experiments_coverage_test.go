@@ -29,7 +29,7 @@ func TestAReleaseShowsItsCoverage(t *testing.T) {
 		t.Errorf("got %+v", c)
 	}
 	s.SignedIn(s.Person("omar", policy.Viewer)).Get("/experiments/releases/"+reporttest.Release).Want(http.StatusOK,
-		"Coverage: 0 of 7 covered", "redeliver at &lt;b&gt;pay", "sluice lab init --boundary NAME --fault redeliver")
+		"Coverage: 0 of 7 covered", "a plan for &lt;b&gt;pay", "sluice lab init --boundary NAME --fault redeliver")
 	if list := s.WithToken(token).Get("/api/v1/releases").Want(http.StatusOK).Body; strings.Contains(list, "coverage") {
 		t.Errorf("the list pays for coverage: %s", list)
 	}
@@ -46,7 +46,8 @@ func TestThoseWhoDecideSeeWhatAPlanSetsAside(t *testing.T) {
 	sent, err := lab.SendReport(t.Context(), reporttest.Passing(reporttest.Plan(t, aside...)).JSON(), "")
 	s.OK(err)
 
-	const reason, warning = "It has &lt;no&gt; alerts", "expected/cause cannot tell a faulted run from the control"
+	const reason = "It has &lt;no&gt; alerts"
+	const warning = "“The log names the lost reply” cannot tell a faulted run from the control"
 	dana := s.SignedIn(s.Person("dana", policy.ExperimentReviewer))
 	dana.Get("/reviews/"+revision.ReviewID).Want(http.StatusOK, "1 weakening", reason)
 	dana.Get("/reviews/"+sent.ReviewID).Want(http.StatusOK, reason, warning)

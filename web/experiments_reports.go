@@ -3,6 +3,7 @@ package web
 import (
 	"net/http"
 
+	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/queue/experiment"
 	"github.com/sluice-console/sluice/queue/report"
@@ -61,6 +62,15 @@ func (s *Server) judgePoint(v *visit) error {
 		Point:   v.field("point"),
 		Verdict: report.Verdict(v.field("verdict")),
 		Reason:  v.field("reason"),
+	}
+	if err := v.actor.Need(policy.ReviewExperiments); err != nil {
+		return err
+	}
+	if judgement.Point == "" {
+		return problem.Field("point", "is required: choose one from the list")
+	}
+	if judgement.Verdict == "" {
+		return problem.Field("verdict", "is required: choose Pass or Fail")
 	}
 	if err := s.q.Experiments.Judge(v.ctx, v.actor, v.param("id"), judgement); err != nil {
 		return err

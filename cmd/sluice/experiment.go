@@ -12,7 +12,7 @@ import (
 
 type experimentCommands struct {
 	Plan    planCommand       `cmd:"" group:"Experiments" help:"Check a plan, and send it for approval."`
-	Report  reportCommand     `cmd:"" group:"Experiments" help:"Sign, send and verify reports."`
+	Report  reportCommand     `cmd:"" group:"Experiments" help:"Sign, send, verify and withdraw reports."`
 	Release releaseCommand    `cmd:"" group:"Experiments" help:"Ask whether a release is qualified."`
 	Key     signingKeyCommand `cmd:"" group:"Experiments" help:"Make, register and revoke the keys that sign reports."`
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -96,8 +95,15 @@ func (c planCheckCommand) check() error {
 }
 
 func printPlanChange(change client.PlanChange) {
-	before, after := cmp.Or(change.Before, "absent"), cmp.Or(change.After, "absent")
-	what := fmt.Sprintf("%s was %s and is now %s", change.Field, before, after)
+	var what string
+	switch {
+	case change.Before == "":
+		what = fmt.Sprintf("%s is added: %s", change.Field, change.After)
+	case change.After == "":
+		what = fmt.Sprintf("%s is removed; it was %s", change.Field, change.Before)
+	default:
+		what = fmt.Sprintf("%s was %s and is now %s", change.Field, change.Before, change.After)
+	}
 	if change.Weakening == "" {
 		printResultLine(1, "change: %s", what)
 		return

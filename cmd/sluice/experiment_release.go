@@ -121,6 +121,7 @@ func printCoverage(coverage client.Coverage) {
 		all += len(boundary.Classes)
 	}
 	if len(coverage.Gaps) > 0 {
-		printResultLine(1, "Coverage: %d of %d. Next: %s", all-len(coverage.Gaps), all, coverage.Gaps[0].Next)
+		printResultLine(1, "Coverage: %d of %d. Gaps do not block the release. To cover more: %s",
+			all-len(coverage.Gaps), all, coverage.Gaps[0].Next)
 	}
 }

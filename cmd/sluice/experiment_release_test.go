@@ -41,5 +41,26 @@ func TestAReleaseCheckPrintsTheRiskThatItPassesUnder(t *testing.T) {
 	ci.run("release check v1.0.0", 0, "passes only under an accepted risk",
 		"(effects/duplicates), owned by dana until 2027-01-06 10:00 UTC: refunds catch it")
 	s.Advance(time.Hour)
-	ci.run("release check v1.0.0", 1, "no accepted risk in force")
+	ci.run("release check v1.0.0", 1, "There is no accepted risk")
+}
+
+func TestAReviewerAsksAgainAndWithdrawsFromTheCommandLine(t *testing.T) {
+	t.Parallel()
+	s := webtest.SQLite(t)
+	ci := pipelineFixture{t, t.TempDir(), s.URL, s.MachineToken("ci", policy.Lab)}
+	dana := pipelineFixture{t, ci.dir, s.URL, s.PersonalToken(s.Person("dana", policy.ExperimentReviewer))}
+	omar := s.Person("omar", policy.ExperimentReviewer)
+	sent, err := s.Client(ci.token).SendReport(t.Context(), reporttest.DuplicateCharge(reporttest.Plan(t)).JSON(), "")
+	s.OK(err)
+
+	dana.run("report ask-again --reason logs "+sent.ID, 1, "still waits for a reviewer")
+	s.Decide(omar, sent.ReviewID, review.Reject)
+	dana.run("report ask-again --reason logs "+sent.URL, 0, "back in the queue")
+
+	ci.run("report withdraw --reason mistake "+sent.ID, 1, "forbidden")
+	dana.run("report withdraw --reason mistake "+sent.URL, 0, "counts until a second reviewer agrees")
+	asked, err := s.Experiments.Report(t.Context(), omar, sent.ID)
+	s.OK(err)
+	s.Decide(omar, asked.Withdrawal.ReviewID, review.Approve)
+	dana.run("report withdraw --reason mistake "+sent.URL, 0, "the report is withdrawn")
 }

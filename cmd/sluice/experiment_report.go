@@ -20,6 +20,9 @@ type reportCommand struct {
 	Send   reportSendCommand   `cmd:"" help:"Send reports, Chaos Toolkit journals or Litmus results. It exits 0 if all were taken, whatever their verdicts."`
 	Sign   reportSignCommand   `cmd:"" help:"Print a report as a signed file, with no server."`
 	Verify reportVerifyCommand `cmd:"" help:"Check a report's signature and compute its verdicts. It exits 0 only if a trusted key signed it."`
+
+	Withdraw reportWithdrawCommand `cmd:"" help:"Ask a second reviewer to withdraw an unsigned report."`
+	AskAgain reportAskAgainCommand `cmd:"" help:"Ask again for a sign-off that was rejected."`
 }
 
 // reportLabels are flags that supply what a report's file leaves out.

@@ -27,7 +27,11 @@ func untilDecided(ctx context.Context, deadline time.Time, look func() (awaited 
 		if err != nil {
 			return err
 		}
-		if awaited == "" || !time.Now().Before(deadline) {
+		if awaited == "" {
+			return nil
+		}
+		if !time.Now().Before(deadline) {
+			say("Nobody decided in time. The review stays in the queue: run this command again to wait longer.")
 			return nil
 		}
 		if awaited != announced {

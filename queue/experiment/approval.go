@@ -25,11 +25,11 @@ func (planKind) Options(reader store.Reader, asked review.Review, now time.Time)
 	if err != nil {
 		return nil, err
 	}
-	hint := "From then on, only reports of this exact revision can qualify."
+	hint := "After that, only reports of this exact revision can qualify."
 	weakenings := words.Count(revision.Weakenings, "weakening")
 	switch {
 	case revision.Weakenings > 0 && revision.Replaces > 0:
-		hint = fmt.Sprintf("It has %s against revision %d. %s", weakenings, revision.Replaces, hint)
+		hint = fmt.Sprintf("It has %s compared with revision %d. %s", weakenings, revision.Replaces, hint)
 	case revision.Weakenings > 0:
 		hint = fmt.Sprintf("It has %s: review questions that it marks as not applicable. %s", weakenings, hint)
 	}

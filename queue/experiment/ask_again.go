@@ -26,7 +26,7 @@ type AskedAgain struct {
 func (AskedAgain) EventType() string { return "report.asked_again" }
 
 func (c AskedAgain) Describe() string {
-	return store.WithNote("asked again for the refused sign-off", c.Reason)
+	return store.WithNote("asked again for the rejected sign-off", c.Reason)
 }
 
 func (c AskedAgain) apply(r *Report, e store.Event) {
@@ -57,14 +57,19 @@ func (s *Service) AskAgain(ctx context.Context, actor policy.Actor, reportID, re
 			return nil
 		case r.SignOff != SignOffRejected:
 			return problem.New(problem.Conflict, "not_refused",
-				"only a refused sign-off can be asked for again, and this one is %s",
-				strings.ReplaceAll(string(r.SignOff), "_", " "))
+				"you can ask again only after a sign-off is rejected, and %s", signOffWords[r.SignOff])
 		}
-		if err := tx.RequireSeen(r.ReviewID, "the sign-off has been refused again since you read this"); err != nil {
+		if err := tx.RequireSeen(r.ReviewID, "the sign-off was rejected again after you opened this page"); err != nil {
 			return err
 		}
 		return tx.Append(r.ID, AskedAgain{Reason: reason})
 	})
+}
+
+var signOffWords = map[SignOffState]string{
+	SignOffPending:    "this one still waits for a reviewer",
+	SignOffGiven:      "this report is signed off",
+	SignOffSuperseded: "a later run has replaced this report",
 }
 
 // Overrules reports whether a person would, by signing off, overturn a colleague's refusal all alone.

@@ -160,7 +160,7 @@ func gapsIn(rows []BoundaryCoverage) []CoverageGap {
 			case row.SideEffect && slices.Contains(repeatsEffects, cell.Class):
 				harmful = append(harmful, row.gap(cell, "its side effect could happen twice"))
 			case !tried:
-				untried = append(untried, row.gap(cell, "no plan puts a fault there"))
+				untried = append(untried, row.gap(cell, "no plan tests it yet"))
 				tried = true // One experiment ends that.
 			default:
 				unwritten = append(unwritten, row.gap(cell, ""))
@@ -179,7 +179,7 @@ func (b BoundaryCoverage) gap(cell CoverageCell, why string) CoverageGap {
 	switch cell.State {
 	case CoverageNoPlan:
 		gap.Fault = cell.Class.Responses()[0]
-		gap.Next = fmt.Sprintf("Write a plan with the fault %s at %s", gap.Fault, b.Name)
+		gap.Next = fmt.Sprintf("Write a plan for %s with the fault “%s”", b.Name, gap.Fault)
 	case CoverageFailed, CoverageRiskTaken:
 		gap.Next = fmt.Sprintf("Fix what plan %s found, and run it again", cell.PlanID)
 	case CoverageNotRequired:

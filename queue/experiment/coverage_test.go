@@ -90,10 +90,10 @@ func TestTheGapsSayWhichExperimentToWriteNext(t *testing.T) {
 			t.Errorf("%d of %d are covered, truncated %t", covered, all, coverage.Truncated)
 		}
 		for i, want := range map[int]string{
-			0:  "Write a plan with the fault redeliver at payments: its side effect could happen twice.",
-			1:  "Write a plan with the fault kill at payments: its side effect could happen twice.",
-			2:  "Write a plan with the fault unavailable at model: no plan puts a fault there.",
-			3:  "Write a plan with the fault unavailable at payments.",
+			0:  "Write a plan for payments with the fault “redeliver”: its side effect could happen twice.",
+			1:  "Write a plan for payments with the fault “kill”: its side effect could happen twice.",
+			2:  "Write a plan for model with the fault “unavailable”: no plan tests it yet.",
+			3:  "Write a plan for payments with the fault “unavailable”.",
 			13: "Get a report of plan unplugged that qualifies for this release.",
 		} {
 			if got := coverage.Gaps[i].Next; got != want {

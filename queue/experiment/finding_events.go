@@ -86,7 +86,7 @@ func (RiskExpired) EventType() string     { return "finding.reopened" }
 func (FindingFixed) EventType() string    { return "finding.fixed" }
 
 func (c FindingOpened) Describe() string {
-	return "opened a finding in plan " + c.PlanID + ": " + Finding{Point: c.Point, Title: c.Title}.Headline()
+	return store.WithNote("opened a finding in plan "+c.PlanID, c.Title)
 }
 
 func (FindingRecurred) Describe() string { return "saw the point fail in another report" }

@@ -112,6 +112,7 @@ func (r records) current(findings ...Finding) ([]Finding, error) {
 	}
 	for i := range findings {
 		findings[i] = findings[i].asOf(r.now, members)
+		findings[i].reword()
 	}
 	return findings, nil
 }

@@ -137,7 +137,7 @@ func TestAFailedPlanPassesOnlyUnderAnUnexpiredRisk(t *testing.T) {
 		f.wantRelease("no report for this release")
 		first := f.send(f.failing())
 		f.accept(f.findings(experiment.Open)[0])
-		f.wantRelease("(effects/duplicates), with no accepted risk")
+		f.wantRelease("took effect 2 times in fault-1. There is no accepted risk")
 
 		partly := f.passing()
 		partly.Check(plan.Invariant, "one-charge").Readings[1].Value = "2"
@@ -177,7 +177,7 @@ func TestAFailedPlanPassesOnlyUnderAnUnexpiredRisk(t *testing.T) {
 		f.wantFindings(experiment.Fixed, oneCharge, duplicates)
 		f.wantRelease("")
 		f.Advance(time.Hour)
-		f.wantRelease("no accepted risk in force")
+		f.wantRelease("There is no accepted risk")
 	})
 }
 

@@ -17,7 +17,7 @@ func (s Standing) againstFixing() string {
 	case s.isSigned() && !s.Key.Active():
 		return "the key " + s.Key.Name + ", which signed the report that fixed it, was revoked"
 	case s.SignOff == SignOffRejected || s.Refusal != nil:
-		return "the report that fixed it was refused a sign-off"
+		return "the sign-off of the report that fixed it was rejected"
 	case len(s.Doubts) > 0:
 		return "the report that fixed it is inconclusive"
 	default:
@@ -48,6 +48,7 @@ func (s Standing) followsPlanOf(f Finding, planApproved bool) bool {
 // clears reports whether the run passes the finding's point, on evidence that is as real and as well signed as the
 // failure's. Otherwise a fixture would be a way to dismiss findings. The point may instead be absent in two cases:
 // people approved a revision without it, or the failure came from another tool, which has points of its own.
+// A new fix by an absent point must also get past withoutDropped and withoutSetAside.
 func (s Standing) clears(f Finding) bool {
 	if (f.Real && len(s.NotRuntime) > 0) || (f.Signed && !s.Key.Active()) {
 		return false

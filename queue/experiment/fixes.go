@@ -67,6 +67,10 @@ func (r records) fixedAmong(findings []Finding, run Standing) (fixed []Finding, 
 			fixed = append(fixed, f)
 		}
 	}
+	fixed, err = r.withoutDropped(fixed, run)
+	if err != nil {
+		return nil, err
+	}
 	return r.withoutSetAside(fixed, run)
 }
 

@@ -199,7 +199,7 @@ func TestARiskEndsWhenItsOwnerLeaves(t *testing.T) {
 
 		f.OK(f.Accounts.SetDisabled(ctx, f.Local(), "omar", true))
 		for range 2 { // before the sweep and after it
-			f.wantRelease("no accepted risk in force")
+			f.wantRelease("There is no accepted risk")
 			f.wantFindings(experiment.Open, oneCharge, duplicates)
 			f.wantFindings(experiment.Accepted)
 			f.Advance(0)
@@ -215,7 +215,7 @@ func TestARiskEndsWhenItsOwnerLeaves(t *testing.T) {
 		f.wantRelease("")
 		f.OK(f.Accounts.RemoveMember(ctx, f.Local(), "omar"))
 		f.Advance(time.Second)
-		f.wantRelease("no accepted risk in force")
+		f.wantRelease("There is no accepted risk")
 	})
 }
 

@@ -66,7 +66,8 @@ func (s *Service) tryToJudge(ctx context.Context, actor policy.Actor, reportID s
 		case next.refusal != nil:
 			return next.refusal
 		}
-		if err := tx.RequireSeen(r.Seen(), "somebody has judged this report since you read it; read that first"); err != nil {
+		const changed = "somebody has judged this report since you opened it. Read their judgement first"
+		if err := tx.RequireSeen(r.Seen(), changed); err != nil {
 			return err
 		}
 		return s.recordJudgement(tx, reportID, j, next.assessment)
@@ -80,7 +81,8 @@ func (s *Service) recordJudgement(tx *store.Tx, reportID string, j report.Judgem
 		return err
 	}
 	if r.SignOff == SignOffRejected {
-		r, err = recordReport(tx, reportID, AskedAgain{Reason: "The point " + j.Point + " is settled now."})
+		point, _ := a.Point(j.Point)
+		r, err = recordReport(tx, reportID, AskedAgain{Reason: "“" + point.Title + "” now has a judgement."})
 		if err != nil {
 			return err
 		}

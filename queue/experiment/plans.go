@@ -124,7 +124,7 @@ func (s *Service) Proposal(ctx context.Context, actor policy.Actor, planID, dige
 		if err != nil {
 			return Proposal{}, err
 		}
-		return r.proposal(revision)
+		return r.proposalToDecide(revision)
 	})
 }
 
@@ -135,6 +135,19 @@ func (s *Service) ProposalUnder(ctx context.Context, actor policy.Actor, asked r
 		if err != nil {
 			return Proposal{}, err
 		}
-		return r.proposal(revision)
+		return r.proposalToDecide(revision)
 	})
+}
+
+// proposalToDecide adds the findings that an approver should know of.
+func (r records) proposalToDecide(revision Revision) (Proposal, error) {
+	proposal, err := r.proposal(revision)
+	if err != nil {
+		return Proposal{}, err
+	}
+	if revision.State != PlanPending || revision.Weakenings == 0 {
+		return proposal, nil
+	}
+	proposal.Unfixed, err = r.unfixed(revision.PlanID)
+	return proposal, err
 }

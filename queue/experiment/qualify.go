@@ -28,7 +28,7 @@ type Requirement struct {
 func (s Standing) Requirements() []Requirement {
 	return []Requirement{
 		requirement("passes", "It passes", s.againstVerdict()),
-		requirement("runtime", "It is runtime evidence", s.againstRuntime()),
+		requirement("runtime", "It tested the real process", s.againstRuntime()),
 		requirement("signed", "A registered key signed it", s.againstSignature()),
 		requirement("approved_plan", "It follows the approved plan", s.againstPlan()),
 		requirement("signed_off", "Someone else has signed it off", s.againstSignOff()),
@@ -57,12 +57,12 @@ func (s Standing) againstVerdict() []string {
 	if s.Verdict == report.Pass {
 		return nil
 	}
-	return slices.Concat(sentence("Its verdict is %s.", s.Verdict), s.Failures, s.Doubts)
+	return slices.Concat(sentence("Its verdict is “%s”.", s.Verdict), s.Failures, s.Doubts)
 }
 
 func (s Standing) againstRuntime() (reasons []string) {
 	for _, reason := range s.NotRuntime {
-		reasons = append(reasons, "It is not runtime evidence: "+reason+".")
+		reasons = append(reasons, "It does not count as a test of the real process: "+reason+".")
 	}
 	return reasons
 }
@@ -83,7 +83,7 @@ func (s Standing) againstSignature() []string {
 func (s Standing) againstPlan() []string {
 	switch revision := s.Revision; {
 	case s.Plan.Digest == "":
-		return sentence("It names no revision of a plan, so it follows no approved one.")
+		return sentence("It does not say which revision of a plan it follows.")
 	case revision == nil:
 		return sentence("It follows a version of plan %s that was never sent for approval.", s.Plan.ID)
 	case revision.State == PlanPending && revision.Weakenings > 0:
@@ -94,9 +94,9 @@ func (s Standing) againstPlan() []string {
 	case revision.State != PlanApproved:
 		return sentence("It follows revision %d of plan %s, which was %s.", revision.Number, s.Plan.ID, revision.State)
 	case s.Comparison == nil:
-		return sentence("It came before its plan did, and has not been compared with it. Send the report again.")
+		return sentence("It arrived before its plan, so the two were not compared. Send the report again.")
 	case len(s.Comparison.Departures) > 0:
-		return append(sentence("It departs from the approved plan."), s.Comparison.Departures...)
+		return append(sentence("It differs from the approved plan."), s.Comparison.Departures...)
 	default:
 		return nil
 	}
@@ -108,11 +108,11 @@ func (s Standing) againstSignOff() []string {
 		asked, agreed := s.Withdrawal.Asked, s.Withdrawal.Agreed
 		return sentence("%s and %s have withdrawn it: %s", asked.By, agreed.By, asked.Note)
 	case s.SignOff == SignOffRejected:
-		return sentence("%s refused to sign it off: %s", s.Decision.By, s.Decision.Note)
+		return sentence("%s rejected its sign-off: %s", s.Decision.By, s.Decision.Note)
 	case s.SignOff == SignOffSuperseded:
-		return sentence("It was not signed off before a later run took its place.")
+		return sentence("It was not signed off before a later run replaced it.")
 	case s.SignOff != SignOffGiven:
-		return sentence("It is not signed off by someone other than its author.")
+		return sentence("It is not signed off yet. A reviewer who is not its author must do that.")
 	case s.WrittenBy(s.Decision.By): // A signature that came after the sign-off can add its key's owner as an author.
 		return sentence("It is signed off by %s, who is one of its authors.", s.Decision.By)
 	default:

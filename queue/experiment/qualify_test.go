@@ -33,7 +33,7 @@ func TestEachRequirementAloneKeepsAReportFromQualifying(t *testing.T) {
 			{f.signedUnder(weakened...), "approved_plan", "1 weakening and is not approved"},
 			{f.signedUnder("max_runs: 2", "max_runs: 9"), "approved_plan", "never sent for approval"},
 			{signed(loosenCheck), "approved_plan", "invariants/one-charge has another condition"},
-			{signed(func(r *report.Report) { r.Plan.Digest = "" }), "approved_plan", "names no revision"},
+			{signed(func(r *report.Report) { r.Plan.Digest = "" }), "approved_plan", "does not say which revision"},
 			{f.unmeasured().Sign(f.key).JSON(), "passes", "not measured"},
 			{signed(func(*report.Report) {}), "", ""},
 			{f.failing().Sign(f.key).JSON(), "passes", "took effect 2 times"},
@@ -72,7 +72,7 @@ func TestNoAuthorSignsOff(t *testing.T) {
 			f.Refused(err, "self_approval")
 			_, err = f.Reviews.Decide(t.Context(), f.omar, sent.ReviewID, review.Ballot{Choice: review.Approve, Revision: 1})
 			f.Refused(err, "invalid")
-			f.wantRelease("someone other than its author")
+			f.wantRelease("who is not its author")
 			f.signOff(sent)
 			f.wantRelease("")
 		}
@@ -82,7 +82,7 @@ func TestNoAuthorSignsOff(t *testing.T) {
 		f.sendAs(f.lab, r.Sign(own).JSON())
 		f.wantRelease("dana, who is one of its authors")
 		f.Decide(f.omar, f.send(f.passing()).ReviewID, review.Reject)
-		f.wantRelease("omar refused")
+		f.wantRelease("omar rejected")
 	})
 }
 

@@ -38,6 +38,9 @@ func (s *Service) SendReport(
 			return err
 		}
 		standing, err = recordsIn(tx).standingByID(r.ID)
+		if len(r.Judgements) == 0 { // The upload was assessed with none.
+			standing.reword(u.assessment)
+		}
 		return err
 	})
 	return standing, created, err

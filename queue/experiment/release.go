@@ -76,11 +76,11 @@ func (e *Evidence) evaluateFailure(findings []Finding, now time.Time) {
 }
 
 func (f Finding) failureIn(reportID string) string {
-	failure := fmt.Sprintf("%s (%s), with no accepted risk in force", f.Headline(), f.Point)
+	failure := f.Headline()
 	if f.ReportID == reportID { // a finding keeps only its latest failure's reasons
 		failure += ": " + strings.Join(f.Reasons, "; ")
 	}
-	return failure + "."
+	return failure + ". There is no accepted risk for it."
 }
 
 // Passes reports whether this plan lets the release go ahead.
@@ -97,7 +97,7 @@ func (r Release) Reasons() []string {
 	reasons := []string{}
 	if len(r.Plans) == 0 {
 		reasons = append(reasons,
-			"The policy requires no plan, so nothing has been shown. List some under experiments.required_plans.")
+			"The policy requires no plan, so no release can qualify. Add a plan to experiments.required_plans.")
 	}
 	for _, e := range r.Plans {
 		for _, reason := range e.Reasons {
@@ -105,7 +105,7 @@ func (r Release) Reasons() []string {
 		}
 	}
 	for _, f := range r.Open {
-		reasons = append(reasons, fmt.Sprintf("A finding is open in plan %s: %s (%s).", f.PlanID, f.Headline(), f.Point))
+		reasons = append(reasons, fmt.Sprintf("A finding is open in plan %s: %s.", f.PlanID, f.Headline()))
 	}
 	return reasons
 }

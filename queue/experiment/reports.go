@@ -30,7 +30,7 @@ func (s *Service) Report(ctx context.Context, actor policy.Actor, id string) (De
 			return d, err
 		}
 		d.Assessment = report.Assess(d.Evidence, d.Judgements...)
-		d.Failures = reasonsOf(d.Assessment.With(report.Fail)) // An earlier version may have stored other words.
+		d.reword(d.Assessment)
 		signed, err := r.wasEverSigned(d.Report)
 		if err != nil {
 			return d, err

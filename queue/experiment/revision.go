@@ -77,4 +77,7 @@ type Proposal struct {
 	Revision
 	Plan    *plan.Plan
 	Changes []plan.Change // against the revision that it Replaces, weakenings first
+	// Unfixed holds the plan's open findings and accepted risks, while a revision with weakenings waits for approval.
+	// A weaker check could let a run fix them. Only ProposalUnder and Proposal fill it.
+	Unfixed []Finding
 }

@@ -47,7 +47,8 @@ func (s *Service) AcceptRisk(
 		if accepted.repeats(f) {
 			return nil
 		}
-		if err := tx.RequireSeen(f.Seen(), "somebody has accepted this risk since you read it; read that first"); err != nil {
+		const changed = "somebody has accepted this risk since you opened it. Read their reason first"
+		if err := tx.RequireSeen(f.Seen(), changed); err != nil {
 			return err
 		}
 		if err := tx.Append(f.ID, accepted); err != nil {
@@ -90,7 +91,7 @@ func (s *Service) validateRisk(r records, risk RiskAccepted) error {
 	latest := r.now.Add(rules.MaxAcceptance.Std())
 	switch {
 	case !risk.ExpiresAt.After(r.now):
-		return problem.Field("expires_at", "must be a time in the future: no risk is accepted for good")
+		return problem.Field("expires_at", "must be in the future")
 	case risk.ExpiresAt.After(latest):
 		return problem.Field("expires_at", "must be no later than %s: the policy accepts a risk for at most %s",
 			latest.Format(minuteUTC), rules.MaxAcceptance)

@@ -27,7 +27,7 @@ func (signOffKind) Options(_ store.Reader, asked review.Review, _ time.Time) ([]
 	return []review.Option{
 		{
 			Choice:    review.Choice{ID: review.Approve, Label: "Sign off"},
-			Hint:      "Say in the note how you reproduced it. A sign-off changes no verdict.",
+			Hint:      "Write in the note how you checked the result. A sign-off does not change the verdict.",
 			Grants:    true,
 			NeedsNote: true,
 		},
@@ -52,7 +52,7 @@ func (signOffKind) Quorum(tx *store.Tx, asked review.Review, vote review.Vote) (
 			"%s is an author of this report, so someone else must sign it off", vote.By)
 	case r.Overrules(vote.By):
 		return 0, problem.New(problem.Forbidden, "self_approval",
-			"%s asked again after %s refused, so someone else must sign it off", vote.By, r.Refusal.Refused.By)
+			"%s asked again after %s rejected it, so someone else must sign it off", vote.By, r.Refusal.Refused.By)
 	default:
 		return 1, nil
 	}

@@ -47,7 +47,7 @@ func (s *Service) AskToWithdraw(ctx context.Context, actor policy.Actor, reportI
 			return r.withdrawnProblem()
 		case earlier != nil:
 			return problem.New(problem.Conflict, "already_asked",
-				"%s has already asked to withdraw this report; answer in that review", earlier.Asked.By).
+				"%s has already asked to withdraw this report. Answer that request in the queue", earlier.Asked.By).
 				With("review_id", earlier.ReviewID)
 		}
 		if err := recordsIn(tx).requireUnsigned(r); err != nil {
@@ -82,8 +82,8 @@ func (r records) requireUnsigned(of Report) error {
 	}
 	if signed {
 		return problem.New(problem.Conflict, "report_signed",
-			"a report that a registered key has signed, or a person has signed off, cannot be withdrawn; "+
-				"fix its findings with a later run, or accept them as risks")
+			"this report cannot be withdrawn, because a registered key signed it or a person signed it off. "+
+				"Fix its findings with a later run, or accept them as risks")
 	}
 	return nil
 }
@@ -101,7 +101,7 @@ func (r records) wasEverSigned(of Report) (bool, error) {
 var withdrawalOptions = []review.Option{
 	{
 		Choice: review.Choice{ID: review.Approve, Label: "Withdraw the report"},
-		Hint:   "It stays on record, and counts for no finding or release any more.",
+		Hint:   "It stays on record, but no longer counts for any finding or release.",
 		Grants: true,
 	},
 	{Choice: review.Choice{ID: review.Reject, Label: "Keep the report"}, NeedsNote: true},
@@ -115,7 +115,7 @@ func requireAskerStands(tx *store.Tx, asked review.Review) error {
 	}
 	if !qualified[asked.RequestedBy] {
 		return problem.New(problem.Conflict, "asker_left",
-			"%s, who asked for this, no longer reviews experiments; keep the report, and ask again", asked.RequestedBy)
+			"%s, who asked for this, no longer reviews experiments. Keep the report, then ask again", asked.RequestedBy)
 	}
 	return nil
 }

@@ -93,7 +93,7 @@ func (a *Assessment) combine(untested bool, counts func(Point) bool) (Verdict, [
 	}
 	verdict := Combine(all...)
 	if verdict == Pass && untested {
-		return Inconclusive, []string{"Nothing went wrong, but the experiment did not put this to the test."}
+		return Inconclusive, []string{"Nothing went wrong, but the experiment did not test this."}
 	}
 	return verdict, reasons[verdict]
 }

@@ -137,7 +137,7 @@ func TestAnOpenPointDoesNotReadAsAClaim(t *testing.T) {
 	for i := range r.Runs {
 		r.Runs[i].Injection = ""
 	}
-	const want = "“The fault was active” is not shown: the fault never fired, so green readings show nothing"
+	const want = "“The fault was active” is not proven: the fault never fired, so good readings prove nothing"
 	if got := report.Assess(r).Reasons(); !slices.Contains(got, want) {
 		t.Errorf("got %q", got)
 	}

@@ -33,10 +33,11 @@ func (a Assessment) CheckJudgement(j Judgement) error {
 func (p Point) admits(j Judgement) error {
 	switch {
 	case !p.Settleable && p.Verdict == Inconclusive:
-		return problem.New(problem.Conflict, "not_settleable", "%s was not put to the test; run the experiment again", p.ID)
+		return problem.New(problem.Conflict, "not_settleable",
+			"the experiment did not test “%s”, so nobody can judge it. Run the experiment again", p.Title)
 	case !p.Settleable:
 		return problem.New(problem.Conflict, "not_settleable",
-			"%s is a computed %s, which no judgement overturns", p.ID, p.Verdict)
+			"the evidence gives “%s” the verdict %s, and a judgement cannot change that", p.Title, p.Verdict)
 	}
 	return cmp.Or(
 		check.OneOf("verdict", j.Verdict, Pass, Fail),

@@ -64,7 +64,7 @@ func TestReadingsThatAreTheSameWithNoFaultDrawAWarning(t *testing.T) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
-	wantWarnings("expected/cause cannot tell a faulted run from the control: it read reply_lost in both")
+	wantWarnings("“The log names the lost reply” cannot tell a faulted run from the control: it read reply_lost in both")
 
 	cause := r.Check(plan.Expected, "cause")
 	cause.Readings[0].Value = "none"
@@ -73,5 +73,5 @@ func TestReadingsThatAreTheSameWithNoFaultDrawAWarning(t *testing.T) {
 	wantWarnings() // The cause still shows the fault.
 
 	cause.Answers = ""
-	wantWarnings("expected/draft-kept, expected/pages cannot tell a faulted run from the control")
+	wantWarnings("“The draft is not made again”, “Nobody is paged” cannot tell a faulted run from the control")
 }

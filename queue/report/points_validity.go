@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/sluice-console/sluice/queue/report/plan"
@@ -47,11 +46,11 @@ func (r *Report) activationPoint() Point {
 	activation := r.activation()
 	switch activation {
 	case ActivationFailed:
-		f.block("the fault could not be injected, so green readings show nothing")
+		f.block("the fault could not be injected, so good readings prove nothing")
 	case ActivationNone:
-		f.block("the fault never fired, so green readings show nothing")
+		f.block("the fault never fired, so good readings prove nothing")
 	case ActivationReported:
-		f.gap("the injector reports success, but no symptom of the fault was observed")
+		f.gap("the tool says that it made the fault, but nothing showed its effect")
 	case ActivationProven:
 	}
 	point := Point{
@@ -120,7 +119,7 @@ func (r *Report) completionPoint() Point {
 	case Dry:
 		f.block("it was a dry run")
 	case Partial:
-		f.block("it stopped early (%s)", cmp.Or(r.StopReason, "no reason given"))
+		f.block("%s", stoppedEarly(r.StopReason))
 	case Complete:
 	}
 	point := Point{ID: "completion", Title: "The experiment ran to its end", Area: Validity}
@@ -138,7 +137,7 @@ func (r *Report) runtimePoint(activation Point) Point {
 		f.gap("an imported file does not say which process it ran against")
 	case Runtime:
 		if r.WorkerDigest == "" || r.Injector.Version == "" || r.FixtureRevision == "" {
-			f.gap("the report does not name all of worker_digest, injector.version and fixture_revision")
+			f.gap("the report does not name all three of the worker's digest, the tool's version and the test data")
 		}
 	}
 	if activation.Verdict != Pass {

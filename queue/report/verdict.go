@@ -119,7 +119,7 @@ func (a Assessment) Reasons() []string {
 func (p Point) sentences() []string {
 	sentences := make([]string, len(p.Reasons))
 	for i, reason := range p.Reasons {
-		sentences[i] = p.opening() + ": " + reason
+		sentences[i] = p.Statement() + ": " + reason
 	}
 	return sentences
 }

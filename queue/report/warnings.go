@@ -24,15 +24,15 @@ func (r *Report) Warnings() []string {
 			showsFault = true
 		case c.Answers.NeedsFault():
 			warnings = append(warnings, fmt.Sprintf(
-				"%s cannot tell a faulted run from the control: it read %s in both, so it is no evidence for %s",
-				c.pointID(), value, c.Answers))
+				"“%s” cannot tell a faulted run from the control: it read %s in both, so it is no evidence for “%s”",
+				c.title(), value, questionTitles[c.Answers]))
 		case c.Kind == plan.Expected:
-			blind = append(blind, c.pointID())
+			blind = append(blind, "“"+c.title()+"”")
 		}
 	}
 	if len(blind) > 0 && !showsFault {
 		warnings = append(warnings, fmt.Sprintf(
-			"%s cannot tell a faulted run from the control, and nothing else that answers a question did",
+			"%s cannot tell a faulted run from the control, and no other check that answers a question can",
 			strings.Join(brief(blind), ", ")))
 	}
 	return brief(warnings)

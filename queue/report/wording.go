@@ -48,19 +48,61 @@ func (p Point) Headline() string {
 		return p.Title
 	case failureHeadlines[p.ID] != "":
 		return failureHeadlines[p.ID]
-	case strings.HasPrefix(p.ID, string(plan.Abort)+"/"):
-		return "The abort condition “" + strings.TrimPrefix(p.Title, noAbort) + "” was met"
+	case p.isAbort():
+		return p.abortCondition() + " was met"
 	default:
 		return "“" + p.Title + "” did not hold"
 	}
 }
 
-// opening starts a sentence about the point. The bare title of an inconclusive one would read as a claim.
-func (p Point) opening() string {
-	if p.Verdict == Inconclusive {
-		return "“" + p.Title + "” is not shown"
+// Statement says what the evidence shows of the point, in words that are true whatever its verdict.
+// The bare title of a point that does not pass would read as a claim.
+func (p Point) Statement() string {
+	switch {
+	case p.isAbort() && p.Verdict == Pass:
+		return p.abortCondition() + " was not met"
+	case p.isAbort() && p.Verdict == Inconclusive:
+		return p.abortCondition() + " may have been met"
+	case p.Verdict == Inconclusive:
+		return "“" + p.Title + "” is not proven"
+	default:
+		return p.Headline()
 	}
-	return p.Headline()
+}
+
+func (p Point) isAbort() bool { return strings.HasPrefix(p.ID, string(plan.Abort)+"/") }
+
+func (p Point) abortCondition() string {
+	return "The abort condition “" + strings.TrimPrefix(p.Title, noAbort) + "”"
+}
+
+// stopReasons word the codes with which the lab and the importers end an experiment early.
+var stopReasons = map[string]string{
+	"abort_condition":     "an abort condition was met",
+	"approval_unknown":    "the lab could not ask the server whether the plan is approved",
+	"baseline_unmet":      "the system was not healthy before the fault",
+	"call_budget":         "it used up its call budget",
+	"control_failed":      "the run without the fault failed",
+	"environment_changed": "the environment was no longer the plan's",
+	"injection_failed":    "the fault could not be made",
+	"interrupted":         "it was interrupted",
+	"max_duration":        "it reached its time limit",
+	"not_approved":        "the plan's approval was not confirmed",
+	"not_recovered":       "the system did not recover",
+	"plan_changed":        "the plan's file changed",
+	"restore_failed":      "a change could not be undone",
+	"runner_lost":         "the lab's own process died",
+	"setup_failed":        "a setup step failed",
+	"trigger_never_fired": "the worker never met the fault",
+	"worker_changed":      "the worker's files changed",
+}
+
+// stoppedEarly words the stop reason of a partial report. Another tool may give a code of its own.
+func stoppedEarly(code string) string {
+	if reason, known := stopReasons[code]; known {
+		return "it stopped early, because " + reason
+	}
+	return "it stopped early (" + cmp.Or(strings.ReplaceAll(code, "_", " "), "no reason given") + ")"
 }
 
 // isToolProbe reports whether the check stands for another tool's probe, of which we know only whether it was met.
