@@ -130,15 +130,6 @@ func TestAFirstPlanCanStartTheManualsStandIn(t *testing.T) {
 	f.run(lab.ExitPass, "service stand-in is up", "Fault proven")
 }
 
-func TestTheManualsFirstExperimentPassesAndFailsAsItSays(t *testing.T) {
-	f := newNewcomerFixture(t)
-	testenv.Program(t, "curl")
-	f.initAsInTheManual("unavailable")
-	f.run(lab.ExitPass)
-	f.edit("plan.yaml", `"--retry", "2", `, "")
-	f.run(lab.ExitFail, "The worker succeeds")
-}
-
 func TestAFirstPlanDoesNotPassAWorkerWhoseResultItCannotSee(t *testing.T) {
 	f := newNewcomerFixture(t)
 	f.initAsInTheManual("cut_stream")
@@ -161,7 +152,7 @@ func TestOneCheckForEveryQuestionPassesWithWarnings(t *testing.T) {
 	f.edit("worker.py", `{"text": text}`, `{"words": text.split(), "attempts": attempt + 1}`)
 	f.edit("plan.yaml", "field: wrong_result\n    equals: false", "field: output.words.#\n    equals: 3")
 	f.run(lab.ExitPass, "expected[0] is one check that answers 3 questions",
-		"expected/b cannot tell a faulted run from the control: it read open in both")
+		"“b” cannot tell a faulted run from the control: it read open in both")
 }
 
 func TestPlanCheckSaysEverythingAtOnce(t *testing.T) {

@@ -23,6 +23,10 @@ var blocksNotRunHere = map[string][]struct{ holding, why string }{
 		{"systemctl", "it needs root and systemd"},
 		{"docker build", "it needs a Docker engine"},
 	},
+	"lab": {
+		{"--fault cut_stream", "TestAStreamingWorkerGoesFromInitToAPassAndItsNaiveTwinFails"},
+		{"--unprotected", "TestEachCatalogueEntryPassesAndItsTwinFailsForItsReason"},
+	},
 	"performance": {
 		{"sluice-bench", "the benchmark takes half an hour"},
 	},
