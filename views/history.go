@@ -19,6 +19,15 @@ import (
 // EventWords says what an event's actor did. r is the review that the event is about, which knows the labels of its
 // choices. It is zero if there is none, or if the page has not read it.
 func EventWords(ctx context.Context, r review.Review, entry queue.Entry) string {
+	text := keyedEventWords(ctx, r, entry)
+	if action, ok := entry.Payload.(interface{ Relabel(text string) string }); ok {
+		return action.Relabel(text)
+	}
+	return text
+}
+
+// keyedEventWords names an action by its key, even where the gateway made that up.
+func keyedEventWords(ctx context.Context, r review.Review, entry queue.Entry) string {
 	if text := decisionEventWords(ctx, r, entry.Payload); text != "" {
 		return text
 	}
@@ -73,6 +82,8 @@ func otherEventWords(ctx context.Context, payload store.Payload) string {
 		return text
 	case review.Claimed:
 		return pick(e.Until.IsZero(), "removed their claim", "")
+	case review.Owned:
+		return "recorded that this is " + e.Owner + "’s agent"
 	case review.Used:
 		return "used the approval to start the action"
 	default:

@@ -18,6 +18,7 @@ func TestAHistoryNamesChoicesByTheirLabelsAndMoneyWithItsCurrency(t *testing.T) 
 	fifty := 50 * money.Unit
 	chose := func(choice string) store.Payload { return review.Decided{Voted: review.Voted{Choice: choice}} }
 	own := review.Terms{Choices: []review.Choice{{ID: "credit", Label: "Give credit"}, {ID: gate.Retry, Label: "Again"}}}
+	relayed := gate.Ref{Key: "gateway-01a2cbbb-5540-7c24-9639-0d4473baf30a", Name: "refund.issue"}
 	withdrawal := review.Terms{Kind: review.Report, Key: review.WithdrawalKey + "1"}
 	for _, c := range []struct {
 		terms review.Terms
@@ -35,6 +36,7 @@ func TestAHistoryNamesChoicesByTheirLabelsAndMoneyWithItsCurrency(t *testing.T) 
 		{withdrawal, chose(review.Reject), "kept the report"},
 		{event: gate.Metered{Estimate: fifty}, want: "set the estimate to $50.00, in case no usage arrives"},
 		{event: gate.Corrected{Correction: gate.Correction{Cost: fifty}}, want: "corrected the cost to $50.00"},
+		{event: gate.Reported{Ref: relayed, Outcome: gate.Failed}, want: "reported refund.issue as failed"},
 		{event: review.Edited{}, want: "changed the arguments"},
 	} {
 		entry := queue.Entry{Description: c.event.Describe(), Payload: c.event}

@@ -57,7 +57,7 @@ func runUnfinished(ctx context.Context, run gate.Run) (moments []runMoment) {
 			moments = append(moments, runMoment{
 				at:     a.HeldSince(),
 				badge:  ActionBadge(a),
-				title:  a.Key,
+				title:  a.Label(),
 				href:   gate.Path(a.ActionID),
 				detail: dotted(a.Name, a.Vendor),
 				money:  pick(a.Held() > 0, amount(ctx, a.Held())+" held", ""),
@@ -93,7 +93,8 @@ func reviewMoments(ctx context.Context, r review.Review) []runMoment {
 
 func actionMoments(ctx context.Context, a gate.Action) (moments []runMoment) {
 	add := func(at time.Time, badge Badge, detail, money string) {
-		moments = append(moments, runMoment{at, badge, a.Key, gate.Path(a.ActionID), detail, pick(a.Budget != "", money, "")})
+		money = pick(a.Budget != "", money, "")
+		moments = append(moments, runMoment{at, badge, a.Label(), gate.Path(a.ActionID), detail, money})
 	}
 	for i, t := range a.Attempts {
 		attempt := pick(i > 0, fmt.Sprint("attempt ", i+1), "")

@@ -78,11 +78,12 @@ func (s Search) link(kind search.Kind, cursor string) string {
 func inRun(runID string) string { return pick(runID == "", "", "run "+runID) }
 
 func reviewResult(ctx context.Context, r review.Review) result {
+	key := pick(gate.Ref{Key: r.Key}.HasRandomKey(), "", r.Key)
 	line := result{
 		badge:  Badge{"Waiting", Amber},
 		title:  r.Title,
 		href:   review.Path(r.ID),
-		detail: dotted(cmp.Or(r.Kind.Label(), dotted(r.Key, r.Action, policy.NameOf(r.SubmittedBy))), inRun(r.RunID)),
+		detail: dotted(cmp.Or(r.Kind.Label(), dotted(key, r.Action, policy.NameOf(r.SubmittedBy))), inRun(r.RunID)),
 		at:     r.OpenedAt,
 	}
 	if r.State != review.Pending {
@@ -97,7 +98,7 @@ func reviewResult(ctx context.Context, r review.Review) result {
 func actionResult(_ context.Context, a gate.Action) result {
 	return result{
 		badge:  ActionBadge(a),
-		title:  a.Key,
+		title:  a.Label(),
 		href:   gate.Path(a.ActionID),
 		detail: dotted(a.Name, a.Vendor, inRun(a.RunID)),
 		at:     a.CreatedAt(),
