@@ -3,7 +3,6 @@ package review
 import (
 	"context"
 	"errors"
-	"time"
 
 	"github.com/sluice-console/sluice/store"
 )
@@ -68,9 +67,18 @@ func (s *Service) Sweep(ctx context.Context, project string) error {
 }
 
 func (s *Service) sweepDeadlines(ctx context.Context, project string) error {
+	const query = `SELECT id FROM reviews
+		WHERE project = ? AND state = 'pending' AND deadline > 0 AND deadline <= ? AND overdue = 0
+		ORDER BY deadline LIMIT ?`
+	return s.settleDue(ctx, project, query)
+}
+
+// settleDue settles the reviews whose IDs a query gives, a page at a time. The query takes the project, the time and
+// a limit. It must not find a review again once that is settled.
+func (s *Service) settleDue(ctx context.Context, project, query string) error {
 	st := s.guard.Store()
 	for {
-		due, err := pastDeadline(st.Read(ctx), project, st.Now())
+		due, err := store.All(st.Read(ctx), store.Column[string], query, project, st.Now(), sweepPage)
 		if err != nil {
 			return err
 		}
@@ -94,11 +102,4 @@ func (s *Service) settleAll(ctx context.Context, project string, ids []string) e
 
 func (s *Service) asSystem(ctx context.Context, project string, run func(*store.Tx) error) error {
 	return s.guard.Store().Do(ctx, store.Command{Stream: project, Actor: store.SystemActor, Run: run})
-}
-
-func pastDeadline(r store.Reader, project string, now time.Time) ([]string, error) {
-	const query = `SELECT id FROM reviews
-		WHERE project = ? AND state = 'pending' AND deadline > 0 AND deadline <= ? AND overdue = 0
-		ORDER BY deadline LIMIT ?`
-	return store.All(r, store.Column[string], query, project, now, sweepPage)
 }

@@ -97,19 +97,7 @@ func settleSteps(tx *store.Tx, review Review) (Review, error) {
 func (s *Service) sweepSteps(ctx context.Context, project string) error {
 	const query = `SELECT id FROM reviews WHERE project = ? AND routing_due > 0 AND routing_due <= ?
 		ORDER BY routing_due LIMIT ?`
-	st := s.guard.Store()
-	for {
-		due, err := store.All(st.Read(ctx), store.Column[string], query, project, st.Now(), sweepPage)
-		if err != nil {
-			return err
-		}
-		if err := s.settleAll(ctx, project, due); err != nil {
-			return err
-		}
-		if len(due) < sweepPage {
-			return nil
-		}
-	}
+	return s.settleDue(ctx, project, query)
 }
 
 // Escalation asks to take a review's next step early.
