@@ -60,9 +60,12 @@ func realAgents() []realAgent {
 		},
 		{
 			name: "gemini", settings: "project/.gemini/settings.json",
-			env:   []string{"GOOGLE_GEMINI_BASE_URL=MODEL/", "GEMINI_API_KEY=mock", "GEMINI_CLI_TRUST_WORKSPACE=true"},
-			args:  []string{"-p", "go", "--yolo", "--model", "gemini-2.5-flash"},
-			files: map[string]string{"home/.gemini/settings.json": `{"security": {"auth": {"selectedType": "gemini-api-key"}}}`},
+			env:  []string{"GOOGLE_GEMINI_BASE_URL=MODEL/", "GEMINI_API_KEY=mock", "GEMINI_CLI_TRUST_WORKSPACE=true"},
+			args: []string{"-p", "go", "--yolo", "--model", "gemini-2.5-flash"},
+			files: map[string]string{
+				"home/.gemini/settings.json":    `{"security": {"auth": {"selectedType": "gemini-api-key"}}}`,
+				"project/.gemini/settings.json": "{\n  // Gemini CLI allows comments.\n  \"ui\": {}\n}",
+			},
 			shell: [2]string{"run_shell_command", `{"command": %q}`},
 			read:  [2]string{"read_file", `{"file_path": %q}`},
 			write: [2]string{"write_file", `{"file_path": %q, "content": "x"}`},
