@@ -165,7 +165,7 @@ func (c askCommand) resume(ctx context.Context, sluice *client.Client, review cl
 		return reopened, err
 	case review.Lapsed:
 		lapsedAt := review.ValidUntil.Format(time.RFC3339)
-		return review, fmt.Errorf("the approval lapsed at %s, and can no longer be used. To ask again, add --reopen", lapsedAt)
+		return review, fmt.Errorf("the approval lapsed at %s. To ask again, add --reopen", lapsedAt)
 	default:
 		return review, nil
 	}

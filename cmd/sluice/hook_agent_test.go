@@ -198,5 +198,6 @@ func TestTheHooksTestFailsForASetUpThatWouldNotStopTheAgent(t *testing.T) {
 	f.agentRuns(test...).endsSaying(1, "would not stop it", "sluice hook policy")
 	f.agentRuns(append(config, "--unmatched", "ask")...).endsSaying(0)
 	f.agentRuns(test...).endsSaying(0, "A person would be asked")
-	against(t, f.URL, f.PersonalToken(f.dana), "", test...).endsSaying(1, "the personal token of dana", "Use an agent token")
+	personal := f.PersonalToken(f.dana)
+	against(t, f.URL, personal, "", test...).endsSaying(1, "the personal token of dana", "Use an agent token")
 }

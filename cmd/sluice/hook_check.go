@@ -80,6 +80,6 @@ func checkHookPolicy(ctx context.Context, sluice *client.Client, installed hook.
 			"An admin can add the starter rules under Settings → Policy. To print them, run: sluice hook policy",
 			hook.RiskyCommand)
 	default:
-		return fmt.Errorf("a rule approves %q, and no person is asked. Change it under Settings → Policy", hook.RiskyCommand)
+		return fmt.Errorf("a rule approves %q. Change it under Settings → Policy", hook.RiskyCommand)
 	}
 }
