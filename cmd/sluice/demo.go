@@ -23,7 +23,7 @@ func (c serveCommand) runDemo(ctx context.Context) error {
 	defer os.RemoveAll(dir)
 	// Whatever the flags and the environment say, the demo touches no real database and makes no public link.
 	throwaway := serveCommand{databaseFlags: databaseFlags{Data: dir}}
-	samples := demo.New(say)
+	samples := demo.New(dir, say)
 	upstreams, stopVendors, err := samples.StartVendors(ctx)
 	if err != nil {
 		return errors.Join(err, listener.Close())

@@ -40,6 +40,11 @@ func TestTheDemosAgentsUseAnswersAndRevise(t *testing.T) {
 	decide("ep004/music/1", "choice", "request_changes", "note", "Too dear")
 	you.Get(pending("ep004/music/2")).Want(http.StatusOK, "Too dear", "-years: 5", "+years: 2")
 
+	decide("out of budget", "choice", "reduce_scope", "note", "Type it in")
+	you.Get(pending("inv-1043/type-in")).Want(http.StatusOK, "to the team finance")
+	decide("inv-1043/type-in", "choice", "answer", "answer-0", "96.40", "answer-1", "true")
+	demo.says("invoice 1043 is paid")
+
 	decide("POST /v1/refunds", "choice", "reject", "note", "Send another poster")
 	demo.says("there is no refund: .*Send another poster")
 	if strings.Contains(demo.stderr.String(), "for order 881") {

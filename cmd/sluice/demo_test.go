@@ -47,6 +47,13 @@ func TestTheDemoGoesOnWhenYouDecide(t *testing.T) {
 	b.Follow("Renders of the trailer")
 	b.Inspect("demo-incident")
 
+	// One approval with an allowance answers for every run of the tests.
+	openWhenListed(b, "pytest")
+	b.Click("summary", "Allow more like this")
+	b.Click("label", "Exactly this again")
+	b.Follow("Approve")
+	demo.says(`(?s)(approved under \w+'s allowance.*){2}wants to use Edit`)
+
 	// Previs is drawn only as fast as it is looked at.
 	openWhenListed(b, "previs reviews")
 	if drawn, _ := strconv.Atoi(b.Eval(`document.querySelectorAll(".candidate").length`)); drawn >= 24 {

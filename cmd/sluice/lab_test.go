@@ -15,6 +15,7 @@ import (
 	"github.com/sluice-console/sluice/internal/testenv"
 	"github.com/sluice-console/sluice/lab"
 	"github.com/sluice-console/sluice/queue/report"
+	"github.com/sluice-console/sluice/web/webtest"
 )
 
 // labExample copies the docs' example, and edits its plan by pairs of old and new text.
@@ -165,4 +166,31 @@ func TestLabRecoverRestoresWhatAKilledRunnerLeft(t *testing.T) {
 		t.Error("the vendor still runs")
 	}
 	labExpect(in("recover", id), lab.ExitPass, "Nothing was left")
+}
+
+func TestTheDemoHoldsAPassingAndAFailingExperiment(t *testing.T) {
+	t.Parallel()
+	scratch := t.TempDir()
+	demo := demoCommand(t)
+	demo.Dir = scratch
+	demo.Env = append(demo.Env, "TMPDIR="+scratch, "HOME="+scratch, "XDG_STATE_HOME="+scratch)
+	link := demo.start().says(`(http\S+/enter/\w+)`)
+	demo.says(`lab: .* twice: pass`)
+	failed := demo.says(`lab: .*\(protection off\): fail\. (\S+)\n`)
+
+	console, _, _ := strings.Cut(link, "/enter/")
+	b := webtest.NewBrowser(t, console)
+	b.Open(link)
+	b.Open("/experiments")
+	b.Inspect("demo-experiments")
+	b.Until(`["A lost reply does not pay an invoice twice", "(protection off)"]
+		.every(text => document.body.innerText.includes(text))`)
+	b.Open(failed)
+	b.Until(`document.body.innerText.includes("invoice-2 took effect 2 times")`)
+	b.Inspect("demo-failed-experiment")
+
+	demo.signal(syscall.SIGINT)
+	if left, _ := os.ReadDir(scratch); len(left) > 0 {
+		t.Errorf("the demo left %v behind", left)
+	}
 }

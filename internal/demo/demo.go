@@ -1,5 +1,5 @@
-// Package demo runs sample workflows beside a real server, for sluice serve --demo. Only people, tokens and upstreams
-// are made directly: everything else that the pages show comes through the public API.
+// Package demo runs sample workflows beside a real server, for sluice serve --demo. Only people, tokens, upstreams and
+// notification channels are made directly: everything else that the pages show comes through the public API.
 package demo
 
 import (
@@ -19,32 +19,45 @@ import (
 )
 
 //go:embed policy.yaml
-var policyFile []byte
+var basePolicy string
 
 // visitor is the name of the person who takes the tour.
 const visitor = "you"
 
 // Demo is one run of the sample workflows.
 type Demo struct {
+	dir   string
 	say   cli.Say
 	guide guide
 }
 
-// New prepares a demo whose agents report through say.
-func New(say cli.Say) *Demo { return &Demo{say: say} }
+// New prepares a demo that keeps its files in dir, which the caller removes afterwards.
+// The demo must run inside the sluice program, since its experiments start that program again.
+func New(dir string, say cli.Say) *Demo { return &Demo{dir: dir, say: say} }
 
 // Tour returns the stops of the console's tour. They find their pages once Run has printed its sign-in links.
 func (d *Demo) Tour() []web.TourStop { return d.guide.stops() }
 
-// Run sets the project up, prints links that sign people in, and runs the workflows until they or ctx end.
+// story is one part of the demo. It runs until its work is done or ctx ends.
+type story struct {
+	policy string // the top-level sections that it adds to the demo's policy
+	run    func(ctx context.Context, env environment) error
+}
+
+// The tour follows the first story. The others give every page something to try afterwards.
+var stories = []story{
+	supportStory, studioStory, invoiceStory, outageStory, notificationStory, codingStory, experimentStory,
+}
+
+// Run sets the project up, prints links that sign people in, and runs the stories until they or ctx end.
 // The server of q must already be listening, with the upstreams from StartVendors.
 func (d *Demo) Run(ctx context.Context, q *queue.Queue) error {
-	env := environment{q: q, say: d.say}
+	env := environment{q: q, dir: d.dir, say: d.say}
 	you, err := env.addPerson(ctx, visitor, "support", "finance")
 	if err != nil {
 		return err
 	}
-	colleague, err := env.addPerson(ctx, "colleague", "finance")
+	colleague, err := env.addPerson(ctx, "colleague", "finance", "managers")
 	if err != nil {
 		return err
 	}
@@ -53,7 +66,11 @@ func (d *Demo) Run(ctx context.Context, q *queue.Queue) error {
 		return err
 	}
 	d.guide.sluice.Store(env.admin)
-	if err := env.admin.ApplyPolicy(ctx, policyFile); err != nil {
+	source := basePolicy
+	for _, s := range stories {
+		source += s.policy
+	}
+	if err := env.admin.ApplyPolicy(ctx, []byte(source)); err != nil {
 		return err
 	}
 	d.say("\nThis is a demo: its data goes when you press Ctrl-C. Sign in with this link:\n\n  %s\n", you)
@@ -61,9 +78,9 @@ func (d *Demo) Run(ctx context.Context, q *queue.Queue) error {
 	d.say("Take the five-minute tour in the console. The agents say here what they do.\n")
 
 	var running sync.WaitGroup
-	for _, workflow := range []func(context.Context) error{env.runSupportBot, env.runStudio, env.runOutage} {
+	for _, s := range stories {
 		running.Go(func() {
-			if err := workflow(ctx); err != nil && ctx.Err() == nil {
+			if err := s.run(ctx, env); err != nil && ctx.Err() == nil {
 				// This does not end the demo: the visitor may have stopped it on purpose, as with a halt.
 				d.say("A sample workflow stopped: %v", err)
 			}
@@ -73,10 +90,11 @@ func (d *Demo) Run(ctx context.Context, q *queue.Queue) error {
 	return nil
 }
 
-// environment is what every workflow works with.
+// environment is what every story works with.
 type environment struct {
 	q     *queue.Queue
-	admin *client.Client // It acts as the person who sets things up.
+	admin *client.Client // acts as the person who sets things up
+	dir   string         // for files that go when the demo does
 	say   cli.Say
 }
 

@@ -2,6 +2,7 @@
 teams:
   support: {slo: 30m}
   finance: {slo: 1h}
+  managers: {}
 
 rules:
   - name: refund-costs
@@ -21,7 +22,12 @@ rules:
   - name: renders
     when: action.name == "episode.render"
     team: finance
-    reason: A render costs a lot, so finance decides.
+    escalate: [{after: 20s, team: managers}]
+    reason: A render costs a lot, so finance decides. If nobody there answers, managers may.
+
+  - name: invoices
+    when: category == "invoices" && action.name == "" # A question has no action.
+    team: finance
 
   - name: rights
     when: action.name == "music.license"
@@ -35,10 +41,12 @@ rules:
     require_approval: true
     reason: Subscribers are notified the moment it is live.
 
+  - name: thumbnails
+    when: action.name == "thumbnail.keep"
+    auto_approve: true
+    up_to: {count: 20, window: 1h}
+
 pressure:
   slo: 10m
   min_in_flight: 14
 
-# This is short, so that you can watch an incident become contained.
-incidents:
-  quiet_after: 10s

@@ -6,8 +6,8 @@ import (
 	"github.com/sluice-console/sluice/lab/sample"
 )
 
-// runStudio runs two agents that draw shots, render an episode and publish it. They fill the queue.
-func (env environment) runStudio(ctx context.Context) error {
+// studioStory is two agents that draw shots, render an episode and publish it.
+var studioStory = story{run: func(ctx context.Context, env environment) error {
 	shots, err := env.addAgent(ctx, "shot-agent")
 	if err != nil {
 		return err
@@ -17,4 +17,4 @@ func (env environment) runStudio(ctx context.Context) error {
 		return err
 	}
 	return sample.Studio{Shots: shots, Release: release, Say: env.narrator("studio")}.Run(ctx)
-}
+}}

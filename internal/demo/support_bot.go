@@ -24,9 +24,12 @@ var (
 	largeRefund = refund{Order: "881", Amount: "24.00"}
 )
 
+// supportStory is the one that the tour follows.
+var supportStory = story{run: runSupportBot}
+
 // runSupportBot runs the agent that the tour follows. It asks a model about a complaint, and a shop for refunds.
 // It uses none of Sluice's clients: only its base URL and its key lead to the gateway.
-func (env environment) runSupportBot(ctx context.Context) error {
+func runSupportBot(ctx context.Context, env environment) error {
 	for _, budget := range []client.BudgetRequest{{Name: "models", Ceiling: "5"}, {Name: "refunds", Ceiling: "200"}} {
 		if _, err := env.admin.CreateBudget(ctx, budget); err != nil {
 			return err

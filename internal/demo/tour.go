@@ -40,7 +40,8 @@ func (g *guide) stops() []web.TourStop {
 			"The audit log keeps each step that a person, a rule or an agent takes. These are yours. "+
 				"You can export the log for an auditor."),
 		stop("Your own agent", fixedPage("/connect"),
-			"That is the tour. These examples work with this demo. "+
+			"That is the tour. More sample work waits in the queue, in Incidents and in Experiments. "+
+				"These examples work with this demo. "+
 				"To keep your data, run “sluice serve” without “--demo”."),
 	}
 }

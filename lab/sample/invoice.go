@@ -67,8 +67,8 @@ func (i Invoices) process(ctx context.Context, v invoice) error {
 			return nil
 		}
 		if choice != "" {
-			i.Say("the owner answered %s, so invoice %d is left for somebody to type in", choice, v.number)
-			return nil
+			i.Say("the owner answered %s, so I ask somebody to type in invoice %d", choice, v.number)
+			return i.typeIn(ctx, v)
 		}
 		if err != nil {
 			return err

@@ -1,5 +1,5 @@
-// Package sample holds example workflows. They use nothing but the public API, through the Go client.
-// The demo runs Studio and Outage.
+// Package sample holds the workflows that the demo runs. They use nothing but the public
+// API, through the Go client, so they are also examples of it.
 package sample
 
 import (
