@@ -115,6 +115,20 @@ func TestSelectedOutcomesAreSettledOnlyAsTheyWereSeen(t *testing.T) {
 	})
 }
 
+func TestAStatementCannotLeaveOutACallWhoseKeyTheVendorNeverGot(t *testing.T) {
+	t.Parallel()
+	s := webtest.SQLite(t)
+	omar := s.Person("omar", policy.Operator)
+	bankOutage(s, omar, "ch_1")
+	s.Advance(time.Hour)
+	api := s.WithToken(s.PersonalToken(omar))
+	query := url.Values{"vendor": {"bank"}, "complete_until": {s.Clock.Now().UTC().Format(time.RFC3339)}}
+	preview := api.Post("/api/v1/statements/preview?"+query.Encode(), "key,status\nch_1,paid").Want(http.StatusOK)
+	if id := preview.Field("findings.0.action_id"); id != "" {
+		t.Errorf("the statement would settle %s, which it may list under the vendor's own name for it", id)
+	}
+}
+
 func TestAnIncidentIsFoundByItsNotes(t *testing.T) {
 	webtest.Each(t, func(t *testing.T, s *webtest.Site) {
 		f := newFixture(s)

@@ -10,9 +10,6 @@ var blocksNotRunHere = map[string][]struct{ holding, why string }{
 	"architecture": {
 		{"go test", "it builds and tests Sluice itself"},
 	},
-	"gate": {
-		{"go test", "it runs other tests"},
-	},
 	"incidents": {
 		{"webhook_configs", "it is Alertmanager's configuration"},
 	},

@@ -43,6 +43,9 @@ var moveNames = strings.Fields(`start start start start deliver deliver deliver 
 // setUp makes a model in a new project. It may choose the jobs by the script's first step.
 type setUp func(*queuetest.World, step) *model
 
+// Workers run against a vendor that keeps its own books, with lost, repeated and reordered messages, crashes, slow
+// calls and operators. The books must show no effect twice, none unapproved and no overdraft, and must agree with the
+// ledger. For a longer search: go test ./queue/gate -run VendorsBooks -rapid.seed=7 -rapid.checks=300
 func TestByTheVendorsBooksNothingGoesWrong(t *testing.T) {
 	checkBooks(t, carefulModel, "action.lapsed", "action.found", "action.escalated", "action.settled",
 		"action.extended", "budget.exhausted")
