@@ -72,6 +72,9 @@ func assess(i Incident, w Work, rules policy.Document) SafeState {
 		s.Summary = "Some actions are still running."
 	case !flow.Reassuring:
 		s.Summary = "New actions can still start."
+	case w.Halt == nil && i.Vendor != "" && len(w.Breakers) > 0:
+		s.State = Contained
+		s.Summary = "Nothing is running or unknown. Only the breaker's test calls can start."
 	default:
 		s.State = Contained
 		s.Summary = "Nothing is running, unknown or about to start."
