@@ -119,12 +119,13 @@ func TestAStatementCannotLeaveOutACallWhoseKeyTheVendorNeverGot(t *testing.T) {
 	t.Parallel()
 	s := webtest.SQLite(t)
 	omar := s.Person("omar", policy.Operator)
-	bankOutage(s, omar, "ch_1")
+	calls, _ := bankOutage(s, omar, "ch_1", "ch_2")
 	s.Advance(time.Hour)
 	api := s.WithToken(s.PersonalToken(omar))
 	query := url.Values{"vendor": {"bank"}, "complete_until": {s.Clock.Now().UTC().Format(time.RFC3339)}}
-	preview := api.Post("/api/v1/statements/preview?"+query.Encode(), "key,status\nch_1,paid").Want(http.StatusOK)
-	if id := preview.Field("findings.0.action_id"); id != "" {
+	file := "key,status\n" + calls[0].Key + ",paid\nch_2,paid"
+	preview := api.Post("/api/v1/statements/preview?"+query.Encode(), file).Want(http.StatusOK, "never got")
+	if id := preview.Field("findings.1.action_id"); id != "" {
 		t.Errorf("the statement would settle %s, which it may list under the vendor's own name for it", id)
 	}
 }
