@@ -125,7 +125,8 @@ func TestAResolvedEpisodesSafeStateStaysAsItEnded(t *testing.T) {
 		f.report(running, gate.Succeeded)
 		f.Advance(10 * time.Minute)
 		episodes := f.expectSafety(id, incident.Uncontained).Episodes.Items
-		if episodes[0].SafeState.Summary != "Some actions are still running." || episodes[1].SafeState.State != incident.Contained {
+		if episodes[0].SafeState.Summary != "Some actions are still running." ||
+			episodes[1].SafeState.State != incident.Contained {
 			t.Errorf("they ended as %+v and %+v", episodes[1].SafeState, episodes[0].SafeState)
 		}
 	})
