@@ -11,22 +11,12 @@ import (
 	"github.com/sluice-console/sluice/store"
 )
 
-// actionEvent is any event about an action.
-type actionEvent interface {
-	Label() string
-	Relabel(text string) string
-}
-
 // did says what an entry's actor did.
 func (a Audit) did(ctx context.Context, entry queue.Entry) string {
 	if text := budgetEventWords(ctx, entry.Payload); text != "" {
 		return text
 	}
-	text := EventWords(ctx, a.Reviews[entry.Subject], entry)
-	if e, ok := entry.Payload.(actionEvent); ok {
-		return e.Relabel(text)
-	}
-	return text
+	return EventWords(ctx, a.Reviews[entry.Subject], entry)
 }
 
 // about names an entry's subject, unless the words that the page has for it already do.

@@ -16,11 +16,17 @@ import (
 // An event's own description is part of an export, so a released one cannot change. It gives a choice by its ID and
 // money with no currency. The functions here give a page better words, and fall back to the description.
 
+// actionEvent is any event about an action.
+type actionEvent interface {
+	Label() string
+	Relabel(text string) string
+}
+
 // EventWords says what an event's actor did. r is the review that the event is about, which knows the labels of its
 // choices. It is zero if there is none, or if the page has not read it.
 func EventWords(ctx context.Context, r review.Review, entry queue.Entry) string {
 	text := keyedEventWords(ctx, r, entry)
-	if action, ok := entry.Payload.(interface{ Relabel(text string) string }); ok {
+	if action, ok := entry.Payload.(actionEvent); ok {
 		return action.Relabel(text)
 	}
 	return text
