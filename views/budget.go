@@ -118,7 +118,8 @@ func (b Budget) burnChart(ctx context.Context) chart {
 		committed.values = append(committed.values, units(point.Spent+point.Held))
 	}
 	return chart{
-		title: "Spend over time", from: b.Burn[0].At, step: b.Burn[1].At.Sub(b.Burn[0].At), series: []series{committed, spent},
+		title: "Spend over time", series: []series{committed, spent},
+		from: b.Burn[0].At, step: b.Burn[1].At.Sub(b.Burn[0].At),
 		limit: units(b.Authorized), limitLabel: "Authorized: " + amount(ctx, b.Authorized),
 		format: func(value float64) string {
 			return strings.TrimSuffix(amount(ctx, money.Amount(math.Round(value*float64(money.Unit)))), ".00")

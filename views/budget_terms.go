@@ -117,7 +117,8 @@ func (q BudgetQuestion) whatLetsItThrough(ctx context.Context) string {
 		const format = "It is short of %s here, and also of %s in %s. A top-up here alone does not let it through."
 		return fmt.Sprintf(format, amount(ctx, here.Amount), amount(ctx, elsewhere.Amount), elsewhere.Scope.Words())
 	case elsewhere.Amount > 0:
-		return fmt.Sprintf("It fits here now, but is short of %s in %s.", amount(ctx, elsewhere.Amount), elsewhere.Scope.Words())
+		const format = "It fits here now, but is short of %s in %s."
+		return fmt.Sprintf(format, amount(ctx, elsewhere.Amount), elsewhere.Scope.Words())
 	case here.Amount == 0:
 		return "It fits now, with no top-up."
 	case here.Balance.Held > 0:

@@ -163,7 +163,7 @@ func closeJanuaryWithoutScripts(s *webtest.Site, b *webtest.Browser, dana policy
 	typeInto(b, "Amount", "500")
 	typeInto(b, "Reason", "the finale")
 	b.FollowByKeys("Authorize the top-up")
-	b.Sees("[role=status]", "Nothing is recorded until another person")
+	b.Sees("[role=status]", "Nothing is recorded until another budget owner")
 	b.Open(s.SignInLink(dana))
 	typeInto(b, "Amount", "50")
 	b.FollowByKeys("Agree")
