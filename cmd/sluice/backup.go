@@ -29,6 +29,7 @@ func (c backupCommand) Run(ctx context.Context) error {
 		if events == 0 && hasContent(c.File) {
 			return fmt.Errorf("the database is empty, so %s was left alone; check --data or --database", c.File)
 		}
+		warnIfEmpty(events)
 		made, err := q.Store.Backup(ctx, c.File, !c.SkipVerify)
 		switch {
 		case errors.Is(err, store.ErrDamaged):

@@ -42,6 +42,7 @@ var _ = onPage("recovery", func(r *manualReader) {
 	review := r.api().Post("/api/v1/reviews", `{"key": "card", "title": "Charge a card"}`).Want(http.StatusCreated)
 	r.set("BACKUP", "sluice.backup", "REVIEW_ID", review.Field("id"))
 	r.run("sluice backup").prints("ok: sluice.backup")
+	r.sh("sluice backup other.backup --data mistyped").prints("This database is empty")
 	r.sh("stop_server")
 	r.run("user list").prints("dana")
 	r.sh("sluice serve")

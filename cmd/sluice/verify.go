@@ -36,11 +36,16 @@ func (c verifyCommand) Run(ctx context.Context) error {
 		}
 		fmt.Printf("ok: the chain holds over %d events, and a replay equals the tables\n", events)
 		printCovered(checkpoints)
-		if events == 0 { // A mistyped --data opens a new database, which has nothing wrong with it.
-			say("This database is empty. If you meant another, name it with --data or --database.")
-		}
+		warnIfEmpty(events)
 		return nil
 	})
+}
+
+// warnIfEmpty keeps a success from misleading: a mistyped --data opens a new database, which has nothing wrong with it.
+func warnIfEmpty(events int64) {
+	if events == 0 {
+		say("This database is empty. If you meant another, name it with --data or --database.")
+	}
 }
 
 // printCovered says how far the checkpoints reach in each log.
@@ -68,6 +73,7 @@ func (c rebuildCommand) Run(ctx context.Context) error {
 			return err
 		}
 		fmt.Printf("ok: rebuilt the tables from %d events\n", events)
+		warnIfEmpty(events)
 		return nil
 	})
 }
