@@ -71,8 +71,8 @@ func insertVersion(w store.Writer, e store.Event, applied Applied) error {
 		e.Stream, applied.Version, digest, e.Actor, e.Time, applied.Source)
 }
 
-// Current returns the policy in force. It always asks the database which version that is, because another process
-// may have applied a new one. Only the work of compiling it is cached.
+// Current returns the policy in force. It asks the database which version that is, through store.Recall, because
+// another process may have applied a new one. The work of compiling it is cached.
 func (p *Policies) Current(r store.Reader, project string) (InForce, error) {
 	return store.Recall(r, policyKey(project), func() (InForce, error) { return p.read(r, project) })
 }

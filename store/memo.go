@@ -53,7 +53,8 @@ func (tx *transaction) useMemoFor(stream string) {
 //
 // The key's type must be private to the caller, so that no other package can use the same key. Code that changes
 // the row must call Remember or Forget, and nobody may change the value's slices or maps in place.
-// load must only read, through r. In tests it runs on every call, and a stale value fails with ErrMisuse.
+// load must only read, through r. Its result must depend on nothing but the key and that row: not on the time, nor on
+// another row. In tests it runs on every call, and a stale value fails with ErrMisuse.
 func Recall[T any](r Reader, key any, load func() (T, error)) (T, error) {
 	tx := r.transaction()
 	// What is remembered was read for no viewer in particular.

@@ -250,7 +250,7 @@ func revokeTokensOf(tx *store.Tx, member Member) error {
 
 type tokenKey string
 
-// tokenByID reads a token, or the zero Token if there is none. The answer is remembered for one batch of commands.
+// tokenByID reads a token, or the zero Token if there is none. The answer is kept by store.Recall.
 // On PostgreSQL a revocation can commit while a project's batch runs, and that batch will not see it.
 // This affects only requests that were authenticated before the revocation was answered.
 func tokenByID(r store.Reader, id string) (Token, error) {

@@ -240,6 +240,19 @@ func TestClosingTakesTwoOwnersAndEndsAnyNumberOfRequests(t *testing.T) {
 	})
 }
 
+func TestALowerCeilingReachesAMonthThatAFastClockHadOnlyRead(t *testing.T) {
+	each(t, func(_ *testing.T, f fixture) {
+		f.createShots(nil)
+		f.Clock.Advance(31 * duration.Day)
+		f.refusedCall("", 101, "budget_exhausted")
+		f.Clock.Advance(-31 * duration.Day)
+		f.ceilings(budget.FromNextMonth, whole(40), nil)
+		f.Clock.Advance(32 * duration.Day)
+		f.refusedCall("", 41, "budget_exhausted")
+		f.spend("", 40)
+	})
+}
+
 func TestALowerCeilingReachesAMonthThatAFastClockHadBegun(t *testing.T) {
 	each(t, func(_ *testing.T, f fixture) {
 		f.createShots(nil)

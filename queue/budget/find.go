@@ -62,19 +62,32 @@ func (b Budget) BalanceOf(r store.Reader, scope Scope) (Balance, error) {
 
 // storedBalance is BalanceOf without the runShift.
 func (b Budget) storedBalance(r store.Reader, scope Scope) (Balance, error) {
-	return store.Recall(r, b.balanceKey(scope), func() (Balance, error) {
+	row, err := b.findBalanceRow(r, scope)
+	switch {
+	case err != nil || row.found:
+		return row.Balance, err
+	case scope.RunID != "" && b.first.RunCeiling == 0:
+		// The run may have used the budget before that had a ceiling for each run.
+		return b.usedByRun(r, scope.RunID)
+	default:
+		return b.opening(scope), nil
+	}
+}
+
+// balanceRow is what store.Recall keeps of a balance. It holds only the row, or that there is none.
+// What stands in for a missing row depends on the budget's terms, which can change while it is kept.
+type balanceRow struct {
+	Balance
+	found bool
+}
+
+func (b Budget) findBalanceRow(r store.Reader, scope Scope) (balanceRow, error) {
+	return store.Recall(r, b.balanceKey(scope), func() (balanceRow, error) {
 		const query = `SELECT authorized, spent, held FROM balances
 			WHERE project = ? AND budget = ? AND month = ? AND run_id = ?`
 		ofRun := balanceTable.Only(r, "run_id", scope.RunID)
 		balance, found, err := store.One(ofRun, scanBalance, query, b.Project, b.Name, scope.Month, scope.RunID)
-		if err != nil || found {
-			return balance, err
-		}
-		if scope.RunID != "" && b.first.RunCeiling == 0 {
-			// The run may have used the budget before that had a ceiling for each run.
-			return b.usedByRun(r, scope.RunID)
-		}
-		return b.opening(scope), nil
+		return balanceRow{Balance: balance, found: found}, err
 	})
 }
 

@@ -141,7 +141,7 @@ func (b Budget) move(w store.Writer, scope Scope, change Balance) error {
 		return err
 	}
 	after := before.plus(change)
-	store.Remember(w, b.balanceKey(scope), after)
+	store.Remember(w, b.balanceKey(scope), balanceRow{Balance: after, found: true})
 	return balanceTable.Put(w, b.Project, scope.RunID, b.Name, scope.Month, after.Authorized, after.Spent, after.Held)
 }
 

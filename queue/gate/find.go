@@ -17,7 +17,7 @@ func selectAction(r store.Reader, project, condition string, args ...any) (Actio
 	return store.One(r, store.Record[Action], selectActionRecords+condition, append([]any{project}, args...)...)
 }
 
-// actionCacheKey is the key under which store.Recall keeps an action for the rest of a batch.
+// actionCacheKey is the key under which store.Recall keeps an action.
 type actionCacheKey struct{ project, id string }
 
 // Find reads an action by its ID. Another project's action is not found.
