@@ -1,6 +1,7 @@
 package queue_test
 
 import (
+	"bytes"
 	"compress/gzip"
 	"io"
 	"os"
@@ -8,6 +9,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/sluice-console/sluice/queue"
 	"github.com/sluice-console/sluice/queue/queuetest"
 	"github.com/sluice-console/sluice/store"
 	"github.com/sluice-console/sluice/store/storetest"
@@ -23,7 +25,7 @@ func must[T any](value T, err error) T {
 // storedDatabases lists the compressed backups that TestMakeStoredDatabase wrote, in this and earlier versions.
 func storedDatabases() []string { return must(filepath.Glob("testdata/format-*.db.gz")) }
 
-// decompress writes a stored database to a temporary backup file, and returns that file's path.
+// decompress writes a stored database or export to a temporary file, and returns that file's path.
 func decompress(t *testing.T, stored string) string {
 	t.Helper()
 	compressed := must(os.Open(stored))
@@ -85,5 +87,21 @@ func TestUpgradeFromEveryStoredDatabase(t *testing.T) {
 			must(w.CopyTo(t.Context(), postgres.Options))
 			must(queuetest.New(t, postgres).Store.Rebuild(t.Context(), nil))
 		})
+	}
+}
+
+// An export is verified by wording each event again, so a released event's description must never change.
+// The first release's own binary wrote these exports from format-1.db.gz, which has every kind of its events.
+func TestTheExportsOfAReleaseStillVerify(t *testing.T) {
+	t.Parallel()
+	exports := must(filepath.Glob("testdata/format-*.jsonl.gz"))
+	if len(exports) == 0 {
+		t.Fatal("there is no stored export")
+	}
+	for _, stored := range exports {
+		export := must(os.ReadFile(decompress(t, stored)))
+		if _, err := (queue.ExportCheck{}).Run(bytes.NewReader(export)); err != nil {
+			t.Errorf("%s: %v. Keep the released Describe, and give pages other words in views.EventWords", stored, err)
+		}
 	}
 }
