@@ -13,8 +13,8 @@ import (
 const (
 	// paceWindow is how far back the present rate looks. A week evens out the weekend.
 	paceWindow = 7 * duration.Day
-	// leastPaceWindow keeps a budget's first call from being taken for a rate of millions a day.
-	leastPaceWindow = time.Hour
+	// leastPaceWindow keeps the first calls of a budget or a month from being multiplied into a daily rate.
+	leastPaceWindow = duration.Day
 	// horizon is the furthest that a forecast looks ahead.
 	horizon = 10 * 365 * duration.Day
 )

@@ -67,6 +67,7 @@ func TestTheForecastGoesByTheLastWeek(t *testing.T) {
 		f.createShots(nil) // It is the 5th of January.
 		equal(t, "the pace", f.shots().Pace, budget.Pace{})
 		f.spend("", 20)
+		equal(t, "the pace after one call", pace(), "20.00 2027-01-09")
 		f.Advance(2 * duration.Day)
 		equal(t, "the pace", pace(), "10.00 2027-01-15")
 
