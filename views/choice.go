@@ -34,6 +34,8 @@ func choiceVerb(ctx context.Context, r review.Review, choice string, sum *money.
 	switch {
 	case sum == nil:
 		return v
+	case choice == budget.AddBudget && budget.AsksForRefund(r):
+		return verb{"record a refund of " + amount(ctx, *sum), "recorded a refund of " + amount(ctx, *sum)}
 	case choice == budget.AddBudget:
 		return verb{"add " + amount(ctx, *sum), "added " + amount(ctx, *sum)}
 	default:
@@ -52,6 +54,8 @@ func verbOn(r review.Review, choice string) verb {
 		return verb{"choose " + label, "chose " + label}
 	case r.DecidesWithdrawal():
 		return pick(approves, verb{"withdraw the report", "withdrew the report"}, verb{"keep the report", "kept the report"})
+	case choice == budget.AddBudget && budget.AsksForRefund(r):
+		return verb{"record the refund", "recorded the refund"}
 	case approves && r.Kind == review.Report:
 		return verb{"sign off", "signed off"}
 	case approves && r.Kind == review.Budget:

@@ -140,6 +140,7 @@ func TestAPreviewSaysBeforeTheClickThatARefundWaitsForAnOwner(t *testing.T) {
 		form = owner.Get(page).Want(http.StatusOK, "Record the refund").Lacks("Switch approach").
 			Filled(page+"/decision", "choice", budget.AddBudget, "amount", "30")
 		owner.Submit(page+"/decision", form).Want(http.StatusOK, "Granted $30.00")
+		owner.Get(page).Want(http.StatusOK, "recorded a refund of $30.00").Lacks("added $30.00")
 		wantReadable(t, omar.Get(gate.Path(id)), "$70.00 spent from")
 		preview(omar).Want(http.StatusOK, "Already settled the same way: 1 action")
 	})

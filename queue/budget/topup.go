@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/sluice-console/sluice/internal/check"
@@ -137,7 +138,7 @@ func (s *Service) request(tx *store.Tx, actor policy.Actor, b Budget, requested 
 	terms := review.Terms{
 		Kind:       review.Budget,
 		Key:        questionKey(b.Name),
-		Title:      fmt.Sprintf("A %s of %s for %s", requested.Kind.Word(), amount, requested.Scope.Words()),
+		Title:      titleStart(requested.Kind) + amount + " for " + requested.Scope.Words(),
 		About:      b.Name,
 		BudgetRisk: &requested.Amount,
 		Origin:     trace.Origin{RunID: requested.RunID}.Normalized(actor.Trace),
@@ -147,4 +148,13 @@ func (s *Service) request(tx *store.Tx, actor policy.Actor, b Budget, requested 
 		return err
 	}
 	return tx.Append(b.Name, requested)
+}
+
+// titleStart is how the title of a request's review begins. Stored reviews have it, so it must not change.
+func titleStart(requested Kind) string { return fmt.Sprintf("A %s of ", requested.Word()) }
+
+// AsksForRefund reports whether the choice AddBudget on a review records a refund. Only its title tells, unless
+// the Question is read too.
+func AsksForRefund(r review.Review) bool {
+	return r.Kind == review.Budget && strings.HasPrefix(r.Title, titleStart(Refund))
 }
