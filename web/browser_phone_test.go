@@ -13,6 +13,8 @@ func TestOnAPhoneADecisionWaitsForTheNetworkAndATimeOpensByTouch(t *testing.T) {
 	id := s.Submit(s.Agent("helpdesk"), review.Request{Key: "Refund"}).ID
 	b := s.Browser(s.Person("lena", policy.Approver))
 	b.Phone()
+	b.Open("/")
+	b.Until(`document.querySelector("#rows").getBoundingClientRect().top < 280`) // The header leaves room for the list.
 	b.Open(review.Path(id))
 	b.Fill("[name=note]", "Too late")
 	b.Offline(func() {
