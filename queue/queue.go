@@ -56,7 +56,6 @@ func New(st *store.Store, publicURL string) *Queue {
 	q.Reviews = review.New(q.Guard, q.Policies, q.Pressure)
 	q.Budgets = budget.New(q.Guard, q.Policies, q.Reviews)
 	q.Budgets.UseHolders(gate.Holders)
-	q.Budgets.UseRefundVendor(gate.RefundVendor)
 	q.Gate = gate.New(q.Guard, q.Policies, q.Reviews)
 	q.Spend = spend.New(q.Guard)
 	q.Incidents = incident.New(q.Guard, q.Policies)

@@ -109,9 +109,9 @@ func TestAFailedCommandRunsAgainOnlyIfThatIsSafe(t *testing.T) {
 		f.agentRuns(runs.ask("exit 3", "--key", "clean", "--clean-failure")...).endsSaying(3)
 	}
 	runs.want(t, 2)
-	f.agentRuns(runs.ask("exit 4", "--key", "doubtful")...).endsSaying(4, "An operator settles")
+	f.agentRuns(runs.ask("exit 4", "--key", "doubtful")...).endsSaying(4, "An operator must settle")
 	f.agentRuns(runs.ask("exit 4", "--key", "doubtful")...).endsSaying(1, "outcome_unknown")
-	f.agentRuns(runs.ask("kill -9 $$", "--clean-failure")...).endsSaying(137, "An operator settles")
+	f.agentRuns(runs.ask("kill -9 $$", "--clean-failure")...).endsSaying(137, "An operator must settle")
 	runs.want(t, 4)
 }
 

@@ -1,6 +1,9 @@
 package budget
 
-import "github.com/sluice-console/sluice/store"
+import (
+	"github.com/sluice-console/sluice/internal/money"
+	"github.com/sluice-console/sluice/store"
+)
 
 // costTable keeps what the entries of each vendor and run add up to, so that reading costs never reads the ledger.
 var costTable = store.NewTable("cost_lines", "project, budget, month, vendor, run_id, by_hand, spent, held").
@@ -27,25 +30,40 @@ func (b Budget) addToCosts(w store.Writer, e Entry) error {
 		return nil
 	}
 	key := costKey{budgetKey{b.Project, b.Name}, e.Month, e.Vendor, e.RunID, e.byHand()}
-	line, err := store.Recall(w, key, func() (Cost, error) {
+	return key.add(w, e.Change)
+}
+
+// MoveRefund takes a refund out of its run's adjustments, and off the costs of the line's vendor in that run.
+// It is for the projection of a later slice, which knows whose refund it was.
+func MoveRefund(w store.Writer, project, name, month string, line Cost, refund money.Amount) error {
+	adjustments := costKey{budgetKey{project, name}, month, "", line.RunID, true}
+	if err := adjustments.add(w, Balance{Spent: refund}); err != nil {
+		return err
+	}
+	vendors := costKey{budgetKey{project, name}, month, line.Vendor, line.RunID, false}
+	return vendors.add(w, Balance{Spent: -refund})
+}
+
+func (k costKey) add(w store.Writer, change Balance) error {
+	line, err := store.Recall(w, k, func() (Cost, error) {
 		const query = selectCosts + "vendor = ? AND run_id = ? AND by_hand = ?"
-		ofRun := costTable.Only(w, "run_id", e.RunID)
-		line, found, err := store.One(ofRun, scanCost, query, b.Project, b.Name, e.Month, e.Vendor, e.RunID, e.byHand())
+		ofRun := costTable.Only(w, "run_id", k.runID)
+		line, found, err := store.One(ofRun, scanCost, query, k.project, k.name, k.month, k.vendor, k.runID, k.byHand)
 		if err != nil {
 			return Cost{}, err
 		}
 		if !found {
-			return Cost{Vendor: e.Vendor, RunID: e.RunID, Adjustment: e.byHand()}, nil
+			return Cost{Vendor: k.vendor, RunID: k.runID, Adjustment: k.byHand}, nil
 		}
 		return line, nil
 	})
 	if err != nil {
 		return err
 	}
-	line.Spent += e.Change.Spent
-	line.Held += e.Change.Held
-	store.Remember(w, key, line)
-	return costTable.Put(w, b.Project, b.Name, e.Month, line.Vendor, line.RunID, line.Adjustment, line.Spent, line.Held)
+	line.Spent += change.Spent
+	line.Held += change.Held
+	store.Remember(w, k, line)
+	return costTable.Put(w, k.project, k.name, k.month, k.vendor, k.runID, k.byHand, line.Spent, line.Held)
 }
 
 // costLines reads a month's lines that come to anything, in no order.

@@ -65,11 +65,7 @@ func (s *Service) costs(r store.Reader, b Budget, month string) (Costs, error) {
 	if err != nil {
 		return Costs{}, err
 	}
-	partial := len(lines) > MostCosted
-	lines, err = s.withRefundsUnderVendors(r, b, month, lines)
-	if err != nil {
-		return Costs{}, err
-	}
+	slices.SortFunc(lines, dearestFirst)
 	waiting, err := b.waitingAdjustments(r, month)
 	if err != nil {
 		return Costs{}, err
@@ -79,7 +75,7 @@ func (s *Service) costs(r store.Reader, b Budget, month string) (Costs, error) {
 		Balance: balance,
 		Month:   month,
 		Lines:   lines[:min(len(lines), MostCosted)],
-		Partial: partial || len(lines) > MostCosted,
+		Partial: len(lines) > MostCosted,
 		Waiting: waiting,
 	}
 	if balance.Held == 0 {
@@ -87,6 +83,16 @@ func (s *Service) costs(r store.Reader, b Budget, month string) (Costs, error) {
 	}
 	costs.Holding, err = s.holders(r, b.Project, b.Name, month, MostHolding)
 	return costs, err
+}
+
+// waitingAdjustments counts the adjustments to a month that wait for an owner. Each would still change its figures.
+func (b Budget) waitingAdjustments(r store.Reader, month string) (int, error) {
+	const query = selectQuestions + "budget = ? AND pending = 1 AND kind IN ('refund', 'charge', 'reduction') LIMIT ?"
+	waiting, err := store.All(r, store.Record[Question], query, b.Project, b.Name, MostCosted)
+	if err != nil {
+		return 0, err
+	}
+	return len(slices.DeleteFunc(waiting, func(q Question) bool { return q.Request.Month != month })), nil
 }
 
 // costTally adds up lines. Its keys are lines with their amounts left at zero.

@@ -18,8 +18,6 @@ type Service struct {
 	policies *policy.Policies
 	reviews  *review.Service
 	holders  Holders
-
-	refundVendor RefundVendor
 }
 
 // New registers the slice's events and tables, and the budget kind of review.

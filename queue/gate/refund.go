@@ -98,17 +98,10 @@ func followRefund(tx *store.Tx, e store.Event, adjusted budget.Adjusted) error {
 	return tx.AppendAs(store.SystemActor, a.ActionID, refunded)
 }
 
-// RefundVendor is a budget.RefundVendor. It reads private actions too, since their vendors and amounts are not private.
-func RefundVendor(r store.Reader, project, budgetName, refundKey string) (vendor string, found bool, err error) {
-	actionID, isOurs := refundedActionID(refundKey)
-	if !isOurs {
-		return "", false, nil
-	}
-	a, found, err := selectAction(store.Unrestricted(r), project, "id = ?", actionID)
-	if err != nil || !found {
-		return "", false, err
-	}
-	return a.Vendor, a.Budget == budgetName && a.refundIndex(refundKey) >= 0, nil
+// projectRefundCost counts a refund under its action's vendor, so that the vendor's costs equal its statement.
+func projectRefundCost(w store.Writer, e store.Event, refunded Refunded) error {
+	line := budget.Cost{Vendor: refunded.Vendor, RunID: refunded.RunID}
+	return budget.MoveRefund(w, e.Stream, refunded.Budget, refunded.Month, line, refunded.Amount)
 }
 
 // refundWaits reports whether an owner would have to agree to the correction of a discrepancy.

@@ -38,6 +38,7 @@ func registerTables(schema *store.Schema) {
 	projectActionEvent[Metered](schema)
 	projectActionEvent[Estimated](schema)
 	projectActionEvent[Excused](schema)
+	store.Project(schema, projectRefundCost)
 	store.React(schema, followRefund)
 	store.Project(schema, func(w store.Writer, e store.Event, counted Counted) error { return counted.Save(w, e) })
 	store.Declare[Overran](schema)
