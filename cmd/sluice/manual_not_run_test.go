@@ -5,7 +5,7 @@ package main
 // their subcommands and flags.
 var blocksNotRunHere = map[string][]struct{ holding, why string }{
 	"README": {
-		{"go test ./...", "it builds and tests Sluice itself"},
+		{"go test ./...", "TestTheDemoGoesOnWhenYouDecide"},
 	},
 	"architecture": {
 		{"go test", "it builds and tests Sluice itself"},

@@ -12,6 +12,7 @@ import (
 
 var _ = onPage("README", func(r *manualReader) {
 	r.empty = true
+	r.replace("go install ./cmd/sluice", "") // The test binary is sluice already. The script .ci/installed tries this.
 	r.run("sluice serve")
 	r.bash().await(`/setup/\w+`)
 })
