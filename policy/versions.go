@@ -12,6 +12,9 @@ import (
 	"github.com/sluice-console/sluice/store"
 )
 
+// subject is the subject of every Applied event.
+const subject = "policy"
+
 // Applied records a new version of the policy, as it was written.
 type Applied struct {
 	Version int    `json:"version"`
@@ -138,7 +141,7 @@ func (p *Policies) Apply(ctx context.Context, actor Actor, source []byte, replac
 			return err
 		}
 		applied.Version++
-		return tx.Append("policy", Applied{Version: applied.Version, Source: text})
+		return tx.Append(subject, Applied{Version: applied.Version, Source: text})
 	})
 	return applied, err
 }
@@ -148,6 +151,25 @@ func (p *Policies) Versions(ctx context.Context, actor Actor, limit int) ([]Vers
 	return Query(ctx, p.guard, actor, View, func(r store.Reader) ([]Version, error) {
 		return latestVersions(r, actor.Project, limit)
 	})
+}
+
+// Version reads one version of the project's policy.
+func (p *Policies) Version(ctx context.Context, actor Actor, number int) (Version, error) {
+	return Query(ctx, p.guard, actor, View, func(r store.Reader) (Version, error) {
+		const query = "SELECT version, source, applied_by, applied_at FROM policies WHERE project = ? AND version = ?"
+		version, found, err := store.One(r, scanVersion, query, actor.Project, number)
+		if err == nil && !found && number != 0 {
+			err = problem.New(problem.NotFound, "not_found", "the policy has no version %d", number)
+		}
+		return version, err
+	})
+}
+
+// VersionAt is the number of the version that was in force when the project's event seq was recorded.
+// It goes by the order of the log, since two events can have the same time. Versions are numbered without gaps.
+func VersionAt(r store.Reader, project string, seq int64) (int, error) {
+	const query = "SELECT count(*) FROM events WHERE stream = ? AND subject = ? AND type = ? AND seq < ?"
+	return store.Value[int](r, query, project, subject, Applied{}.EventType(), seq)
 }
 
 // latestVersions reads up to limit versions, newest first. If there is room, the list ends with version 0.

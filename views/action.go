@@ -14,6 +14,7 @@ type Action struct {
 	gate.Detail
 	Evidence      map[string][]review.Evidence // by the Body of an attempt or a finding
 	Files         Files
+	Grounds       gate.Grounds
 	Compensations []gate.Action
 	OneOfMany     bool // its vendor has other outcomes in doubt
 	Halts         []gate.Halt

@@ -129,7 +129,7 @@ func (b Budget) burnChart(ctx context.Context) chart {
 
 // callName names a call in a list. The gateway's keys are random, so its calls go by the name of their action.
 func callName(key, action string) string {
-	return pick(gate.Ref{Key: key}.HasRandomKey() && action != "", action, key)
+	return budget.Payer{Key: key, Action: action}.CallName()
 }
 
 // spanFields renders the two ends of a filter's span of time, and points at the one that is at fault, if any is.

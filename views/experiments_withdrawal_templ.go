@@ -286,7 +286,12 @@ func withdrawalForm(d experiment.Detail) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		if d.Withdrawable && can(ctx, policy.ReviewExperiments) {
+		if d.Withdrawable && !can(ctx, policy.ReviewExperiments) {
+			templ_7745c5c3_Err = needsRole(policy.ReviewExperiments, "withdraw a report that was sent by mistake").Render(ctx, templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+		} else if d.Withdrawable {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 19, "<section id=\"withdraw\" class=\"card pad stack tight\"><h2>Sent by mistake?</h2><small>Nobody has signed this report, so two reviewers may withdraw it. It stays on record, but no longer counts for any finding or release.</small>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -374,7 +379,13 @@ func askAgainForm(d experiment.Detail) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		if d.SignOff == experiment.SignOffRejected && !d.IsWithdrawn() && can(ctx, policy.ReviewExperiments) {
+		rejected := d.SignOff == experiment.SignOffRejected && !d.IsWithdrawn()
+		if rejected && !can(ctx, policy.ReviewExperiments) {
+			templ_7745c5c3_Err = needsRole(policy.ReviewExperiments, "ask for the sign-off again").Render(ctx, templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+		} else if rejected {
 			templ_7745c5c3_Var17 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 				templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 				templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)

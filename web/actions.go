@@ -55,6 +55,10 @@ func (s *Server) readAction(v *visit, id string) (a views.Action, err error) {
 	if err != nil {
 		return a, err
 	}
+	a.Grounds, err = s.q.Gate.Grounds(v.ctx, v.actor, a.Action)
+	if err != nil {
+		return a, err
+	}
 	for body, content := range a.Contents {
 		a.Evidence[body] = v.asEvidence(content.Evidence)
 		if err := v.describeFiles(a.Files, a.Evidence[body]); err != nil {

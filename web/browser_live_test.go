@@ -19,7 +19,7 @@ const unfoldAll = `document.querySelectorAll("main details").forEach((details) =
 // startUsing ticks a box, and types in a field and leaves the focus there, as far as the page has either.
 const startUsing = `(() => {
 	const first = (selector) => [...document.querySelectorAll(selector)].find((e) => e.checkVisibility());
-	window.box = first("main :is([type=checkbox], [type=radio]):not(:checked)");
+	window.box = first("main :is([type=checkbox], [type=radio])[name]:not(:checked)");
 	window.box?.click();
 	window.field = first("main :is(textarea, [type=text], [type=search])");
 	if (window.field) window.field.value = "half a thought";

@@ -2,9 +2,12 @@ package web_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/sluice-console/sluice/policy"
+	"github.com/sluice-console/sluice/queue/gate"
 	"github.com/sluice-console/sluice/queue/incident"
+	"github.com/sluice-console/sluice/queue/review"
 	"github.com/sluice-console/sluice/web/webtest"
 )
 
@@ -48,4 +51,32 @@ func TestAChangedIncidentSaysSoOnce(t *testing.T) {
 	b.Until(notices + " === 0")
 	b.Follow("Acknowledge")
 	b.Sees("main", "Acknowledged. You will hear again")
+}
+
+func TestSelectAllTakesOnlyTheRowsOnShow(t *testing.T) {
+	s := webtest.SQLite(t)
+	f := newFixture(s)
+	f.lostPayments("k1", "k2")
+	b := s.Browser(s.Person("omar", policy.Operator))
+	const head = `document.querySelector("[data-select-all]")`
+	const selected = `document.querySelectorAll("[name=id]:checked").length`
+	b.Open("/outcomes")
+	b.Click("[data-select-all]", "")
+	b.Until(selected + " === 2")
+	b.Click("[data-select-all]", "")
+	b.Until(selected + " === 0")
+	b.Click("[name=id]", "")
+	b.Until(head + ".indeterminate")
+	b.Click("[data-select-all]", "")
+	b.Open("/outcomes")
+	b.Until(selected + " === 2 && " + head + ".checked")
+
+	f.do(f.Gate.Begin(t.Context(), f.agent, gate.Request{Key: "late", Action: review.Action{Name: "late"}}))
+	f.Advance(2 * time.Minute)
+	b.Sees("#arrivals", " new")
+	b.Click("#arrivals", "")
+	b.Until(selected + " === 2 && " + head + ".indeterminate")
+	b.Fill("[name=note]", "the dashboard lists them")
+	b.Follow("They were applied")
+	b.Sees("main", "You are recording 2 calls as applied")
 }

@@ -2,6 +2,7 @@ package web
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/sluice-console/sluice/internal/problem"
@@ -13,6 +14,9 @@ import (
 const policyVersionsShown = 11
 
 func (s *Server) showPolicy(v *visit) error {
+	if number := v.QueryParam("version"); number != "" {
+		return s.showPolicyVersion(v, number)
+	}
 	versions, err := s.q.Policies.Versions(v.ctx, v.actor, policyVersionsShown)
 	if err != nil {
 		return err
@@ -22,6 +26,18 @@ func (s *Server) showPolicy(v *visit) error {
 		return err
 	}
 	return v.render(views.PolicyPage(versions, members))
+}
+
+func (s *Server) showPolicyVersion(v *visit, text string) error {
+	number, err := strconv.ParseInt(text, 10, 32)
+	if err != nil {
+		return problem.New(problem.NotFound, "not_found", "the policy has no version %.40q", text)
+	}
+	version, err := s.q.Policies.Version(v.ctx, v.actor, int(number))
+	if err != nil {
+		return err
+	}
+	return v.render(views.PolicyVersionPage(version))
 }
 
 // policySource keeps the lines as they were typed, so that an error's line number is right.

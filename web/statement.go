@@ -198,14 +198,18 @@ func (s *Server) correctFromStatement(v *visit, differing []gate.Proposal) error
 	if err != nil {
 		return err
 	}
-	flash := "Corrected " + outcomes[0].Key + "."
+	a, err := s.q.Gate.Find(v.ctx, v.actor, chosen.ActionID)
+	if err != nil {
+		return err
+	}
+	flash := "Corrected " + a.Label() + "."
 	v.ifUnchanged("It had been corrected already.")
 	switch outcome := outcomes[0]; {
 	case outcome.Code != "":
 		flash = "The preview was out of date: " + outcome.Detail + "."
 		v.ifUnchanged("%s", flash)
 	case outcome.ReviewID != "":
-		flash = "The refund for " + outcome.Key + " is not recorded until a budget owner agrees. It is in the queue."
+		flash = "The refund for " + a.Label() + " is not recorded until a budget owner agrees. It is in the queue."
 	}
 	return s.previewAgain(v, flash)
 }

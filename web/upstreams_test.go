@@ -54,6 +54,7 @@ func TestTheUpstreamsPageShowsHealthAndSnippetsAndNoSecret(t *testing.T) {
 	page := s.SignedIn(s.Person("vera", policy.Viewer)).Get("/upstreams").Want(http.StatusOK,
 		"did not accept the credentials", "Halted", s.URL+"/gateway/bank/v1/charges/YOUR_id", s.URL+"/gateway/files",
 		"OPENAI_BASE_URL="+s.URL+"/gateway/models", "ANTHROPIC_BASE_URL="+s.URL+"/gateway/writer")
+	wantReadable(t, page, "You need the operator role to halt")
 	for _, hidden := range []string{"very-secret-key", "gateway/elsewhere"} {
 		if strings.Contains(page.Body, hidden) {
 			t.Errorf("the page shows %s", hidden)

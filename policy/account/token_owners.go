@@ -1,6 +1,9 @@
 package account
 
 import (
+	"slices"
+	"time"
+
 	"github.com/sluice-console/sluice/internal/check"
 	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/policy"
@@ -73,4 +76,20 @@ func OwnerOf(r store.Reader, actor policy.Actor) (string, error) {
 func EnabledMember(r store.Reader, project, name string) (member Member, found bool, err error) {
 	member, found, err = findMember(r, project, name)
 	return member, found && !member.Disabled, err
+}
+
+// AgentOwners lists, in order of name, the owners of the project's tokens that still work.
+func AgentOwners(r store.Reader, project string, now time.Time) ([]string, error) {
+	const query = selectTokens + "WHERE project = ? AND owned_by <> '' ORDER BY owned_by"
+	tokens, err := store.All(r, scanToken, query, project)
+	if err != nil {
+		return nil, err
+	}
+	var owners []string
+	for _, token := range tokens {
+		if token.usable(now) == nil {
+			owners = append(owners, token.Owner)
+		}
+	}
+	return slices.Compact(owners), nil
 }

@@ -3,6 +3,7 @@ package budget
 import (
 	"fmt"
 
+	"github.com/sluice-console/sluice/internal/ids"
 	"github.com/sluice-console/sluice/internal/money"
 	"github.com/sluice-console/sluice/internal/trace"
 	"github.com/sluice-console/sluice/store"
@@ -34,6 +35,14 @@ type Payer struct {
 	Action   string `json:"action"`
 	Vendor   string `json:"vendor,omitempty"`
 	trace.Origin
+}
+
+// CallName names the call for a person: by its key, or by its action if the gateway made up the key.
+func (p Payer) CallName() string {
+	if ids.IsGatewayKey(p.Key) && p.Action != "" {
+		return p.Action
+	}
+	return p.Key
 }
 
 // Held records money set aside for an action.

@@ -194,7 +194,7 @@ func readQuestion(r store.Reader, asked review.Review, now time.Time) (Question,
 func (q Question) granted(b Budget, vote review.Vote, now time.Time) Change {
 	c := q.Request
 	if q.IsEscalation() {
-		c = Change{Kind: TopUp, RunID: q.Scope.RunID, Reason: "the ceiling stopped " + q.Payer.Key}
+		c = Change{Kind: TopUp, RunID: q.Scope.RunID, Reason: "the ceiling stopped " + q.Payer.CallName()}
 	}
 	if c.Kind == TopUp {
 		c.Month = b.MonthOf(now)

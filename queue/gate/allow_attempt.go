@@ -15,7 +15,7 @@ func (s *Service) AllowAttempt(ctx context.Context, actor policy.Actor, id, note
 		}
 		if a.State() != Failed {
 			const format = "%s is %s, and only a failed action can be given another attempt"
-			return refuse(conflict("not_failed", format, a.Key, a.State()))
+			return refuse(conflict("not_failed", format, a.Label(), a.State()))
 		}
 		if a.AttemptsLeft() {
 			return nil

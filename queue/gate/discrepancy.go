@@ -57,9 +57,9 @@ func (a Action) judge(r store.Reader, s Settlement, rules policy.InForce, now ti
 	case !isNew && a.InDoubt():
 		refusal = a.refusal("outcome_unknown", "it succeeded once, and a second attempt is unknown")
 	case isNew && s.AttemptID != a.Last().AttemptID:
-		refusal = a.refusal("attempt_closed", "%s has had another attempt since the preview", a.Key)
+		refusal = a.refusal("attempt_closed", "%s has had another attempt since the preview", a.Label())
 	case isNew && s.Revision != 0 && s.Revision != a.Revision():
-		refusal = a.refusal(problem.CodeChanged, "%s has changed since the preview", a.Key)
+		refusal = a.refusal(problem.CodeChanged, "%s has changed since the preview", a.Label())
 	}
 	return judgement{isNew: isNew && refusal == nil, refusal: refusal}, nil
 }

@@ -110,11 +110,11 @@ func (a Action) checkFinding(
 	switch {
 	case state == Succeeded && (!a.InDoubt() || source != FromOperator):
 		const format = "%s has succeeded, and success is final; a budget owner can record a refund"
-		return false, a.refusal("already_applied", format, a.Key)
+		return false, a.refusal("already_applied", format, a.Label())
 	case state == Failed:
 		return false, nil
 	case finding.AttemptID != "" && finding.AttemptID != a.Last().AttemptID:
-		return false, a.refusal("attempt_closed", "%s has had another attempt since that lookup; look again", a.Key)
+		return false, a.refusal("attempt_closed", "%s has had another attempt since that lookup; look again", a.Label())
 	case now.Before(settlesAt):
 		return false, a.refuseTooEarly(settlesAt, now)
 	case source == FromLookup && a.Recovery == NoRecovery:
@@ -127,7 +127,7 @@ func (a Action) checkFinding(
 func (a Action) checkFoundApplied(source Source) (isNew bool, refusal error) {
 	switch state := a.State(); {
 	case state == Running && !a.InDoubt():
-		return false, a.refusal("in_flight", "%s is still running; its worker reports the result", a.Key)
+		return false, a.refusal("in_flight", "%s is still running; its worker reports the result", a.Label())
 	case state == Unknown && source == FromLookup && a.Recovery == NoRecovery:
 		return false, a.refuseLookup()
 	case state == Succeeded:
@@ -148,7 +148,7 @@ func (a Action) refuseTooEarly(settlesAt, now time.Time) error {
 func (a Action) refuseLookup() error {
 	const format = "only an operator can settle %s with a finding, because its recovery is none; " +
 		"its worker can still report its result"
-	return a.refusal("outcome_unknown", format, a.Key)
+	return a.refusal("outcome_unknown", format, a.Label())
 }
 
 // recordFinding stores the content of a finding that has passed checkFinding, and appends the finding.

@@ -5,9 +5,8 @@ import (
 	"encoding/json"
 	"strings"
 
-	"github.com/google/uuid"
-
 	"github.com/sluice-console/sluice/internal/exactjson"
+	"github.com/sluice-console/sluice/internal/ids"
 	"github.com/sluice-console/sluice/internal/words"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/store"
@@ -17,10 +16,7 @@ import (
 // one. This file names the gateway's calls by what they do instead.
 
 // HasRandomKey reports whether the key is of the kind that the gateway makes up.
-func (r Ref) HasRandomKey() bool {
-	id, found := strings.CutPrefix(r.Key, "gateway-")
-	return found && uuid.Validate(id) == nil
-}
+func (r Ref) HasRandomKey() bool { return ids.IsGatewayKey(r.Key) }
 
 // Label names an action for a person. It holds no argument, so it may go into the log and be shown to anybody.
 func (r Ref) Label() string {

@@ -69,7 +69,7 @@ func (s settler) askForRefund(c command, a Action, correction Correction) (revie
 	receipt, err := s.budgets.RefundIn(c.Tx, s.actor, a.Budget, budget.Change{
 		Key:    correction.RefundKey,
 		Amount: correction.RefundDue,
-		Reason: words.Clip(a.Key+" cost less than was recorded: "+s.note, check.MaxTitle),
+		Reason: words.Clip(a.Label()+" cost less than was recorded: "+s.note, check.MaxTitle),
 		Month:  a.monthPaid(),
 		RunID:  a.RunID,
 	})
@@ -92,7 +92,7 @@ func followRefund(tx *store.Tx, e store.Event, adjusted budget.Adjusted) error {
 		return nil
 	}
 	if due := a.Corrections[i].RefundDue; adjusted.Amount > due {
-		return problem.Field("amount", "is more than the %s that the statement takes off %s", due, a.Key)
+		return problem.Field("amount", "is more than the %s that the statement takes off %s", due, a.Label())
 	}
 	refunded := Refunded{Ref: a.Ref, RefundKey: adjusted.Key, Amount: adjusted.Amount, Month: adjusted.Month}
 	return tx.AppendAs(store.SystemActor, a.ActionID, refunded)

@@ -109,7 +109,7 @@ func (s *Service) Relay(ctx context.Context, actor policy.Actor, call Relay) (Tu
 
 // forRelay gives a request a key that nobody can have guessed, and its defaults.
 func (q Request) forRelay(actor policy.Actor) Request {
-	q.Key = "gateway-" + ids.New()
+	q.Key = ids.NewGatewayKey()
 	q.AttemptID = ids.New()
 	q.Origin = q.Normalized(actor.Trace)
 	if q.Recovery == "" {

@@ -93,7 +93,7 @@ var errApprovedWithoutPerson = errors.New("a review that needs a person was appr
 
 // ask submits a review, and goes on through the gate if that is approved at once.
 func (r *relay) ask(request review.Request) (Turn, error) {
-	request.Key = "gateway-" + ids.New()
+	request.Key = ids.NewGatewayKey()
 	asked, err := r.service.reviews.SubmitIn(r.Tx, r.actor, request)
 	if err != nil {
 		return Turn{}, err

@@ -49,6 +49,8 @@ type Proposal struct {
 	Key    string       `json:"key,omitempty"`
 	Held   money.Amount `json:"held,omitempty"`
 	Remark string       `json:"remark,omitempty"`
+	// Label is the action's name on a page. See Ref.Label.
+	Label string `json:"-"`
 
 	Discrepancy *Discrepancy `json:"discrepancy,omitempty" doc:"Only in left. Sent among the findings, a second payment raises its alert."`
 	Effect      Effect       `json:"effect,omitzero" doc:"Only in findings. What it did when the preview recorded it and rolled it back."`

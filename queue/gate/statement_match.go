@@ -231,7 +231,7 @@ func (m *matcher) propose(a Action, row statementRow, firstRemoteID string) (agr
 	if err != nil {
 		return false, err
 	}
-	proposal := Proposal{Settlement: settlement, Line: row.line, Key: a.Key, Held: a.Held()}
+	proposal := Proposal{Settlement: settlement, Line: row.line, Key: a.Key, Label: a.Label(), Held: a.Held()}
 	leave := func(why string) {
 		proposal.Remark = why
 		m.preview.Leave = append(m.preview.Leave, proposal)

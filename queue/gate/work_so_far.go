@@ -62,7 +62,7 @@ func latestOutputs(r store.Reader, actions []Action) ([]review.Evidence, error) 
 			bytes += len(content.Result) + len(content.Evidence)
 			var own []review.Evidence
 			for _, output := range content.Outputs {
-				own = append(own, output.evidence(a.Key))
+				own = append(own, output.evidence(a.Label()))
 			}
 			outputs = append(own, outputs...)
 		}
@@ -85,8 +85,8 @@ func WorkUnder(r store.Reader, project string, scope budget.Scope) ([]Action, er
 	return actions, err
 }
 
-func (o Output) evidence(key string) review.Evidence {
-	label := "Output of " + key
+func (o Output) evidence(action string) review.Evidence {
+	label := "Output of " + action
 	if o.Label != "" {
 		label += ": " + o.Label
 	}
@@ -106,7 +106,7 @@ func (o Output) evidence(key string) review.Evidence {
 // attemptLog describes the action's attempts, one on each line.
 func (a Action) attemptLog(currency string) string {
 	label := a.Key
-	if a.Relayed || a.IsMetered() {
+	if a.HasRandomKey() || a.IsMetered() {
 		label = a.Name // The gateway's keys are random, and tell a person nothing.
 	}
 	lines := make([]string, len(a.Attempts))

@@ -39,6 +39,11 @@ func (s *Service) Overview(ctx context.Context, actor policy.Actor) (overview Ov
 		overview.Warnings = routeWarnings(rules.Notifications.Routes, channels, s.store.Schema().Kinds())
 		if len(channels) > 0 {
 			overview.Warnings = append(overview.Warnings, teamWarnings(rules.Policy)...)
+			unrouted, err := unroutedOwnerWarnings(r, actor.Project, rules.Notifications.Routes, s.store.Now())
+			if err != nil {
+				return err
+			}
+			overview.Warnings = append(overview.Warnings, unrouted...)
 		}
 		absent, err := ownerWarnings(r, actor.Project, rules.Notifications.Routes)
 		if err != nil {

@@ -2,6 +2,7 @@ package notify
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/sluice-console/sluice/policy"
@@ -42,6 +43,31 @@ func ownerWarnings(r store.Reader, project string, routes []policy.Route) (warni
 				const format = "Route %d is for the agents of %s, who is disabled or not in this project."
 				warnings = append(warnings, fmt.Sprintf(format, i+1, owner))
 			}
+		}
+	}
+	return warnings, nil
+}
+
+// unroutedOwnerWarnings warns of each owner whom no route names, since their agents' reviews skip every other route.
+// It leaves out an owner who cannot approve: the usual routes then get the reviews.
+func unroutedOwnerWarnings(r store.Reader, project string, routes []policy.Route, now time.Time) ([]string, error) {
+	owners, err := account.AgentOwners(r, project, now)
+	if err != nil {
+		return nil, err
+	}
+	var warnings []string
+	for _, owner := range owners {
+		if slices.ContainsFunc(routes, func(route policy.Route) bool { return route.NamesOwner(owner) }) {
+			continue
+		}
+		member, found, err := account.EnabledMember(r, project, owner)
+		if err != nil {
+			return nil, err
+		}
+		if found && member.Actor().Can(policy.Approve) {
+			const format = "No route names the owner %[1]s, so no channel is told of the reviews that wait only for %[1]s. " +
+				"Add a route with “owners: [%[1]s]”."
+			warnings = append(warnings, fmt.Sprintf(format, owner))
 		}
 	}
 	return warnings, nil

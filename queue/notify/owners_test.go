@@ -83,3 +83,28 @@ func TestAnOwnedReviewNotifiesOnlyItsOwnerWhileTheyAreEnough(t *testing.T) {
 		contains(t, strings.Join(overview.Warnings, "\n"), "Route 3 is for the agents of nobody")
 	})
 }
+
+func TestAnOwnerWhomNoRouteNamesIsWarnedOf(t *testing.T) {
+	eachFixture(t, func(t *testing.T, f fixture) {
+		warnings := func() string {
+			overview, err := f.Notifications.Overview(t.Context(), f.dana)
+			f.OK(err)
+			return strings.Join(overview.Warnings, " ")
+		}
+		kim := f.Person("kim", policy.Approver)
+		f.AgentOf(kim, "laptop")
+		f.AgentOf(kim, "desktop")
+		f.AgentOf(f.Person("vic", policy.Viewer), "tablet")
+		equal(t, "the warnings with no channel", warnings(), "")
+		f.channel("chat", outbound.Webhook)
+		contains(t, warnings(), "No route names the owner kim")
+		equal(t, "the number of warnings", strings.Count(warnings(), "No route"), 1)
+
+		f.OK(f.Accounts.RevokeToken(t.Context(), f.dana, "laptop"))
+		f.OK(f.Accounts.RevokeToken(t.Context(), f.dana, "desktop"))
+		equal(t, "the warnings with no agent", warnings(), "")
+		f.AgentOf(kim, "server")
+		f.Policy("notifications: {routes: [{channels: [chat], owners: [Kim], events: [review.opened]}]}")
+		equal(t, "the warnings with a route", warnings(), "")
+	})
+}

@@ -6,6 +6,7 @@ import "./live.js";
 import "./notify.js";
 import "./queue.js";
 import "./refresh.js";
+import "./select-all.js";
 import "./sending.js";
 
 document.documentElement.classList.add("scripted");
