@@ -207,7 +207,7 @@ func TestAllowanceBoundsMoney(t *testing.T) {
 		f.Refused(f.pass(f.wantCovered(again), pay), "approval_mismatch")
 		f.wantPerson(bash(npmTest, costing(7)), "only $6.00 is left")
 		f.OK(f.pass(f.wantCovered(bash(npmTest, costing(6))), pay))
-		f.wantPerson(bash(npmTest, costing(1)), "only 0.00 is left")
+		f.wantPerson(bash(npmTest, costing(1)), "only $0.00 is left")
 
 		// With no total, an allowance for the very same call covers the amount that the person saw.
 		f.allow(bash(`{"command": "make"}`, costing(4)), anHour("command"))
