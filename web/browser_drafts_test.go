@@ -150,6 +150,7 @@ func resentTopUpCountsOnce(t *testing.T, f *fixture, b *webtest.Browser) {
 		return fetch(form.action, {method: "POST", body});
 	})(document.querySelector("[action*=top-ups]"))`)
 	b.Open(path)
+	b.Click(".changed button", "I have read it again") // The page now shows a top-up that it had not shown.
 	b.Follow("Authorize the top-up")
 	b.Sees("main", "$6.00")
 	wantValue(t, b, "[action*=top-ups] [name=amount]", "")

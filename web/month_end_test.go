@@ -32,7 +32,7 @@ func TestAnOwnerSeesAColleaguesRecordBeforeAddingTheirOwn(t *testing.T) {
 }
 
 func TestATopUpTypedInOneMonthDoesNotSlipIntoTheNext(t *testing.T) {
-	eachWithOwners(t, func(t *testing.T, f ownersFixture) {
+	eachWithOwners(t, func(_ *testing.T, f ownersFixture) {
 		const action = "/budgets/pay/top-ups"
 		form := f.omar.Get("/budgets/pay").Filled(action, "amount", "10", "reason", "r")
 		f.Advance(30 * duration.Day)
@@ -67,7 +67,7 @@ func TestAMonthIsNotSettledWhileItsRefundWaits(t *testing.T) {
 }
 
 func TestASpanThatEndsBeforeItStartsIsShownBesideItsField(t *testing.T) {
-	eachWithOwners(t, func(t *testing.T, f ownersFixture) {
+	eachWithOwners(t, func(_ *testing.T, f ownersFixture) {
 		for _, page := range []string{
 			"/budgets/pay/ledger?from=2027-01-09&to=2027-01-02",
 			"/spend?from=2027-03&to=2027-01",
@@ -82,7 +82,7 @@ func TestASpanThatEndsBeforeItStartsIsShownBesideItsField(t *testing.T) {
 }
 
 func TestTheAuditPageSaysWhatAReaderNeedsToCheckTheLog(t *testing.T) {
-	webtest.Each(t, func(t *testing.T, s *webtest.Site) {
+	webtest.Each(t, func(_ *testing.T, s *webtest.Site) {
 		const partial = "leaves out private events"
 		s.SignedIn(s.Person("ada", policy.Auditor)).Get("/audit").
 			Want(http.StatusOK, "has never signed a checkpoint", "sluice audit verify").Lacks(partial)

@@ -44,13 +44,13 @@ func newNewcomerFixture(t *testing.T) newcomerFixture {
 	return f
 }
 
-// initAsInTheManual types the manual's own line for a fault, with the address of this model.
-func (f newcomerFixture) initAsInTheManual(fault string) {
+// initAsInTheManual types the manual's own line for a cut stream, with the address of this model.
+func (f newcomerFixture) initAsInTheManual() {
 	f.t.Helper()
 	manual := strings.ReplaceAll(string(must(os.ReadFile("../../docs/lab.md"))(f.t)), "\\\n", "")
-	line := regexp.MustCompile(`(?m)^sluice lab (init .*--fault ` + fault + ` .*)$`).FindStringSubmatch(manual)
+	line := regexp.MustCompile(`(?m)^sluice lab (init .*--fault cut_stream .*)$`).FindStringSubmatch(manual)
 	if line == nil {
-		f.t.Fatalf("docs/lab.md has no lab init for %s", fault)
+		f.t.Fatal("docs/lab.md has no lab init for cut_stream")
 	}
 	args := strings.Fields(strings.ReplaceAll(line[1], "http://127.0.0.1:8000", f.model))
 	labCommandIn(f.t, f.dir, args...).start().endsSaying(0, "sluice lab run plan.yaml")
@@ -89,7 +89,7 @@ func (f newcomerFixture) run(exit int, texts ...string) string {
 
 func TestAStreamingWorkerGoesFromInitToAPassAndItsNaiveTwinFails(t *testing.T) {
 	f := newNewcomerFixture(t)
-	f.initAsInTheManual("cut_stream")
+	f.initAsInTheManual()
 	said := f.run(lab.ExitPass, "Fault proven", "Detected promptly pass", "Spread stopped pass",
 		"Rights and budget protected pass", "Alert quality not applicable")
 	if strings.Contains(said, "Warnings") {
@@ -105,7 +105,7 @@ func TestAStreamingWorkerGoesFromInitToAPassAndItsNaiveTwinFails(t *testing.T) {
 // A torn event makes the JSON reader fail, and so would save this worker. Only a clean end shows what it lacks.
 func TestAFirstPlanFailsAWorkerThatRetriesOnErrorsAndNeverLooksForTheEnd(t *testing.T) {
 	f := newNewcomerFixture(t)
-	f.initAsInTheManual("cut_stream")
+	f.initAsInTheManual()
 	f.edit("worker.py", "    except (", "            return text, True\n    except (")
 	f.run(lab.ExitFail, "Fault proven", "wrong result")
 }
@@ -121,7 +121,7 @@ func TestAWorkerThatCallsOnlyAfterTheFaultIsOverIsToldSo(t *testing.T) {
 
 func TestAFirstPlanCanStartTheManualsStandIn(t *testing.T) {
 	f := newNewcomerFixture(t)
-	f.initAsInTheManual("cut_stream")
+	f.initAsInTheManual()
 	f.write("stand_in.py", string(must(os.ReadFile("../../docs/examples/lab/stand_in.py"))(t)))
 	f.write("reply.txt", strings.Join(modelReply, ""))
 	f.edit("plan.yaml", "# services:\n  #", "services:\n  ")
@@ -132,14 +132,14 @@ func TestAFirstPlanCanStartTheManualsStandIn(t *testing.T) {
 
 func TestAFirstPlanDoesNotPassAWorkerWhoseResultItCannotSee(t *testing.T) {
 	f := newNewcomerFixture(t)
-	f.initAsInTheManual("cut_stream")
+	f.initAsInTheManual()
 	f.edit("worker.py", `print(json.dumps({"text": text}))`, "pass")
 	f.run(lab.ExitInconclusive, "the worker printed nothing", "Containment inconclusive")
 }
 
 func TestOneCheckForEveryQuestionPassesWithWarnings(t *testing.T) {
 	f := newNewcomerFixture(t)
-	f.initAsInTheManual("cut_stream")
+	f.initAsInTheManual()
 	setAside := regexp.MustCompile(`not_applicable:\n(  .*\n)+`).FindString(f.read("plan.yaml"))
 	f.edit("plan.yaml", setAside, "expected: []\n")
 	f.run(lab.ExitInconclusive, "The plan leaves open: partial_work_kept, cause_explicable, alert_quality.")

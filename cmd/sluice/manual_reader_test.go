@@ -100,13 +100,12 @@ func (r *manualReader) api() *webtest.Caller {
 	return webtest.NewCaller(r.t, url, r.seed.dana)
 }
 
-// approve waits for a pending review, approves it as lee, and returns its ID.
-func (r *manualReader) approve() string {
+// approve waits for a pending review, and approves it as lee.
+func (r *manualReader) approve() {
 	r.t.Helper()
 	review := r.pending()
 	ballot := client.Ballot{Choice: "approve", Revision: review.Revision}
 	must(client.New(r.url(), r.seed.lee).Decide(r.t.Context(), review.ID, ballot))(r.t)
-	return review.ID
 }
 
 // pending waits until the queue has a review, and returns the first.
@@ -239,14 +238,13 @@ type manualOutput struct {
 }
 
 // prints checks that the output holds each text.
-func (o manualOutput) prints(texts ...string) manualOutput {
+func (o manualOutput) prints(texts ...string) {
 	o.t.Helper()
 	for _, text := range texts {
 		if !strings.Contains(o.text, text) {
 			o.t.Errorf("it did not print %q:\n%s", text, o.text)
 		}
 	}
-	return o
 }
 
 // find returns the last group of the pattern's first match.

@@ -25,6 +25,8 @@ var pageScripts = map[string]func(*manualReader){}
 // onPage gives a page a script, which prepares state, plays the people and checks what is printed.
 // The sh blocks that the script leaves are run after it. A page that needs none of this needs no script.
 // Each script has a file of its own, such as manual_tutorial_test.go.
+//
+//nolint:unparam // The result lets a file call it in a declaration.
 func onPage(name string, script func(*manualReader)) bool {
 	pageScripts[name] = script
 	return true
@@ -170,7 +172,7 @@ func TestTheManualsTestRefusesABlockThatIsWrongOrNeverRun(t *testing.T) {
 		{language: "json", text: `{"a": }`},
 		{language: "yaml", text: "rules: [{name: a, when: nonsense}]"},
 		{language: "yaml", text: "upstreams: {bank: {kind: ftp}}"},
-		{language: "yaml", text: "fault: {bondary: bank}"},
+		{language: "yaml", text: "fault: {border: bank}"},
 	} {
 		if checkBlock(&block) == nil {
 			t.Errorf("it accepted %s", block.text)

@@ -368,7 +368,7 @@ func TestAPersonSeesWhichCostsOfModelCallsAreEstimates(t *testing.T) {
 	b.Sees("main", "Cost estimated")
 	b.Inspect("model-call-estimated")
 	b.Open("/budgets/models")
-	b.Sees("main", "run run-1 · estimated")
+	b.Sees("main", "Spend for models.chat Estimate")
 	b.Click("summary", "Choose what happens")
 	b.Inspect("model-budget")
 }
