@@ -26,3 +26,10 @@ func (s *Store) WaitingReads(caller string) int {
 
 // Readers is the size of the pool of readers.
 func (s *Store) Readers() int { return s.db.readers.Stats().MaxOpenConnections }
+
+func (q *fairQueue) len() (total int) {
+	for _, count := range q.waiting {
+		total += count
+	}
+	return total
+}

@@ -82,13 +82,6 @@ func (q *fairQueue) add(j *job) error {
 	return nil
 }
 
-func (q *fairQueue) len() (total int) {
-	for _, count := range q.waiting {
-		total += count
-	}
-	return total
-}
-
 // take returns the next job that its caller still waits for, or nil if none is served at the priority atLeast.
 func (q *fairQueue) take(atLeast Priority) *job {
 	for {

@@ -27,14 +27,5 @@ func HandleClockSteps(schema *store.Schema) {
 // time still to come, or that had already expired at the time from which the clock stepped back.
 func revokeDoubtfulTokens(tx *store.Tx, step store.ClockSteppedBack) error {
 	const doubtful = "WHERE revoked_at = 0 AND expires_at > ? AND (created_at > ? OR expires_at <= ?) ORDER BY id"
-	tokens, err := store.All(tx, scanToken, selectTokens+doubtful, tx.Now(), tx.Now(), step.From)
-	if err != nil {
-		return err
-	}
-	for _, token := range tokens {
-		if err := revoke(tx, token); err != nil {
-			return err
-		}
-	}
-	return nil
+	return revokeWhere(tx, doubtful, tx.Now(), tx.Now(), step.From)
 }

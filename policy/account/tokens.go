@@ -235,8 +235,12 @@ func revoke(tx *store.Tx, token Token) error {
 }
 
 func revokeTokensOf(tx *store.Tx, member Member) error {
-	const query = selectTokens + "WHERE project = ? AND person = ? AND revoked_at = 0"
-	tokens, err := store.All(tx, scanToken, query, member.Project, member.Name)
+	return revokeWhere(tx, "WHERE project = ? AND person = ? AND revoked_at = 0", member.Project, member.Name)
+}
+
+// revokeWhere revokes the tokens that a WHERE clause selects.
+func revokeWhere(tx *store.Tx, where string, args ...any) error {
+	tokens, err := store.All(tx, scanToken, selectTokens+where, args...)
 	if err != nil {
 		return err
 	}
