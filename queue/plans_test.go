@@ -79,7 +79,7 @@ func (f planFixture) work(key string) {
 	f.Decide(f.dana, call.ReviewID, review.Approve)
 	grant := must(f.Gate.Begin(ctx, f.agent, call))
 	// A command on the accounts makes the store forget the action, as any other project's command would.
-	f.Token(account.NewToken{Name: "second " + key, Role: policy.Agent})
+	f.Token(account.NewToken{Name: "second-" + key, Role: policy.Agent})
 	must(f.Gate.Report(ctx, f.agent, grant.ActionID, gate.Result{AttemptID: grant.AttemptID, Outcome: gate.Succeeded}))
 	unreviewed := payment("unreviewed " + key)
 	unreviewed.Origin = origin
