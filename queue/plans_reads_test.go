@@ -154,3 +154,12 @@ func TestTheEventsOfAKeyAreFoundByTheirSubjects(t *testing.T) {
 		f.OK(err)
 	})
 }
+
+func TestAnIncidentsStoryReadsOnlyItsOwnEvents(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, db storetest.Database) {
+		f := newPlanFixture(t, db)
+		id := f.Events("incident.raised")[0].Subject
+		notes := hotQuery{"an episode's notes", `FROM events WHERE .*incident.noted`, "events_by_subject", "subject"}
+		f.wantPlan(notes, func() { must(f.Incidents.Tell(t.Context(), f.dana, id)) })
+	})
+}

@@ -119,7 +119,8 @@ func readNotes(r store.Reader, i Incident, fromSeq, beforeSeq int64) ([]Note, er
 		return Note{At: n.At, By: policy.NameOf(n.By), Text: cmp.Or(said.Note, said.Text)}, err
 	}
 	// A quote inside a JSON string is escaped, so only an event's own field can match.
-	const query = `SELECT at, actor, data FROM events WHERE stream = ? AND subject = ? AND seq >= ? AND seq < ?
+	// Adding 0 hides one end of the range from SQLite's planner, which would otherwise walk the whole log.
+	const query = `SELECT at, actor, data FROM events WHERE stream = ? AND subject = ? AND seq + 0 >= ? AND seq < ?
 		AND (type = 'incident.noted' OR data LIKE '%"note":%') ORDER BY seq DESC LIMIT ?`
 	return store.All(r, scan, query, i.Project, i.ID, fromSeq, beforeSeq, notesRead+1)
 }
