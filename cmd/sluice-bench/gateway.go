@@ -126,7 +126,11 @@ func (b *bench) meteredCalls(s sluice, vendor server) error {
 	if err != nil {
 		return err
 	}
-	medians, err := medianTimes(append([]load{{unmetered, []server{vendor}}}, loads...))
+	floor, err := b.startFloorProxy(vendor)
+	if err != nil {
+		return err
+	}
+	medians, err := medianTimes(append([]load{{unmetered, []server{vendor}}, {unmetered, []server{floor}}}, loads...))
 	if err != nil {
 		return err
 	}
@@ -134,16 +138,17 @@ func (b *bench) meteredCalls(s sluice, vendor server) error {
 		return err
 	}
 
-	added := medians[1] - medians[0]
+	added := medians[2] - medians[0]
 	addedFigure := ms(added) + " at the median"
 	if peerErr != nil {
 		mention("Metered model calls, durably", "%.0f/s; Portkey was not measured: %v", rates[0], peerErr)
 	} else {
 		figure := fmt.Sprintf("%.0f/s, %.2f of Portkey's %.0f/s with no record", rates[0], rates[0]/rates[1], rates[1])
 		report("Metered model calls, durably", figure, "at least 1.5", rates[0] >= 1.5*rates[1])
-		addedFigure += "; Portkey adds " + ms(medians[2]-medians[0])
+		addedFigure += "; Portkey adds " + ms(medians[3]-medians[0])
 	}
 	report("Added to one model call", addedFigure, "at most 2 ms", added <= 2*time.Millisecond)
+	mention("Added by the floor", "%s, for a bare proxy with two commits of one row", ms(medians[1]-medians[0]))
 	return nil
 }
 

@@ -39,7 +39,11 @@ func serveVendor(ctx context.Context, address string) error {
 		w.Header().Set("Content-Type", "application/json")
 		fmt.Fprint(w, vendorAnswer)
 	})
-	server := &http.Server{Addr: address, Handler: routes, ReadHeaderTimeout: time.Minute}
+	return serveUntilDone(ctx, address, routes)
+}
+
+func serveUntilDone(ctx context.Context, address string, handler http.Handler) error {
+	server := &http.Server{Addr: address, Handler: handler, ReadHeaderTimeout: time.Minute}
 	context.AfterFunc(ctx, func() { _ = server.Close() })
 	if err := server.ListenAndServe(); !errors.Is(err, http.ErrServerClosed) {
 		return err

@@ -31,6 +31,7 @@ type bench struct {
 	Portkey  string        `type:"existingfile" help:"The build/start-server.js of npm's @portkey-ai/gateway."`
 	Vendor   string        `hidden:"" help:"Be the vendor behind the gateways, at this address."`
 	Floor    string        `hidden:"" help:"Be the floor server, at this address."`
+	Proxy    string        `hidden:"" help:"Be the floor's proxy, at this address, in front of --vendor."`
 
 	ctx     context.Context
 	dir     string
@@ -77,6 +78,9 @@ func main() {
 func (b *bench) run() error {
 	if b.Floor != "" {
 		return serveFloor(b.ctx, b.Floor)
+	}
+	if b.Proxy != "" {
+		return serveFloorProxy(b.ctx, b.Proxy, b.Vendor)
 	}
 	if b.Vendor != "" {
 		return serveVendor(b.ctx, b.Vendor)
