@@ -62,6 +62,9 @@ func run() int {
 	if os.Getenv("GOGC") == "" {
 		tuneCollector()
 	}
+	if os.Getenv("GOMAXPROCS") == "" {
+		ensureThreads()
+	}
 	parser := kong.Must(&commands{},
 		kong.Name("sluice"),
 		kong.Description("The console where people stay in charge of AI-agent workflows. Try: sluice serve --demo"),
