@@ -1,12 +1,14 @@
 package queue_test
 
 import (
+	"io"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/sluice-console/sluice/queue"
 	"github.com/sluice-console/sluice/queue/budget"
 	"github.com/sluice-console/sluice/queue/review"
 	"github.com/sluice-console/sluice/queue/search"
@@ -142,6 +144,18 @@ func TestAHistoryReadsOnlyItsOwnEvents(t *testing.T) {
 			must(f.History(t.Context(), f.dana, id))
 			must(store.History(f.Read(), f.Project, id, 50))
 			must(store.SubjectEvents(f.Read(), f.Project, id, "review.opened", store.Paging{}))
+		})
+	})
+}
+
+func TestAnExportFindsASubjectsNextEventByItsIndex(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, db storetest.Database) {
+		f := newPlanFixture(t, db)
+		export := queue.Export{Search: store.Search{Subject: f.Events("review.opened")[0].Subject}, Format: queue.CSV}
+		next := hotQuery{"a subject's next event", `subject = \? AND seq >= \?`, "events_by_subject", "subject"}
+		f.wantPlan(next, func() {
+			write := must(f.ExportLog(t.Context(), f.dana, export))
+			f.OK(write(io.Discard))
 		})
 	})
 }

@@ -87,7 +87,15 @@ func ScanLog(r Reader, stream string, s Search) iter.Seq2[Event, error] {
 			yield(Event{}, err)
 			return
 		}
-		for first < before {
+		for {
+			first, err = s.nextCandidate(r, stream, first, before)
+			if err != nil {
+				yield(Event{}, err)
+				return
+			}
+			if first >= before {
+				return
+			}
 			end := min(first+scanSpan, before)
 			page := logPage{where: s.where(stream), order: "seq", limit: scanSpan}
 			page.where.And("seq >= ? AND seq < ?", first, end)
@@ -107,6 +115,26 @@ func ScanLog(r Reader, stream string, s Search) iter.Seq2[Event, error] {
 			}
 		}
 	}
+}
+
+// nextCandidate returns the first seq from first on that could match, or before if there is no earlier one.
+// It lets a scan for a subject skip the stretches of the log that have only the events of others.
+func (s Search) nextCandidate(r Reader, stream string, first, before int64) (int64, error) {
+	if s.Subject == "" {
+		return first, nil
+	}
+	const query = "SELECT seq FROM events WHERE stream = ? AND subject = ? AND seq >= ? ORDER BY seq LIMIT 1"
+	next := before
+	for _, subject := range append([]string{s.Subject}, s.OtherSubjects...) {
+		seq, found, err := One(r, Column[int64], query, stream, subject, first)
+		if err != nil {
+			return 0, err
+		}
+		if found {
+			next = min(next, seq)
+		}
+	}
+	return next, nil
 }
 
 func (s Search) where(stream string) Where {
