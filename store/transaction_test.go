@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/sluice-console/sluice/store"
@@ -160,5 +162,35 @@ func TestACommandAndAReplayCanWriteMoreThanTheyHold(t *testing.T) {
 			t.Fatal(err)
 		}
 		wantSum(t, st, 5000)
+	})
+}
+
+func TestAPanicOutsideACommandFailsItsBatchAndFreesTheWriter(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, db storetest.Database) {
+		var panics atomic.Bool
+		db.Options.Trace = func(query string, _ []any) {
+			if strings.HasPrefix(query, "UPDATE heads") && panics.Swap(false) {
+				panic("boom")
+			}
+		}
+		st := withSum(db.OpenVerified(t))
+		add(t, st, "x", 1)
+
+		panics.Store(true)
+		var first, second error
+		storetest.InOneBatch(st,
+			func() { first = do(t, st, addOne) },
+			func() { second = do(t, st, addOne) },
+		)
+		panics.Store(true)
+		alone := do(t, st, addOne) // A lone command runs on its caller's goroutine.
+		for _, err := range []error{first, second, alone} {
+			if !strings.Contains(fmt.Sprint(err), "a transaction panicked: boom") {
+				t.Errorf("a command was answered with %v, want the panic", err)
+			}
+		}
+
+		add(t, st, "x", 10)
+		wantSum(t, st, 11)
 	})
 }
