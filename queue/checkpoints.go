@@ -96,7 +96,7 @@ func (s checkpointSchedule) sweep(ctx context.Context, project string) error {
 		}
 		return tx.Append(checkpoint.Subject, signed)
 	}
-	return s.store.Do(ctx, store.Command{Stream: project, Actor: store.SystemActor, Run: record})
+	return s.store.DoAsSystem(ctx, project, record)
 }
 
 // isDue also holds if the last checkpoint was made under a fast clock, which would otherwise put off the next.

@@ -104,7 +104,7 @@ func (q *Queue) acceptLostEvents(ctx context.Context) error {
 		return err
 	}
 	for _, project := range projects {
-		if err := q.Store.Do(ctx, store.Command{Stream: project, Actor: store.SystemActor, Run: notify.Rewind}); err != nil {
+		if err := q.Store.DoAsSystem(ctx, project, notify.Rewind); err != nil {
 			return err
 		}
 	}

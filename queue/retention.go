@@ -193,7 +193,7 @@ func (k *retention) erase(ctx context.Context, project string, ids []string, pol
 			rest, err = store.Piece(ids, func(id string) error { return eraseIfOld(tx, group, id, keep) })
 			return err
 		}
-		if err := k.q.Store.Do(ctx, store.Command{Stream: project, Actor: store.SystemActor, Run: piece}); err != nil {
+		if err := k.q.Store.DoAsSystem(ctx, project, piece); err != nil {
 			return err
 		}
 		ids = rest

@@ -36,6 +36,11 @@ func (s *Store) Do(ctx context.Context, command Command) error {
 	return nil
 }
 
+// DoAsSystem is Do for background work, which runs in the name of SystemActor.
+func (s *Store) DoAsSystem(ctx context.Context, stream string, run func(*Tx) error) error {
+	return s.Do(ctx, Command{Stream: stream, Actor: SystemActor, Run: run})
+}
+
 // submit queues a job and returns its answer.
 func (s *Store) submit(ctx context.Context, job *job) error {
 	if err := ctx.Err(); err != nil {

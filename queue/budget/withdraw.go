@@ -83,9 +83,7 @@ func (b Budget) outgrew(q Question) bool {
 }
 
 func (s *Service) withdrawInPieces(ctx context.Context, project string, reviewIDs []string) error {
-	do := func(run func(*store.Tx) error) error {
-		return s.guard.Store().Do(ctx, store.Command{Stream: project, Actor: store.SystemActor, Run: run})
-	}
+	do := func(run func(*store.Tx) error) error { return s.guard.Store().DoAsSystem(ctx, project, run) }
 	return store.InPieces(reviewIDs, do, withdrawIfOutdated)
 }
 

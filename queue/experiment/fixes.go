@@ -212,7 +212,7 @@ func (s *Service) reopenRevokedFixes(ctx context.Context, project string) error 
 		if len(waiting) == 0 {
 			return nil
 		}
-		if err := s.asSystem(ctx, project, reopenSomeRevokedFixes); err != nil {
+		if err := s.guard.Store().DoAsSystem(ctx, project, reopenSomeRevokedFixes); err != nil {
 			return err
 		}
 	}

@@ -128,7 +128,7 @@ func (s *Service) reassessStored(ctx context.Context, project string) error {
 	if finished {
 		from = firstSeq
 	}
-	return s.asSystem(ctx, project, func(tx *store.Tx) error { return recordRulesApplied(tx, from) })
+	return s.guard.Store().DoAsSystem(ctx, project, func(tx *store.Tx) error { return recordRulesApplied(tx, from) })
 }
 
 // reassessOne reads and assesses the evidence before it takes the project's lock, since a large report is slow.
@@ -142,7 +142,7 @@ func (s *Service) reassessOne(ctx context.Context, r records, of Report) error {
 	if outcome.sameVerdicts(of.Outcome) && !mayHaveWrongFindings {
 		return nil
 	}
-	return s.asSystem(ctx, r.project, func(tx *store.Tx) error {
+	return s.guard.Store().DoAsSystem(ctx, r.project, func(tx *store.Tx) error {
 		current, err := recordsIn(tx).report(of.ID)
 		if err != nil {
 			return err

@@ -27,7 +27,7 @@ func (s *Service) endRisks(ctx context.Context, project string) error {
 	if len(first) == 0 {
 		return nil
 	}
-	return s.asSystem(ctx, project, func(tx *store.Tx) error {
+	return s.guard.Store().DoAsSystem(ctx, project, func(tx *store.Tx) error {
 		due, err := recordsIn(tx).lapsed(batch)
 		if err != nil {
 			return err
@@ -49,8 +49,4 @@ func (s *Service) endRisks(ctx context.Context, project string) error {
 func (s *Service) recordsOf(ctx context.Context, project string) records {
 	st := s.guard.Store()
 	return records{st.Read(ctx), project, st.Now()}
-}
-
-func (s *Service) asSystem(ctx context.Context, project string, run func(*store.Tx) error) error {
-	return s.guard.Store().Do(ctx, store.Command{Stream: project, Actor: store.SystemActor, Run: run})
 }

@@ -180,7 +180,7 @@ func (s *Service) finishRetimings(ctx context.Context, project string) error {
 		return err
 	}
 	through := open[len(open)-1].Seq
-	return s.asSystem(ctx, project, func(tx *store.Tx) error {
+	return s.guard.Store().DoAsSystem(ctx, project, func(tx *store.Tx) error {
 		stillOpen, err := openRetimings(tx, project)
 		if err != nil {
 			return err

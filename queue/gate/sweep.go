@@ -48,7 +48,7 @@ func (s *Service) sweep(
 func (s *Service) handleInPieces(
 	ctx context.Context, project string, ids []string, handle func(command, Action) (Action, error),
 ) error {
-	do := func(run func(*store.Tx) error) error { return s.asSystem(ctx, project, run) }
+	do := func(run func(*store.Tx) error) error { return s.guard.Store().DoAsSystem(ctx, project, run) }
 	return inPieces(ids, do, func(tx *store.Tx, id string) error {
 		c, err := s.newCommand(tx)
 		if err != nil {
@@ -61,10 +61,6 @@ func (s *Service) handleInPieces(
 		_, err = handle(c, a)
 		return err
 	})
-}
-
-func (s *Service) asSystem(ctx context.Context, project string, run func(*store.Tx) error) error {
-	return s.guard.Store().Do(ctx, store.Command{Stream: project, Actor: store.SystemActor, Run: run})
 }
 
 // findEndedLeases lists one page of the running actions whose lease has ended.

@@ -79,7 +79,7 @@ func (s *Service) SweepAccountsSkew(ctx context.Context, project string) error {
 	if news == nil {
 		return nil
 	}
-	return st.Do(ctx, store.Command{Stream: project, Actor: store.SystemActor, Run: func(tx *store.Tx) error {
+	return st.DoAsSystem(ctx, project, func(tx *store.Tx) error {
 		news, err := accountsSkewNews(tx, project)
 		if err != nil {
 			return err
@@ -88,7 +88,7 @@ func (s *Service) SweepAccountsSkew(ctx context.Context, project string) error {
 			return nil
 		}
 		return tx.Append(store.ClockSubject, *news)
-	}})
+	})
 }
 
 // accountsSkewNews returns what a project has not yet been told, or nil.

@@ -71,13 +71,13 @@ func (task sweepTask) do(ctx context.Context, st *store.Store, project string, t
 		if err != nil || !due {
 			return err
 		}
-		err = st.Do(ctx, store.Command{Stream: project, Actor: store.SystemActor, Run: func(tx *store.Tx) error {
+		err = st.DoAsSystem(ctx, project, func(tx *store.Tx) error {
 			first, due, err := task.first(tx, project, timings, tx.Now())
 			if err != nil || !due {
 				return err
 			}
 			return task.run(tx, timings, first)
-		}})
+		})
 		if err != nil {
 			return err
 		}

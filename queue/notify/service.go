@@ -36,7 +36,7 @@ func New(guard *policy.Guard, policies *policy.Policies, baseURL string) *Servic
 
 // do runs background work under the project's lock, which is what keeps replicas from doing it twice.
 func (s *Service) do(ctx context.Context, project string, run func(*store.Tx) error) error {
-	return s.store.Do(ctx, store.Command{Stream: project, Actor: store.SystemActor, Run: run})
+	return s.store.DoAsSystem(ctx, project, run)
 }
 
 func (s *Service) wake() {

@@ -64,7 +64,7 @@ func (s *Service) sweepTeam(ctx context.Context, rules policy.InForce, project s
 		return nil
 	}
 	s.readings.Store(teamKey{project, s.team}, reading{status, now})
-	return st.Do(ctx, store.Command{Stream: project, Actor: store.SystemActor, Run: func(tx *store.Tx) (err error) {
+	return st.DoAsSystem(ctx, project, func(tx *store.Tx) (err error) {
 		if changed {
 			status, err = s.measureAndRecord(tx)
 			if err != nil {
@@ -72,7 +72,7 @@ func (s *Service) sweepTeam(ctx context.Context, rules policy.InForce, project s
 			}
 		}
 		return saveSample(tx, status)
-	}})
+	})
 }
 
 // sampleEvery is the time between samples while anything waits.

@@ -69,7 +69,7 @@ func (s *Service) catchUp(ctx context.Context, project string, b bulkChange, ids
 	if !last {
 		return nil
 	}
-	return s.asSystem(ctx, project, func(tx *store.Tx) error {
+	return s.guard.Store().DoAsSystem(ctx, project, func(tx *store.Tx) error {
 		open, err := openBulkChanges(tx, project)
 		if err != nil {
 			return err

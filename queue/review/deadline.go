@@ -93,13 +93,9 @@ func (s *Service) settleDue(ctx context.Context, project, query string) error {
 
 // settleAll records what is already true of each review, in pieces.
 func (s *Service) settleAll(ctx context.Context, project string, ids []string) error {
-	do := func(run func(*store.Tx) error) error { return s.asSystem(ctx, project, run) }
+	do := func(run func(*store.Tx) error) error { return s.guard.Store().DoAsSystem(ctx, project, run) }
 	return store.InPieces(ids, do, func(tx *store.Tx, id string) error {
 		_, err := FindCurrent(tx, id)
 		return err
 	})
-}
-
-func (s *Service) asSystem(ctx context.Context, project string, run func(*store.Tx) error) error {
-	return s.guard.Store().Do(ctx, store.Command{Stream: project, Actor: store.SystemActor, Run: run})
 }

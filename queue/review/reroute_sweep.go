@@ -190,7 +190,7 @@ func (s *Service) rerouteOutdated(
 			outdated = append(outdated, id)
 		}
 	}
-	do := func(run func(*store.Tx) error) error { return s.asSystem(ctx, project, run) }
+	do := func(run func(*store.Tx) error) error { return s.guard.Store().DoAsSystem(ctx, project, run) }
 	return store.InPieces(outdated, do, func(tx *store.Tx, id string) error {
 		_, err := s.Reroute(tx, id)
 		return err
