@@ -133,7 +133,7 @@ type lossyNetwork struct {
 }
 
 func (n *lossyNetwork) RoundTrip(r *http.Request) (*http.Response, error) {
-	response, err := http.DefaultTransport.RoundTrip(r)
+	response, err := webtest.Transport.RoundTrip(r)
 	if err != nil || n.lost.Swap(true) {
 		return response, err
 	}

@@ -22,7 +22,7 @@ type slowNetwork struct {
 }
 
 func (n *slowNetwork) RoundTrip(r *http.Request) (*http.Response, error) {
-	response, err := http.DefaultTransport.RoundTrip(r)
+	response, err := webtest.Transport.RoundTrip(r)
 	if err != nil {
 		return nil, err
 	}

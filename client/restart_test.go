@@ -23,7 +23,7 @@ import (
 type failureCounter struct{ atomic.Int64 }
 
 func (f *failureCounter) RoundTrip(r *http.Request) (*http.Response, error) {
-	response, err := http.DefaultTransport.RoundTrip(r)
+	response, err := webtest.Transport.RoundTrip(r)
 	if err != nil {
 		f.Add(1)
 	}

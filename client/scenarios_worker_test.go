@@ -10,6 +10,7 @@ import (
 	"os"
 
 	"github.com/sluice-console/sluice/client"
+	"github.com/sluice-console/sluice/web/webtest"
 )
 
 // runWorker is the Go one of the three workers that scenarios_test.go describes.
@@ -78,7 +79,7 @@ func callVendor(method string) (status int, receipt string, err error) {
 	if err != nil {
 		return 0, "", err
 	}
-	response, err := http.DefaultClient.Do(request)
+	response, err := webtest.Client.Do(request)
 	if err != nil {
 		return 0, "", err
 	}

@@ -96,7 +96,7 @@ func startDex(s *webtest.Site, program, address, groups string) (stop func()) {
 	dex.Stderr = s.T.Output()
 	s.OK(dex.Start())
 	testenv.Eventually(s.T, "Dex to have a signing key", func() bool {
-		keys, err := http.Get("http://" + address + "/keys")
+		keys, err := webtest.Client.Get("http://" + address + "/keys")
 		return err == nil && keys.Body.Close() == nil && keys.StatusCode == http.StatusOK
 	})
 	return func() {

@@ -106,7 +106,7 @@ func payThroughGateway(t *testing.T, url, token string, invoice int) string {
 		if invoice%4 < 2 {
 			request.Header.Set("Idempotency-Key", fmt.Sprint(invoice))
 		}
-		answer, err := http.DefaultClient.Do(request)
+		answer, err := webtest.Client.Do(request)
 		if err != nil {
 			continue
 		}

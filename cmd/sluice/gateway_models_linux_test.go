@@ -50,7 +50,7 @@ func TestKillingTheGatewayChargesEachOpenStreamItsEstimate(t *testing.T) {
 			address := url + "/gateway/claude/v1/messages"
 			request, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, address, strings.NewReader(body))
 			request.Header.Set("X-Api-Key", token)
-			answer, err := http.DefaultClient.Do(request) //nolint:bodyclose // It is closed after the kill.
+			answer, err := webtest.Client.Do(request) //nolint:bodyclose // It is closed after the kill.
 			noError(t, err)
 			answers = append(answers, answer) //nolint:bodyclose // The streams stay open until the server is killed.
 		}

@@ -3,7 +3,6 @@ package main
 import (
 	"encoding/json"
 	"io"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -129,7 +128,7 @@ func stalledLab(t *testing.T) (runner *process, id, vendor string) {
 }
 
 func labAnswers(url string) bool {
-	response, err := http.Get(url)
+	response, err := webtest.Client.Get(url)
 	if err != nil {
 		return false
 	}

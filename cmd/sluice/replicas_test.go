@@ -95,7 +95,7 @@ func TestADecisionOnOneReplicaWakesTheOthers(t *testing.T) {
 }
 
 func bodyOf(request *http.Request) string {
-	response, err := http.DefaultClient.Do(request)
+	response, err := webtest.Client.Do(request)
 	if err != nil {
 		return err.Error()
 	}

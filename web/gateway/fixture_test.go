@@ -249,7 +249,7 @@ func (f *bankFixture) start(ctx context.Context, site string) <-chan string {
 	request.Header.Set("Content-Type", "application/json")
 	result := make(chan string, 1)
 	go func() {
-		answer, err := http.DefaultClient.Do(request)
+		answer, err := webtest.Client.Do(request)
 		if err != nil {
 			result <- err.Error()
 			return

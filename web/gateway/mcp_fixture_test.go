@@ -270,7 +270,7 @@ func (f *shopFixture) post(ctx context.Context, session, message string) string 
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("Accept", "application/json, text/event-stream")
 	request.Header.Set("Mcp-Session-Id", session)
-	answer, err := http.DefaultClient.Do(request)
+	answer, err := webtest.Client.Do(request)
 	if err != nil {
 		return err.Error()
 	}
@@ -342,7 +342,7 @@ func (w withHeader) RoundTrip(r *http.Request) (*http.Response, error) {
 	for name, values := range w.header {
 		r.Header[name] = values
 	}
-	return http.DefaultTransport.RoundTrip(r)
+	return webtest.Transport.RoundTrip(r)
 }
 
 // connect opens a session of the SDK's own client.

@@ -311,7 +311,7 @@ func (f *modelFixture) open(body string) (openStream, error) {
 		return openStream{leave: leave}, err
 	}
 	request.Header = f.agent.Header.Clone()
-	answer, err := http.DefaultClient.Do(request) //nolint:bodyclose // The end of the context closes it.
+	answer, err := webtest.Client.Do(request) //nolint:bodyclose // The end of the context closes it.
 	if err != nil {
 		return openStream{leave: leave}, err
 	}

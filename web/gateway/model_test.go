@@ -348,7 +348,7 @@ func TestAPlainModelCallIsSeenThroughWhenItsCallerLeaves(t *testing.T) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, f.URL+chatPath, strings.NewReader(plainChat))
 	f.OK(err)
 	request.Header = f.agent.Header.Clone()
-	_, err = http.DefaultClient.Do(request) //nolint:bodyclose // There is no answer.
+	_, err = webtest.Client.Do(request) //nolint:bodyclose // There is no answer.
 	close(gone)
 	if !errors.Is(err, context.Canceled) {
 		t.Fatalf("the caller got %v", err)

@@ -16,9 +16,12 @@ import (
 	"github.com/sluice-console/sluice/policy"
 )
 
-// transport is not http.DefaultTransport, whose idle connections every httptest.Server closes as it stops.
-// That can break a parallel test's request, if its answer has no body.
-var transport = http.DefaultTransport.(*http.Transport).Clone()
+// Transport is for any request of a test. It is not http.DefaultTransport, whose idle connections every
+// httptest.Server closes as it stops. That can break a parallel test's request, if its answer has no body.
+var Transport = http.DefaultTransport.(*http.Transport).Clone()
+
+// Client stands in for http.DefaultClient, with Transport.
+var Client = &http.Client{Transport: Transport}
 
 // Caller makes plain HTTP requests, as a program or as a browser with scripts off. It follows no redirect.
 type Caller struct {
@@ -73,7 +76,7 @@ func (c *Caller) Do(method, path string, body any) Response {
 	request.Header.Set("Content-Type", contentType)
 	maps.Copy(request.Header, c.Header)
 	client := http.Client{
-		Transport:     transport,
+		Transport:     Transport,
 		Jar:           c.Jar,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
