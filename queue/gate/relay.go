@@ -47,7 +47,7 @@ type Relay struct {
 type Turn struct {
 	// Grant is the go-ahead to send Grant.Arguments once. FinishRelayed must follow.
 	Grant *Answer
-	// Edited is true if a person has changed the arguments of the grant.
+	// Edited is true if a person has changed the arguments of the grant, or of the call that Stored answered.
 	Edited bool
 	// Stored is the answer that an earlier call got, and that this one gets too.
 	Stored *Stored
@@ -70,6 +70,8 @@ type relay struct {
 	print   Fingerprint
 	// retry is the earlier action that this call would be a further attempt at.
 	retry *Detail
+	// unsendable says why the arguments of the call's approval cannot be sent. It is nil unless that has been found.
+	unsendable error
 }
 
 // Relay takes a call one turn further. It grants nothing once ctx has ended, since nobody would get the answer.

@@ -41,8 +41,11 @@ func (r *relay) passWithApproval() (Turn, error) {
 	}
 	if found && held.IsUnusedApproval() && (request.NeedsPerson == "" || held.ReadByPerson()) {
 		turn, err := r.useApproval(held)
-		if waited || (!wantsApproval(err) && problem.Code(err) != codeUnsendable) {
+		if waited || (!wantsApproval(err) && r.unsendable == nil) {
 			return turn, err
+		}
+		if r.unsendable != nil {
+			request.Evidence = append(request.Evidence, explainUnsendable(held, r.unsendable))
 		}
 	}
 	return r.ask(request)
@@ -59,17 +62,24 @@ func (r *relay) checkHalts() error {
 }
 
 // heldReview finds the latest review that the gateway has opened for this call. One that the agent has submitted
-// itself never counts, since the agent would have chosen its title and its facts.
+// itself never counts, since the agent would have chosen its title and its facts. Nor does one that a success has
+// overtaken, which is withdrawn if it is still pending.
 func (r *relay) heldReview() (review.Review, bool, error) {
 	id, err := heldReviewID(r, r.Stream(), r.print)
 	if id == "" || err != nil {
 		return review.Review{}, false, err
 	}
 	held, err := review.FindCurrent(r.Tx, id)
-	return held, err == nil, err
+	if err != nil || !held.CanStillAct() {
+		return held, err == nil, err
+	}
+	overtaken, err := r.isOvertaken(held.ID)
+	if err != nil || !overtaken {
+		return held, err == nil, err
+	}
+	const why = "the same call has since succeeded, so a new review asks whether to repeat it"
+	return review.Review{}, false, review.Withdraw(r.Tx, held.ID, why)
 }
-
-const codeUnsendable = "edit_unsendable"
 
 // useApproval goes through the gate with the arguments that were approved.
 func (r *relay) useApproval(approval review.Review) (Turn, error) {
@@ -83,10 +93,21 @@ func (r *relay) useApproval(approval review.Review) (Turn, error) {
 	if approval.Edited() && r.CheckEdit != nil {
 		if err := r.CheckEdit(detail.Content.Args); err != nil {
 			const format = "%s changed the arguments to ones that cannot be sent (%v); call again to ask again"
-			return Turn{}, refuse(conflict(codeUnsendable, format, approval.Decision.By, err).With("review_id", approval.ID))
+			r.unsendable = err
+			refusal := conflict("edit_unsendable", format, approval.Decision.By, err)
+			return Turn{}, refuse(refusal.With("review_id", approval.ID))
 		}
 	}
 	return r.begin(approval.ID, detail.Content.Args)
+}
+
+// explainUnsendable tells the next reviewer why the agent's own arguments are back after a person has changed them.
+func explainUnsendable(approval review.Review, cause error) review.Evidence {
+	text := "This call was approved with changes that cannot be sent, so here are the agent's own arguments again."
+	if len(approval.SeenBy()) == 0 { // The new review may have other readers than a private one has.
+		text += " The cause: " + cause.Error()
+	}
+	return review.NewEvidence("Asked before", review.Text, text)
 }
 
 var errApprovedWithoutPerson = errors.New("a review that needs a person was approved as it was submitted")

@@ -1,16 +1,9 @@
 package gate
 
 import (
-	"fmt"
-	"time"
-
-	"github.com/sluice-console/sluice/internal/duration"
 	"github.com/sluice-console/sluice/internal/problem"
 	"github.com/sluice-console/sluice/queue/review"
 )
-
-// repeatWindow is how long after a success the same call, with no idempotency key, needs a person.
-const repeatWindow = 10 * time.Minute
 
 // meetOwnAction deals with an earlier action that is this very call. Unless that settles the turn,
 // the call may have become a retry.
@@ -40,7 +33,7 @@ func (r *relay) meetOwnAction() (turn Turn, settled bool, err error) {
 	case a.State() == Failed && !waited && (stored == nil || stored.passing):
 		return Turn{}, false, r.retryFailed(a)
 	case stored != nil && stored.Answer != nil && a.Last().TokenID == r.actor.TokenID:
-		return Turn{Stored: stored}, true, nil
+		return Turn{Stored: stored, Edited: a.Digest != r.digest}, true, nil
 	case a.State() == Failed:
 		return Turn{}, false, a.refusal("call_failed", "this call was made and failed, with no effect; make a new one")
 	default:
@@ -99,7 +92,7 @@ func (r *relay) meetLatestAction() (turn Turn, settled bool, err error) {
 		return Turn{}, false, r.recover(a)
 	case state == Unknown:
 		return Turn{}, false, a.refuseRepeat()
-	case state == Failed && sameCall && latest.Key == "" && a.AttemptsLeft():
+	case state == Failed && sameCall && latest.Key == "":
 		stored, err := r.storedAnswer(a)
 		if err != nil || (stored != nil && !stored.passing) {
 			return Turn{}, false, err
@@ -138,6 +131,12 @@ func (r *relay) recover(a Action) error {
 // retryFailed makes the call a further attempt at an action that surely had no effect, so that it needs no new
 // approval. If the action cannot be sent as it was, the call stays a new one.
 func (r *relay) retryFailed(a Action) error {
+	if !a.AttemptsLeft() {
+		return nil
+	}
+	if overtaken, err := r.isOvertaken(a.ActionID); overtaken || err != nil {
+		return err
+	}
 	args, kept, err := argumentsOf(r, a)
 	if kept && a.Recovery == r.Request.Recovery {
 		r.retry = &Detail{Action: a, Arguments: args}
@@ -164,51 +163,4 @@ func (r *relay) checkRejection() error {
 	return problem.New(problem.Forbidden, "approval_rejected", "%s", detail).
 		With("review_id", rejected.ID).
 		With("note", rejected.Decision.Note)
-}
-
-// findRepeated finds an earlier success that the caller may be repeating only because it never got the answer.
-func (r *relay) findRepeated() (earlier Action, found bool, err error) {
-	if r.Harmless || r.Repeatable || r.retry != nil {
-		return Action{}, false, nil
-	}
-	latest, found, err := latestRelayed(r, r.Stream(), r.print.Work)
-	if !found || err != nil {
-		return Action{}, false, err
-	}
-	earlier, err = Find(r, r.Stream(), latest.ActionID)
-	if err != nil {
-		return Action{}, false, err
-	}
-	if unheard, err := r.isUnheardSuccess(earlier); unheard || err != nil {
-		return earlier, unheard, err
-	}
-	if r.print.Key != "" {
-		return Action{}, false, nil
-	}
-	earlier, found, err = latestSuccess(r, r.Stream(), r.print)
-	return earlier, found && r.Now().Sub(earlier.UpdatedAt) < repeatWindow, err
-}
-
-// isUnheardSuccess reports whether an action has lately succeeded, and its caller surely did not get the answer then.
-// Such a caller may have been restarted, and now have a new run or a new key.
-func (r *relay) isUnheardSuccess(a Action) (bool, error) {
-	age := r.Now().Sub(a.UpdatedAt)
-	switch {
-	case a.State() != Succeeded:
-		return false, nil
-	case a.Last().State != Succeeded: // The success was found out afterwards.
-		return age < review.WithoutRun, nil
-	case age >= repeatWindow:
-		return false, nil
-	}
-	kept, err := r.receiptOf(a)
-	return kept != nil && kept.CallerLeft, err
-}
-
-// describeRepeat tells a reviewer, in Markdown, of the call that this one repeats.
-func describeRepeat(earlier Action, now time.Time) string {
-	const format = "**This repeats a call that has succeeded.** The same call, with the same arguments, was sent " +
-		"%s ago, at %s. The agent may not have got the answer. Approve only if it should happen a second time."
-	sent := earlier.Last().GrantedAt
-	return fmt.Sprintf(format, duration.Rough(now.Sub(sent)), sent.Format("15:04 MST on 2 January"))
 }

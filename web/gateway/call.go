@@ -75,7 +75,13 @@ func (g *Gateway) perform(ctx context.Context, c call) (reply, error) {
 		return reply{}, err
 	}
 	if stored := turn.Stored; stored != nil {
-		return reply{answer: stored.Answer, outcome: stored.Outcome, actionID: stored.ActionID, repeated: true}, nil
+		return reply{
+			answer:   stored.Answer,
+			outcome:  stored.Outcome,
+			actionID: stored.ActionID,
+			repeated: true,
+			edited:   turn.Edited,
+		}, nil
 	}
 	ended := g.sendGranted(ctx, c, turn.Grant)
 	if ended.err != nil {

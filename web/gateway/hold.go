@@ -23,7 +23,7 @@ func (g *Gateway) admit(ctx context.Context, l *link, actor policy.Actor, relay 
 		turn, err := g.q.Gate.Relay(ctx, actor, relay)
 		switch {
 		case err != nil:
-			return gate.Turn{}, err
+			return gate.Turn{}, nameRunHeader(err)
 		case turn.ReviewID != "":
 			err = g.awaitDecision(ctx, actor, turn.ReviewID, l.Wait.Std()-time.Since(started))
 		case turn.RunningID != "":
@@ -36,6 +36,17 @@ func (g *Gateway) admit(ctx context.Context, l *link, actor policy.Actor, relay 
 		}
 		relay.After = turn
 	}
+}
+
+// nameRunHeader rewords a refusal that asks for the API's field run_id, which a caller of the gateway does not have.
+func nameRunHeader(err error) error {
+	p, ok := problem.As(err)
+	if !ok || p.Field != "run_id" {
+		return err
+	}
+	reworded := *p
+	reworded.Detail += "; name the run in the header Sluice-Run-Id"
+	return &reworded
 }
 
 func (g *Gateway) awaitDecision(ctx context.Context, actor policy.Actor, id string, wait time.Duration) error {

@@ -92,7 +92,7 @@ func TestAModelCallThatCannotBePricedIsNotSent(t *testing.T) {
 	} {
 		f.agent.Post(c.path, c.body).Want(c.status, `"code":"`+c.code+`"`)
 	}
-	f.WithToken(f.token).Post(chatPath, plainChat).Want(http.StatusUnprocessableEntity, "run_id")
+	f.WithToken(f.token).Post(chatPath, plainChat).Want(http.StatusUnprocessableEntity, "run_id", "Sluice-Run-Id")
 	f.WithToken(f.MachineToken("narrow", policy.Agent, "models.embeddings")).Post(chatPath, plainChat).Want(403)
 	f.agent.Post("/api/v1/actions", `{"key": "k", "action": {"name": "a"}, "estimate": 0}`).Want(422, "estimate")
 	f.wantSent(0)

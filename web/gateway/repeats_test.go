@@ -1,0 +1,165 @@
+package gateway_test
+
+import (
+	"net/http"
+	"net/url"
+	"testing"
+
+	"github.com/sluice-console/sluice/queue/gate"
+	"github.com/sluice-console/sluice/queue/review"
+	"github.com/sluice-console/sluice/web/webtest"
+)
+
+const repeatWarning = "repeats a call that has succeeded"
+
+// applyUnheard has a refund take effect with no answer, and an operator find that it did.
+func (f *bankFixture) applyUnheard(caller *webtest.Caller) {
+	f.t.Helper()
+	f.bank.failWith(dropReply)
+	id := caller.Post(refunds, twenty).Want(http.StatusBadGateway, "outcome_unknown").Field("action_id")
+	f.bank.failWith(nil)
+	f.settle(id, gate.Applied)
+}
+
+func TestAReviewFromBeforeASuccessGivesWayToOneThatShowsIt(t *testing.T) {
+	for name, approvedEarly := range map[string]bool{"pending": false, "approved": true} {
+		t.Run(name, func(t *testing.T) {
+			eachBank(t, func(t *testing.T, f *bankFixture) {
+				restarted := f.inRun("run-2")
+				first := f.pending(f.agent.Post(refunds, twenty))
+				early := f.pending(restarted.Post(refunds, twenty))
+				f.Decide(f.dana, first, review.Approve)
+				if approvedEarly {
+					f.Decide(f.dana, early, review.Approve)
+				}
+				f.applyUnheard(f.agent)
+
+				repeat := f.pending(restarted.Post(refunds, twenty))
+				f.SignedIn(f.dana).Get(review.Path(repeat)).Want(http.StatusOK, repeatWarning)
+				if f.Review(early).State == review.Pending {
+					t.Error("the review that does not show the success is still in the queue")
+				}
+				if again := f.pending(restarted.Post(refunds, twenty)); again != repeat {
+					t.Error("the call did not join the review that shows the success")
+				}
+				f.wantBank(1, 1)
+
+				f.Decide(f.dana, repeat, review.Approve)
+				restarted.Post(refunds, twenty).Want(http.StatusOK, "re_2")
+			})
+		})
+	}
+}
+
+func TestACallerThatWaitsOnAReviewFromBeforeASuccessGoesOnWaiting(t *testing.T) {
+	eachBank(t, func(_ *testing.T, f *bankFixture) {
+		other := f.inRun("run-2")
+		f.Decide(f.dana, f.pending(other.Post(refunds, twenty)), review.Approve)
+		f.use("wait: 5m")
+		result := f.start(f.t.Context(), f.URL)
+		early := f.held(2)
+		f.applyUnheard(other)
+
+		f.Decide(f.dana, early, review.Approve)
+		repeat := f.held(3)
+		f.wantBank(1, 1)
+		f.Decide(f.dana, repeat, review.Approve)
+		f.wantResult(result, "200 ", "re_2")
+	})
+}
+
+func TestTwoRunsThatEachGetTheirAnswerKeepTheirOwnApprovals(t *testing.T) {
+	eachBank(t, func(_ *testing.T, f *bankFixture) {
+		callers := []*webtest.Caller{f.agent, f.inRun("run-2")}
+		for _, caller := range callers {
+			f.Decide(f.dana, f.pending(caller.Post(refunds, twenty)), review.Approve)
+		}
+		for _, caller := range callers {
+			caller.Post(refunds, twenty).Want(http.StatusOK)
+		}
+		f.wantBank(2, 2)
+	})
+}
+
+func TestARetryNeedsAPersonIfTheSameCallHasSinceSucceeded(t *testing.T) {
+	eachBank(t, func(_ *testing.T, f *bankFixture) {
+		f.Policy(noBreaker + approveRefunds)
+		f.bank.answerWith(http.StatusTooManyRequests)
+		f.withKey("old").Post(refunds, twenty).Want(http.StatusTooManyRequests)
+		f.applyUnheard(f.withKey("new"))
+
+		repeat := f.pending(f.withKey("old").Post(refunds, twenty))
+		f.SignedIn(f.dana).Get(review.Path(repeat)).Want(http.StatusOK, repeatWarning)
+		f.wantBank(2, 1)
+
+		// The person has seen the success, so their approval is good for a retry too.
+		f.Decide(f.dana, repeat, review.Approve)
+		f.bank.answerWith(http.StatusTooManyRequests)
+		f.withKey("old").Post(refunds, twenty).Want(http.StatusTooManyRequests)
+		f.bank.answerWith(http.StatusBadRequest)
+		f.withKey("old").Post(refunds, twenty).Want(http.StatusBadRequest)
+
+		// A later failure does not hide the success.
+		f.bank.failWith(nil)
+		f.pending(f.withKey("newest").Post(refunds, twenty))
+		f.wantBank(4, 1)
+	})
+}
+
+func TestAKeyThatHasUsedItsAttemptsWithNoEffectAsksAgain(t *testing.T) {
+	eachBank(t, func(_ *testing.T, f *bankFixture) {
+		f.Policy(noBreaker)
+		order := f.withKey("order-1")
+		f.Decide(f.dana, f.pending(order.Post(refunds, twenty)), review.Approve)
+		f.bank.answerWith(http.StatusTooManyRequests)
+		for range 3 {
+			order.Post(refunds, twenty).Want(http.StatusTooManyRequests)
+		}
+
+		f.bank.failWith(nil)
+		f.Decide(f.dana, f.pending(order.Post(refunds, twenty)), review.Approve)
+		for range 2 {
+			order.Post(refunds, twenty).Want(http.StatusOK, "re_1")
+		}
+		f.wantBank(4, 1)
+	})
+}
+
+func TestTheNextReviewSaysThatAnEditCouldNotBeSent(t *testing.T) {
+	eachBank(t, func(_ *testing.T, f *bankFixture) {
+		form := url.Values{"amount": {"6000"}}
+		f.approveEdited(f.pending(f.agent.Post(refunds, form)), `{"path":"/v1/refunds","body":{"amount":5500}}`)
+		next := f.pending(f.agent.Post(refunds, form))
+		f.SignedIn(f.dana).Get(review.Path(next)).Want(http.StatusOK, "changes that cannot be sent", "all in quotes")
+		f.wantBank(0, 0)
+	})
+}
+
+func TestAStoredAnswerSaysThatItsCallWasEdited(t *testing.T) {
+	eachBank(t, func(t *testing.T, f *bankFixture) {
+		edited, unchanged := f.withKey("edited"), f.withKey("unchanged")
+		f.approveEdited(f.pending(edited.Post(refunds, twenty)), `{"path":"/v1/refunds","body":{"amount":5}}`)
+		f.Decide(f.dana, f.pending(unchanged.Post(refunds, `{"amount": 1}`)), review.Approve)
+		for range 2 {
+			if edited.Post(refunds, twenty).Want(http.StatusOK).Header.Get("Sluice-Edited") != "true" {
+				t.Error("the caller was not told of the change")
+			}
+			if unchanged.Post(refunds, `{"amount": 1}`).Want(http.StatusOK).Header.Get("Sluice-Edited") != "" {
+				t.Error("the caller was told of a change that nobody made")
+			}
+		}
+		f.wantBank(2, 2)
+	})
+}
+
+func TestARejectionBlocksARunWhoseOwnReviewIsApproved(t *testing.T) {
+	eachBank(t, func(_ *testing.T, f *bankFixture) {
+		restarted := f.inRun("run-2")
+		duplicate := f.pending(f.agent.Post(refunds, twenty))
+		wanted := f.pending(restarted.Post(refunds, twenty))
+		f.Decide(f.dana, duplicate, review.Reject)
+		f.Decide(f.dana, wanted, review.Approve)
+		restarted.Post(refunds, twenty).Want(http.StatusForbidden, "approval_rejected")
+		f.wantBank(0, 0)
+	})
+}
