@@ -126,20 +126,46 @@ func (a httpArguments) check(forwarded []string, mediaType string) error {
 	if _, err := a.encodeBody(mediaType); err != nil {
 		return err
 	}
-	// Many servers merge the query with the body, and some take names in any case for the same.
-	names := nameSet{}
-	for _, name := range slices.Sorted(maps.Keys(a.Query)) {
-		if err := names.add(name); err != nil {
-			return err
-		}
-	}
-	if err := checkNames(a.Body, names); err != nil {
+	if err := checkFields("query", a.Query); err != nil {
 		return err
 	}
-	if names[foldName("_method")] {
+	inBody, err := a.checkBody(mediaType)
+	if err != nil {
+		return err
+	}
+	roots := map[string]bool{}
+	for name := range inBody {
+		roots[rootOf(name)] = true
+	}
+	// Many servers merge the query with the body, and let a[b] in one replace all of a in the other.
+	for _, name := range slices.Sorted(maps.Keys(a.Query)) {
+		if roots[rootOf(name)] {
+			return ambiguous("%.80q comes twice: in both the query and the body", name)
+		}
+	}
+	for name := range a.Query {
+		roots[rootOf(name)] = true
+	}
+	if roots["_method"] {
 		return ambiguous("the field _method makes some servers use another method than the request's")
 	}
 	return nil
+}
+
+// checkBody checks the names in a body that can be encoded, and returns the outermost ones.
+func (a httpArguments) checkBody(mediaType string) (nameSet, error) {
+	names := nameSet{}
+	if err := checkNames(a.Body, names); err != nil {
+		return nil, err
+	}
+	if mediaType != formType {
+		return names, nil
+	}
+	var fields map[string]string
+	if err := exactjson.Unmarshal(a.Body, &fields); err != nil {
+		return nil, err
+	}
+	return names, checkFields("form", fields)
 }
 
 // nameSet holds the names of one object, without regard to case.
@@ -150,7 +176,7 @@ func foldName(name string) string { return strings.ToLower(strings.ToUpper(name)
 func (s nameSet) add(name string) error {
 	folded := foldName(name)
 	if s[folded] {
-		return ambiguous("%.80q comes twice: in upper and lower case, or in both the query and the body", name)
+		return ambiguous("%.80q comes twice, in upper and lower case", name)
 	}
 	s[folded] = true
 	return nil
