@@ -7,7 +7,7 @@ teams:
 rules:
   - name: refund-costs
     when: action.name == "refund.issue"
-    cost: double(action.args.body.amount)
+    cost: action.args.body.amount
     budget: refunds
 
   - name: small-refunds

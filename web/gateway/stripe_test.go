@@ -42,7 +42,7 @@ func TestStripesOwnClientWorksWithOnlyItsAddressAndKeyChanged(t *testing.T) {
 	_, _, err := f.Budgets.Create(t.Context(), f.dana, budget.Request{Name: "refunds", Ceiling: new(100 * money.Unit)})
 	f.OK(err)
 	f.Policy(`rules:
-  - {name: price, when: action.name == 'refund.issue', cost: double(action.args.body.amount) / 100.0, budget: refunds}
+  - {name: price, when: action.name == 'refund.issue', cost: ` + centsCost + `, budget: refunds}
   - {name: small, when: action.name == 'refund.issue' && budget_risk < 50, auto_approve: true}`)
 	own := httptest.NewServer(gateway.OneUpstream("bank", f.Server))
 	defer own.Close()
