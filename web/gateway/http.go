@@ -49,6 +49,9 @@ func newHTTPCall(r *request) (*httpCall, error) {
 		const format = "the upstream %s has no route for %s %s, so nothing was sent; whoever runs Sluice can add one"
 		return nil, problem.New(problem.NotFound, "no_route", format, r.link.Name, r.Method, words.Clip(r.path, 200))
 	}
+	if err := r.link.checkSpelling(route, r.path); err != nil {
+		return nil, err
+	}
 	arguments, mediaType, err := readArguments(r)
 	if err != nil {
 		return nil, err
@@ -109,6 +112,9 @@ func (c *httpCall) checkEdited(args json.RawMessage) error {
 	}
 	if route, _ := c.link.Route(c.request.Method, edited.Path); route != c.route {
 		return problem.Field("path", "must still match the route %s", c.route.Match)
+	}
+	if err := c.link.checkSpelling(c.route, edited.Path); err != nil {
+		return err
 	}
 	return edited.check(c.link.ForwardHeaders, c.mediaType)
 }

@@ -136,6 +136,14 @@ func checkPath(path string) error {
 	return nil
 }
 
+// checkSpelling refuses a path that matches a route, but which the vendor may take for an earlier route's.
+func (l *link) checkSpelling(matched *upstream.Route, path string) error {
+	if earlier, found := l.Lookalike(matched, path); found {
+		return ambiguous("some servers take this path for that of the route %s; spell it as that route does", earlier.Match)
+	}
+	return nil
+}
+
 const maxPath = 2000
 
 // ambiguous refuses a request that Sluice and the vendor might read in different ways.

@@ -3,6 +3,7 @@ package upstream
 import (
 	"fmt"
 	"net/http"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -27,6 +28,8 @@ type Route struct {
 
 	method   string
 	segments []string // Each wildcard is spelled as anySegment or anyRest.
+	// loose is this route for a server that is not strict about the spelling of a path.
+	loose *Route
 }
 
 const (
@@ -45,6 +48,55 @@ func (u *Upstream) Route(method, path string) (route *Route, found bool) {
 		}
 	}
 	return nil, false
+}
+
+// Lookalike finds an earlier route than the one that a path matched, which the vendor may take the path for.
+// It ignores a route of which the matched one is only another spelling, since the file then tells the two apart.
+func (u *Upstream) Lookalike(matched *Route, path string) (earlier *Route, found bool) {
+	segments := loosen(strings.Split(path, "/"))
+	for i := range u.Routes {
+		route := &u.Routes[i]
+		if route == matched {
+			break
+		}
+		if route.resembles(matched.method, segments) && !route.isRespelledBy(matched) {
+			return route, true
+		}
+	}
+	return nil, false
+}
+
+// loosen takes out of a path what many servers ignore: letter case, spaces around a segment, and a last slash.
+func loosen(segments []string) []string {
+	loose := make([]string, len(segments))
+	for i, segment := range segments {
+		loose[i] = strings.ToLower(strings.ToUpper(strings.TrimSpace(segment)))
+	}
+	if last := len(loose) - 1; last > 0 && loose[last] == "" {
+		return loose[:last]
+	}
+	return loose
+}
+
+// withoutFormat takes an ending such as .json off a path, as Rails does.
+func withoutFormat(segments []string) []string {
+	bare := slices.Clone(segments)
+	last := len(bare) - 1
+	bare[last] = strings.TrimSuffix(bare[last], path.Ext(bare[last]))
+	return loosen(bare)
+}
+
+// resembles reports whether a server that is not strict would match a loosened path with r.
+func (r *Route) resembles(method string, segments []string) bool {
+	return r.loose.matches(method, segments) || r.loose.matches(method, withoutFormat(segments))
+}
+
+// isRespelledBy reports whether every request that other matches resembles r.
+func (r *Route) isRespelledBy(other *Route) bool {
+	if slices.Contains(other.segments, anyRest) {
+		return r.loose.covers(other.loose)
+	}
+	return r.resembles(other.method, other.loose.segments)
 }
 
 func (r *Route) matches(method string, segments []string) bool {
@@ -119,5 +171,6 @@ func (r *Route) parseMatch(field string) error {
 			return problem.Field(field, advice)
 		}
 	}
+	r.loose = &Route{method: r.method, segments: loosen(r.segments)}
 	return nil
 }
