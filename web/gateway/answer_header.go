@@ -9,10 +9,11 @@ import (
 
 // withheld starts the name of each header that a vendor's answer loses. These are about its connection, or would
 // speak for the console's origin to a browser or a proxy, or would send the caller and its token somewhere else.
+// Location and Link are not here, because rewriteAddresses has made them safe.
 var withheld = []string{
 	"Access-Control-", "Alt-Svc", "Authorization", "Cache-Control", "Clear-Site-Data", "Connection",
 	"Content-Encoding", "Content-Length", "Content-Location", "Content-Security-Policy", "Cross-Origin-", "Date",
-	"Expires", "Keep-Alive", "Location", "Nel", "Permissions-Policy", "Proxy-", "Public-Key-Pins", "Referrer-Policy",
+	"Expires", "Keep-Alive", "Nel", "Permissions-Policy", "Proxy-", "Public-Key-Pins", "Referrer-Policy",
 	"Refresh", "Report", "Server", "Service-Worker", "Set-Cookie", "Sluice-", "Strict-Transport-Security", "Trailer",
 	"Transfer-Encoding", "Upgrade", "Www-Authenticate", "X-Accel-", "X-Content-Type-Options", "X-Frame-Options",
 	"X-Sendfile",

@@ -76,6 +76,7 @@ func (g *Gateway) Use(upstreams []*upstream.Upstream) {
 			continue
 		}
 		l := newLink(u, g.q.Store.Now)
+		l.address = g.q.PublicURL + Prefix + u.Name
 		l.handler = g.newHandler(l)
 		g.links[u.Name] = l
 	}

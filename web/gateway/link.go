@@ -30,6 +30,8 @@ const (
 // link is an upstream in use: its settings, its connections and what is known of its health.
 type link struct {
 	*upstream.Upstream
+	// address is where agents reach the upstream through the gateway.
+	address string
 	handler handler
 	secrets secrets
 	health  health
@@ -96,6 +98,7 @@ func (l *link) send(transport *http.Transport, r *http.Request) (*http.Response,
 		return nil, failure
 	}
 	l.health.noteStatus(answer.StatusCode)
+	l.rewriteAddresses(answer)
 	l.clean(answer)
 	return answer, nil
 }

@@ -40,7 +40,8 @@ func TestTheStatusDecidesTheOutcome(t *testing.T) {
 		} else {
 			answer.Want(status)
 		}
-		if got := f.action(id).State(); got != want || answer.Header.Get("Location") != "" {
+		location := map[int]string{202: f.URL + "/gateway/bank/elsewhere"}[status]
+		if got := f.action(id).State(); got != want || answer.Header.Get("Location") != location {
 			t.Errorf("after %d the action is %s, want %s; the header is %v", status, got, want, answer.Header)
 		}
 	}
