@@ -171,8 +171,8 @@ func (c *toolCall) endingOfRefusal(refused *statusError) ending {
 }
 
 // endingOf judges a tool's result. A tool that reports an error may have done part of its work first.
-func (c *toolCall) endingOf(answer json.RawMessage) ending {
-	result, err := readToolResult(answer, c.link.secrets)
+func (c *toolCall) endingOf(answer toolAnswer) ending {
+	result, err := readToolResult(answer.result, c.link.secrets)
 	if err != nil {
 		return c.unanswered(err.Error())
 	}
@@ -187,7 +187,7 @@ func (c *toolCall) endingOf(answer json.RawMessage) ending {
 		ended.Outcome = gate.Unknown
 		ended.Evidence = c.link.Name + " reported an error.\n" + asEvidence(result.text())
 	}
-	if len(answer) > maxAnswer {
+	if answer.tooLarge {
 		detail := fmt.Sprintf("%s answered with more than the %d MiB that Sluice passes on; the outcome is: %s",
 			c.link.Name, maxAnswer>>20, ended.Outcome)
 		ended.err = wire.NewProblem(http.StatusBadGateway, "answer_too_large", detail).With("state", ended.Outcome)

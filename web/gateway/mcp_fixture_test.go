@@ -95,6 +95,9 @@ func newShop(folder string) *sdk.Server {
 					frozen.Store(true)
 					time.Sleep(5 * time.Minute)
 				}
+				for params.Name == "linger" && len(linesOf(filepath.Join(folder, "released"))) == 0 && ctx.Err() == nil {
+					time.Sleep(10 * time.Millisecond)
+				}
 				return shopResult(params)
 			case "initialize":
 				if _, err := os.Stat(filepath.Join(folder, "newer-only")); err == nil {
@@ -149,13 +152,19 @@ func shopResult(params *sdk.CallToolParamsRaw) (sdk.Result, error) {
 		_ = helper.Run()
 	case "flood":
 		text = strings.Repeat("x", 9<<20)
+	case "deluge", "deluge_jam":
+		text = overlongText()
+	case "deluge_throw":
+		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: overlongText()}
+	case "babble":
+		babble(os.Stdout, "%s\n")
 	case "environment":
 		text = strings.Join(os.Environ(), " ")
 	}
 	return &sdk.CallToolResult{
 		Content:           []sdk.Content{&sdk.TextContent{Text: text}},
 		StructuredContent: params.Arguments,
-		IsError:           params.Name == "jam" || params.Name == "decline",
+		IsError:           strings.HasSuffix(params.Name, "jam") || params.Name == "decline",
 	}, nil
 }
 

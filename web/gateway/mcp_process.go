@@ -34,7 +34,7 @@ type process struct {
 	timeout time.Duration
 
 	input, output *os.File
-	lines         *bufio.Scanner
+	lines         *bufio.Reader
 	// writing is a lock that a context can give up on.
 	writing chan struct{}
 	exited  chan struct{}
@@ -66,8 +66,7 @@ func startProcess(l *link, log *slog.Logger) (*process, error) {
 
 	p := &process{command: command, log: log, secrets: l.secrets, timeout: l.Timeout.Std()}
 	p.input, p.output = input, output
-	p.lines = bufio.NewScanner(output)
-	p.lines.Buffer(nil, maxMessage)
+	p.lines = bufio.NewReader(output)
 	p.writing = make(chan struct{}, 1)
 	p.exited = make(chan struct{})
 	p.stop = sync.OnceValue(p.end)
@@ -159,13 +158,16 @@ func (p *process) Close() error {
 
 // Read skips lines that are not messages, such as the banners that many programs print.
 func (p *process) Read(context.Context) (jsonrpc.Message, error) {
-	for p.lines.Scan() {
-		// The message keeps parts of the line, whose memory the scanner uses again.
-		if message, err := jsonrpc.DecodeMessage([]byte(p.lines.Text())); err == nil {
+	for {
+		var line messageBuffer
+		_, readErr := line.addLine(p.lines)
+		if message, err := jsonrpc.DecodeMessage(line.message(p.log)); err == nil {
 			return message, nil
 		}
+		if readErr != nil {
+			return nil, io.EOF
+		}
 	}
-	return nil, io.EOF
 }
 
 // Write sends one message. A program acts only on a whole line, so one that fails has surely not been sent,

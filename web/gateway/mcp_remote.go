@@ -65,7 +65,7 @@ func (r *remoteServer) replace(ctx context.Context, stale *mcpSession) (session 
 		Endpoint:             r.link.URL,
 		HTTPClient:           &http.Client{Transport: sessionTransport{session}},
 		MaxRetries:           mostResumptions,
-		MaxEventSize:         maxMessage,
+		MaxEventSize:         -1, // The SDK's limit would end the session, so sessionTransport has its own.
 		DisableStandaloneSSE: true,
 	}
 	if err := session.open(ctx, transport, ""); err != nil {
@@ -111,9 +111,10 @@ func (t sessionTransport) RoundTrip(r *http.Request) (*http.Response, error) {
 	succeeded := answer.StatusCode/100 == 2
 	mediaType, _, _ := mime.ParseMediaType(answer.Header.Get("Content-Type"))
 	if succeeded && mediaType == "text/event-stream" {
+		answer.Body = newBoundedEvents(answer.Body, t.session.log)
 		return answer, nil
 	}
-	body, err := readMessage(answer.Body)
+	body, err := readMessage(answer.Body, t.session.log)
 	if !succeeded {
 		return nil, &statusError{status: answer.StatusCode, message: t.session.link.secrets.hideInText(errorIn(body))}
 	}
@@ -124,9 +125,18 @@ func (t sessionTransport) RoundTrip(r *http.Request) (*http.Response, error) {
 	return answer, nil
 }
 
-func readMessage(body io.ReadCloser) ([]byte, error) {
+func readMessage(body io.ReadCloser, log *slog.Logger) ([]byte, error) {
 	defer body.Close()
-	return io.ReadAll(http.MaxBytesReader(nil, body, maxMessage))
+	var buffer messageBuffer
+	size, err := io.Copy(&buffer, body)
+	if err != nil {
+		return nil, err
+	}
+	message := buffer.message(log)
+	if message == nil && size > maxMessage {
+		return nil, errMessageTooLarge
+	}
+	return message, nil
 }
 
 // errorIn finds the message of a JSON-RPC error. It is empty for any other body.

@@ -19,11 +19,8 @@ import (
 )
 
 const (
-	// maxMessage bounds one message from an MCP server. It is above maxAnswer, so that the outcome of a call whose
-	// answer is a little too large is still known.
-	maxMessage = 16 << 20
-	mostTools  = 5000
-	mostPages  = 500
+	mostTools = 5000
+	mostPages = 500
 )
 
 // mcpSession is the gateway's session with an MCP server.
@@ -190,16 +187,23 @@ func (s *mcpSession) warnOnce(tool string, cause error) {
 	}
 }
 
-// callTool sends one call, and returns its result as the server wrote it, secrets included. An error of JSON-RPC
-// becomes a result that is marked as an error, since servers use either for a tool that has failed.
+// toolAnswer is a tool's result as the server wrote it, secrets included.
+type toolAnswer struct {
+	result json.RawMessage
+	// tooLarge is true if the result must not be passed on. It may then be only an outline.
+	tooLarge bool
+}
+
+// callTool sends one call. An error of JSON-RPC becomes a result that is marked as an error, since servers use either
+// for a tool that has failed.
 // The text of an error is not safe to show.
 func (s *mcpSession) callTool(
 	ctx context.Context, name string, args json.RawMessage, hasEffect bool,
-) (json.RawMessage, error) {
+) (toolAnswer, error) {
 	// The SDK finds the headers that a tool wants in its last list, which it forgets while it fetches the next.
 	unlock, err := acquireLock(ctx, s.listing)
 	if err != nil {
-		return nil, &sendError{cause: err}
+		return toolAnswer{}, &sendError{cause: err}
 	}
 	defer unlock()
 	watched := &watchedCall{hasEffect: hasEffect, beforeWrite: unlock}
@@ -209,18 +213,29 @@ func (s *mcpSession) callTool(
 	response := watched.response.Load()
 	switch {
 	case !watched.written:
-		return nil, &sendError{cause: err}
+		return toolAnswer{}, &sendError{cause: err}
 	case watched.writeErr != nil:
-		return nil, watched.writeErr
+		return toolAnswer{}, watched.writeErr
 	case response == nil:
-		return nil, err
-	case response.Error == nil:
-		return response.Result, nil
+		return toolAnswer{}, err
+	default:
+		return toolAnswerOf(response)
 	}
-	if servers, ok := errors.AsType[*jsonrpc.Error](response.Error); ok {
-		return exactjson.Marshal(errorResult(fmt.Sprintf("MCP error %d: %s", servers.Code, servers.Message)))
+}
+
+func toolAnswerOf(response *jsonrpc.Response) (toolAnswer, error) {
+	result := response.Result
+	servers, isServers := errors.AsType[*jsonrpc.Error](response.Error)
+	switch {
+	case isServers && servers.Code == codeTooLarge:
+		return toolAnswer{result: servers.Data, tooLarge: true}, nil
+	case isServers:
+		text := fmt.Sprintf("MCP error %d: %s", servers.Code, servers.Message)
+		result, _ = exactjson.Marshal(errorResult(text)) // It is plain data.
+	case response.Error != nil:
+		return toolAnswer{}, response.Error // The SDK makes up such a response when a stream ends without one.
 	}
-	return nil, response.Error // The SDK makes up such a response when a stream ends without one.
+	return toolAnswer{result: result, tooLarge: len(result) > maxAnswer}, nil
 }
 
 // describeMCPFailure is describeFailure for the errors of a session.
@@ -231,8 +246,11 @@ func describeMCPFailure(err error) string {
 	if errors.Is(err, errTooManyTools) {
 		return errTooManyTools.Error()
 	}
-	_, notAnswered := errors.AsType[*sendError](err)
-	if servers, ok := errors.AsType[*jsonrpc.Error](err); ok && !notAnswered {
+	servers, isServers := errors.AsType[*jsonrpc.Error](err)
+	if errors.Is(err, errMessageTooLarge) || (isServers && servers.Code == codeTooLarge) {
+		return errMessageTooLarge.Error()
+	}
+	if _, notAnswered := errors.AsType[*sendError](err); isServers && !notAnswered {
 		return fmt.Sprintf("it gave MCP error %d", servers.Code)
 	}
 	return describeFailure(err)
