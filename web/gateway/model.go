@@ -11,6 +11,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -146,11 +147,26 @@ func (m modelRequest) digest(r *request) string {
 	return hex.EncodeToString(mac.Sum(nil))
 }
 
-func (m modelRequest) outbound(ctx context.Context, r *request) (*http.Request, error) {
-	target := url.URL{Path: r.path, RawQuery: encodeFields(m.query)}
-	if strings.HasSuffix(r.link.URL, "/v1") {
-		target.Path = strings.TrimPrefix(r.path, "/v1")
+var endsInVersion = regexp.MustCompile(`[^/]/v\d\w*$`)
+
+// vendorPath is what follows the upstream's URL, for a caller's path that may or may not start with /v1.
+//
+// Anthropic's clients always add /v1 to a base URL, so every server of that format has it there. Servers of OpenAI's
+// format differ: some want /v1 after their base and others have none, so the caller's choice stands.
+func vendorPath(u *upstream.Upstream, path string) string {
+	endpoint := strings.TrimPrefix(path, "/v1")
+	switch {
+	case strings.HasSuffix(u.URL, "/v1"):
+		return endpoint
+	case u.Kind == upstream.Anthropic && !endsInVersion.MatchString(u.URL):
+		return "/v1" + endpoint
+	default:
+		return path
 	}
+}
+
+func (m modelRequest) outbound(ctx context.Context, r *request) (*http.Request, error) {
+	target := url.URL{Path: vendorPath(r.link.Upstream, r.path), RawQuery: encodeFields(m.query)}
 	outbound, err := http.NewRequestWithContext(ctx, r.Method, r.link.URL+target.RequestURI(), nil)
 	if err != nil {
 		return nil, fmt.Errorf("the address of a call to %s is not valid", r.link.Name) // The cause quotes the URL.
