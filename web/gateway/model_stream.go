@@ -2,8 +2,10 @@ package gateway
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/tmaxmax/go-sse"
@@ -54,14 +56,20 @@ type eventStream struct {
 	call   *modelCall
 	vendor io.Reader
 
+	// ended is true once the vendor's answer has ended cleanly.
+	ended     bool
 	lastID    string
 	unflushed bool
 	flushedAt time.Time
 }
 
 // passUntilLast passes on every event but the last, which it returns.
+//
+// Some servers leave out the blank line after the last event, so one is added. Any other event that needs it may have
+// been cut short, and is not passed on.
 func (s *eventStream) passUntilLast() (sse.Event, error) {
-	for event, err := range sse.Read(s, &sse.ReadConfig{MaxEventSize: maxEvent}) {
+	stream := io.MultiReader(s, strings.NewReader("\n\n"))
+	for event, err := range sse.Read(stream, &sse.ReadConfig{MaxEventSize: maxEvent}) {
 		if err != nil {
 			return sse.Event{}, err
 		}
@@ -69,6 +77,9 @@ func (s *eventStream) passUntilLast() (sse.Event, error) {
 		case meter.Last:
 			return event, nil
 		case meter.Pass:
+			if s.ended {
+				return sse.Event{}, io.ErrUnexpectedEOF
+			}
 			if err := s.write(event); err != nil {
 				return sse.Event{}, errCallerLeft
 			}
@@ -92,7 +103,12 @@ func (s *eventStream) Read(buffer []byte) (int, error) {
 	}
 	s.call.patience.Reset(s.call.link.Timeout.Std())
 	defer s.call.patience.Stop()
-	return s.vendor.Read(buffer)
+	count, err := s.vendor.Read(buffer)
+	if count > 0 && errors.Is(err, io.EOF) {
+		return count, nil // These bytes may hold whole events. The next call reports the end.
+	}
+	s.ended = errors.Is(err, io.EOF)
+	return count, err
 }
 
 func (s *eventStream) write(event sse.Event) error {
