@@ -29,7 +29,7 @@ type modelArguments struct {
 	MaxOutputTokens int64  `json:"max_output_tokens"`
 	Choices         int64  `json:"n"`
 	Stream          bool   `json:"stream"`
-	// Unbounded is true if the request has something whose cost its size does not bound.
+	// Unbounded is true if the request's size and cap do not bound its cost.
 	Unbounded bool   `json:"unbounded"`
 	Digest    string `json:"digest"`
 }
@@ -106,7 +106,7 @@ func (c *modelCall) price(api meter.API, prices priceList) (gate.Relay, error) {
 		MaxOutputTokens: quote.OutputCap,
 		Choices:         asked.Choices,
 		Stream:          asked.Stream,
-		Unbounded:       asked.Unbounded != "",
+		Unbounded:       quote.Unbounded,
 		Digest:          m.digest(c.request),
 	})
 	if err != nil {

@@ -20,6 +20,8 @@ type Quote struct {
 	Body []byte
 	// OutputCap is the cap in Body, or zero.
 	OutputCap int64
+	// Unbounded is true if the request's size and cap do not bound its cost, so that the price's MaxCall is held.
+	Unbounded bool
 	// Hold is the most that the call can cost.
 	Hold money.Amount
 	// Estimate is what to charge if nothing is ever learnt of the answer. It is at most Hold.
@@ -35,14 +37,13 @@ var capFields = map[API]string{Chat: "max_completion_tokens", Responses: "max_ou
 // Quote prices the request. It refuses one whose cost nothing bounds.
 func (r Request) Quote(price Price) (Quote, error) {
 	q := Quote{OutputCap: r.OutputCap}
-	unbounded := r.Unbounded
-	if r.API != Embeddings {
+	hasOutput := r.API != Embeddings && !r.noOutput
+	if hasOutput {
 		q.OutputCap = cmp.Or(r.OutputCap, price.MaxOutput)
 	}
-	if r.API != Embeddings && q.OutputCap == 0 && price.Output > 0 {
-		unbounded = cmp.Or(unbounded, "no "+capFields[r.API])
-	}
-	if unbounded != "" && price.MaxCall == 0 {
+	uncapped := hasOutput && q.OutputCap == 0 && price.Output > 0
+	q.Unbounded = r.Unbounded != "" || uncapped
+	if q.Unbounded && price.MaxCall == 0 {
 		return Quote{}, r.refuseUnbounded()
 	}
 
@@ -52,7 +53,7 @@ func (r Request) Quote(price Price) (Quote, error) {
 	mostOutput := (q.OutputCap + r.predictedBytes) * r.Choices
 	q.Hold = price.mostFor(mostInput, mostOutput)
 	q.Estimate = price.Cost(Usage{Input: likelyInput, Output: mostOutput})
-	if unbounded != "" {
+	if q.Unbounded {
 		q.Hold = max(q.Hold, price.MaxCall)
 		q.Estimate = q.Hold
 	}
@@ -61,7 +62,7 @@ func (r Request) Quote(price Price) (Quote, error) {
 		api:         r.API,
 		price:       price,
 		hideUsage:   !r.wantsUsage,
-		unbounded:   unbounded != "",
+		unbounded:   q.Unbounded,
 		otherRate:   r.otherRate,
 		streamed:    r.Stream,
 		choices:     r.Choices,

@@ -28,13 +28,15 @@ type Request struct {
 	Stream bool
 	// Bytes is the size of the body.
 	Bytes int64
-	// OutputCap is the most tokens in one answer. It is zero if the request sets no cap.
+	// OutputCap is the most tokens in one answer. It is zero if the request sets no cap, or asks for no output.
 	OutputCap int64
 	// Choices is how many answers it asks for.
 	Choices int64
 	// Unbounded names the first thing in the request whose cost its size does not bound. It is empty if there is none.
 	Unbounded string
 
+	// noOutput is true if the request's cap is zero, which Anthropic takes as a call that only fills its cache.
+	noOutput bool
 	// otherRate is true if it asks for something that is not sold at the price's rates.
 	otherRate bool
 	// images counts those that the body itself holds, and imageBytes is their size.

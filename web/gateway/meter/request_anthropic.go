@@ -6,7 +6,8 @@ import "strings"
 const mostNesting = 4
 
 func (r *reader) readMessages(top object) {
-	r.OutputCap = r.count(top, "max_tokens", mostOutputCap)
+	r.OutputCap = r.number(top, "max_tokens", 0, mostOutputCap)
+	r.noOutput = r.OutputCap == 0 && r.get(top, "max_tokens") != nil
 	r.readTier(top)
 	if speed := r.text(top, "speed"); speed != "" && speed != "standard" {
 		r.atOtherRate("a more expensive speed")

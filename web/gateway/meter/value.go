@@ -193,14 +193,17 @@ func (p *parser) flag(o object, name string) bool {
 
 // count returns a whole number, or zero if it is missing. It refuses zero and less, which some servers take for
 // "no limit".
-func (p *parser) count(o object, name string, most int64) int64 {
+func (p *parser) count(o object, name string, most int64) int64 { return p.number(o, name, 1, most) }
+
+// number returns a whole number from least to most, or zero if it is missing.
+func (p *parser) number(o object, name string, least, most int64) int64 {
 	v := p.get(o, name)
 	if v == nil {
 		return 0
 	}
 	count, err := strconv.ParseInt(string(v), 10, 64)
-	if err != nil || count < 1 || count > most {
-		p.fail(name, "must be a whole number from 1 to %d", most)
+	if err != nil || count < least || count > most {
+		p.fail(name, "must be a whole number from %d to %d", least, most)
 		return 0
 	}
 	return count
