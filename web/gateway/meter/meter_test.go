@@ -129,18 +129,20 @@ var unbounded = map[meter.API][]string{
 		`"messages":[{"content":[{"type":"file","file":{"file_id":"f"}}]}]`,
 		`"messages":[{"content":[{"type":"input_audio"}]}]`,
 		`"web_search_options":{}`, `"service_tier":"priority"`, `"best_of":9`, `"audio":{}`,
+		`"modalities":["text","audio"]`, `"modalities":["image"]`, `"reasoning":{"mode":"pro"}`,
 	},
 	meter.Responses: {
 		`"previous_response_id":"r"`, `"conversation":"c"`, `"prompt":{"id":"p"}`, `"background":true`,
 		`"tools":[{"type":"web_search"}]`, `"input":[{"id":"m"}]`, `"input":[{"type":"reasoning","id":"r"}]`,
-		`"input":[{"type":"additional_tools"}]`,
+		`"input":[{"type":"additional_tools"}]`, `"multi_agent":{"enabled":true}`, `"multi_agent":{}`,
+		`"reasoning":{"mode":"pro"}`, `"plugins":[{"id":"web"}]`, `"models":["other"]`,
 		`"input":[{"type":"function_call_output","output":[{"type":"input_image","file_id":"f"}]}]`,
 	},
 	meter.Messages: {
 		`"messages":[{"content":[{"type":"tool_result","content":[{"type":"image","source":{"type":"url"}}]}]}]`,
 		`"messages":[{"content":[{"type":"document","source":{"type":"base64"}}]}]`,
 		`"tools":[{"type":"web_search_20250305"}]`, `"mcp_servers":[{}]`, `"container":"c"`, `"speed":"fast"`,
-		`"context_management":{"edits":[{"type":"compact_20260112"}]}`,
+		`"context_management":{"edits":[{"type":"compact_20260112"}]}`, `"plugins":[{"id":"web"}]`, `"models":["other"]`,
 	},
 }
 

@@ -11,7 +11,7 @@ import (
 // may add, or count for something that is not text.
 const (
 	framingTokens     = 64     // for the roles and markers around a conversation
-	toolPromptTokens  = 1_000  // for the instructions that come with any list of tools
+	toolPromptTokens  = 1_000  // for the instructions that come with a list of tools, or with an output format
 	builtInToolTokens = 5_000  // for a tool that the vendor defines and the caller runs
 	mostImageTokens   = 50_000 // for one image, however well it is compressed
 )
@@ -57,12 +57,19 @@ type Request struct {
 type reader struct {
 	parser
 	Request
+	// instructed is true if the vendor adds instructions for an output format or for citations.
+	instructed bool
+	// toolBytes is the size of each tool's definition, by the tool's name.
+	toolBytes map[string]int64
 }
 
 var modelName = regexp.MustCompile(`^[!-~]{1,200}$`)
 
 // Read reads the body of a request. It refuses one that could be read two ways. The result refers to body, which the
 // caller must not change.
+//
+// A member of the body that it does not know counts only by its size, since servers have many harmless settings of
+// their own. A test compares the members that it knows with those of the vendors' clients.
 func Read(api API, body []byte) (Request, error) {
 	r := reader{Request: Request{API: api, Bytes: int64(len(body)), Choices: 1, body: body}}
 	top := r.document(body)
@@ -80,6 +87,12 @@ func Read(api API, body []byte) (Request, error) {
 		r.readMessages(top)
 	case Embeddings:
 		r.readTier(top)
+	}
+	// Routers take these in every format, to run tools of their own or to let another model answer.
+	r.unboundedIfAny(top, "plugins")
+	r.atOtherRateIfAny(top, "models")
+	if r.instructed {
+		r.addedTokens += toolPromptTokens
 	}
 	if api != Embeddings {
 		r.Stream = r.flag(top, "stream")

@@ -21,6 +21,8 @@ func (r *reader) readMessages(top object) {
 			r.unbounded(typeName("a context edit", kind))
 		}
 	}
+	output := r.object("output_config", r.get(top, "output_config"))
+	r.instructed = r.get(output, "format") != nil || r.get(top, "output_format") != nil
 	r.readAnthropicTools(r.get(top, "tools"))
 	r.readBlocks(r.get(top, "system"), 1)
 	for message := range r.objects("messages", r.get(top, "messages")) {
@@ -37,8 +39,11 @@ func (r *reader) readBlocks(content value, depth int) {
 		return
 	}
 	for block := range r.objects("content", content) {
+		r.instructed = r.instructed || r.get(block, "citations").kind() == '{' // A list there quotes earlier citations.
 		switch kind := r.text(block, "type"); kind {
-		case "text", "thinking", "redacted_thinking", "tool_use", "tool_reference":
+		case "text", "thinking", "redacted_thinking", "tool_use":
+		case "tool_reference":
+			r.addedTokens += r.toolBytes[r.text(block, "tool_name")] // The vendor puts the tool's definition here.
 		case "tool_result", "search_result":
 			r.readBlocks(r.get(block, "content"), depth+1)
 		case "image":
@@ -73,7 +78,9 @@ func (r *reader) readAnthropicTools(tools value) {
 	if tools != nil {
 		r.addedTokens += toolPromptTokens
 	}
+	r.toolBytes = map[string]int64{}
 	for tool := range r.objects("tools", tools) {
+		r.toolBytes[r.text(tool, "name")] += int64(len(tool.encode()))
 		kind := r.text(tool, "type")
 		switch strings.TrimRight(kind, "_0123456789") { // A built-in tool's type ends with the date of its version.
 		case "", "custom":

@@ -3,6 +3,8 @@ package meter
 import (
 	"bytes"
 	"slices"
+
+	"github.com/go-json-experiment/json"
 )
 
 func (r *reader) readChat(top object) {
@@ -14,10 +16,13 @@ func (r *reader) readChat(top object) {
 	r.readTier(top)
 	r.unboundedIfAny(top, "web_search_options")
 	r.atOtherRateIfAny(top, "audio")
+	if !isOnlyText(r.get(top, "modalities")) {
+		r.atOtherRate("modalities other than text")
+	}
 
-	// Other servers that speak this format have these ways to make more answers, longer ones, or those of another model.
-	r.unboundedIfAny(top, "best_of", "max_new_tokens", "n_predict", "plugins")
-	r.atOtherRateIfAny(top, "models")
+	// Other servers that speak this format have these ways to make more answers, or longer ones.
+	r.unboundedIfAny(top, "best_of", "max_new_tokens", "n_predict")
+	r.readReasoning(top)
 
 	if r.get(top, "functions") != nil {
 		r.addedTokens += toolPromptTokens
@@ -29,10 +34,35 @@ func (r *reader) readChat(top object) {
 	}
 }
 
+func isOnlyText(modalities value) bool {
+	var names []string
+	if modalities != nil && json.Unmarshal(modalities, &names) != nil {
+		return false
+	}
+	return !slices.ContainsFunc(names, func(name string) bool { return name != "text" })
+}
+
+// readReasoning allows only the standard mode. Nothing says that the cap bounds all the work of another.
+func (r *reader) readReasoning(top object) {
+	reasoning := r.get(top, "reasoning")
+	if reasoning.kind() != '{' {
+		return // Some servers take a switch here.
+	}
+	if mode := r.text(r.object("reasoning", reasoning), "mode"); mode != "" && mode != "standard" {
+		r.unbounded("a reasoning mode other than standard")
+	}
+}
+
 func (r *reader) readResponses(top object) {
 	r.OutputCap = r.count(top, "max_output_tokens", mostOutputCap)
 	r.readTier(top)
 	r.unboundedIfAny(top, "previous_response_id", "conversation", "prompt", "background", "context_management")
+	if agents := r.get(top, "multi_agent"); isSet(agents) {
+		if r.get(r.object("multi_agent", agents), "enabled").kind() != 'f' {
+			r.unbounded("multi_agent") // Nothing limits how many subagents run.
+		}
+	}
+	r.readReasoning(top)
 	r.readOpenAITools(r.get(top, "tools"))
 	input := r.get(top, "input")
 	if input.kind() == '"' {
