@@ -18,7 +18,7 @@ import (
 	"github.com/sluice-console/sluice/web/webtest"
 )
 
-// overlongText is more than the gateway keeps of one message. It is full of what could pass for the message's own parts.
+// overlongText is more than the gateway keeps of one message. Its parts could pass for the message's own.
 func overlongText() string {
 	return strings.Repeat(`"}],"id":1,"isError":true}\`+strings.Repeat("x", 997), 17<<10)
 }
@@ -44,7 +44,8 @@ func TestAnOverlongAnswerFailsOnlyItsOwnCallAndKeepsItsOutcome(t *testing.T) {
 	eachShop(t, func(t *testing.T, f *shopFixture) {
 		f.Policy(approveAll)
 		finish := f.callSlowly()
-		for tool, state := range map[string]string{"deluge": "succeeded", "deluge_jam": "unknown", "deluge_throw": "unknown"} {
+		states := map[string]string{"deluge": "succeeded", "deluge_jam": "unknown", "deluge_throw": "unknown"}
+		for tool, state := range states {
 			appendLine(filepath.Join(f.folder, "tools"), tool)
 			f.call(tool, "{}", isError, "answer_too_large", `"state":"`+state+`"`)
 		}

@@ -113,6 +113,7 @@ func TestWhatAnthropicAddsToAPromptIsHeld(t *testing.T) {
 			reference + `,` + reference + `]}]}]`: 1000 + 2*len(tool),
 	} {
 		body := `{"model":"m","max_tokens":1,` + members + `}`
-		equal(t, "the hold of "+body, mustQuote(t, meter.Messages, body, price).Hold, money.Amount((len(body)+64+added)*20+100))
+		q := mustQuote(t, meter.Messages, body, price)
+		equal(t, "the hold of "+body, q.Hold, money.Amount((len(body)+64+added)*20+100))
 	}
 }
