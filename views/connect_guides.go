@@ -198,7 +198,7 @@ const mcpSnippet = `{
   }
 }`
 
-const typeScriptInstallSnippet = `npm install ./client/typescript`
+const typeScriptInstallSnippet = `npm install --install-links ./client/typescript`
 
 const typeScriptAskSnippet = `import { Sluice } from "sluice-client";
 
