@@ -6,11 +6,13 @@ import (
 	"net/http/httptest"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/sluice-console/sluice/internal/duration"
 	"github.com/sluice-console/sluice/internal/money"
+	"github.com/sluice-console/sluice/internal/testenv"
 	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/queue"
 	"github.com/sluice-console/sluice/queue/budget"
@@ -68,19 +70,26 @@ func TestACallJoinsItsReviewAndOneApprovalSendsOneCall(t *testing.T) {
 
 func TestCallersOnTwoReplicasShareOneApprovalAndOneAnswer(t *testing.T) {
 	eachBank(t, func(t *testing.T, f *bankFixture) {
-		f.use("wait: 5m")
-		replica := web.New(queue.New(f.Database.Open(t), f.URL))
-		replica.Gateway().Use(f.upstreams("wait: 5m"))
-		other := httptest.NewServer(replica)
-		defer other.Close()
-		defer replica.Gateway().Close()
-
-		var results []<-chan string
-		for range 3 {
-			results = append(results, f.start(t.Context(), f.URL), f.start(t.Context(), other.URL))
+		// A caller that came only after the success would be a repeat, so all must have looked for the review first.
+		var joined atomic.Int64
+		db := f.Database
+		db.Options.Trace = func(query string, _ []any) {
+			if strings.Contains(query, "FROM held_calls") {
+				joined.Add(1)
+			}
 		}
-		f.awaitOpen(f.URL, 3)
-		f.awaitOpen(other.URL, 3)
+		var results []<-chan string
+		for range 2 {
+			replica := web.New(queue.New(db.Open(t), f.URL))
+			replica.Gateway().Use(f.upstreams("wait: 5m"))
+			server := httptest.NewServer(replica)
+			t.Cleanup(server.Close)
+			t.Cleanup(replica.Gateway().Close)
+			for range 3 {
+				results = append(results, f.start(t.Context(), server.URL))
+			}
+		}
+		testenv.Eventually(t, "every caller to join the review", func() bool { return joined.Load() == 6 })
 		release := f.bank.stall()
 		f.Decide(f.dana, f.held(1), review.Approve)
 		f.awaitBankCall()
