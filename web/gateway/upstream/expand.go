@@ -26,7 +26,7 @@ func (u *Upstream) expand(at string, environment Environment) error {
 	e.replace(at+".listen", &u.Listen)
 	e.replace(at+".budget", &u.Budget)
 	variables := e.replace(at+".url", &u.URL)
-	u.noteURL(u.URL, variables)
+	u.noteOwnURL(variables)
 	for i := range u.Command {
 		variables := e.replace(fmt.Sprintf("%s.command[%d]", at, i), &u.Command[i])
 		u.noteValue(u.Command[i], variables)

@@ -17,8 +17,13 @@ const (
 
 var (
 	credentialName = regexp.MustCompile(`(?i)auth|key|token|secret|pass|cookie|signature|credential`)
-	sessionName    = regexp.MustCompile(`(?i)sess|sid$`)
-	commonScheme   = regexp.MustCompile(`(?i)^(bearer|basic|token)$`)
+	// partName is stricter, for the names inside a value, where the likes of authSource and author are common.
+	partName     = regexp.MustCompile(`(?i)(auth|key|token|secret|pass(word|wd)?|pwd|signature|sess(ion)?(_?id)?|sid)$`)
+	commonScheme = regexp.MustCompile(`(?i)^(bearer|basic|token)$`)
+
+	// These find a name=value, and the user and password of a URL, anywhere in a value.
+	namedPart = regexp.MustCompile(`([\w.-]+)="?([^\s"&;,]+)`)
+	userInfo  = regexp.MustCompile(`://([^\s/:@]*):([^\s/@]+)@`)
 
 	alphanumerics = regexp.MustCompile(`[A-Za-z0-9]+`)
 	// wordOrNumber matches the likes of accounts, JSONService, v1alpha1, northeast1 and 20240101.
@@ -38,7 +43,19 @@ func (u *Upstream) noteValue(value string, variables []string) {
 	for _, given := range variables {
 		u.noteVariable(given)
 	}
-	u.noteURL(value, variables)
+	u.noteKeysInURL(value, variables)
+	for _, part := range namedPart.FindAllStringSubmatch(value, -1) {
+		if partName.MatchString(part[1]) {
+			u.noteEscaped(part[2])
+		}
+	}
+	for _, info := range userInfo.FindAllStringSubmatch(value, -1) {
+		user, password := info[1], info[2]
+		u.noteEscaped(user + ":" + password)
+		if password != user { // As in postgres:postgres, it may be a word that answers need.
+			u.noteEscaped(password)
+		}
+	}
 }
 
 // noteVariable takes a value from the environment for a secret, unless it is the path of a file, which tools must name.
@@ -48,8 +65,22 @@ func (u *Upstream) noteVariable(value string) {
 	}
 }
 
-// noteURL notes the secrets in a text that may be a URL, given what the environment put in it.
-func (u *Upstream) noteURL(text string, variables []string) {
+// noteOwnURL notes the secrets in the upstream's URL, given what the environment put in it.
+func (u *Upstream) noteOwnURL(variables []string) {
+	u.noteKeysInURL(u.URL, variables)
+	address, err := url.Parse(u.URL)
+	if err != nil {
+		return // The check of the URL refuses it.
+	}
+	for name, values := range address.Query() {
+		if credentialName.MatchString(name) {
+			u.noteSecret(values[0], shortestCredential)
+		}
+	}
+}
+
+// noteKeysInURL notes what the environment put after the host of a text that may be a URL.
+func (u *Upstream) noteKeysInURL(text string, variables []string) {
 	address, err := url.Parse(text)
 	if err != nil || address.Host == "" {
 		return
@@ -65,18 +96,6 @@ func (u *Upstream) noteURL(text string, variables []string) {
 			if strings.Contains(given, part) && looksLikeKey(part) {
 				u.noteEscaped(part)
 			}
-		}
-	}
-	for name, values := range address.Query() {
-		if credentialName.MatchString(name) {
-			u.noteSecret(values[0], shortestCredential)
-		}
-	}
-	if password, given := address.User.Password(); given {
-		// The password alone may be a word that answers need, as in postgres:postgres.
-		u.noteEscaped(address.User.String())
-		if looksLikeKey(password) {
-			u.noteSecret(password, shortestSecret)
 		}
 	}
 }
@@ -104,14 +123,14 @@ func (u *Upstream) noteCredential(name, value string) {
 	}
 }
 
-// notePart notes one word of a credential, or the value of one name=value in it, such as a cookie.
+// notePart notes one word of a credential, or the value of one name=value in it, if that looks like a key.
 func (u *Upstream) notePart(part string) {
-	name, value, _ := strings.Cut(part, "=")
+	_, value, _ := strings.Cut(part, "=")
 	if strings.Trim(value, "=") == "" { // It is no pair, though it may end in the padding of base64.
-		name, value = "", part
+		value = part
 	}
 	value = strings.Trim(value, `"`)
-	if credentialName.MatchString(name) || sessionName.MatchString(name) || looksLikeKey(value) {
+	if looksLikeKey(value) {
 		u.noteEscaped(value)
 	}
 }
