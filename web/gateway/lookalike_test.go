@@ -74,6 +74,17 @@ func TestAFileMayGiveEachSpellingOfAPathItsOwnRoute(t *testing.T) {
 	wantAmbiguous(t, "a spelling that is not listed", f.agent.Get("/gateway/bank/v1/EXPORT"))
 }
 
+func TestASpellingDoesNotMatterBetweenRoutesThatAreTreatedAlike(t *testing.T) {
+	t.Parallel()
+	f := newBankFixture(t, webtest.SQLite(t))
+	f.useRoutes("",
+		`{match: "GET /v1/users/me", read_only: true}`,
+		`{match: "GET /v1/users/all", read_only: true, action: users.list}`,
+		`{match: "GET /v1/users/{name}", read_only: true}`)
+	f.agent.Get("/gateway/bank/v1/users/me.smith").Want(http.StatusOK)
+	wantAmbiguous(t, "a route with another action", f.agent.Get("/gateway/bank/v1/users/all.json"))
+}
+
 func TestAReviewerCannotChangeAPathToASpellingOfAnotherRoute(t *testing.T) {
 	t.Parallel()
 	f := newBankFixture(t, webtest.SQLite(t))

@@ -52,6 +52,7 @@ func (u *Upstream) Route(method, path string) (route *Route, found bool) {
 
 // Lookalike finds an earlier route than the one that a path matched, which the vendor may take the path for.
 // It ignores a route of which the matched one is only another spelling, since the file then tells the two apart.
+// It also ignores one that Sluice treats as it does the matched one.
 func (u *Upstream) Lookalike(matched *Route, path string) (earlier *Route, found bool) {
 	segments := loosen(strings.Split(path, "/"))
 	for i := range u.Routes {
@@ -59,7 +60,9 @@ func (u *Upstream) Lookalike(matched *Route, path string) (earlier *Route, found
 		if route == matched {
 			break
 		}
-		if route.resembles(matched.method, segments) && !route.isRespelledBy(matched) {
+		alike := route.Action == matched.Action && route.ReadOnly == matched.ReadOnly &&
+			route.Repeatable == matched.Repeatable
+		if !alike && route.resembles(matched.method, segments) && !route.isRespelledBy(matched) {
 			return route, true
 		}
 	}
