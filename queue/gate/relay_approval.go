@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"encoding/json"
 	"errors"
 	"net/url"
 	"slices"
@@ -44,9 +45,9 @@ func (r *relay) passWithApproval() (Turn, error) {
 		if waited || (!wantsApproval(err) && r.unsendable == nil) {
 			return turn, err
 		}
-		if r.unsendable != nil {
-			request.Evidence = append(request.Evidence, explainUnsendable(held, r.unsendable))
-		}
+	}
+	if found && held.State == review.Approved && held.Edited() {
+		request.Evidence = append(request.Evidence, r.explainLostEdit(held))
 	}
 	return r.ask(request)
 }
@@ -90,22 +91,39 @@ func (r *relay) useApproval(approval review.Review) (Turn, error) {
 	if detail.Erased {
 		return Turn{}, refuse(conflict("approval_required", "what was approved has been erased; call again to ask again"))
 	}
-	if approval.Edited() && r.CheckEdit != nil {
-		if err := r.CheckEdit(detail.Content.Args); err != nil {
-			const format = "%s changed the arguments to ones that cannot be sent (%v); call again to ask again"
-			r.unsendable = err
-			refusal := conflict("edit_unsendable", format, approval.Decision.By, err)
-			return Turn{}, refuse(refusal.With("review_id", approval.ID))
+	if approval.Edited() {
+		if err := r.checkEdit(approval, detail.Content.Args); err != nil {
+			return Turn{}, err
 		}
 	}
 	return r.begin(approval.ID, detail.Content.Args)
 }
 
-// explainUnsendable tells the next reviewer why the agent's own arguments are back after a person has changed them.
-func explainUnsendable(approval review.Review, cause error) review.Evidence {
-	text := "This call was approved with changes that cannot be sent, so here are the agent's own arguments again."
-	if len(approval.SeenBy()) == 0 { // The new review may have other readers than a private one has.
-		text += " The cause: " + cause.Error()
+var errEditOvertaken = errors.New("the call with those arguments has since succeeded, and would happen twice")
+
+// checkEdit refuses changed arguments that cannot be sent, and keeps the cause in r.unsendable.
+func (r *relay) checkEdit(approval review.Review, args json.RawMessage) error {
+	overtaken, err := r.isEditOvertaken(approval)
+	switch {
+	case err != nil:
+		return err
+	case overtaken:
+		r.unsendable = errEditOvertaken
+	case r.CheckEdit != nil:
+		r.unsendable = r.CheckEdit(args)
+	}
+	if r.unsendable == nil {
+		return nil
+	}
+	const format = "%s changed the arguments to ones that cannot be sent (%v); call again to ask again"
+	return refuse(conflict("edit_unsendable", format, approval.Decision.By, r.unsendable).With("review_id", approval.ID))
+}
+
+// explainLostEdit tells the next reviewer that the agent's own arguments are back after a person has changed them.
+func (r *relay) explainLostEdit(approval review.Review) review.Evidence {
+	text := "This call was approved before, with changed arguments. These are the agent's own again."
+	if r.unsendable != nil && len(approval.SeenBy()) == 0 { // The new review may have other readers than a private one.
+		text += " The changes could not be sent: " + r.unsendable.Error() + "."
 	}
 	return review.NewEvidence("Asked before", review.Text, text)
 }

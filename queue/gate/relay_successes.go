@@ -18,19 +18,36 @@ func (r *relay) findRepeated() (earlier Action, found bool, err error) {
 	if r.Harmless || r.Repeatable || vendorKnowsKey {
 		return Action{}, false, nil
 	}
-	inAnyRun := Fingerprint{Work: r.print.Work}
-	earlier, found, err = latestSuccess(r, r.Stream(), inAnyRun)
-	if !found || err != nil {
+	unheard, found, err := r.findUnheardSuccess()
+	if r.print.Key != "" || err != nil {
+		return unheard, found, err
+	}
+	inRun, exists, err := latestSuccess(r, r.Stream(), r.print)
+	if exists && inRun.Seq > unheard.Seq && r.Now().Sub(inRun.UpdatedAt) < repeatWindow {
+		return inRun, true, err
+	}
+	return unheard, found, err
+}
+
+// findUnheardSuccess finds the latest success of the same call, in any run, that its caller surely did not hear of.
+func (r *relay) findUnheardSuccess() (Action, bool, error) {
+	successes, err := latestSuccesses(r, r.Stream(), r.print.Work)
+	if err != nil {
 		return Action{}, false, err
 	}
-	if unheard, err := r.isUnheardSuccess(earlier); unheard || err != nil {
-		return earlier, unheard, err
+	for _, a := range successes {
+		if unheard, err := r.isUnheardSuccess(a); unheard || err != nil {
+			return a, unheard, err
+		}
 	}
-	if r.print.Key != "" {
-		return Action{}, false, nil
-	}
-	earlier, found, err = latestSuccess(r, r.Stream(), r.print)
-	return earlier, found && r.Now().Sub(earlier.UpdatedAt) < repeatWindow, err
+	return Action{}, false, nil
+}
+
+// isEditOvertaken is isOvertaken for the call that an approval with changed arguments would send.
+func (r *relay) isEditOvertaken(approval review.Review) (bool, error) {
+	edited := *r
+	edited.print.Work = workOf(r.actor, approval.Digest)
+	return edited.isOvertaken(approval.ID)
 }
 
 // isOvertaken reports whether the call repeats a success that became known only after a review was opened, or an

@@ -110,6 +110,17 @@ func relayedByKey(r store.Reader, project, key string) (relayedCall, bool, error
 	return lastRelayedWhere(r, project, "call_key <> '' AND call_key = ?", key)
 }
 
+const selectRelayedActions = "SELECT a.record FROM relayed_calls c " +
+	"JOIN actions a ON a.project = c.project AND a.id = c.action_id WHERE "
+
+// latestSuccesses lists the last few of the same calls that succeeded, in any run, latest first. A few are enough to
+// find one that was not heard, since a person has approved each success after it.
+func latestSuccesses(r store.Reader, project, work string) ([]Action, error) {
+	const query = selectRelayedActions + "c.project = ? AND c.work = ? AND a.state || '' = 'succeeded' " +
+		"ORDER BY c.seq DESC LIMIT 10"
+	return store.All(r, store.Record[Action], query, project, work)
+}
+
 // latestSuccess finds the last of the same calls that succeeded in the same run. Where either call names no run,
 // the run does not matter, so that leaving it out frees a call from nothing.
 func latestSuccess(r store.Reader, project string, f Fingerprint) (latest Action, found bool, err error) {
@@ -121,8 +132,7 @@ func latestSuccess(r store.Reader, project string, f Fingerprint) (latest Action
 		var where store.Where
 		where.And("c.project = ? AND c.work = ? AND a.state || '' = 'succeeded'", project, f.Work)
 		where.If(f.RunID != "", "c.run_id = ?", run)
-		query := "SELECT a.record FROM relayed_calls c JOIN actions a ON a.project = c.project AND a.id = c.action_id " +
-			"WHERE " + where.SQL() + " ORDER BY c.seq DESC LIMIT 1"
+		query := selectRelayedActions + where.SQL() + " ORDER BY c.seq DESC LIMIT 1"
 		a, exists, err := store.One(r, store.Record[Action], query, where.Args()...)
 		if err != nil {
 			return Action{}, false, err

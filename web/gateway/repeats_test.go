@@ -68,6 +68,51 @@ func TestACallerThatWaitsOnAReviewFromBeforeASuccessGoesOnWaiting(t *testing.T) 
 	})
 }
 
+func TestALaterSuccessDoesNotHideOneThatWasNotHeard(t *testing.T) {
+	eachBank(t, func(_ *testing.T, f *bankFixture) {
+		second, third := f.inRun("run-2"), f.inRun("run-3")
+		for _, caller := range []*webtest.Caller{f.agent, third} {
+			f.Decide(f.dana, f.pending(caller.Post(refunds, twenty)), review.Approve)
+		}
+		f.applyUnheard(f.agent)
+		f.Decide(f.dana, f.pending(second.Post(refunds, twenty)), review.Approve)
+		second.Post(refunds, twenty).Want(http.StatusOK)
+
+		repeat := f.pending(third.Post(refunds, twenty))
+		f.SignedIn(f.dana).Get(review.Path(repeat)).Want(http.StatusOK, repeatWarning)
+		f.wantBank(2, 2)
+	})
+}
+
+func TestAnEditIsNotSentIfTheChangedCallHasSinceSucceeded(t *testing.T) {
+	eachBank(t, func(_ *testing.T, f *bankFixture) {
+		const five, edit = `{"amount":5}`, `{"path":"/v1/refunds","query":{},"headers":{},"body":{"amount":5}}`
+		f.approveEdited(f.pending(f.agent.Post(refunds, twenty)), edit)
+		f.Decide(f.dana, f.pending(f.agent.Post(refunds, five)), review.Approve)
+		f.agent.Post(refunds, five).Want(http.StatusOK)
+
+		next := f.pending(f.agent.Post(refunds, twenty))
+		f.SignedIn(f.dana).Get(review.Path(next)).Want(http.StatusOK, "has since succeeded")
+		f.wantBank(1, 1)
+		f.approveEdited(next, edit)
+		f.agent.Post(refunds, twenty).Want(http.StatusOK, "re_2")
+	})
+}
+
+func TestTheNextReviewSaysThatAnEditedCallUsedItsAttempts(t *testing.T) {
+	eachBank(t, func(_ *testing.T, f *bankFixture) {
+		f.Policy(noBreaker)
+		order := f.withKey("order-1")
+		f.approveEdited(f.pending(order.Post(refunds, twenty)), `{"path":"/v1/refunds","body":{"amount":5}}`)
+		f.bank.answerWith(http.StatusTooManyRequests)
+		for range 3 {
+			order.Post(refunds, twenty).Want(http.StatusTooManyRequests)
+		}
+		next := f.pending(order.Post(refunds, twenty))
+		f.SignedIn(f.dana).Get(review.Path(next)).Want(http.StatusOK, "approved before, with changed arguments")
+	})
+}
+
 func TestTwoRunsThatEachGetTheirAnswerKeepTheirOwnApprovals(t *testing.T) {
 	eachBank(t, func(_ *testing.T, f *bankFixture) {
 		callers := []*webtest.Caller{f.agent, f.inRun("run-2")}
@@ -130,7 +175,7 @@ func TestTheNextReviewSaysThatAnEditCouldNotBeSent(t *testing.T) {
 		form := url.Values{"amount": {"6000"}}
 		f.approveEdited(f.pending(f.agent.Post(refunds, form)), `{"path":"/v1/refunds","body":{"amount":5500}}`)
 		next := f.pending(f.agent.Post(refunds, form))
-		f.SignedIn(f.dana).Get(review.Path(next)).Want(http.StatusOK, "changes that cannot be sent", "all in quotes")
+		f.SignedIn(f.dana).Get(review.Path(next)).Want(http.StatusOK, "with changed arguments", "all in quotes")
 		f.wantBank(0, 0)
 	})
 }
