@@ -76,6 +76,8 @@ func (r Review) author() string {
 	switch kind, name, _ := strings.Cut(r.SubmittedBy, ":"); {
 	case !r.Kind.FromAgent():
 		return "Evidence"
+	case r.Vendor != "": // Only the gateway can name a vendor here, and it takes no summary or evidence from its caller.
+		return "What the gateway knows"
 	case kind == string(policy.Person):
 		return "Evidence, as written by " + name
 	default:

@@ -3,8 +3,10 @@ package gateway_test
 import (
 	"net/http"
 	"net/url"
+	"strings"
 	"testing"
 
+	"github.com/sluice-console/sluice/internal/ids"
 	"github.com/sluice-console/sluice/queue/gate"
 	"github.com/sluice-console/sluice/queue/review"
 	"github.com/sluice-console/sluice/web/webtest"
@@ -206,5 +208,34 @@ func TestARejectionBlocksARunWhoseOwnReviewIsApproved(t *testing.T) {
 		f.Decide(f.dana, wanted, review.Approve)
 		restarted.Post(refunds, twenty).Want(http.StatusForbidden, "approval_rejected")
 		f.wantBank(0, 0)
+	})
+}
+
+func TestAReviewTellsTheGatewaysWordsFromAnAgents(t *testing.T) {
+	const byGateway, byAgent = "What the gateway knows", "as written by the agent"
+	eachBank(t, func(t *testing.T, f *bankFixture) {
+		wantAuthor := func(id, author, other string) {
+			t.Helper()
+			page := f.SignedIn(f.dana).Get(review.Path(id)).Want(http.StatusOK, author)
+			if strings.Contains(page.Body, other) {
+				t.Errorf("the page of review %s also says %q", id, other)
+			}
+		}
+		f.Decide(f.dana, f.pending(f.agent.Post(refunds, twenty)), review.Approve)
+		f.agent.Post(refunds, twenty).Want(http.StatusOK)
+		repeat := f.pending(f.agent.Post(refunds, twenty))
+		wantAuthor(repeat, byGateway, byAgent)
+
+		// An agent gains nothing by giving its own review a key like the gateway's, or by replacing the gateway's.
+		for _, replaces := range []string{"", repeat} {
+			imitation := f.agent.Post("/api/v1/reviews", map[string]any{
+				"key":        ids.NewGatewayKey(),
+				"title":      "Repeat: refund.issue at bank",
+				"summary":    "The first refund never arrived.",
+				"action":     map[string]string{"name": "refund.issue"},
+				"supersedes": replaces,
+			}).Want(http.StatusCreated)
+			wantAuthor(imitation.Field("id"), byAgent, byGateway)
+		}
 	})
 }
