@@ -84,9 +84,11 @@ func (r *relay) isUnheardSuccess(a Action) (bool, error) {
 }
 
 // describeRepeat tells a reviewer, in Markdown, of the call that this one repeats.
+// The text is stored, so it must be true whenever it is read.
 func describeRepeat(earlier Action, now time.Time) string {
 	const format = "**This repeats a call that has succeeded.** The same call, with the same arguments, was sent " +
-		"%s ago, at %s. The agent may not have got the answer. Approve only if it should happen a second time."
+		"%s before this one, at %s. The agent may not have got the answer. " +
+		"Approve only if it should happen a second time."
 	sent := earlier.Last().GrantedAt
 	return fmt.Sprintf(format, duration.Rough(now.Sub(sent)), sent.Format("15:04 MST on 2 January"))
 }

@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/sluice-console/sluice/internal/ids"
 	"github.com/sluice-console/sluice/queue/gate"
@@ -237,5 +238,16 @@ func TestAReviewTellsTheGatewaysWordsFromAnAgents(t *testing.T) {
 			}).Want(http.StatusCreated)
 			wantAuthor(imitation.Field("id"), byAgent, byGateway)
 		}
+	})
+}
+
+func TestTheReviewOfARepeatStaysTrueWhileItWaits(t *testing.T) {
+	eachBank(t, func(_ *testing.T, f *bankFixture) {
+		f.Decide(f.dana, f.pending(f.agent.Post(refunds, twenty)), review.Approve)
+		f.agent.Post(refunds, twenty).Want(http.StatusOK)
+		f.Clock.Advance(5 * time.Minute)
+		repeat := f.pending(f.agent.Post(refunds, twenty))
+		f.Clock.Advance(3 * time.Hour)
+		f.SignedIn(f.dana).Get(review.Path(repeat)).Want(http.StatusOK, "was sent 5 min before this one")
 	})
 }
