@@ -17,13 +17,7 @@ const (
 
 var (
 	credentialName = regexp.MustCompile(`(?i)auth|key|token|secret|pass|cookie|signature|credential`)
-	// partName is stricter, for the names inside a value, where the likes of authSource and author are common.
-	partName     = regexp.MustCompile(`(?i)(auth|key|token|secret|pass(word|wd)?|pwd|signature|sess(ion)?(_?id)?|sid)$`)
-	commonScheme = regexp.MustCompile(`(?i)^(bearer|basic|token)$`)
-
-	// These find a name=value, and the user and password of a URL, anywhere in a value.
-	namedPart = regexp.MustCompile(`([\w.-]+)="?([^\s"&;,]+)`)
-	userInfo  = regexp.MustCompile(`://([^\s/:@]*):([^\s/@]+)@`)
+	commonScheme   = regexp.MustCompile(`(?i)^(bearer|basic|token)$`)
 
 	alphanumerics = regexp.MustCompile(`[A-Za-z0-9]+`)
 	// wordOrNumber matches the likes of accounts, JSONService, v1alpha1, northeast1 and 20240101.
@@ -44,18 +38,8 @@ func (u *Upstream) noteValue(value string, variables []string) {
 		u.noteVariable(given)
 	}
 	u.noteKeysInURL(value, variables)
-	for _, part := range namedPart.FindAllStringSubmatch(value, -1) {
-		if partName.MatchString(part[1]) {
-			u.noteEscaped(part[2])
-		}
-	}
-	for _, info := range userInfo.FindAllStringSubmatch(value, -1) {
-		user, password := info[1], info[2]
-		u.noteEscaped(user + ":" + password)
-		if password != user { // As in postgres:postgres, it may be a word that answers need.
-			u.noteEscaped(password)
-		}
-	}
+	u.noteSettings(value)
+	u.notePasswordsInURLs(value)
 }
 
 // noteVariable takes a value from the environment for a secret, unless it is the path of a file, which tools must name.
