@@ -37,6 +37,9 @@ type Relay struct {
 	// CheckEdit says why arguments that a person has changed cannot be sent. If it is nil, they cannot be changed.
 	// It runs inside the command, so it must be quick and have no effect.
 	CheckEdit func(args json.RawMessage) error
+	// NormalizeEdit writes checked arguments as they would be if the agent had made that call, so that the two are
+	// recognized as the same. It may be nil, and is otherwise bound as CheckEdit is.
+	NormalizeEdit func(args json.RawMessage) (json.RawMessage, error)
 	// ConsoleURL is where people reach the console, for a link to an earlier call.
 	ConsoleURL string
 	// After is the turn that the caller has just waited out. It is zero at first.
@@ -72,6 +75,10 @@ type relay struct {
 	retry *Detail
 	// unsendable says why the arguments of the call's approval cannot be sent. It is nil unless that has been found.
 	unsendable error
+	// repeatedByEdit has the successes that an approval's changed arguments would repeat, once that has stopped them.
+	repeatedByEdit []Action
+	// shown has the IDs of the successes that the call's next review shows.
+	shown []string
 }
 
 // Relay takes a call one turn further. It grants nothing once ctx has ended, since nobody would get the answer.
@@ -138,7 +145,7 @@ func (r *relay) nextTurn() (Turn, error) {
 		return Turn{}, refuse(err)
 	}
 	if r.retry != nil {
-		turn, err := r.begin(r.retry.Last().ReviewID, r.retry.Arguments)
+		turn, err := r.beginApproved(r.retry.Last().ReviewID, r.retry.Arguments)
 		if !wantsApproval(err) {
 			return turn, err
 		}
@@ -187,9 +194,13 @@ func (r *relay) begin(reviewID string, args json.RawMessage) (Turn, error) {
 	if r.Harmless {
 		return turn, r.Append(answer.ActionID, Relayed{})
 	}
+	sentWork, err := r.workOfSent(args)
+	if err != nil {
+		return Turn{}, err
+	}
 	relayed := Relayed{Fingerprint: r.print}
-	if turn.Edited {
-		relayed.SentWork = workOf(r.actor, digest)
+	if sentWork != r.print.Work {
+		relayed.SentWork = sentWork
 	}
 	return turn, r.Append(answer.ActionID, relayed)
 }

@@ -1,7 +1,6 @@
 package gate
 
 import (
-	"encoding/json"
 	"errors"
 	"net/url"
 	"slices"
@@ -15,7 +14,7 @@ import (
 // wantsApproval reports whether a refusal of the gate is one that a new approval could overcome.
 func wantsApproval(err error) bool {
 	codes := []string{"approval_required", "approval_used", "approval_expired", "approval_mismatch", "context_stale"}
-	return slices.Contains(codes, problem.Code(err))
+	return slices.Contains(codes, problem.Code(err)) || errors.Is(err, errEditRepeats)
 }
 
 // passWithApproval joins the call's review, uses its approval, or asks for one.
@@ -42,12 +41,18 @@ func (r *relay) passWithApproval() (Turn, error) {
 	}
 	if found && held.IsUnusedApproval() && (request.NeedsPerson == "" || held.ReadByPerson()) {
 		turn, err := r.useApproval(held)
-		if waited || (!wantsApproval(err) && r.unsendable == nil) {
+		spent := wantsApproval(err) || r.unsendable != nil
+		// An edit that repeats a success gives way at once, or its approval would be good again when the success is old.
+		asksAgain := errors.Is(err, errEditRepeats) || (spent && !waited)
+		if !asksAgain {
 			return turn, err
 		}
 	}
 	if found && held.State == review.Approved && held.Edited() {
 		request.Evidence = append(request.Evidence, r.explainLostEdit(held))
+	}
+	if len(r.repeatedByEdit) > 0 {
+		request.Evidence = append(request.Evidence, r.explainRepeatByEdit()...)
 	}
 	return r.ask(request)
 }
@@ -78,7 +83,7 @@ func (r *relay) heldReview() (review.Review, bool, error) {
 	if err != nil || !overtaken {
 		return held, err == nil, err
 	}
-	const why = "the same call has since succeeded, so a new review asks whether to repeat it"
+	const why = "the same call has succeeded, so a new review asks whether to repeat it"
 	return review.Review{}, false, review.Withdraw(r.Tx, held.ID, why)
 }
 
@@ -96,36 +101,7 @@ func (r *relay) useApproval(approval review.Review) (Turn, error) {
 			return Turn{}, err
 		}
 	}
-	return r.begin(approval.ID, detail.Content.Args)
-}
-
-var errEditOvertaken = errors.New("the call with those arguments has since succeeded, and would happen twice")
-
-// checkEdit refuses changed arguments that cannot be sent, and keeps the cause in r.unsendable.
-func (r *relay) checkEdit(approval review.Review, args json.RawMessage) error {
-	overtaken, err := r.isEditOvertaken(approval)
-	switch {
-	case err != nil:
-		return err
-	case overtaken:
-		r.unsendable = errEditOvertaken
-	case r.CheckEdit != nil:
-		r.unsendable = r.CheckEdit(args)
-	}
-	if r.unsendable == nil {
-		return nil
-	}
-	const format = "%s changed the arguments to ones that cannot be sent (%v); call again to ask again"
-	return refuse(conflict("edit_unsendable", format, approval.Decision.By, r.unsendable).With("review_id", approval.ID))
-}
-
-// explainLostEdit tells the next reviewer that the agent's own arguments are back after a person has changed them.
-func (r *relay) explainLostEdit(approval review.Review) review.Evidence {
-	text := "This call was approved before, with changed arguments. These are the agent's own again."
-	if r.unsendable != nil && len(approval.SeenBy()) == 0 { // The new review may have other readers than a private one.
-		text += " The changes could not be sent: " + r.unsendable.Error() + "."
-	}
-	return review.NewEvidence("Asked before", review.Text, text)
+	return r.beginApproved(approval.ID, detail.Content.Args)
 }
 
 var errApprovedWithoutPerson = errors.New("a review that needs a person was approved as it was submitted")
@@ -137,9 +113,8 @@ func (r *relay) ask(request review.Request) (Turn, error) {
 	if err != nil {
 		return Turn{}, err
 	}
-	held := CallHeld{Fingerprint: r.print}
 	if asked.State == review.Pending {
-		return Turn{ReviewID: asked.ID}, r.Append(asked.ID, held)
+		return Turn{ReviewID: asked.ID}, r.recordHeld(asked.ID)
 	}
 	if request.NeedsPerson != "" {
 		return Turn{}, errApprovedWithoutPerson
@@ -151,11 +126,22 @@ func (r *relay) ask(request review.Request) (Turn, error) {
 		return r.ask(request)
 	case isRefusal(refusal):
 		// The next call takes this approval, so that a limit does not count the same call twice.
-		if err := r.Append(asked.ID, held); err != nil {
+		if err := r.recordHeld(asked.ID); err != nil {
 			return Turn{}, err
 		}
 	}
 	return turn, refusal
+}
+
+// recordHeld makes a new review the call's own, and records which successes it shows.
+func (r *relay) recordHeld(reviewID string) error {
+	if err := r.Append(reviewID, CallHeld{Fingerprint: r.print}); err != nil {
+		return err
+	}
+	if len(r.shown) == 0 {
+		return nil
+	}
+	return r.Append(reviewID, SuccessesShown{ActionIDs: r.shown})
 }
 
 // reviewRequest describes the call for people, and says whether one of them must decide.
@@ -174,18 +160,18 @@ func (r *relay) reviewRequest() (review.Request, error) {
 		action.Args = r.retry.Arguments
 		request.Summary = "This call was sent before, and its outcome is unknown. Its approval has ended. " +
 			"It would go again under the same key, which the vendor applies only once."
-		request.Evidence = r.evidenceOf(r.retry.Action)
+		request.Evidence = r.evidenceOf("The earlier call", r.retry.Action)
 	}
-	earlier, repeats, err := r.findRepeated()
+	repeated, err := r.findRepeated()
 	if err != nil {
 		return review.Request{}, err
 	}
-	if repeats {
+	if len(repeated) > 0 {
 		request.Title = "Repeat: " + request.Title
-		request.Summary = describeRepeat(earlier, r.Now())
-		request.Evidence = r.evidenceOf(earlier)
+		request.Summary = r.describeRepeat(repeated[0])
+		request.Evidence, err = r.showRepeated(repeated)
 		request.NeedsPerson = "This repeats a call that has succeeded."
-		return request, nil
+		return request, err
 	}
 	_, objected, err := r.asker().Objection(r, r.Stream(), r.digest, r.Now())
 	if objected {
@@ -194,11 +180,11 @@ func (r *relay) reviewRequest() (review.Request, error) {
 	return request, err
 }
 
-func (r *relay) evidenceOf(earlier Action) []review.Evidence {
+func (r *relay) evidenceOf(label string, earlier Action) []review.Evidence {
 	page := r.ConsoleURL + Path(earlier.ActionID) + "?project=" + url.QueryEscape(earlier.Project)
-	evidence := []review.Evidence{review.NewEvidence("The earlier call", review.Link, page)}
+	evidence := []review.Evidence{review.NewEvidence(label, review.Link, page)}
 	if r.ConsoleURL == "" {
-		evidence[0] = review.NewEvidence("The earlier call", review.Text, earlier.Key)
+		evidence[0] = review.NewEvidence(label, review.Text, earlier.Key)
 	}
 	// The new review may have other readers than a private action has.
 	if id := earlier.RemoteID(); id != "" && len(earlier.SeenBy()) == 0 {

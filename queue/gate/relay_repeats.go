@@ -134,7 +134,7 @@ func (r *relay) retryFailed(a Action) error {
 	if !a.AttemptsLeft() {
 		return nil
 	}
-	if overtaken, err := r.isOvertaken(a.ActionID); overtaken || err != nil {
+	if overtaken, err := r.isOvertaken(a.Last().ReviewID); overtaken || err != nil {
 		return err
 	}
 	args, kept, err := argumentsOf(r, a)

@@ -1,72 +1,74 @@
 package gate
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/sluice-console/sluice/internal/duration"
 	"github.com/sluice-console/sluice/queue/review"
-	"github.com/sluice-console/sluice/store"
 )
 
 // repeatWindow is how long after a success the same call, with no idempotency key, needs a person.
 const repeatWindow = 10 * time.Minute
 
-// findRepeated finds an earlier success that the caller may be repeating only because it never got the answer.
-func (r *relay) findRepeated() (earlier Action, found bool, err error) {
-	vendorKnowsKey := r.retry != nil && r.retry.State() == Unknown
-	if r.Harmless || r.Repeatable || vendorKnowsKey {
-		return Action{}, false, nil
+// findRepeated lists the earlier successes that the caller may be repeating only because it never got the answer,
+// the latest first. A key only shortens the list, so a review opened without one serves callers with one too.
+func (r *relay) findRepeated() ([]Action, error) {
+	if r.Harmless || r.Repeatable || r.vendorKnowsKey() {
+		return nil, nil
 	}
-	unheard, found, err := r.findUnheardSuccess()
-	if r.print.Key != "" || err != nil {
-		return unheard, found, err
+	repeated, err := r.findUnheardSuccesses()
+	if err != nil {
+		return nil, err
 	}
-	inRun, exists, err := latestSuccess(r, r.Stream(), r.print)
-	if exists && inRun.Seq > unheard.Seq && r.Now().Sub(inRun.UpdatedAt) < repeatWindow {
-		return inRun, true, err
+	if r.print.Key == "" {
+		inRun, err := latestSuccessesInRun(r, r.Stream(), r.print)
+		if err != nil {
+			return nil, err
+		}
+		isOld := func(a Action) bool { return r.Now().Sub(a.UpdatedAt) >= repeatWindow }
+		repeated = append(repeated, slices.DeleteFunc(inRun, isOld)...)
 	}
-	return unheard, found, err
+	slices.SortFunc(repeated, func(a, b Action) int {
+		return cmp.Or(b.Last().GrantedAt.Compare(a.Last().GrantedAt), cmp.Compare(b.Seq, a.Seq))
+	})
+	return slices.CompactFunc(repeated, func(a, b Action) bool { return a.ActionID == b.ActionID }), nil
 }
 
-// findUnheardSuccess finds the latest success of the same call, in any run, that its caller surely did not hear of.
-func (r *relay) findUnheardSuccess() (Action, bool, error) {
+// vendorKnowsKey reports whether the call retries an unknown outcome, under a key that the vendor applies only once.
+func (r *relay) vendorKnowsKey() bool { return r.retry != nil && r.retry.State() == Unknown }
+
+// findUnheardSuccesses lists the successes of the same call, in any run, that their callers surely did not hear of.
+func (r *relay) findUnheardSuccesses() ([]Action, error) {
 	successes, err := latestSuccesses(r, r.Stream(), r.print.Work)
 	if err != nil {
-		return Action{}, false, err
+		return nil, err
 	}
+	var found []Action
 	for _, a := range successes {
-		if unheard, err := r.isUnheardSuccess(a); unheard || err != nil {
-			return a, unheard, err
+		unheard, err := r.isUnheardSuccess(a)
+		if err != nil {
+			return nil, err
+		}
+		if unheard {
+			found = append(found, a)
 		}
 	}
-	return Action{}, false, nil
+	return found, nil
 }
 
-// isEditOvertaken is isOvertaken for the call that an approval with changed arguments would send.
-func (r *relay) isEditOvertaken(approval review.Review) (bool, error) {
-	edited := *r
-	edited.print.Work = workOf(r.actor, approval.Digest)
-	return edited.isOvertaken(approval.ID)
-}
-
-// isOvertaken reports whether the call repeats a success that became known only after a review was opened, or an
-// action was first granted. Whoever approved that did not know of the success, so the approval cannot send the call.
-func (r *relay) isOvertaken(reviewOrActionID string) (bool, error) {
-	earlier, repeats, err := r.findRepeated()
-	if !repeats || err != nil {
+// isOvertaken reports whether the call repeats a success that a review did not show. Whoever approves that review
+// does not know of the success, so the approval cannot send the call.
+func (r *relay) isOvertaken(reviewID string) (bool, error) {
+	repeated, err := r.findRepeated()
+	if len(repeated) == 0 || err != nil {
 		return false, err
 	}
-	const firstEvent = "SELECT seq FROM events WHERE stream = ? AND subject = ? ORDER BY seq LIMIT 1"
-	began, err := store.Value[int64](r, firstEvent, r.Stream(), reviewOrActionID)
-	if err != nil {
-		return false, err
-	}
-	const lastOutcome = "SELECT seq FROM events WHERE stream = ? AND subject = ? AND type IN (?, ?) " +
-		"ORDER BY seq DESC LIMIT 1"
-	known, err := store.Value[int64](r, lastOutcome,
-		r.Stream(), earlier.ActionID, Reported{}.EventType(), Found{}.EventType())
-	return known > began, err
+	shown, err := successesShownBy(r, r.Stream(), reviewID)
+	isUnseen := func(a Action) bool { return !slices.Contains(shown, a.ActionID) }
+	return slices.ContainsFunc(repeated, isUnseen), err
 }
 
 // isUnheardSuccess reports whether a success is recent, and its caller surely did not get the answer then.
@@ -83,12 +85,36 @@ func (r *relay) isUnheardSuccess(a Action) (bool, error) {
 	return kept != nil && kept.CallerLeft, err
 }
 
+// showRepeated is the evidence of the successes that a call repeats, and of the latest one if that is another.
+func (r *relay) showRepeated(repeated []Action) ([]review.Evidence, error) {
+	evidence := r.showSuccesses("The earlier call", repeated)
+	successes, err := latestSuccesses(r, r.Stream(), r.print.Work)
+	if len(successes) == 0 || successes[0].ActionID == repeated[0].ActionID || err != nil {
+		return evidence, err
+	}
+	return append(evidence, r.showSuccesses("It has succeeded again since", successes[:1])...), nil
+}
+
+// showSuccesses is the evidence of each success that the review which is being written does not show yet.
+func (r *relay) showSuccesses(label string, successes []Action) (evidence []review.Evidence) {
+	for _, a := range successes {
+		if !slices.Contains(r.shown, a.ActionID) {
+			r.shown = append(r.shown, a.ActionID)
+			evidence = append(evidence, r.evidenceOf(label, a)...)
+		}
+	}
+	return evidence
+}
+
 // describeRepeat tells a reviewer, in Markdown, of the call that this one repeats.
 // The text is stored, so it must be true whenever it is read.
-func describeRepeat(earlier Action, now time.Time) string {
-	const format = "**This repeats a call that has succeeded.** The same call, with the same arguments, was sent " +
-		"%s before this one, at %s. The agent may not have got the answer. " +
-		"Approve only if it should happen a second time."
+func (r *relay) describeRepeat(earlier Action) string {
+	const format = "**This repeats a call that has succeeded.** The same call was sent %s before this one, at %s%s. " +
+		"The agent may not have got the answer. Approve only if it should happen again."
+	changed := ""
+	if earlier.Digest != r.digest {
+		changed = ", with a reviewer's changes"
+	}
 	sent := earlier.Last().GrantedAt
-	return fmt.Sprintf(format, duration.Rough(now.Sub(sent)), sent.Format("15:04 MST on 2 January"))
+	return fmt.Sprintf(format, duration.Rough(r.Now().Sub(sent)), sent.Format("15:04 MST on 2 January"), changed)
 }

@@ -36,6 +36,11 @@ func digestOfParts(parts ...string) string { return ids.Digest([]byte(strings.Jo
 // CallHeld records that a review, its subject, is the gateway's for a call.
 type CallHeld struct{ Fingerprint }
 
+// SuccessesShown records the earlier calls that a review, its subject, puts before its reviewers.
+type SuccessesShown struct {
+	ActionIDs []string `json:"action_ids"`
+}
+
 // Relayed records that the gateway makes the attempt which has just been granted.
 // A harmless call has no fingerprint, since it neither repeats nor blocks another.
 type Relayed struct {
@@ -44,11 +49,13 @@ type Relayed struct {
 	SentWork string `json:"sent_work,omitempty"`
 }
 
-func (CallHeld) EventType() string { return "review.relayed" }
-func (Relayed) EventType() string  { return "action.relayed" }
+func (CallHeld) EventType() string       { return "review.relayed" }
+func (SuccessesShown) EventType() string { return "review.successes_shown" }
+func (Relayed) EventType() string        { return "action.relayed" }
 
-func (CallHeld) Describe() string { return "asked through the gateway" }
-func (Relayed) Describe() string  { return "had the gateway make the call" }
+func (CallHeld) Describe() string       { return "asked through the gateway" }
+func (SuccessesShown) Describe() string { return "had the review show what has already succeeded" }
+func (Relayed) Describe() string        { return "had the gateway make the call" }
 
 func (Relayed) apply(a *Action, _ store.Event) { a.Relayed = true }
 
@@ -56,6 +63,7 @@ func registerRelays(schema *store.Schema) {
 	schema.Tables("held_calls", "relayed_calls")
 	store.Project(schema, applyCallHeld)
 	store.Project(schema, applyRelayed)
+	store.Declare[SuccessesShown](schema)
 }
 
 func applyCallHeld(w store.Writer, e store.Event, held CallHeld) error {
@@ -87,6 +95,13 @@ func heldReviewID(r store.Reader, project string, f Fingerprint) (string, error)
 	return store.Value[string](r, query, project, f.Work, f.Variant, f.RunID)
 }
 
+// successesShownBy lists the actions whose success a review shows.
+func successesShownBy(r store.Reader, project, reviewID string) (actionIDs []string, err error) {
+	const query = "SELECT data FROM events WHERE stream = ? AND subject = ? AND type = ?"
+	shown, _, err := store.One(r, store.Record[SuccessesShown], query, project, reviewID, SuccessesShown{}.EventType())
+	return shown.ActionIDs, err
+}
+
 // relayedCall is one attempt that the gateway has made.
 type relayedCall struct {
 	Fingerprint
@@ -113,17 +128,19 @@ func relayedByKey(r store.Reader, project, key string) (relayedCall, bool, error
 const selectRelayedActions = "SELECT a.record FROM relayed_calls c " +
 	"JOIN actions a ON a.project = c.project AND a.id = c.action_id WHERE "
 
+const lastFew = " ORDER BY c.seq DESC LIMIT 10"
+
 // latestSuccesses lists the last few of the same calls that succeeded, in any run, latest first. A few are enough to
 // find one that was not heard, since a person has approved each success after it.
 func latestSuccesses(r store.Reader, project, work string) ([]Action, error) {
-	const query = selectRelayedActions + "c.project = ? AND c.work = ? AND a.state || '' = 'succeeded' " +
-		"ORDER BY c.seq DESC LIMIT 10"
+	const query = selectRelayedActions + "c.project = ? AND c.work = ? AND a.state || '' = 'succeeded'" + lastFew
 	return store.All(r, store.Record[Action], query, project, work)
 }
 
-// latestSuccess finds the last of the same calls that succeeded in the same run. Where either call names no run,
-// the run does not matter, so that leaving it out frees a call from nothing.
-func latestSuccess(r store.Reader, project string, f Fingerprint) (latest Action, found bool, err error) {
+// latestSuccessesInRun lists the last few of the same calls that succeeded in the same run. Where either call names no
+// run, the run does not matter, so that leaving it out frees a call from nothing.
+// The very last would not do, since a reviewer may have changed that one into another call.
+func latestSuccessesInRun(r store.Reader, project string, f Fingerprint) (latest []Action, err error) {
 	runs := []string{f.RunID}
 	if f.RunID != "" {
 		runs = append(runs, "")
@@ -132,14 +149,12 @@ func latestSuccess(r store.Reader, project string, f Fingerprint) (latest Action
 		var where store.Where
 		where.And("c.project = ? AND c.work = ? AND a.state || '' = 'succeeded'", project, f.Work)
 		where.If(f.RunID != "", "c.run_id = ?", run)
-		query := selectRelayedActions + where.SQL() + " ORDER BY c.seq DESC LIMIT 1"
-		a, exists, err := store.One(r, store.Record[Action], query, where.Args()...)
+		query := selectRelayedActions + where.SQL() + lastFew
+		found, err := store.All(r, store.Record[Action], query, where.Args()...)
 		if err != nil {
-			return Action{}, false, err
+			return nil, err
 		}
-		if exists && a.Seq > latest.Seq {
-			latest, found = a, true
-		}
+		latest = append(latest, found...)
 	}
-	return latest, found, nil
+	return latest, nil
 }

@@ -34,6 +34,8 @@ type call struct {
 	readOnly, repeatable bool
 	// checkEdit says why arguments that a reviewer has changed cannot be sent. If it is nil, they cannot be changed.
 	checkEdit func(args json.RawMessage) error
+	// normalizeEdit is gate.Relay's NormalizeEdit. It may be nil.
+	normalizeEdit func(args json.RawMessage) (json.RawMessage, error)
 	// send makes the call once. It must send args, which are those that were approved, and not the agent's own.
 	// The key names the action for a vendor that honours idempotency keys. ctx ends at the upstream's timeout.
 	send func(ctx context.Context, args json.RawMessage, key string) ending
@@ -108,6 +110,7 @@ func (c call) relay() gate.Relay {
 		Harmless:       c.readOnly,
 		Repeatable:     c.repeatable,
 		CheckEdit:      c.checkEdit,
+		NormalizeEdit:  c.normalizeEdit,
 	}
 }
 

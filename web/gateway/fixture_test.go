@@ -243,7 +243,12 @@ func (f *bankFixture) awaitOpen(site string, n int) {
 // start makes a refund in the background. The channel gives the status and the body, or the error.
 func (f *bankFixture) start(ctx context.Context, site string) <-chan string {
 	f.t.Helper()
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, site+refunds, strings.NewReader(twenty))
+	return f.startWith(ctx, site, twenty)
+}
+
+func (f *bankFixture) startWith(ctx context.Context, site, body string) <-chan string {
+	f.t.Helper()
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, site+refunds, strings.NewReader(body))
 	f.OK(err)
 	request.Header = f.agent.Header.Clone()
 	request.Header.Set("Content-Type", "application/json")

@@ -79,6 +79,7 @@ func newHTTPCall(r *request) (*httpCall, error) {
 		readOnly:       route.ReadOnly,
 		repeatable:     route.Repeatable,
 		checkEdit:      c.checkEdited,
+		normalizeEdit:  normalizeArguments,
 		send:           c.sendAndKeep,
 	}
 	if route.ReadOnly {

@@ -65,6 +65,21 @@ func readArguments(r *request) (args httpArguments, mediaType string, err error)
 	return args, mediaType, err
 }
 
+// normalizeArguments puts back the empty fields that a reviewer may leave out, and that readArguments always gives.
+func normalizeArguments(args json.RawMessage) (json.RawMessage, error) {
+	var given httpArguments
+	if err := exactjson.Unmarshal(args, &given); err != nil {
+		return nil, err
+	}
+	if given.Query == nil {
+		given.Query = map[string]string{}
+	}
+	if given.Headers == nil {
+		given.Headers = map[string]string{}
+	}
+	return exactjson.Marshal(given)
+}
+
 func mediaTypeOf(header http.Header) (string, error) {
 	given, err := oneHeader(header, "Content-Type")
 	if err != nil {

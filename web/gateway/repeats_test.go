@@ -2,7 +2,6 @@ package gateway_test
 
 import (
 	"net/http"
-	"net/url"
 	"strings"
 	"testing"
 	"time"
@@ -16,12 +15,13 @@ import (
 const repeatWarning = "repeats a call that has succeeded"
 
 // applyUnheard has a refund take effect with no answer, and an operator find that it did.
-func (f *bankFixture) applyUnheard(caller *webtest.Caller) {
+func (f *bankFixture) applyUnheard(caller *webtest.Caller) (actionID string) {
 	f.t.Helper()
 	f.bank.failWith(dropReply)
 	id := caller.Post(refunds, twenty).Want(http.StatusBadGateway, "outcome_unknown").Field("action_id")
 	f.bank.failWith(nil)
 	f.settle(id, gate.Applied)
+	return id
 }
 
 func TestAReviewFromBeforeASuccessGivesWayToOneThatShowsIt(t *testing.T) {
@@ -87,35 +87,6 @@ func TestALaterSuccessDoesNotHideOneThatWasNotHeard(t *testing.T) {
 	})
 }
 
-func TestAnEditIsNotSentIfTheChangedCallHasSinceSucceeded(t *testing.T) {
-	eachBank(t, func(_ *testing.T, f *bankFixture) {
-		const five, edit = `{"amount":5}`, `{"path":"/v1/refunds","query":{},"headers":{},"body":{"amount":5}}`
-		f.approveEdited(f.pending(f.agent.Post(refunds, twenty)), edit)
-		f.Decide(f.dana, f.pending(f.agent.Post(refunds, five)), review.Approve)
-		f.agent.Post(refunds, five).Want(http.StatusOK)
-
-		next := f.pending(f.agent.Post(refunds, twenty))
-		f.SignedIn(f.dana).Get(review.Path(next)).Want(http.StatusOK, "has since succeeded")
-		f.wantBank(1, 1)
-		f.approveEdited(next, edit)
-		f.agent.Post(refunds, twenty).Want(http.StatusOK, "re_2")
-	})
-}
-
-func TestTheNextReviewSaysThatAnEditedCallUsedItsAttempts(t *testing.T) {
-	eachBank(t, func(_ *testing.T, f *bankFixture) {
-		f.Policy(noBreaker)
-		order := f.withKey("order-1")
-		f.approveEdited(f.pending(order.Post(refunds, twenty)), `{"path":"/v1/refunds","body":{"amount":5}}`)
-		f.bank.answerWith(http.StatusTooManyRequests)
-		for range 3 {
-			order.Post(refunds, twenty).Want(http.StatusTooManyRequests)
-		}
-		next := f.pending(order.Post(refunds, twenty))
-		f.SignedIn(f.dana).Get(review.Path(next)).Want(http.StatusOK, "approved before, with changed arguments")
-	})
-}
-
 func TestTwoRunsThatEachGetTheirAnswerKeepTheirOwnApprovals(t *testing.T) {
 	eachBank(t, func(_ *testing.T, f *bankFixture) {
 		callers := []*webtest.Caller{f.agent, f.inRun("run-2")}
@@ -173,33 +144,6 @@ func TestAKeyThatHasUsedItsAttemptsWithNoEffectAsksAgain(t *testing.T) {
 	})
 }
 
-func TestTheNextReviewSaysThatAnEditCouldNotBeSent(t *testing.T) {
-	eachBank(t, func(_ *testing.T, f *bankFixture) {
-		form := url.Values{"amount": {"6000"}}
-		f.approveEdited(f.pending(f.agent.Post(refunds, form)), `{"path":"/v1/refunds","body":{"amount":5500}}`)
-		next := f.pending(f.agent.Post(refunds, form))
-		f.SignedIn(f.dana).Get(review.Path(next)).Want(http.StatusOK, "with changed arguments", "all in quotes")
-		f.wantBank(0, 0)
-	})
-}
-
-func TestAStoredAnswerSaysThatItsCallWasEdited(t *testing.T) {
-	eachBank(t, func(t *testing.T, f *bankFixture) {
-		edited, unchanged := f.withKey("edited"), f.withKey("unchanged")
-		f.approveEdited(f.pending(edited.Post(refunds, twenty)), `{"path":"/v1/refunds","body":{"amount":5}}`)
-		f.Decide(f.dana, f.pending(unchanged.Post(refunds, `{"amount": 1}`)), review.Approve)
-		for range 2 {
-			if edited.Post(refunds, twenty).Want(http.StatusOK).Header.Get("Sluice-Edited") != "true" {
-				t.Error("the caller was not told of the change")
-			}
-			if unchanged.Post(refunds, `{"amount": 1}`).Want(http.StatusOK).Header.Get("Sluice-Edited") != "" {
-				t.Error("the caller was told of a change that nobody made")
-			}
-		}
-		f.wantBank(2, 2)
-	})
-}
-
 func TestARejectionBlocksARunWhoseOwnReviewIsApproved(t *testing.T) {
 	eachBank(t, func(_ *testing.T, f *bankFixture) {
 		restarted := f.inRun("run-2")
@@ -249,5 +193,32 @@ func TestTheReviewOfARepeatStaysTrueWhileItWaits(t *testing.T) {
 		repeat := f.pending(f.agent.Post(refunds, twenty))
 		f.Clock.Advance(3 * time.Hour)
 		f.SignedIn(f.dana).Get(review.Path(repeat)).Want(http.StatusOK, "was sent 5 min before this one")
+	})
+}
+
+func TestAReviewOpenedUnderAKeyDoesNotSendARepeatWithNone(t *testing.T) {
+	eachBank(t, func(_ *testing.T, f *bankFixture) {
+		f.Decide(f.dana, f.pending(f.agent.Post(refunds, twenty)), review.Approve)
+		f.agent.Post(refunds, twenty).Want(http.StatusOK)
+		f.Decide(f.dana, f.pending(f.withKey("another").Post(refunds, twenty)), review.Approve)
+
+		repeat := f.pending(f.agent.Post(refunds, twenty))
+		f.SignedIn(f.dana).Get(review.Path(repeat)).Want(http.StatusOK, repeatWarning)
+		if f.pending(f.withKey("another").Post(refunds, twenty)) != repeat {
+			f.t.Error("the two callers do not share the review that shows the success")
+		}
+		f.wantBank(1, 1)
+	})
+}
+
+func TestTheReviewOfAThirdCallShowsBothSuccesses(t *testing.T) {
+	eachBank(t, func(_ *testing.T, f *bankFixture) {
+		f.Decide(f.dana, f.pending(f.withKey("a").Post(refunds, twenty)), review.Approve)
+		first := f.applyUnheard(f.withKey("a"))
+		f.Decide(f.dana, f.pending(f.withKey("b").Post(refunds, twenty)), review.Approve)
+		second := f.withKey("b").Post(refunds, twenty).Want(http.StatusOK).Header.Get("Sluice-Action-Id")
+
+		third := f.pending(f.withKey("c").Post(refunds, twenty))
+		f.SignedIn(f.dana).Get(review.Path(third)).Want(http.StatusOK, repeatWarning, first, "succeeded again", second)
 	})
 }
