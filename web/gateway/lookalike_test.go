@@ -96,3 +96,15 @@ func TestAReviewerCannotChangeAPathToASpellingOfAnotherRoute(t *testing.T) {
 	}
 	f.wantBank(0, 0)
 }
+
+func TestAnotherSpellingDoesNotGetPastTheCheckForRepeats(t *testing.T) {
+	t.Parallel()
+	f := newBankFixture(t, webtest.SQLite(t))
+	f.Policy(approveRefunds)
+	f.useRoutes("",
+		`{match: "POST /v1/refunds", action: refund.issue}`,
+		`{match: "POST /v1/{kind}", action: refund.issue}`)
+	f.agent.Post(refunds, twenty).Want(http.StatusOK)
+	wantAmbiguous(t, "a route whose repeats need a person", f.agent.Post("/gateway/bank/v1/Refunds", twenty))
+	f.wantBank(1, 1)
+}

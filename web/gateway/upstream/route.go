@@ -52,7 +52,7 @@ func (u *Upstream) Route(method, path string) (route *Route, found bool) {
 
 // Lookalike finds an earlier route than the one that a path matched, which the vendor may take the path for.
 // It ignores a route of which the matched one is only another spelling, since the file then tells the two apart.
-// It also ignores one that Sluice treats as it does the matched one.
+// It also ignores one that Sluice treats as it does the matched one, unless the spelling could hide a repeat.
 func (u *Upstream) Lookalike(matched *Route, path string) (earlier *Route, found bool) {
 	segments := loosen(strings.Split(path, "/"))
 	for i := range u.Routes {
@@ -62,7 +62,8 @@ func (u *Upstream) Lookalike(matched *Route, path string) (earlier *Route, found
 		}
 		alike := route.Action == matched.Action && route.ReadOnly == matched.ReadOnly &&
 			route.Repeatable == matched.Repeatable
-		if !alike && route.resembles(matched.method, segments) && !route.isRespelledBy(matched) {
+		harmless := alike && (route.ReadOnly || route.Repeatable)
+		if !harmless && route.resembles(matched.method, segments) && !route.isRespelledBy(matched) {
 			return route, true
 		}
 	}
