@@ -14,12 +14,20 @@ var (
 	secretSetting = regexp.MustCompile(`(?i)[\w.-]*?(?:` +
 		`(pass(?:word|wd|phrase)|pwd|secret|token|credentials?|authorization|signature|` +
 		`(?:api|access|secret)[_-]?key|sess(?:ion)?(?:_?id)?|sid)|auth|key|pass)=`)
-	// settingValue reads what follows the name.
-	settingValue = regexp.MustCompile(`^(?:"[^"]*"|'[^']*'|[^\s"&;]+)`)
-	// userInfo finds the user and the password of a URL. People leave an @ in either unescaped.
-	userInfo = regexp.MustCompile(`://([^\s/:]*):([^\s/]+)@`)
+	// settingValues read what follows the name, in each way that a program might. A comma, for one, may be part of
+	// the value or may start the next setting.
+	settingValues = []*regexp.Regexp{
+		regexp.MustCompile(`^(?:"[^"]*"|'[^']*')`),
+		regexp.MustCompile(`^\S+`),
+		regexp.MustCompile(`^"?[^\s"&;]+`),
+		regexp.MustCompile(`^"?[^\s"&;,]+`),
+	}
+	// userInfo finds the user of a URL, and all that follows it up to the path.
+	userInfo = regexp.MustCompile(`://([^\s/:]*):([^\s/]+)`)
 
 	plainWord = regexp.MustCompile(`^([a-z]{1,9}|[A-Z]{1,9})$`)
+	// nameOrPath matches the likes of created_at and /etc/ssl/client.pem.
+	nameOrPath = regexp.MustCompile(`^/?[a-z]{1,9}([_./-][a-z]{1,9})*$`)
 )
 
 // noteSettings notes each name=value in a text whose name says that it is a secret, even inside another's value.
@@ -27,34 +35,35 @@ func (u *Upstream) noteSettings(text string) {
 	for _, at := range secretSetting.FindAllStringSubmatchIndex(text, -1) {
 		name := text[at[0]:at[1]]
 		surelySecret := at[2] >= 0
-		written := settingValue.FindString(text[at[1]:])
-		// A comma may be part of the value, or may start the next setting.
-		beforeComma, _, _ := strings.Cut(written, ",")
-		for _, candidate := range []string{written, beforeComma} {
-			u.noteSetting(name, candidate, surelySecret)
+		for _, value := range settingValues {
+			u.noteSetting(name, value.FindString(text[at[1]:]), surelySecret)
 		}
 	}
 }
 
 func (u *Upstream) noteSetting(name, written string, surelySecret bool) {
 	value := strings.Trim(written, `"'`)
-	isPath := strings.HasPrefix(value, "/")
-	mayBeWord := len(value) < shortestSecret || plainWord.MatchString(value)
+	ordinary := plainWord.MatchString(value) || (!surelySecret && nameOrPath.MatchString(value))
 	switch {
-	case !mayBeWord && (surelySecret || (looksLikeKey(value) && !isPath)):
+	case len(value) >= shortestSecret && !ordinary:
 		u.noteEscaped(value)
-	case len(value) >= shortestCredential && !isPath:
+	case len(value) >= shortestCredential:
 		u.noteEscaped(name + written)
 	}
 }
 
-// notePasswordsInURLs notes the password of each URL in a text.
+// notePasswordsInURLs notes the password of each URL in a text. People leave an @ unescaped in a user, a password and
+// a query alike, so the password may end at any of them.
 func (u *Upstream) notePasswordsInURLs(text string) {
 	for _, info := range userInfo.FindAllStringSubmatch(text, -1) {
-		user, password := info[1], info[2]
-		u.noteEscaped(user + ":" + password)
-		if password != user && !plainWord.MatchString(password) {
-			u.noteEscaped(password)
+		user := info[1]
+		pieces := strings.Split(info[2], "@")
+		for end := 1; end < len(pieces); end++ {
+			password := strings.Join(pieces[:end], "@")
+			u.noteEscaped(user + ":" + password)
+			if password != user && !plainWord.MatchString(password) {
+				u.noteEscaped(password)
+			}
 		}
 	}
 }
