@@ -194,13 +194,13 @@ func (r *relay) begin(reviewID string, args json.RawMessage) (Turn, error) {
 	if r.Harmless {
 		return turn, r.Append(answer.ActionID, Relayed{})
 	}
-	sentWork, err := r.workOfSent(args)
+	sentDigest, err := r.digestOfSent(args)
 	if err != nil {
 		return Turn{}, err
 	}
 	relayed := Relayed{Fingerprint: r.print}
-	if sentWork != r.print.Work {
-		relayed.SentWork = sentWork
+	if sentDigest != r.digest {
+		relayed.SentWork = workOf(r.actor, sentDigest)
 	}
 	return turn, r.Append(answer.ActionID, relayed)
 }

@@ -39,7 +39,9 @@ func (r *relay) passWithApproval() (Turn, error) {
 	if err != nil {
 		return Turn{}, err
 	}
-	if found && held.IsUnusedApproval() && (request.NeedsPerson == "" || held.ReadByPerson()) {
+	// A retry must send the arguments of its first attempt, which a reviewer in another run may have changed.
+	fits := r.retry == nil || held.Digest == r.retry.Digest
+	if found && fits && held.IsUnusedApproval() && (request.NeedsPerson == "" || held.ReadByPerson()) {
 		turn, err := r.useApproval(held)
 		spent := wantsApproval(err) || r.unsendable != nil
 		// An edit that repeats a success gives way at once, or its approval would be good again when the success is old.

@@ -14,6 +14,8 @@ import (
 // The caller never gets it, since Relay asks again.
 var errEditRepeats = errors.New("the changed call would repeat one that has succeeded")
 
+var errEditRejected = errors.New("a person has rejected the call with those arguments")
+
 // checkEdit refuses changed arguments that cannot be sent, and keeps the cause in r.unsendable.
 func (r *relay) checkEdit(approval review.Review, args json.RawMessage) error {
 	if r.CheckEdit == nil {
@@ -29,42 +31,74 @@ func (r *relay) checkEdit(approval review.Review, args json.RawMessage) error {
 
 // beginApproved is begin for arguments that a person may have changed. It serves a first attempt and a retry alike.
 func (r *relay) beginApproved(reviewID string, args json.RawMessage) (Turn, error) {
-	work, err := r.workOfSent(args)
+	digest, err := r.digestOfSent(args)
 	if err != nil {
 		return Turn{}, err
 	}
-	if work == r.print.Work || r.vendorKnowsKey() {
+	if digest == r.digest || r.vendorKnowsKey() {
 		return r.begin(reviewID, args)
 	}
+	approval, err := review.Find(r, r.Stream(), reviewID)
+	if err != nil {
+		return Turn{}, err
+	}
+	// Changes that can no longer be sent must not keep the agent's own call waiting.
+	if !r.Now().Before(approval.ValidUntil) {
+		return Turn{}, refuse(conflict("approval_expired", "the approval of this call has expired; call again to ask again"))
+	}
 	edited := *r
-	edited.print.Work = work
+	edited.digest = digest
+	edited.print.Work = workOf(r.actor, digest)
+	if err := r.checkEditNotRejected(approval, &edited); err != nil {
+		return Turn{}, err
+	}
 	if turn, waits, err := edited.meetUnsettled(); waits || err != nil {
 		return turn, err
 	}
-	overtaken, err := edited.isOvertaken(reviewID)
-	if err != nil {
+	if err := r.checkEditNotRepeated(approval, &edited); err != nil {
 		return Turn{}, err
 	}
-	if !overtaken {
-		return r.begin(reviewID, args)
-	}
-	r.repeatedByEdit, err = edited.findRepeated()
-	if err != nil {
-		return Turn{}, err
-	}
-	return Turn{}, errEditRepeats
+	return r.begin(reviewID, args)
 }
 
-// workOfSent is the Work that the call would have if its agent had sent these arguments.
-func (r *relay) workOfSent(args json.RawMessage) (work string, err error) {
+// digestOfSent is the digest that the call would have if its agent had sent these arguments.
+func (r *relay) digestOfSent(args json.RawMessage) (digest string, err error) {
 	if r.NormalizeEdit != nil {
 		args, err = r.NormalizeEdit(args)
 		if err != nil {
 			return "", err
 		}
 	}
-	digest, err := review.Action{Name: r.Request.Action.Name, Args: args}.Digest()
-	return workOf(r.actor, digest), err
+	return review.Action{Name: r.Request.Action.Name, Args: args}.Digest()
+}
+
+// checkEditNotRejected refuses changes that make a call which is blocked by a rejection. The agent's own call is not
+// blocked, so it may be asked again.
+func (r *relay) checkEditNotRejected(approval review.Review, edited *relay) error {
+	_, rejected, err := r.asker().Rejection(r, r.Stream(), edited.digest, r.Now())
+	if !rejected || err != nil {
+		return err
+	}
+	r.unsendable = errEditRejected
+	const format = "this call was not sent, because %s changed it and %v; call again to ask again"
+	return refuse(conflict("approval_required", format, approval.Decision.By, r.unsendable).With("review_id", approval.ID))
+}
+
+// checkEditNotRepeated fails with errEditRepeats, and keeps in r.repeatedByEdit what the next review may show.
+// That is nothing after a private approval: the next review may be public, and the success would give the changes away.
+func (r *relay) checkEditNotRepeated(approval review.Review, edited *relay) error {
+	overtaken, err := edited.isOvertaken(approval.ID)
+	if !overtaken || err != nil {
+		return err
+	}
+	if len(approval.SeenBy()) > 0 {
+		return errEditRepeats
+	}
+	r.repeatedByEdit, err = edited.findRepeated()
+	if err != nil {
+		return err
+	}
+	return errEditRepeats
 }
 
 // meetUnsettled makes a changed call wait while the same call runs, and refuses it while that one's outcome is unknown.

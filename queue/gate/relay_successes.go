@@ -96,12 +96,18 @@ func (r *relay) showRepeated(repeated []Action) ([]review.Evidence, error) {
 }
 
 // showSuccesses is the evidence of each success that the review which is being written does not show yet.
+// After the first, each has only its link, which keeps the longest lists within a review's limit.
 func (r *relay) showSuccesses(label string, successes []Action) (evidence []review.Evidence) {
 	for _, a := range successes {
-		if !slices.Contains(r.shown, a.ActionID) {
-			r.shown = append(r.shown, a.ActionID)
-			evidence = append(evidence, r.evidenceOf(label, a)...)
+		if slices.Contains(r.shown, a.ActionID) {
+			continue
 		}
+		r.shown = append(r.shown, a.ActionID)
+		about := r.evidenceOf(label, a)
+		if len(evidence) > 0 {
+			about = about[:1]
+		}
+		evidence = append(evidence, about...)
 	}
 	return evidence
 }

@@ -3,9 +3,12 @@ package gateway_test
 import (
 	"net/http"
 	"net/url"
+	"strconv"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/sluice-console/sluice/policy"
 	"github.com/sluice-console/sluice/queue/gate"
 	"github.com/sluice-console/sluice/queue/review"
 	"github.com/sluice-console/sluice/web/webtest"
@@ -181,6 +184,96 @@ func TestASuccessThatWasEditedDoesNotHideOneThatWasNot(t *testing.T) {
 		third := f.pending(f.agent.Post(refunds, twenty))
 		f.SignedIn(f.dana).Get(review.Path(third)).Want(http.StatusOK, whole, edited, "with a reviewer")
 	})
+}
+
+func TestAnEditDoesNotSendACallThatAPersonHasRejected(t *testing.T) {
+	eachBank(t, func(_ *testing.T, f *bankFixture) {
+		f.approveEdited(f.pending(f.agent.Post(refunds, twenty)), toFive)
+		f.Decide(f.dana, f.pending(f.agent.Post(refunds, five)), review.Reject)
+		for range 2 { // The second time, the rejection comes before the edit.
+			next := f.pending(f.agent.Post(refunds, twenty))
+			f.SignedIn(f.dana).Get(review.Path(next)).Want(http.StatusOK, "a person has rejected")
+			f.approveEdited(next, toFive)
+		}
+		f.wantBank(0, 0)
+	})
+}
+
+func TestAnEditThatHasExpiredBlocksNothing(t *testing.T) {
+	eachBank(t, func(_ *testing.T, f *bankFixture) {
+		f.Policy("reviews: {valid_for: 5m}")
+		f.approveEdited(f.pending(f.agent.Post(refunds, twenty)), toFive)
+		f.Advance(6 * time.Minute)
+		f.loseFive(f.agent)
+		f.pending(f.agent.Post(refunds, twenty))
+	})
+}
+
+func TestTheRetryOfAnEditDoesNotTakeAnApprovalOfOtherArguments(t *testing.T) {
+	eachBank(t, func(_ *testing.T, f *bankFixture) {
+		f.Policy("reviews: {valid_for: 5m}")
+		f.use("wait: 0s", "idempotency_header: Idempotency-Key")
+		unchanged := f.pending(f.agent.Post(refunds, twenty))
+		other := f.inRun("run-2")
+		f.approveEdited(f.pending(other.Post(refunds, twenty)), toFive)
+		f.bank.failWith(dropReply)
+		other.Post(refunds, twenty).Want(http.StatusBadGateway)
+		f.bank.failWith(nil)
+		f.Advance(6 * time.Minute)
+		f.Decide(f.dana, unchanged, review.Approve)
+
+		f.Decide(f.dana, f.pending(f.agent.Post(refunds, twenty)), review.Approve)
+		f.agent.Post(refunds, twenty).Want(http.StatusOK, "re_1")
+		f.wantBank(2, 1)
+	})
+}
+
+func TestTheNextReviewDoesNotGiveAwayAPrivateEdit(t *testing.T) {
+	eachBank(t, func(t *testing.T, f *bankFixture) {
+		public := f.refundFive(f.agent).Want(http.StatusOK).Header.Get("Sluice-Action-Id")
+		f.Policy("teams: {finance: {private: true}}\n" +
+			"rules: [{name: small, when: action.args.body.amount < 10, team: finance}]")
+		f.dana = f.SetTeams(f.dana, "finance")
+		f.approveEdited(f.pending(f.agent.Post(refunds, twenty)), toFive)
+
+		viewer := f.SignedIn(f.Person("vera", policy.Viewer))
+		page := viewer.Get(review.Path(f.pending(f.agent.Post(refunds, twenty)))).Want(http.StatusOK).Body
+		if strings.Contains(page, public) || strings.Contains(page, editWarning) {
+			t.Error("a public review shows what the private changes were")
+		}
+		f.wantBank(1, 1)
+	})
+}
+
+func TestAReviewHasRoomForTheMostSuccessesThatItCanShow(t *testing.T) {
+	t.Parallel()
+	f := newBankFixture(t, webtest.SQLite(t))
+	f.Policy(noBreaker + approveRefunds)
+	keys := 0
+	withNewKey := func(run string) *webtest.Caller {
+		keys++
+		caller := f.inRun(run)
+		caller.Header.Set("Idempotency-Key", strconv.Itoa(keys))
+		return caller
+	}
+	for _, body := range []string{twenty, five} {
+		for range 10 {
+			withNewKey("run-1").Post(refunds, body).Want(http.StatusOK)
+			withNewKey("").Post(refunds, body).Want(http.StatusOK)
+		}
+		f.bank.failWith(dropReply)
+		for i := range 10 {
+			caller := withNewKey("run-2")
+			if i > 0 {
+				f.Decide(f.dana, f.pending(caller.Post(refunds, body)), review.Approve)
+			}
+			f.settle(caller.Post(refunds, body).Want(http.StatusBadGateway).Field("action_id"), gate.Applied)
+		}
+		f.bank.failWith(nil)
+	}
+	f.approveEdited(f.pending(f.agent.Post(refunds, twenty)), toFive)
+	f.approveEdited(f.pending(f.agent.Post(refunds, twenty)), toFive)
+	f.agent.Post(refunds, twenty).Want(http.StatusOK)
 }
 
 func TestOneReviewIsEnoughToRepeatAnEditedCall(t *testing.T) {
