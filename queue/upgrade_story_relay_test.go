@@ -17,6 +17,10 @@ func (f storyFixture) relayedCall() {
 	grant := must(f.Gate.Relay(f.ctx, f.agent, call)).Grant
 	f.do(f.Gate.FinishRelayed(f.ctx, f.agent, grant, gate.Ending{Outcome: gate.Succeeded, Answer: []byte("sent")}))
 
+	// With no key, the repeat waits for a person, who is shown the success.
+	call.IdempotencyKey = ""
+	f.do(f.Gate.Relay(f.ctx, f.agent, call))
+
 	lookup := gate.Request{Action: review.Action{Name: "parcel.find"}, Vendor: "post"}
 	grant = must(f.Gate.Relay(f.ctx, f.agent, gate.Relay{Request: lookup, Harmless: true})).Grant
 	f.do(f.Gate.FinishRelayed(f.ctx, f.agent, grant, gate.Ending{Outcome: gate.Failed, CallersFault: true}))
