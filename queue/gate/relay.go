@@ -145,7 +145,11 @@ func (r *relay) nextTurn() (Turn, error) {
 		return Turn{}, refuse(err)
 	}
 	if r.retry != nil {
-		turn, err := r.beginApproved(r.retry.Last().ReviewID, r.retry.Arguments)
+		approval, err := review.Find(r, r.Stream(), r.retry.Last().ReviewID)
+		if err != nil {
+			return Turn{}, err
+		}
+		turn, err := r.beginApproved(approval, r.retry.Arguments)
 		if !wantsApproval(err) {
 			return turn, err
 		}
@@ -194,9 +198,12 @@ func (r *relay) begin(reviewID string, args json.RawMessage) (Turn, error) {
 	if r.Harmless {
 		return turn, r.Append(answer.ActionID, Relayed{})
 	}
-	sentDigest, err := r.digestOfSent(args)
-	if err != nil {
-		return Turn{}, err
+	sentDigest := r.digest
+	if turn.Edited {
+		sentDigest, err = r.digestOfSent(args)
+		if err != nil {
+			return Turn{}, err
+		}
 	}
 	relayed := Relayed{Fingerprint: r.print}
 	if sentDigest != r.digest {

@@ -103,7 +103,7 @@ func (r *relay) useApproval(approval review.Review) (Turn, error) {
 			return Turn{}, err
 		}
 	}
-	return r.beginApproved(approval.ID, detail.Content.Args)
+	return r.beginApproved(approval, detail.Content.Args)
 }
 
 var errApprovedWithoutPerson = errors.New("a review that needs a person was approved as it was submitted")

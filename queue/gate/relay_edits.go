@@ -30,17 +30,16 @@ func (r *relay) checkEdit(approval review.Review, args json.RawMessage) error {
 }
 
 // beginApproved is begin for arguments that a person may have changed. It serves a first attempt and a retry alike.
-func (r *relay) beginApproved(reviewID string, args json.RawMessage) (Turn, error) {
+func (r *relay) beginApproved(approval review.Review, args json.RawMessage) (Turn, error) {
+	if approval.Digest == r.digest || r.vendorKnowsKey() {
+		return r.begin(approval.ID, args)
+	}
 	digest, err := r.digestOfSent(args)
 	if err != nil {
 		return Turn{}, err
 	}
-	if digest == r.digest || r.vendorKnowsKey() {
-		return r.begin(reviewID, args)
-	}
-	approval, err := review.Find(r, r.Stream(), reviewID)
-	if err != nil {
-		return Turn{}, err
+	if digest == r.digest { // The changes only left out what was empty.
+		return r.begin(approval.ID, args)
 	}
 	// Changes that can no longer be sent must not keep the agent's own call waiting.
 	if !r.Now().Before(approval.ValidUntil) {
@@ -58,7 +57,7 @@ func (r *relay) beginApproved(reviewID string, args json.RawMessage) (Turn, erro
 	if err := r.checkEditNotRepeated(approval, &edited); err != nil {
 		return Turn{}, err
 	}
-	return r.begin(reviewID, args)
+	return r.begin(approval.ID, args)
 }
 
 // digestOfSent is the digest that the call would have if its agent had sent these arguments.
@@ -87,16 +86,16 @@ func (r *relay) checkEditNotRejected(approval review.Review, edited *relay) erro
 // checkEditNotRepeated fails with errEditRepeats, and keeps in r.repeatedByEdit what the next review may show.
 // That is nothing after a private approval: the next review may be public, and the success would give the changes away.
 func (r *relay) checkEditNotRepeated(approval review.Review, edited *relay) error {
-	overtaken, err := edited.isOvertaken(approval.ID)
-	if !overtaken || err != nil {
-		return err
-	}
-	if len(approval.SeenBy()) > 0 {
-		return errEditRepeats
-	}
-	r.repeatedByEdit, err = edited.findRepeated()
+	repeated, err := edited.findRepeated()
 	if err != nil {
 		return err
+	}
+	shown, err := r.showsAll(approval.ID, repeated)
+	if shown || err != nil {
+		return err
+	}
+	if len(approval.SeenBy()) == 0 {
+		r.repeatedByEdit = repeated
 	}
 	return errEditRepeats
 }

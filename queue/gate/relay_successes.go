@@ -63,12 +63,21 @@ func (r *relay) findUnheardSuccesses() ([]Action, error) {
 // does not know of the success, so the approval cannot send the call.
 func (r *relay) isOvertaken(reviewID string) (bool, error) {
 	repeated, err := r.findRepeated()
-	if len(repeated) == 0 || err != nil {
+	if err != nil {
 		return false, err
+	}
+	shown, err := r.showsAll(reviewID, repeated)
+	return !shown, err
+}
+
+// showsAll reports whether a review shows each of some successes.
+func (r *relay) showsAll(reviewID string, successes []Action) (bool, error) {
+	if len(successes) == 0 {
+		return true, nil
 	}
 	shown, err := successesShownBy(r, r.Stream(), reviewID)
 	isUnseen := func(a Action) bool { return !slices.Contains(shown, a.ActionID) }
-	return slices.ContainsFunc(repeated, isUnseen), err
+	return !slices.ContainsFunc(successes, isUnseen), err
 }
 
 // isUnheardSuccess reports whether a success is recent, and its caller surely did not get the answer then.
@@ -89,7 +98,7 @@ func (r *relay) isUnheardSuccess(a Action) (bool, error) {
 func (r *relay) showRepeated(repeated []Action) ([]review.Evidence, error) {
 	evidence := r.showSuccesses("The earlier call", repeated)
 	successes, err := latestSuccesses(r, r.Stream(), r.print.Work)
-	if len(successes) == 0 || successes[0].ActionID == repeated[0].ActionID || err != nil {
+	if len(successes) == 0 || err != nil {
 		return evidence, err
 	}
 	return append(evidence, r.showSuccesses("It has succeeded again since", successes[:1])...), nil
